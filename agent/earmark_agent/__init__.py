@@ -1,0 +1,1 @@
+"""What agents talk to: tools, slash commands, the pi bridge, MCP, hooks and installers."""
