@@ -1,0 +1,117 @@
+"""Reading the user's files with care, and replacing them so that a crash leaves the old or the new."""
+
+import codecs
+import contextlib
+import errno
+import os
+import re
+import stat
+from collections.abc import Callable
+from pathlib import Path
+
+from earmark.errors import StoreError
+
+PRIVATE_FILE = 0o600
+PRIVATE_FOLDER = 0o700
+
+_FSYNC_UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY)
+_TEMPORARY = r"\.earmark-[0-9a-f]{12}\.tmp"
+
+
+def make_private_folder(folder: Path) -> None:
+    """Creates the folder and its missing parents for the owner alone; existing ones keep their mode."""
+    if not folder.is_dir():
+        make_private_folder(folder.parent)
+        folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
+
+
+def stamp(path: Path) -> str:
+    """Changes whenever the file does; empty when there is none."""
+    try:
+        info = os.lstat(path)
+    except OSError:
+        return ""
+    return f"{info.st_ino}-{info.st_size}-{info.st_mtime_ns}-{info.st_ctime_ns}"
+
+
+def read_file(path: Path, limit: int, *, follow_symlink: bool = False) -> bytes | None:
+    """The bytes of a regular file of at most `limit` bytes, or None if it is missing."""
+    # O_NONBLOCK: opening a named pipe must not hang.
+    flags = os.O_RDONLY | os.O_NONBLOCK | (0 if follow_symlink else os.O_NOFOLLOW)
+    try:
+        descriptor = os.open(path, flags)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise StoreError(f"{path} is a symbolic link. Replace it with the file itself.") from None
+        raise StoreError(
+            f"{path} cannot be read: {error.strerror}. Check its type and permissions."
+        ) from None
+    try:
+        info = os.fstat(descriptor)
+        if not stat.S_ISREG(info.st_mode):
+            raise StoreError(f"{path} is not a regular file. Move it aside.")
+        if info.st_size > limit:
+            raise StoreError(
+                f"{path} is too large: {info.st_size:,} bytes, and the limit is {limit:,}. "
+                "Move part of it to another file."
+            )
+        with open(descriptor, "rb", closefd=False) as file:
+            return file.read()
+    finally:
+        os.close(descriptor)
+
+
+def decode(content: bytes) -> str:
+    """Text as editors save it: UTF-8 with or without a BOM, or UTF-16 with one. Raises UnicodeError."""
+    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return content.decode("utf-16" if is_utf16 else "utf-8-sig")
+
+
+def replace_file(
+    path: Path, content: bytes, *, mode: int = PRIVATE_FILE, before_publish: Callable[[], None] | None = None
+) -> None:
+    """Replaces the file atomically and durably. `before_publish` may raise to call it off."""
+    temporary = path.with_name(f"{path.name}.earmark-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE_FILE), "wb") as file:
+            os.fchmod(file.fileno(), mode)
+            file.write(content)
+            file.flush()
+            _fsync(file.fileno())
+        if before_publish:
+            before_publish()
+        os.replace(temporary, path)
+    except BaseException as error:
+        with contextlib.suppress(OSError):
+            os.unlink(temporary)
+        if isinstance(error, OSError):
+            error.filename, error.filename2 = str(path), None
+        raise
+    sync_folder(path.parent)
+
+
+def remove_leftovers(path: Path) -> None:
+    """Removes the temporary files that killed writers of `path` left. Call it with the file's lock held."""
+    leftover = re.compile(re.escape(path.name) + _TEMPORARY)
+    with contextlib.suppress(OSError):
+        for name in filter(leftover.fullmatch, os.listdir(path.parent)):
+            os.unlink(path.parent / name)
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes a rename or a removal in the folder survive a power cut."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        _fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _fsync(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in _FSYNC_UNSUPPORTED:
+            raise

@@ -1,0 +1,133 @@
+"""Every setting: its name, default, meaning and valid values."""
+
+import json
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from earmark.errors import Refused
+
+LANGUAGES = ("en", "es", "fr", "de", "it", "pt", "ja", "zh", "ru")
+
+
+class Option(NamedTuple):
+    name: str
+    default: Any
+    meaning: str
+    choices: tuple[str, ...] = ()
+    bounds: tuple[int, int] | None = None
+    # Given the user's value and a project file's, says whether the project may have its way.
+    project_may: Callable[[Any, Any], bool] = lambda users, projects: True
+
+    @property
+    def expected(self) -> str:
+        if self.choices:
+            return "one of " + ", ".join(self.choices)
+        if self.bounds:
+            return f"a whole number from {self.bounds[0]:,} to {self.bounds[1]:,}"
+        return _SHAPES[type(self.default)]
+
+    def checked(self, value: Any) -> Any:
+        """The value in its proper type. Text such as `"TRUE"` or `"500"` is read as what it spells."""
+        result = value
+        if isinstance(value, str) and self.choices:
+            result = value.strip().lower()
+        elif isinstance(value, str) and not isinstance(self.default, str):
+            result = self._from_text(value)
+        if isinstance(result, float) and result.is_integer():
+            result = int(result)
+        if not self._accepts(result):
+            raise Refused(f"{self.name} must be {self.expected}, not {json.dumps(value)[:60]}.")
+        return result
+
+    def _from_text(self, text: str) -> Any:
+        if isinstance(self.default, bool):
+            return _SWITCH_WORDS.get(text.strip().lower())
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError):
+            return [text] if isinstance(self.default, list) else None
+
+    def _accepts(self, value: Any) -> bool:
+        if type(value) is not type(self.default):
+            return False
+        if self.choices:
+            return value in self.choices
+        if self.bounds:
+            return bool(self.bounds[0] <= value <= self.bounds[1])
+        return not isinstance(value, list) or all(isinstance(element, str) for element in value)
+
+
+_SHAPES = {bool: "true or false", str: "text", list: "a list of texts", dict: "a JSON object"}
+_SWITCH_WORDS = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
+
+
+def _never(users: Any, projects: Any) -> bool:
+    return bool(projects == users)
+
+
+def _only_less(users: Any, projects: Any) -> bool:
+    return bool(projects <= users)
+
+
+def _only_inside(users: str, projects: str) -> bool:
+    return not projects.startswith(("/", "~")) and ".." not in projects.split("/")
+
+
+_TABLE = (
+    Option(
+        "saved.maxSaved",
+        200,
+        "How many messages can be saved. Past 200, pi-recall stops reading the file.",
+        bounds=(1, 10_000),
+    ),
+    Option("history.folders", [], "More folders that hold pi session files.", project_may=_never),
+    Option(
+        "history.modelSearch",
+        False,
+        "Let the model search this project's past conversations.",
+        project_may=_only_less,
+    ),
+    Option(
+        "history.keepExpired",
+        False,
+        "Keep the redacted text of conversations that their agent deletes.",
+        project_may=_only_less,
+    ),
+    Option("notes.enabled", True, "Keep project notes in pi.md."),
+    Option("notes.showBanner", True, "Show the notes banner when pi starts."),
+    Option("notes.footerStatus", True, "Show the notes indicator in pi's footer."),
+    Option("notes.promptRecall", False, "Offer the last session when pi starts."),
+    Option("notes.autoGitignore", True, "Keep the notes out of git."),
+    Option("notes.autoLog", True, "Write session start and end markers."),
+    Option("notes.llmToolsEnabled", True, "Let the model use the punched_* tools.", project_may=_only_less),
+    Option("notes.language", "auto", "The language of notes and interface.", choices=("auto", *LANGUAGES)),
+    Option("notes.mdStyle", "full", "How densely new entries are written.", choices=("full", "compact")),
+    Option("notes.maxSessionHistory", 50, "Sessions kept in pi.md before archiving.", bounds=(1, 1000)),
+    Option("notes.filename", "pi.md", "The name of the notes file."),
+    Option("workspace.enabled", True, "Keep facts, lessons, plans and handoffs.", project_may=_only_less),
+    Option(
+        "workspace.dbPath",
+        ".pi/memory/earmark.sqlite",
+        "The project's database, relative to its root.",
+        project_may=_only_inside,
+    ),
+    Option(
+        "workspace.maxInjectedChars",
+        8000,
+        "The most memory that the model is given unasked in a turn.",
+        bounds=(0, 1_000_000),
+        project_may=_only_less,
+    ),
+    Option("picker.theme", "auto", "The terminal's background.", choices=("auto", "dark", "light")),
+    Option("picker.ascii", False, "Draw with ASCII characters only."),
+    Option("picker.mouse", True, "Use the mouse wheel and clicks."),
+    Option("picker.keys", {}, "Keys to use instead of the defaults, by action.", project_may=_never),
+)
+OPTIONS = {option.name: option for option in _TABLE}
+
+
+def find_option(name: str) -> Option | None:
+    """By its full name, or by its last part where only one group has that, in any case."""
+    wanted = name.strip().lower()
+    found = [o for o in _TABLE if wanted in (o.name.lower(), o.name.partition(".")[2].lower())]
+    return found[0] if len(found) == 1 else None

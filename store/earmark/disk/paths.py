@@ -1,0 +1,60 @@
+"""Where the user's files are. Nothing here creates anything."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+
+from earmark.errors import Refused
+
+
+class Paths(NamedTuple):
+    home: Path
+    config: Path
+    # Durable, private state that spans projects.
+    data: Path
+    # Derived, safe to delete.
+    cache: Path
+    # The variables by which agents move their folders.
+    environ: Mapping[str, str]
+
+    @classmethod
+    def of_user(cls) -> "Paths":
+        folders = platformdirs.PlatformDirs("earmark", appauthor=False)
+        return cls(
+            Path.home(), folders.user_config_path, folders.user_data_path, folders.user_cache_path, os.environ
+        )
+
+    @classmethod
+    def inside(cls, home: Path) -> "Paths":
+        """A world of its own that ignores the real user's files and environment."""
+        return cls(home, home / ".config/earmark", home / ".local/share/earmark", home / ".cache/earmark", {})
+
+    @property
+    def pi_agent(self) -> Path:
+        return self.from_variable("PI_CODING_AGENT_DIR") or self.home / ".pi/agent"
+
+    def from_variable(self, name: str) -> Path | None:
+        value = self.environ.get(name, "").strip()
+        return self.expand(value) if value else None
+
+    def expand(self, path: str) -> Path:
+        """Makes a path absolute, with `~` expanded and symlinks left alone."""
+        if path == "~" or path.startswith("~/"):
+            path = f"{self.home}{path[1:]}"
+        return Path(os.path.abspath(path))
+
+
+def normalise(directory: str) -> str:
+    """The form in which directories are compared: lexical, as in pi-recall, with symlinks unresolved."""
+    lexical = os.path.normcase(os.path.normpath(directory))
+    return lexical[1:] if lexical.startswith("//") else lexical
+
+
+def working_directory() -> Path:
+    try:
+        return Path.cwd()
+    except FileNotFoundError:
+        raise Refused("The working directory no longer exists. Change to one that does.") from None

@@ -1,0 +1,57 @@
+"""Failures that a person can act on. Each message names the file, the cause and the next step."""
+
+import errno
+import sqlite3
+
+
+class EarmarkError(Exception):
+    """The base of every failure that earmark expects."""
+
+
+class NotFound(EarmarkError):
+    """Nothing has the given id, or there is nothing to act on."""
+
+
+class Refused(EarmarkError):
+    """The request is invalid, ambiguous, past a limit or not allowed; nothing was changed."""
+
+
+class Conflict(Refused):
+    """The item changed elsewhere since the caller read it; nothing was changed."""
+
+
+class StoreError(EarmarkError):
+    """A file cannot be used as it is, and was left untouched."""
+
+
+class Busy(EarmarkError):
+    """Another process held a lock for too long; trying again may work."""
+
+
+class Cancelled(EarmarkError):
+    """The person, or a newer request, called the work off."""
+
+
+_NEXT_STEPS = {
+    errno.ENOSPC: "Free some disk space and try again.",
+    errno.EDQUOT: "Free some disk space and try again.",
+    errno.EACCES: "Check its owner and permissions.",
+    errno.EPERM: "Check its owner and permissions.",
+    errno.EROFS: "Make the file system writable and try again.",
+    errno.ENOENT: "Check that the path exists.",
+    errno.ENOTDIR: "A file stands where a folder is needed; move it aside.",
+    errno.EEXIST: "Move what is in the way aside.",
+}
+_ASK_DOCTOR = "Run `earmark doctor` to check the installation."
+
+
+def explain(error: BaseException) -> str:
+    """What a door shows for any failure, in place of a traceback."""
+    if isinstance(error, EarmarkError):
+        return str(error)
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror or error}. {_NEXT_STEPS.get(error.errno or 0, _ASK_DOCTOR)}"
+    if isinstance(error, sqlite3.Error):
+        return f"SQLite reported: {error}. {_ASK_DOCTOR}"
+    return f"Unexpected {type(error).__name__}: {error}. This is a bug in earmark. {_ASK_DOCTOR}"

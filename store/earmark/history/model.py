@@ -1,0 +1,63 @@
+"""What a transcript reader offers. The index knows agents only through these types."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+
+class Transcript(NamedTuple):
+    """One conversation's place on disk, as found without opening it."""
+
+    # Unique among all agents: the file's path, plus `#` and an id where a file holds many conversations.
+    key: str
+    # Changes whenever the content may have changed.
+    stamp: str
+    modified: int
+    size: int
+
+
+class Conversation(NamedTuple):
+    agent: str
+    session: str
+    cwd: str | None
+    # The name that the person or the agent gave it, if any.
+    name: str | None = None
+    branch: str | None = None
+
+
+class Message(NamedTuple):
+    """What the person or the assistant said: unaltered, and never blank."""
+
+    # Its id in the transcript, unique within the conversation.
+    entry: str
+    role: str
+    time: int
+    text: str
+    abandoned: bool = False
+
+
+class Reading(NamedTuple):
+    # None when the file is no transcript, or only a copy of one that is read elsewhere.
+    conversation: Conversation | None
+    # In the order said.
+    messages: Sequence[Message] = ()
+    # True if these follow the messages read up to the cursor that was given; False if they replace them.
+    appended: bool = False
+    # Handed back with the next read of this transcript, so that only new bytes need reading.
+    cursor: str = ""
+    # What `status` should say about it, such as the number of unreadable lines.
+    problem: str | None = None
+
+
+class Reader(Protocol):
+    """One agent's transcripts. It never writes to them."""
+
+    agent: str
+
+    def discover(self) -> Iterator[Transcript]:
+        """Runs on every start, so it only lists and stats. Missing folders yield nothing."""
+
+    def read(self, key: str, cursor: str) -> Reading:
+        """Skips what it cannot understand. May raise OSError; the cursor is empty on a first read."""
+
+    def resume_command(self, key: str, conversation: Conversation) -> list[str]:
+        """The arguments that continue the conversation in its agent, when run in its directory."""

@@ -1,0 +1,104 @@
+"""The one shape that every source yields, its ids, and the markers of our quotes and blocks."""
+
+import os
+import re
+from collections.abc import Mapping
+from hashlib import blake2b
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from earmark import clock
+
+MESSAGE_KINDS = ("saved", "message")
+NOTE_KINDS = ("decision", "gotcha", "todo", "note", "session")
+RECORD_KINDS = ("fact", "lesson", "plan", "task", "progress", "handoff")
+KINDS = MESSAGE_KINDS + NOTE_KINDS + RECORD_KINDS
+ROLES = ("user", "assistant")
+
+ID_LENGTH = 16
+SHORT_ID_LENGTH = 8
+
+MESSAGE_QUOTE_TAG = "recalled_message"
+MEMORY_QUOTE_TAG = "recalled_memory"
+BLOCK_TAG = "memory"
+MESSAGE_QUOTE_NOTICE = "The user intentionally recalled and quoted the saved message above."
+MEMORY_QUOTE_NOTICE = "The user intentionally recalled and quoted the memory above."
+
+
+class Item(NamedTuple):
+    """Anything that can be searched, previewed and quoted. Fields that do not apply keep their default."""
+
+    id: str
+    kind: str
+    # The whole text, title included: what is searched, shown and quoted.
+    text: str
+    time: int | None = None
+    role: str | None = None
+    cwd: str | None = None
+    agent: str | None = None
+    session: str | None = None
+    session_name: str | None = None
+    # The git branch that it was said or recorded on.
+    branch: str | None = None
+    # Who made a record: "person" or "model".
+    author: str | None = None
+    key: str | None = None
+    # Of TODOs, plans, tasks and progress; "abandoned" for a message off its conversation's active branch.
+    status: str | None = None
+    tags: tuple[str, ...] = ()
+    pinned: bool = False
+    # A file that it cites has changed or gone.
+    stale: bool = False
+    # Of a saved message: its id in the transcript, which stays valid as an alias.
+    message_id: str | None = None
+    # What only its kind has, as JSON values.
+    details: Mapping[str, Any] = MappingProxyType({})
+
+    @property
+    def short_id(self) -> str:
+        return self.id[:SHORT_ID_LENGTH]
+
+    @property
+    def abandoned(self) -> bool:
+        return self.status == "abandoned"
+
+    def to_json(self) -> dict[str, Any]:
+        """The public form, as `--json` and the tools give it. Every field is always present."""
+        return self._asdict() | {
+            "time": None if self.time is None else clock.to_iso(self.time),
+            "tags": list(self.tags),
+            "details": dict(self.details),
+        }
+
+
+def random_id() -> str:
+    return os.urandom(ID_LENGTH // 2).hex()
+
+
+def derived_id(*parts: object) -> str:
+    """An id that is the same for the same parts, on any machine."""
+    joined = "\0".join(map(str, parts)).encode("utf-8", "surrogatepass")
+    return blake2b(joined, digest_size=ID_LENGTH // 2).hexdigest()
+
+
+def message_id(agent: str, role: str, time: int, text: str) -> str:
+    """Leaves the session out, so that a fork's copy is the same message."""
+    return derived_id(agent, role, time, text)
+
+
+# Quoted text has no raw "<", and a block no raw tag of its own, so each pattern stops at the next opening
+# and unclosed tags cost linear time. A block starts or ends a line; `<memory>` in a sentence is just a word.
+_OUR_TEXT = (
+    rf"<({MESSAGE_QUOTE_TAG}|{MEMORY_QUOTE_TAG}) [^<>]*>[^<]*</\1>"
+    rf"(?:\s*(?:{re.escape(MESSAGE_QUOTE_NOTICE)}|{re.escape(MEMORY_QUOTE_NOTICE)}))?\s*"
+    rf"|(?:^<{BLOCK_TAG}(?: [^<>]*)?>|<{BLOCK_TAG}(?: [^<>]*)?>(?=\r?\n))"
+    rf"(?:[^<]++|<(?!/?{BLOCK_TAG}[ >]))*+</{BLOCK_TAG}>\s*"
+)
+
+
+def without_our_text(text: str) -> str:
+    """Cuts our quotes and `<memory>` blocks, which would otherwise be found again as new messages."""
+    if "</recalled_" not in text and f"</{BLOCK_TAG}>" not in text:
+        return text
+    cut, count = re.subn(_OUR_TEXT, "", text, flags=re.MULTILINE)
+    return cut.strip() if count else text

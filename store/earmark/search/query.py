@@ -1,0 +1,50 @@
+"""What is asked of a search, and what comes back."""
+
+from typing import Literal, NamedTuple
+
+from earmark.item import Item
+
+Scope = Literal["cwd", "project", "all", "session"]
+SCOPES: tuple[Scope, ...] = ("cwd", "project", "all", "session")
+
+
+class Query(NamedTuple):
+    # As typed: words, "a phrase", !excluded, and filters such as kind:fact or since:2w.
+    text: str = ""
+    scope: Scope = "cwd"
+    # Empty means every kind.
+    kinds: tuple[str, ...] = ()
+    role: str | None = None
+    limit: int = 50
+    # Leaves out what a model may not read: saved messages, other projects, untrusted or disabled stores,
+    # and transcripts unless the user has allowed them. Redaction is the caller's job.
+    for_model: bool = False
+
+
+class Results(NamedTuple):
+    items: list[Item]
+    # False when `limit` cut the list; `Search.count` then gives the total.
+    complete: bool
+    # The words that the query stood for, corrections and completions included; for `match_spans`.
+    marks: tuple[str, ...] = ()
+
+
+class Scored(NamedTuple):
+    """An answer to a question, with the evidence by which a caller can decide to abstain."""
+
+    item: Item
+    # Relative to the other answers to the same question.
+    score: float
+    # The question's words that the item holds.
+    matched: tuple[str, ...]
+    # Their share, from 0 to 1, of the weight of all its words; rare words weigh more.
+    coverage: float
+
+
+class Progress(NamedTuple):
+    """Of reading transcripts into the index."""
+
+    files_done: int
+    files: int
+    bytes_done: int
+    bytes: int

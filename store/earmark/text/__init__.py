@@ -1,0 +1,1 @@
+"""Cleaning, secrets and languages."""

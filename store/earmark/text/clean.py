@@ -1,0 +1,46 @@
+"""Making stored text safe to show, paste and encode. What is stored is never cleaned."""
+
+import re
+
+# JavaScript's whitespace, which pi and pi-recall go by. `str.strip` differs on U+001C-001F, 0085 and FEFF.
+WHITESPACE = (
+    "\t\n\v\f\r \xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
+    "\u2028\u2029\u202f\u205f\u3000\ufeff"
+)
+
+# Patterns stay strings: `re` compiles each on first use, which keeps them off the start-up path.
+_BIDI = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
+_ESCAPES = rf"(?s)\x1b\].*?(?:\x07|\x1b\\|\Z)|\x1b\[[^\x40-\x7e]*[\x40-\x7e]?|[\x1b{_BIDI}]"
+_BLANKS = rf"[\x00-\x1f\x7f-\x9f{WHITESPACE}]+"
+_SURROGATE = "[\ud800-\udfff]"
+
+
+def is_blank(text: str) -> bool:
+    return not text.strip(WHITESPACE)
+
+
+def encodable(text: str) -> str:
+    """Replaces half surrogate pairs, which agents write and neither UTF-8 nor SQLite can hold."""
+    return text if text.isascii() else re.sub(_SURROGATE, "\ufffd", text)
+
+
+def one_line(text: str) -> str:
+    """pi-recall's cleaning: no escape sequences or bidi controls, and single spaces for all the rest."""
+    return encodable(re.sub(_BLANKS, " ", re.sub(_ESCAPES, "", text)).strip(" "))
+
+
+def printable(text: str) -> str:
+    """Keeps lines, tabs and spacing, but nothing that a terminal would act on."""
+    lines = re.sub("\r\n|[\r\x85\u2028\u2029]", "\n", re.sub(_ESCAPES, "", text))
+    return encodable(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", lines))
+
+
+def clean_query(query: str) -> str:
+    """Each control, separator and bidi character becomes a space."""
+    return encodable(re.sub(rf"[\x00-\x1f\x7f-\x9f\u2028\u2029{_BIDI}]", " ", query))
+
+
+def preview(text: str, length: int) -> str:
+    """One line of at most `length` characters, ending in an ellipsis if it was cut."""
+    line = one_line(text)
+    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
