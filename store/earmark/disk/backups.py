@@ -1,0 +1,213 @@
+"""Copies of a project's memory in the user's data folder, where `git clean` does not reach.
+
+A copy is named `<file>.<lineage>.<label>`. The lineage tells a file from one that was made anew in its
+place, so that the first write after a loss cannot overwrite the copies of what was lost.
+"""
+
+import contextlib
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from earmark import clock
+from earmark.disk.database import connect
+from earmark.disk.files import PRIVATE_FILE, make_private_folder, replace_file
+from earmark.disk.locks import locked
+from earmark.disk.paths import Paths
+from earmark.disk.project import Project
+from earmark.errors import EarmarkError
+from earmark.item import derived_id
+
+COPIES_PER_LINEAGE = 7
+MAX_COPIES = 200
+MAX_BYTES = 256 * 1024 * 1024
+# Today's copy of a small file follows every change; that of a larger one lags, to keep writes quick.
+SMALL_FILE_BYTES = 512 * 1024
+LARGE_FILE_LAG = 10 * clock.MINUTE
+
+# These stand in the place of a lineage for copies that are never restored unasked.
+BEFORE_MIGRATION = "migration"
+BEFORE_REPAIR = "repair"
+RESTORED = "restored"
+
+_ROOT_FILE = "project"
+_UNFINISHED = "unfinished"
+
+
+class Copy(NamedTuple):
+    path: Path
+    # The original's path, relative to the project's root if it is inside.
+    original: str
+    lineage: str
+    time: int
+    size: int
+
+    @property
+    def is_daily(self) -> bool:
+        return self.lineage not in (BEFORE_MIGRATION, BEFORE_REPAIR, RESTORED)
+
+
+def lineage_of(birthmark: str) -> str:
+    return derived_id(birthmark)[:8]
+
+
+class Backups:
+    def __init__(self, paths: Paths, project: Project) -> None:
+        self._paths = paths
+        self._root = project.root
+        self.folder = paths.data / "backups" / derived_id(project.fingerprint() or project.root)
+
+    def keep_database(self, path: Path, connection: sqlite3.Connection, birthmark: str) -> None:
+        """Updates today's copy. Call it outside a transaction."""
+        self._keep_daily(path, birthmark, lambda target: _copy_database(connection, target))
+
+    def keep_text(self, path: Path, content: bytes, birthmark: str) -> None:
+        """Updates today's copy."""
+        self._keep_daily(path, birthmark, lambda target: _write_private(target, content))
+
+    def keep_before_migration(self, path: Path, connection: sqlite3.Connection) -> Path:
+        """Raises if there can be no copy, so that the migration waits for one."""
+        target = self._name(path, BEFORE_MIGRATION, _moment())
+        return self._keep(target, lambda unfinished: _copy_database(connection, unfinished))
+
+    def keep_before_repair(self, path: Path, content: bytes) -> Path:
+        target = self._name(path, BEFORE_REPAIR, _moment())
+        return self._keep(target, lambda unfinished: replace_file(unfinished, content))
+
+    def copies(self) -> list[Copy]:
+        """Newest first. Includes those from before the folder became a repository, or was cloned anew."""
+        found = [copy for folder in self._folders() for copy in _copies_in(folder)]
+        return sorted(found, key=lambda copy: copy.time, reverse=True)
+
+    def mark_restored(self, restored: Copy) -> None:
+        """Its lineage lives on in the present file, so it no longer counts as lost."""
+        with locked(self._paths, self.folder):
+            for copy in self.copies():
+                if (copy.original, copy.lineage) == (restored.original, restored.lineage):
+                    name, lineage, label = copy.path.name.rsplit(".", 2)
+                    copy.path.rename(copy.path.with_name(f"{name}.{RESTORED}.{label}-{lineage}"))
+
+    def erase(self, texts: Iterable[str]) -> None:
+        """Removes every copy that holds any of the texts."""
+        marks = [text.strip().encode("utf-8", "replace") for text in texts if text.strip()]
+
+        def holds_one(copy: Copy) -> bool:
+            content = copy.path.read_bytes()
+            return any(mark in content for mark in marks)
+
+        self._remove(holds_one)
+
+    def erase_copies_of(self, path: Path) -> None:
+        self._remove(lambda copy: copy.original == self._relative(path))
+
+    def _remove(self, is_unwanted: Callable[[Copy], bool]) -> None:
+        if not self._folders():
+            return
+        with locked(self._paths, self.folder):
+            for folder in self._folders():
+                _remove_unfinished(folder)
+            for copy in filter(is_unwanted, self.copies()):
+                copy.path.unlink()
+
+    def _keep_daily(self, path: Path, birthmark: str, write: Callable[[Path], None]) -> None:
+        target = self._name(path, lineage_of(birthmark), clock.to_iso(clock.now())[:10])
+        with contextlib.suppress(OSError):
+            info = target.stat()
+            age = clock.now() - info.st_mtime_ns // 1_000_000
+            if info.st_size > SMALL_FILE_BYTES and abs(age) < LARGE_FILE_LAG:
+                return
+        # The write that this follows has succeeded and must be reported so. `doctor` notices missing copies.
+        with contextlib.suppress(OSError, sqlite3.Error, EarmarkError):
+            self._keep(target, write)
+
+    def _keep(self, target: Path, write: Callable[[Path], None]) -> Path:
+        make_private_folder(self.folder)
+        with locked(self._paths, self.folder):
+            if _root_of(self.folder) != self._root:
+                replace_file(self.folder / _ROOT_FILE, os.fsencode(self._root))
+            is_new = not target.exists()
+            _remove_unfinished(self.folder)
+            try:
+                write(self.folder / _UNFINISHED)
+                os.replace(self.folder / _UNFINISHED, target)
+            except BaseException:
+                _remove_unfinished(self.folder)
+                raise
+            if is_new:
+                self._prune(spared=target)
+        return target
+
+    def _prune(self, spared: Path) -> None:
+        """The oldest go first, but never the last copy of a lineage, which may be all that is left of it."""
+        copies = sorted(_copies_in(self.folder), key=lambda c: (c.path == spared, c.time), reverse=True)
+        seen: dict[tuple[str, str], int] = {}
+        total = 0
+        for position, copy in enumerate(copies):
+            group = copy.original, copy.lineage
+            seen[group] = seen.get(group, 0) + 1
+            total += copy.size
+            past_bound = position >= MAX_COPIES or total > MAX_BYTES
+            if seen[group] > (1 if past_bound else COPIES_PER_LINEAGE):
+                copy.path.unlink()
+                total -= copy.size
+
+    def _folders(self) -> list[Path]:
+        try:
+            folders = list(self.folder.parent.iterdir())
+        except OSError:
+            return []
+        return [folder for folder in folders if folder == self.folder or _root_of(folder) == self._root]
+
+    def _relative(self, path: Path) -> str:
+        return str(path.relative_to(self._root) if path.is_relative_to(self._root) else path)
+
+    def _name(self, path: Path, lineage: str, label: str) -> Path:
+        flat = self._relative(path).replace("%", "%25").replace("/", "%2F")
+        return self.folder / f"{flat}.{lineage}.{label}"
+
+
+def _moment() -> str:
+    return f"{time.strftime('%Y-%m-%dT%H%M%S', time.gmtime())}-{os.urandom(2).hex()}"
+
+
+def _root_of(folder: Path) -> Path | None:
+    try:
+        return Path(os.fsdecode((folder / _ROOT_FILE).read_bytes()))
+    except OSError:
+        return None
+
+
+def _copies_in(folder: Path) -> list[Copy]:
+    copies = []
+    for path in folder.iterdir():
+        parts = path.name.rsplit(".", 2)
+        if len(parts) == 3 and parts[2][:1].isdigit():
+            # Another process may prune it meanwhile.
+            with contextlib.suppress(FileNotFoundError):
+                info = path.stat()
+                original = parts[0].replace("%2F", "/").replace("%25", "%")
+                copies.append(Copy(path, original, parts[1], info.st_mtime_ns // 1_000_000, info.st_size))
+    return copies
+
+
+def _remove_unfinished(folder: Path) -> None:
+    for path in folder.glob(f"{_UNFINISHED}*"):
+        if path.name.startswith(f"{_UNFINISHED}.earmark-") or "." not in path.name:
+            path.unlink()
+
+
+def _write_private(target: Path, content: bytes) -> None:
+    with open(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE_FILE), "wb") as file:
+        file.write(content)
+
+
+def _copy_database(connection: sqlite3.Connection, target: Path) -> None:
+    """Through SQLite, since recent commits may be only in the write-ahead log."""
+    with contextlib.closing(connect(target, create=True)) as copy:
+        copy.execute("PRAGMA journal_mode = OFF")
+        connection.backup(copy)
+        # One self-contained file, which can be read without leaving a log beside it.
+        copy.execute("PRAGMA journal_mode = DELETE")
