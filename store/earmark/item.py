@@ -1,5 +1,6 @@
 """The one shape that every source yields, its ids, and the markers of our quotes and blocks."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -69,6 +70,16 @@ class Item(NamedTuple):
             "tags": list(self.tags),
             "details": dict(self.details),
         }
+
+    def pack(self) -> str:
+        """A compact ASCII form for our own stores."""
+        fields = self._asdict() | {"details": dict(self.details)}
+        return json.dumps({k: v for k, v in fields.items() if v != self._field_defaults.get(k, ...)})
+
+    @classmethod
+    def unpack(cls, packed: str) -> "Item":
+        fields = json.loads(packed)
+        return cls(**fields | {"tags": tuple(fields.get("tags", ()))})
 
 
 def random_id() -> str:

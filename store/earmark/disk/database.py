@@ -108,6 +108,12 @@ def _enable_wal(connection: sqlite3.Connection) -> None:
             time.sleep(0.01)
 
 
+def empty_log(connection: sqlite3.Connection, path: Path) -> None:
+    """Deleted text lingers in the write-ahead log until this has run."""
+    if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        raise Busy(f"{path}-wal may still hold the erased text, as another process is using it. Try again.")
+
+
 def primary_code(error: sqlite3.Error) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 

@@ -1,0 +1,141 @@
+"""What commands share: opening the memory, asking, and printing. Results go to stdout, the rest to stderr."""
+
+import json
+import os
+import sys
+import time
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from earmark.memory import Memory
+
+from earmark import clock
+from earmark.errors import Cancelled, Refused
+from earmark.item import Item
+from earmark.search.marks import excerpt, match_spans
+from earmark.search.query import Progress
+from earmark.text.clean import encodable, one_line, printable
+
+_BAR_CELLS = 24
+# Indexing that ends sooner than this is not worth a word.
+_QUIET_SECONDS = 0.3
+_PIPED_TEXT_WIDTH = 160
+
+
+@contextmanager
+def open_memory() -> Iterator[Memory]:
+    """This directory's memory. Whatever could not be read is reported at the end."""
+    with Memory(on_progress=ProgressBar()) as memory:
+        try:
+            yield memory
+        finally:
+            for problem in memory.problems():
+                tell(f"earmark: warning: {problem}")
+
+
+def tell(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def print_text(text: str) -> None:
+    """Exact for a program, and without control codes for a terminal."""
+    safe = printable(text) if sys.stdout.isatty() else encodable(text)
+    print(safe, end="" if safe.endswith("\n") else "\n")
+
+
+def print_json(value: Any) -> None:
+    # A terminal would act on raw C1 and bidi controls; JSON can carry them escaped.
+    text = json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+    if not text.isascii() or "\x7f" in text:
+        text = text.translate(_JSON_ESCAPES)
+    print(text)
+
+
+_JSON_ESCAPES = {
+    code: f"\\u{code:04x}"
+    for code in (*range(0x7F, 0xA0), 0x61C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A))
+}
+
+
+def print_items(items: Iterable[Item], *, as_json: bool = False, marks: Sequence[str] = ()) -> None:
+    """A JSON array, or a line each: short id, kind, age and the passage that matched."""
+    if as_json:
+        print_json([item.to_json() for item in items])
+        return
+    on_terminal = sys.stdout.isatty()
+    for item in items:
+        label = item.role if item.kind == "message" and item.role else item.kind
+        states = [item.status, "pinned" if item.pinned else None, "possibly stale" if item.stale else None]
+        start = f"{one_line(item.short_id):<8}  {label:<9} {clock.age(item.time) if item.time else '':>4}  "
+        start += "".join(f"[{one_line(state)}] " for state in states if state)
+        width = _terminal_columns(sys.stdout.fileno()) - len(start) if on_terminal else _PIPED_TEXT_WIDTH
+        passage = excerpt(item.text, marks, max(width, 20))
+        print(start + (_emphasised(passage, marks) if on_terminal else passage))
+
+
+def _emphasised(passage: str, marks: Sequence[str]) -> str:
+    for start, end in reversed(match_spans(passage, marks)):
+        passage = f"{passage[:start]}\x1b[1;4m{passage[start:end]}\x1b[0m{passage[end:]}"
+    return passage
+
+
+def _terminal_columns(descriptor: int) -> int:
+    return os.get_terminal_size(descriptor).columns or 80
+
+
+def add_json_flag(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def add_yes_flag(parser: ArgumentParser) -> None:
+    parser.add_argument("--yes", "-y", action="store_true", help="do not ask for confirmation")
+
+
+def positive_number(text: str) -> int:
+    if not (text.isdecimal() and len(text) < 10 and int(text) > 0):
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 1 to 999999999")
+    return int(text)
+
+
+def agrees(question: str) -> bool:
+    """Asks on the terminal; with no terminal to ask on, the answer is no."""
+    if not sys.stdin.isatty():
+        return False
+    print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def confirm(question: str, *, yes: bool) -> None:
+    """Returns only if the person agrees, now or through --yes."""
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise Refused(f"{question}\nThere is no terminal to ask on, so nothing was changed. Add --yes.")
+    if not agrees(question):
+        raise Cancelled
+
+
+class ProgressBar:
+    """Shows indexing on stderr: a bar on a terminal, otherwise a single line."""
+
+    def __init__(self) -> None:
+        self._started: float | None = None
+        self._shown = False
+
+    def __call__(self, progress: Progress) -> None:
+        self._started = self._started or time.monotonic()
+        if progress.files_done >= progress.files:
+            if self._shown and sys.stderr.isatty():
+                print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            self._started, self._shown = None, False
+        elif sys.stderr.isatty():
+            filled = _BAR_CELLS * progress.bytes_done // max(progress.bytes, 1)
+            line = f"Indexing [{'#' * filled:-<{_BAR_CELLS}}] {progress.files_done:,}/{progress.files:,}"
+            width = _terminal_columns(sys.stderr.fileno()) - 1
+            print(f"\r{line[:width]}\x1b[K", end="", file=sys.stderr, flush=True)
+            self._shown = True
+        elif not self._shown and time.monotonic() - self._started > _QUIET_SECONDS:
+            tell(f"Indexing {progress.files:,} conversations...")
+            self._shown = True

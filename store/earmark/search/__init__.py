@@ -1,0 +1,1 @@
+"""The index, the query syntax and both rankings."""

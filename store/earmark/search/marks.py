@@ -1,0 +1,77 @@
+"""Where a query's words stand in a text, for highlighting and for choosing the passage to show."""
+
+import re
+from collections.abc import Sequence
+
+from earmark.search.words import FOLDED
+from earmark.text.clean import one_line
+
+MAX_SPANS = 2000
+# Shorter marks would light up the inside of every other word.
+_SHORTEST_INSIDE = 3
+
+
+def match_spans(text: str, marks: Sequence[str]) -> list[tuple[int, int]]:
+    """The start and end of each stretch of `text` that is one of `Results.marks`, in order."""
+    if not marks:
+        return []
+    folded, origins = _folded_with_origins(text)
+    spans = []
+    for match in re.finditer(_pattern(marks), folded):
+        start, end = match.span()
+        spans.append((origins[start], origins[end - 1] + 1) if origins else (start, end))
+        if len(spans) == MAX_SPANS:
+            break
+    return spans
+
+
+def _pattern(marks: Sequence[str]) -> str:
+    def alternative(mark: str) -> str:
+        starts_word = len(mark) < _SHORTEST_INSIDE and mark.isascii() and mark.isalnum()
+        return ("(?<![a-z0-9])" if starts_word else "") + re.escape(mark).replace(r"\ ", r"[\W_]+")
+
+    return "|".join(map(alternative, sorted(marks, key=len, reverse=True)))
+
+
+def _folded_with_origins(text: str) -> tuple[str, list[int]]:
+    """Also each folded character's place in `text`; left empty where the two line up."""
+    if text.isascii():
+        return text.lower(), []
+    if all(len(FOLDED[ord(character)]) == 1 for character in set(text)):
+        return text.translate(FOLDED), []
+    pieces = [FOLDED[ord(character)] for character in text]
+    return "".join(pieces), [place for place, piece in enumerate(pieces) for _ in piece]
+
+
+def excerpt(text: str, marks: Sequence[str], length: int) -> str:
+    """One clean line of at most `length` characters, from the passage that shows the most marks."""
+    start = _best_start(text, match_spans(text, marks), length)
+    # Generous, since cleaning collapses indentation and drops escape sequences.
+    end = start + 8 * length + 400
+    line = ("…" if start else "") + one_line(text[start:end])
+    if len(line) > length or end < len(text):
+        return line[: max(length - 1, 0)].rstrip() + "…"
+    return line
+
+
+def _best_start(text: str, spans: list[tuple[int, int]], length: int) -> int:
+    lead = length // 5
+    room = length - lead - 2
+
+    def variety(first: int) -> tuple[int, int]:
+        """Distinct matches in view, then the longest of them: a whole phrase beats its scattered words."""
+        window = [span for span in spans[first : first + 12] if span[1] - spans[first][0] <= room]
+        found = {text[start:end].lower() for start, end in window}
+        return len({word for match in found for word in match.split()}), max(map(len, found), default=0)
+
+    if not spans:
+        return 0
+    best = max(range(min(len(spans), 200)), key=variety)
+    anchor = spans[best][0]
+    last_end = max(
+        [end for _, end in spans[best : best + 12] if end - anchor <= room], default=spans[best][1]
+    )
+    if last_end < length or anchor <= lead:
+        return 0
+    space = re.search(r"\s", text[anchor - lead : anchor])
+    return anchor - lead + (space.end() if space else 0)

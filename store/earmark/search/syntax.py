@@ -1,0 +1,118 @@
+"""The typed query: words, "phrases", !exclusions and name:value filters. Anything else is literal text."""
+
+import re
+import time
+from typing import NamedTuple
+
+from earmark import clock
+from earmark.errors import Refused
+from earmark.item import KINDS
+from earmark.search.words import camel_parts, fold, is_unspaced, words
+from earmark.text.clean import clean_query
+
+# In UTF-16 units, as in pi-recall.
+MAX_QUERY_LENGTH = 256
+FILTERS = ("kind", "role", "agent", "tag", "dir", "since", "before")
+
+_TOKEN = r'(!?)(?:(\w+):)?"([^"]+)"(?=\s|$)|\S+'
+_ROLES = {"user": "user", "you": "user", "assistant": "assistant"}
+_UNITS = {
+    "m": clock.MINUTE,
+    "h": clock.HOUR,
+    "d": clock.DAY,
+    "w": clock.WEEK,
+    "mo": clock.MONTH,
+    "y": clock.YEAR,
+}
+
+
+class Term(NamedTuple):
+    # As typed, folded.
+    text: str
+    words: tuple[str, ...]
+    # Its camelCase parts, if it has any.
+    parts: tuple[str, ...] = ()
+    quoted: bool = False
+
+    @property
+    def has_signs(self) -> bool:
+        """The index drops signs, so such a term is also checked against the text itself."""
+        return self.text.replace(" ", "") != "".join(self.words)
+
+    @property
+    def is_unspaced(self) -> bool:
+        return not self.text.isascii() and any(map(is_unspaced, self.text))
+
+
+class Parsed(NamedTuple):
+    terms: list[Term]
+    excluded: list[Term]
+    # For kind, role, agent, tag and dir: the values given, any of which may match.
+    filters: dict[str, list[str]]
+    since: int | None
+    before: int | None
+    # The query without its filters.
+    text: str
+
+
+def parse(query: str) -> Parsed:
+    if (
+        len(query) > MAX_QUERY_LENGTH
+        or len(query.encode("utf-16-le", "surrogatepass")) > 2 * MAX_QUERY_LENGTH
+    ):
+        raise Refused(f"The query is too long: the limit is {MAX_QUERY_LENGTH} characters. Shorten it.")
+    terms: list[Term] = []
+    excluded: list[Term] = []
+    filters: dict[str, list[str]] = {}
+    times: dict[str, int] = {}
+    plain = []
+    for match in re.finditer(_TOKEN, clean_query(query)):
+        token, negated, name, phrase = match[0], match[1], match[2], match[3]
+        name, value = (name or "", phrase) if phrase else token.partition(":")[::2]
+        name = name.lower()
+        if name in ("since", "before") and not negated and (moment := _moment(value)) is not None:
+            times[name] = moment
+        elif not negated and (values := _filter_values(name, value)):
+            filters.setdefault(name, []).extend(values)
+        else:
+            plain.append(token)
+            if phrase and not name:
+                (excluded if negated else terms).append(make_term(phrase, quoted=True))
+            # `!=` and `!!` are things to look for, not exclusions.
+            elif token.startswith("!") and words(token):
+                excluded.append(make_term(token[1:]))
+            else:
+                terms.append(make_term(token))
+    terms, excluded = ([term for term in group if term.text] for group in (terms, excluded))
+    return Parsed(terms, excluded, filters, times.get("since"), times.get("before"), " ".join(plain))
+
+
+def make_term(typed: str, *, quoted: bool = False) -> Term:
+    parts = camel_parts(typed) if typed.isascii() and typed.isalnum() else []
+    return Term(" ".join(fold(typed).split()), tuple(words(typed)), tuple(parts), quoted)
+
+
+def _filter_values(name: str, value: str) -> list[str]:
+    """Empty if this is no filter after all, as in `kind:Deployment`."""
+    if name == "dir":
+        return [value] if value else []
+    values = [part for part in value.lower().split(",") if part]
+    if name == "kind":
+        kinds = [part if part in KINDS else part.removesuffix("s") for part in values]
+        return kinds if all(kind in KINDS for kind in kinds) else []
+    if name == "role":
+        return [_ROLES[part] for part in values] if all(part in _ROLES for part in values) else []
+    return values if name in ("agent", "tag") else []
+
+
+def _moment(value: str) -> int | None:
+    """`3d`, `2w`, `today`, `yesterday`, or a local date such as `2026-08-04`, `2026/8` or `2026`."""
+    value = value.lower()
+    if value in ("today", "yesterday"):
+        year, month, day = time.localtime()[:3]
+        return int(time.mktime((year, month, day - (value == "yesterday"), 0, 0, 0, 0, 0, -1))) * clock.SECOND
+    if (span := re.fullmatch(r"([0-9]{1,4})([a-z]+)", value)) and span[2] in _UNITS:
+        return max(clock.now() - int(span[1]) * _UNITS[span[2]], 0)
+    if date := re.fullmatch(r"([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?)?", value):
+        return clock.parse(f"{date[1]}-{int(date[2] or 1):02d}-{int(date[3] or 1):02d}")
+    return clock.parse(value.upper())

@@ -1,0 +1,91 @@
+"""How text becomes index words. Queries and stored text go through the same steps."""
+
+import re
+import unicodedata
+
+_NON_ASCII = "[^\x00-\x7f]+"
+# Scripts written without spaces. Each character is a word, and a query of several is a phrase.
+_UNSPACED = (
+    (0x0E00, 0x0EFF),  # Thai, Lao
+    (0x1000, 0x109F),  # Myanmar
+    (0x1780, 0x17FF),  # Khmer
+    (0x3005, 0x3007),
+    (0x3040, 0x30FF),  # kana
+    (0x3400, 0x9FFF),  # Han
+    (0xF900, 0xFAFF),
+    (0x20000, 0x3FFFF),
+)
+# Letters whose stroke or ligature Unicode does not take apart, and typographic forms of ASCII signs.
+_PLAIN = dict(zip("øłđħıæœ‘’“”‐‑", ["o", "l", "d", "h", "i", "ae", "oe", *"''\"\"--"], strict=True))
+_ASCII_TO_WORDS = bytes(
+    byte if byte > 127 else ord(chr(byte).lower()) if chr(byte).isalnum() else 32 for byte in range(256)
+)
+_CAMEL_PART = re.compile("[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_SMALL_AFTER_CAPITALS = re.compile("[a-z0-9][A-Z]|[A-Z][A-Z][a-z][a-z]")
+_ASCII_KEEPING_CASE = bytes(byte if byte < 128 and chr(byte).isalnum() else 32 for byte in range(256))
+
+
+def is_unspaced(character: str) -> bool:
+    return any(first <= ord(character) <= last for first, last in _UNSPACED)
+
+
+class _Folded(dict[int, str]):
+    """A translation table that fills itself: lower case, and no accents."""
+
+    def __missing__(self, code: int) -> str:
+        parts = unicodedata.normalize("NFKD", chr(code).casefold()).lower()
+        bare = "".join(_PLAIN.get(part, part) for part in parts if not _is_ornament(part))
+        self[code] = unicodedata.normalize("NFC", bare)
+        return self[code]
+
+
+def _is_ornament(character: str) -> bool:
+    """Accents, variation selectors and soft hyphens."""
+    return "\u0300" <= character <= "\u036f" or "\ufe00" <= character <= "\ufe0f" or character == "\xad"
+
+
+class _Spaced(dict[int, str]):
+    """Like `_Folded`, with a space for each sign and around each character of an unspaced script."""
+
+    def __missing__(self, code: int) -> str:
+        self[code] = "".join(map(_spaced, FOLDED[code]))
+        return self[code]
+
+
+def _spaced(character: str) -> str:
+    if unicodedata.category(character)[0] not in "LNM":
+        return " "
+    return f" {character} " if is_unspaced(character) else character
+
+
+FOLDED = _Folded()
+_SPACED = _Spaced()
+
+
+def fold(text: str) -> str:
+    """The form in which literal text is compared: no case and no accents, with signs kept."""
+    return _translated(text, FOLDED).lower()
+
+
+def words(text: str) -> list[str]:
+    return _translated(text, _SPACED).encode().translate(_ASCII_TO_WORDS).decode().split()
+
+
+def _translated(text: str, table: dict[int, str]) -> str:
+    if text.isascii():
+        return text
+    return re.sub(_NON_ASCII, lambda run: unicodedata.normalize("NFKC", run[0]).translate(table), text)
+
+
+def camel_parts(word: str) -> list[str]:
+    """`parseHTTPHeader` gives parse, http and header; a plain word gives nothing."""
+    return [part.lower() for part in _CAMEL_PART.findall(word)] if _SMALL_AFTER_CAPITALS.search(word) else []
+
+
+def index_words(text: str) -> list[str]:
+    """The words in order, then the parts of each camelCase word, so that phrases of either kind match."""
+    found = words(text)
+    cased = text.encode("ascii", "replace").translate(_ASCII_KEEPING_CASE).decode().split()
+    for word in dict.fromkeys(w for w in cased if not (w.islower() or (w.istitle() and w.isalpha()))):
+        found += camel_parts(word)
+    return found
