@@ -1,0 +1,1 @@
+"""Transcript readers, one per agent. They never write to an agent's files."""

@@ -1,0 +1,183 @@
+"""Streaming a JSON Lines transcript, plain or compressed, from its start or where the last read ended."""
+
+import codecs
+import errno
+import io
+import json
+import os
+import stat
+from collections.abc import Callable, Iterator
+from hashlib import blake2b
+from typing import IO, Any
+
+from earmark.history.model import Conversation, Message, Reading
+from earmark.history.records import MAX_RECORD_BYTES, Record, parse_object, reading
+
+# Given the start of a line, returns a stand-in for its record if the rest is not worth parsing.
+Glance = Callable[[bytes], Record | None]
+
+_CURSOR_VERSION = 1
+_BUFFER_BYTES = 128 * 1024
+_PIECE_BYTES = 1024 * 1024
+_SAMPLE_BYTES = 2048
+_COMPRESSED = (".gz", ".zst")
+
+_parse = json.JSONDecoder(strict=False).decode
+
+
+class _StartOver(Exception):
+    pass
+
+
+class Lines:
+    """One pass over a file. If it resumes another, `conversation` and `state` are as that left them."""
+
+    def __init__(self, path: str, descriptor: int, cursor: str) -> None:
+        self.path = path
+        self._descriptor = descriptor
+        self._info = os.fstat(descriptor)
+        if not stat.S_ISREG(self._info.st_mode):
+            raise OSError(errno.EINVAL, "Not a regular file", path)
+        self.modified = self._info.st_mtime_ns // 1_000_000
+        mark = parse_object(cursor) if cursor else {}
+        self.resumed = self._has_only_grown(mark)
+        if not self.resumed:
+            mark = {}
+        self.conversation = Conversation(*mark["conversation"]) if mark else None
+        self.state: Record = mark.get("state", {})
+        # The number of the line that was read last.
+        self.number: int = mark.get("lines", 0)
+        self._offset: int = mark.get("offset", 0)
+        self._unreadable: int = mark.get("unreadable", 0)
+        self._first_unreadable: int = mark.get("first_unreadable", 0)
+        self._is_cut_short = False
+
+    def _has_only_grown(self, mark: Record) -> bool:
+        # A file that changed without growing was edited in place, perhaps where no sample would show it.
+        return (
+            mark.get("version") == _CURSOR_VERSION
+            and mark["size"] < self._info.st_size
+            and mark["sample"] == self._sample(mark["offset"])
+        )
+
+    def _sample(self, offset: int) -> str:
+        """Identifies the file's first `offset` bytes by the file and both their ends."""
+        length = min(offset, _SAMPLE_BYTES)
+        ends = os.pread(self._descriptor, length, 0) + os.pread(self._descriptor, length, offset - length)
+        return f"{self._info.st_ino}-{blake2b(ends, digest_size=8).hexdigest()}"
+
+    def start_over(self) -> None:
+        """For a line that changes what earlier ones meant: a resumed pass gives way to a whole one."""
+        if self.resumed:
+            raise _StartOver
+
+    def records(self, glance: Glance) -> Iterator[Record]:
+        os.lseek(self._descriptor, self._offset, os.SEEK_SET)
+        with open(self._descriptor, "rb", _BUFFER_BYTES, closefd=False) as file:
+            if not self.path.endswith(_COMPRESSED):
+                yield from self._records(file, glance)
+                return
+            stream, errors = _decompressed(self.path, file)
+            try:
+                yield from self._records(stream, glance)
+            except errors:
+                self._is_cut_short = True
+
+    def _records(self, file: IO[bytes], glance: Glance) -> Iterator[Record]:
+        readline = file.readline
+        while line := readline(_PIECE_BYTES):
+            length, is_ended = len(line), line[-1] == 10
+            # A last line without its end may be half written, which only parsing can tell.
+            record = glance(line) if is_ended or length == _PIECE_BYTES else None
+            if length == _PIECE_BYTES and not is_ended:
+                line, length, is_ended = _long_line(line, file, keep=record is None)
+            if record is None:
+                record = _record(line)
+            if record is None and not is_ended:
+                return
+            self._offset += length
+            self.number += 1
+            if record is None:
+                self._unreadable += 1
+                self._first_unreadable = self._first_unreadable or self.number
+            elif record:
+                yield record
+
+    def damage(self) -> str | None:
+        if self._is_cut_short:
+            return "the compressed data is damaged or cut short"
+        if self._unreadable > 1:
+            return f"skipped {self._unreadable:,} unreadable lines, from line {self._first_unreadable}"
+        return f"skipped unreadable line {self._first_unreadable}" if self._unreadable else None
+
+    def reading(self, conversation: Conversation, messages: list[Message], **state: Any) -> Reading:
+        """The result of a pass that reached the end, with a cursor that hands `state` to the next one."""
+        # Until there is a message, every read starts at the top, so that "no messages" stays true.
+        can_resume = (self.resumed or messages) and not self.path.endswith(_COMPRESSED)
+        cursor = self._cursor(conversation, state) if can_resume else ""
+        if self.resumed:
+            return Reading(conversation, messages, True, cursor, self.damage())
+        return reading(conversation, messages, self.damage(), cursor)
+
+    def _cursor(self, conversation: Conversation, state: Record) -> str:
+        mark = {
+            "version": _CURSOR_VERSION,
+            "size": max(self._info.st_size, self._offset),
+            "offset": self._offset,
+            "sample": self._sample(self._offset),
+            "lines": self.number,
+            "unreadable": self._unreadable,
+            "first_unreadable": self._first_unreadable,
+            "conversation": conversation,
+            "state": state,
+        }
+        return json.dumps(mark, separators=(",", ":"))
+
+
+def read_lines(path: str, cursor: str, parse: Callable[[Lines], Reading]) -> Reading:
+    """Has `parse` read the new lines if there is a valid cursor, and all of them if not or if it asks to."""
+    # O_NONBLOCK: opening a named pipe must not hang.
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    try:
+        try:
+            return parse(Lines(path, descriptor, cursor))
+        except _StartOver:
+            return parse(Lines(path, descriptor, ""))
+    finally:
+        os.close(descriptor)
+
+
+def _record(line: bytes | bytearray) -> Record | None:
+    """Empty for a blank line, None for an unreadable one."""
+    try:
+        record = _parse(line.decode("utf-8", "replace"))
+    except (ValueError, RecursionError):
+        if line.startswith(codecs.BOM_UTF8):
+            return _record(line[len(codecs.BOM_UTF8) :].lstrip(codecs.BOM_UTF8))
+        return {} if line.isspace() else None
+    return record if isinstance(record, dict) else None
+
+
+def _long_line(start: bytes, file: IO[bytes], *, keep: bool) -> tuple[Any, int, bool]:
+    """The whole line (empty if unwanted or too long), its length, and whether it has its end."""
+    line, length, piece = bytearray(start if keep else b""), len(start), start
+    while not piece.endswith(b"\n") and (piece := file.readline(_PIECE_BYTES)):
+        length += len(piece)
+        if keep and length <= MAX_RECORD_BYTES:
+            line += piece
+        else:
+            line.clear()
+    return line, length, bool(piece)
+
+
+def _decompressed(path: str, file: IO[bytes]) -> tuple[Any, tuple[type[Exception], ...]]:
+    """The plain stream, and what it raises on damaged data."""
+    if path.endswith(".gz"):
+        import gzip
+        import zlib
+
+        return gzip.GzipFile(fileobj=file), (gzip.BadGzipFile, EOFError, zlib.error)
+    import zstandard
+
+    stream: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True, closefd=False)
+    return io.BufferedReader(stream), (zstandard.ZstdError,)

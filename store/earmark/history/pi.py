@@ -1,0 +1,155 @@
+"""pi's session files, versions 1 to 3, and those of oh-my-pi, which keeps pi's format."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from earmark import clock
+from earmark.disk.paths import Paths
+from earmark.history.discovery import file_stem, find_files, subfolders
+from earmark.history.jsonl import Glance, Lines, read_lines
+from earmark.history.model import Conversation, Message, Reading, Transcript
+from earmark.history.records import Record, directory, mapping, parse_object, read_small_file, string, texts
+from earmark.history.tree import Tree
+from earmark.item import ROLES
+from earmark.text.clean import is_blank
+
+PI = "pi"
+OH_MY_PI = "omp"
+
+
+class PiReader:
+    agent = PI
+
+    def __init__(self, paths: Paths, folders: Sequence[str | Path]) -> None:
+        self._paths = paths
+        self._more_folders = folders
+
+    def discover(self) -> Iterator[Transcript]:
+        more = (self._paths.expand(str(folder)) for folder in self._more_folders)
+        return find_files([self._paths.pi_agent / "sessions", *more], (".jsonl",), depth=1)
+
+    def read(self, key: str, cursor: str) -> Reading:
+        return read_lines(key, cursor, lambda lines: _read_session(lines, self.agent))
+
+    def resume_command(self, key: str, conversation: Conversation) -> list[str]:
+        return ["omp", "--resume", key] if conversation.agent == OH_MY_PI else ["pi", "--session", key]
+
+
+class OhMyPiReader(PiReader):
+    """It obeys pi's variables too; pi's reader finds what it writes there, and knows its title line."""
+
+    agent = OH_MY_PI
+
+    def discover(self) -> Iterator[Transcript]:
+        home = f"{self._paths.home}/.omp"
+        data = f"{self._paths.from_variable('XDG_DATA_HOME') or self._paths.home / '.local/share'}/omp"
+        agents = [f"{profile}/agent" for profile in (home, *subfolders(f"{home}/profiles"))]
+        agents += [data, *subfolders(f"{data}/profiles")]
+        roots = [f"{agent}/{place}" for agent in agents for place in ("sessions", "archive/sessions")]
+        of_pi = {str(self._paths.pi_agent / "sessions"), *map(str, self._more_folders)}
+        return find_files((root for root in roots if root not in of_pi), (".jsonl", ".jsonl.gz"), depth=1)
+
+    def resume_command(self, key: str, conversation: Conversation) -> list[str]:
+        # An archived file cannot be opened as it is.
+        return ["omp", "--resume", conversation.session if key.endswith(".gz") else key]
+
+
+def configured_folders(paths: Paths, cwd: Path) -> list[Path]:
+    """Where pi's variable and settings send the sessions that are started in `cwd`."""
+    files = (paths.pi_agent / "settings.json", cwd / ".pi/settings.json")
+    named = [paths.environ.get("PI_CODING_AGENT_SESSION_DIR")]
+    named += [parse_object(text).get("sessionDir") for text in map(read_small_file, files) if text]
+    names = filter(None, map(string, named))
+    return [paths.expand(name if name.startswith("~") else os.path.join(cwd, name)) for name in names]
+
+
+def branch_messages(entries: Iterable[object]) -> list[Message]:
+    """What was said in the entries that a running pi gives for `getBranch()`, oldest first."""
+    records = (entry for entry in map(mapping, entries) if string(entry.get("id")))
+    return [message for record in records if (message := _message(record, record["id"], None))]
+
+
+def _message(record: Record, entry: str, fallback_time: int | None) -> Message | None:
+    body = record.get("message")
+    if not isinstance(body, dict) or body.get("role") not in ROLES or record.get("type") != "message":
+        return None
+    text = "\n".join(texts(body.get("content")))
+    if is_blank(text):
+        return None
+    time = clock.parse(body.get("timestamp"))
+    if time is None:
+        time = clock.parse(record.get("timestamp")) or fallback_time
+    return None if time is None else Message(entry, body["role"], time, text)
+
+
+@cache
+def _glance() -> Glance:
+    """Most bytes are in lines without speech, of which only the place in the tree is needed."""
+    start_of_message = re.compile(
+        rb'\{"type": ?"message", ?"id": ?"([\w-]+)", ?"parentId": ?"([\w-]+)", ?"timestamp": ?"[^"]*", ?'
+        rb'"message": ?\{"role": ?"(?:(toolResult|system|bashExecution)"|assistant", ?"content": ?\[)'
+    ).match
+
+    def glance(line: bytes) -> Record | None:
+        found = start_of_message(line)
+        if found and (found[3] or (b'"text"' not in line and line.endswith(b"}\n"))):
+            return {"id": found[1].decode(), "parentId": found[2].decode()}
+        return None
+
+    return glance
+
+
+def _read_session(lines: Lines, agent: str) -> Reading:
+    conversation = lines.conversation or Conversation(agent, "", None)
+    tree = Tree(lines)
+    time: int = lines.state.get("time", lines.modified)
+    is_copy = False
+    for record in lines.records(_glance()):
+        kind = record.get("type")
+        if kind == "session":
+            if not conversation.session:
+                conversation = _with_header(conversation, record)
+                time = clock.parse(record.get("timestamp")) or time
+            continue
+        if kind == "title" and tree.leaf is None:
+            conversation = conversation._replace(agent=OH_MY_PI, name=string(record.get("title")))
+            continue
+        entry = record.get("id")
+        if not isinstance(entry, str):
+            entry = f"line-{lines.number}"  # Version 1 has no ids, and no parents.
+        tree.add(entry, record.get("parentId", tree.leaf))
+        if kind == "message":
+            if message := _message(record, entry, time):
+                tree.messages[entry], time = message, message.time
+        elif kind == "session_info":
+            conversation = conversation._replace(name=string(record.get("name")))
+        elif kind == "custom" and _marks_copy(record):
+            lines.start_over()
+            tree.messages.clear()
+            is_copy = True
+    if not conversation.session:
+        if not tree.messages:
+            return Reading(None, problem=f"not a session file of {agent}")
+        conversation = conversation._replace(session=file_stem(lines.path).rpartition("_")[2])
+    if is_copy and not tree.messages:
+        return Reading(None)
+    return lines.reading(conversation, tree.said(), leaf=tree.leaf, time=time)
+
+
+def _with_header(conversation: Conversation, header: Record) -> Conversation:
+    return conversation._replace(
+        session=string(header.get("id")) or "",
+        cwd=directory(header.get("cwd")),
+        name=conversation.name or string(header.get("title")),
+    )
+
+
+def _marks_copy(record: Record) -> bool:
+    """Whether oh-my-pi imported all before this entry from another agent's transcript that is still there."""
+    if record.get("customType") != "foreign_session_import":
+        return False
+    origin = string(mapping(record.get("data")).get("sourcePath"))
+    return bool(origin and (os.path.isfile(origin) or os.path.isfile(f"{origin}.zst")))

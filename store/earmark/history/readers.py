@@ -1,0 +1,15 @@
+"""The reader of every agent that earmark knows."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from earmark.disk.paths import Paths
+from earmark.disk.settings import Settings
+from earmark.history.model import Reader
+from earmark.history.pi import OhMyPiReader, PiReader
+
+
+def all_readers(paths: Paths, settings: Settings, pi_folders: Iterable[str | Path]) -> list[Reader]:
+    """`pi_folders` are searched for pi's sessions as well as its default folder and `history.folders`."""
+    folders = [*settings["history.folders"], *pi_folders]
+    return [PiReader(paths, folders), OhMyPiReader(paths, folders)]

@@ -1,0 +1,68 @@
+"""Picking values out of agents' records, where any field may be missing or of another type."""
+
+import json
+import os
+from collections.abc import Container, Sequence
+from pathlib import Path
+from typing import Any
+
+from earmark.disk.files import decode, read_file
+from earmark.errors import StoreError
+from earmark.history.model import Conversation, Message, Reading
+
+Record = dict[str, Any]
+
+MAX_RECORD_BYTES = 128 * 1024 * 1024
+
+
+def mapping(value: object) -> Record:
+    return value if isinstance(value, dict) else {}
+
+
+def sequence(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def string(value: object) -> str | None:
+    """The value if it is text that is not blank."""
+    return value if isinstance(value, str) and value.strip() else None
+
+
+def directory(value: object) -> str | None:
+    """A recorded working directory. One that is not absolute here would only match by accident."""
+    return value if isinstance(value, str) and os.path.isabs(value) and "\0" not in value else None
+
+
+def texts(content: object, block_types: Container[str] = ("text",)) -> list[str]:
+    """The spoken parts of a message's content, which is a string or a list of typed blocks."""
+    if not isinstance(content, list):
+        return [content] if isinstance(content, str) else []
+    return [
+        block["text"]
+        for block in content
+        if isinstance(block, dict) and block.get("type") in block_types and isinstance(block.get("text"), str)
+    ]
+
+
+def read_small_file(path: str | Path) -> str:
+    """A file beside a transcript, such as an index of titles. Empty if it cannot be read."""
+    try:
+        return decode(read_file(Path(path), MAX_RECORD_BYTES, follow_symlink=True) or b"")
+    except (StoreError, OSError, ValueError):
+        return ""
+
+
+def parse_object(text: object) -> Record:
+    """The JSON object that the text spells, else an empty one."""
+    try:
+        return mapping(json.loads(text)) if isinstance(text, str | bytes) else {}
+    except (ValueError, RecursionError):
+        return {}
+
+
+def reading(
+    conversation: Conversation, messages: Sequence[Message], damage: str | None = None, cursor: str = ""
+) -> Reading:
+    """A whole conversation. One in which nothing was understood is reported: its format may have changed."""
+    problem = damage if messages else "no messages found" + (f"; {damage}" if damage else "")
+    return Reading(conversation, messages, False, cursor, problem)
