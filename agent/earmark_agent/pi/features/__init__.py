@@ -1,0 +1,1 @@
+"""What earmark adds to a pi session, one module for each feature."""
