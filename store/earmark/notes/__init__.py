@@ -1,0 +1,1 @@
+"""Project notes: pi.md, in punched-memory's format."""
