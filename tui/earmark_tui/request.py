@@ -1,0 +1,21 @@
+"""What a caller asks of the picker, and what it gets back."""
+
+from typing import NamedTuple
+
+VIEWS = ("all", "saved", "history", "memory", "tasks", "sessions")
+
+
+class Request(NamedTuple):
+    query: str = ""
+    # One of VIEWS.
+    view: str = "all"
+    # The host's own keys for deleting, as pi spells them. They take the place of Ctrl+D.
+    delete_keys: tuple[str, ...] = ()
+    # Offers Ctrl+G, which ends the picker so that the caller can open the user's real editor.
+    offers_editor: bool = False
+
+
+class Outcome(NamedTuple):
+    # The quote, exactly as the library made it; None if the person chose nothing.
+    text: str | None = None
+    wants_editor: bool = False

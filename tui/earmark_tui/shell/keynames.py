@@ -1,0 +1,78 @@
+"""The names of keys, as in pi's settings: `ctrl+s`, `alt+enter`, `shift+tab`, `pageup`, `E`."""
+
+_NAMED = (
+    *("enter", "escape", "tab", "space", "backspace", "delete", "insert"),
+    *("up", "down", "left", "right", "home", "end", "pageup", "pagedown"),
+    *(f"f{number}" for number in range(1, 13)),
+)
+_SPELLINGS = {"esc": "escape", "return": "enter", "del": "delete", "pgup": "pageup", "pgdn": "pagedown"}
+_MODIFIERS = {
+    "ctrl": "ctrl",
+    "control": "ctrl",
+    "alt": "alt",
+    "option": "alt",
+    "meta": "alt",
+    "shift": "shift",
+}
+# A terminal sends the same byte for each of these pairs.
+_SAME = {
+    "ctrl+m": "enter",
+    "ctrl+j": "enter",
+    "ctrl+i": "tab",
+    "ctrl+[": "escape",
+    "ctrl+h": "backspace",
+    "ctrl+backspace": "backspace",
+    "ctrl+@": "ctrl+space",
+}
+_MOVING = ("up", "down", "left", "right", "home", "end", "pageup", "pagedown", "delete", "insert")
+_LABELS = {
+    "escape": "Esc",
+    "pageup": "PgUp",
+    "pagedown": "PgDn",
+    "up": "↑",
+    "down": "↓",
+    "left": "←",
+    "right": "→",
+}
+
+
+def parse(spelling: str) -> str | None:
+    """The name of a key as a person wrote it, or None if no terminal delivers such a key."""
+    spelling = spelling.strip()
+    prefix, base = (
+        (spelling[:-2], "+") if spelling.endswith("++") or spelling == "+" else spelling.rpartition("+")[::2]
+    )
+    held = {_MODIFIERS.get(word.strip().lower()) for word in prefix.split("+") if word}
+    if len(base) > 1:
+        base = _SPELLINGS.get(base.strip().lower(), base.strip().lower())
+    elif held:
+        base = base.lower()
+    if None in held or not (base in _NAMED or (len(base) == 1 and base.isprintable())):
+        return None
+    if "shift" in held and len(base) == 1 and base.isalpha() and "ctrl" not in held:
+        base, held = base.upper(), held - {"shift"}
+    if "shift" in held and base not in (*_MOVING, "tab"):
+        return None
+    takes_ctrl = base in (*_MOVING, "space", "backspace") or (len(base) == 1 and "@" <= base.upper() <= "_")
+    if "ctrl" in held and not takes_ctrl:
+        return None
+    name = "".join(f"{modifier}+" for modifier in ("ctrl", "shift") if modifier in held) + base
+    return "alt+" * ("alt" in held) + _SAME.get(name, name)
+
+
+def from_toolkit(key: str) -> str:
+    """From prompt_toolkit's `c-s`, `s-tab` or a character."""
+    if len(key) == 1:
+        return "space" if key == " " else key
+    name = key.replace("c-", "ctrl+").replace("s-", "shift+")
+    return _SAME.get(name, name)
+
+
+def label(key: str) -> str:
+    """As shown to a person: `Ctrl+S`, `Alt+Shift+E`, `Esc`, `e`."""
+    if len(key) == 1:
+        return key
+    *held, base = (*key[:-2].split("+"), "+") if key.endswith("+") else key.split("+")
+    if base.isupper():
+        held.append("shift")
+    return "+".join(_LABELS.get(word, word.capitalize()) for word in (*held, base))

@@ -1,0 +1,68 @@
+"""Colours and glyphs. Nothing is told by colour alone: NO_COLOR keeps bold, underline and reverse."""
+
+import locale
+import os
+import re
+
+from earmark.disk.settings import Settings
+
+# Each style on a dark background, on a light one, and where the background is unknown. The last uses the
+# terminal's own palette, which suits its background whatever that is.
+_STYLES = {
+    "accent": ("#ffaf5f", "#af5f00", "ansiyellow"),
+    "dim": ("#949494", "#6c6c6c", "#808080"),
+    "border": ("#585858", "#b2b2b2", "#808080"),
+    "key": ("bold #d0d0d0", "bold #3a3a3a", "bold"),
+    "selected": ("bg:#303030", "bg:#e4e4e4", "bold"),
+    "passage": ("bg:#3a3a3a", "bg:#ffffd7", "bold"),
+    "tab": ("bold reverse #ffaf5f", "bold reverse #af5f00", "bold reverse"),
+    "match": ("bold underline #ffd75f", "bold underline #af5f00", "bold underline ansiyellow"),
+    "good": ("#87d787", "#008700", "ansigreen"),
+    "warning": ("#ffd75f", "#af5f00", "ansiyellow"),
+    "error": ("#ff8787", "#d70000", "ansired"),
+    "blue": ("#87afff", "#005fd7", "ansiblue"),
+    "cyan": ("#5fd7d7", "#008787", "ansicyan"),
+    "purple": ("#d7afff", "#8700af", "ansimagenta"),
+}
+_ATTRIBUTES = ("bold", "italic", "underline", "strike", "reverse")
+# Every glyph has a stand-in of the same width, so that layouts need not know.
+_ASCII = dict(zip("╭╮╰╯├└─│┃▌▏★●○◐✓✗⊘◆▸…·•↑↓→←█░›", "++++|`-|#>|**o~x-!^>~-*^v><#.>", strict=True))
+_BACKGROUND_REPLY = r"\x1b\]11;rgba?:(\w+)/(\w+)/(\w+)[^\x07\x1b]*(?:\x07|\x1b\\)"
+
+
+class Theme:
+    def __init__(self, settings: Settings) -> None:
+        chosen = settings["picker.theme"]
+        # "dark", "light", or None until the terminal has said which.
+        self.background: str | None = None if chosen == "auto" else chosen
+        self._has_colour = not os.environ.get("NO_COLOR")
+        self._hint = _background_from(os.environ.get("COLORFGBG", ""))
+        is_plain = os.environ.get("TERM", "").startswith(("vt", "ansi")) or locale.getencoding() != "UTF-8"
+        self.glyphs = _ASCII if settings["picker.ascii"] or is_plain else {}
+
+    @property
+    def wants_probe(self) -> bool:
+        """Whether to ask the terminal for its background. Consoles print the question instead."""
+        is_console = os.environ.get("TERM", "").startswith(("linux", "vt", "ansi", "dumb"))
+        return self.background is None and self._has_colour and not is_console
+
+    def take_reply(self, typed: str) -> str:
+        """Learns the background from the terminal's answer, and returns the input without it."""
+        if "\x1b]11;" not in typed:
+            return typed
+        for channels in re.findall(_BACKGROUND_REPLY, typed):
+            red, green, blue = (int(channel, 16) / (16 ** len(channel) - 1) for channel in channels)
+            self.background = "light" if 0.3 * red + 0.59 * green + 0.11 * blue > 0.5 else "dark"
+        return re.sub(_BACKGROUND_REPLY, "", typed)
+
+    def resolve(self, style: str) -> str:
+        """prompt_toolkit's form of a style. Later names win."""
+        background = (self.background or self._hint) if self._has_colour else None
+        column = ("dark", "light", None).index(background)
+        return " ".join(name if name in _ATTRIBUTES else _STYLES[name][column] for name in style.split())
+
+
+def _background_from(colours: str) -> str | None:
+    """Some terminals export their palette numbers as `foreground;background`."""
+    number = colours.rpartition(";")[2]
+    return ("light" if number in ("7", "15") else "dark") if number.isdigit() else None
