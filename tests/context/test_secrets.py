@@ -1,0 +1,142 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from earmark.errors import Refused
+from earmark.text.secrets import RULES, find_secrets, redact, redact_json, refuse_secrets
+from support.secrets import HEX, UPPER, github_token, noise, private_key
+
+# The name of the kind, the text with a slot, and the secret that goes in the slot.
+SECRETS = [
+    ("private key", "key:\n{}\nend", private_key()),
+    ("private key", "{}", private_key("OPENSSH PRIVATE KEY").replace("\n", "\\n")),
+    ("private key", "{} and the paste was cut", private_key().partition("\n-----END")[0]),
+    ("age key", "{}", "AGE-SECRET-" + "KEY-1" + noise(58, UPPER)),
+    ("AWS access key", "id {}.", "AK" + "IA" + noise(16, UPPER)),
+    ("GitHub token", "push with {} today", github_token()),
+    ("GitHub token", "トークンは{}です", "github_" + "pat_" + noise(22) + "_" + noise(59)),
+    ("GitLab token", "{}", "glpat" + "-" + noise(20)),
+    ("Slack token", "{}", "xoxb" + "-1234567890-" + noise(24)),
+    ("webhook address", "https://{}", "hooks.slack.com/" + "services/T0AB12/B0CD34/" + noise(24)),
+    ("Stripe key", "{}", "sk_" + "live_" + noise(24)),
+    ("Google key", "?key={}&q=1", "AI" + "za" + noise(35)),
+    ("npm token", "{}", "npm" + "_" + noise(36)),
+    ("PyPI token", "{}", "pypi-" + "AgE" + noise(80)),
+    ("Hugging Face token", "{}", "hf" + "_" + noise(34)),
+    ("Docker token", "{}", "dckr_" + "pat_" + noise(27)),
+    ("SendGrid key", "{}", "SG." + noise(22) + "." + noise(43)),
+    ("DigitalOcean token", "{}", "dop_" + "v1_" + noise(64, HEX)),
+    ("Shopify token", "{}", "shpat" + "_" + noise(32, HEX)),
+    ("Vault token", "{}", "hvs" + "." + noise(90)),
+    ("Telegram bot token", "bot{}/getMe", "123456789:" + "AA" + noise(33)),
+    ("API key", "{}", "gsk" + "_" + noise(52)),
+    ("API key", "export OPENAI_API_KEY={}", "sk-" + "proj-" + noise(48)),
+    ("JSON Web Token", "cookie {};", ".".join(["eyJ" + noise(30), "eyJ" + noise(50), noise(43)])),
+    ("bearer token", "Authorization: Bearer {}", noise(32)),
+    ("authorization header", "-H 'Authorization: Basic {}'", noise(22) + "=="),
+    ("password", "postgres://app:{}@db.internal:5432/app", "plum@42"),
+    ("password", "redis://:{}@cache", "swordfish"),
+    ("password", "curl -u admin:{} localhost", "plum-42"),
+    ("password", "mysql --password {} app", "plum-42"),
+    ("password", "db password is {}", "plum-42"),
+    ("password", "The password is {}. Keep it safe", "swordfish"),
+    ("password", "the password for the staging db is {}, I think", "Tr0ub4dor&3"),
+    ("password", "DB_PASSWORD={} make run", "swordfish"),
+    ("password", "PGPASSWORD={}", "a.b,c-42!"),
+    ("password", '{{"password": "{}"}}', "correct horse battery staple"),
+    ("password", "**Password:** {}", "plum-42"),
+    ("password", "connect(password='{}')", "plum"),
+    ("password", "la contraseña es {}", "ciruela-42"),
+    ("password", "le mot de passe est {}", "prune-42"),
+    ("password", "Das Passwort lautet {}", "Pflaume42"),
+    ("password", "Пароль: {}", "sliva-42"),
+    ("password", "パスワードは{}です", "ume-4242"),
+    ("password", "数据库密码是{}。", "lizi-42"),
+    ("token", "aws_secret_access_key = {}", noise(20) + "/" + noise(19)),
+    ("token", 'apiKey: "{}"', noise(32, HEX)),
+    ("token", "the deploy token is {}", noise(24)),
+    ("token", "AccountKey={};Suffix=x", noise(86) + "=="),
+]
+
+HARMLESS = [
+    f"fixed in commit {noise(40, HEX)}",
+    "we use risk-based-authentication-for-all-the-logins",
+    "a task-queue-with-exponential-backoff-2",
+    "sk-learn-compatible-estimator-wrapper",
+    'cache_key = "3f2b8c1e-9d4a-4c6b-8e2f-1a5d7c9b0e34"',
+    f"sha256:{noise(64, HEX)}",
+    "The password is stored in Vault.",
+    "The password is required.",
+    "the password is case-sensitive",
+    "the password is base64-encoded",
+    "the password is in 1Password",
+    "the password is at least 12 characters",
+    "La contraseña es obligatoria.",
+    "password: str",
+    "password: Optional[str] = None",
+    "login(user=user, password=password)",
+    'password = os.environ["DB_PASSWORD"]',
+    "password = config.db.password",
+    "if password == other1:",
+    "DB_PASSWORD=$DB_PASSWORD",
+    "DB_PASSWORD=${DB_PASSWORD}",
+    "password: <your password>",
+    "password=********",
+    "The password is `DB_PASSWORD` in .env",
+    'password: "Enter your password"',
+    "PWD=/home/dev/app",
+    "postgres://user:password@localhost/app",
+    "postgres://app:${PASS}@db/app",
+    "http://localhost:8080/users/@me",
+    "ssh://git@example.invalid:22/app.git",
+    "Authorization: Bearer $TOKEN",
+    "use bearer authentication everywhere",
+    "max_tokens=4096000000",
+    "token = lexer.next_token()",
+    "the token is refreshed every 15 minutes",
+    "api_key: YOUR_API_KEY_HERE",
+    "secret: k8s-dashboard-certs",
+    "ghp_" + "x" * 36,
+    "A key file starts with -----BEGIN PRIVATE KEY----- and ends with -----END PRIVATE KEY-----",
+]
+
+
+@pytest.mark.parametrize("name, template, secret", SECRETS, ids=[row[0] for row in SECRETS])
+def test_a_secret_is_redacted_whole_and_refused_without_an_echo(name, template, secret):
+    text = template.format(secret)
+    assert redact(text) == template.format(f"[redacted: {name}]")
+    assert find_secrets(redact(text)) == []
+    with pytest.raises(Refused, match=name) as refusal:
+        refuse_secrets("harmless", None, text)
+    assert secret not in str(refusal.value)
+
+
+def test_every_rule_has_a_sample():
+    texts = [template.format(secret) for _, template, secret in SECRETS]
+    assert [rule for rule in RULES if not any(re.search(rule.pattern, text) for text in texts)] == []
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_a_lookalike_is_kept(text):
+    assert redact(text) == text
+
+
+def test_nested_values_are_redacted():
+    nested = {"files": [f"use {github_token()}"], "count": 3}
+    assert redact_json(nested) == {"files": ["use [redacted: GitHub token]"], "count": 3}
+
+
+@given(st.text(), st.text())
+def test_a_token_is_found_whatever_surrounds_it(before, after):
+    assert noise(36) not in redact(before + github_token() + after)
+
+
+# Quadratic time on two megabytes would take hours, and so meet the test runner's timeout.
+@pytest.mark.parametrize(
+    "unit", ["-----BEGIN PRIVATE KEY-----", "eyJ", "sk-", "://a:", "password=", "token=", "bearer ", "1:aa"]
+)
+def test_repeated_openings_do_not_stall_the_search(unit):
+    text = unit * (2_000_000 // len(unit)) + "( " + github_token()
+    assert redact(text).endswith("[redacted: GitHub token]")
