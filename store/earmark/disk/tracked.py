@@ -1,0 +1,83 @@
+"""Whether git tracks a file. A tracked memory file may have come with a clone, written by a stranger."""
+
+import mmap
+import os
+from pathlib import Path
+
+from earmark.disk.project import Project, find_project
+
+_GIT_SECONDS = 5
+# Versions 2 and 3 hold each path whole; version 4 compresses them.
+_PLAIN_HEADERS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")
+_EXTENDED_FLAG = 0x4000
+_NAME_LENGTH_MASK = 0xFFF
+
+# By file: the state of git's index, and the answer for that state.
+_answers: dict[str, tuple[tuple[int, int, int], bool]] = {}
+
+
+def is_tracked(path: Path) -> bool:
+    """Follows symbolic links, and asks the repository that holds the real file. In doubt it says yes."""
+    real = Path(os.path.realpath(path))
+    project = find_project(real.parent)
+    if project.git_dir is None:
+        return False
+    try:
+        info = os.stat(project.git_dir / "index")
+        state = (info.st_ino, info.st_size, info.st_mtime_ns)
+        known = _answers.get(str(real))
+        if known is None or known[0] != state:
+            name = real.relative_to(project.checkout).as_posix()
+            known = _answers[str(real)] = state, _look_up(project, project.git_dir, name)
+    except FileNotFoundError:
+        return False
+    except OSError:
+        return True
+    return known[1]
+
+
+def _look_up(project: Project, git_dir: Path, name: str) -> bool:
+    """Searches the index's bytes where that is enough, since starting git would double a hook's time."""
+    ignores_case = os.path.lexists(project.checkout / ".GIT")
+    is_split = any(entry.startswith("sharedindex.") for entry in os.listdir(git_dir))
+    # Lower-casing the index knows only ASCII, and would alter a stored length that is a capital's code.
+    is_comparable = not ignores_case or (name.isascii() and len(name) < ord("A"))
+    with open(git_dir / "index", "rb") as file:
+        if is_split or not is_comparable or file.read(8) not in _PLAIN_HEADERS:
+            return _ask_git(project.checkout, name, ignores_case)
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as index:
+            if ignores_case:
+                return _holds(index[:].lower(), name.lower().encode())
+            return _holds(index, os.fsencode(name))
+
+
+def _holds(index: bytes | mmap.mmap, name: bytes) -> bool:
+    """An entry's path follows its flags, which hold its length; that tells `pi.md` from `docs/pi.md`."""
+    start = index.find(name + b"\0")
+    while start > 0:
+        flags, flags_if_extended = (int.from_bytes(index[at : at + 2]) for at in (start - 2, start - 4))
+        if flags & _NAME_LENGTH_MASK == len(name):
+            return True
+        if flags_if_extended & _EXTENDED_FLAG and flags_if_extended & _NAME_LENGTH_MASK == len(name):
+            return True
+        start = index.find(name + b"\0", start + 1)
+    return False
+
+
+def _ask_git(checkout: Path, name: str, ignores_case: bool) -> bool:
+    import subprocess
+
+    pathspec = f":(literal{',icase' if ignores_case else ''}){name}"
+    # Inside a git hook, GIT_DIR and its kin would point git at another repository.
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("GIT_")}
+    try:
+        done = subprocess.run(
+            ["git", "-c", "core.fsmonitor=false", "-C", checkout, "ls-files", "--", pathspec],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_GIT_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return True
+    return bool(done.returncode or done.stdout)
