@@ -1,0 +1,1 @@
+"""Saved messages, in the file that pi-recall keeps and can still read."""
