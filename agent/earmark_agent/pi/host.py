@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from earmark.errors import Refused
 from earmark.text.clean import one_line, printable
+from earmark_agent.pi.commands import Commands
 
 if TYPE_CHECKING:
     from earmark.memory import Memory
@@ -34,6 +35,8 @@ class Host:
         # What pi and its other extensions have registered.
         self.other_commands = frozenset(commands)
         self.other_tools = frozenset(tools)
+        # Ours, once every feature has offered its own.
+        self.commands = Commands((), ())
         # pi's entries from the root to the leaf, fresh for every call. Left out are system messages, images,
         # thinking, and what tools returned (but for the `details` of our own).
         self.branch: list[dict[str, Any]] = []

@@ -2,7 +2,7 @@
 
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from earmark.errors import NotFound, Refused, explain
 from earmark.text.clean import encodable, preview
@@ -37,6 +37,9 @@ def find_tool(name: str) -> Tool:
 
 def call(memory: "Memory", tool: Tool, arguments: object) -> Result:
     """Never raises: a failure is a result that the model can act on. Secrets are redacted throughout."""
+    from earmark.text.secrets import redact, redact_json
+
+    author, memory.author = memory.author, "model"
     try:
         memory.settings.refresh()
         if reason := tool.why_off(memory):
@@ -45,21 +48,7 @@ def call(memory: "Memory", tool: Tool, arguments: object) -> Result:
     except Exception as error:
         problem = explain(error)
         result = Result(problem, {"error": problem}, problem, is_error=True)
-    return Result(
-        _redacted(result.text),
-        _redacted(dict(result.structured)),
-        preview(_redacted(result.summary), _SUMMARY_LENGTH),
-        result.is_error,
-    )
-
-
-def _redacted(value: Any) -> Any:
-    from earmark.text.secrets import redact
-
-    if isinstance(value, str):
-        return redact(encodable(value))
-    if isinstance(value, dict):
-        return {key: _redacted(inner) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return [_redacted(inner) for inner in value]
-    return value
+    finally:
+        memory.author = author
+    summary = preview(redact(result.summary), _SUMMARY_LENGTH)
+    return Result(encodable(redact(result.text)), redact_json(result.structured), summary, result.is_error)

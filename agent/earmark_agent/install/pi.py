@@ -1,0 +1,44 @@
+"""Copies the extension into pi's folder: a path into site-packages would vanish with a Python upgrade."""
+
+import json
+import sys
+from pathlib import Path
+
+from earmark.disk.paths import Paths
+from earmark_agent.install.plan import Plan, own_file
+
+# The longest that pi waits for earmark at each of these moments, before it goes on without.
+WAIT_SECONDS = {"start": 3, "prompt": 2, "shutdown": 2, "screen": 15}
+
+_SOURCES = Path(__file__).parent.parent / "pi/extension"
+_ENTRY = "index.ts"
+
+
+def extension_folder(paths: Paths) -> Path:
+    return paths.pi_agent / "extensions/earmark"
+
+
+def install(paths: Paths) -> Plan:
+    folder = extension_folder(paths)
+    return Plan(
+        [own_file(folder / name, content, "the extension") for name, content in _files().items()],
+        notes=["Start pi, or run /reload in a running one, and press Alt+R."],
+    )
+
+
+def uninstall(paths: Paths) -> Plan:
+    folder = extension_folder(paths)
+    return Plan(
+        [own_file(folder / name, None, "the extension") for name in reversed(_files())],
+        notes=["Your saved messages, notes and records stay where they are."],
+    )
+
+
+def _files() -> dict[str, bytes]:
+    """With the entry point last, so that pi never finds half an extension."""
+    # -P: a project's own folders must not shadow the modules of earmark.
+    installation = {"command": [sys.executable, "-P", "-m", "earmark_cli"], "waitSeconds": WAIT_SECONDS}
+    sources = sorted(_SOURCES.glob("*.ts"), key=lambda source: (source.name == _ENTRY, source.name))
+    return {"earmark.json": f"{json.dumps(installation, indent=2)}\n".encode()} | {
+        source.name: source.read_bytes() for source in sources
+    }

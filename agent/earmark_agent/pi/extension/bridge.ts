@@ -1,0 +1,92 @@
+// Numbered calls to the session's Python process, each with the news of the conversation.
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { Child } from "./child.ts";
+
+interface Waiting {
+	resolve(result: any): void;
+	reject(error: Error): void;
+}
+
+/** One process. Once it has ended, every call fails with the reason. */
+export class Bridge {
+	problem?: string;
+	private readonly child: Child;
+	private readonly waiting = new Map<number, Waiting>();
+	private calls = 0;
+	private sent: unknown[] = [];
+
+	constructor(
+		private readonly act: (action: string, args: any) => unknown,
+		private readonly ownTools: Set<string>,
+	) {
+		// Detached, or Ctrl+C and a closed terminal would end it before it hears of the shutdown.
+		this.child = new Child("bridge", true, (message) => this.receive(message));
+		this.child.hold(false);
+		this.child.ended.then((reason) => {
+			this.problem = `earmark is not running (${reason}).`;
+			for (const call of this.waiting.values()) call.reject(new Error(this.problem));
+			this.waiting.clear();
+		});
+	}
+
+	call(name: string, args: object, ctx: ExtensionContext): Promise<any> {
+		return new Promise((resolve, reject) => {
+			if (this.problem) throw new Error(this.problem);
+			const id = ++this.calls;
+			this.child.send({ id, call: name, arguments: args, session: this.news(ctx) });
+			this.waiting.set(id, { resolve, reject });
+			// Otherwise Node would find nothing to wait for, and `pi -p` would exit without answering.
+			this.child.hold(true);
+		});
+	}
+
+	close(): void {
+		this.child.close();
+	}
+
+	private async receive(message: any): Promise<void> {
+		if (message?.action) {
+			let outcome: object;
+			try {
+				outcome = { result: await this.act(message.action, message.arguments) };
+			} catch (error) {
+				outcome = { error: error instanceof Error ? error.message : String(error) };
+			}
+			if (message.question) this.child.send({ answer: message.question, ...outcome });
+			return;
+		}
+		const call = this.waiting.get(message?.id);
+		this.waiting.delete(message?.id);
+		if (!this.waiting.size) this.child.hold(false);
+		message?.error ? call?.reject(new Error(message.error)) : call?.resolve(message.result);
+	}
+
+	/** The session, with only those entries of its branch that the process does not have yet. */
+	private news({ sessionManager: session }: ExtensionContext): object {
+		const branch = session.getBranch();
+		let kept = 0;
+		while (kept < branch.length && branch[kept].id === this.sent[kept]) kept++;
+		this.sent = branch.map((entry) => entry.id);
+		return {
+			id: session.getSessionId(),
+			name: session.getSessionName(),
+			file: session.getSessionFile(),
+			folder: session.getSessionDir(),
+			kept,
+			entries: branch.slice(kept).map((entry) => this.slim(entry)),
+		};
+	}
+
+	/** Tool output, images and thinking are most of a session's bytes, and earmark reads none of them. */
+	private slim(entry: any): object {
+		if (entry.type !== "message") return entry;
+		const { role, timestamp, content, details, stopReason, toolName, toolCallId, isError } = entry.message ?? {};
+		const message: any = { role, timestamp, stopReason, toolName, toolCallId, isError };
+		if (role === "user" || role === "assistant") {
+			const wanted = (block: any) => block?.type === "text" || block?.type === "toolCall";
+			message.content = Array.isArray(content) ? content.filter(wanted) : content;
+		}
+		if (this.ownTools.has(toolName)) message.details = details;
+		return { ...entry, message };
+	}
+}

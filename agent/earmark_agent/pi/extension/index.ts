@@ -1,0 +1,12 @@
+// Placed here by `earmark install pi`, and removed by `earmark uninstall pi`.
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+
+// A missing import or a factory that throws would stop pi from starting, so all else loads in here.
+export default async function (pi: ExtensionAPI): Promise<void> {
+	try {
+		(await import("./relay.ts")).relay(pi);
+	} catch (error) {
+		const problem = `earmark's extension is damaged (${error}). Run \`earmark install pi\` again.`;
+		pi.on("session_start", (_event, ctx) => ctx.ui.notify(problem, "warning"));
+	}
+}

@@ -1,0 +1,18 @@
+"""Remembers which one-time notices this user has had."""
+
+import os
+
+from earmark.disk.files import PRIVATE_FILE, make_private_folder
+from earmark.disk.paths import Paths
+from earmark.item import derived_id
+
+
+def is_first_time(paths: Paths, notice: str) -> bool:
+    """True once for each text, whichever process asks; and every time if that cannot be recorded."""
+    marker = paths.data / "notices" / derived_id(notice)
+    try:
+        make_private_folder(marker.parent)
+        os.close(os.open(marker, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE_FILE))
+    except OSError:
+        return not marker.exists()
+    return True

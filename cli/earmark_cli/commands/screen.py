@@ -1,0 +1,30 @@
+"""`earmark screen`: shows a screen of the TUI for the pi extension, having done its imports in advance."""
+
+import signal
+from typing import Any
+
+from earmark.memory import Memory
+from earmark_agent.pi.channel import Channel
+from earmark_agent.pi.screen import serve
+from earmark_tui import picker
+from earmark_tui.request import Request
+
+
+def raw_screen(arguments: list[str]) -> int:
+    # While it waits, a Ctrl+C on this terminal is meant for pi or its editor.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    channel = Channel.take_standard_streams()
+    picker.preload()
+    serve(channel, {"picker": _picker, "notes": _notes})
+    return 0
+
+
+def _picker(memory: Memory, request: dict[str, Any]) -> str | None:
+    asked = Request(**request["arguments"], delete_keys=tuple(request["deleteKeys"]), typed=request["typed"])
+    return picker.pick(memory, asked).text
+
+
+def _notes(memory: Memory, request: dict[str, Any]) -> Any:
+    from earmark_tui.notes.app import run
+
+    return run(memory, **request["arguments"])
