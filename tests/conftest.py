@@ -9,6 +9,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from earmark.disk.paths import Paths
+from earmark.memory import Memory
+from earmark.text.translate import use_language
 from support import world
 from support.terminal import Terminal
 
@@ -41,6 +44,7 @@ def home(tmp_path, monkeypatch):
     for name, value in kept.items():
         monkeypatch.setenv(name, value)
     time.tzset()
+    use_language("en")
     return folder
 
 
@@ -55,15 +59,11 @@ def project(home, monkeypatch):
 
 @pytest.fixture
 def paths(home):
-    from earmark.disk.paths import Paths
-
     return Paths.of_user()
 
 
 @pytest.fixture
 def memory(project):
-    from earmark.memory import Memory
-
     with Memory(project) as opened:
         yield opened
 

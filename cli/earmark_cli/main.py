@@ -73,7 +73,7 @@ GROUPS = {
 }
 COMMANDS = {name: command for group in GROUPS.values() for name, command in group.items()}
 # Run by agents, not by people.
-_INTERNAL = {"bridge": Command("bridge", ""), "hook": Command("hook", "")}
+_INTERNAL = {name: Command(name, "") for name in ("bridge", "screen", "hook")}
 
 
 def main(arguments: list[str] | None = None) -> int:

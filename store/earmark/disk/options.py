@@ -79,6 +79,8 @@ _TABLE = (
         200,
         "How many messages can be saved. Past 200, pi-recall stops reading the file.",
         bounds=(1, 10_000),
+        # The file is shared by all projects, and a lower limit would make it read-only.
+        project_may=lambda users, projects: projects >= users,
     ),
     Option("history.folders", [], "More folders that hold pi session files.", project_may=_never),
     Option(

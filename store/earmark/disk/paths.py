@@ -53,6 +53,10 @@ def normalise(directory: str) -> str:
     return lexical[1:] if lexical.startswith("//") else lexical
 
 
+def is_within(directory: str, parent: str) -> bool:
+    return directory == parent or directory.startswith(parent.rstrip(os.sep) + os.sep)
+
+
 def working_directory() -> Path:
     try:
         return Path.cwd()

@@ -30,8 +30,9 @@ MIGRATIONS = (
     ),
 )
 
-# An "erased" message is a hidden one that the index may not hold either.
-HiddenKind = Literal["message", "erased", "conversation", "directory"]
+# An "erased" message is a hidden one that the index may not hold either. An "erased-saved" id is that of a
+# saved message which was purged, so that no import or sync brings it back.
+HiddenKind = Literal["message", "erased", "erased-saved", "conversation", "directory"]
 
 
 class KnownDirectory(NamedTuple):

@@ -1,0 +1,51 @@
+"""From an id, or any unambiguous start of one, to the item."""
+
+from collections.abc import Iterator, Sequence
+
+from earmark.errors import NotFound, Refused
+from earmark.item import KINDS, Item
+from earmark.search.engine import Search
+from earmark.search.query import Query
+from earmark.sources import Sources
+from earmark.text.clean import preview
+
+_CURATED_KINDS = tuple(kind for kind in KINDS if kind != "message")
+
+
+class Lookup:
+    def __init__(self, sources: Sources, search: Search) -> None:
+        self._sources = sources
+        self._search = search
+
+    def item(self, id_or_prefix: str, *, for_model: bool = False) -> Item:
+        """Looks in every project, except for a model, which sees only what it may search."""
+        return only_match(
+            id_or_prefix, next(filter(None, self._candidates(id_or_prefix.strip(), for_model)), [])
+        )
+
+    def _candidates(self, wanted: str, for_model: bool) -> Iterator[list[Item]]:
+        if not wanted:
+            return
+        # The usual case, a whole id from nearby, needs no look at transcripts or other projects.
+        near = self._search.starting_with(wanted, Query("", "cwd", _CURATED_KINDS, for_model=for_model))
+        yield [item for item in near if item.id == wanted]
+        everywhere = Query("", "all", for_model=for_model)
+        for spelling in dict.fromkeys((wanted, wanted.lower())):
+            yield self._search.starting_with(spelling, everywhere)
+        renamed = self._sources.workspace.alias(wanted.lower())
+        yield [item for id_ in renamed for item in self._search.starting_with(id_, everywhere)]
+
+
+def only_match(wanted: str, candidates: Sequence[Item]) -> Item:
+    """An id that is given whole wins over the longer ones that start with it."""
+    exact = [item for item in candidates if wanted.strip() in (item.id, item.message_id)]
+    if exact or len(candidates) == 1:
+        return (exact or candidates)[0]
+    if not candidates:
+        raise NotFound(
+            f"Nothing has the id {preview(wanted, 60)!r}. `earmark search` lists items with their ids."
+        )
+    lines = [f"  {item.id}  {item.kind}  {preview(item.text, 60)}" for item in candidates[:10]]
+    raise Refused(
+        "\n".join([f"More than one id starts with {preview(wanted, 60)!r}. Give more of it:", *lines])
+    )

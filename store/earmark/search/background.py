@@ -1,0 +1,58 @@
+"""Runs the indexer in a child process, where parsing cannot slow a picker's redraws."""
+
+import contextlib
+import json
+import sys
+import threading
+
+from earmark.search.query import Progress
+from earmark.sources import Sources
+
+
+class BackgroundIndexer:
+    def __init__(self, sources: Sources) -> None:
+        import subprocess
+
+        # None while there is nothing to read.
+        self.progress: Progress | None = None
+        # True until the first pass over the transcripts has ended.
+        self.running = True
+        self.problem: str | None = None
+        paths = sources.paths
+        self._child = subprocess.Popen(
+            # -P: the working directory is somebody's project, whose modules must not shadow ours.
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                "earmark.search.indexing_process",
+                *map(str, (sources.cwd, *paths[:4])),
+            ],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        self._listener = threading.Thread(target=self._listen, args=(dict(paths.environ),), daemon=True)
+        self._listener.start()
+
+    def _listen(self, environ: dict[str, str]) -> None:
+        assert self._child.stdin and self._child.stdout
+        with contextlib.suppress(OSError, ValueError), self._child.stdout as lines:
+            self._child.stdin.write(json.dumps(environ).encode() + b"\n")
+            self._child.stdin.flush()
+            for report in map(json.loads, lines):
+                if isinstance(report, list):
+                    self.progress = Progress(*report) if report[0] < report[1] else None
+                else:
+                    self.progress, self.running, self.problem = None, False, report
+        self.progress, self.running = None, False
+
+    def stop(self) -> None:
+        """What was not yet committed is read again next time."""
+        self._child.kill()
+        self._child.wait()
+        self._listener.join()
+        assert self._child.stdin
+        with contextlib.suppress(OSError):
+            self._child.stdin.close()

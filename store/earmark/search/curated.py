@@ -1,0 +1,160 @@
+"""The shelf of what people and models keep on purpose: saved messages, notes and workspace records.
+
+It is a file of its own, so that a long run of transcript indexing never holds it up and erasing is quick.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from earmark.disk import database
+from earmark.disk.paths import Paths, normalise
+from earmark.errors import EarmarkError, explain
+from earmark.item import Item, derived_id
+from earmark.search.selection import Selection, facet
+from earmark.search.shelf import Document, Shelf
+from earmark.text.clean import encodable
+
+_TABLES = (
+    "CREATE TABLE feeds (facet TEXT PRIMARY KEY, stamp TEXT NOT NULL, problem TEXT)",
+    "CREATE TABLE members (place INTEGER PRIMARY KEY, feed TEXT NOT NULL, id TEXT NOT NULL, "
+    "digest TEXT NOT NULL, message_id TEXT)",
+    "CREATE INDEX members_by_feed ON members (feed, id)",
+    "CREATE INDEX members_by_message ON members (message_id) WHERE message_id NOT NULL",
+)
+
+_TAGGED = facet("has", "tags")
+_TAGGED_ITEMS_READ = 5000
+
+
+class Changes(NamedTuple):
+    items: Sequence[Item]
+    removed: Sequence[str] = ()
+    # Whether `items` are all that there is, as opposed to what has changed.
+    is_complete: bool = True
+    problem: str | None = None
+
+
+class Feed(NamedTuple):
+    """One file that supplies documents."""
+
+    facet: str
+    # Empty when the file does not exist.
+    stamp: Callable[[], str]
+    # Given the stamp at which it was last read, if any.
+    changes: Callable[[str], Changes]
+
+
+def item_facets(item: Item) -> list[str]:
+    """Only saved messages are scoped by their directory; notes and records go by the file that holds them."""
+    properties = {
+        "kind": item.kind,
+        "role": item.role,
+        "agent": item.agent,
+        "session": item.session,
+        "key": item.key and item.key.casefold(),
+        "dir": normalise(item.cwd) if item.kind == "saved" and item.cwd else None,
+    }
+    named = [facet(name, value) for name, value in properties.items() if value]
+    return named + ([_TAGGED, *(facet("tag", tag.lower()) for tag in item.tags)] if item.tags else [])
+
+
+class CuratedShelf(Shelf):
+    def __init__(self, paths: Paths) -> None:
+        super().__init__(paths, "curated", _TABLES)
+        self.problems: dict[str, str] = {}
+
+    def refresh(self, feeds: Iterable[Feed]) -> None:
+        for feed in feeds:
+            try:
+                stamp = feed.stamp()
+                if stamp != self._state(feed)[0]:
+                    with database.transaction(self.connection):
+                        self._read(feed)
+                problem = self._state(feed)[1]
+            except (EarmarkError, OSError) as error:
+                # An unreadable file hides only its own items, and is tried again next time.
+                problem = explain(error)
+                self._drop([feed.facet])
+            if problem:
+                self.problems[feed.facet] = problem
+            else:
+                self.problems.pop(feed.facet, None)
+
+    def keep_only(self, feeds: Iterable[Feed]) -> None:
+        wanted = {feed.facet for feed in feeds}
+        self._drop(
+            [name for (name,) in self.connection.execute("SELECT facet FROM feeds") if name not in wanted]
+        )
+
+    def starting_with(self, prefix: str, limit: int) -> list[int]:
+        """A saved message also answers to the id that it had as a message."""
+        aliased = self.connection.execute(
+            "SELECT place FROM members WHERE message_id >= ?1 AND message_id < ?1 || char(1114111) LIMIT ?2",
+            (prefix, limit),
+        )
+        return list({*super().starting_with(prefix, limit), *(place for (place,) in aliased)})
+
+    def saved_as(self, message_ids: Iterable[str]) -> dict[str, int]:
+        """The place of each of these messages that is saved."""
+        statement = "SELECT place FROM members WHERE message_id = ?"
+        return {id_: row[0] for id_ in message_ids for row in self.connection.execute(statement, (id_,))}
+
+    def saved_messages(self) -> dict[int, str]:
+        """The message id of every saved message, by place."""
+        return dict(
+            self.connection.execute("SELECT place, message_id FROM members WHERE message_id NOT NULL")
+        )
+
+    def tags(self, selection: Selection) -> list[str]:
+        tagged = self.best(selection.narrowed([_TAGGED]), _TAGGED_ITEMS_READ)
+        return sorted({tag.lower() for item in self.items(tagged).values() for tag in item.tags})
+
+    def _state(self, feed: Feed) -> tuple[str, str | None]:
+        statement = "SELECT stamp, problem FROM feeds WHERE facet = ?"
+        stamp, problem = self.connection.execute(statement, (feed.facet,)).fetchone() or ("", None)
+        return stamp, problem
+
+    def _read(self, feed: Feed) -> None:
+        # The stamp is taken first: a change during the read is then seen again, never missed.
+        stamp, last = feed.stamp(), self._state(feed)[0]
+        if stamp == last:
+            return
+        changes = feed.changes(last) if stamp else Changes([])
+        fresh = {encodable(item.id): (item, derived_id(item.pack())) for item in changes.items}
+        select = "SELECT id, place, digest FROM members WHERE feed = ?"
+        if changes.is_complete:
+            stored = self.connection.execute(select, (feed.facet,)).fetchall()
+        else:
+            ids = {*fresh, *changes.removed}
+            stored = [
+                row
+                for id_ in ids
+                for row in self.connection.execute(f"{select} AND id = ?", (feed.facet, id_))
+            ]
+        unchanged = {id_ for id_, _, digest in stored if id_ in fresh and fresh[id_][1] == digest}
+        self._remove_members([place for id_, place, _ in stored if id_ not in unchanged])
+        new = [(id_, *fresh[id_]) for id_ in fresh if id_ not in unchanged]
+        places = self.add([Document(item, [feed.facet, *item_facets(item)]) for _, item, _ in new])
+        self.connection.executemany(
+            "INSERT INTO members VALUES (?, ?, ?, ?, ?)",
+            [
+                (place, feed.facet, id_, digest, item.message_id)
+                for place, (id_, item, digest) in zip(places, new, strict=True)
+            ],
+        )
+        problem = changes.problem and encodable(changes.problem)
+        self.connection.execute("REPLACE INTO feeds VALUES (?, ?, ?)", (feed.facet, stamp, problem))
+
+    def _drop(self, facets: list[str]) -> None:
+        execute = self.connection.execute
+        for name in facets:
+            if execute("SELECT 1 FROM feeds WHERE facet = ?", (name,)).fetchone():
+                with database.transaction(self.connection):
+                    self._remove_members(
+                        [p for (p,) in execute("SELECT place FROM members WHERE feed = ?", (name,))]
+                    )
+                    execute("DELETE FROM feeds WHERE facet = ?", (name,))
+
+    def _remove_members(self, places: list[int]) -> None:
+        self.remove(places)
+        self.connection.executemany("DELETE FROM members WHERE place = ?", [(place,) for place in places])

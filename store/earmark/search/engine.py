@@ -1,0 +1,261 @@
+"""`Search`: the one way into the index. It keeps the index fresh, and rebuilds it when it is damaged."""
+
+import contextlib
+import sqlite3
+import threading
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
+
+from earmark.disk import database
+from earmark.errors import Cancelled, Refused
+from earmark.history.model import Conversation
+from earmark.item import KINDS, ROLES, Item
+from earmark.search.history import IndexedConversation
+from earmark.search.indexer import Hidden, Indexer, remove_messages
+from earmark.search.library import Library, Reach, wanted_kinds
+from earmark.search.query import Progress, Query, Results, Scope, Scored
+from earmark.search.syntax import Parsed, parse
+from earmark.search.typed import TypedSearch
+from earmark.sources import Sources
+from earmark.text.clean import encodable
+
+if TYPE_CHECKING:
+    from earmark.search.background import BackgroundIndexer
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# A model's search reads new transcripts for this long at most; the next one carries on.
+_MODEL_INDEXING_SECONDS = 3.0
+MAX_CANDIDATES = 10
+
+
+def _guarded(method: Callable[Concatenate["Search", P], T]) -> Callable[Concatenate["Search", P], T]:
+    @wraps(method)
+    def call(self: "Search", /, *arguments: P.args, **options: P.kwargs) -> T:
+        return self._with_sound_index(lambda: method(self, *arguments, **options))
+
+    return call
+
+
+class Search:
+    """Safe to call from several threads, one at a time; `interrupt` does not wait its turn."""
+
+    def __init__(self, sources: Sources, on_progress: Callable[[Progress], None] | None = None) -> None:
+        self._sources = sources
+        self._on_progress = on_progress
+        self._library = Library(sources)
+        self._lock = threading.RLock()
+        self._is_interruptible = False
+        self._background: BackgroundIndexer | None = None
+
+    @_guarded
+    def find(self, query: Query) -> Results:
+        """Typed search: every term must match. An empty query lists the newest."""
+        return self._interruptibly(self._typed(query).find)
+
+    @_guarded
+    def count(self, query: Query) -> int:
+        """How many items `find` would give with no limit."""
+        return self._interruptibly(self._typed(query).count)
+
+    @_guarded
+    def ask(self, query: Query) -> list[Scored]:
+        """Question search: takes a sentence of any length, in which nothing is syntax."""
+        from earmark.search.question import answer
+
+        reach = self._reach(query, parse(""))
+        return self._interruptibly(lambda: answer(self._library, reach))
+
+    @_guarded
+    def conversations(self, query: Query) -> list[IndexedConversation]:
+        """The latest first; with words, those whose name has them, then by their best message."""
+        from earmark.search.conversations import find_conversations
+
+        query = query._replace(kinds=("saved", "message"))
+        reach = self._reach(query, parsed := parse(query.text))
+        return self._interruptibly(lambda: find_conversations(self._sources, self._library, reach, parsed))
+
+    @_guarded
+    def conversation(self, agent: str, session: str) -> list[Item]:
+        """Its messages in the order said, saved ones as such and hidden ones left out."""
+        from earmark.search.conversations import messages_of
+
+        self._library.refresh("cwd")
+        self._freshen_history()
+        return messages_of(self._library, agent, session)
+
+    @_guarded
+    def transcripts_holding(self, message_id: str) -> list[IndexedConversation]:
+        self._freshen_history()
+        return self._library.history.holding(message_id)
+
+    @_guarded
+    def current_session(self) -> Conversation | None:
+        """The agent's, or outside an agent this directory's newest."""
+        if not self._sources.session:
+            self._freshen_history()
+        return self._library.current_session()
+
+    @_guarded
+    def starting_with(self, prefix: str, query: Query, *, with_hidden: bool = False) -> list[Item]:
+        """A few of the items in the query's reach whose id starts so."""
+        reach = self._reach(query, parse(""))
+        hits = [
+            (shelf, place)
+            for shelf, selection, skip in reach.parts
+            if (among := shelf.starting_with(encodable(prefix), 50 * MAX_CANDIDATES))
+            for place in shelf.best(selection, MAX_CANDIDATES, () if with_hidden else skip, among)
+        ]
+        return list({item.id: item for item in self._library.items(hits, reach.query)}.values())
+
+    @_guarded
+    def messages(self, ids: list[str]) -> list[Item]:
+        """Those of these messages that a transcript holds, hidden or not."""
+        self._freshen_history()
+        history, live = self._library.history, self._library.live_items()
+        indexed = {item.id: item for item in history.messages(history.places_of(ids)).values()}
+        return [item for id_ in ids if (item := live.get(id_) or indexed.get(id_))]
+
+    @_guarded
+    def original_text(self, message: Item) -> str:
+        """The text as it was said. An item's own lacks any quotes of ours that it held."""
+        live = self._sources.session
+        if live and message.session == live.id:
+            for said in live.messages or ():
+                if said.entry == message.details.get("entry"):
+                    return said.text
+        return self._library.history.original_text(message.id) or message.text
+
+    @_guarded
+    def filter_values(self, name: str, scope: Scope = "all") -> list[str]:
+        """What can follow `name:` in a query."""
+        if name == "dir":
+            scopes = self._library.scopes
+            return sorted(scopes.all_directories() if scope == "all" else scopes.in_project())
+        if name == "agent":
+            return sorted({found.conversation.agent for found in self._library.history.conversations()})
+        if name == "tag":
+            kinds = tuple(kind for kind in KINDS if kind != "message")
+            return self._library.curated.tags(
+                self._reach(Query("", scope, kinds), parse("")).curated[0].selection
+            )
+        times = ("today", "yesterday", "3d", "2w", "6mo", "1y")
+        return list({"kind": KINDS, "role": ROLES, "since": times, "before": times}.get(name, ()))
+
+    @_guarded
+    def stamp(self, scope: Scope = "cwd") -> object:
+        """Differs from an earlier one if results in this scope may have changed. Cheap enough to poll."""
+        self._library.refresh(scope)
+        return self._library.curated.version(), self._library.history.version(), self._library.hidden_ids()
+
+    @_guarded
+    def index_history(self, seconds: float | None = None) -> int:
+        """Reads what is new in the transcripts, and returns how many of them had changed."""
+        personal = self._sources.personal
+        hidden = Hidden(
+            personal.hidden("erased"), personal.hidden("conversation"), personal.hidden("directory")
+        )
+        indexer = Indexer(self._library.history, self._sources.readers, hidden, self._sources.cwd)
+        return indexer.run(self._on_progress, seconds)
+
+    def index_in_background(self) -> "BackgroundIndexer":
+        """From now on, searches do not wait for transcripts to be read. It stops when this is closed."""
+        from earmark.search.background import BackgroundIndexer
+
+        self._background = self._background or BackgroundIndexer(self._sources)
+        return self._background
+
+    @_guarded
+    def scrub(self, *, messages: bool = False) -> None:
+        """Leaves no word of any removed note or record in the index; with `messages`, of erased ones either."""
+        self._library.refresh("all")
+        self._library.curated.scrub()
+        if messages:
+            history = self._library.history
+            with database.transaction(history.connection):
+                remove_messages(history, history.places_of(self._sources.personal.hidden("erased")))
+            history.scrub()
+
+    @_guarded
+    def rebuild(self) -> None:
+        """Throws the index away. It fills again as it is used."""
+        for shelf in (self._library.curated, self._library.history):
+            shelf.discard()
+        self._library.close()
+
+    @_guarded
+    def transcripts(self) -> tuple[list[IndexedConversation], dict[str, str]]:
+        """Every indexed conversation, and what is wrong with any transcript, by its key."""
+        self._freshen_history()
+        return self._library.history.conversations(), self._library.history.problems()
+
+    def problems(self) -> list[str]:
+        shelves = self._library.open_shelves()
+        of_feeds = self._library.curated.problems.values() if "curated" in shelves else ()
+        of_indexer = self._background.problem if self._background else None
+        return list(filter(None, [*of_feeds, *(shelf.problem for shelf in shelves.values()), of_indexer]))
+
+    def interrupt(self) -> None:
+        """Makes a search that is running in another thread raise Cancelled."""
+        for shelf in self._library.open_shelves().values() if self._is_interruptible else ():
+            with contextlib.suppress(sqlite3.ProgrammingError):
+                shelf.connection.interrupt()
+
+    def close(self) -> None:
+        if self._background:
+            self._background.stop()
+            self._background = None
+        self.interrupt()
+        with self._lock:
+            self._library.close()
+
+    def _typed(self, query: Query) -> TypedSearch:
+        parsed = parse(query.text)
+        return TypedSearch(self._sources, self._library, self._reach(query, parsed), parsed)
+
+    def _reach(self, query: Query, parsed: Parsed) -> Reach:
+        if unknown := set(query.kinds) - set(KINDS):
+            raise Refused(f"There is no kind {min(unknown)!r}. The kinds are: {', '.join(KINDS)}.")
+        needs_session = query.scope == "session" and not self._sources.session
+        if "message" in wanted_kinds(query, parsed, self._sources) or needs_session:
+            self._freshen_history(_MODEL_INDEXING_SECONDS if query.for_model else None)
+        return self._library.reach(query, parsed)
+
+    def _freshen_history(self, seconds: float | None = None) -> None:
+        # A child cannot fill an index that exists only in this process's memory.
+        if not self._background or self._library.history.problem:
+            self.index_history(seconds)
+
+    def _interruptibly(self, search: Callable[[], T]) -> T:
+        """Only reading may be interrupted: a refresh that each key called off would never end."""
+        self._is_interruptible = True
+        try:
+            return search()
+        finally:
+            self._is_interruptible = False
+
+    def _with_sound_index(self, work: Callable[[], T]) -> T:
+        with self._lock:
+            if replaced := [
+                name for name, shelf in self._library.open_shelves().items() if shelf.was_replaced
+            ]:
+                self._library.close(*replaced)
+            try:
+                return work()
+            except sqlite3.Error as error:
+                if not database.is_damage(error):
+                    raise self._translated(error) from error
+            for shelf in self._library.open_shelves().values():
+                shelf.discard()
+            self._library.close()
+            try:
+                return work()
+            except sqlite3.Error as error:
+                raise self._translated(error) from error
+
+    def _translated(self, error: sqlite3.Error) -> Exception:
+        if database.primary_code(error) == sqlite3.SQLITE_INTERRUPT:
+            return Cancelled()
+        return database.named_error(self._sources.paths.cache, error)

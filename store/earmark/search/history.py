@@ -1,0 +1,162 @@
+"""The shelf of messages. A message is one document, however many conversations repeat it."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from earmark.disk.paths import Paths, normalise
+from earmark.history.model import Conversation, Message
+from earmark.item import Item, message_id, without_our_text
+from earmark.search.selection import facet
+from earmark.search.shelf import Shelf
+from earmark.text.clean import encodable, is_blank
+
+# Keys and conversations are stored as JSON, since paths and names need not be valid UTF-8.
+_TABLES = (
+    "CREATE TABLE transcripts (id INTEGER PRIMARY KEY, key TEXT UNIQUE NOT NULL, stamp TEXT NOT NULL, "
+    "cursor TEXT NOT NULL, reader TEXT NOT NULL, conversation TEXT, facets TEXT NOT NULL, directory TEXT, "
+    "root TEXT, problem TEXT, hidden INTEGER NOT NULL, turns INTEGER NOT NULL, latest INTEGER NOT NULL)",
+    "CREATE INDEX transcripts_by_directory ON transcripts (directory, latest)",
+    "CREATE TABLE turns (transcript INTEGER, position INTEGER, place INTEGER NOT NULL, entry TEXT NOT NULL, "
+    "abandoned INTEGER NOT NULL, PRIMARY KEY (transcript, position)) WITHOUT ROWID",
+    "CREATE INDEX turns_by_place ON turns (place)",
+    # The text as it was said, where the document differs: our own quotes cut, or broken characters replaced.
+    "CREATE TABLE originals (place INTEGER PRIMARY KEY, text TEXT NOT NULL)",
+    "CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+)
+
+
+class IndexedConversation(NamedTuple):
+    conversation: Conversation
+    # The transcript's key, and the agent whose reader reads it.
+    key: str
+    reader: str
+    messages: int
+    # Of its latest message.
+    time: int
+    # Its first message, or after a search the one that matched best.
+    item: Item | None = None
+
+
+def message_item(agent: str, message: Message) -> Item | None:
+    """What is the same in every conversation that holds it. None if it is only our own text."""
+    text = without_our_text(message.text)
+    if is_blank(text):
+        return None
+    id_ = message_id(agent, message.role, message.time, message.text)
+    return Item(id_, "message", encodable(text), message.time, message.role, agent=agent)
+
+
+def in_conversation(item: Item, conversation: Conversation, entry: str, abandoned: bool) -> Item:
+    return item._replace(
+        cwd=conversation.cwd,
+        session=conversation.session,
+        session_name=conversation.name,
+        branch=conversation.branch,
+        status="abandoned" if abandoned else None,
+        details={"entry": entry},
+    )
+
+
+def conversation_facets(conversation: Conversation) -> list[str]:
+    directory = [facet("dir", normalise(conversation.cwd))] if conversation.cwd else []
+    return [facet("session", conversation.session), facet("agent", conversation.agent), *directory]
+
+
+def conversation_key(agent: str, session: str) -> str:
+    """By which a conversation is hidden."""
+    return f"{agent}:{session}"
+
+
+class HistoryShelf(Shelf):
+    def __init__(self, paths: Paths) -> None:
+        super().__init__(paths, "history", _TABLES)
+
+    def messages(self, places: Iterable[int], preferred: Iterable[str] = ()) -> dict[int, Item]:
+        """Each as it stands in one conversation: one with a preferred facet, else active, else the first."""
+        wanted = set(preferred)
+        found = {}
+        for place, item in self.items(places).items():
+            rows = self.connection.execute(
+                "SELECT facets, conversation, entry, abandoned FROM turns JOIN transcripts ON id = transcript "
+                "WHERE place = ? ORDER BY abandoned, key",
+                (place,),
+            ).fetchall()
+            if rows:
+                _, conversation, entry, abandoned = min(
+                    rows, key=lambda row: wanted.isdisjoint(row[0].split())
+                )
+                found[place] = in_conversation(
+                    item, _conversation(conversation), json.loads(entry), abandoned
+                )
+        return found
+
+    def original_text(self, id_: str) -> str | None:
+        statement = "SELECT text FROM originals WHERE place IN (SELECT place FROM documents WHERE id = ?)"
+        row = self.connection.execute(statement, (id_,)).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def directories(self) -> dict[str, str]:
+        """Each directory with a conversation, and its project at the time of indexing."""
+        statement = "SELECT DISTINCT directory, root FROM transcripts WHERE directory NOT NULL AND turns"
+        return {json.loads(path): json.loads(root) for path, root in self.connection.execute(statement)}
+
+    def conversations(self, facets: Iterable[tuple[str, ...]] = ()) -> list[IndexedConversation]:
+        """Those with one facet of each group, the latest first."""
+        groups = [set(group) for group in facets]
+        return [
+            _indexed(row)
+            for own, *row in self.connection.execute(
+                f"SELECT facets, {_COLUMNS} FROM transcripts WHERE turns ORDER BY latest DESC, key DESC"
+            )
+            if not any(group.isdisjoint(own.split()) for group in groups)
+        ]
+
+    def latest_session(self, directories: Iterable[str]) -> Conversation | None:
+        rows = self.connection.execute(
+            "SELECT conversation FROM transcripts WHERE turns "
+            "AND directory IN (SELECT value FROM json_each(?)) ORDER BY latest DESC, key DESC LIMIT 1",
+            (json.dumps([json.dumps(directory) for directory in directories]),),
+        ).fetchall()
+        return _conversation(rows[0][0]) if rows else None
+
+    def holding(self, id_: str) -> list[IndexedConversation]:
+        rows = self.connection.execute(
+            f"SELECT {_COLUMNS} FROM transcripts WHERE id IN (SELECT transcript FROM turns WHERE place IN "
+            "(SELECT place FROM documents WHERE id = ?)) ORDER BY key",
+            (id_,),
+        )
+        return list(map(_indexed, rows))
+
+    def turns(self, indexed: IndexedConversation, limit: int = -1) -> list[Item]:
+        """Its messages, in the order said."""
+        rows = self.connection.execute(
+            "SELECT place, entry, abandoned FROM turns "
+            "WHERE transcript = (SELECT id FROM transcripts WHERE key = ?) ORDER BY position LIMIT ?",
+            (json.dumps(indexed.key), limit),
+        ).fetchall()
+        items = self.items(place for place, _, _ in rows)
+        return [
+            in_conversation(items[place], indexed.conversation, json.loads(entry), abandoned)
+            for place, entry, abandoned in rows
+            if place in items
+        ]
+
+    def problems(self) -> dict[str, str]:
+        """By transcript."""
+        rows = self.connection.execute(
+            "SELECT key, problem FROM transcripts WHERE problem NOT NULL ORDER BY 1"
+        )
+        return {json.loads(key): problem for key, problem in rows}
+
+
+_COLUMNS = "conversation, key, reader, turns, latest"
+
+
+def _indexed(row: Any) -> IndexedConversation:
+    conversation, key, reader, turns, latest = row
+    return IndexedConversation(_conversation(conversation), json.loads(key), reader, turns, latest)
+
+
+def _conversation(stored: str) -> Conversation:
+    return Conversation(*json.loads(stored))

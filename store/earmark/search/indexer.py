@@ -1,0 +1,270 @@
+"""Brings the shelf of messages up to date with the agents' transcripts.
+
+Each batch is read and stored inside one write transaction, together with how far each file was read. So a
+killed indexer loses only its batch, and several can run at once without reading a file twice.
+"""
+
+import json
+import os
+import re
+import sqlite3
+import time
+from collections import deque
+from collections.abc import Callable, Collection, Iterator
+from functools import cache
+from json.encoder import encode_basestring_ascii as _quoted
+from pathlib import Path
+from typing import NamedTuple
+
+from earmark import clock
+from earmark.disk import database
+from earmark.disk.paths import is_within, normalise
+from earmark.disk.project import find_project
+from earmark.errors import explain
+from earmark.history.model import Conversation, Reader, Reading, Transcript
+from earmark.item import Item
+from earmark.search.history import HistoryShelf, conversation_facets, conversation_key, message_item
+from earmark.search.query import Progress
+from earmark.search.selection import facet
+from earmark.search.shelf import Document
+from earmark.text.clean import encodable
+
+# In characters of message text. Small at first, so that something can be searched at once.
+_FIRST_BATCH = 200_000
+_LARGEST_BATCH = 4_000_000
+_BATCH_SECONDS = 1.0
+_POLL_MILLISECONDS = 200
+
+
+class Hidden(NamedTuple):
+    """What the person keeps out of the index."""
+
+    messages: Collection[str] = ()
+    conversations: Collection[str] = ()
+    directories: Collection[str] = ()
+
+    def covers(self, conversation: Conversation) -> bool:
+        if conversation_key(conversation.agent, conversation.session) in self.conversations:
+            return True
+        return bool(conversation.cwd) and self.covers_directory(normalise(conversation.cwd or ""))
+
+    def covers_directory(self, directory: str) -> bool:
+        return any(is_within(directory, hidden) for hidden in self.directories)
+
+
+class _Turn(NamedTuple):
+    transcript: int
+    position: int
+    item: Item
+    original: str
+    entry: str
+    abandoned: bool
+
+
+class Indexer:
+    def __init__(self, shelf: HistoryShelf, readers: list[Reader], hidden: Hidden, cwd: Path) -> None:
+        self._shelf = shelf
+        self._execute = shelf.connection.execute
+        self._readers = readers
+        self._hidden = hidden
+        self._cwd = cwd
+        self._root_of = cache(lambda directory: json.dumps(str(find_project(Path(directory)).root)))
+
+    def run(self, on_progress: Callable[[Progress], None] | None = None, seconds: float | None = None) -> int:
+        """Returns how many transcripts were new, changed or gone. Stops early once `seconds` have passed."""
+        deadline = None if seconds is None else time.monotonic() + seconds
+        self._apply_hidden()
+        known = dict(self._execute("SELECT key, stamp FROM transcripts"))
+        changed = []
+        for reader in self._readers:
+            for transcript in reader.discover():
+                if known.pop(_quoted(transcript.key), None) != transcript.stamp:
+                    changed.append((reader, transcript))
+        if not changed and not known:
+            return 0
+        waiting = deque(sorted(changed, key=self._urgency(), reverse=True))
+        total = Progress(0, len(waiting), 0, sum(transcript.size for _, transcript in waiting))
+        gone, size = list(known), _FIRST_BATCH
+        while True:
+            if on_progress:
+                left = sum(transcript.size for _, transcript in waiting)
+                on_progress(
+                    total._replace(files_done=total.files - len(waiting), bytes_done=total.bytes - left)
+                )
+            if not (waiting or gone) or (deadline is not None and time.monotonic() > deadline):
+                return len(changed) + len(known)
+            if self._try_to_begin():
+                try:
+                    self._store_batch(waiting, gone, size)
+                    self._execute("COMMIT")
+                except BaseException:
+                    self._shelf.connection.rollback()
+                    raise
+                gone, size = [], min(2 * size, _LARGEST_BATCH)
+            else:
+                done = dict(self._execute("SELECT key, stamp FROM transcripts"))
+                waiting = deque(job for job in waiting if done.get(_quoted(job[1].key)) != job[1].stamp)
+                gone = [key for key in gone if key in done]
+
+    def _urgency(self) -> Callable[[tuple[Reader, Transcript]], tuple[bool, int]]:
+        """This directory's first, going by the folder names that most agents derive from it; then the newest."""
+        here = re.sub(r"[\W_]+", "", str(self._cwd))
+        is_here = cache(lambda folder: re.sub(r"[\W_]+", "", os.path.basename(folder)) == here)
+        return lambda job: (is_here(os.path.dirname(job[1].key)), job[1].modified)
+
+    def _try_to_begin(self) -> bool:
+        """Waits only briefly for another indexer, so that its progress can be shown meanwhile."""
+        self._execute(f"PRAGMA busy_timeout = {_POLL_MILLISECONDS}")
+        try:
+            self._execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError as error:
+            if not database.is_busy(error):
+                raise
+        finally:
+            self._execute(f"PRAGMA busy_timeout = {database.WAIT_SECONDS * clock.SECOND:.0f}")
+        return self._shelf.connection.in_transaction
+
+    def _apply_hidden(self) -> None:
+        """Marks for rereading the transcripts that a change in what is hidden concerns."""
+        now = json.dumps([sorted(self._hidden.conversations), sorted(self._hidden.directories)])
+        row = self._execute("SELECT value FROM state WHERE name = 'hidden'").fetchone()
+        if now == (row[0] if row else "[[], []]"):
+            return
+        with database.transaction(self._shelf.connection):
+            rows = self._execute(
+                "SELECT id, conversation, hidden FROM transcripts WHERE conversation NOT NULL"
+            )
+            for id_, conversation, was_hidden in rows.fetchall():
+                if self._hidden.covers(Conversation(*json.loads(conversation))) != was_hidden:
+                    self._execute("UPDATE transcripts SET stamp = '', cursor = '' WHERE id = ?", (id_,))
+            self._execute("REPLACE INTO state VALUES ('hidden', ?)", (now,))
+
+    def _store_batch(self, waiting: deque[tuple[Reader, Transcript]], gone: list[str], size: int) -> None:
+        # The places whose conversations have changed, so that their facets may be out of date.
+        touched: set[int] = set()
+        for key in gone:
+            for (id_,) in self._execute("SELECT id FROM transcripts WHERE key = ?", (key,)).fetchall():
+                touched.update(self._drop_turns(id_))
+                self._execute("DELETE FROM transcripts WHERE id = ?", (id_,))
+        turns: list[_Turn] = []
+        characters, ends = 0, time.monotonic() + _BATCH_SECONDS
+        while waiting and characters < size and time.monotonic() < ends:
+            for turn in self._read(*waiting.popleft(), touched):
+                turns.append(turn)
+                characters += len(turn.original)
+                # One huge transcript must not be tokenised in one piece.
+                if characters > 2 * _LARGEST_BATCH:
+                    self._store_turns(turns, touched)
+                    turns, characters, ends = [], 0, 0
+        self._store_turns(turns, touched)
+        self._settle(touched)
+
+    def _read(self, reader: Reader, transcript: Transcript, touched: set[int]) -> Iterator[_Turn]:
+        key = _quoted(transcript.key)
+        before = self._execute(
+            "SELECT id, stamp, cursor, facets, turns, latest FROM transcripts WHERE key = ?", (key,)
+        ).fetchone()
+        id_, stamp, cursor, old_facets, position, latest = before or (None, None, "", "", 0, 0)
+        if stamp == transcript.stamp:
+            return
+        try:
+            reading = reader.read(transcript.key, cursor)
+            stamp = transcript.stamp
+        except Exception as error:  # One bad file never hides the rest.
+            reading = Reading(None, problem=explain(error))
+            # What was unreadable may become readable without changing its stamp.
+            stamp = "" if isinstance(error, PermissionError) else transcript.stamp
+        conversation = reading.conversation
+        facets = " ".join(conversation_facets(conversation)) if conversation else ""
+        hidden = conversation is not None and self._hidden.covers(conversation)
+        if before and (hidden or not reading.appended):
+            touched.update(self._drop_turns(before[0]))
+            position = latest = 0
+        elif before and facets != old_facets:
+            touched.update(
+                p for (p,) in self._execute("SELECT place FROM turns WHERE transcript = ?", (id_,))
+            )
+        said = [
+            (item, message)
+            for message in (reading.messages if conversation and not hidden else ())
+            if conversation
+            and (item := message_item(conversation.agent, message))
+            and item.id not in self._hidden.messages
+        ]
+        directory = normalise(conversation.cwd) if conversation and conversation.cwd else None
+        row = {
+            "id": id_,
+            "key": key,
+            "stamp": stamp,
+            "cursor": reading.cursor,
+            "reader": reader.agent,
+            "conversation": conversation and json.dumps(conversation),
+            "facets": facets,
+            "directory": directory and json.dumps(directory),
+            "root": directory and self._root_of(directory),
+            "problem": reading.problem and encodable(reading.problem),
+            "hidden": hidden,
+            "turns": position + len(said),
+            "latest": max([latest, *(message.time for _, message in said)]),
+        }
+        id_ = self._execute(f"REPLACE INTO transcripts VALUES (:{', :'.join(row)})", row).lastrowid
+        for offset, (item, message) in enumerate(said):
+            yield _Turn(id_ or 0, position + offset, item, message.text, message.entry, message.abandoned)
+
+    def _drop_turns(self, transcript: int) -> list[int]:
+        places = self._execute("SELECT place FROM turns WHERE transcript = ?", (transcript,)).fetchall()
+        self._execute("DELETE FROM turns WHERE transcript = ?", (transcript,))
+        return [place for (place,) in places]
+
+    def _store_turns(self, turns: list[_Turn], touched: set[int]) -> None:
+        places: dict[str, int] = {}
+        new: dict[str, list[_Turn]] = {}
+        for turn in turns:
+            id_ = turn.item.id
+            if id_ in new:
+                new[id_].append(turn)
+            elif known := self._shelf.places_of([id_]):
+                places[id_] = known[0]
+                touched.add(known[0])
+            else:
+                new[id_] = [turn]
+        facets_of = cache(
+            lambda id_: self._execute("SELECT facets FROM transcripts WHERE id = ?", (id_,)).fetchone()[0]
+        )
+        documents = [
+            Document(copies[0].item, _facets(copies[0].item, [facets_of(copy.transcript) for copy in copies]))
+            for copies in new.values()
+        ]
+        places.update(zip(new, self._shelf.add(documents), strict=True))
+        self._shelf.connection.executemany(
+            "INSERT INTO turns VALUES (?, ?, ?, ?, ?)",
+            [(t.transcript, t.position, places[t.item.id], _quoted(t.entry), t.abandoned) for t in turns],
+        )
+        self._shelf.connection.executemany(
+            "REPLACE INTO originals VALUES (?, ?)",
+            [(places[t.item.id], json.dumps(t.original)) for t in turns if t.original != t.item.text],
+        )
+
+    def _settle(self, touched: set[int]) -> None:
+        """Removes the messages that no transcript holds any more, and corrects the facets of the rest."""
+        ordered = sorted(touched)
+        for start in range(0, len(ordered), 5000):
+            orphans, facets = [], {}
+            for place, item in self._shelf.items(ordered[start : start + 5000]).items():
+                statement = "SELECT facets FROM turns JOIN transcripts ON id = transcript WHERE place = ?"
+                if holders := [own for (own,) in self._execute(statement, (place,))]:
+                    facets[place] = _facets(item, holders)
+                else:
+                    orphans.append(place)
+            remove_messages(self._shelf, orphans)
+            self._shelf.refacet(facets)
+
+
+def remove_messages(shelf: HistoryShelf, places: list[int]) -> None:
+    shelf.remove(places)
+    for table in ("originals", "turns"):
+        shelf.connection.executemany(f"DELETE FROM {table} WHERE place = ?", [(place,) for place in places])
+
+
+def _facets(item: Item, holders: list[str]) -> list[str]:
+    return [facet("role", item.role or ""), *sorted({word for own in holders for word in own.split()})]

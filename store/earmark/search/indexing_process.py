@@ -1,0 +1,48 @@
+"""The child of `BackgroundIndexer`.
+
+It prints a line of JSON for each step of progress, and after each pass either null or what went wrong. It
+ends the moment that its standard input closes, so it never outlives its parent, however that ends.
+"""
+
+import json
+import os
+import sys
+import threading
+import time
+from pathlib import Path
+
+from earmark.disk.paths import Paths
+from earmark.errors import explain
+from earmark.search.engine import Search
+from earmark.sources import Sources
+
+_RESCAN_SECONDS = 1.5
+
+
+def main() -> None:
+    cwd, home, config, data, cache = map(Path, sys.argv[1:])
+    sources = Sources(cwd, Paths(home, config, data, cache, json.loads(sys.stdin.readline())))
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    os.nice(5)
+    search = Search(sources, _report)
+    while True:
+        try:
+            sources.settings.refresh()
+            search.index_history()
+            _report(None)
+        except Exception as error:
+            _report(explain(error))
+        time.sleep(_RESCAN_SECONDS)
+
+
+def _report(value: object) -> None:
+    print(json.dumps(value), flush=True)
+
+
+def _end_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

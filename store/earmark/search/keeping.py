@@ -1,0 +1,76 @@
+"""Readers that copy what they read into the kept transcripts, and read from there once a file has expired."""
+
+import os
+from collections.abc import Iterator
+
+from earmark.errors import EarmarkError, explain
+from earmark.history.kept import EXPIRING_AGENTS, KeptTranscripts
+from earmark.history.model import Conversation, Reader, Reading, Transcript
+from earmark.item import message_id
+from earmark.search.indexer import Hidden
+from earmark.sources import Sources
+
+
+def readers_with_kept(sources: Sources) -> list[Reader]:
+    """What was kept stays searchable after the setting is switched off."""
+    kept = KeptTranscripts(sources.paths)
+    if not (sources.settings["history.keepExpired"] or kept.path.exists()):
+        return sources.readers
+    return [
+        _KeepingReader(reader, kept, sources) if reader.agent in EXPIRING_AGENTS else reader
+        for reader in sources.readers
+    ]
+
+
+class _KeepingReader:
+    def __init__(self, reader: Reader, kept: KeptTranscripts, sources: Sources) -> None:
+        self.agent = reader.agent
+        self._reader = reader
+        self._kept = kept
+        personal = sources.personal
+        self._hidden = Hidden(
+            personal.hidden("message") | personal.hidden("erased"),
+            personal.hidden("conversation"),
+            personal.hidden("directory"),
+        )
+        self._problem: str | None = None
+        # Added to stamps and cursors, so that whatever was read without being kept is read again.
+        self._mark = ""
+        try:
+            self._mark = f"{kept.token()}:" if sources.settings["history.keepExpired"] else ""
+            self._transcripts = kept.transcripts(self.agent)
+        except (EarmarkError, OSError) as error:
+            self._transcripts, self._problem = [], explain(error)
+
+    def discover(self) -> Iterator[Transcript]:
+        expired = {transcript.key: transcript for transcript in self._transcripts}
+        for transcript in self._reader.discover():
+            expired.pop(transcript.key, None)
+            yield transcript._replace(stamp=self._mark + transcript.stamp)
+        yield from (transcript for key, transcript in expired.items() if not os.path.exists(key))
+
+    def read(self, key: str, cursor: str) -> Reading:
+        if not os.path.exists(key) and (copy := self._kept.read(key, self._hidden.messages)):
+            return Reading(*copy)
+        if not self._mark:
+            reading = self._reader.read(key, cursor)
+            return reading._replace(problem=reading.problem or self._problem)
+        reading = self._reader.read(key, cursor[len(self._mark) :] if cursor.startswith(self._mark) else "")
+        conversation = reading.conversation
+        if conversation is None or self._hidden.covers(conversation):
+            return reading
+        shown = [
+            said
+            for said in reading.messages
+            if message_id(conversation.agent, said.role, said.time, said.text) not in self._hidden.messages
+        ]
+        try:
+            # An agent that empties a file on its way to deleting it must not empty the copy.
+            if shown or reading.appended:
+                self._kept.keep(key, conversation, shown, add=reading.appended)
+        except (EarmarkError, OSError) as error:
+            return reading._replace(problem=f"not kept: {explain(error)}")
+        return reading._replace(cursor=self._mark + reading.cursor)
+
+    def resume_command(self, key: str, conversation: Conversation) -> list[str]:
+        return self._reader.resume_command(key, conversation)

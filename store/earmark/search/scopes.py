@@ -1,0 +1,149 @@
+"""What each scope covers: which directories' messages, and which files of notes and records."""
+
+import contextlib
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from earmark.disk.paths import is_within, normalise
+from earmark.disk.project import find_project
+from earmark.errors import EarmarkError
+from earmark.personal.store import KnownDirectory
+from earmark.search.curated import Feed
+from earmark.search.feeds import notes_feed, workspace_feed
+from earmark.search.query import Scope
+from earmark.sources import Sources
+
+# The search for pi.md files in subfolders. Those past it are still found once an agent or earmark ran there.
+MAX_WALKED_FOLDERS = 5000
+_NEVER_WALKED = {"node_modules", "__pycache__", "site-packages", "venv", "target", "vendor", "build", "dist"}
+_WALK_KEPT_SECONDS = 10.0
+
+
+class Scopes:
+    def __init__(self, sources: Sources, conversations: Callable[[], dict[str, str]]) -> None:
+        """`conversations` gives each directory that has one, with its project."""
+        self._sources = sources
+        self._conversations = conversations
+        self._root = str(sources.project.root)
+        self._walked: dict[str, tuple[float, list[str]]] = {}
+        self._roots: dict[str, str] = {}
+
+    def here(self) -> list[str]:
+        """The working directory, also under the names that it had before its project was renamed."""
+        cwd = str(self._sources.cwd)
+        former = self._former_roots() if is_within(cwd, self._root) else []
+        return [normalise(cwd), *(normalise(root + cwd.removeprefix(self._root)) for root in former)]
+
+    def in_project(self, *, for_model: bool = False) -> list[str]:
+        """The directories in which anything was said in this project: subfolders and worktrees."""
+        ours, former = [], self._former_roots()
+        # Outside git a subfolder is a project of its own: the person may look into it, a model may not.
+        with_subfolders = self._sources.project.git_dir is None and not for_model
+        for directory, root in self.all_directories().items():
+            if (
+                root == self._root
+                or any(root == old or (root == directory and is_within(root, old)) for old in former)
+                or (with_subfolders and root == directory and is_within(directory, self._root))
+            ):
+                ours.append(directory)
+        return list(dict.fromkeys([*self.here(), *ours]))
+
+    def all_directories(self) -> dict[str, str]:
+        """Each directory that is known to hold anything, with its project's root."""
+        saved = {normalise(item.cwd) for item in self._sources.saved.load().items if item.cwd}
+        found = {directory: self._root_of(directory) for directory in saved}
+        for directory, root in [*self._conversations().items(), *(known[:2] for known in self._known())]:
+            # A directory that is its own root may since have become part of a repository.
+            found[directory] = self._root_of(directory) if root == directory else root
+        return found
+
+    def feeds(self, scope: Scope, *, for_model: bool = False) -> dict[Feed, str]:
+        """The files of notes and records in scope, each with its directory."""
+        sources = self._sources
+        found = dict(self._feeds_at(sources, sources, with_records=True, for_model=for_model))
+        if scope == "cwd":
+            return found
+        directories = {self._root, *self.in_project(for_model=for_model), *self._with_notes()}
+        for directory in sorted(directories):
+            if os.path.isdir(directory) and (
+                self._root_of(directory) == self._root or (not for_model and is_within(directory, self._root))
+            ):
+                at = sources.at(Path(directory))
+                owner = sources if at.project.root == sources.project.root else at
+                found.update(self._feeds_at(at, owner, with_records=False, for_model=for_model))
+        if scope == "all":
+            everywhere = self.all_directories()
+            for directory in filter(os.path.isdir, sorted({*everywhere, *everywhere.values()})):
+                at = sources.at(Path(directory))
+                owner = sources if at.project.root == sources.project.root else sources.at(at.project.root)
+                found.update(self._feeds_at(at, owner, with_records=True, for_model=False))
+        return dict({feed.facet: (feed, directory) for feed, directory in reversed(found.items())}.values())
+
+    def _feeds_at(
+        self, at: Sources, owner: Sources, *, with_records: bool, for_model: bool
+    ) -> Iterator[tuple[Feed, str]]:
+        from earmark.notes.files import archive_file, notes_file
+
+        path = notes_file(at.settings, at.project, at.cwd)
+        if path and (not for_model or at.is_trusted(path, archive_file(path))):
+            yield notes_feed(owner, path), str(path.parent)
+        if (
+            with_records
+            and owner.workspace.enabled
+            and (not for_model or owner.is_trusted(owner.workspace.path))
+        ):
+            yield workspace_feed(owner), str(owner.project.root)
+
+    def _with_notes(self) -> list[str]:
+        """The folders of this project that have a notes file."""
+        project, name = self._sources.project, self._sources.settings["notes.filename"].strip() or "pi.md"
+        if project.git_dir is None and self._sources.paths.home.is_relative_to(project.root):
+            return []
+        walked_at, folders = self._walked.get(name, (None, []))
+        if walked_at is None or time.monotonic() - walked_at > _WALK_KEPT_SECONDS:
+            folders = list(_folders_holding(name, {self._root, str(project.checkout)}))
+            self._walked[name] = time.monotonic(), folders
+        return folders
+
+    def _known(self) -> list[KnownDirectory]:
+        with contextlib.suppress(EarmarkError, OSError):
+            return self._sources.personal.directories()
+        return []
+
+    def _former_roots(self) -> list[str]:
+        fingerprint = self._sources.project.fingerprint()
+        same = {known.root for known in self._known() if fingerprint and known.fingerprint == fingerprint}
+        # Another repository may stand at the old path by now.
+        return sorted(root for root in same - {self._root} if not os.path.exists(f"{root}/.git"))
+
+    def _root_of(self, directory: str) -> str:
+        if directory not in self._roots:
+            self._roots[directory] = str(find_project(Path(directory)).root)
+        return self._roots[directory]
+
+
+def _folders_holding(name: str, roots: Iterable[str]) -> Iterator[str]:
+    waiting = deque((root, True) for root in roots)
+    for _ in range(MAX_WALKED_FOLDERS):
+        if not waiting:
+            return
+        folder, is_root = waiting.popleft()
+        try:
+            with os.scandir(folder) as listing:
+                entries = {entry.name: entry for entry in listing}
+        except OSError:
+            continue
+        if ".git" in entries and not is_root:
+            continue
+        if name in entries:
+            yield folder
+        waiting.extend(
+            (entry.path, False)
+            for entry in entries.values()
+            if entry.name[0] != "."
+            and entry.name not in _NEVER_WALKED
+            and entry.is_dir(follow_symlinks=False)
+        )

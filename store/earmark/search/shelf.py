@@ -1,0 +1,276 @@
+"""A shelf: one disposable SQLite file of documents, with their words indexed."""
+
+import contextlib
+import os
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from earmark.disk import database
+from earmark.disk.locks import locked
+from earmark.disk.paths import Paths
+from earmark.errors import StoreError
+from earmark.item import Item
+from earmark.search import vocabulary
+from earmark.search.selection import CLASSES, TIME_BITS, TIME_MASK, Selection, ideal_place
+from earmark.search.words import fold, index_words
+from earmark.text.clean import encodable
+
+APPLICATION_ID = 0x45524D49
+# Part of each file's name. Raise it when the schema, the words or the places change.
+FORMAT = 1
+# A longer text is kept and quoted whole, but only found by its beginning.
+MAX_INDEXED_CHARACTERS = 1_000_000
+
+_DOCUMENTS = (
+    "CREATE TABLE documents (place INTEGER PRIMARY KEY, id TEXT NOT NULL, facets TEXT NOT NULL, "
+    "is_plain INTEGER NOT NULL, fields TEXT NOT NULL, body TEXT NOT NULL)",
+    "CREATE INDEX documents_by_id ON documents (id)",
+)
+# Text arrives already cut into words, so the plain `ascii` tokenizer only has to split at spaces.
+_WORDS = (
+    "CREATE VIRTUAL TABLE words USING fts5(text, content='', columnsize=0, tokenize=ascii, prefix='1 2 3')",
+    "CREATE VIRTUAL TABLE stems USING fts5(text, facets, content='', tokenize='porter ascii')",
+    *vocabulary.SCHEMA,
+)
+
+
+class Document(NamedTuple):
+    item: Item
+    facets: Sequence[str]
+
+
+@cache
+def has_fts5() -> bool:
+    with contextlib.closing(sqlite3.connect(":memory:")) as connection:
+        return bool(connection.execute("SELECT sqlite_compileoption_used('ENABLE_FTS5')").fetchone()[0])
+
+
+class Shelf:
+    """Without a name, or where the cache folder cannot be written, it lives in memory."""
+
+    def __init__(self, paths: Paths, name: str | None, own_tables: Sequence[str] = ()) -> None:
+        self._paths = paths
+        self.has_words = has_fts5()
+        self._schema = (*_DOCUMENTS, *(_WORDS if self.has_words else ()), *own_tables)
+        self.path = paths.cache / f"{name}-{FORMAT}{'' if self.has_words else '-plain'}.sqlite"
+        self.problem: str | None = None
+        self._inode: int | None = None
+        self.connection = self._open_file() if name else self._prepared(_in_memory())
+        self.vocabulary = vocabulary.Vocabulary(self.connection)
+
+    def _open_file(self) -> sqlite3.Connection:
+        try:
+            try:
+                return self._connect()
+            except sqlite3.Error as error:
+                if not database.is_damage(error):
+                    raise
+            except StoreError:
+                pass
+            self.discard()
+            return self._connect()
+        except (OSError, sqlite3.Error) as error:
+            self._inode = None
+            self.problem = (
+                f"{self.path} cannot be written ({error}), so the search index is rebuilt on every start. "
+                "Check the folder's permissions and the free disk space."
+            )
+            return self._prepared(_in_memory())
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = database.connect(self.path, create=True)
+        self._inode = self._inode_on_disk()
+        try:
+            return self._prepared(connection)
+        except BaseException:
+            connection.close()
+            raise
+
+    def _prepared(self, connection: sqlite3.Connection) -> sqlite3.Connection:
+        database.migrate(connection, self.path, APPLICATION_ID, [self._schema])
+        # A power cut may lose the last commits; they are simply read again.
+        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA temp_store = MEMORY")
+        connection.execute("PRAGMA cache_size = -16000")
+        connection.execute("PRAGMA journal_size_limit = 4000000")
+        connection.create_function("holds", 2, _holds, deterministic=True)
+        return connection
+
+    def _inode_on_disk(self) -> int | None:
+        try:
+            return os.stat(self.path).st_ino
+        except OSError:
+            return None
+
+    @property
+    def was_replaced(self) -> bool:
+        return self._inode is not None and self._inode != self._inode_on_disk()
+
+    def discard(self) -> None:
+        """Removes a damaged file, unless another process has already put a new one in its place."""
+        with locked(self._paths, self.path):
+            if self._inode is not None and not self.was_replaced:
+                for suffix in ("-wal", "-shm", "-journal", ""):
+                    Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def version(self) -> tuple[int, int]:
+        """Differs after a change by any process."""
+        return self.connection.execute("PRAGMA data_version").fetchone()[0], self.connection.total_changes
+
+    def add(self, documents: Sequence[Document]) -> list[int]:
+        """Returns their places. Like all changes, it belongs in a transaction."""
+        next_free: dict[int, int] = {}
+        places, rows = [], []
+        for item, facets in documents:
+            ideal = ideal_place(len(item.text), item.time or 0)
+            body = encodable(item.text)
+            # SQLite's LIKE stops at a NUL and folds only ASCII.
+            is_plain = body.isascii() and "\0" not in body
+            row = (encodable(item.id), " ".join(facets), is_plain, item._replace(text="").pack(), body)
+            place = next_free.get(ideal, ideal)
+            insert = "INSERT OR IGNORE INTO documents VALUES (?, ?, ?, ?, ?, ?)"
+            while not self.connection.execute(insert, (place, *row)).rowcount:
+                place += 1
+            next_free[ideal] = place + 1
+            places.append(place)
+            rows.append((place, _searchable(item, body), row[1]))
+        self._index(rows)
+        return places
+
+    def remove(self, places: Iterable[int]) -> None:
+        places = sorted(places)
+        if self.has_words:
+            # An index without content must be told the words that it is to forget.
+            for table, columns in (("words", "text"), ("stems", "text, facets")):
+                for place, item, facets in self._stored(places):
+                    text = " ".join(index_words(_searchable(item, item.text)))
+                    values = [f"{text} {facets}"] if table == "words" else [text, facets]
+                    self.connection.execute(
+                        f"INSERT INTO {table} ({table}, rowid, {columns}) "
+                        f"VALUES ('delete', ?{', ?' * len(values)})",
+                        (place, *values),
+                    )
+        self.connection.executemany("DELETE FROM documents WHERE place = ?", [(place,) for place in places])
+
+    def refacet(self, facets_by_place: Mapping[int, Sequence[str]]) -> None:
+        """Gives documents other facets; they keep their places."""
+        changed = [
+            (place, item, " ".join(facets_by_place[place]))
+            for place, item, facets in self._stored(facets_by_place)
+            if facets != " ".join(facets_by_place[place])
+        ]
+        copy = "SELECT * FROM documents WHERE place = ?"
+        rows = [self.connection.execute(copy, (place,)).fetchone() for place, _, _ in changed]
+        self.remove(place for place, _, _ in changed)
+        self.connection.executemany(
+            "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?)",
+            [(*row[:2], facets, *row[3:]) for row, (_, _, facets) in zip(rows, changed, strict=True)],
+        )
+        self._index([(place, _searchable(item, item.text), facets) for place, item, facets in changed])
+
+    def _index(self, rows: list[tuple[int, str, str]]) -> None:
+        if not self.has_words or not rows:
+            return
+        seen: set[str] = set()
+        entries = []
+        # FTS5 writes a new segment each time that a row id falls, so insert in order.
+        for place, text, facets in sorted(rows):
+            found = index_words(text)
+            seen.update(found)
+            entries.append((place, " ".join(found), facets))
+        self.connection.executemany("INSERT INTO words (rowid, text) VALUES (?, ? || ' ' || ?)", entries)
+        self.connection.executemany("INSERT INTO stems (rowid, text, facets) VALUES (?, ?, ?)", entries)
+        self.vocabulary.add(seen)
+
+    def scrub(self) -> None:
+        """Makes the file forget the words of removed documents, which otherwise linger in the index."""
+        execute = self.connection.execute
+        if self.has_words:
+            with database.transaction(self.connection):
+                execute("INSERT INTO words (words) VALUES ('optimize')")
+                execute("INSERT INTO stems (stems) VALUES ('optimize')")
+                execute("CREATE VIRTUAL TABLE IF NOT EXISTS temp.terms USING fts5vocab(main, words, row)")
+                self.vocabulary.clear()
+                self.vocabulary.add(t for (t,) in execute("SELECT term FROM terms WHERE term NOT LIKE '§%'"))
+        database.empty_log(self.connection, self.path)
+
+    def _stored(self, places: Iterable[int]) -> Iterator[tuple[int, Item, str]]:
+        for place in places:
+            row = self.connection.execute(
+                "SELECT fields, body, facets FROM documents WHERE place = ?", (place,)
+            ).fetchone()
+            if row:
+                yield place, Item.unpack(row[0])._replace(text=row[1]), row[2]
+
+    def items(self, places: Iterable[int]) -> dict[int, Item]:
+        return {place: item for place, item, _ in self._stored(places)}
+
+    def places_of(self, ids: Iterable[str]) -> list[int]:
+        statement = "SELECT place FROM documents WHERE id = ?"
+        return [place for id_ in ids for (place,) in self.connection.execute(statement, (id_,))]
+
+    def ids_at(self, places: Iterable[int]) -> dict[str, int]:
+        statement = f"SELECT id, place FROM documents WHERE place IN ({','.join(map(str, places))})"
+        return dict(self.connection.execute(statement))
+
+    def starting_with(self, prefix: str, limit: int) -> list[int]:
+        statement = (
+            "SELECT place FROM documents WHERE id >= ?1 AND id < ?1 || char(1114111) ORDER BY id LIMIT ?2"
+        )
+        return [place for (place,) in self.connection.execute(statement, (prefix, limit))]
+
+    def best(
+        self,
+        selection: Selection,
+        limit: int,
+        skip: Collection[int] = (),
+        among: Collection[int] | None = None,
+    ) -> list[int]:
+        """The places of the first matches, short and new ones first."""
+        if selection.is_impossible:
+            return []
+        clause, values = selection.to_sql(has_words=self.has_words, among=among)
+        return self._first(f"SELECT found.rowid {clause} ORDER BY found.rowid DESC", values, limit, skip)
+
+    def newest(self, selection: Selection, limit: int, skip: Collection[int] = ()) -> list[int]:
+        if selection.is_impossible:
+            return []
+        clause, values = selection.to_sql(has_words=self.has_words)
+        statement = f"SELECT found.rowid {clause} AND found.rowid BETWEEN ? AND ? ORDER BY found.rowid DESC"
+        places = []
+        for length_class in range(CLASSES):
+            start = length_class << TIME_BITS
+            places += self._first(statement, [*values, start, start | TIME_MASK], limit, skip)
+        return sorted(places, key=lambda place: place & TIME_MASK, reverse=True)[:limit]
+
+    def _first(self, statement: str, values: list[object], limit: int, skip: Collection[int]) -> list[int]:
+        with contextlib.closing(self.connection.execute(statement, values)) as rows:
+            return list(islice((place for (place,) in rows if place not in skip), limit))
+
+    def count(self, selection: Selection, skip: Collection[int] = ()) -> int:
+        if selection.is_impossible:
+            return 0
+        clause, values = selection.to_sql(has_words=self.has_words)
+        if skip:
+            clause += f" AND +found.rowid NOT IN ({','.join(map(str, skip))})"
+        return int(self.connection.execute(f"SELECT count(*) {clause}", values).fetchone()[0])
+
+
+def _searchable(item: Item, body: str) -> str:
+    return "\n".join([body[:MAX_INDEXED_CHARACTERS], *map(encodable, filter(None, (item.key, *item.tags)))])
+
+
+def _holds(body: str, literal: str) -> bool:
+    folded = fold(body)
+    return literal in (" ".join(folded.split()) if " " in literal else folded)
+
+
+def _in_memory() -> sqlite3.Connection:
+    return sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
