@@ -1,0 +1,66 @@
+"""Cuts a purged text out of the summaries that we wrote from it: handoffs, and pi.md's session log."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from earmark.item import Item
+from earmark.operations.homes import home_of, notes_of
+from earmark.search.engine import Search
+from earmark.search.query import Query
+from earmark.sources import Sources
+from earmark.text.clean import one_line
+from earmark.workspace.journal import Purpose
+from earmark.workspace.store import Workspace
+
+ERASED = "[erased]"
+# A shorter line, such as "done", would match text that has nothing to do with it.
+_SHORTEST_LINE = 6
+# A summary may hold just the start of a line, cut with an ellipsis.
+_OPENING = 24
+
+
+def distinctive_lines(texts: Iterable[str]) -> list[str]:
+    lines = (one_line(line) for text in texts for line in text.splitlines())
+    return list(
+        dict.fromkeys(line for line in lines if len(line) >= _SHORTEST_LINE and not line.endswith(":"))
+    )
+
+
+def without(lines: Sequence[str], text: str) -> str:
+    for line in sorted(lines, key=len, reverse=True):
+        if line[:_OPENING] not in text:
+            continue
+        text = text.replace(line, ERASED)
+        for cut in re.findall(f"{re.escape(line[:_OPENING])}[^\n…]*(?=…)", text):
+            if line.startswith(cut):
+                text = text.replace(f"{cut}…", ERASED)
+    return text
+
+
+def erase_from_handoffs(workspace: Workspace, lines: Sequence[str], spared: str) -> None:
+    if not workspace.stamp():
+        return
+    with workspace.writing() as connection:
+        for handoff in workspace.select("kind = 'handoff' AND id != ?", spared):
+            text, details = without(lines, handoff.text), _value_without(lines, dict(handoff.details))
+            if (text, details) != (handoff.text, handoff.details):
+                workspace.change(handoff, "updated", before={}, text=text, details=details)
+                connection.execute("UPDATE events SET before = '{}' WHERE item = ?", (handoff.id,))
+                connection.execute("INSERT OR IGNORE INTO unscrubbed VALUES (?)", (handoff.id,))
+
+
+def blank_summaries(home: Sources, search: Search, lines: Sequence[str], purged: Item) -> None:
+    for block in search.find(Query("", "all", ("session",), limit=100_000)).items:
+        text = without(lines, block.text)
+        if text != block.text and block.id != purged.id and home_of(home, block) is home:
+            with home.workspace.journal.meaning(Purpose(conceals=True)):
+                notes_of(home, block).edit(block.id, text, expected=block.text)
+
+
+def _value_without(lines: Sequence[str], value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _value_without(lines, inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_value_without(lines, inner) for inner in value]
+    return without(lines, value) if isinstance(value, str) else value

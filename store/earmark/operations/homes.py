@@ -1,0 +1,48 @@
+"""Which project, and which of its two stores, holds an item."""
+
+from pathlib import Path
+
+from earmark.errors import Refused
+from earmark.item import MESSAGE_KINDS, Item
+from earmark.notes.store import Notes
+from earmark.sources import Sources
+from earmark.workspace.model import NO_MAKER, Record
+
+
+def is_entry(item: Item) -> bool:
+    """Of pi.md. A decision that was made while the notes were off is a record instead."""
+    return "file" in item.details or "record" in item.details
+
+
+def home_of(sources: Sources, item: Item) -> Sources:
+    """The stores of the item's project, which the All scope may have found elsewhere."""
+    if item.kind in MESSAGE_KINDS:
+        raise Refused("A message is kept as it was said. Make a fact or a lesson of it, and change that.")
+    other = sources.at(Path(item.cwd or sources.cwd))
+    # The folder in which a record was made may since have become a repository of its own.
+    is_ours = other.project.root == sources.project.root or (
+        not is_entry(item) and sources.workspace.get(item.id)
+    )
+    return sources if is_ours else other
+
+
+def notes_of(home: Sources, entry: Item) -> Notes:
+    if "file" in entry.details:
+        return home.notes.holding(entry)
+    return home.notes.at(Path(entry.cwd or home.cwd) / entry.details["notes_file"])
+
+
+def record_of(home: Sources, item: Item) -> Record | None:
+    """The row of a record, or the stand-in of an entry; live or in the trash, as the item is."""
+    if "file" in item.details:
+        return home.workspace.stand_in(item.id)
+    return home.workspace.get(item.details.get("record", item.id))
+
+
+def stand_in_for(home: Sources, entry: Item) -> Record:
+    """Call it in a transaction. An entry that was written by hand has none until it needs one."""
+    workspace = home.workspace
+    folder = workspace.relative(Path(entry.cwd or home.cwd)) or "."
+    return workspace.stand_in(entry.id) or workspace.add_stand_in(
+        entry.id, entry.kind, action="found", cwd=folder, **NO_MAKER
+    )

@@ -1,0 +1,163 @@
+"""Removing records, links and pi.md entries: to the trash and back, or for good."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from earmark import clock
+from earmark.errors import Conflict, NotFound, Refused
+from earmark.item import Item, random_id
+from earmark.notes.snippets import Snippet
+from earmark.operations.erasure import blank_summaries, distinctive_lines, erase_from_handoffs
+from earmark.operations.homes import home_of, is_entry, notes_of, record_of
+from earmark.search.engine import Search
+from earmark.search.query import Query
+from earmark.sources import Sources
+from earmark.text.clean import one_line
+from earmark.workspace.checks import checked_reason
+from earmark.workspace.journal import Purpose
+from earmark.workspace.model import LIVE, Record
+
+# Looking for a text in the transcripts costs a search, so only the newest texts are looked for.
+MAX_TEXTS_SOUGHT = 200
+_PHRASE_WORDS = 12
+
+
+class Cleared(NamedTuple):
+    # Records and links, those in the trash included.
+    erased: int
+    # The messages and pi.md entries that still hold an erased text.
+    still_held: Sequence[Item]
+
+
+class Trash:
+    def __init__(self, sources: Sources, search: Search) -> None:
+        self._sources = sources
+        self._search = search
+
+    def forget(self, item: Item, reason: str = "") -> None:
+        """Moves it to the trash; a plan takes its tasks along."""
+        home, reason = home_of(self._sources, item), checked_reason(reason)
+        workspace = home.workspace
+        if is_entry(item):
+            if not workspace.enabled:
+                raise Refused(
+                    "There is no trash while workspace.enabled is false. Turn it on, or use --purge."
+                )
+            with workspace.journal.meaning(Purpose(reason=reason)):
+                notes_of(home, item).remove(item.id)
+            return
+        with workspace.changing(item) as record:
+            now = clock.now()
+            for task in workspace.select(f"plan = ? AND {LIVE}", record.id):
+                workspace.change(task, "forgotten", trashed=now, details={**task.details, "with_plan": True})
+            workspace.change(record, "forgotten", reason, trashed=now, trash_reason=reason or None)
+
+    def trash(self) -> list[Item]:
+        """This project's, last forgotten first. A plan stands for the tasks that went with it."""
+        records = self._sources.workspace.select("trashed IS NOT NULL ORDER BY trashed DESC, rowid DESC")
+        return [
+            self._sources.workspace.item(record) for record in records if not record.details.get("with_plan")
+        ]
+
+    def restore(self, item: Item) -> Item:
+        """Takes an item of `trash`, or the item as it was before it was forgotten."""
+        home = home_of(self._sources, item)
+        workspace = home.workspace
+        if is_entry(item):
+            record = _trashed(home, item)
+            place = workspace.item(record)
+            with workspace.journal.meaning(Purpose(restores=record.id)):
+                entry = notes_of(home, place).restore(Snippet(**record.details["snippet"]))
+            return workspace.annotated([entry])[0]
+        with workspace.writing():
+            record = _trashed(home, item)
+            _refuse_clash(home, record)
+            is_displaced = record.kind == "plan" and record.status == "active" and workspace.plans.active()
+            status = "open" if is_displaced else record.status
+            for task in workspace.select("plan = ? AND trashed IS NOT NULL", record.id):
+                details = dict(task.details)
+                if details.pop("with_plan", False):
+                    workspace.change(task, "restored", trashed=None, details=details)
+            workspace.change(record, "restored", trashed=None, trash_reason=None, status=status)
+            return workspace.find(record.id)
+
+    def purge(self, item: Item) -> list[str]:
+        """Erases a live or forgotten item, its history and every copy that we made. Gives the texts that went."""
+        home = home_of(self._sources, item)
+        workspace, is_live_entry = home.workspace, "file" in item.details
+        record = record_of(home, item)
+        if record is None and not is_live_entry:
+            raise NotFound(f"The {item.kind} {item.short_id} has been erased already.")
+        texts = list(dict.fromkeys(filter(None, [item.text, *(_texts(home, record) if record else ())])))
+        lines = distinctive_lines(texts)
+        # Copies go before the original, so that a purge that was cut short can be repeated.
+        blank_summaries(home, self._search, lines, item)
+        erase_from_handoffs(workspace, lines, spared=item.id)
+        marks = [*lines, *(text.partition("\n")[0] for text in texts if is_entry(item))]
+        workspace.file.backups.erase(marks)
+        if is_live_entry:
+            with workspace.journal.meaning(Purpose(erases=True)):
+                notes_of(home, item).remove(item.id)
+        elif record:
+            workspace.erase(record.id)
+        self._search.scrub()
+        return texts
+
+    def clear(self) -> Cleared:
+        """Erases this project's records, links, trash and history. The entries of pi.md stay."""
+        workspace = self._sources.workspace
+        workspace.file.refuse_if_off()
+        doomed: list[Record] = []
+        texts: list[str] = []
+        workspace.file.backups.erase_copies_of(workspace.path)
+        if workspace.stamp():
+            with workspace.writing() as connection:
+                doomed = workspace.select("entry IS NULL OR trashed IS NOT NULL ORDER BY time DESC")
+                texts = [record.text for record in doomed if record.kind != "handoff"]
+                for record in doomed:
+                    workspace.erase(record.id)
+                connection.execute("DELETE FROM events")
+                connection.execute("DELETE FROM intents")
+                # What was said before this moment stays out of later handoffs, and the files get scrubbed.
+                moment = random_id()
+                connection.execute("INSERT INTO tombstones VALUES (?, ?)", (moment, clock.now()))
+                connection.execute("INSERT INTO unscrubbed VALUES (?)", (moment,))
+        self._search.scrub()
+        return Cleared(len(doomed), self.still_held(texts))
+
+    def still_held(self, texts: Iterable[str]) -> list[Item]:
+        """The items of this project that hold one of the texts: above all, messages in agents' transcripts."""
+        found: dict[str, Item] = {}
+        for line in distinctive_lines(text.partition("\n")[0] for text in texts)[:MAX_TEXTS_SOUGHT]:
+            phrase = " ".join(line.replace('"', " ").split()[:_PHRASE_WORDS])
+            hits = self._search.find(Query(f'"{phrase}"', "project", limit=20)).items
+            found |= {hit.id: hit for hit in hits if line.casefold() in one_line(hit.text).casefold()}
+        return list(found.values())
+
+
+def _trashed(home: Sources, item: Item) -> Record:
+    record = record_of(home, item)
+    if "file" in item.details:
+        record = home.workspace.first("entry = ? AND trashed IS NOT NULL ORDER BY trashed DESC", item.id)
+    if record is None or record.trashed is None:
+        raise NotFound(f"The {item.kind} {item.short_id} is not in the trash.")
+    return record
+
+
+def _refuse_clash(home: Sources, record: Record) -> None:
+    workspace = home.workspace
+    if record.key and (successor := workspace.first(f"key = ? AND {LIVE}", record.key)):
+        raise Conflict(f"The key {record.key!r} now belongs to {successor.id}. Forget that one first.")
+    if record.plan and not workspace.starting_with(record.plan):
+        raise Conflict(f"This task's plan is in the trash. Restore {record.plan} first.")
+    if record.kind == "handoff" and (
+        newer := workspace.handoffs.of_session(record.agent or "", record.session or "")
+    ):
+        raise Conflict(f"That conversation has a newer handoff, {newer.id}. Forget that one first.")
+
+
+def _texts(home: Sources, record: Record) -> list[str]:
+    """All that it and its tasks say or once said."""
+    records = [record, *home.workspace.select("plan = ?", record.id)]
+    earlier = [event.before.get("text", "") for each in records for event in home.workspace.events(each.id)]
+    return [*(each.text for each in records), *earlier]
