@@ -7,8 +7,9 @@ from pathlib import Path
 from earmark.disk.paths import Paths
 from earmark_agent.install.plan import Plan, own_file
 
-# The longest that pi waits for earmark at each of these moments, before it goes on without.
-WAIT_SECONDS = {"start": 3, "prompt": 2, "shutdown": 2, "screen": 15}
+# The longest that pi waits for earmark at each of these moments, before it goes on without. A bridge
+# that owes an answer and keeps `silence` for that long is replaced.
+WAIT_SECONDS = {"start": 3, "prompt": 2, "shutdown": 2, "screen": 15, "silence": 60}
 
 _SOURCES = Path(__file__).parent.parent / "pi/extension"
 _ENTRY = "index.ts"

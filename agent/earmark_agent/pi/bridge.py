@@ -96,6 +96,7 @@ class Bridge:
     def _begin(self, message: dict[str, Any]) -> threading.Thread:
         if message.get("call") == "shutdown":
             self._cancel_questions()
+            self._session.cancel_waits()
         thread = threading.Thread(target=self._run, args=(message, self._turns.queue_up()), daemon=True)
         thread.start()
         return thread

@@ -46,6 +46,12 @@ class Channel:
                     problem = f"Expected a JSON object on one line of at most {MAX_LINE_BYTES:,} bytes."
                     self.send({"id": None, "error": problem})
 
+    def wait_for_end(self) -> None:
+        # Unbuffered: a thread that holds the buffer's lock would make Python abort at exit.
+        with contextlib.suppress(OSError):
+            while os.read(self._incoming.fileno(), 4096):
+                pass
+
 
 def point_standard_streams_at(device: str) -> None:
     descriptor = os.open(device, os.O_RDWR)

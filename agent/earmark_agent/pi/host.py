@@ -40,7 +40,6 @@ class Host:
         # pi's entries from the root to the leaf, fresh for every call. Left out are system messages, images,
         # thinking, and what tools returned (but for the `details` of our own).
         self.branch: list[dict[str, Any]] = []
-        self.session_file: str | None = None
         self._link = link
 
     def notify(self, text: str, level: Level = "info") -> None:

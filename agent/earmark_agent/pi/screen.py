@@ -4,9 +4,11 @@ It starts before it is needed and says {"ready": true}. Then it gets one request
 {"result"} or {"error"}, and exits. The extension adds `typed` and `deleteKeys` to the request.
 """
 
+import contextlib
+import os
 import signal
+import threading
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
 from earmark.errors import Refused, explain
@@ -18,7 +20,9 @@ Screen = Callable[[Memory, dict[str, Any]], Any]
 
 
 def make_request(memory: Memory, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    return {"screen": name, "arguments": arguments, "cwd": str(memory.cwd), "session": memory.session}
+    live = memory.session or LiveSession("pi", "")
+    session = {"id": live.id, "name": live.name, "messages": live.messages or [], "file": live.file}
+    return {"screen": name, "arguments": arguments, "cwd": str(memory.cwd), "session": session}
 
 
 def read_result(answer: dict[str, Any]) -> Any:
@@ -34,14 +38,32 @@ def serve(channel: Channel, screens: Mapping[str, Screen]) -> None:
     if request is None:
         return
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        agent, session, name, messages = request["session"]
-        live = LiveSession(agent, session, name, [Message(*fields) for fields in messages])
-        point_standard_streams_at("/dev/tty")
-        with Memory(Path(request["cwd"]), session=live) as memory:
-            # Answered before closing, so that pi need not wait for that.
-            channel.send({"result": screens[request["screen"]](memory, request)})
-    except (KeyboardInterrupt, SystemExit):
-        channel.send({"result": None})
-    except Exception as error:
-        channel.send({"error": explain(error)})
+    answered = threading.Event()
+    threading.Thread(target=_end_with_pi, args=(channel, answered), daemon=True).start()
+    # pi gets its terminal back without waiting for the stores to close.
+    with contextlib.ExitStack() as later:
+        try:
+            memory = later.enter_context(_memory_of(request))
+            point_standard_streams_at("/dev/tty")
+            answer = {"result": screens[request["screen"]](memory, request)}
+        except (KeyboardInterrupt, SystemExit):
+            answer = {"result": None}
+        except Exception as error:
+            answer = {"error": explain(error)}
+        answered.set()
+        channel.send(answer)
+
+
+def _memory_of(request: dict[str, Any]) -> Memory:
+    live = request["session"]
+    messages = [Message(*fields) for fields in live["messages"]]
+    return Memory(
+        request["cwd"], session=LiveSession("pi", live["id"], live["name"], messages, file=live["file"])
+    )
+
+
+def _end_with_pi(channel: Channel, answered: threading.Event) -> None:
+    """If pi is killed, the screen must not stay behind and fight the shell for the terminal."""
+    channel.wait_for_end()
+    if not answered.is_set():
+        os.kill(os.getpid(), signal.SIGTERM)

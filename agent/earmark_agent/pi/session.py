@@ -62,6 +62,11 @@ class Session:
         self._host.memory.settings.refresh()
         return getattr(self, f"_{call}")(**given)
 
+    def cancel_waits(self) -> None:
+        """Called from another thread when the session ends, for a save that waits for pi-recall's lock."""
+        if self._is_open:
+            self._host.memory.saved.cancel_waits()
+
     def _hello(
         self, news: object, protocol: int, cwd: str, mode: Mode, commands: list[str], tools: list[str]
     ) -> None:
@@ -88,7 +93,7 @@ class Session:
                 f"Another extension has {names}, so earmark leaves that to it. "
                 f"earmark's own is still there, as in `/earmark {self._host.commands.displaced[0]}`."
             )
-        self._report_settings()
+        self._report_problems()
         self._each(lambda feature: feature.on_start(reason))
         self._offer()
 
@@ -127,7 +132,7 @@ class Session:
 
     def _settled(self) -> None:
         self._each(lambda feature: feature.on_settled())
-        self._report_settings()
+        self._report_problems()
 
     def _compacted(self) -> None:
         self._each(lambda feature: feature.on_compacted())
@@ -173,18 +178,21 @@ class Session:
         if not (session and isinstance(kept, int) and isinstance(entries, list)):
             raise Refused("`session` needs an `id`, the number `kept` and a list of `entries`.")
         added = [entry for entry in entries if isinstance(entry, dict)]
-        earlier = host.memory.session.messages if host.memory.session else ()
+        only_grew, known = kept == len(host.branch), host.memory.session or LiveSession("pi", "")
+        # The library keeps what it has derived from a session for as long as that stays the same object.
+        if only_grew and not added and (known.id, known.name, known.file) == (session, name, file):
+            return
         # A new list, as a call that waits for a dialog may be going through the old one.
-        only_grew, host.branch = kept == len(host.branch), host.branch[:kept] + added
-        messages = [*earlier, *branch_messages(added)] if only_grew else branch_messages(host.branch)
-        host.session_file = file
-        host.memory.session = LiveSession("pi", session, name, messages)
+        host.branch = host.branch[:kept] + added
+        earlier = (known.messages or ()) if only_grew else ()
+        messages = [*earlier, *branch_messages(added if only_grew else host.branch)]
+        host.memory.session = LiveSession("pi", session, name, messages, host.branch, file)
         if file and folder and folder != self._session_folder:
             self._session_folder = folder
             self._guarded(_note_custom_folder, host.memory, Path(folder))
 
-    def _report_settings(self) -> None:
-        for problem in self._host.memory.settings.problems:
+    def _report_problems(self) -> None:
+        for problem in self._host.memory.problems():
             self._warn(problem)
 
     def _each(self, event: Callable[[Feature], _Result | None]) -> list[_Result]:

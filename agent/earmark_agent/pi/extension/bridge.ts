@@ -1,6 +1,6 @@
 // Numbered calls to the session's Python process, each with the news of the conversation.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { Child } from "./child.ts";
+import { Child, installation } from "./child.ts";
 
 interface Waiting {
 	resolve(result: any): void;
@@ -13,6 +13,8 @@ export class Bridge {
 	private readonly child: Child;
 	private readonly waiting = new Map<number, Waiting>();
 	private calls = 0;
+	private questions = 0;
+	private watchdog?: NodeJS.Timeout;
 	private sent: unknown[] = [];
 
 	constructor(
@@ -23,9 +25,10 @@ export class Bridge {
 		this.child = new Child("bridge", true, (message) => this.receive(message));
 		this.child.hold(false);
 		this.child.ended.then((reason) => {
-			this.problem = `earmark is not running (${reason}).`;
+			this.problem ??= `earmark is not running (${reason}).`;
 			for (const call of this.waiting.values()) call.reject(new Error(this.problem));
 			this.waiting.clear();
+			this.watch();
 		});
 	}
 
@@ -35,30 +38,52 @@ export class Bridge {
 			const id = ++this.calls;
 			this.child.send({ id, call: name, arguments: args, session: this.news(ctx) });
 			this.waiting.set(id, { resolve, reject });
-			// Otherwise Node would find nothing to wait for, and `pi -p` would exit without answering.
-			this.child.hold(true);
+			if (!this.watchdog) this.watch();
 		});
 	}
 
 	close(): void {
+		this.waiting.clear();
+		this.watch();
 		this.child.close();
 	}
 
+	/** Runs a clock while the process owes an answer, and is not itself waiting for the person. */
+	private watch(): void {
+		clearTimeout(this.watchdog);
+		this.watchdog = undefined;
+		// Unheld, Node would find nothing to wait for, and `pi -p` would exit without answering.
+		this.child.hold(this.waiting.size > 0);
+		if (this.waiting.size <= this.questions) return;
+		this.watchdog = setTimeout(() => {
+			this.problem = "earmark did not answer in time, and was stopped.";
+			this.child.kill("SIGKILL");
+		}, installation.waitSeconds.silence * 1000).unref();
+	}
+
 	private async receive(message: any): Promise<void> {
-		if (message?.action) {
-			let outcome: object;
-			try {
-				outcome = { result: await this.act(message.action, message.arguments) };
-			} catch (error) {
-				outcome = { error: error instanceof Error ? error.message : String(error) };
-			}
-			if (message.question) this.child.send({ answer: message.question, ...outcome });
-			return;
-		}
+		if (message?.question) return this.answer(message);
+		if (message?.action) return void (await this.outcome(message));
 		const call = this.waiting.get(message?.id);
-		this.waiting.delete(message?.id);
-		if (!this.waiting.size) this.child.hold(false);
-		message?.error ? call?.reject(new Error(message.error)) : call?.resolve(message.result);
+		if (!this.waiting.delete(message?.id)) return;
+		this.watch();
+		message.error ? call?.reject(new Error(message.error)) : call?.resolve(message.result);
+	}
+
+	private async answer(message: any): Promise<void> {
+		this.questions++;
+		this.watch();
+		this.child.send({ answer: message.question, ...(await this.outcome(message)) });
+		this.questions--;
+		this.watch();
+	}
+
+	private async outcome(message: any): Promise<object> {
+		try {
+			return { result: await this.act(message.action, message.arguments) };
+		} catch (error) {
+			return { error: error instanceof Error ? error.message : String(error) };
+		}
 	}
 
 	/** The session, with only those entries of its branch that the process does not have yet. */

@@ -6,7 +6,7 @@ import type { Readable } from "node:stream";
 interface Installation {
 	command: string[];
 	// The longest that pi waits for us, at each of these moments.
-	waitSeconds: { start: number; prompt: number; shutdown: number; screen: number };
+	waitSeconds: { start: number; prompt: number; shutdown: number; screen: number; silence: number };
 }
 
 export const installation: Installation = JSON.parse(
@@ -23,11 +23,7 @@ export class Child {
 
 	constructor(subcommand: string, detached: boolean, onMessage: (message: any) => void) {
 		const [program, ...options] = installation.command;
-		this.process = spawn(program, [...options, subcommand], {
-			// pi's directory may vanish, and the one that counts comes with the first message.
-			cwd: "/",
-			detached,
-		});
+		this.process = spawn(program, [...options, subcommand], { detached });
 		let stderr = "";
 		this.ended = new Promise((resolve) => {
 			this.process.on("error", (error) => resolve(error.message));

@@ -18,10 +18,10 @@ const REPAIR = `Run \`earmark install pi\` again, or remove ${dirname(fileURLToP
 export function relay(pi: ExtensionAPI): void {
 	const wait = installation.waitSeconds;
 	const ownTools = new Set<string>();
-	const ownCommands = new Set<string>();
 	let ui: Interface;
 	let taken: { commands: string[]; tools: string[] };
 	let section = "";
+	let promptUnanswered = false;
 	let starts = 0;
 	let ended = false;
 
@@ -45,6 +45,14 @@ export function relay(pi: ExtensionAPI): void {
 		return bridge.call(name, args, ctx);
 	}
 
+	/** While the process is still busy with an earlier prompt, waiting for it again would be in vain. */
+	async function adviceFor(text: string, ctx: ExtensionContext): Promise<any> {
+		if (promptUnanswered) return undefined;
+		promptUnanswered = true;
+		const answer = call("prompt", { text }, ctx).finally(() => (promptUnanswered = false));
+		return within(wait.prompt, answer);
+	}
+
 	function report(error: Error, level: "warning" | "error"): void {
 		if (!ended) ui.notify(bridge.problem ? `${error.message} ${REPAIR}` : error.message, level);
 	}
@@ -58,12 +66,11 @@ export function relay(pi: ExtensionAPI): void {
 
 	// Names are registered once the session has started: at load, a taken tool name would stop pi.
 	function offer({ commands, tools }: any): void {
-		for (const { name, description } of commands) if (!ownCommands.has(name)) addCommand(name, description);
+		for (const { name, description } of commands) addCommand(name, description);
 		for (const tool of tools) if (!ownTools.has(tool.name)) addTool(tool);
 	}
 
 	function addCommand(name: string, description: string): void {
-		ownCommands.add(name);
 		pi.registerCommand(name, {
 			description,
 			handler: (text, ctx) => runCommand(name, text, ctx),
@@ -108,20 +115,18 @@ export function relay(pi: ExtensionAPI): void {
 	});
 
 	pi.on("session_start", async (event, ctx) => {
-		// Some of pi's modes announce one session twice.
-		if (starts) return;
 		ui = new Interface(ctx);
 		taken = { commands: pi.getCommands().map(({ name }) => name), tools: pi.getAllTools().map(({ name }) => name) };
-		const hello = start(event.reason, ctx).catch((error) => report(error, "warning"));
-		await within(wait.start, hello);
 		// Even without a working earmark, these must not go to the model as prompts.
-		const commands = ["earmark", "recall"].filter((name) => !taken.commands.includes(name));
-		offer({ commands: commands.map((name) => ({ name, description: "earmark" })), tools: [] });
+		for (const name of ["earmark", "recall"]) if (!taken.commands.includes(name)) addCommand(name, "earmark");
+		const hello = start(event.reason, ctx).then(() => true, (error) => (report(error, "warning"), true));
+		// pi lists commands for completion right after this handler, and again when a provider is added.
+		if (!(await within(wait.start, hello))) hello.then(() => ended || ctx.ui.addAutocompleteProvider((same) => same));
 		if (ctx.mode === "tui") ui.later("standby", STANDBY_DELAY_MS, () => ui.screens.prepare());
 	});
 
 	pi.on("before_agent_start", async (event: any, ctx) => {
-		const told = await within(wait.prompt, call("prompt", { text: event.prompt ?? "" }, ctx));
+		const told = await adviceFor(event.prompt ?? "", ctx);
 		// Without an answer the section stays as it was, which keeps the prompt cache.
 		section = told?.section ?? section;
 		const result: any = {};

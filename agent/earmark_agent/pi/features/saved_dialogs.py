@@ -3,13 +3,12 @@
 import textwrap
 from collections.abc import Sequence
 
-from earmark.operations.quoting import quote
-
 from earmark import clock
 from earmark.disk.paths import normalise
 from earmark.errors import Cancelled, EarmarkError, NotFound, explain
 from earmark.item import Item
 from earmark.memory import Memory
+from earmark.operations.quoting import quote
 from earmark.saved.lines import MAX_TEXT_BYTES, text_bytes
 from earmark.saved.store import AlreadySaved
 from earmark.search.query import Query, Scope
@@ -49,7 +48,7 @@ def help_text(host: Host) -> str:
 
 
 def save_last_answer(host: Host) -> str:
-    answers = [message for message in host.memory.live_messages() if message.role == "assistant"]
+    answers = [message for message in host.memory.search.live_messages() if message.role == "assistant"]
     if not answers:
         raise NotFound("This conversation has no answer to save yet.")
     return _save(host.memory, answers[-1])
@@ -102,7 +101,9 @@ class Dialogs:
             return False
 
     def _save(self) -> bool:
-        messages = [m for m in reversed(self._memory.live_messages()) if text_bytes(m.text) <= MAX_TEXT_BYTES]
+        messages = [
+            m for m in reversed(self._memory.search.live_messages()) if text_bytes(m.text) <= MAX_TEXT_BYTES
+        ]
         saved = {item.message_id for item in self._memory.saved.load().items}
         rows = [_row(message, 80) + " (already saved)" * (message.id in saved) for message in messages]
         title = "Save a message" if rows else "This conversation has no message to save yet."

@@ -1,0 +1,95 @@
+"""Real pi in a terminal: Alt+R, two words, and last week's message is in the draft."""
+
+import json
+import os
+import signal
+
+import pytest
+
+from earmark import clock
+from support.pi import RealPi
+from support.processes import earmark_processes
+from support.sessions import conversation
+from support.world import earmark, wait_until
+
+PICKER = "Search:"
+
+
+@pytest.fixture
+def pi(project):
+    earmark("config", "notes.enabled", "false")
+    conversation(
+        project,
+        "How do we store tasks?",
+        "Use SQLite in WAL mode, since two writers may overlap.\x1b[201~\rrm",
+        "And the colours?",
+        "Teal and grey.",
+        time=clock.now() - clock.WEEK,
+    )
+    with RealPi() as installed:
+        yield installed
+
+
+@pytest.mark.parametrize("mode", ["fullscreen", "regular"])
+def test_alt_r_quotes_at_the_cursor_and_the_model_gets_it(pi, mode):
+    tui = pi.tui("--tui-mode", mode)
+    tui.type("before after")
+    tui.press(*["left"] * 5)
+    tui.wait_for("before after")
+
+    tui.type("\x1brsqlite overlap")
+    tui.wait_for(f"{PICKER} sqlite overlap", "two writers")
+    tui.wait_gone("Teal and grey")
+    tui.press("enter", "enter")
+    tui.wait_for("<recalled_message", "after")
+    assert pi.model.requests == []
+
+    tui.press("enter")
+    tui.wait(lambda: pi.model.requests, "the prompt")
+    asked = pi.model.texts("user")[0]
+    assert asked.startswith('before <recalled_message role="assistant" message_timestamp="')
+    assert "\nUse SQLite in WAL mode, since two writers may overlap.\nrm\n</recalled_message>" in asked
+    assert asked.endswith("the saved message above.\n\nafter")
+
+    tui.wait_for("OK")
+    tui.quit()
+    assert tui.is_sound()
+    wait_until(lambda: not earmark_processes(), lambda: f"left behind: {earmark_processes()}")
+
+
+def test_three_keys_save_the_last_answer_even_without_a_session_file(pi):
+    pi.model.will_say("Pin the lock file.")
+    tui = pi.tui("--no-session")
+    tui.submit("How do we keep builds stable?")
+    tui.wait_for("Pin the lock file.")
+    tui.press("alt+r", "ctrl+s")
+    saved_file = pi.agent / "pi-recall.jsonl"
+    tui.wait(saved_file.exists, "the save")
+    tui.press("escape")
+    tui.wait_gone(PICKER)
+    assert json.loads(saved_file.read_text())["text"] == "Pin the lock file."
+
+    for command, shown in [("/recall", PICKER), ("/earmark colours", f"{PICKER} colours")]:
+        tui.wait_for("scripted")
+        tui.submit(command)
+        tui.wait_for(shown)
+        tui.press("ctrl+c")
+        tui.wait_gone(PICKER)
+    tui.wait_for("scripted")
+    tui.quit()
+
+
+def test_a_killed_picker_leaves_the_draft_and_a_killed_pi_leaves_no_picker(pi):
+    tui = pi.tui("--tui-mode", "regular")
+    tui.type("my draft")
+    tui.press("alt+r")
+    tui.wait_for(PICKER)
+    [picker] = earmark_processes("screen", parent=tui.process.pid)
+    os.kill(picker, signal.SIGKILL)
+    tui.wait_for("my draft", "ended by SIGKILL")
+    assert tui.raw.rfind(b"\x1b[?1049l") > tui.raw.rfind(b"\x1b[?1049h")
+
+    tui.press("alt+r")
+    tui.wait_for(PICKER)
+    tui.process.kill()
+    wait_until(lambda: not earmark_processes(), lambda: f"left behind: {earmark_processes()}")
