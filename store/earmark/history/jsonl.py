@@ -7,6 +7,7 @@ import json
 import os
 import stat
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from hashlib import blake2b
 from typing import IO, Any
 
@@ -71,7 +72,7 @@ class Lines:
         if self.resumed:
             raise _StartOver
 
-    def records(self, glance: Glance) -> Iterator[Record]:
+    def records(self, glance: Glance = lambda line: None) -> Iterator[Record]:
         os.lseek(self._descriptor, self._offset, os.SEEK_SET)
         with open(self._descriptor, "rb", _BUFFER_BYTES, closefd=False) as file:
             if not self.path.endswith(_COMPRESSED):
@@ -136,13 +137,28 @@ class Lines:
 
 def read_lines(path: str, cursor: str, parse: Callable[[Lines], Reading]) -> Reading:
     """Has `parse` read the new lines if there is a valid cursor, and all of them if not or if it asks to."""
-    # O_NONBLOCK: opening a named pipe must not hang.
-    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-    try:
+    with _opened(path) as descriptor:
         try:
             return parse(Lines(path, descriptor, cursor))
         except _StartOver:
             return parse(Lines(path, descriptor, ""))
+
+
+def first_record(path: str) -> Record:
+    """Empty if the file has none or cannot be read."""
+    try:
+        with _opened(path) as descriptor:
+            return next(Lines(path, descriptor, "").records(), {})
+    except OSError:
+        return {}
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[int]:
+    # O_NONBLOCK: opening a named pipe must not hang.
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    try:
+        yield descriptor
     finally:
         os.close(descriptor)
 

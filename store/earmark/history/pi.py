@@ -9,15 +9,13 @@ from pathlib import Path
 from earmark import clock
 from earmark.disk.paths import Paths
 from earmark.history.discovery import file_stem, find_files, subfolders
+from earmark.history.homes import OH_MY_PI, PI, homes
 from earmark.history.jsonl import Glance, Lines, read_lines
 from earmark.history.model import Conversation, Message, Reading, Transcript
 from earmark.history.records import Record, directory, mapping, parse_object, read_small_file, string, texts
 from earmark.history.tree import Tree
 from earmark.item import ROLES
 from earmark.text.clean import is_blank
-
-PI = "pi"
-OH_MY_PI = "omp"
 
 
 class PiReader:
@@ -45,9 +43,9 @@ class OhMyPiReader(PiReader):
 
     def discover(self) -> Iterator[Transcript]:
         home = f"{self._paths.home}/.omp"
-        data = f"{self._paths.from_variable('XDG_DATA_HOME') or self._paths.home / '.local/share'}/omp"
         agents = [f"{profile}/agent" for profile in (home, *subfolders(f"{home}/profiles"))]
-        agents += [data, *subfolders(f"{data}/profiles")]
+        for data in homes(self._paths, OH_MY_PI):
+            agents += [data, *subfolders(f"{data}/profiles")]
         roots = [f"{agent}/{place}" for agent in agents for place in ("sessions", "archive/sessions")]
         of_pi = {str(self._paths.pi_agent / "sessions"), *map(str, self._more_folders)}
         return find_files((root for root in roots if root not in of_pi), (".jsonl", ".jsonl.gz"), depth=1)

@@ -44,6 +44,21 @@ def texts(content: object, block_types: Container[str] = ("text",)) -> list[str]
     ]
 
 
+def without_spans(text: str, tags: Sequence[str]) -> str:
+    """Cuts the `<tag>...</tag>` spans that an agent adds to a prompt. Text without any is not altered."""
+    kept = text
+    for tag in tags:
+        *closed, rest = kept.split(f"</{tag}>")
+        cuts = (piece.rpartition(f"<{tag}>") for piece in closed)
+        kept = "".join(before if opening else f"{after}</{tag}>" for before, opening, after in cuts) + rest
+    return text if kept == text else kept.strip()
+
+
+def delegated(messages: Sequence[Message]) -> list[Message]:
+    """A subagent's prompts come from the assistant that started it, not from the person."""
+    return [message._replace(role="assistant") for message in messages]
+
+
 def read_small_file(path: str | Path) -> str:
     """A file beside a transcript, such as an index of titles. Empty if it cannot be read."""
     try:

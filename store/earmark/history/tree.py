@@ -13,6 +13,9 @@ class Tree:
         # By entry, in the order said.
         self.messages: dict[str, Message] = {}
 
+    def __contains__(self, entry: str) -> bool:
+        return entry in self._parents
+
     def add(self, entry: str, parent: object) -> None:
         link = self.leaf
         if parent != link:
