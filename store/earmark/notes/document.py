@@ -1,0 +1,148 @@
+"""A Markdown text as lines that can be spliced, while every other byte stays as it was."""
+
+import re
+from bisect import bisect_left, bisect_right
+from typing import NamedTuple
+
+from earmark.notes.escaping import defused
+from earmark.notes.fences import find_spans
+
+BOM = "\ufeff"
+
+_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]|$)")
+
+
+class Heading(NamedTuple):
+    level: int
+    title: str
+    start: int
+    # The next heading of the same or a higher rank, or the end of the text.
+    end: int
+
+
+class _Structure(NamedTuple):
+    # The line of every heading, and its level.
+    starts: list[int]
+    levels: list[int]
+    # Lines inside fences and comments.
+    opaque: set[int]
+    has_unclosed: bool
+
+
+class Document:
+    def __init__(self, text: str) -> None:
+        self._bom = BOM if text.startswith(BOM) else ""
+        text = text.removeprefix(BOM)
+        self._separator = "\r" if "\r" in text and "\n" not in text else "\n"
+        # Each of these keeps the carriage return that it had, so that mixed line ends survive.
+        self._raw = text.split(self._separator)
+        has_returns = "\r" in text and self._separator == "\n"
+        self._return = "\r" if has_returns and 2 * text.count("\r\n") >= text.count("\n") else ""
+        self._unterminated = self._raw.pop()
+        if self._unterminated:
+            self._raw.append(self._unterminated + self._return)
+        # Without their ends. Change them through `splice` only.
+        self.lines = [line.rstrip("\r") for line in self._raw] if has_returns else list(self._raw)
+        self._scanned: _Structure | None = None
+        self.is_changed = False
+
+    @property
+    def text(self) -> str:
+        if self._unterminated and self._raw[-1:] == [self._unterminated + self._return]:
+            return self._bom + self._separator.join([*self._raw[:-1], self._unterminated])
+        return self._bom + self._separator.join([*self._raw, ""])
+
+    def splice(self, start: int, end: int, lines: list[str]) -> None:
+        if self.lines[start:end] != lines:
+            if self._unterminated and start < end == len(self.lines) and len(lines) == end - start:
+                self._unterminated = lines[-1]
+            self.lines[start:end] = lines
+            self._raw[start:end] = [line + self._return for line in lines]
+            self._scanned = None
+            self.is_changed = True
+
+    def write(self, start: int, end: int, lines: list[str]) -> None:
+        """Splices lines that hold newly escaped text."""
+        self.splice(start, end, defused(lines) if self.has_unclosed else lines)
+
+    @property
+    def front_matter(self) -> range | None:
+        """The lines between its two rules."""
+        first = next((number for number, line in enumerate(self.lines) if line.strip()), None)
+        if first is None or self.lines[first].strip() != "---":
+            return None
+        for number in range(first + 1, len(self.lines)):
+            if self.lines[number].rstrip() in ("---", "..."):
+                return range(first + 1, number)
+            if self.lines[number].startswith("## "):
+                break
+        return None
+
+    @property
+    def body_start(self) -> int:
+        front_matter = self.front_matter
+        return 0 if front_matter is None else front_matter.stop + 1
+
+    @property
+    def opaque(self) -> set[int]:
+        return self._structure.opaque
+
+    @property
+    def has_unclosed(self) -> bool:
+        return self._structure.has_unclosed
+
+    def headings(self, level: int, inside: Heading | None = None, containing: str = "") -> list[Heading]:
+        starts, levels = self._structure[:2]
+        first = bisect_right(starts, inside.start) if inside else 0
+        last = bisect_left(starts, inside.end) if inside else len(starts)
+        return [
+            self._heading(position)
+            for position in range(first, last)
+            if levels[position] == level and containing in self.lines[starts[position]]
+        ]
+
+    def heading_at(self, line: int) -> Heading:
+        return self._heading(bisect_left(self._structure.starts, line))
+
+    def next_heading(self, after: int, deepest: int = 6) -> int:
+        """The line of the next heading down to that level, or the end of the text."""
+        starts, levels = self._structure[:2]
+        positions = range(bisect_right(starts, after), len(starts))
+        return next((starts[at] for at in positions if levels[at] <= deepest), len(self.lines))
+
+    def without_blank_ends(self, start: int, end: int) -> range:
+        while end > start and not self.lines[end - 1].strip():
+            end -= 1
+        while start < end and not self.lines[start].strip():
+            start += 1
+        return range(start, end)
+
+    def _heading(self, position: int) -> Heading:
+        start, level = self._structure.starts[position], self._structure.levels[position]
+        return Heading(
+            level, self.lines[start].strip()[level:].strip(), start, self.next_heading(start, level)
+        )
+
+    @property
+    def _structure(self) -> _Structure:
+        if self._scanned is None:
+            self._scanned = self._scan()
+        return self._scanned
+
+    def _scan(self) -> _Structure:
+        body_start = self.body_start
+        spans, has_unclosed = find_spans(self.lines, body_start)
+        opaque = {number for span in spans for number in range(span.opener + 1, span.closer + 1)}
+        starts, levels = [], []
+        for number in [number for number, line in enumerate(self.lines) if "##" in line]:
+            if number >= body_start and number not in opaque:
+                found = _HEADING.match(self.lines[number])
+                # `# run this` is more often a stray comment than a title, so only `##` and deeper count.
+                if found and len(found[1]) > 1:
+                    starts.append(number)
+                    levels.append(len(found[1]))
+        return _Structure(starts, levels, opaque, has_unclosed)
+
+
+def is_heading(line: str) -> bool:
+    return bool(_HEADING.match(line))
