@@ -16,7 +16,7 @@ from earmark import __version__
 from earmark.errors import Cancelled, NotFound, Refused, explain
 
 if TYPE_CHECKING:
-    from argparse import ArgumentParser
+    from argparse import ArgumentParser, Namespace
 
 DONE = 0
 NOTHING_FOUND = 1
@@ -41,15 +41,16 @@ GROUPS = {
     },
     "Remember": {
         "remember": Command("remember", "store a fact or a lesson"),
+        "record": Command("remember", "edit, confirm, pin, tag, count or clear records"),
         "notes": Command("notes", "read and write this directory's pi.md"),
         "todo": Command("todo", "list and tick the TODOs of pi.md"),
-        "decision": Command("decision", "record and list decisions"),
+        "decision": Command("log", "record and list decisions"),
         "plan": Command("plan", "make and follow plans"),
-        "task": Command("task", "add and finish the tasks of a plan"),
-        "progress": Command("progress", "record milestones with their evidence"),
-        "handoff": Command("handoff", "read or write the summary for the next session"),
+        "task": Command("plan", "add and finish the tasks of a plan"),
+        "progress": Command("log", "record milestones with their evidence"),
+        "handoff": Command("log", "read or write the summary for the next session"),
         "link": Command("link", "link items and follow the links"),
-        "events": Command("events", "list the changes to this project's memory"),
+        "events": Command("log", "list the changes to this project's memory"),
     },
     "Agents": {
         "install": Command("install", "connect an agent"),
@@ -112,8 +113,22 @@ def _run(arguments: list[str]) -> int:
     name, rest = ("pick", arguments) if first[:1] in ("", "-") else (first, arguments[1:])
     if raw := getattr(_module(name), f"raw_{name}", None):
         return int(raw(rest))
-    parsed = build_parser(name).parse_args(rest)
+    parsed = _parse(build_parser(name), rest)
     return int(parsed.run(parsed) or DONE)
+
+
+def _parse(parser: "ArgumentParser", arguments: list[str]) -> "Namespace":
+    """A command whose default `takes_free_text` names a list of words also accepts `->` or `-v` in it."""
+    parsed, extra = parser.parse_known_args(arguments)
+    free_text = getattr(parsed, "takes_free_text", None)
+    # Something like `--scoep` is a misspelt flag sooner than a thing to look for; `--` makes it text.
+    is_text = "--" in arguments or not any(word.startswith("--") and word[2:3].isalpha() for word in extra)
+    if extra and not (free_text and is_text):
+        parser.error(f"unrecognized arguments: {' '.join(extra)}")
+    if extra and free_text:
+        words = [*getattr(parsed, free_text), *(word for word in extra if word != "--")]
+        setattr(parsed, free_text, sorted(words, key=arguments.index))
+    return parsed
 
 
 def _module(name: str) -> ModuleType:

@@ -27,6 +27,11 @@ def distinctive_lines(texts: Iterable[str]) -> list[str]:
     )
 
 
+def plain_stretches(lines: Iterable[str]) -> list[str]:
+    """Of each line, the longest part that no Markdown or JSON escaping would have changed in a file."""
+    return [max(re.split(r"[^\w .,']|_", line), key=len).strip() or line for line in lines]
+
+
 def without(lines: Sequence[str], text: str) -> str:
     for line in sorted(lines, key=len, reverse=True):
         if line[:_OPENING] not in text:

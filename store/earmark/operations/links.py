@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from earmark.errors import NotFound, Refused
 from earmark.item import MESSAGE_KINDS, NOTE_KINDS, SHORT_ID_LENGTH, Item
@@ -24,6 +24,12 @@ DEFAULT_DEPTH = 2
 MAX_DEPTH = 10
 MAX_NODES = 500
 
+# A link is hidden while either of its ends is in the trash.
+_VISIBLE = (
+    f"{LIVE} AND NOT EXISTS (SELECT 1 FROM records AS ends "
+    "WHERE ends.id IN (records.source, records.target) AND ends.trashed IS NOT NULL)"
+)
+
 
 class Node(NamedTuple):
     """One row of a drawn tree."""
@@ -42,6 +48,16 @@ class Node(NamedTuple):
     def relation(self) -> str:
         return self.link.details["relation"] if self.link else ""
 
+    def to_json(self, depth: int) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "depth": depth,
+            "item": self.item and self.item.to_json(),
+            "link": self.link and self.link.to_json(),
+            "direction": self.link and ("out" if self.outgoing else "in"),
+            "repeated": self.repeated,
+        }
+
     def walk(self, depth: int = 0) -> Iterator[tuple[int, "Node"]]:
         """Itself and all below it, each with its depth, in the order in which they are drawn."""
         yield depth, self
@@ -51,7 +67,7 @@ class Node(NamedTuple):
 
 class Tree(NamedTuple):
     root: Node
-    # False if MAX_NODES cut the walk short.
+    # False if the limit on links cut the walk short.
     complete: bool
 
     def mermaid(self) -> str:
@@ -72,9 +88,9 @@ class Links:
         self._sources = sources
         self._search = search
 
-    def link(self, source: Item, target: Item, relation: str = RELATIONS[0], note: str = "") -> Item:
+    def link(self, source: Item, target: Item, relation: str = "", note: str = "") -> Item:
         """Linking the same two in the same way again gives the same link, with the new note if any."""
-        relation, note = checked_word(relation, "The relation"), checked_reason(note)
+        relation, note = checked_word(relation or RELATIONS[0], "The relation"), checked_reason(note)
         homes = [home_of(self._sources, end) for end in (source, target) if end.kind not in MESSAGE_KINDS]
         if len({home.project.root for home in homes}) > 1:
             raise Refused("These belong to different projects, and a link stays within one.")
@@ -92,12 +108,20 @@ class Links:
                 return workspace.item(workspace.change(known, "edited", text=note or known.text))
             return workspace.item(workspace.add(LINK, note, source=start, target=end, relation=relation))
 
-    def tree(self, item: Item, depth: int = DEFAULT_DEPTH, direction: Direction = "both") -> Tree:
+    def listed(self) -> list[Item]:
+        """This project's, newest first."""
+        return self._sources.workspace.items(
+            f"kind = '{LINK}' AND {_VISIBLE} ORDER BY created DESC, rowid DESC"
+        )
+
+    def tree(
+        self, item: Item, depth: int = DEFAULT_DEPTH, direction: Direction = "both", limit: int = MAX_NODES
+    ) -> Tree:
         """Breadth first, so each item unfolds where it is nearest. Links to the trash are left out."""
         if not 1 <= depth <= MAX_DEPTH:
             raise Refused(f"The depth must be from 1 to {MAX_DEPTH}, not {depth}.")
         if item.kind not in MESSAGE_KINDS and (home := home_of(self._sources, item)) is not self._sources:
-            return Links(home, self._search).tree(item, depth, direction)
+            return Links(home, self._search).tree(item, depth, direction, limit)
         record = None if item.kind in MESSAGE_KINDS else record_of(self._sources, item)
         root, start = Node(item.id, item, None, False, False, []), record.id if record else _message_id(item)
         # An entry without a stand-in has no links, though one in the trash may have had its id.
@@ -108,7 +132,7 @@ class Links:
             for link in self._links_of(here, direction):
                 if link.id in followed:
                     continue
-                if len(followed) == MAX_NODES:
+                if len(followed) == limit:
                     return Tree(root, complete=False)
                 followed.add(link.id)
                 there = str(link.target if link.source == here else link.source)
@@ -157,11 +181,8 @@ class Links:
         touches = {"both": "(source = ?1 OR target = ?1)", "out": "source = ?1", "in": "target = ?1"}[
             direction
         ]
-        in_trash = (
-            "SELECT 1 FROM records AS o WHERE o.id IN (records.source, records.target) AND o.trashed NOT NULL"
-        )
         return self._sources.workspace.select(
-            f"{touches} AND {LIVE} AND NOT EXISTS ({in_trash}) ORDER BY source != ?1, created, rowid", node_id
+            f"{touches} AND {_VISIBLE} ORDER BY source != ?1, created, rowid", node_id
         )
 
 

@@ -6,15 +6,14 @@ from typing import Any, NamedTuple
 from earmark import clock
 from earmark.errors import Conflict, NotFound, Refused
 from earmark.item import NOTE_KINDS, SHORT_ID_LENGTH, Item
-from earmark.operations.homes import home_of, is_entry, notes_of, record_of, stand_in_for
+from earmark.operations.browsing import Browsing
+from earmark.operations.homes import home_of, is_entry, notes_of, stand_in_for
 from earmark.operations.links import Links
 from earmark.operations.trash import Trash
-from earmark.search.query import Query
-from earmark.text.prefixes import only_match
 from earmark.workspace import citations
 from earmark.workspace.checks import checked_name, checked_tags, checked_text, checked_word
 from earmark.workspace.journal import SOURCE_RELATION, Purpose
-from earmark.workspace.model import KNOWLEDGE_KINDS, LIVE, Event, Record
+from earmark.workspace.model import KNOWLEDGE_KINDS, LIVE, Record
 
 CREATABLE_KINDS = (*KNOWLEDGE_KINDS, "decision", "gotcha", "todo", "note", "plan", "task")
 _KNOWLEDGE = f"kind IN ('fact', 'lesson') AND {LIVE}"
@@ -28,26 +27,8 @@ class Remembered(NamedTuple):
     similar: Sequence[Item] = ()
 
 
-class Version(NamedTuple):
-    event: Event
-    # The item's text after the event; empty where that is not kept.
-    text: str
-
-
-class Records(Trash):
+class Records(Browsing, Trash):
     """Methods take an item as it was read, of any project, and give it as it is afterwards."""
-
-    def find(self, id_or_prefix: str, *kinds: str) -> Item:
-        """A live record, link or pi.md entry of this project, of any kind if none is given."""
-        sources, wanted = self._sources, id_or_prefix.strip().lower()
-        found = sources.workspace.starting_with(wanted, *kinds)
-        note_kinds = tuple(kind for kind in kinds or NOTE_KINDS if kind in NOTE_KINDS)
-        if wanted and note_kinds and not any(item.id == wanted for item in found):
-            entries = Query("", "project", note_kinds, for_model=sources.author == "model")
-            found += filter(is_entry, self._search.starting_with(wanted, entries))
-            for renamed in () if found else sources.workspace.alias(wanted):
-                found += self._search.starting_with(renamed, entries)
-        return only_match(wanted, found, " or ".join(kinds) or "record")
 
     def remember(
         self,
@@ -191,27 +172,6 @@ class Records(Trash):
         if item.kind != "task":
             raise Refused(f"A {item.kind} has no place in an order; only tasks and TODOs have.")
         return home.workspace.plans.move(item, offset)
-
-    def history(self, item: Item) -> list[Version]:
-        """Newest first."""
-        home = home_of(self._sources, item)
-        record = record_of(home, item)
-        versions, text = [], item.text if is_entry(item) or record is None else record.text
-        for event in home.workspace.events(record.id) if record else ():
-            versions.append(Version(event, text))
-            text = event.before.get("text", "" if event.action == "updated" else text)
-        return versions
-
-    def events(self, limit: int = 50) -> list[Version]:
-        """The project's latest changes, each with its item's present id and text."""
-        workspace, links = self._sources.workspace, Links(self._sources, self._search)
-        found = []
-        for event in workspace.events(limit=limit):
-            record = workspace.get(event.item)
-            item = record and (workspace.item(record) if record.trashed else links.end(record.id))
-            text = (item.text or item.details.get("relation", "")) if item else ""
-            found.append(Version(event._replace(item=record.public_id if record else event.item), text))
-        return found
 
     def _create_record(self, kind: str, text: str, plan: Item | None) -> Item:
         plans = self._sources.workspace.plans

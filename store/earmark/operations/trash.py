@@ -1,13 +1,18 @@
 """Removing records, links and pi.md entries: to the trash and back, or for good."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from earmark import clock
-from earmark.errors import Conflict, NotFound, Refused
-from earmark.item import Item, random_id
+from earmark.errors import Busy, Conflict, NotFound, Refused
+from earmark.item import KINDS, Item, random_id
 from earmark.notes.snippets import Snippet
-from earmark.operations.erasure import blank_summaries, distinctive_lines, erase_from_handoffs
+from earmark.operations.erasure import (
+    blank_summaries,
+    distinctive_lines,
+    erase_from_handoffs,
+    plain_stretches,
+)
 from earmark.operations.homes import home_of, is_entry, notes_of, record_of
 from earmark.search.engine import Search
 from earmark.search.query import Query
@@ -17,19 +22,22 @@ from earmark.workspace.checks import checked_reason
 from earmark.workspace.journal import Purpose
 from earmark.workspace.model import LIVE, Record
 
-# Looking for a text in the transcripts costs a search, so only the newest texts are looked for.
-MAX_TEXTS_SOUGHT = 200
+# Each text costs a search of the transcripts, so a clear looks for the newest ones only.
+MAX_TEXTS_SOUGHT = 500
 _PHRASE_WORDS = 12
 
 
-class Cleared(NamedTuple):
+class Erasure(NamedTuple):
     # Records and links, those in the trash included.
     erased: int
-    # The messages and pi.md entries that still hold an erased text.
-    still_held: Sequence[Item]
+    # Where the text still stands: in transcripts, which are never changed, and in other items.
+    transcripts: list[str]
+    copies: list[Item]
 
 
 class Trash:
+    """The removing part of `Records`."""
+
     def __init__(self, sources: Sources, search: Search) -> None:
         self._sources = sources
         self._search = search
@@ -81,8 +89,8 @@ class Trash:
             workspace.change(record, "restored", trashed=None, trash_reason=None, status=status)
             return workspace.find(record.id)
 
-    def purge(self, item: Item) -> list[str]:
-        """Erases a live or forgotten item, its history and every copy that we made. Gives the texts that went."""
+    def purge(self, item: Item) -> Erasure:
+        """Erases a live or forgotten item, its history, and what our summaries and backups hold of it."""
         home = home_of(self._sources, item)
         workspace, is_live_entry = home.workspace, "file" in item.details
         record = record_of(home, item)
@@ -93,17 +101,15 @@ class Trash:
         # Copies go before the original, so that a purge that was cut short can be repeated.
         blank_summaries(home, self._search, lines, item)
         erase_from_handoffs(workspace, lines, spared=item.id)
-        marks = [*lines, *(text.partition("\n")[0] for text in texts if is_entry(item))]
-        workspace.file.backups.erase(marks)
+        workspace.file.backups.erase(plain_stretches(lines or texts))
         if is_live_entry:
             with workspace.journal.meaning(Purpose(erases=True)):
                 notes_of(home, item).remove(item.id)
         elif record:
             workspace.erase(record.id)
-        self._search.scrub()
-        return texts
+        return self._scrub(home, 1, texts)
 
-    def clear(self) -> Cleared:
+    def clear(self) -> Erasure:
         """Erases this project's records, links, trash and history. The entries of pi.md stay."""
         workspace = self._sources.workspace
         workspace.file.refuse_if_off()
@@ -122,16 +128,29 @@ class Trash:
                 moment = random_id()
                 connection.execute("INSERT INTO tombstones VALUES (?, ?)", (moment, clock.now()))
                 connection.execute("INSERT INTO unscrubbed VALUES (?)", (moment,))
-        self._search.scrub()
-        return Cleared(len(doomed), self.still_held(texts))
+        return self._scrub(self._sources, len(doomed), texts)
 
-    def still_held(self, texts: Iterable[str]) -> list[Item]:
-        """The items of this project that hold one of the texts: above all, messages in agents' transcripts."""
+    def _scrub(self, home: Sources, erased: int, texts: Sequence[str]) -> Erasure:
+        search = self._search
+        sought = list(dict.fromkeys([*texts, *distinctive_lines(texts)]))[:MAX_TEXTS_SOUGHT]
+        messages = search.scrub(text for text in sought if distinctive_lines([text]))
+        home.personal.scrub()
+        if home.workspace.query("SELECT 1 FROM unscrubbed"):
+            raise Busy(
+                f"The text is erased, but {home.workspace.path}-wal holds traces while another process uses it. "
+                "The next earmark command removes them."
+            )
+        transcripts = {found.key for message in messages for found in search.transcripts_holding(message.id)}
+        return Erasure(erased, sorted(transcripts), self._copies(texts[:MAX_TEXTS_SOUGHT]))
+
+    def _copies(self, texts: Sequence[str]) -> list[Item]:
+        """Saved messages, notes and records that say the same, and are the person's to remove."""
         found: dict[str, Item] = {}
-        for line in distinctive_lines(text.partition("\n")[0] for text in texts)[:MAX_TEXTS_SOUGHT]:
-            phrase = " ".join(line.replace('"', " ").split()[:_PHRASE_WORDS])
-            hits = self._search.find(Query(f'"{phrase}"', "project", limit=20)).items
-            found |= {hit.id: hit for hit in hits if line.casefold() in one_line(hit.text).casefold()}
+        kinds = tuple(kind for kind in KINDS if kind != "message")
+        for line in distinctive_lines(text.partition("\n")[0] for text in texts):
+            phrase = " ".join(line[:200].replace('"', " ").split()[:_PHRASE_WORDS])
+            hits = self._search.find(Query(f'"{phrase}"', "project", kinds, limit=20)).items
+            found |= {hit.id: hit for hit in hits if line in one_line(hit.text)}
         return list(found.values())
 
 

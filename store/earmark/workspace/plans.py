@@ -80,6 +80,10 @@ class Plans:
             raise NotFound("No plan is active. Create or activate one.")
         return plan
 
+    def holding(self, item: Item) -> Plan:
+        """The plan of a task, or the plan itself."""
+        return self.get(item.details.get("plan", item.id))
+
     def create(self, text: str, tasks: Sequence[str] = ()) -> Plan:
         """The new plan becomes the active one."""
         text, steps = checked_text(text, "The plan's title"), _checked_tasks(tasks)

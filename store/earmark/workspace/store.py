@@ -148,8 +148,8 @@ class Workspace:
             "revision": record.revision,
             "plan": record.plan,
             "position": record.position,
-            "source": record.source,
-            "target": record.target,
+            "source": record.source and self._public_id(record.source),
+            "target": record.target and self._public_id(record.target),
             "relation": record.relation,
             "files": dict(record.files) or None,
             "trashed": record.trashed,
@@ -174,6 +174,10 @@ class Workspace:
             details={name: value for name, value in record.details.items() if name != "snippet"}
             | {name: value for name, value in extras.items() if value is not None},
         )
+
+    def _public_id(self, record_id: str) -> str:
+        record = self.get(record_id)
+        return record.public_id if record else record_id
 
     def items(self, condition: str, *values: Any) -> list[Item]:
         return [self.with_staleness(self.item(record)) for record in self.select(condition, *values)]
@@ -202,7 +206,12 @@ class Workspace:
 
     def annotated(self, entries: Sequence[Item]) -> list[Item]:
         """Adds to pi.md entries what their stand-ins know: pin, tags, maker and branch."""
-        stand_ins = {r.entry: r for r in self.select(f"entry IS NOT NULL AND {LIVE} ORDER BY created DESC")}
+        stand_ins: dict[str | None, Record] = {}
+        # Here and in `notes_stamp`: the notes stay readable beside a database that is not.
+        with suppress(StoreError):
+            stand_ins = {
+                r.entry: r for r in self.select(f"entry IS NOT NULL AND {LIVE} ORDER BY created DESC")
+            }
         return [
             _annotated(entry, stand_ins[entry.id]) if entry.id in stand_ins else entry for entry in entries
         ]
@@ -229,10 +238,12 @@ class Workspace:
 
     def notes_stamp(self) -> str:
         """Changes whenever `annotated` may give another answer."""
-        found = self.query(
-            "SELECT count(*), total(revision), total(updated) FROM records WHERE entry IS NOT NULL"
-        )
-        return "-".join(str(int(part)) for part in found[0]) if found and found[0][0] else ""
+        with suppress(StoreError):
+            sql = "SELECT count(*), total(revision), total(updated) FROM records WHERE entry IS NOT NULL"
+            return "".join(
+                f"{count}-{revisions}-{times}" for count, revisions, times in self.query(sql) if count
+            )
+        return ""
 
     def changes(self, since: str) -> tuple[list[Item], list[str], bool]:
         """The items changed and the ids removed since an earlier stamp, or all items and True."""
@@ -336,7 +347,14 @@ class Workspace:
 
 
 def _annotated(entry: Item, stand_in: Record) -> Item:
+    # pi.md holds a date at best. Where the stand-in saw the entry added on that day, it knows the hour.
+    knows_hour = (
+        stand_in.author
+        and entry.kind != "session"
+        and abs((entry.time or stand_in.created) - stand_in.created) < clock.DAY
+    )
     return entry._replace(
+        time=stand_in.created if knows_hour else entry.time,
         tags=(*entry.tags, *stand_in.tags),
         pinned=stand_in.pinned,
         author=stand_in.author,

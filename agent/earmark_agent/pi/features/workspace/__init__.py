@@ -1,0 +1,1 @@
+"""Keepwise's slash commands, and ours for adding and correcting records."""

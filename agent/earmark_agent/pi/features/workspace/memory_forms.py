@@ -1,0 +1,178 @@
+"""`/memory` and the `/memory-*` commands."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from earmark.errors import NotFound, Refused
+from earmark.item import NOTE_KINDS, RECORD_KINDS, Item
+from earmark.search.query import Query
+from earmark.text.clean import counted
+from earmark_agent import descriptions
+from earmark_agent.pi.features.workspace.grammar import Form
+from earmark_agent.pi.host import Host
+
+_LISTED = 20
+_KEYED = r"(?s)([\w./:-]+) +:= +(.+)"
+_UNCHANGED = "Nothing was changed."
+
+
+class MemoryForms:
+    def __init__(self, host: Host, describe_all: Callable[[], str]) -> None:
+        self._host = host
+        self._memory = host.memory
+        self._describe_all = describe_all
+
+    def by_command(self) -> dict[str, Sequence[Form]]:
+        records, any_id = self._memory.records, [self._recent]
+        return {
+            "memory": [
+                Form("", "the state of this project's memory, and these commands", self._overview),
+                Form("help", "list the commands", self._describe_all),
+                Form("status", "the state of this project's memory", self._status),
+                Form(
+                    "add <text...>",
+                    "remember a fact; `key := text` replaces that key's",
+                    partial(self._add, None),
+                ),
+                Form("lesson <text...>", "remember a lesson", partial(self._add, "lesson")),
+                Form(
+                    "show <id>",
+                    "one item, whole",
+                    lambda id_: descriptions.whole(records.find_any(id_)),
+                    any_id,
+                ),
+                Form("edit <id> [text...]", "correct a record", self._edit, any_id),
+                Form("confirm <id>", "say that a stale record still holds", self._confirm, any_id),
+                Form("pin <id>", "tell it to the model in every session", partial(self._pin, True), any_id),
+                Form("unpin <id>", "tell it only when it fits", partial(self._pin, False), any_id),
+                Form("history [id]", "a record's changes, or the latest of all", self._history, any_id),
+                Form("trash", "list what was forgotten", self._trash),
+                Form("restore <id>", "bring it back", self._restore, [records.trash]),
+                Form("purge <id> [--yes]", "erase it from all of earmark's files", self._purge, any_id),
+            ],
+            "memory-stats": [
+                Form("", "counts by kind", lambda: descriptions.statistics(records.statistics()))
+            ],
+            "memory-search": [Form("<query...>", "search by id, key, words or substring", self._search)],
+            "memory-lessons": [Form("[query...]", "list or filter lessons", self._lessons)],
+            "memory-forget": [Form("<id> [reason...]", "move a record to the trash", self._forget, any_id)],
+            "memory-last": [Form("", "the last handoff", self._last)],
+            "memory-save": [Form("[note...]", "write this session's handoff now", self._save)],
+            "memory-clear": [Form("[--yes]", "erase this project's memory, except pi.md", self._clear)],
+        }
+
+    def _recent(self) -> list[Item]:
+        return self._memory.records.listed(*RECORD_KINDS, *NOTE_KINDS, limit=500)
+
+    def _overview(self) -> str:
+        return f"{self._status()}\n\n{self._describe_all()}"
+
+    def _status(self) -> str:
+        memory = self._memory
+        workspace = memory.workspace
+        if not workspace.enabled:
+            return "Workspace memory is off: workspace.enabled is false."
+        plan, counts = workspace.plans.active(), memory.records.statistics()
+        stored = ", ".join(counted(counts[kind], kind) for kind in ("fact", "lesson", "decision", "plan"))
+        lines = [
+            f"Workspace memory is on for {memory.project.root}",
+            f"Database: {workspace.path}{'' if workspace.stamp() else ' (made with the first record)'}",
+            f"Stored: {stored}",
+            f"Active plan: {descriptions.plan_line(plan) if plan else 'none'}",
+            f"The model is told at most {memory.settings['workspace.maxInjectedChars']:,} characters a turn.",
+        ]
+        if not memory.is_trusted(workspace.path):
+            lines.append(
+                "The database came with a clone: the model gets none of it until you run `earmark trust`."
+            )
+        return "\n".join(lines + memory.problems())
+
+    def _add(self, kind: str | None, text: str) -> str:
+        keyed = re.fullmatch(_KEYED, text)
+        stored = self._memory.records.remember(
+            keyed[2] if keyed else text, kind=kind, key=keyed[1] if keyed else None
+        )
+        return descriptions.remembered(stored, lambda short_id: f"use /memory edit {short_id}")
+
+    def _edit(self, id_: str, text: str | None = None) -> str:
+        item = self._memory.records.find(id_)
+        text = text or self._host.editor(f"Edit {descriptions.label(item)}", item.text)
+        return (
+            _UNCHANGED
+            if text is None
+            else f"Saved {descriptions.line(self._memory.records.edit(item, text))}"
+        )
+
+    def _confirm(self, id_: str) -> str:
+        records = self._memory.records
+        return f"Confirmed {descriptions.line(records.confirm(records.find(id_)))}"
+
+    def _pin(self, pinned: bool, id_: str) -> str:
+        records = self._memory.records
+        return f"{'Pinned' if pinned else 'Unpinned'} {descriptions.line(records.pin(records.find(id_), pinned))}"
+
+    def _history(self, id_: str = "") -> str:
+        records = self._memory.records
+        return descriptions.events(
+            records.history(records.find(id_, or_forgotten=True)) if id_ else records.events(_LISTED)
+        )
+
+    def _trash(self) -> str:
+        return descriptions.lines(self._memory.records.trash()[:_LISTED], "The trash is empty.")
+
+    def _restore(self, id_: str) -> str:
+        removal = self._memory.removal
+        return f"Restored {descriptions.line(removal.restore(removal.forgotten(id_)))}"
+
+    def _purge(self, id_: str, flag: str = "") -> str:
+        item = self._memory.records.find(id_, or_forgotten=True)
+        if not self._agrees(flag, f"Erase this {item.kind} for good?", descriptions.line(item)):
+            return _UNCHANGED
+        return "\n".join(
+            [f"Erased {item.short_id}.", *descriptions.remains(self._memory.records.purge(item))]
+        )
+
+    def _search(self, text: str, *kinds: str) -> str:
+        query = Query(text, "project", kinds or (*RECORD_KINDS, *NOTE_KINDS), limit=_LISTED)
+        return descriptions.lines(
+            (item for item, _ in self._memory.records.retrieve(query)), "Nothing was found."
+        )
+
+    def _lessons(self, text: str = "") -> str:
+        if text:
+            return self._search(text, "lesson")
+        lessons = self._memory.workspace.newest("lesson")
+        return descriptions.newest_lines(lessons, "There are no lessons yet. /memory lesson <text> adds one.")
+
+    def _forget(self, id_: str, reason: str = "") -> str:
+        item = self._memory.records.find(id_)
+        self._memory.records.forget(item, reason)
+        return descriptions.forgotten(item)
+
+    def _last(self) -> str:
+        handoff = self._memory.handoffs.last()
+        return descriptions.whole(handoff) if handoff else "There is no handoff yet. /memory-save writes one."
+
+    def _save(self, note: str = "") -> str:
+        try:
+            return f"Saved {descriptions.whole(self._memory.handoffs.save(note))}"
+        except NotFound as nothing:
+            return str(nothing)
+
+    def _clear(self, flag: str = "") -> str:
+        records = self._memory.records
+        if not self._agrees(
+            flag, "Clear this project's memory?", descriptions.clear_warning(records.statistics())
+        ):
+            return _UNCHANGED
+        return descriptions.cleared(records.clear())
+
+    def _agrees(self, flag: str, question: str, details: str) -> bool:
+        if flag == "--yes":
+            return True
+        if not self._host.has_ui:
+            raise Refused(
+                f"{question} {details}\nThere is no dialog to confirm it in, so nothing was changed. Add --yes."
+            )
+        return self._host.confirm(question, details)

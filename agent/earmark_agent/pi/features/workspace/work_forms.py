@@ -1,0 +1,172 @@
+"""`/plan`, `/decision`, `/progress` and `/graph`."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from earmark.errors import Refused
+from earmark.item import NOTE_KINDS, RECORD_KINDS, Item
+from earmark.memory import Memory
+from earmark.operations.links import DEFAULT_DEPTH, RELATIONS
+from earmark.text.clean import preview
+from earmark.workspace.model import LINK, OPEN_TASK_STATES
+from earmark_agent import descriptions
+from earmark_agent.pi.features.workspace.grammar import Form
+
+_NODE_KINDS = (*RECORD_KINDS, *NOTE_KINDS)
+_PROGRESS_WORDS = ("done", "started", "verified", "blocked", "failed")
+
+
+class WorkForms:
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._plans = memory.workspace.plans
+
+    def by_command(self) -> dict[str, Sequence[Form]]:
+        nodes = self._recent(*_NODE_KINDS)
+        return {
+            "plan": self._plan_forms(),
+            "decision": [
+                Form("[summary...]", "record a decision, or list them", self._decide),
+                self._deletion("delete", "decision"),
+            ],
+            "progress": [
+                Form(
+                    "[status] [description...]",
+                    "record progress, or list it",
+                    self._progress,
+                    [_PROGRESS_WORDS],
+                ),
+                self._deletion("delete", "progress"),
+            ],
+            "graph": [
+                Form("<id> [depth]", "show an item's links", self._graph, [nodes]),
+                Form(
+                    "link <from> <relation> <to> [note...]",
+                    "link two items",
+                    self._link,
+                    [nodes, RELATIONS, nodes],
+                ),
+                self._deletion("delete-link", LINK),
+                Form(
+                    "delete-item <type> <id> [reason...]",
+                    "move an item to the trash",
+                    self._delete,
+                    [_NODE_KINDS, nodes],
+                ),
+            ],
+        }
+
+    def _plan_forms(self) -> list[Form]:
+        plans, tasks = [self._recent("plan")], [self._open_tasks]
+
+        def setting(kind: str, status: str) -> Callable[..., str]:
+            return partial(self._set, kind, status)
+
+        return [
+            Form("", "show the active plan", self._show),
+            Form("list [all]", "list open plans; `all` adds finished ones", self._list, [("all",)]),
+            Form("new <title...>", "start a plan; each further line is a task", self._new),
+            Form("add <task...>", "add a task to the active plan, or one for each line", self._add),
+            Form("activate <id>", "make a plan the active one", setting("plan", "active"), plans),
+            Form("close <id>", "complete a plan", setting("plan", "closed"), plans),
+            Form("cancel <id> [reason...]", "abandon a plan", setting("plan", "cancelled"), plans),
+            Form(
+                "next [plan-id]",
+                "the next task to work on",
+                lambda id_="": descriptions.next_step(self._plans.get(id_)),
+                plans,
+            ),
+            Form("resume [plan-id]", "a plan's state, and where to carry on", self._show, plans),
+            Form("start <id>", "begin a task", setting("task", "in_progress"), tasks),
+            Form("done <id>", "complete a task", setting("task", "done"), tasks),
+            Form("block <id> <reason...>", "block a task", setting("task", "blocked"), tasks),
+            Form("cancel-task <id> [reason...]", "cancel a task", setting("task", "cancelled"), tasks),
+            Form(
+                "reopen <id>", "make a task pending again", setting("task", "pending"), [self._recent("task")]
+            ),
+        ]
+
+    def _deletion(self, word: str, kind: str) -> Form:
+        return Form(
+            f"{word} <id> [reason...]",
+            "move it to the trash",
+            partial(self._delete, kind),
+            [self._recent(kind)],
+        )
+
+    def _recent(self, *kinds: str) -> Callable[[], list[Item]]:
+        return lambda: self._memory.records.listed(*kinds, limit=500)
+
+    def _open_tasks(self) -> list[Item]:
+        return [
+            task for plan in self._plans.listed() for task in plan.tasks if task.status in OPEN_TASK_STATES
+        ]
+
+    def _show(self, id_: str = "") -> str:
+        plan = self._plans.get(id_) if id_ else self._plans.active()
+        if plan is None:
+            return "No plan is active. /plan new <title> starts one, and /plan list shows the open ones."
+        return descriptions.plan_with(plan, plan.tasks)
+
+    def _list(self, extent: str = "") -> str:
+        if extent.lower() not in ("", "all"):
+            raise Refused("Usage: /plan list [all]")
+        return descriptions.plan_lines(self._plans.listed(finished_too=bool(extent)))
+
+    def _new(self, text: str) -> str:
+        title, *tasks = _list_items(text)
+        plan = self._plans.create(title, tasks)
+        return descriptions.plan_with(plan, plan.tasks)
+
+    def _add(self, text: str) -> str:
+        return "\n".join(
+            f"Added {descriptions.line(task)}" for task in self._plans.add_tasks(_list_items(text))
+        )
+
+    def _set(self, kind: str, status: str, id_: str, reason: str = "") -> str:
+        item = self._plans.set_status(self._memory.workspace.find(id_, kind), status, reason)
+        return descriptions.status_change(item, self._plans.holding(item))
+
+    def _decide(self, summary: str = "") -> str:
+        records = self._memory.records
+        if not summary:
+            return descriptions.newest_lines(
+                records.listed("decision"), "No decisions yet. Usage: /decision <summary>"
+            )
+        return "\n".join(
+            [f"Recorded {descriptions.line(records.decide(summary))}", *self._memory.notes.take_notices()]
+        )
+
+    def _progress(self, status: str = "", description: str = "") -> str:
+        records, usage = self._memory.records, "Usage: /progress <status> <description>"
+        if not status:
+            return descriptions.newest_lines(records.listed("progress"), f"No progress yet. {usage}")
+        if not description:
+            raise Refused(usage)
+        return f"Recorded {descriptions.line(records.report_progress(status, description))}"
+
+    def _graph(self, id_: str, depth: str = str(DEFAULT_DEPTH)) -> str:
+        if not (depth.isdecimal() and len(depth) < 5):
+            raise Refused(f"The depth must be a number, not {preview(depth, 40)!r}.")
+        return descriptions.tree(self._memory.links.tree(self._memory.records.find_any(id_), int(depth)))
+
+    def _link(self, source_id: str, relation: str, target_id: str, note: str = "") -> str:
+        source, target = map(self._memory.records.find_any, (source_id, target_id))
+        return f"Recorded {descriptions.line(self._memory.links.link(source, target, relation, note))}"
+
+    def _delete(self, kind: str, id_: str, reason: str = "") -> str:
+        if kind.lower() not in (*_NODE_KINDS, LINK):
+            raise Refused(f"There is no type {preview(kind, 40)!r}. The types are: {', '.join(_NODE_KINDS)}.")
+        item = self._memory.records.find(id_, kind.lower())
+        self._memory.records.forget(item, reason)
+        return descriptions.forgotten(item)
+
+
+def _list_items(text: str) -> list[str]:
+    """The lines, without the bullets or numbers of a pasted list."""
+    return [
+        re.sub(r"^\s*(?:[-*]|\d+[.)])\s+(?:\[ \]\s+)?", "", line)
+        for line in text.splitlines()
+        if line.strip()
+    ]

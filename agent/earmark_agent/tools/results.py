@@ -1,0 +1,50 @@
+"""Items as a model gets them: redacted first, then cut to a bounded size."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from earmark.item import Item
+from earmark_agent import descriptions
+from earmark_agent.tools.tool import Result
+
+# Of the text that a model reads in one result, and of the items' texts in its structured part.
+MAX_CHARACTERS = 12_000
+MAX_ROWS = 50
+_MAX_DETAILS_CHARACTERS = 1000
+
+
+def public(item: Item, length: int = MAX_CHARACTERS, offset: int = 0) -> dict[str, Any]:
+    """The item's JSON. `details.next_offset` says where a text that was cut goes on."""
+    from earmark.text.secrets import redact
+
+    text, details = redact(item.text), dict(item.details)
+    if len(json.dumps(details)) > _MAX_DETAILS_CHARACTERS:
+        details = {name: value for name, value in details.items() if len(json.dumps(value)) <= 100}
+    if len(text) > offset + length:
+        details["next_offset"] = offset + length
+    return item._replace(text=text[offset : offset + length], details=details).to_json()
+
+
+def public_list(items: Sequence[Item]) -> list[dict[str, Any]]:
+    return [public(item, MAX_CHARACTERS // len(items)) for item in items]
+
+
+def whole_text(item: Item, offset: int = 0) -> str:
+    shown = public(item, offset=offset)
+    rest = shown["details"].get("next_offset")
+    more = f"\n[Cut here. memory_get with id {item.short_id} and offset {rest} gives more.]" if rest else ""
+    return f"{descriptions.heading(item)}\n{shown['text']}{more}"
+
+
+def bounded(text: str) -> str:
+    """Cuts a list of short lines at the end of one."""
+    if len(text) <= MAX_CHARACTERS:
+        return text
+    kept = text[:MAX_CHARACTERS].rpartition("\n")[0]
+    return f"{kept}\n[{text[len(kept) :].count(chr(10)):,} more lines were left out.]"
+
+
+def result(text: str, **structured: Any) -> Result:
+    """For a text whose first line sums it up."""
+    return Result(bounded(text), structured, text.partition("\n")[0])

@@ -1,0 +1,131 @@
+"""`plan` and `task`."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from earmark.errors import NotFound
+from earmark.memory import Memory
+from earmark.workspace.plans import Plan
+from earmark_agent import descriptions
+from earmark_cli.console import print_items, print_json, print_text, tell
+from earmark_cli.main import NOTHING_FOUND
+from earmark_cli.subcommands import ID_HELP, Actions, print_item, print_list, runs
+
+_PLAN_HELP = "a plan's id; by default the active plan"
+_STATUS_ACTIONS = {
+    "plan": (
+        ("activate", "active", "make a plan the active one"),
+        ("close", "closed", "complete a plan"),
+        ("cancel", "cancelled", "abandon a plan"),
+    ),
+    "task": (
+        ("start", "in_progress", "begin a task"),
+        ("done", "done", "complete a task"),
+        ("block", "blocked", "block a task, with the reason"),
+        ("cancel", "cancelled", "cancel a task"),
+        ("reopen", "pending", "make a task pending again"),
+    ),
+}
+
+
+def configure_plan(parser: ArgumentParser) -> None:
+    actions = Actions(parser)
+    runs(parser, _show, plan="")
+    for name, summary, action in (
+        ("show", "show a plan (the default)", _show),
+        ("next", "print the next task", _next),
+    ):
+        actions.add(name, summary, action).add_argument(
+            "plan", nargs="?", default="", metavar="ID", help=_PLAN_HELP
+        )
+    listing = actions.add("list", "list the open plans", _list)
+    listing.add_argument("--all", action="store_true", help="finished ones too")
+    new = actions.add("new", "start a plan, which becomes the active one", _new)
+    new.add_argument("title", metavar="TITLE")
+    new.add_argument("tasks", nargs="*", metavar="TASK")
+    new.add_argument("--goal", default="", help="what it is for")
+    _add_status_actions(actions, "plan")
+
+
+def configure_task(parser: ArgumentParser) -> None:
+    actions = Actions(parser)
+    runs(parser, _tasks, plan="")
+    listing = actions.add("list", "list a plan's tasks (the default)", _tasks)
+    add = actions.add("add", "add tasks, one for each argument", _add)
+    add.add_argument("tasks", nargs="+", metavar="TASK")
+    for action in (listing, add):
+        action.add_argument("--plan", default="", metavar="ID", help=_PLAN_HELP)
+    _add_status_actions(actions, "task")
+    move = actions.add("move", "move a task within its plan", _move)
+    move.add_argument("id", metavar="ID", help=ID_HELP)
+    move.add_argument("places", type=int, metavar="PLACES", help="how far down; negative moves it up")
+
+
+def _add_status_actions(actions: Actions, kind: str) -> None:
+    for name, status, summary in _STATUS_ACTIONS[kind]:
+        action = actions.add(name, summary, _set_status, kind=kind, status=status)
+        action.add_argument("id", metavar="ID", help=ID_HELP)
+        action.add_argument("reason", nargs="+" if status == "blocked" else "*", default=[], metavar="REASON")
+
+
+def _show(memory: Memory, arguments: Namespace) -> None:
+    _print_plan(memory.workspace.plans.get(arguments.plan), arguments)
+
+
+def _new(memory: Memory, arguments: Namespace) -> None:
+    plan = memory.workspace.plans.create(f"{arguments.title}\n{arguments.goal}", arguments.tasks)
+    _print_plan(plan, arguments)
+
+
+def _next(memory: Memory, arguments: Namespace) -> None:
+    plan = memory.workspace.plans.get(arguments.plan)
+    if plan.next_task is None:
+        raise NotFound(descriptions.next_step(plan))
+    print_item(plan.next_task, arguments)
+
+
+def _list(memory: Memory, arguments: Namespace) -> int | None:
+    plans = memory.workspace.plans.listed(finished_too=arguments.all)
+    if arguments.json:
+        print_json([_plan_json(plan) for plan in plans])
+    else:
+        (print_text if plans else tell)(descriptions.plan_lines(plans))
+    return None if plans else NOTHING_FOUND
+
+
+def _tasks(memory: Memory, arguments: Namespace) -> int | None:
+    return print_list(
+        memory.workspace.plans.get(arguments.plan).tasks, arguments, "The plan has no tasks yet."
+    )
+
+
+def _add(memory: Memory, arguments: Namespace) -> None:
+    print_items(memory.workspace.plans.add_tasks(arguments.tasks, arguments.plan), as_json=arguments.json)
+
+
+def _set_status(memory: Memory, arguments: Namespace) -> None:
+    plans, item = memory.workspace.plans, memory.workspace.find(arguments.id, arguments.kind)
+    item = plans.set_status(item, arguments.status, " ".join(arguments.reason))
+    if arguments.json:
+        print_json(item.to_json())
+    else:
+        print_text(descriptions.status_change(item, plans.holding(item)))
+
+
+def _move(memory: Memory, arguments: Namespace) -> None:
+    plans = memory.workspace.plans
+    _print_plan(
+        plans.holding(plans.move(memory.workspace.find(arguments.id, "task"), arguments.places)), arguments
+    )
+
+
+def _print_plan(plan: Plan, arguments: Namespace) -> None:
+    if arguments.json:
+        print_json(_plan_json(plan))
+    else:
+        print_text(descriptions.plan_with(plan, plan.tasks))
+
+
+def _plan_json(plan: Plan) -> dict[str, Any]:
+    next_task = plan.next_task and plan.next_task.id
+    return plan.item.to_json() | {"tasks": [task.to_json() for task in plan.tasks], "next": next_task}

@@ -1,0 +1,52 @@
+"""Commands with actions of their own, such as `earmark plan list`."""
+
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
+
+from earmark.item import Item
+from earmark.memory import Memory
+from earmark_cli.console import add_json_flag, open_memory, print_items, print_json, tell
+from earmark_cli.main import NOTHING_FOUND
+
+ID_HELP = "an id, or any unambiguous start of one"
+
+Action = Callable[[Memory, Namespace], int | None]
+
+
+def runs(parser: ArgumentParser, action: Action, **defaults: object) -> None:
+    """Makes the parser run the action on this directory's memory."""
+
+    def run(arguments: Namespace) -> int | None:
+        with open_memory() as memory:
+            return action(memory, arguments)
+
+    parser.set_defaults(run=run, **defaults)
+
+
+class Actions:
+    """`--json` is taken both before and after the action's name."""
+
+    def __init__(self, parser: ArgumentParser) -> None:
+        add_json_flag(parser)
+        self._parsers = parser.add_subparsers(metavar="ACTION")
+
+    def add(self, name: str, summary: str, action: Action, **defaults: object) -> ArgumentParser:
+        parser = self._parsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        parser.add_argument("--json", action="store_true", default=SUPPRESS, help="print JSON")
+        runs(parser, action, **defaults)
+        return parser
+
+
+def print_item(item: Item, arguments: Namespace) -> None:
+    if arguments.json:
+        print_json(item.to_json())
+    else:
+        print_items([item])
+
+
+def print_list(items: Sequence[Item], arguments: Namespace, if_none: str) -> int | None:
+    print_items(items, as_json=arguments.json)
+    if items:
+        return None
+    tell(if_none)
+    return NOTHING_FOUND
