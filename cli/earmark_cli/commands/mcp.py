@@ -1,0 +1,23 @@
+"""`earmark mcp`."""
+
+import os
+import sys
+
+from earmark_agent.mcp import Server
+
+
+def raw_mcp(arguments: list[str]) -> int:
+    # Without argparse, whose import would slow every client's start.
+    if arguments:
+        from earmark_cli.main import build_parser
+
+        build_parser("mcp").parse_args(arguments)
+    if sys.stdin.isatty():
+        print(
+            "Waiting for an MCP client; Ctrl+D ends. `earmark install AGENT` connects one.", file=sys.stderr
+        )
+    # Anything else that prints would corrupt the protocol, so it gets standard error.
+    with open(os.dup(sys.stdout.fileno()), "wb") as responses:
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        Server().serve(sys.stdin.buffer, responses)
+    return 0
