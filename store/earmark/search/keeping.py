@@ -22,6 +22,13 @@ def readers_with_kept(sources: Sources) -> list[Reader]:
     ]
 
 
+def keep_now(sources: Sources, agent: str, key: str) -> None:
+    """Keeps one transcript without waiting for the index to come to it."""
+    for reader in readers_with_kept(sources):
+        if reader.agent == agent and isinstance(reader, _KeepingReader):
+            reader.read(key, "")
+
+
 class _KeepingReader:
     def __init__(self, reader: Reader, kept: KeptTranscripts, sources: Sources) -> None:
         self.agent = reader.agent
