@@ -18,9 +18,9 @@ class Change(NamedTuple):
     # None where there is no file.
     before: bytes | None
     after: bytes | None
-    # What the file gains or loses, such as "the extension" or "the MCP server".
+    # What the file gains or loses, such as "the extension"; a line for each thing.
     subject: str
-    # Ours alone: shown by name rather than as a diff, and its folder goes when that is left empty.
+    # Ours alone, so its folder goes when that is left empty.
     is_ours: bool = False
 
 

@@ -29,6 +29,7 @@ _HOMES = {
     OPENCODE: ("XDG_DATA_HOME", "/opencode", ".local/share/opencode"),
     OH_MY_PI: ("XDG_DATA_HOME", "/omp", ".local/share/omp"),
 }
+VARIABLES = (*dict.fromkeys(variable for variable, _, _ in _HOMES.values()), "OPENCODE_DB")
 
 
 def homes(paths: Paths, agent: str) -> list[str]:

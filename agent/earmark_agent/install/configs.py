@@ -1,0 +1,76 @@
+"""Planning the edits to one of the user's configuration files."""
+
+import codecs
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from earmark.errors import StoreError
+from earmark_agent.install.entries import Hook, Server, WrongShape
+from earmark_agent.install.jsonc import Document
+from earmark_agent.install.plan import Change, Plan, current_content
+
+Entry = Server | Hook
+
+
+class Config(NamedTuple):
+    path: Path
+    entries: Sequence[Entry]
+
+    def plan(self, *, adding: bool) -> Plan:
+        try:
+            before = current_content(self.path)
+            bom = codecs.BOM_UTF8 if before and before.startswith(codecs.BOM_UTF8) else b""
+            original = text = (before or b"").decode("utf-8-sig")
+            changed = []
+            for entry in self.entries:
+                edited = self._edited(text, entry, adding)
+                if edited != text:
+                    changed.append(f"{'+' if adding else '-'} {entry.description}")
+                text = edited
+        except StoreError as error:
+            return Plan(by_hand=[self._by_hand(str(error), adding)])
+        except (ValueError, RecursionError) as error:
+            return Plan(by_hand=[self._by_hand(f"{self.path}: {_cause(error)}.", adding)])
+        if text == original:
+            return Plan()
+        # A file that held only our entries was most likely made by us.
+        is_emptied = text.strip() in ("", "{}") and not self.path.is_symlink()
+        after = None if is_emptied else bom + text.encode("utf-8", "backslashreplace")
+        return Plan([Change(self.path, before, after, "\n".join(changed))])
+
+    def _edited(self, text: str, entry: Entry, adding: bool) -> str:
+        if isinstance(entry, Server) and self.path.suffix == ".toml":
+            return entry.add_to_toml(text) if adding else entry.remove_from_toml(text)
+        if not (text.strip() or adding):
+            return text
+        document = Document(text if text.strip() else "{}\n")
+        if not isinstance(document.get(()), dict):
+            raise WrongShape("it does not hold a JSON object")
+        (entry.add if adding else entry.remove)(document)
+        return document.text
+
+    def _by_hand(self, problem: str, adding: bool) -> str:
+        merged: dict[str, Any] = {}
+        for entry in self.entries:
+            for section, content in entry.fragment.items():
+                merged.setdefault(section, {}).update(content)
+        if self.path.suffix == ".toml":
+            import tomlkit
+
+            lines = tomlkit.dumps(merged).rstrip()
+        else:
+            lines = json.dumps(merged, indent=2, ensure_ascii=False)
+        step = "add these lines" if adding else "remove these lines"
+        return f"{problem} It was left alone. Correct it and try again, or {step} by hand:\n\n{lines}\n"
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"line {error.lineno} is not valid JSON ({error.msg})"
+    if isinstance(error, UnicodeError):
+        return "it is not UTF-8 text"
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    return str(error) if isinstance(error, WrongShape) else f"it is not valid TOML ({error})"

@@ -1,0 +1,148 @@
+"""What we add to an agent's configuration, and how each kind is put into a file and taken out again."""
+
+import re
+import shlex
+from collections.abc import Mapping, MutableMapping
+from typing import Any, NamedTuple
+
+from earmark.history.records import mapping, sequence
+from earmark_agent.install.jsonc import Document, Place
+
+SERVER_NAME = "earmark"
+
+# Wherever earmark was installed at the time.
+_OUR_HOOK = r"""\bearmark(_cli)?['"]? hook \w"""
+
+
+class WrongShape(ValueError):
+    """Something of the user's stands where our entry needs an object or a list."""
+
+
+class Server(NamedTuple):
+    """Our MCP server. Keys that the user added to its entry, such as `env`, are kept."""
+
+    section: str
+    fields: Mapping[str, Any]
+
+    @property
+    def description(self) -> str:
+        command = self.fields["command"]
+        words = command if isinstance(command, list) else [command, *self.fields["args"]]
+        return f"MCP server {SERVER_NAME}: {shlex.join(words)}"
+
+    @property
+    def fragment(self) -> dict[str, Any]:
+        return {self.section: {SERVER_NAME: dict(self.fields)}}
+
+    def add(self, document: Document) -> None:
+        place = (self.section, SERVER_NAME)
+        _require(document, place[:1], dict)
+        if not isinstance(document.get(place), dict):
+            document.put(place, self.fields)
+        for key, value in self.fields.items():
+            if document.get((*place, key)) != value:
+                document.put((*place, key), value)
+
+    def remove(self, document: Document) -> None:
+        document.remove((self.section, SERVER_NAME))
+
+    def add_to_toml(self, text: str) -> str:
+        import tomlkit
+
+        document = tomlkit.parse(text)
+        servers = document.get(self.section)
+        if servers is not None and not isinstance(servers, MutableMapping):
+            raise WrongShape(f"{self.section} is not a table")
+        if servers and isinstance(entry := servers.get(SERVER_NAME), MutableMapping):
+            entry.update({key: value for key, value in self.fields.items() if entry.get(key) != value})
+            return tomlkit.dumps(document)
+        # At the very end, where it cannot come between a comment and what that is about.
+        newline = "\r\n" if "\r\n" in text else "\n"
+        appended = text + (newline if text else "") + tomlkit.dumps(self.fragment).replace("\n", newline)
+        if _is_toml(appended):
+            return appended
+        document[self.section][SERVER_NAME] = dict(self.fields)  # type: ignore[index]
+        return tomlkit.dumps(document)
+
+    def remove_from_toml(self, text: str) -> str:
+        import tomllib
+
+        import tomlkit
+
+        expected = tomllib.loads(text)
+        if mapping(expected.get(self.section)).pop(SERVER_NAME, None) is None:
+            return text
+        # By lines where that works: tomlkit would take the comments above the next table along.
+        header = rf"[ \t]*\[{self.section}\.{SERVER_NAME}(?:\.[^\]\n]*)?\][^\n]*"
+        cut = re.sub(rf"(?m)(?:\r?\n)?^{header}(?:\n\s*[^\s#\[][^\n]*)*\n?", lambda m: _seam(m, text), text)
+        if _is_toml(cut) and {self.section: {}} | tomllib.loads(cut) == expected:
+            return cut
+        document = tomlkit.parse(text)
+        del document[self.section][SERVER_NAME]  # type: ignore[union-attr]
+        return tomlkit.dumps(document)
+
+
+class Hook(NamedTuple):
+    event: str
+    command: str
+    # In the agent's own unit.
+    timeout: int
+
+    @property
+    def description(self) -> str:
+        return f"hook {self.event}: {self.command}"
+
+    @property
+    def fragment(self) -> dict[str, Any]:
+        handler = {"type": "command", "command": self.command, "timeout": self.timeout}
+        return {"hooks": {self.event: [{"hooks": [handler]}]}}
+
+    def add(self, document: Document) -> None:
+        groups = ("hooks", self.event)
+        _require(document, groups[:1], dict)
+        _require(document, groups, list)
+        ours = self._places(document)
+        if not ours:
+            group = self.fragment["hooks"][self.event][0]
+            document.put((*groups, len(sequence(document.get(groups)))), group)
+        # In place, since Codex ties its approval of every hook to the hook's position.
+        for place in ours:
+            if document.get((*place, "command")) != self.command:
+                document.put((*place, "command"), self.command)
+
+    def remove(self, document: Document) -> None:
+        for place in reversed(self._places(document)):
+            is_alone = len(document.get(place[:-1])) == 1
+            document.remove(place[:-2] if is_alone else place)
+
+    def _places(self, document: Document) -> list[Place]:
+        return [
+            ("hooks", self.event, group_number, "hooks", number)
+            for group_number, group in enumerate(sequence(document.get(("hooks", self.event))))
+            for number, handler in enumerate(sequence(mapping(group).get("hooks")))
+            if re.search(_OUR_HOOK, str(mapping(handler).get("command")))
+        ]
+
+
+def _require(document: Document, place: Place, shape: type) -> None:
+    found = document.get(place)
+    if found is None:
+        document.remove(place)  # An explicit null.
+    elif not isinstance(found, shape):
+        raise WrongShape(f"{'.'.join(map(str, place))} is not {'a list' if shape is list else 'an object'}")
+
+
+def _is_toml(text: str) -> bool:
+    import tomllib
+
+    try:
+        tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return False
+    return True
+
+
+def _seam(cut: re.Match[str], text: str) -> str:
+    """A line break if the lines on both sides of the cut would otherwise run together."""
+    is_inside = cut.start() and cut.end() < len(text) and text[cut.start() - 1] != "\n"
+    return cut[0][: cut[0].index("\n") + 1] if is_inside else ""

@@ -1,0 +1,156 @@
+"""Editing JSON that may have comments and trailing commas, so that all the rest stays byte for byte."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+# Keys and indexes, from the top.
+Place = Sequence[str | int]
+
+_TOKEN = re.compile(r'(\s+|//[^\r\n]*|/\*.*?\*/)|"(?:[^"\\]++|\\.)*+"|[\w.+-]+|.', re.DOTALL)
+_CLOSERS = {"{": "}", "[": "]"}
+
+
+class _Child(NamedTuple):
+    key: str | int
+    # Where its key starts, or its value in a list.
+    start: int
+    node: "_Node"
+    comma: int | None
+
+
+class _Node(NamedTuple):
+    value: Any
+    start: int
+    end: int
+    children: Sequence[_Child] = ()
+
+
+class Document:
+    """Raises json.JSONDecodeError for text that is not valid."""
+
+    def __init__(self, text: str) -> None:
+        self._newline = "\r\n" if "\r\n" in text else "\n"
+        indented = re.search(r'^([ \t]+)"', text, re.MULTILINE)
+        self._indent = indented[1] if indented else "  "
+        self._load(text)
+
+    def get(self, place: Place) -> Any:
+        """None if there is nothing at that place."""
+        node = self._find(place)
+        return node.value if node else None
+
+    def put(self, place: Place, value: Any) -> None:
+        """Replaces or adds a value, and any objects on the way to it. The next index appends to a list."""
+        if old := self._find(place):
+            self._splice((old.start, old.end, self._render(value, self._margin(old.start))))
+        elif parent := self._find(place[:-1]):
+            self._append(parent, place[-1], value)
+        else:
+            self.put(place[:-1], [value] if isinstance(place[-1], int) else {place[-1]: value})
+
+    def remove(self, place: Place) -> None:
+        """Also removes the lists and objects around it that are left with nothing, not even a comment."""
+        parent = self._find(place[:-1])
+        if parent is None or self._find(place) is None:
+            return
+        number = max(n for n, child in enumerate(parent.children) if child.key == place[-1])
+        child = parent.children[number]
+        start, end = len(self.text[: child.start].rstrip()), child.node.end
+        if "\n" in self.text[start : child.start] and self.text[end:].partition("\n")[0].strip(" \t\r,"):
+            start = child.start  # The line break may be what ends a comment.
+        comma = parent.children[number - 1].comma if child.comma is None and number else child.comma
+        self._splice((start, end, ""), *([] if comma is None else [(comma, comma + 1, "")]))
+        emptied = self._find(place[:-1])
+        if emptied and not self.text[emptied.start + 1 : emptied.end - 1].strip():
+            self._splice((emptied.start + 1, emptied.end - 1, ""))
+            if len(place) > 1:
+                self.remove(place[:-1])
+
+    def _append(self, parent: _Node, key: str | int, value: Any) -> None:
+        label = f"{json.dumps(key)}: " if isinstance(key, str) else ""
+        # After any comments that follow the last child.
+        end = len(self.text[: parent.end - 1].rstrip())
+        last = parent.children[-1] if parent.children else None
+        if last and "\n" not in self.text[parent.start : parent.end]:
+            added = f" {label}{json.dumps(value, ensure_ascii=False)}"
+        else:
+            outer = self._margin(parent.start)
+            margin = self._margin(last.start) if last else outer + self._indent
+            added = f"{self._newline}{margin}{label}{self._render(value, margin)}"
+            if last is None and "\n" not in self.text[end : parent.end]:
+                added += self._newline + outer
+        if last is None:
+            self._splice((end, end, added))
+        elif last.comma is None:
+            self._splice((last.node.end, end, f",{self.text[last.node.end : end]}{added}"))
+        else:
+            self._splice((end, end, f"{added},"))
+
+    def _find(self, place: Place) -> _Node | None:
+        node = self._root
+        for key in place:
+            # Of repeated keys the last one counts.
+            child = next((child for child in reversed(node.children) if child.key == key), None)
+            if child is None:
+                return None
+            node = child.node
+        return node
+
+    def _margin(self, position: int) -> str:
+        line = self.text[self.text.rfind("\n", 0, position) + 1 : position]
+        return line[: len(line) - len(line.lstrip(" \t"))]
+
+    def _render(self, value: Any, margin: str) -> str:
+        text = json.dumps(value, indent=self._indent, ensure_ascii=False)
+        return text.replace("\n", self._newline + margin)
+
+    def _splice(self, *edits: tuple[int, int, str]) -> None:
+        text = self.text
+        for start, end, new in sorted(edits, reverse=True):
+            text = text[:start] + new + text[end:]
+        self._load(text)
+
+    def _load(self, text: str) -> None:
+        self.text = text
+        tokens = _tokens(text)
+        self._root = self._parse(next(tokens), tokens)
+        token, position = next(tokens)
+        if token:
+            raise json.JSONDecodeError("more text after the end", text, position)
+
+    def _parse(self, first: tuple[str, int], tokens: Iterator[tuple[str, int]]) -> _Node:
+        opener, start = first
+        if opener not in _CLOSERS:
+            try:
+                return _Node(json.loads(opener), start, start + len(opener))
+            except ValueError:
+                raise json.JSONDecodeError("expected a value", self.text, start) from None
+        children: list[_Child] = []
+        token, position = next(tokens)
+        while token != _CLOSERS[opener]:
+            key: str | int = len(children)
+            if children and children[-1].comma is None:
+                raise json.JSONDecodeError(f"expected ',' or '{_CLOSERS[opener]}'", self.text, position)
+            if opener == "[":
+                node = self._parse((token, position), tokens)
+            elif token.startswith('"') and next(tokens)[0] == ":":
+                key = self._parse((token, position), tokens).value
+                node = self._parse(next(tokens), tokens)
+            else:
+                raise json.JSONDecodeError("expected a name in double quotes and ':'", self.text, position)
+            token, after = next(tokens)
+            children.append(_Child(key, position, node, after if token == "," else None))
+            token, position = next(tokens) if token == "," else (token, after)
+        values = {child.key: child.node.value for child in children}
+        return _Node(values if opener == "{" else list(values.values()), start, position + 1, children)
+
+
+def _tokens(text: str) -> Iterator[tuple[str, int]]:
+    """Each token with its position, and then empty ones for ever."""
+    for match in _TOKEN.finditer(text):
+        if match[1] is None:
+            yield match[0], match.start()
+    while True:
+        yield "", len(text)

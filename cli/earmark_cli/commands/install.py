@@ -1,0 +1,85 @@
+"""`earmark install` and `earmark uninstall`."""
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from earmark.disk.paths import Paths
+from earmark.errors import Refused
+from earmark.history.homes import TITLES
+from earmark.memory import Memory
+from earmark_agent.install import agents
+from earmark_agent.install.plan import Change, Plan, apply
+from earmark_cli.console import agrees, print_text, tell
+from earmark_cli.main import DONE, FAILED
+
+_MODEL_SEARCH = "history.modelSearch"
+
+
+def configure_install(parser: ArgumentParser) -> None:
+    _add_arguments(parser)
+    parser.set_defaults(run=_install)
+
+
+def configure_uninstall(parser: ArgumentParser) -> None:
+    _add_arguments(parser)
+    parser.set_defaults(run=_uninstall)
+
+
+def _add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("agent", type=_agent, choices=TITLES, metavar="AGENT", help=", ".join(TITLES))
+    parser.add_argument("--dry-run", action="store_true", help="show the changes without making them")
+
+
+def _agent(name: str) -> str:
+    try:
+        return agents.find_agent(name)
+    except Refused as error:
+        raise ArgumentTypeError(error) from None
+
+
+def _install(arguments: Namespace) -> int:
+    plan = agents.plan(Paths.of_user(), arguments.agent, adding=True)
+    status = _carry_out(plan, arguments.dry_run, f"{TITLES[arguments.agent]} is already connected.")
+    if plan.pending and not arguments.dry_run:
+        _offer_model_search()
+    return status
+
+
+def _uninstall(arguments: Namespace) -> int:
+    plan = agents.plan(Paths.of_user(), arguments.agent, adding=False)
+    return _carry_out(plan, arguments.dry_run, f"{TITLES[arguments.agent]} is not connected.")
+
+
+def _carry_out(plan: Plan, is_dry_run: bool, if_nothing_to_do: str) -> int:
+    for change in plan.pending:
+        if not is_dry_run:
+            apply(change)
+        print_text(_describe(change, is_dry_run))
+    sys.stdout.flush()
+    if plan.pending and not is_dry_run:
+        for note in plan.notes:
+            tell(note)
+    elif not (plan.pending or plan.by_hand):
+        print_text(f"{if_nothing_to_do} Nothing to change.")
+    for advice in plan.by_hand:
+        tell(f"earmark: {advice}")
+    return FAILED if plan.by_hand else DONE
+
+
+def _describe(change: Change, is_dry_run: bool) -> str:
+    """Never a diff: the lines around ours may hold the user's keys."""
+    verb = "create" if change.before is None else "remove" if change.after is None else "change"
+    heading = f"Would {verb}" if is_dry_run else f"{verb.title()}d"
+    return "\n    ".join([f"{heading} {change.path}", *change.subject.split("\n")])
+
+
+def _offer_model_search() -> None:
+    with Memory() as memory:
+        if memory.settings.values[_MODEL_SEARCH].origin is not None:
+            return
+        offer = "let the model search a project's past conversations, with secrets redacted"
+        if sys.stdin.isatty() and sys.stderr.isatty():
+            # A no is stored too, so that the next installation does not ask again.
+            memory.settings.set(_MODEL_SEARCH, agrees(f"Also {offer}?"))
+        else:
+            tell(f"To {offer}: earmark config {_MODEL_SEARCH} true")
