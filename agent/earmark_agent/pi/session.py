@@ -186,7 +186,7 @@ class Session:
         host.branch = host.branch[:kept] + added
         earlier = (known.messages or ()) if only_grew else ()
         messages = [*earlier, *branch_messages(added if only_grew else host.branch)]
-        host.memory.session = LiveSession("pi", session, name, messages, host.branch, file)
+        host.memory.session = LiveSession("pi", session, name, messages, file=file)
         if file and folder and folder != self._session_folder:
             self._session_folder = folder
             self._guarded(_note_custom_folder, host.memory, Path(folder))
