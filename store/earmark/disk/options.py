@@ -93,7 +93,7 @@ _TABLE = (
         "history.keepExpired",
         False,
         "Keep the redacted text of conversations that their agent deletes.",
-        project_may=_only_less,
+        project_may=_never,
     ),
     Option("notes.enabled", True, "Keep project notes in pi.md."),
     Option("notes.showBanner", True, "Show the notes banner when pi starts."),

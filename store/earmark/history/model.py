@@ -1,7 +1,7 @@
 """What a transcript reader offers. The index knows agents only through these types."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 
 class Transcript(NamedTuple):
@@ -43,8 +43,7 @@ class LiveSession(NamedTuple):
     name: str | None = None
     # Its active branch, which may be in no file; None if the agent does not tell.
     messages: Sequence[Message] | None = None
-    # The same branch as the agent's own records, tool calls included, and the file that holds them.
-    entries: Sequence[Mapping[str, Any]] = ()
+    # Its transcript, if the agent keeps one.
     file: str | None = None
 
 

@@ -1,13 +1,12 @@
 """From an id, or any unambiguous start of one, to the item."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from earmark.errors import NotFound, Refused
 from earmark.item import KINDS, Item
 from earmark.search.engine import Search
 from earmark.search.query import Query
 from earmark.sources import Sources
-from earmark.text.clean import preview
+from earmark.text.prefixes import only_match
 
 _CURATED_KINDS = tuple(kind for kind in KINDS if kind != "message")
 
@@ -34,18 +33,3 @@ class Lookup:
             yield self._search.starting_with(spelling, everywhere)
         renamed = self._sources.workspace.alias(wanted.lower())
         yield [item for id_ in renamed for item in self._search.starting_with(id_, everywhere)]
-
-
-def only_match(wanted: str, candidates: Sequence[Item]) -> Item:
-    """An id that is given whole wins over the longer ones that start with it."""
-    exact = [item for item in candidates if wanted.strip() in (item.id, item.message_id)]
-    if exact or len(candidates) == 1:
-        return (exact or candidates)[0]
-    if not candidates:
-        raise NotFound(
-            f"Nothing has the id {preview(wanted, 60)!r}. `earmark search` lists items with their ids."
-        )
-    lines = [f"  {item.id}  {item.kind}  {preview(item.text, 60)}" for item in candidates[:10]]
-    raise Refused(
-        "\n".join([f"More than one id starts with {preview(wanted, 60)!r}. Give more of it:", *lines])
-    )

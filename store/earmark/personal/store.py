@@ -32,7 +32,8 @@ MIGRATIONS = (
 
 # An "erased" message is a hidden one that the index may not hold either. An "erased-saved" id is that of a
 # saved message which was purged, so that no import or sync brings it back.
-HiddenKind = Literal["message", "erased", "erased-saved", "conversation", "directory"]
+# An "erased-passage" is a message's id with the start and end of the part that the index leaves out.
+HiddenKind = Literal["message", "erased", "erased-saved", "erased-passage", "conversation", "directory"]
 
 
 class KnownDirectory(NamedTuple):

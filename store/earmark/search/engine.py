@@ -3,7 +3,7 @@
 import contextlib
 import sqlite3
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
@@ -11,8 +11,9 @@ from earmark.disk import database
 from earmark.errors import Cancelled, Refused
 from earmark.history.model import Conversation
 from earmark.item import KINDS, ROLES, Item
+from earmark.search.hidden import Hidden, erase_passage
 from earmark.search.history import IndexedConversation
-from earmark.search.indexer import Hidden, Indexer, remove_messages
+from earmark.search.indexer import Indexer, read_again
 from earmark.search.library import Library, Reach, wanted_kinds
 from earmark.search.query import Progress, Query, Results, Scope, Scored
 from earmark.search.syntax import Parsed, parse
@@ -111,6 +112,18 @@ class Search:
         return list({item.id: item for item in self._library.items(hits, reach.query)}.values())
 
     @_guarded
+    def with_ids(self, ids: Sequence[str], query: Query) -> list[Item]:
+        """Those of these items that are in the query's reach."""
+        reach = self._reach(query, parse(""))
+        hits = [
+            (shelf, place)
+            for shelf, selection, skip in reach.parts
+            if (among := shelf.places_of(ids))
+            for place in shelf.best(selection, len(among), skip, among)
+        ]
+        return self._library.items(hits, reach.query)
+
+    @_guarded
     def messages(self, ids: list[str]) -> list[Item]:
         """Those of these messages that a transcript holds, hidden or not."""
         self._freshen_history()
@@ -153,11 +166,10 @@ class Search:
     @_guarded
     def index_history(self, seconds: float | None = None) -> int:
         """Reads what is new in the transcripts, and returns how many of them had changed."""
-        personal = self._sources.personal
-        hidden = Hidden(
-            personal.hidden("erased"), personal.hidden("conversation"), personal.hidden("directory")
-        )
-        indexer = Indexer(self._library.history, self._sources.readers, hidden, self._sources.cwd)
+        from earmark.search.keeping import readers_with_kept
+
+        hidden = Hidden(self._sources.personal)
+        indexer = Indexer(self._library.history, readers_with_kept(self._sources), hidden, self._sources.cwd)
         return indexer.run(self._on_progress, seconds)
 
     def index_in_background(self) -> "BackgroundIndexer":
@@ -168,15 +180,36 @@ class Search:
         return self._background
 
     @_guarded
-    def scrub(self, *, messages: bool = False) -> None:
-        """Leaves no word of any removed note or record in the index; with `messages`, of erased ones either."""
+    def scrub(self, texts: Sequence[str] = (), message_ids: Sequence[str] = ()) -> list[Item]:
+        """After a purge, leaves no word of what was removed in the index.
+
+        The given messages leave it for good, and the texts are blanked in its copy of any message that holds
+        them. Returns all those messages, since their transcripts are never changed.
+        """
         self._library.refresh("all")
         self._library.curated.scrub()
-        if messages:
-            history = self._library.history
+        if not texts and not message_ids:
+            return []
+        self.index_history()
+        history, personal, ids = self._library.history, self._sources.personal, message_ids
+        for id_ in ids:
+            personal.hide("erased", id_)
+        changed = history.messages(history.places_of(ids))
+        holders = dict(changed)
+        for text in texts:
+            found = history.messages(history.holding_text(text))
+            holders |= found
+            changed |= erase_passage(personal, text, found)
+        if changed:
+            from earmark.history.kept import KeptTranscripts
+
+            KeptTranscripts(self._sources.paths).erase([item.id for item in changed.values()])
             with database.transaction(history.connection):
-                remove_messages(history, history.places_of(self._sources.personal.hidden("erased")))
+                read_again(history, list(changed))
+            self.index_history()
+        if changed or ids:
             history.scrub()
+        return list(holders.values())
 
     @_guarded
     def rebuild(self) -> None:

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from earmark.disk.paths import Paths, normalise
 from earmark.history.model import Conversation, Message
 from earmark.item import Item, message_id, without_our_text
-from earmark.search.selection import facet
+from earmark.search.selection import facet, phrase
 from earmark.search.shelf import Shelf
+from earmark.search.words import words
 from earmark.text.clean import encodable, is_blank
 
 # Keys and conversations are stored as JSON, since paths and names need not be valid UTF-8.
@@ -24,6 +25,8 @@ _TABLES = (
     "CREATE TABLE originals (place INTEGER PRIMARY KEY, text TEXT NOT NULL)",
     "CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
 )
+
+_MOST_HOLDERS = 100
 
 
 class IndexedConversation(NamedTuple):
@@ -127,6 +130,17 @@ class HistoryShelf(Shelf):
             (id_,),
         )
         return list(map(_indexed, rows))
+
+    def holding_text(self, text: str) -> list[int]:
+        """The places of some of the messages that hold the text exactly."""
+        # Its first and last words may be parts of longer ones.
+        inner = words(text)[1:-1][:8]
+        narrowed = (
+            "place IN (SELECT rowid FROM words WHERE words MATCH ?2) AND" if inner and self.has_words else ""
+        )
+        statement = f"SELECT place FROM documents WHERE {narrowed} instr(body, ?1) LIMIT {_MOST_HOLDERS}"
+        values = [encodable(text.strip()), *([phrase(inner)] if narrowed else [])]
+        return [place for (place,) in self.connection.execute(statement, values)] if values[0] else []
 
     def turns(self, indexed: IndexedConversation, limit: int = -1) -> list[Item]:
         """Its messages, in the order said."""

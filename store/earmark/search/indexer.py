@@ -10,7 +10,7 @@ import re
 import sqlite3
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from json.encoder import encode_basestring_ascii as _quoted
 from pathlib import Path
@@ -18,12 +18,13 @@ from typing import NamedTuple
 
 from earmark import clock
 from earmark.disk import database
-from earmark.disk.paths import is_within, normalise
+from earmark.disk.paths import normalise
 from earmark.disk.project import find_project
 from earmark.errors import explain
 from earmark.history.model import Conversation, Reader, Reading, Transcript
 from earmark.item import Item
-from earmark.search.history import HistoryShelf, conversation_facets, conversation_key, message_item
+from earmark.search.hidden import Hidden
+from earmark.search.history import HistoryShelf, conversation_facets, message_item
 from earmark.search.query import Progress
 from earmark.search.selection import facet
 from earmark.search.shelf import Document
@@ -34,22 +35,6 @@ _FIRST_BATCH = 200_000
 _LARGEST_BATCH = 4_000_000
 _BATCH_SECONDS = 1.0
 _POLL_MILLISECONDS = 200
-
-
-class Hidden(NamedTuple):
-    """What the person keeps out of the index."""
-
-    messages: Collection[str] = ()
-    conversations: Collection[str] = ()
-    directories: Collection[str] = ()
-
-    def covers(self, conversation: Conversation) -> bool:
-        if conversation_key(conversation.agent, conversation.session) in self.conversations:
-            return True
-        return bool(conversation.cwd) and self.covers_directory(normalise(conversation.cwd or ""))
-
-    def covers_directory(self, directory: str) -> bool:
-        return any(is_within(directory, hidden) for hidden in self.directories)
 
 
 class _Turn(NamedTuple):
@@ -80,6 +65,9 @@ class Indexer:
             for transcript in reader.discover():
                 if known.pop(_quoted(transcript.key), None) != transcript.stamp:
                     changed.append((reader, transcript))
+        if deadline is not None:
+            # Hurried callers are agents' tools, which may lack the variables that name other agents' folders.
+            known = {key: "" for key in known if not os.path.exists(json.loads(key).partition("#")[0])}
         if not changed and not known:
             return 0
         waiting = deque(sorted(changed, key=self._urgency(), reverse=True))
@@ -125,7 +113,7 @@ class Indexer:
         return self._shelf.connection.in_transaction
 
     def _apply_hidden(self) -> None:
-        """Marks for rereading the transcripts that a change in what is hidden concerns."""
+        """Drops at once what has been hidden, and marks for rereading what no longer is."""
         now = json.dumps([sorted(self._hidden.conversations), sorted(self._hidden.directories)])
         row = self._execute("SELECT value FROM state WHERE name = 'hidden'").fetchone()
         if now == (row[0] if row else "[[], []]"):
@@ -136,7 +124,11 @@ class Indexer:
             )
             for id_, conversation, was_hidden in rows.fetchall():
                 if self._hidden.covers(Conversation(*json.loads(conversation))) != was_hidden:
-                    self._execute("UPDATE transcripts SET stamp = '', cursor = '' WHERE id = ?", (id_,))
+                    self._execute(
+                        "UPDATE transcripts SET stamp = '', cursor = '', turns = 0, hidden = ? WHERE id = ?",
+                        (not was_hidden, id_),
+                    )
+                    self._settle(set(self._drop_turns(id_)))
             self._execute("REPLACE INTO state VALUES ('hidden', ?)", (now,))
 
     def _store_batch(self, waiting: deque[tuple[Reader, Transcript]], gone: list[str], size: int) -> None:
@@ -209,7 +201,9 @@ class Indexer:
         }
         id_ = self._execute(f"REPLACE INTO transcripts VALUES (:{', :'.join(row)})", row).lastrowid
         for offset, (item, message) in enumerate(said):
-            yield _Turn(id_ or 0, position + offset, item, message.text, message.entry, message.abandoned)
+            shown = self._hidden.without_erased(item)
+            original = message.text if shown is item else shown.text
+            yield _Turn(id_ or 0, position + offset, shown, original, message.entry, message.abandoned)
 
     def _drop_turns(self, transcript: int) -> list[int]:
         places = self._execute("SELECT place FROM turns WHERE transcript = ?", (transcript,)).fetchall()
@@ -264,6 +258,15 @@ def remove_messages(shelf: HistoryShelf, places: list[int]) -> None:
     shelf.remove(places)
     for table in ("originals", "turns"):
         shelf.connection.executemany(f"DELETE FROM {table} WHERE place = ?", [(place,) for place in places])
+
+
+def read_again(shelf: HistoryShelf, places: list[int]) -> None:
+    """Drops the messages, and has the next run read their transcripts from the start."""
+    shelf.connection.executemany(
+        "UPDATE transcripts SET stamp = '', cursor = '' WHERE id IN (SELECT transcript FROM turns WHERE place = ?)",
+        [(place,) for place in places],
+    )
+    remove_messages(shelf, places)
 
 
 def _facets(item: Item, holders: list[str]) -> list[str]:

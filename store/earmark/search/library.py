@@ -92,9 +92,9 @@ class Library:
         result: T = self._cache[name][1]
         return result
 
-    def refresh(self, scope: Scope, *, for_model: bool = False) -> dict[Feed, str]:
+    def refresh(self, scope: Scope, *, for_model: bool = False, explores: bool = True) -> dict[Feed, str]:
         """Rereads the saved messages, notes and records in scope where they have changed."""
-        feeds = self.scopes.feeds(scope, for_model=for_model)
+        feeds = self.scopes.feeds(scope, for_model=for_model, explores=explores)
         everything = list(feeds) if for_model else [saved_feed(self._sources), *feeds]
         if scope == "all":
             self.curated.keep_only(everything)
@@ -105,7 +105,7 @@ class Library:
         if query.for_model and query.scope == "all":
             query = query._replace(scope="project")
         kinds = wanted_kinds(query, parsed, self._sources)
-        feeds = self.refresh(query.scope, for_model=query.for_model)
+        feeds = self.refresh(query.scope, for_model=query.for_model, explores=query.explores)
         selection = self._filtered(
             query, parsed, feeds, with_directories=not kinds.isdisjoint(("saved", "message"))
         )

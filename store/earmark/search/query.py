@@ -19,6 +19,8 @@ class Query(NamedTuple):
     # Leaves out what a model may not read: saved messages, other projects, untrusted or disabled stores,
     # and transcripts unless the user has allowed them. Redaction is the caller's job.
     for_model: bool = False
+    # False trades the search for unknown pi.md files in subfolders for speed, as each prompt must.
+    explores: bool = True
 
 
 class Results(NamedTuple):
@@ -39,6 +41,8 @@ class Scored(NamedTuple):
     matched: tuple[str, ...]
     # Their share, from 0 to 1, of the weight of all its words; rare words weigh more.
     coverage: float
+    # How many items were searched; a match means less among many.
+    pool: int = 0
 
 
 class Progress(NamedTuple):

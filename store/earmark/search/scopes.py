@@ -60,13 +60,15 @@ class Scopes:
             found[directory] = self._root_of(directory) if root == directory else root
         return found
 
-    def feeds(self, scope: Scope, *, for_model: bool = False) -> dict[Feed, str]:
+    def feeds(self, scope: Scope, *, for_model: bool, explores: bool) -> dict[Feed, str]:
         """The files of notes and records in scope, each with its directory."""
         sources = self._sources
         found = dict(self._feeds_at(sources, sources, with_records=True, for_model=for_model))
         if scope == "cwd":
             return found
-        directories = {self._root, *self.in_project(for_model=for_model), *self._with_notes()}
+        directories = {self._root, *(known.path for known in self._known() if known.root == self._root)}
+        if explores:
+            directories.update(self.in_project(for_model=for_model), self._with_notes())
         for directory in sorted(directories):
             if os.path.isdir(directory) and (
                 self._root_of(directory) == self._root or (not for_model and is_within(directory, self._root))

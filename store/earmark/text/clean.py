@@ -44,3 +44,8 @@ def preview(text: str, length: int) -> str:
     """One line of at most `length` characters, ending in an ellipsis if it was cut."""
     line = one_line(text)
     return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 fact`, `2,000 facts`, `3 progress`."""
+    return f"{number:,} {noun}{'' if number == 1 or noun.endswith('s') else 's'}"

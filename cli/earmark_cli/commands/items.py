@@ -1,0 +1,164 @@
+"""The commands that act on items by id: `show`, `quote`, `save`, `forget` and `restore`."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from earmark import clock
+from earmark.errors import Refused
+from earmark.item import Item
+from earmark.memory import Memory
+from earmark.operations.quoting import quote
+from earmark.operations.removal import effect_of_forgetting
+from earmark.text.clean import one_line, preview
+from earmark_cli.console import (
+    add_json_flag,
+    add_yes_flag,
+    confirm,
+    open_memory,
+    print_items,
+    print_json,
+    print_text,
+    tell,
+)
+from earmark_cli.main import NOTHING_FOUND
+
+_ID_HELP = "an id, or any unambiguous start of one"
+_FORGETTING = {
+    "unsave": ("Unsave this message? Its conversation, if it still exists, keeps it.", "Unsaved"),
+    "hide": ("Hide this message from earmark? Its transcript is not changed.", "Hid"),
+    "trash": ("Move this {kind} to the trash?", "Trashed"),
+}
+
+
+def configure_show(parser: ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID", help=_ID_HELP)
+    add_json_flag(parser)
+    parser.set_defaults(run=_show)
+
+
+def _show(arguments: Namespace) -> None:
+    with open_memory() as memory:
+        item = memory.lookup.item(arguments.id)
+    if arguments.json:
+        print_json(item.to_json())
+        return
+    if sys.stdout.isatty():
+        tell(f"{_provenance(item)}\n")
+    elif item.stale:
+        tell("Possibly stale: a file that it cites has changed or gone.")
+    print_text(item.text)
+
+
+def _provenance(item: Item) -> str:
+    facts = [
+        item.id,
+        item.kind,
+        item.key,
+        item.status,
+        "possibly stale" if item.stale else None,
+        item.role or item.author,
+        item.agent,
+        item.session_name,
+        item.time and clock.to_local(item.time),
+        item.branch,
+        item.cwd,
+    ]
+    return " · ".join(one_line(str(fact)) for fact in facts if fact)
+
+
+def configure_quote(parser: ArgumentParser) -> None:
+    parser.add_argument("ids", nargs="+", metavar="ID", help=_ID_HELP)
+    parser.set_defaults(run=_quote)
+
+
+def _quote(arguments: Namespace) -> None:
+    with open_memory() as memory:
+        print_text(quote([memory.lookup.item(id_) for id_ in arguments.ids]))
+
+
+def configure_save(parser: ArgumentParser) -> None:
+    parser.add_argument("id", nargs="?", metavar="ID", help=_ID_HELP)
+    add_json_flag(parser)
+    parser.set_defaults(run=_save)
+
+
+def _save(arguments: Namespace) -> None:
+    with open_memory() as memory:
+        message = memory.saving.latest_answer() if arguments.id is None else memory.lookup.item(arguments.id)
+        saved = memory.saving.save(message)
+        _print_item(saved, arguments)
+        if warning := memory.saved.load().warning:
+            tell(f"earmark: warning: {warning}")
+
+
+def _print_item(item: Item, arguments: Namespace) -> None:
+    if arguments.json:
+        print_json(item.to_json())
+    else:
+        print_items([item])
+
+
+def configure_forget(parser: ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID", help=_ID_HELP)
+    add_yes_flag(parser)
+    parser.add_argument("--reason", default="", help="why; kept with a record in the trash")
+    extent = parser.add_mutually_exclusive_group()
+    extent.add_argument("--purge", action="store_true", help="erase it from all of earmark's files, for good")
+    extent.add_argument("--conversation", action="store_true", help="hide the message's whole conversation")
+    extent.add_argument("--directory", action="store_true", help="hide all conversations of its directory")
+    parser.set_defaults(run=_forget)
+
+
+def _forget(arguments: Namespace) -> None:
+    with open_memory() as memory:
+        item = memory.removal.find(arguments.id, or_forgotten=arguments.purge)
+        shown = f"{_provenance(item)}\n{preview(item.text, 400)}\n"
+        if arguments.purge:
+            confirm(f"{shown}Erase this for good? It cannot be restored.", yes=arguments.yes)
+            transcripts = memory.removal.purge(item).transcripts
+            tell(f"Erased {item.short_id}.")
+            if transcripts:
+                tell(
+                    "\n  ".join(
+                        ["earmark never changes transcripts, and these still hold the text:", *transcripts]
+                    )
+                )
+            return
+        if arguments.conversation or arguments.directory:
+            item, done = _hide_surroundings(memory, item, arguments), "Hid"
+        else:
+            question, done = _FORGETTING[effect_of_forgetting(item)]
+            confirm(shown + question.format(kind=item.kind), yes=arguments.yes)
+            memory.removal.forget(item, arguments.reason)
+        tell(
+            f"{done} {item.short_id}. `earmark restore {item.short_id}` undoes it; only --purge erases text."
+        )
+
+
+def _hide_surroundings(memory: Memory, item: Item, arguments: Namespace) -> Item:
+    if arguments.conversation and item.agent and item.session:
+        name = one_line(item.session_name or item.session)
+        confirm(f"Hide the whole conversation {name!r} from earmark?", yes=arguments.yes)
+        return memory.removal.hide_conversation(item.agent, item.session)
+    if arguments.directory and item.cwd:
+        confirm(f"Hide every conversation in and below {item.cwd} from earmark?", yes=arguments.yes)
+        return memory.removal.hide_directory(item.cwd)
+    raise Refused(f"{item.short_id} does not say where it was said. Give the id of one of the messages.")
+
+
+def configure_restore(parser: ArgumentParser) -> None:
+    parser.add_argument("id", nargs="?", metavar="ID", help=f"{_ID_HELP}; without one, lists the trash")
+    add_json_flag(parser)
+    parser.set_defaults(run=_restore)
+
+
+def _restore(arguments: Namespace) -> int | None:
+    with open_memory() as memory:
+        if arguments.id is not None:
+            _print_item(memory.removal.restore(memory.removal.forgotten(arguments.id)), arguments)
+            return None
+        trash = memory.removal.trash()
+    print_items(trash, as_json=arguments.json)
+    if not trash:
+        tell("The trash is empty.")
+    return None if trash else NOTHING_FOUND

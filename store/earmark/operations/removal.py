@@ -1,0 +1,167 @@
+"""Forgetting, restoring and erasing any item. What that means depends on where the item lives."""
+
+import contextlib
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from earmark.disk.paths import normalise
+from earmark.errors import NotFound, Refused
+from earmark.item import Item, derived_id
+from earmark.operations.lookup import Lookup
+from earmark.personal.store import HiddenKind
+from earmark.search.engine import Search
+from earmark.search.history import conversation_key
+from earmark.sources import Sources
+from earmark.text.prefixes import only_match
+
+if TYPE_CHECKING:
+    from earmark.operations.records import Records
+
+# Whole conversations and directories stand in the trash as items of these kinds.
+_PLACES: dict[str, HiddenKind] = {"conversation": "conversation", "directory": "directory"}
+
+
+class Erased(NamedTuple):
+    # The transcripts that still hold the text: earmark never changes those.
+    transcripts: list[str]
+
+
+def effect_of_forgetting(item: Item) -> str:
+    """`unsave`, `hide` or `trash`, for confirmations and hints."""
+    return {"saved": "unsave", "message": "hide"}.get(item.kind, "trash")
+
+
+class Removal:
+    def __init__(self, sources: Sources, search: Search) -> None:
+        self._sources = sources
+        self._search = search
+
+    @property
+    def _records(self) -> "Records":
+        from earmark.operations.records import Records
+
+        return Records(self._sources, self._search)
+
+    def find(self, id_or_prefix: str, *, or_forgotten: bool = False) -> Item:
+        """Anything that can be forgotten, links included."""
+        try:
+            return Lookup(self._sources, self._search).item(id_or_prefix)
+        except NotFound as missing:
+            with contextlib.suppress(NotFound):
+                return self._records.find(id_or_prefix)
+            if or_forgotten:
+                with contextlib.suppress(NotFound):
+                    return self.forgotten(id_or_prefix)
+            raise missing from None
+
+    def forget(self, item: Item, reason: str = "") -> None:
+        """Unsaves a saved message, hides a transcript's, and moves anything else to the trash."""
+        personal = self._sources.personal
+        if item.kind == "saved":
+            self._sources.saved.remove(item.id, lambda line: personal.keep_unsaved(item, line))
+        elif item.kind == "message":
+            personal.hide("message", item.id)
+        else:
+            self._records.forget(item, reason)
+
+    def hide_conversation(self, agent: str, session: str) -> Item:
+        """Returns its stand-in in the trash. Its saved messages stay."""
+        return self._hide("conversation", conversation_key(agent, session))
+
+    def hide_directory(self, directory: Path | str) -> Item:
+        """Hides the conversations held in it and below it, later ones too."""
+        return self._hide("directory", normalise(str(self._sources.cwd / directory)))
+
+    def _hide(self, what: HiddenKind, target: str) -> Item:
+        self._sources.personal.hide(what, target)
+        self._search.index_history(seconds=0)
+        return _place_item(what, target, self._sources.personal.hidden(what)[target])
+
+    def trash(self) -> list[Item]:
+        """All that can be restored, the latest first; `details["trashed"]` says when it went."""
+        personal = self._sources.personal
+        saved = {item.id for item in self._sources.saved.load().items}
+        hidden = personal.hidden("message")
+        found = [
+            *(_trashed(item, time) for item, _, time in personal.unsaved() if item.id not in saved),
+            *(
+                _trashed(item, hidden[item.id])
+                for item in (self._search.messages(list(hidden)) if hidden else ())
+            ),
+            *(
+                _place_item(what, target, time)
+                for what in _PLACES.values()
+                for target, time in personal.hidden(what).items()
+            ),
+            *self._records.trash(),
+        ]
+        return sorted(found, key=lambda item: item.details["trashed"], reverse=True)
+
+    def forgotten(self, id_or_prefix: str) -> Item:
+        wanted = id_or_prefix.strip()
+        candidates = [
+            item
+            for item in self.trash()
+            if wanted
+            and any(id_.lower().startswith(wanted.lower()) for id_ in (item.id, item.message_id or ""))
+        ]
+        if not candidates:
+            raise NotFound(
+                f"Nothing in the trash has the id {wanted[:60]!r}. `earmark restore` lists what is there."
+            )
+        return only_match(wanted, candidates)
+
+    def restore(self, item: Item) -> Item:
+        """Undoes `forget`, given the item as it was before or as the trash lists it."""
+        personal = self._sources.personal
+        if item.kind == "saved":
+            for unsaved in personal.unsaved():
+                if unsaved.item.id == item.id:
+                    restored = self._sources.saved.put_back(unsaved.line)
+                    personal.drop_unsaved(item.id)
+                    return restored
+            raise NotFound(f"The saved message {item.short_id} is no longer in the trash.")
+        if item.kind == "message":
+            personal.unhide("message", item.id)
+        elif item.kind in _PLACES:
+            personal.unhide(_PLACES[item.kind], item.details["target"])
+            self._search.index_history(seconds=0)
+        else:
+            return self._records.restore(item)
+        return item._replace(details={name: v for name, v in item.details.items() if name != "trashed"})
+
+    def purge(self, item: Item) -> Erased:
+        """Leaves the text in none of our files. The item may be live or in the trash."""
+        if item.kind in _PLACES:
+            raise Refused(
+                f"A hidden {item.kind} is already out of the index, and transcripts are never changed."
+            )
+        if item.kind not in ("saved", "message"):
+            return self._after_erasing(self._records.purge(item))
+        personal, message_id = self._sources.personal, item.message_id or item.id
+        transcripts = [found.key for found in self._search.transcripts_holding(message_id)]
+        copies = [*self._sources.saved.load().items, *(unsaved.item for unsaved in personal.unsaved())]
+        for copy in copies:
+            if copy.message_id == message_id:
+                personal.hide("erased-saved", copy.id)
+                with contextlib.suppress(NotFound):
+                    self._sources.saved.remove(copy.id)
+                personal.drop_unsaved(copy.id)
+        self._search.scrub(message_ids=[message_id])
+        personal.unhide("message", message_id)
+        personal.scrub()
+        return Erased(transcripts)
+
+    def _after_erasing(self, texts: list[str]) -> Erased:
+        holders = self._search.scrub(texts)
+        self._sources.personal.scrub()
+        keys = (found.key for message in holders for found in self._search.transcripts_holding(message.id))
+        return Erased(sorted(set(keys)))
+
+
+def _trashed(item: Item, time: int) -> Item:
+    return item._replace(details={**item.details, "trashed": time})
+
+
+def _place_item(what: HiddenKind, target: str, time: int) -> Item:
+    return Item(derived_id(what, target), what, target, time, details={"target": target, "trashed": time})

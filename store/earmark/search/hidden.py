@@ -1,0 +1,48 @@
+"""What the person keeps out of the index of transcripts."""
+
+import re
+from collections import defaultdict
+
+from earmark.disk.paths import is_within, normalise
+from earmark.history.model import Conversation
+from earmark.item import Item
+from earmark.personal.store import Personal
+from earmark.search.history import conversation_key
+
+ERASED = "[erased]"
+# A text that more messages hold is a common phrase, and blanking it would only spoil them.
+MOST_MESSAGES_BLANKED = 20
+
+
+class Hidden:
+    def __init__(self, personal: Personal) -> None:
+        self.messages = personal.hidden("erased")
+        self.conversations = personal.hidden("conversation")
+        self.directories = personal.hidden("directory")
+        self._passages: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        for id_, start, end in map(str.split, personal.hidden("erased-passage")):
+            self._passages[id_].append((int(start), int(end)))
+
+    def covers(self, conversation: Conversation) -> bool:
+        if conversation_key(conversation.agent, conversation.session) in self.conversations:
+            return True
+        cwd = conversation.cwd
+        return cwd is not None and any(is_within(normalise(cwd), hidden) for hidden in self.directories)
+
+    def without_erased(self, message: Item) -> Item:
+        """The text keeps its length, so that the places of other erased passages stay true."""
+        for start, end in self._passages.get(message.id, ()):
+            text = message.text[:start] + ERASED.ljust(end - start) + message.text[end:]
+            message = message._replace(text=text)
+        return message
+
+
+def erase_passage(personal: Personal, text: str, holders: dict[int, Item]) -> dict[int, Item]:
+    """Records where the text stands in these messages, without recording the text. Returns those affected."""
+    text = text.strip()
+    if len(text) < len(ERASED) or len(holders) > MOST_MESSAGES_BLANKED:
+        return {}
+    for message in holders.values():
+        for found in re.finditer(re.escape(text), message.text):
+            personal.hide("erased-passage", f"{message.id} {found.start()} {found.end()}")
+    return holders

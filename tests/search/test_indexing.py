@@ -1,0 +1,229 @@
+import os
+import stat
+import subprocess
+
+from earmark import clock
+from earmark.history.model import LiveSession, Message
+from earmark.memory import Memory
+from earmark.operations.quoting import quote
+from earmark.search.query import Query
+from support.sessions import START, PiSession, conversation
+from support.world import EARMARK, earmark, earmark_json, files_holding, wait_until
+
+
+def items(memory, text="", **options):
+    return memory.search.find(Query(text, **options)).items
+
+
+def texts(memory, text="", **options):
+    return [item.text for item in items(memory, text, **options)]
+
+
+def test_appended_rewritten_and_deleted_files_are_followed(memory, project):
+    session = conversation(project, "first")
+    assert texts(memory) == ["first"]
+    session.assistant("second")
+    session.name("Renamed")
+    assert [(item.text, item.session_name) for item in items(memory)] == [
+        ("second", "Renamed"),
+        ("first", "Renamed"),
+    ]
+    session.path.write_text(session.path.read_text().replace("first", "other text"))
+    assert texts(memory) == ["second", "other text"]
+    assert texts(memory, "first") == []
+    session.path.unlink()
+    assert texts(memory) == []
+    assert memory.search.count(Query("second", "all")) == 0
+
+
+def test_an_unchanged_history_is_not_read_again(memory, project):
+    conversation(project, "one")
+    assert [memory.search.index_history(), memory.search.index_history()] == [1, 0]
+
+
+def test_a_forks_copy_is_the_same_message_in_both_places(memory, project, home):
+    parent = conversation(project, "shared", "answer")
+    assert len(items(memory)) == 2
+    child = parent.fork(home / "elsewhere")
+    child.user("only in the fork")
+    assert texts(memory, scope="all") == ["only in the fork", "answer", "shared"]
+    with Memory(home / "elsewhere") as there:
+        assert [item.session for item in items(there)] == [child.id] * 3
+        parent.path.unlink()
+        assert texts(there, "shared") == ["shared"]
+    assert texts(memory) == []
+
+
+def test_an_abandoned_branch_is_searchable_and_marked(memory, project):
+    session = PiSession(project)
+    question = session.user("which database?")
+    session.assistant("try flat files")
+    assert not items(memory, "flat")[0].abandoned
+    session.leaf = question
+    session.assistant("use sqlite")
+    assert [(item.text, item.abandoned) for item in items(memory, role="assistant")] == [
+        ("use sqlite", False),
+        ("try flat files", True),
+    ]
+
+
+def test_half_a_surrogate_pair_stops_nothing(project):
+    conversation(project, "broken emoji \ud83d", "normal reply")
+    for query, shown in (("broken", "broken emoji \ufffd"), ("normal", "normal reply")):
+        (item,) = earmark_json("search", query)
+        assert earmark("show", item["id"]).stdout == shown + "\n"
+        assert shown in earmark("quote", item["id"]).stdout
+
+
+def test_our_own_quotes_and_blocks_are_not_found_again(memory, project):
+    conversation(project, "pelicans need retries")
+    quoted = quote(items(memory))
+    for number in range(5):
+        block = "<memory>\n- pelicans need retries\n</memory>"
+        conversation(project, f"{quoted}go on\n{block}", quoted, time=START + clock.DAY + number)
+    assert texts(memory, "pelicans") == ["pelicans need retries"]
+    assert texts(memory, limit=5) == ["go on"] * 5
+    assert memory.saving.save(items(memory)[0]).text.startswith(quoted)
+
+
+def test_a_memory_tag_in_a_sentence_or_in_code_is_just_text(memory, project):
+    said = ["#include <memory>\nint main();", "set <memory>512</memory> in the XML"]
+    conversation(project, *said)
+    assert texts(memory) == said[::-1]
+
+
+def test_a_saved_message_outlives_its_transcript(memory, project):
+    session = conversation(project, "question", "worth keeping")
+    memory.saving.save(memory.saving.latest_answer())
+    session.path.unlink()
+    assert [(item.kind, item.text) for item in items(memory)] == [("saved", "worth keeping")]
+
+
+def test_a_bad_file_is_reported_and_hides_nothing(project):
+    session = conversation(project, "good one")
+    bad = session.path.with_name("bad.jsonl")
+    bad.write_bytes(os.urandom(2000))
+    assert [item["text"] for item in earmark_json("search")] == ["good one"]
+    assert str(bad) in earmark_json("status")["history"]["problems"]
+
+
+def test_many_messages_at_one_moment_are_all_kept(memory, project):
+    session = PiSession(project)
+    for number in range(300):
+        session.time = START
+        session.user(f"tick {number}")
+    assert memory.search.count(Query("tick")) == 300
+
+
+def test_this_directory_and_the_newest_are_indexed_first(project, home):
+    filler = "word " * 50_000
+    for directory, name, age in ((project, "old", 9), (project, "new", 5), (home / "other", "elsewhere", 0)):
+        session = conversation(directory, f"{name} {filler}", filler * 2)
+        os.utime(session.path, (0, 1_000_000 - age))
+    seen = []
+
+    def look(progress):
+        rows = memory.search._library.history.conversations()
+        seen.append({memory.search._library.history.turns(row, 1)[0].text.split()[0] for row in rows})
+
+    with Memory(project, on_progress=look) as memory:
+        memory.search.index_history()
+    assert seen == [set(), {"new"}, {"new", "old"}, {"new", "old", "elsewhere"}]
+
+
+def test_several_processes_index_at_once(project):
+    for number in range(60):
+        conversation(project, *(f"text {number} {turn} " * 200 for turn in range(10)))
+    indexers = [subprocess.Popen([EARMARK, "index"], stderr=subprocess.PIPE, text=True) for _ in range(4)]
+    for indexer in indexers:
+        assert "600 messages in 60 conversations" in indexer.communicate()[1]
+        assert indexer.returncode == 0
+
+
+def test_the_command_line_shows_a_progress_bar(project, terminal):
+    conversation(project, "one")
+    screen = terminal(EARMARK, "index")
+    assert screen.wait_exit() == 0
+    assert b"Indexing [" in screen.raw
+    assert screen.text().strip() == "pi: 1 message in 1 conversation"
+
+
+def test_the_background_indexer_keeps_up_and_ends_with_its_parent(project):
+    session = conversation(project, "before")
+    with Memory(project) as memory:
+        background = memory.search.index_in_background()
+        wait_until(lambda: not background.running)
+        assert texts(memory) == ["before"]
+        stamp = memory.search.stamp()
+        session.assistant("after")
+        wait_until(lambda: memory.search.stamp() != stamp)
+        assert texts(memory) == ["after", "before"]
+        background._child.stdin.close()
+        assert background._child.wait(60) == 0
+
+
+def test_a_damaged_or_deleted_index_is_rebuilt_and_private(project, paths):
+    conversation(project, *(f"message {number}" for number in range(200)))
+    for damage in (lambda good: b"junk" * 999, lambda good: good[:4096] + b"\xff" * (len(good) - 4096)):
+        earmark("index")
+        earmark("search")
+        for file in paths.cache.glob("*.sqlite"):
+            file.write_bytes(damage(file.read_bytes()))
+        assert len(earmark_json("search", "message", "--limit", 500)) == 200
+    with Memory(project) as memory:
+        assert texts(memory, "199") == ["message 199"]
+        for file in paths.cache.iterdir():
+            assert stat.S_IMODE(file.stat().st_mode) == 0o600
+            file.unlink()
+        assert texts(memory, "199") == ["message 199"]
+        assert list(paths.cache.glob("history*.sqlite"))
+
+
+def test_search_works_when_the_cache_folder_cannot_be_made(project, home):
+    conversation(project, "still here")
+    (home / ".cache").write_text("a file in the way")
+    done = earmark("search", "still")
+    assert "still here" in done.stdout
+    assert "cannot be written" in done.stderr
+
+
+def test_a_live_session_without_a_file_is_searched_and_saved_but_not_recorded(project, paths):
+    said = [
+        Message("a1", "user", START, "ephemeral question"),
+        Message("a2", "assistant", START + 1, "fleeting"),
+    ]
+    with Memory(project, session=LiveSession("pi", "live", None, said)) as memory:
+        assert texts(memory, scope="session") == ["fleeting", "ephemeral question"]
+        assert texts(memory, "ephemral") == ["ephemeral question"]
+        assert memory.saving.save(memory.saving.latest_answer()).session == "live"
+        assert [item.kind for item in items(memory)] == ["saved", "message"]
+        memory.session = LiveSession("pi", "next", None, [Message("b1", "user", START + 2, "new start")])
+        assert texts(memory, scope="session") == ["new start"]
+    assert files_holding("ephemeral", paths.home) == []
+
+
+def test_the_live_branch_overrules_the_file(project):
+    session = PiSession(project)
+    entry = session.user("kept")
+    live = LiveSession("pi", session.id, None, [Message(entry, "user", session.time, "kept")])
+    session.assistant("navigated away from")
+    with Memory(project, session=live) as memory:
+        assert [item.abandoned for item in items(memory)] == [True, False]
+
+
+def test_conversations_are_listed_found_and_read(memory, project):
+    first = conversation(project, "plan the cache", "use an LRU")
+    first.name("Caching")
+    second = conversation(project, "caching is slow", "profile it", time=START + clock.DAY)
+    listed = memory.search.conversations(Query())
+    assert [(c.conversation.session, c.messages, c.item.text) for c in listed] == [
+        (second.id, 2, "caching is slow"),
+        (first.id, 2, "plan the cache"),
+    ]
+    assert [c.conversation.session for c in memory.search.conversations(Query("caching"))] == [
+        first.id,
+        second.id,
+    ]
+    assert [c.item.text for c in memory.search.conversations(Query("lru"))] == ["use an LRU"]
+    memory.saving.save(items(memory, "lru")[0])
+    assert [item.kind for item in memory.search.conversation("pi", first.id)] == ["message", "saved"]

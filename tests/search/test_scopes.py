@@ -1,0 +1,82 @@
+import shutil
+
+from earmark import clock
+from earmark.memory import Memory
+from earmark.search.query import Query
+from support.sessions import START, conversation
+from support.world import git, git_init
+
+
+def texts(directory, scope, **options):
+    with Memory(directory) as memory:
+        return sorted(item.text for item in memory.search.find(Query("", scope, **options)).items)
+
+
+def test_each_scope_keeps_its_own(project, home):
+    git_init(project)
+    git(project, "worktree", "add", "-q", home / "tree")
+    git_init(project / "nested")
+    conversation(project, "older")
+    conversation(f"/{project}/./sub/../", "newest", time=START + clock.DAY)
+    for directory in (project / "sub", home / "tree", project / "nested", home / "app2"):
+        conversation(directory, directory.name)
+    assert texts(project, "session") == ["newest"]
+    assert texts(project, "cwd") == ["newest", "older"]
+    assert texts(project, "project") == texts(home / "tree", "project") == ["newest", "older", "sub", "tree"]
+    assert len(texts(project, "all")) == 6
+    git(project, "worktree", "remove", home / "tree")
+    assert "tree" in texts(project, "project")
+
+
+def test_a_renamed_project_keeps_its_conversations_and_a_new_one_at_its_path_takes_over(project, home):
+    git_init(project)
+    conversation(project, "said before")
+    assert texts(project, "cwd") == ["said before"]
+    project.rename(home / "renamed")
+    assert texts(home / "renamed", "cwd") == ["said before"]
+    shutil.copytree(home / "renamed", home / "copy")
+    assert texts(home / "copy", "project") == []
+
+
+def test_notes_and_records_of_other_projects_show_only_in_all(project, home):
+    git_init(project)
+    (project / "docs").mkdir()
+    for directory, text in ((project / "docs", "ours"), (git_init(home / "other"), "theirs")):
+        with Memory(directory) as memory:
+            memory.records.remember(f"{text} fact")
+            memory.notes.add("todo", f"{text} todo")
+    assert texts(project, "cwd") == ["ours fact"]
+    assert texts(project, "project") == ["ours fact", "ours todo"]
+    assert len(texts(project, "all")) == 4
+    assert texts(project, "all", for_model=True) == ["ours fact", "ours todo"]
+    shutil.rmtree(home / "other")
+    assert len(texts(project, "all")) == 2
+
+
+def test_a_pi_md_is_found_in_a_subfolder_where_nothing_ever_ran(project):
+    git_init(project)
+    with Memory(project) as memory:
+        memory.notes.add("todo", "moved along")
+    (project / "a/b").mkdir(parents=True)
+    (project / "pi.md").rename(project / "a/b/pi.md")
+    assert texts(project, "cwd") == []
+    assert texts(project, "project") == ["moved along"]
+
+
+def test_a_model_reads_transcripts_only_when_allowed_and_never_saved_messages(memory, project, home):
+    session = conversation(project, "question", "answer")
+    conversation(home / "other", "elsewhere")
+    conversation(project / "own-project", "below")
+    memory.saving.save(memory.saving.latest_answer())
+    assert texts(project, "all", for_model=True) == []
+    memory.settings.set("history.modelSearch", True)
+    assert texts(project, "all", for_model=True) == ["answer", "question"]
+    session.path.unlink()
+    assert texts(project, "all", for_model=True) == []
+
+
+def test_looking_creates_nothing_in_the_project(project):
+    git_init(project)
+    for scope in ("cwd", "project", "all", "session"):
+        assert texts(project, scope) == []
+    assert git(project, "status", "--ignored", "--porcelain") == ""

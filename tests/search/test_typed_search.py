@@ -1,0 +1,211 @@
+import threading
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from earmark import clock
+from earmark.errors import Cancelled, Refused
+from earmark.memory import Memory
+from earmark.search import shelf
+from earmark.search.marks import excerpt, match_spans
+from earmark.search.query import Query
+from support.sessions import START, PiSession, conversation
+from support.world import wait_until
+
+
+def found(memory, text, **options):
+    query = Query(text, **options)
+    results = memory.search.find(query)
+    if results.complete:
+        assert memory.search.count(query) == len(results.items)
+    return [item.text for item in results.items]
+
+
+def test_stricter_tiers_come_first_however_old(memory, project):
+    ranked = [
+        "raise the thread limit",
+        "limit each thread",
+        "threading limitations",
+        "multithread unlimited",
+        "thraed limit",
+    ]
+    conversation(project, *ranked, "only the thread", "only the limit")
+    assert found(memory, "thread limit") == ranked
+
+
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [
+        ("cnfgrtn", "load the configuration"),
+        ("mprt", "import it lazily"),
+        ("confgiuratoin", "load the configuration"),
+        ("user name", "call getUserName first"),
+        ("getusername", "call getUserName first"),
+        ("userName", "call get_user_name first"),
+        ("header", "parseHTTPHeader fails"),
+        ('"use postgresql"', "we use PostgreSQL"),
+        ("cafe creme", "un café crème"),
+        ("CAFÉ", "a cafe\u0301"),
+        ("strasse", "die Straße"),
+        ("lodz", "Łódź"),
+        ("привет", "ПРИВЕТ, мир"),
+        ("配置", "明天更新数据库配置"),
+        ("データ", "ﾃﾞｰﾀベースを更新"),
+        ("sqlite", "使用SQLite存储"),
+        ("데이터", "데이터베이스를 갱신"),
+        ("ข้อมูล", "อัปเดตฐานข้อมูลพรุ่งนี้"),
+        ("don't", "we don’t retry"),
+        ("rc/app.py", "edit src/app.py"),
+        ("flaky?", "the flaky test"),
+        ("🌧️", "rain 🌧 today"),
+    ],
+)
+def test_half_remembered_spellings_find_the_message(memory, project, query, text):
+    conversation(project, text, "nothing of the kind", "配合位置")
+    assert found(memory, query) == [text]
+
+
+@pytest.mark.parametrize(
+    ("query", "text", "decoy"),
+    [
+        ("don't retry", "don't retry on 400", "don t retry"),
+        ("src/app.py", "see src/app.py", "src app py"),
+        ("pre-commit", "run pre-commit", "pre commit"),
+        ("a:b", "ratio a:b", "a b"),
+        ("NOT", "do NOT push", "do push"),
+        ('"', 'a " mark', "no mark"),
+        ("C++", "written in c++", "written in C"),
+        ("->", "x -> y", "x - y > z"),
+        ("!=", "a != b", "a = b"),
+        ("100%", "100% done", "100 done"),
+        ("a_b", "use a_b", "use a-b"),
+        ("kind:Deployment", "kind:Deployment is wrong", "deployment kind"),
+        ("x*", "x* matches", "xy matches"),
+    ],
+)
+def test_signs_are_matched_literally(memory, project, query, text, decoy):
+    conversation(project, text, decoy)
+    assert found(memory, query) == [text]
+
+
+def test_a_sign_that_nothing_holds_finds_nothing(memory, project):
+    conversation(project, "written in C", "cats")
+    assert found(memory, "C++") == []
+
+
+def test_phrases_and_exclusions(memory, project):
+    conversation(project, "red green", "green red", "red greenery", "red green blue", "red -> green")
+    assert sorted(found(memory, '"red green" !blue')) == ["red -> green", "red green"]
+    assert found(memory, 'red !"red green" !greenery') == ["green red"]
+    assert found(memory, "!green") == []
+    assert len(found(memory, "!blue")) == 4
+
+
+def test_numbered_names_are_not_typos_of_each_other(memory, project):
+    conversation(project, "use node18", "use node19")
+    assert found(memory, "node18") == ["use node18"]
+    assert len(found(memory, "node17")) == 2
+
+
+def test_among_equals_saved_comes_first_then_newer(memory, project):
+    conversation(project, "deploy one", "deploy two", "deploy six", "deploy " + "and more " * 99)
+    memory.saving.save(memory.search.find(Query("deploy one")).items[0])
+    assert found(memory, "deploy")[:3] == ["deploy one", "deploy six", "deploy two"]
+
+
+def test_an_old_exact_match_beats_many_newer_near_ones_indexed_before_it(memory, project):
+    conversation(project, *(f"timeout of pool {n}" for n in range(1500)))
+    memory.search.index_history()
+    conversation(project, "the pool timeout", time=START - clock.YEAR)
+    assert found(memory, "pool timeout", limit=5)[0] == "the pool timeout"
+    assert memory.search.count(Query("pool timeout")) == 1501
+
+
+def test_an_empty_query_lists_the_newest_whatever_their_length(memory, project):
+    texts = ["a" * 5000, "b", "c" * 300, "d"]
+    conversation(project, *texts)
+    results = memory.search.find(Query(limit=3))
+    assert [item.text for item in results.items] == texts[:0:-1]
+    assert not results.complete
+
+
+def test_an_id_wins(memory, project):
+    session = conversation(project, "the target")
+    target = memory.search.find(Query()).items[0]
+    session.user(f"see {target.id}")
+    assert found(memory, target.id) == ["the target", f"see {target.id}"]
+
+
+def test_filters(memory, project, home):
+    conversation(project, "old question", "old answer")
+    conversation(home / "other", "new question", time=clock.now() - clock.HOUR)
+    assert found(memory, "role:you", scope="all") == ["new question", "old question"]
+    assert found(memory, "old", role="assistant") == ["old answer"]
+    assert found(memory, "since:2d question", scope="all") == ["new question"]
+    assert found(memory, "before:2026/3/3 question", scope="all") == ["old question"]
+    assert (
+        found(memory, "dir:other", scope="all")
+        == found(memory, "dir:~/other", scope="all")
+        == ["new question"]
+    )
+    assert found(memory, "agent:codex") == found(memory, "kind:facts") == []
+    assert len(found(memory, "agent:pi kind:message")) == 2
+    assert memory.search.filter_values("agent") == ["pi"]
+
+
+def test_a_query_past_the_limit_is_refused(memory):
+    assert found(memory, "x" * 256) == []
+    for query in ("x" * 257, "😀" * 129):
+        with pytest.raises(Refused, match="256"):
+            found(memory, query)
+
+
+def test_no_query_is_an_error(memory, project):
+    conversation(project, 'NEAR(a b) OR "x" ^y*', "配置 café")
+
+    @given(
+        st.text(st.sampled_from('ab xyOR"!:*^()-\\%_\0\x1b\ud83d配é§'), max_size=14) | st.text(max_size=20)
+    )
+    def check(query):
+        assert len(found(memory, query)) <= 2
+
+    check()
+
+
+def test_substrings_serve_a_sqlite_without_fts5(project, monkeypatch):
+    monkeypatch.setattr(shelf, "has_fts5", lambda: False)
+    conversation(project, "Use WAL mode", "mode of travel", "数据库配置")
+    with Memory(project) as memory:
+        assert found(memory, "mode !travel") == found(memory, "wal mod") == ["Use WAL mode"]
+        assert found(memory, "配置") == ["数据库配置"]
+        assert len(found(memory, "")) == 3
+    assert [path.name for path in memory.paths.cache.glob("history*.sqlite")] == ["history-1-plain.sqlite"]
+
+
+def test_another_thread_can_call_a_search_off(memory, project):
+    session = PiSession(project)
+    for number in range(50):
+        session.user(f"é{number} " * 2000)
+    outcomes = []
+
+    def search_until_cancelled():
+        try:
+            while True:
+                memory.search.count(Query("<=>"))
+        except Cancelled:
+            outcomes.append("cancelled")
+
+    searcher = threading.Thread(target=search_until_cancelled, daemon=True)
+    searcher.start()
+    wait_until(lambda: memory.search.interrupt() or outcomes)
+    assert len(found(memory, "e7")) == 1
+
+
+def test_the_passage_that_matched_is_shown_and_marked(memory, project):
+    text = "pool " + "filler words " * 50 + "the Straße has a thraed\n\x1b[31mpool here " + "more " * 50
+    conversation(project, text)
+    marks = memory.search.find(Query("thread pool strasse")).marks
+    passage = excerpt(text, marks, 50)
+    assert len(passage) <= 50 and passage.startswith("…") and passage.endswith("…")
+    assert [passage[start:end] for start, end in match_spans(passage, marks)] == ["Straße", "thraed", "pool"]
