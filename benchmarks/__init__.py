@@ -1,0 +1,1 @@
+"""Each module here is one benchmark: its `measure(bench)` yields rows, under its docstring's first line."""

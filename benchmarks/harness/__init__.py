@@ -1,0 +1,1 @@
+"""What the benchmarks share: corpora, scratch homes, peers, clocks and the table."""

@@ -1,0 +1,62 @@
+"""`Bench`: what a benchmark's `measure` is given."""
+
+import math
+import resource
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from benchmarks.harness.history import History
+from benchmarks.harness.home import Home
+from benchmarks.harness.peers import Peers, Unavailable
+
+__all__ = ["Bench", "Unavailable", "p95"]
+
+
+class Bench:
+    def __init__(
+        self, cache: Path, scratch: Path, sizes: list[int], seed: int, locomo: Path | None, counts_cpu: bool
+    ) -> None:
+        self.cache = cache
+        self._scratch = scratch
+        # The sizes of history to measure, smallest first.
+        self.sizes = sizes
+        self.seed = seed
+        self.locomo = locomo
+        self.counts_cpu = counts_cpu
+        self.peers = Peers(cache / "peers")
+
+    def home(self) -> Home:
+        """An empty one, removed after the run."""
+        return Home(Path(tempfile.mkdtemp(dir=self._scratch)))
+
+    def history(self, size: int, *, indexed: bool = True) -> History:
+        """It is kept for later runs, so store nothing in it."""
+        history = History(self.cache, size)
+        if indexed:
+            history.earmark("index")
+        return history
+
+    def milliseconds(self, work: Callable[[], object]) -> float:
+        """How long it takes, with any child processes that it waits for."""
+        now = _cpu_seconds if self.counts_cpu else time.perf_counter
+        started = now()
+        work()
+        return (now() - started) * 1000
+
+    def medians(self, *works: Callable[[], object], rounds: int = 9) -> list[float]:
+        """In milliseconds. The works take turns, after one round of warming up, so that noise hits all alike."""
+        times = [[self.milliseconds(work) for work in works] for _ in range(rounds + 1)]
+        return [statistics.median(column) for column in zip(*times[1:], strict=True)]
+
+
+def p95(values: Iterable[float]) -> float:
+    ordered = sorted(values)
+    return ordered[math.ceil(0.95 * len(ordered)) - 1]
+
+
+def _cpu_seconds() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
