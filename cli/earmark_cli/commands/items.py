@@ -10,19 +10,18 @@ from earmark.memory import Memory
 from earmark.operations.quoting import quote
 from earmark.operations.removal import effect_of_forgetting
 from earmark.text.clean import one_line, preview
+from earmark_agent.descriptions import remains
 from earmark_cli.console import (
     add_json_flag,
     add_yes_flag,
     confirm,
     open_memory,
-    print_items,
     print_json,
     print_text,
     tell,
 )
-from earmark_cli.main import NOTHING_FOUND
+from earmark_cli.subcommands import ID_HELP, print_item, print_list
 
-_ID_HELP = "an id, or any unambiguous start of one"
 _FORGETTING = {
     "unsave": ("Unsave this message? Its conversation, if it still exists, keeps it.", "Unsaved"),
     "hide": ("Hide this message from earmark? Its transcript is not changed.", "Hid"),
@@ -31,7 +30,7 @@ _FORGETTING = {
 
 
 def configure_show(parser: ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID", help=_ID_HELP)
+    parser.add_argument("id", metavar="ID", help=ID_HELP)
     add_json_flag(parser)
     parser.set_defaults(run=_show)
 
@@ -67,7 +66,7 @@ def _provenance(item: Item) -> str:
 
 
 def configure_quote(parser: ArgumentParser) -> None:
-    parser.add_argument("ids", nargs="+", metavar="ID", help=_ID_HELP)
+    parser.add_argument("ids", nargs="+", metavar="ID", help=ID_HELP)
     parser.set_defaults(run=_quote)
 
 
@@ -77,7 +76,7 @@ def _quote(arguments: Namespace) -> None:
 
 
 def configure_save(parser: ArgumentParser) -> None:
-    parser.add_argument("id", nargs="?", metavar="ID", help=_ID_HELP)
+    parser.add_argument("id", nargs="?", metavar="ID", help=ID_HELP)
     add_json_flag(parser)
     parser.set_defaults(run=_save)
 
@@ -86,20 +85,13 @@ def _save(arguments: Namespace) -> None:
     with open_memory() as memory:
         message = memory.saving.latest_answer() if arguments.id is None else memory.lookup.item(arguments.id)
         saved = memory.saving.save(message)
-        _print_item(saved, arguments)
+        print_item(saved, arguments)
         if warning := memory.saved.load().warning:
             tell(f"earmark: warning: {warning}")
 
 
-def _print_item(item: Item, arguments: Namespace) -> None:
-    if arguments.json:
-        print_json(item.to_json())
-    else:
-        print_items([item])
-
-
 def configure_forget(parser: ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID", help=_ID_HELP)
+    parser.add_argument("id", metavar="ID", help=ID_HELP)
     add_yes_flag(parser)
     parser.add_argument("--reason", default="", help="why; kept with a record in the trash")
     extent = parser.add_mutually_exclusive_group()
@@ -115,14 +107,8 @@ def _forget(arguments: Namespace) -> None:
         shown = f"{_provenance(item)}\n{preview(item.text, 400)}\n"
         if arguments.purge:
             confirm(f"{shown}Erase this for good? It cannot be restored.", yes=arguments.yes)
-            transcripts = memory.removal.purge(item).transcripts
-            tell(f"Erased {item.short_id}.")
-            if transcripts:
-                tell(
-                    "\n  ".join(
-                        ["earmark never changes transcripts, and these still hold the text:", *transcripts]
-                    )
-                )
+            erasure = memory.removal.purge(item)
+            tell("\n".join([f"Erased {item.short_id}.", *remains(erasure)]))
             return
         if arguments.conversation or arguments.directory:
             item, done = _hide_surroundings(memory, item, arguments), "Hid"
@@ -147,7 +133,7 @@ def _hide_surroundings(memory: Memory, item: Item, arguments: Namespace) -> Item
 
 
 def configure_restore(parser: ArgumentParser) -> None:
-    parser.add_argument("id", nargs="?", metavar="ID", help=f"{_ID_HELP}; without one, lists the trash")
+    parser.add_argument("id", nargs="?", metavar="ID", help=f"{ID_HELP}; without one, lists the trash")
     add_json_flag(parser)
     parser.set_defaults(run=_restore)
 
@@ -155,10 +141,6 @@ def configure_restore(parser: ArgumentParser) -> None:
 def _restore(arguments: Namespace) -> int | None:
     with open_memory() as memory:
         if arguments.id is not None:
-            _print_item(memory.removal.restore(memory.removal.forgotten(arguments.id)), arguments)
+            print_item(memory.removal.restore(memory.removal.forgotten(arguments.id)), arguments)
             return None
-        trash = memory.removal.trash()
-    print_items(trash, as_json=arguments.json)
-    if not trash:
-        tell("The trash is empty.")
-    return None if trash else NOTHING_FOUND
+        return print_list(memory.removal.trash(), arguments, "The trash is empty.")

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from earmark.disk.files import PRIVATE_FILE, make_private_folder
@@ -63,6 +63,8 @@ def migrate(
     application_id: int,
     migrations: Sequence[Migration],
     before_upgrade: Callable[[], None] | None = None,
+    *,
+    wal: bool = True,
 ) -> None:
     """Brings a database of ours up to date, atomically. A foreign or newer one is refused unwritten."""
     version = checked_version(connection, path, application_id, len(migrations))
@@ -70,7 +72,9 @@ def migrate(
         return
     if version and before_upgrade:
         before_upgrade()
-    _enable_wal(connection)
+    # An in-memory database has no file name.
+    if wal and not version and connection.execute("PRAGMA database_list").fetchone()[2]:
+        _enable_wal(path)
     with transaction(connection):
         # Another process may have migrated while this one waited for the lock.
         for migration in migrations[checked_version(connection, path, application_id, len(migrations)) :]:
@@ -95,17 +99,26 @@ def checked_version(connection: sqlite3.Connection, path: Path, application_id: 
     return int(version)
 
 
-def _enable_wal(connection: sqlite3.Connection) -> None:
+def _enable_wal(path: Path) -> None:
     """The switch ignores the busy timeout, hence the loop. Where WAL cannot work, the journal stays."""
     deadline = time.monotonic() + WAIT_SECONDS
     while True:
         try:
-            connection.execute("PRAGMA journal_mode = WAL")
+            with closing(connect(path, create=False)) as trial:
+                trial.execute("PRAGMA journal_mode = WAL")
+                # Folders shared with a virtual machine accept the switch, and fail only here.
+                trial.execute("BEGIN IMMEDIATE")
             return
         except sqlite3.OperationalError as error:
+            if cannot_make_files(error):
+                break
             if not is_busy(error) or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)
+    with closing(connect(path, create=False)) as retreat:
+        # With an exclusive lock, leaving WAL needs no shared memory.
+        retreat.execute("PRAGMA locking_mode = EXCLUSIVE")
+        retreat.execute("PRAGMA journal_mode = DELETE")
 
 
 def empty_log(connection: sqlite3.Connection, path: Path) -> None:
@@ -120,6 +133,12 @@ def primary_code(error: sqlite3.Error) -> int:
 
 def is_busy(error: sqlite3.Error) -> bool:
     return primary_code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+
+
+def cannot_make_files(error: sqlite3.Error) -> bool:
+    """A WAL database needs files beside it even to be read, which a full or read-only disk refuses."""
+    codes = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL)
+    return primary_code(error) in codes
 
 
 def is_damage(error: sqlite3.Error) -> bool:

@@ -15,7 +15,8 @@ PRIVATE_FILE = 0o600
 PRIVATE_FOLDER = 0o700
 
 _FSYNC_UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY)
-_TEMPORARY = r"\.earmark-[0-9a-f]{12}\.tmp"
+# It starts with the writer's process id.
+_TEMPORARY = r"\.earmark-([0-9a-f]{6})[0-9a-f]{6}\.tmp"
 
 
 def make_private_folder(folder: Path) -> None:
@@ -73,7 +74,8 @@ def replace_file(
     path: Path, content: bytes, *, mode: int = PRIVATE_FILE, before_publish: Callable[[], None] | None = None
 ) -> None:
     """Replaces the file atomically and durably. `before_publish` may raise to call it off."""
-    temporary = path.with_name(f"{path.name}.earmark-{os.urandom(6).hex()}.tmp")
+    remove_leftovers(path)
+    temporary = path.with_name(f"{path.name}.earmark-{os.getpid():06x}{os.urandom(3).hex()}.tmp")
     try:
         with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE_FILE), "wb") as file:
             os.fchmod(file.fileno(), mode)
@@ -93,11 +95,20 @@ def replace_file(
 
 
 def remove_leftovers(path: Path) -> None:
-    """Removes the temporary files that killed writers of `path` left. Call it with the file's lock held."""
+    """Removes the temporary files that killed writers of `path` left."""
     leftover = re.compile(re.escape(path.name) + _TEMPORARY)
     with contextlib.suppress(OSError):
-        for name in filter(leftover.fullmatch, os.listdir(path.parent)):
-            os.unlink(path.parent / name)
+        for found in filter(None, map(leftover.fullmatch, os.listdir(path.parent))):
+            if not _is_running(int(found[1], 16)):
+                os.unlink(path.parent / found[0])
+
+
+def _is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
 
 
 def sync_folder(folder: Path) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from earmark.disk.files import decode, make_private_folder, read_file, remove_leftovers, replace_file, stamp
+from earmark.disk.files import decode, make_private_folder, read_file, replace_file, stamp
 from earmark.disk.locks import locked
 from earmark.disk.options import OPTIONS, Option, find_option
 from earmark.disk.paths import Paths
@@ -90,7 +90,6 @@ class Settings:
         with locked(self._paths, path):
             document = _load(path, follow_symlink=False)
             _put(document, option, value)
-            remove_leftovers(path)
             text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
             replace_file(path, text.encode("utf-8", "backslashreplace"))
         self.refresh()

@@ -2,7 +2,7 @@
 
 import contextlib
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from earmark.disk.paths import normalise
 from earmark.errors import NotFound, Refused
@@ -16,14 +16,10 @@ from earmark.text.prefixes import only_match
 
 if TYPE_CHECKING:
     from earmark.operations.records import Records
+    from earmark.operations.trash import Erasure
 
 # Whole conversations and directories stand in the trash as items of these kinds.
 _PLACES: dict[str, HiddenKind] = {"conversation": "conversation", "directory": "directory"}
-
-
-class Erased(NamedTuple):
-    # The transcripts that still hold the text: earmark never changes those.
-    transcripts: list[str]
 
 
 def effect_of_forgetting(item: Item) -> str:
@@ -106,6 +102,9 @@ class Removal:
             and any(id_.lower().startswith(wanted.lower()) for id_ in (item.id, item.message_id or ""))
         ]
         if not candidates:
+            # An entry of pi.md also answers to the ids that it had before an edit.
+            with contextlib.suppress(NotFound):
+                return self._records.forgotten(wanted)
             raise NotFound(
                 f"Nothing in the trash has the id {wanted[:60]!r}. `earmark restore` lists what is there."
             )
@@ -130,14 +129,16 @@ class Removal:
             return self._records.restore(item)
         return item._replace(details={name: v for name, v in item.details.items() if name != "trashed"})
 
-    def purge(self, item: Item) -> Erased:
+    def purge(self, item: Item) -> "Erasure":
         """Leaves the text in none of our files. The item may be live or in the trash."""
         if item.kind in _PLACES:
             raise Refused(
                 f"A hidden {item.kind} is already out of the index, and transcripts are never changed."
             )
         if item.kind not in ("saved", "message"):
-            return self._after_erasing(self._records.purge(item))
+            return self._records.purge(item)
+        from earmark.operations.trash import Erasure
+
         personal, message_id = self._sources.personal, item.message_id or item.id
         transcripts = [found.key for found in self._search.transcripts_holding(message_id)]
         copies = [*self._sources.saved.load().items, *(unsaved.item for unsaved in personal.unsaved())]
@@ -150,13 +151,7 @@ class Removal:
         self._search.scrub(message_ids=[message_id])
         personal.unhide("message", message_id)
         personal.scrub()
-        return Erased(transcripts)
-
-    def _after_erasing(self, texts: list[str]) -> Erased:
-        holders = self._search.scrub(texts)
-        self._sources.personal.scrub()
-        keys = (found.key for message in holders for found in self._search.transcripts_holding(message.id))
-        return Erased(sorted(set(keys)))
+        return Erasure(1, transcripts, [])
 
 
 def _trashed(item: Item, time: int) -> Item:

@@ -125,10 +125,10 @@ class Personal:
                 )
 
     def scrub(self) -> None:
-        """After a purge: drops past queries, which may repeat the text, and empties the write-ahead log."""
+        """After a purge: drops past queries, which may repeat the text."""
         self._write("DELETE FROM queries")
-        with self._open() as connection:
-            database.empty_log(connection, self.path)
+        # Copies of a row stay behind when pages are rebalanced, whatever secure_delete says.
+        self._write("VACUUM")
 
     def _read(self, statement: str, *values: Any) -> list[Any]:
         if self._connection is None and not self.path.exists():
@@ -146,7 +146,8 @@ class Personal:
             if self._connection is None:
                 connection = database.connect(self.path, create=True)
                 try:
-                    database.migrate(connection, self.path, APPLICATION_ID, MIGRATIONS)
+                    # Without WAL it can be read on a full or read-only disk, and it is seldom written.
+                    database.migrate(connection, self.path, APPLICATION_ID, MIGRATIONS, wal=False)
                 except BaseException:
                     connection.close()
                     raise
