@@ -22,7 +22,6 @@ from earmark.errors import EarmarkError
 from earmark.item import derived_id
 
 COPIES_PER_LINEAGE = 7
-MAX_COPIES = 200
 MAX_BYTES = 256 * 1024 * 1024
 # Today's copy of a small file follows every change; that of a larger one lags, to keep writes quick.
 SMALL_FILE_BYTES = 512 * 1024
@@ -30,6 +29,7 @@ LARGE_FILE_LAG = 10 * clock.MINUTE
 
 # These stand in the place of a lineage for copies that are never restored unasked.
 BEFORE_MIGRATION = "migration"
+BEFORE_MERGE = "merge"
 BEFORE_REPAIR = "repair"
 RESTORED = "restored"
 
@@ -47,7 +47,7 @@ class Copy(NamedTuple):
 
     @property
     def is_daily(self) -> bool:
-        return self.lineage not in (BEFORE_MIGRATION, BEFORE_REPAIR, RESTORED)
+        return self.lineage not in (BEFORE_MIGRATION, BEFORE_MERGE, BEFORE_REPAIR, RESTORED)
 
 
 def lineage_of(birthmark: str) -> str:
@@ -59,6 +59,11 @@ class Backups:
         self._paths = paths
         self._root = project.root
         self.folder = paths.data / "backups" / derived_id(project.fingerprint() or project.root)
+
+    @classmethod
+    def of_user(cls, paths: Paths) -> "Backups":
+        """For the files that belong to no project."""
+        return cls(paths, Project(paths.data, paths.data))
 
     def keep_database(self, path: Path, connection: sqlite3.Connection, birthmark: str) -> None:
         """Updates today's copy. Call it outside a transaction."""
@@ -73,8 +78,9 @@ class Backups:
         target = self._name(path, BEFORE_MIGRATION, _moment())
         return self._keep(target, lambda unfinished: _copy_database(connection, unfinished))
 
-    def keep_before_repair(self, path: Path, content: bytes) -> Path:
-        target = self._name(path, BEFORE_REPAIR, _moment())
+    def keep_before(self, occasion: str, path: Path, content: bytes) -> Path:
+        """The occasion is BEFORE_MERGE or BEFORE_REPAIR."""
+        target = self._name(path, occasion, _moment())
         return self._keep(target, lambda unfinished: replace_file(unfinished, content))
 
     def copies(self) -> list[Copy]:
@@ -82,12 +88,12 @@ class Backups:
         found = [copy for folder in self._folders() for copy in _copies_in(folder)]
         return sorted(found, key=lambda copy: copy.time, reverse=True)
 
-    def mark_restored(self, restored: Copy) -> None:
-        """Its lineage lives on in the present file, so it no longer counts as lost."""
+    def mark_restored(self, path: Path, lineage: str) -> None:
+        """The lineage lives on in the present file, so it no longer counts as lost."""
         with locked(self._paths, self.folder):
             for copy in self.copies():
-                if (copy.original, copy.lineage) == (restored.original, restored.lineage):
-                    name, lineage, label = copy.path.name.rsplit(".", 2)
+                if (copy.original, copy.lineage) == (self._relative(path), lineage):
+                    name, _, label = copy.path.name.rsplit(".", 2)
                     copy.path.rename(copy.path.with_name(f"{name}.{RESTORED}.{label}-{lineage}"))
 
     def erase(self, texts: Iterable[str]) -> None:
@@ -142,16 +148,17 @@ class Backups:
 
     def _prune(self, spared: Path) -> None:
         """The oldest go first, but never the last copy of a lineage, which may be all that is left of it."""
-        copies = sorted(_copies_in(self.folder), key=lambda c: (c.path == spared, c.time), reverse=True)
-        seen: dict[tuple[str, str], int] = {}
-        total = 0
-        for position, copy in enumerate(copies):
-            group = copy.original, copy.lineage
-            seen[group] = seen.get(group, 0) + 1
-            total += copy.size
-            past_bound = position >= MAX_COPIES or total > MAX_BYTES
-            if seen[group] > (1 if past_bound else COPIES_PER_LINEAGE):
-                copy.path.unlink()
+        # What a repair set aside may exist nowhere else, and is the user's to delete.
+        copies = [copy for copy in _copies_in(self.folder) if copy.lineage != BEFORE_REPAIR]
+        copies.sort(key=lambda copy: (copy.path == spared, copy.time), reverse=True)
+        lineages: dict[tuple[str, str], list[Copy]] = {}
+        for copy in copies:
+            lineages.setdefault((copy.original, copy.lineage), []).append(copy)
+        total = sum(copy.size for copy in copies)
+        for copy in reversed(copies):
+            kin = lineages[copy.original, copy.lineage]
+            if len(kin) > (1 if total > MAX_BYTES else COPIES_PER_LINEAGE):
+                kin.pop().path.unlink()
                 total -= copy.size
 
     def _folders(self) -> list[Path]:
