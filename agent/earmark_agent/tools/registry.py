@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from earmark.memory import Memory
 
 # Modules of this package, each with a sequence named TOOLS.
-_MODULES: tuple[str, ...] = ("workspace",)
+_MODULES: tuple[str, ...] = ("notes", "workspace")
 
 _SUMMARY_LENGTH = 160
 

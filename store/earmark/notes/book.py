@@ -16,13 +16,16 @@ from earmark.disk.project import Project, find_project
 from earmark.disk.settings import Settings
 from earmark.errors import EarmarkError, NotFound, Refused, explain
 from earmark.notes import files
-from earmark.text.languages import detect_language, known_language, system_language
+from earmark.text.languages import NAMES, detect_language, known_language, system_language
+from earmark.text.translate import Translations
 
 if TYPE_CHECKING:
     from earmark.notes.page import Page
     from earmark.notes.writer import Draft, OnChange, Writer
 
 T = TypeVar("T")
+
+_ = Translations(__file__)
 
 
 class Book:
@@ -52,13 +55,14 @@ class Book:
     @property
     def why_off(self) -> str | None:
         if self.left_to_original:
-            return (
-                "punched-memory is loaded, so pi.md is left to it. Remove it from pi to use earmark's notes."
+            return _(
+                "punched-memory is loaded, so earmark leaves pi.md to it. To switch, find it with `pi list`, "
+                "run `pi remove` on it and restart pi. Your notes stay as they are."
             )
         if self.path is not None:
             return None
-        switched_off = "Notes are off. Turn them on with `earmark config notes.enabled true`."
-        return files.guard_warning(self.settings, self._cwd) or switched_off
+        warning = files.guard_warning(self.settings, self._cwd)
+        return warning or _("Notes are off. Turn them on with `earmark config notes.enabled true`.")
 
     @property
     def enabled(self) -> bool:
@@ -98,6 +102,14 @@ class Book:
             with contextlib.suppress(EarmarkError, OSError):
                 chosen = known_language(self.page().front_matter.get("language"))
         return chosen or system_language(self._paths.environ)
+
+    def language_advice(self) -> str:
+        """What the model is told. It is nothing where English is merely the default."""
+        is_chosen = self.settings["notes.language"] != "auto"
+        if not (self.enabled and self.settings["notes.llmToolsEnabled"] and (is_chosen or self.exists)):
+            return ""
+        language = self.language()
+        return f"Write project notes in {NAMES[language][0]}." if is_chosen or language != "en" else ""
 
     def adapt_language(self, users_text: str) -> None:
         """Follows what the person writes, unless they have chosen a language."""
@@ -142,7 +154,7 @@ class Book:
         with writer.lock():
             result = writer.write(begun, is_archive=is_archive)
         if is_new and not is_archive:
-            self._notices.append(f"Created {path}.")
+            self._notices.append(_("Created {path}.", path=path))
         return result
 
     def write_unasked(self, change: Callable[["Draft"], object]) -> None:
@@ -190,6 +202,6 @@ class Book:
 
         try:
             if self.settings["notes.autoGitignore"] and (changed := keep_out_of_git(self._paths, path)):
-                self._notices.append(f"Added {path.name} to {changed}.")
+                self._notices.append(_("Added {name} to {path}.", name=path.name, path=changed))
         except (EarmarkError, OSError) as error:
-            self._notices.append(f"git may not ignore {path}. {explain(error)}")
+            self._notices.append(f"{_('git does not ignore {path}.', path=path)} {explain(error)}")

@@ -7,6 +7,7 @@ from earmark.disk import files
 from earmark.disk.project import Project
 from earmark.disk.settings import Settings
 from earmark.item import Item
+from earmark.text.translate import Translations
 
 DEFAULT_NAME = "pi.md"
 # punched-memory reserves this folder, and has git ignore it.
@@ -17,16 +18,18 @@ _MAX_NAME_BYTES = 200
 # Notes written under these names would wreck the repository or the settings.
 _TAKEN_NAMES = (".git", ".gitignore", ".pi", ARCHIVE_FOLDER, *PROJECT_SETTINGS)
 
+_ = Translations(__file__)
+
 
 def file_name(settings: Settings) -> str:
     return settings["notes.filename"].strip() or DEFAULT_NAME
 
 
 def name_problem(name: str) -> str | None:
-    is_plain = name.isprintable() and not set(name) & {"/", "\\"} and name not in (".", "..")
+    is_plain = name.isprintable() and not set(name) & {"/", "\\"} and name not in ("", ".", "..")
     if is_plain and name.lower() not in _TAKEN_NAMES and len(name.encode()) <= _MAX_NAME_BYTES:
         return None
-    return f"notes.filename must be a plain name for a file of its own, such as {DEFAULT_NAME}, not {name[:60]!r}."
+    return _("notes.filename must be a plain file name such as pi.md, not {name}.", name=repr(name[:60]))
 
 
 def guard_warning(settings: Settings, cwd: Path) -> str | None:
@@ -34,9 +37,10 @@ def guard_warning(settings: Settings, cwd: Path) -> str | None:
     if not settings["notes.enabled"]:
         return None
     if cwd == cwd.parent:
-        return f"Notes are off: they are never kept in {cwd}. Change to a project's folder."
+        return _("Notes are off in the root folder. Change to a project's folder.")
     if problem := name_problem(file_name(settings)):
-        return f"Notes are off: {problem} Correct it in {settings.values['notes.filename'].origin}."
+        origin = settings.values["notes.filename"].origin
+        return _("Notes are off: {problem} Correct it in {path}.", problem=problem, path=origin)
     return None
 
 

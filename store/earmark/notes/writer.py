@@ -30,7 +30,7 @@ _ATTEMPTS = 5
 _TITLE = later("Project Memory")
 _NOTICE = later("Persistent project memory, kept by `earmark`.")
 _WARNING = later("This file is **private**: never commit it to git or share it publicly.")
-_translations = Translations(__file__)
+_ = Translations(__file__)
 
 
 class Change(NamedTuple):
@@ -64,7 +64,7 @@ class Draft(Page):
             "created": created or now,
             "lastUpdated": now,
         }
-        title, notice, warning = (_translations.into(language, text) for text in (_TITLE, _NOTICE, _WARNING))
+        title, notice, warning = (_.into(language, text) for text in (_TITLE, _NOTICE, _WARNING))
         lines = ["---", f"punched-version: {FORMAT_VERSION}", *(pair(*value) for value in values.items())]
         lines += ["sessions:", "  []", "---", "", f"# 🪡 pi.md — {title}", "", f"> {notice}", warning, ""]
         self.document.splice(
@@ -125,7 +125,6 @@ class Writer:
             if files.read_file(path, draft.limit) != draft.content:
                 raise _SavedMeanwhile
 
-        files.remove_leftovers(path)
         with contextlib.ExitStack() as stack:
             if self._on_change:
                 stack.enter_context(self._on_change(path, draft.content or b"", content, draft.changes))

@@ -1,0 +1,1 @@
+"""Project notes inside pi: /punched, session markers, the banner and the footer."""

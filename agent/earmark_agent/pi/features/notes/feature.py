@@ -1,0 +1,124 @@
+"""What the notes do at each of a session's events."""
+
+from collections.abc import Sequence
+
+from earmark.notes.files import archive_file, guard_warning
+from earmark.text.languages import SAMPLE_LENGTH
+from earmark.text.translate import Translations, use_language
+from earmark_agent.pi.feature import Command, Completion, Feature
+from earmark_agent.pi.features.notes.footer import Footer
+from earmark_agent.pi.host import Host
+from earmark_agent.tools.tool import Result
+
+_ = Translations(__file__)
+
+_SAVING_TOOLS = ("punched_log", "punched_todo", "punched_session")
+
+
+class ProjectNotes(Feature):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self._notes = self.memory.notes
+        self._footer = Footer(host)
+        self._is_marked = False
+        self._is_offering = False
+        has_its_command = any(name.partition(":")[0] == "punched-memory" for name in host.other_commands)
+        self._notes.left_to_original = has_its_command or "punched_log" in host.other_tools
+        use_language(self._notes.language())
+
+    def commands(self) -> Sequence[Command]:
+        description = _("Project notes in pi.md: menu, status, sessions, TODOs and settings")
+        return [
+            Command(name, description, self._run, self._complete) for name in ("punched-memory", "punched")
+        ]
+
+    def on_start(self, reason: str) -> None:
+        if self._notes.left_to_original:
+            self.host.notify_once(self._notes.why_off or "")
+            return
+        if warning := guard_warning(self.memory.settings, self.memory.cwd):
+            self.host.notify(warning, "warning")
+        self._footer.show()
+        if self._footer.problem:
+            self.host.notify(self._footer.problem, "warning")
+        self._mark_start()
+        if self._footer.is_on and self.host.has_ui and reason != "reload":
+            from earmark_agent.pi.features.notes import greeting
+
+            greeting.show_banner(self.host)
+            greeting.warn_if_exposed(self.host)
+            if reason in ("startup", "new"):
+                self._is_offering = greeting.offer_last_session(self.host)
+
+    def on_prompt(self, prompt: str) -> None:
+        self._withdraw_offer()
+
+    def before_tool(self, name: str) -> None:
+        if name in _SAVING_TOOLS:
+            self._footer.spin()
+
+    def after_tool(self, name: str, result: Result) -> None:
+        if name in _SAVING_TOOLS:
+            self._footer.show()
+            if self.host.has_ui and (notices := result.structured.get("notices")):
+                self.host.notify(" ".join(notices))
+
+    def on_settled(self) -> None:
+        """The run may have created the file, and shows which language the person writes in."""
+        if not self._notes.left_to_original:
+            self._footer.show()
+            self._mark_start()
+        if self._may_write_unasked():
+            self._notes.adapt_language(self._users_text())
+            use_language(self._notes.language())
+
+    def on_shutdown(self, reason: str) -> None:
+        if reason != "reload" and self.memory.session and self._may_write_unasked():
+            self._notes.log.mark_end(self.memory.session.id)
+
+    def _mark_start(self) -> None:
+        if not self._is_marked and self.memory.session and self._may_write_unasked():
+            self._notes.log.mark_start(self.memory.session.id)
+            self._is_marked = True
+
+    def _may_write_unasked(self) -> bool:
+        """Markers in a file that came with a clone would only dirty the checkout."""
+        path = self._notes.path
+        return self._footer.is_on and path is not None and self.memory.is_trusted(path, archive_file(path))
+
+    def _users_text(self) -> str:
+        from earmark.item import without_our_text
+
+        text = ""
+        for message in (self.memory.session and self.memory.session.messages) or ():
+            if message.role == "user" and len(text) < SAMPLE_LENGTH:
+                text += without_our_text(message.text) + "\n"
+        return text
+
+    def _run(self, text: str) -> str | None:
+        from earmark_agent.pi.features.notes.commands import Subcommands
+
+        self._withdraw_offer()
+        try:
+            return Subcommands(self.host, self._footer).run(text)
+        finally:
+            # A screen runs in another process, which may have changed the settings.
+            self.memory.settings.refresh()
+            use_language(self._notes.language())
+            if not self._notes.left_to_original:
+                self._footer.show()
+
+    def _complete(self, text: str) -> list[Completion]:
+        from earmark_agent.pi.features.notes.commands import completions
+
+        return completions(text)
+
+    def _withdraw_offer(self) -> None:
+        if self._is_offering:
+            from earmark_agent.pi.features.notes import greeting
+
+            self._is_offering = False
+            greeting.withdraw_offer(self.host)
+
+
+FEATURE = ProjectNotes

@@ -1,0 +1,35 @@
+"""The needle in pi's footer."""
+
+from earmark.errors import EarmarkError, explain
+from earmark_agent.pi.host import Host
+
+_KEY = "notes"
+_FRAMES = ("🪡", "▪", "🪡", "▪", "🎴", "▪")
+_FRAME_SECONDS = 0.1
+
+
+class Footer:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._shown: str | None = None
+        # As of the last `show`: whether there are notes that can be used, and why a file cannot.
+        self.is_on = False
+        self.problem: str | None = None
+
+    def show(self) -> None:
+        notes = self._host.memory.notes
+        self.is_on, self.problem = notes.enabled and notes.exists, None
+        try:
+            if self.is_on:
+                notes.page()
+        except (EarmarkError, OSError) as error:
+            self.is_on, self.problem = False, explain(error)
+        text = ("🪡 (on)" if self.is_on else "🪡 off") if notes.settings["notes.footerStatus"] else None
+        if text != self._shown:
+            self._shown = text
+            self._host.status(_KEY, text)
+
+    def spin(self) -> None:
+        """Until the next `show`."""
+        self._shown = _FRAMES[0]
+        self._host.spin(_KEY, _FRAMES, _FRAME_SECONDS)

@@ -1,0 +1,81 @@
+"""What a session starts with: the banner, and the offer of the last session. Neither takes the keyboard."""
+
+from earmark.item import Item
+from earmark.notes.gitignore import is_exposed
+from earmark.notes.recall import session_for_draft
+from earmark.notes.status import local_time, read_status
+from earmark.text.clean import preview
+from earmark.text.translate import Translations
+from earmark_agent.pi.host import Host
+
+_ = Translations(__file__)
+
+_BANNER_SECONDS = 1.8
+_OFFER_KEY = "notes-recall"
+_OFFER_SECONDS = 120
+_VALUE_LENGTH = 40
+
+
+def show_banner(host: Host) -> None:
+    if host.mode != "tui" or not host.memory.settings["notes.showBanner"]:
+        return
+    status = read_status(host.memory.notes)
+    facts = [row for row in status.rows if row[1] != status.path and row not in status.counts]
+    lines = [f"{label}: {preview(value, _VALUE_LENGTH)}" for label, value in facts]
+    counts = [f"{label}: {value}" for label, value in status.counts]
+    lines += [" · ".join(counts[:2]), " · ".join(counts[2:])]
+    host.widget("notes-banner", _boxed(f"🪡 {_('Project notes')}", lines), _BANNER_SECONDS)
+
+
+def warn_if_exposed(host: Host) -> None:
+    """Starting pi must not change a .gitignore; the next note that someone asks for will."""
+    path = host.memory.notes.required_path()
+    if host.memory.settings["notes.autoGitignore"] and is_exposed(path):
+        host.notify_once(_("git does not ignore {path}. The next note adds it to .gitignore.", path=path))
+
+
+def offer_last_session(host: Host) -> bool:
+    """Says whether the offer is still on show."""
+    session = last_session(host) if host.memory.settings["notes.promptRecall"] else None
+    if session is None:
+        return False
+    about = preview(session.details["title"] or session.text, 60)
+    title = _("Last session: {title} ({time})", title=about, time=local_time(session.details["started"]))
+    if host.mode == "tui":
+        # A dialog would swallow the first words of someone who has begun to type.
+        keys = _("/punched last loads it · just type to skip · /punched never stops asking")
+        host.widget(_OFFER_KEY, [f"🪡 {title}", keys], _OFFER_SECONDS)
+        return True
+    choices = {
+        _("Load it"): lambda: host.paste(session_for_draft(session)),
+        _("Skip"): lambda: None,
+        _("Never ask in this project"): lambda: host.notify(stop_offering(host)),
+    }
+    host.menu(title, choices)
+    return False
+
+
+def withdraw_offer(host: Host) -> None:
+    host.widget(_OFFER_KEY, [], 0)
+
+
+def last_session(host: Host) -> Item | None:
+    own = host.memory.session.id if host.memory.session else None
+    return next(iter(host.memory.notes.log.earlier(own)), None)
+
+
+def stop_offering(host: Host) -> str:
+    path = host.memory.notes.configure("notes.promptRecall", False, for_project=True)
+    return _("The last session will not be offered here again. Saved in {path}.", path=path)
+
+
+def _boxed(title: str, lines: list[str]) -> list[str]:
+    width = max(map(_width, [f"{title} ─", *lines]))
+    body = [f"│ {line}{' ' * (width - _width(line))} │" for line in lines]
+    return [f"╭─ {title} {'─' * (width - _width(title) - 1)}╮", *body, f"╰{'─' * (width + 2)}╯"]
+
+
+def _width(text: str) -> int:
+    from wcwidth import wcswidth
+
+    return max(wcswidth(text), 0)

@@ -1,0 +1,192 @@
+"""`earmark notes`: everything that the punched_* tools can do to pi.md, but for TODOs, which have `todo`."""
+
+import sys
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+
+from earmark.disk.files import decode
+from earmark.errors import NotFound, Refused, StoreError
+from earmark.item import NOTE_KINDS, Item
+from earmark.memory import Memory
+from earmark.notes import log_types
+from earmark.notes.recall import recall, session_for_draft
+from earmark.notes.sessions import SessionUpdate
+from earmark.notes.texts import MAX_CHARACTERS
+from earmark_cli.console import (
+    add_yes_flag,
+    confirm,
+    positive_number,
+    print_json,
+    print_text,
+    tell,
+)
+from earmark_cli.subcommands import ID_HELP, Actions, print_item, print_list, runs
+
+STDIN_HELP = "- reads it from standard input"
+
+_NO_SESSION = "No session has been logged yet."
+_ADDING = """\
+  decision TITLE [--body WHY] [--tradeoffs TEXT] [--alternative TEXT]... [--date DATE]
+  gotcha TITLE [--body TEXT] [--date DATE]
+  task TEXT, done WORDS            add a TODO; tick the first open one that holds the words
+  note TEXT, question TEXT         add to the session log
+  scope TEXT [--replace]
+  goal, non_goal, tech, component ITEM... [--replace]
+  manual TEXT                      add a paragraph to Manual notes"""
+
+
+def configure_notes(parser: ArgumentParser) -> None:
+    runs(parser, _status)
+    actions = Actions(parser)
+    actions.add("status", "show the path, language and counts (the default)", _status)
+    actions.add("menu", "open the menu: status, sessions, TODOs and settings", _menu)
+    actions.add("init", "create the file", _init)
+
+    show = actions.add("show", "print the notes without the session log", _show)
+    show.add_argument("--sections", type=positive_number, metavar="N", help="only the first N sections")
+    show.add_argument("--log", action="store_true", help="the whole file, session log included")
+
+    listing = actions.add("list", "list the entries with their ids", _list)
+    listing.add_argument("--kind", choices=NOTE_KINDS, help="only this kind")
+
+    adding = actions.add("add", "add a decision, gotcha, note, goal and so on", _add)
+    adding.formatter_class, adding.epilog = RawDescriptionHelpFormatter, f"types:\n{_ADDING}"
+    adding.add_argument("type", choices=(*log_types.TYPES, "manual"), metavar="TYPE", help="see below")
+    adding.add_argument("text", nargs="+", metavar="TEXT", help=STDIN_HELP)
+    adding.add_argument("--body", "--why", default="", metavar="TEXT", help="what follows the title")
+    adding.add_argument("--tradeoffs", default="", metavar="TEXT", help="what the decision costs")
+    adding.add_argument("--alternative", action="append", default=[], metavar="TEXT", help="one that lost")
+    adding.add_argument("--date", help="YYYY-MM-DD; today by default")
+    adding.add_argument("--replace", action="store_true", help="overwrite the scope or the list")
+
+    edit = actions.add("edit", "give an entry a new text, in the form that `earmark show` prints", _edit)
+    edit.add_argument("id", metavar="ID", help=ID_HELP)
+    edit.add_argument("text", nargs="+", metavar="TEXT", help=STDIN_HELP)
+
+    session = actions.add("session", "write a checkpoint into the session log", _session)
+    session.add_argument("--title", default="", help="replaces the title")
+    session.add_argument("--summary", default="", help="replaces the summary")
+    for name in ("decision", "file", "question", "note"):
+        session.add_argument(f"--{name}", action="append", default=[], metavar="TEXT", help=f"adds a {name}")
+    session.add_argument("--end", action="store_true", help="also stamp the session's end")
+    session.add_argument("--id", help="the agent's session id; by default, one that shell commands share")
+
+    actions.add("sessions", "list the logged sessions, newest first", _sessions)
+    actions.add("last", "print the last session as pi's draft would get it", _last)
+    add_yes_flag(actions.add("forget", "delete the file and earmark's copies of it", _forget))
+
+
+def text_of(words: list[str]) -> str:
+    if words != ["-"]:
+        return " ".join(words)
+    try:
+        # Whatever fills this is past the limit, and is refused.
+        content = sys.stdin.buffer.read(4 * MAX_CHARACTERS + 4)
+        return decode(content).replace("\r\n", "\n")
+    except UnicodeError:
+        raise Refused("Standard input is not UTF-8 text, or is too long. Convert or shorten it.") from None
+
+
+def print_written(memory: Memory, item: Item, arguments: Namespace) -> None:
+    _tell_notices(memory)
+    print_item(memory.workspace.annotated([item])[0], arguments)
+
+
+def _tell_notices(memory: Memory) -> None:
+    for notice in memory.notes.take_notices():
+        tell(notice)
+
+
+def _print(text: str, arguments: Namespace, **fields: object) -> None:
+    if arguments.json:
+        print_json(fields)
+    else:
+        print_text(text)
+
+
+def _status(memory: Memory, arguments: Namespace) -> None:
+    from earmark.notes.status import read_status
+
+    status = read_status(memory.notes)
+    if status.problem and memory.notes.enabled:
+        raise StoreError(status.problem)
+    _print(status.text, arguments, **status._asdict())
+    if not status.exists and not status.problem:
+        tell("The first note creates the file: `earmark notes add decision TITLE`, or `earmark notes init`.")
+
+
+def _menu(memory: Memory, arguments: Namespace) -> None:
+    from earmark_tui.notes.app import run
+
+    if picked := run(memory)["paste"]:
+        _print(picked, arguments, markdown=picked)
+
+
+def _init(memory: Memory, arguments: Namespace) -> None:
+    memory.notes.create()
+    _tell_notices(memory)
+    _print(str(memory.notes.path), arguments, path=str(memory.notes.path))
+
+
+def _show(memory: Memory, arguments: Namespace) -> None:
+    page = memory.notes.page()
+    if page.is_blank:
+        raise NotFound(f"There are no notes in {page.path} yet. `earmark notes add` starts them.")
+    recalled = recall(page.document, arguments.sections, with_log=arguments.log)
+    _print(recalled.markdown, arguments, **recalled._asdict())
+    if recalled.left_out:
+        tell(f"Sections left out: {recalled.left_out}.")
+
+
+def _list(memory: Memory, arguments: Namespace) -> int | None:
+    memory.notes.required_path()
+    items = [item for item in memory.notes.items() if arguments.kind in (None, item.kind)]
+    return print_list(memory.workspace.annotated(items), arguments, "There are no such notes yet.")
+
+
+def _add(memory: Memory, arguments: Namespace) -> None:
+    kind, text = arguments.type, text_of(arguments.text)
+    title, body, items = "", text, None
+    if kind in log_types.LIST_TYPES:
+        body, items = arguments.body, text.splitlines() if arguments.text == ["-"] else arguments.text
+    elif arguments.body:
+        title, body = text, arguments.body
+    elif kind in log_types.TITLED_TYPES:
+        title, _, body = text.strip().partition("\n")
+    if kind == "manual":
+        item = memory.notes.add("note", f"{title}\n{body}")
+    else:
+        rest = (arguments.tradeoffs, arguments.alternative, items, arguments.replace, arguments.date)
+        item = log_types.log(memory.notes, None, log_types.Logged(kind, title, body, *rest))
+    print_written(memory, item, arguments)
+
+
+def _edit(memory: Memory, arguments: Namespace) -> None:
+    memory.notes.required_path()
+    print_written(memory, memory.notes.edit(arguments.id, text_of(arguments.text)), arguments)
+
+
+def _session(memory: Memory, arguments: Namespace) -> None:
+    lists = (arguments.decision, arguments.file, arguments.question, arguments.note)
+    update = SessionUpdate(arguments.title, arguments.summary, *lists)
+    print_written(memory, memory.notes.log.update(arguments.id or None, update, end=arguments.end), arguments)
+
+
+def _sessions(memory: Memory, arguments: Namespace) -> int | None:
+    return print_list(memory.notes.log.earlier(None), arguments, _NO_SESSION)
+
+
+def _last(memory: Memory, arguments: Namespace) -> None:
+    sessions = memory.notes.log.earlier(None)
+    if not sessions:
+        raise NotFound(_NO_SESSION)
+    _print(session_for_draft(sessions[0]), arguments, **sessions[0].to_json())
+
+
+def _forget(memory: Memory, arguments: Namespace) -> None:
+    from earmark.operations.notes_menu.pages import NotesMenu
+
+    question = NotesMenu(memory, memory.search).forgetting()
+    confirm(f"{question.question} {question.consequence}", yes=arguments.yes)
+    tell(str(question.accept()))
+    if arguments.json:
+        print_json({"path": str(memory.notes.path)})

@@ -1,0 +1,45 @@
+"""`earmark todo`: the TODO list of pi.md."""
+
+from argparse import ArgumentParser, Namespace
+
+from earmark.memory import Memory
+from earmark_cli.commands.notes import STDIN_HELP, print_written, text_of
+from earmark_cli.console import print_items, tell
+from earmark_cli.subcommands import ID_HELP, Actions, print_list, runs
+
+_CHANGES = {
+    "done": ("tick a TODO", True),
+    "reopen": ("untick a TODO", False),
+    "toggle": ("tick or untick a TODO", None),
+}
+
+
+def configure_todo(parser: ArgumentParser) -> None:
+    runs(parser, _list, open=False)
+    actions = Actions(parser)
+    listing = actions.add("list", "list the TODOs, open ones first (the default)", _list)
+    listing.add_argument("--open", action="store_true", help="leave out those that are done")
+    actions.add("add", "add a TODO", _add).add_argument("text", nargs="+", metavar="TEXT", help=STDIN_HELP)
+    for name, (summary, done) in _CHANGES.items():
+        actions.add(name, summary, _change, done=done).add_argument("id", metavar="ID", help=ID_HELP)
+    actions.add("clear", "remove the TODOs that are done", _clear)
+
+
+def _list(memory: Memory, arguments: Namespace) -> int | None:
+    todos = [todo for todo in memory.notes.todos() if todo.status == "open" or not arguments.open]
+    if_none = "There are no such TODOs. `earmark todo add TEXT` adds one."
+    return print_list(memory.workspace.annotated(todos), arguments, if_none)
+
+
+def _add(memory: Memory, arguments: Namespace) -> None:
+    print_written(memory, memory.notes.add("todo", text_of(arguments.text)), arguments)
+
+
+def _change(memory: Memory, arguments: Namespace) -> None:
+    print_written(memory, memory.notes.set_done(arguments.id, arguments.done), arguments)
+
+
+def _clear(memory: Memory, arguments: Namespace) -> None:
+    cleared = memory.notes.clear_done()
+    print_items(cleared, as_json=arguments.json)
+    tell(f"TODOs removed: {len(cleared)}.")

@@ -1,0 +1,29 @@
+"""Deleting a directory's notes, and every copy that we made of them."""
+
+from pathlib import Path
+
+from earmark.operations.erasure import distinctive_lines, erase_from_handoffs
+from earmark.search.engine import Search
+from earmark.sources import Sources
+
+
+def erase_notes(sources: Sources, search: Search) -> Path:
+    """Copies go first, so that an erasure that was cut short can be repeated. Gives the file that went."""
+    notes, workspace = sources.notes, sources.workspace
+    path = notes.required_path()
+    # This raises for a file that is not ours to touch.
+    items = notes.items()
+    # The stand-ins hold the entries' history, pins and links, and those that are in the trash.
+    stand_ins = workspace.select("entry IS NOT NULL")
+    ids, folder = {item.id for item in items}, workspace.relative(path.parent)
+    ours = [record for record in stand_ins if record.entry in ids or record.cwd == folder]
+    # A session's block is a copy of its handoff, not the other way round.
+    texts = [entry.text for entry in (*items, *ours) if entry.kind != "session"]
+    erase_from_handoffs(workspace, distinctive_lines(texts), spared="")
+    if ours:
+        with workspace.writing():
+            for record in ours:
+                workspace.erase(record.id)
+    notes.delete_file()
+    search.scrub()
+    return path
