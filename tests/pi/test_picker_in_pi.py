@@ -87,7 +87,7 @@ def test_a_killed_picker_leaves_the_draft_and_a_killed_pi_leaves_no_picker(pi):
     [picker] = earmark_processes("screen", parent=tui.process.pid)
     os.kill(picker, signal.SIGKILL)
     tui.wait_for("my draft", "ended by SIGKILL")
-    assert tui.raw.rfind(b"\x1b[?1049l") > tui.raw.rfind(b"\x1b[?1049h")
+    assert tui.is_on_main_screen()
 
     tui.press("alt+r")
     tui.wait_for(PICKER)

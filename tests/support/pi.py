@@ -28,10 +28,11 @@ DEADLINE_SECONDS = 90
 
 
 class RealPi:
-    def __init__(self, *, install=True):
+    def __init__(self, *, install=True, home=None):
+        self.home = home or Path.home()
         self.program = node_program("pi")
         self.model = Model()
-        self.agent = Path.home() / ".pi/agent"
+        self.agent = self.home / ".pi/agent"
         self.extension = self.agent / "extensions/earmark"
         self._started = []
         provider = {"baseUrl": self.model.url, "api": "openai-completions", "apiKey": "none"}
@@ -46,7 +47,7 @@ class RealPi:
             radiusIntroShown=True,
         )
         if install:
-            for change in installer.install(Paths.inside(Path.home())).pending:
+            for change in installer.install(Paths.inside(self.home)).pending:
                 apply(change)
             self.be_patient()
 
@@ -69,9 +70,15 @@ class RealPi:
         (self.agent / f"extensions/{name}.ts").write_text(source)
 
     def environment(self):
-        kept = {name: os.environ[name] for name in ("HOME", "LANG", "TERM", "TZ") if name in os.environ}
-        path = f"{self.program.parent}{os.pathsep}{os.environ['PATH']}"
-        return kept | {"PATH": path, "PI_OFFLINE": "1", "PI_CODING_AGENT_DIR": str(self.agent)}
+        return {
+            "HOME": str(self.home),
+            "PATH": f"{self.program.parent}{os.pathsep}{os.environ['PATH']}",
+            "LANG": "C.UTF-8",
+            "TERM": "xterm-256color",
+            "TZ": "UTC",
+            "PI_OFFLINE": "1",
+            "PI_CODING_AGENT_DIR": str(self.agent),
+        }
 
     def print(self, *arguments, cwd=None, status=0):
         """Runs `pi -p ARGUMENTS` to its end."""
@@ -113,6 +120,10 @@ class RealPi:
 
 
 class Tui(Terminal):
+    def is_on_main_screen(self):
+        self.read()
+        return self.raw.rfind(b"\x1b[?1049l") >= self.raw.rfind(b"\x1b[?1049h")
+
     def has_started(self):
         """pi sets the terminal's title once its extensions have had `session_start`."""
         return b"\x1b]0;" in self.raw

@@ -19,6 +19,11 @@ def extension_folder(paths: Paths) -> Path:
     return paths.pi_agent / "extensions/earmark"
 
 
+def earmark_command() -> list[str]:
+    # -P: a project's own folders must not shadow the modules of earmark.
+    return [sys.executable, "-P", "-m", "earmark_cli"]
+
+
 def install(paths: Paths) -> Plan:
     folder = extension_folder(paths)
     return Plan(
@@ -37,8 +42,7 @@ def uninstall(paths: Paths) -> Plan:
 
 def _files() -> dict[str, bytes]:
     """With the entry point last, so that pi never finds half an extension."""
-    # -P: a project's own folders must not shadow the modules of earmark.
-    installation = {"command": [sys.executable, "-P", "-m", "earmark_cli"], "waitSeconds": WAIT_SECONDS}
+    installation = {"command": earmark_command(), "waitSeconds": WAIT_SECONDS}
     sources = sorted(_SOURCES.glob("*.ts"), key=lambda source: (source.name == _ENTRY, source.name))
     return {"earmark.json": f"{json.dumps(installation, indent=2)}\n".encode()} | {
         source.name: source.read_bytes() for source in sources

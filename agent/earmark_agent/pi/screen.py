@@ -22,7 +22,8 @@ Screen = Callable[[Memory, dict[str, Any]], Any]
 def make_request(memory: Memory, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
     live = memory.session or LiveSession("pi", "")
     session = {"id": live.id, "name": live.name, "messages": live.messages or [], "file": live.file}
-    return {"screen": name, "arguments": arguments, "cwd": str(memory.cwd), "session": session}
+    state = {"cwd": str(memory.cwd), "session": session, "leave_notes": memory.notes.left_to_original}
+    return {"screen": name, "arguments": arguments, **state}
 
 
 def read_result(answer: dict[str, Any]) -> Any:
@@ -57,9 +58,11 @@ def serve(channel: Channel, screens: Mapping[str, Screen]) -> None:
 def _memory_of(request: dict[str, Any]) -> Memory:
     live = request["session"]
     messages = [Message(*fields) for fields in live["messages"]]
-    return Memory(
-        request["cwd"], session=LiveSession("pi", live["id"], live["name"], messages, file=live["file"])
+    memory = Memory(
+        request["cwd"], session=LiveSession("pi", live["id"], live["name"], messages, live["file"])
     )
+    memory.notes.left_to_original = request["leave_notes"]
+    return memory
 
 
 def _end_with_pi(channel: Channel, answered: threading.Event) -> None:

@@ -28,7 +28,9 @@ export class Interface {
 				ui.setWidget(args.key, args.lines);
 				return this.later(`widget ${args.key}`, args.seconds * 1000, () => ui.setWidget(args.key, undefined));
 			case "paste":
-				return ui.pasteToEditor(args.text);
+				ui.pasteToEditor(args.text);
+				// A paste asks for no redraw, and a change to the footer does.
+				return this.ctx.mode === "tui" && ui.setStatus("earmark-paste", undefined);
 			case "select":
 				return ui.select(args.title, args.options, untilEnd);
 			case "confirm":

@@ -116,7 +116,8 @@ export class Screens {
 		if (!this.closed) {
 			tui.start();
 			// Fullscreen mode stays blank unless forced; in regular mode, forcing wipes the scrollback.
-			tui.requestRender(outcome.died || tui.mode !== "regular");
+			// Not `requestRender`: one that was pending when pi stopped would swallow it, and all later ones.
+			tui.renderNow(outcome.died || tui.mode !== "regular");
 		}
 		return outcome;
 	}
