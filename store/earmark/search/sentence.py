@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from earmark import clock
 from earmark.search.selection import any_of, phrase
-from earmark.search.wordlists import COMMON_WORDS, SMALL_TALK, STOP_CHARACTERS, STOP_WORDS
+from earmark.search.wordlists import COMMON_WORDS, SMALL_TALK, STOP_CHARACTERS, STOP_WORDS, WORD_FORMS
 from earmark.search.words import camel_parts, is_unspaced, words
 
 # Of a long prompt only the two ends are read: what lies between is mostly pasted.
@@ -28,9 +28,13 @@ class Keyword(NamedTuple):
     root: str
 
 
+def shortened(sentence: str) -> str:
+    half = MAX_CHARACTERS // 2
+    return sentence if len(sentence) <= MAX_CHARACTERS else f"{sentence[: half - 1]} {sentence[-half:]}"
+
+
 def keywords(sentence: str) -> list[Keyword]:
-    if len(sentence) > MAX_CHARACTERS:
-        sentence = f"{sentence[: MAX_CHARACTERS // 2]} {sentence[-MAX_CHARACTERS // 2 :]}"
+    sentence = re.sub("(?i)won['’]t", "not", shortened(sentence))
     parts = {word.lower(): camel_parts(word) for word in re.findall("[A-Za-z0-9]+", sentence)}
     found: dict[str, Keyword] = {}
     run = ""
@@ -54,6 +58,8 @@ def keywords(sentence: str) -> list[Keyword]:
 def _keyword(word: str, parts: list[str] | None) -> Keyword:
     if parts:
         return Keyword(word, any_of([phrase([word]), phrase(parts)]), word)
+    if forms := WORD_FORMS.get(word):
+        return Keyword(word, any_of(phrase([form]) for form in forms), word)
     if not word.isascii() and len(word) > 4:
         # The index stems only English; other languages mostly inflect a word's last two letters.
         root = word[: max(4, len(word) - 2)]

@@ -1,0 +1,85 @@
+"""Words that say little about a subject. They are written as the index folds them: lower case, no accents."""
+
+# Grammar, in the interface's languages. Words that are also English terms (die, war, pod, os) are absent.
+STOP_WORDS = frozenset(
+    """
+    a about above after again against all also am among an and another any anyone anything are aren as at be
+    because been before being below between both but by can cannot could couldn d did didn do does doesn doing
+    don down during each either else etc even ever every few for from further had hadn has hasn have haven
+    having he her here hers herself him himself his how however i if in instead into is isn it its itself just
+    let ll m many me might more most much must my myself neither no nor not of off on once only onto or other
+    our ours out over own per quite rather re really s same shall she should shouldn since so some someone
+    something such t than that the their theirs them themselves then there these they this those though through
+    to too under unless until up upon us ve very via was wasn we were weren what whatever when where whether
+    which while who whom whose why will with within without would wouldn yet you your yours yourself
+    al como con cual cuando de del donde el ella en es esta estan este esto la las lo los mas muy para pero por
+    porque puedes que se sobre su sus un una uno y ya
+    au aux avec ce ces cette dans des du elle est et il je le les leur mais ne nous ou pas peux pour pourquoi
+    quand quel quelle qui quoi sont sur tu une vous
+    aber auch auf aus bei das dass dem den der ein eine einem einen einer fur habe ich ihr im ist kann kannst
+    nach nicht noch oder sich sie sind und uns vom von warum welche wenn werden wie wir wird wo zu zum zur
+    alla che come cosa da dei della di dove gli ha nel nella perche piu puoi quale questa questo sono
+    ao em essa esse foi isso mais na nao nas nos onde pode qual quando sao sem ser um uma voce
+    а без бы был была было быть в вы где да для до если есть же за и из или к как какои когда ли мне мы на не
+    но о он она они от по почему при с так то ты у уже что это я
+    """.split()  # noqa: SIM905
+)
+
+# Greetings, thanks and assent. A prompt of these alone is about nothing.
+SMALL_TALK = frozenset(
+    """
+    ahead alright amazing awesome bye carry cheers continue cool excellent fine go going good goodbye got great
+    hello hey hi hm hmm k keep kk lgtm looks lot morning nice nope now oh ok okay perfect please pls proceed
+    right sorry sounds sure thank thanks thx ty wait well wow yeah yep yes yup
+    adelante buenas continua favor gracias hola perfecto si sigue vale bonjour merci oui parfait plait salut
+    beaucoup bitte danke dank hallo ja nein super vielen weiter ciao grazie mille perfetto prego obrigada
+    obrigado ola sim дальше нет пожалуиста привет продолжаи спасибо хорошо большое
+    """.split()  # noqa: SIM905
+)
+
+# Everyday words and those of all programming. They count in a match, but prove less than a name would.
+COMMON_WORDS = frozenset(
+    """
+    able accept actually add allow almost already always answer app application apply approach argument around
+    array ask attribute available avoid away back bad base begin believe best better big bit body book boolean
+    bottom break bring broken bug button call came care case cause certain change check choose class clean
+    clear close code column command comment common compare complete component consider constant contain
+    content convert copy correct count create current data date day decide default define delete describe
+    detail difference different directory display done draft draw easy edit element empty enable end enough
+    entry error everything exactly example exist expect explain fail failure false fast feature feel field
+    figure file fill filter find finish first fix folder follow form format found free friend front full fun
+    function game general generate get give group handle happen hard head help helper high hold home hope hour
+    idea implement import important improve include info information input inside instance integer interface
+    issue item job key kind know language large last late later latest lead learn least leave left less letter
+    level library life like likely line link list little live local long look loop low made main make manage
+    matter may maybe mean member mention message method mind minute missing mode module month move name nearly
+    need never new next night non note nothing number object often old one open option order output page
+    paragraph parameter parse part pass people perhaps person pick place plan play point possible prefer
+    prepare pretty print probably problem process program project proper property provide public put question
+    quick random read ready real reason receive recent recommend refactor remember remove rename replace reply
+    repo request require rest result return review rewrite run said say second section see seem send sentence
+    separate service set setting several share ship short show side simple simplify single size small sort
+    source split start state statement stay step still stop store story string stuff style suggest summarize
+    summary support switch syntax system table take talk task team tell term test text thing think three tidy
+    time tiny title today together tomorrow tonight took top true try turn two type understand undo unused
+    update usage use useful user usual value variable version view want way week went whole word work world
+    write written wrong year yesterday zero
+    """.split()  # noqa: SIM905
+)
+
+# Forms that no stemmer joins: "when did it break?" is answered by "it broke".
+_IRREGULAR = """
+    become,became begin,began,begun break,broke,broken bring,brought build,built buy,bought catch,caught
+    child,children choose,chose,chosen come,came draw,drew,drawn drink,drank drive,drove,driven eat,ate,eaten
+    fall,fell,fallen feel,felt fight,fought find,found fly,flew,flown forget,forgot,forgotten freeze,froze,frozen
+    get,got,gotten give,gave,given go,went,gone grow,grew,grown hang,hung hear,heard hide,hid,hidden hold,held
+    index,indices keep,kept know,knew,known lead,led lose,lost make,made mean,meant meet,met
+    overwrite,overwrote,overwritten pay,paid rebuild,rebuilt rewrite,rewrote,rewritten ride,rode,ridden run,ran
+    say,said see,saw,seen sell,sold send,sent show,shown sing,sang,sung sit,sat sleep,slept speak,spoke,spoken
+    spend,spent stand,stood steal,stole,stolen swim,swam take,took,taken teach,taught tell,told think,thought
+    throw,threw,thrown understand,understood wake,woke wear,wore,worn win,won write,wrote,written
+"""
+WORD_FORMS = {form: forms for group in _IRREGULAR.split() for forms in [group.split(",")] for form in forms}
+
+# Particles and pronouns of Chinese, which has no spaces to set them apart.
+STOP_CHARACTERS = "的了是在我你他她它们吗呢吧啊这那么什怎请把和就都也谢好嗯哪"
