@@ -1,4 +1,7 @@
-"""Items as a model gets them: redacted first, then cut to a bounded size."""
+"""Items as a model gets them: redacted first, then cut to a bounded size.
+
+Some agents show their model only the structured part of a result, so that must say all that the text does.
+"""
 
 import json
 from collections.abc import Sequence
@@ -28,6 +31,13 @@ def public(item: Item, length: int = MAX_CHARACTERS, offset: int = 0) -> dict[st
 
 def public_list(items: Sequence[Item]) -> list[dict[str, Any]]:
     return [public(item, MAX_CHARACTERS // len(items)) for item in items]
+
+
+def in_brief(item: Item) -> dict[str, Any]:
+    """For the many rows of a plan or a tree."""
+    brief = {"id": item.id, "kind": item.kind, "status": item.status, "text": descriptions.brief(item.text)}
+    reason = {"reason": descriptions.brief(item.details["reason"])} if item.details.get("reason") else {}
+    return brief | reason | ({"stale": True} if item.stale else {})
 
 
 def whole_text(item: Item, offset: int = 0) -> str:

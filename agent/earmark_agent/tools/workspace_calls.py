@@ -11,7 +11,7 @@ from earmark.text.clean import counted
 from earmark.text.secrets import redact
 from earmark.workspace.plans import Plan
 from earmark_agent import descriptions
-from earmark_agent.tools.results import MAX_ROWS, bounded, public, public_list, result, whole_text
+from earmark_agent.tools.results import MAX_ROWS, bounded, in_brief, public, public_list, result, whole_text
 from earmark_agent.tools.tool import Result
 
 Arguments = dict[str, Any]
@@ -19,6 +19,8 @@ Arguments = dict[str, Any]
 _DEFAULT_HITS = 8
 _MAX_QUERY = 10_000
 _HIT_LENGTH = 240
+# Of a text that the model has just written itself.
+_ECHO_LENGTH = 1000
 
 
 def search(memory: Memory, arguments: Arguments) -> Result:
@@ -34,15 +36,21 @@ def search(memory: Memory, arguments: Arguments) -> Result:
         f"{descriptions.label(item)}: {excerpt(redact(item.text), marks, _HIT_LENGTH)}"
         for item, marks in hits
     ]
-    listing = bounded("\n".join([*(rows or ["Nothing was found."]), *_search_remarks(memory, kind, items)]))
+    remarks = _search_remarks(memory, kind)
+    hint = (
+        ["memory_get gives a whole text by its id."]
+        if any(len(item.text) > _HIT_LENGTH for item in items)
+        else []
+    )
+    listing = bounded("\n".join([*(rows or ["Nothing was found."]), *hint, *remarks]))
     summary = f"{counted(len(items), 'hit')} for {descriptions.brief(text, 60)!r}"
-    return Result(listing, {"results": public_list(items)}, summary)
+    return Result(
+        listing, {"results": public_list(items)} | ({"remarks": remarks} if remarks else {}), summary
+    )
 
 
-def _search_remarks(memory: Memory, kind: str | None, items: list[Item]) -> list[str]:
+def _search_remarks(memory: Memory, kind: str | None) -> list[str]:
     remarks = []
-    if any(len(item.text) > _HIT_LENGTH for item in items):
-        remarks.append("memory_get gives a whole text by its id.")
     if kind == "message" and not memory.settings["history.modelSearch"]:
         remarks.append("Past conversations are closed to you until the user turns on history.modelSearch.")
     if not memory.is_trusted(memory.workspace.path):
@@ -81,8 +89,10 @@ def remember(memory: Memory, arguments: Arguments) -> Result:
         files=arguments.get("files", ()),
     )
     text = descriptions.remembered(stored, lambda short_id: f'call again with key "{short_id}"')
-    similar = [item.id for item in stored.similar]
-    return result(text, id=stored.item.id, outcome=stored.outcome, item=public(stored.item), similar=similar)
+    advice = {"advice": text} if stored.outcome == "duplicate" or stored.similar else {}
+    return result(
+        text, id=stored.item.id, outcome=stored.outcome, item=public(stored.item, _ECHO_LENGTH), **advice
+    )
 
 
 def log(memory: Memory, arguments: Arguments) -> Result:
@@ -96,20 +106,20 @@ def log(memory: Memory, arguments: Arguments) -> Result:
         item = records.report_progress(
             arguments.get("status") or "done", _needed(arguments, "text", "for progress"), detail
         )
-    return result(f"Recorded {descriptions.line(item)}", id=item.id, item=public(item))
+    return result(f"Recorded {descriptions.line(item)}", id=item.id, item=public(item, _ECHO_LENGTH))
 
 
 def plan(memory: Memory, arguments: Arguments) -> Result:
     plans, action, wanted = _trusted(memory).workspace.plans, arguments["action"], arguments.get("id", "")
     if action == "list":
         listed = plans.listed(finished_too=True)[:MAX_ROWS]
-        return result(descriptions.plan_lines(listed), plans=public_list([each.item for each in listed]))
+        return result(descriptions.plan_lines(listed), plans=[_plan_in_brief(each) for each in listed])
     if action == "set":
         status = _needed(arguments, "status", "to set one")
         item = memory.workspace.find(_needed(arguments, "id", "to set a status"), "task", "plan")
         item = plans.set_status(item, status, arguments.get("reason", ""))
         owner = plans.holding(item)
-        return result(descriptions.status_change(item, owner), item=public(item), **_plan_fields(owner, []))
+        return result(descriptions.status_change(item, owner), item=in_brief(item), **_plan_fields(owner))
     if action == "create":
         shown = plans.create(_needed(arguments, "text", "for a new plan"), arguments.get("tasks", ()))
     elif action == "add":
@@ -121,12 +131,19 @@ def plan(memory: Memory, arguments: Arguments) -> Result:
     left_out = (
         f"\n{len(shown.tasks) - len(tasks):,} tasks are not listed." if len(tasks) < len(shown.tasks) else ""
     )
-    return result(descriptions.plan_with(shown, tasks) + left_out, **_plan_fields(shown, tasks))
+    return result(
+        descriptions.plan_with(shown, tasks) + left_out,
+        tasks=list(map(in_brief, tasks)),
+        **_plan_fields(shown),
+    )
 
 
-def _plan_fields(shown: Plan, tasks: list[Item]) -> dict[str, Any]:
-    next_task = shown.next_task and public(shown.next_task, 1000)
-    return {"plan": public(shown.item, 1000), "tasks": public_list(tasks), "next": next_task}
+def _plan_in_brief(shown: Plan) -> dict[str, Any]:
+    return in_brief(shown.item) | {"done": shown.done, "total": shown.total}
+
+
+def _plan_fields(shown: Plan) -> dict[str, Any]:
+    return {"plan": _plan_in_brief(shown), "next": shown.next_task and in_brief(shown.next_task)}
 
 
 def link(memory: Memory, arguments: Arguments) -> Result:
@@ -139,11 +156,19 @@ def link(memory: Memory, arguments: Arguments) -> Result:
         source, arguments.get("depth", 1), arguments.get("direction", "both"), limit=MAX_ROWS
     )
     links = [
-        node.to_json(depth)
-        | {"item": node.item and public(node.item, 200), "link": node.link and public(node.link, 200)}
+        {
+            "id": node.link.id,
+            "from": node.link.details["source"],
+            "relation": node.relation,
+            "to": node.link.details["target"],
+            "note": descriptions.brief(node.link.text, 80),
+            "depth": depth,
+            "item": node.item and in_brief(node.item),
+        }
         for depth, node in found.root.walk()
+        if node.link
     ]
-    return result(descriptions.tree(found), nodes=links, complete=found.complete)
+    return result(descriptions.tree(found), links=links, complete=found.complete)
 
 
 def forget(memory: Memory, arguments: Arguments) -> Result:

@@ -1,5 +1,6 @@
 """Reading what a project remembers: by id, by kind, by question, and as a history."""
 
+import re
 from typing import NamedTuple
 
 from earmark.errors import NotFound
@@ -9,6 +10,7 @@ from earmark.operations.links import Links
 from earmark.operations.lookup import Lookup
 from earmark.search.engine import Search
 from earmark.search.query import Query
+from earmark.search.words import fold
 from earmark.sources import Sources
 from earmark.text.clean import encodable, is_blank, one_line
 from earmark.text.prefixes import only_match
@@ -73,13 +75,15 @@ class Browsing:
 
     def retrieve(self, query: Query) -> list[tuple[Item, tuple[str, ...]]]:
         """Exact id or key, then full text; failing both, substring. Each hit comes with the words that matched."""
-        if not is_blank(query.text):
-            if answers := self._search.ask(query):
-                return [(answer.item, answer.matched) for answer in answers]
-            literal = one_line(query.text)[:_LONGEST_SUBSTRING].replace('"', " ")
-            query = query._replace(text=f'"{literal}"')
-        found = self._search.find(query)
-        return [(item, found.marks) for item in found.items]
+        if answers := not is_blank(query.text) and self._search.ask(query):
+            return [(answer.item, answer.matched) for answer in answers]
+        literal = fold(one_line(query.text))
+        # Typed search finds the inside of words, but also reads signs as syntax and forgives typing errors.
+        terms = " ".join(re.sub(r'["!:]', " ", literal[:_LONGEST_SUBSTRING]).split())
+        found = self._search.find(query._replace(text=terms)).items
+        return [
+            (item, (literal,) if literal else ()) for item in found if literal in fold(one_line(item.text))
+        ]
 
     def history(self, item: Item) -> list[Version]:
         """Newest first."""
@@ -90,7 +94,8 @@ class Browsing:
     def events(self, limit: int = 50) -> list[Version]:
         """The project's latest changes, newest first."""
         sources, links = self._sources, Links(self._sources, self._search)
-        latest, versions = sources.workspace.events(limit=limit), {}
+        latest = sources.workspace.events(limit=limit)
+        versions: dict[str, Version] = {}
         for record in filter(None, map(sources.workspace.get, {event.item for event in latest})):
             entry = links.end(record.id) if record.entry and not record.trashed else None
             text = entry.text if entry else record.text or record.relation or ""

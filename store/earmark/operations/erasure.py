@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from earmark.item import Item
 from earmark.operations.homes import home_of, notes_of
 from earmark.search.engine import Search
 from earmark.search.query import Query
@@ -55,10 +54,10 @@ def erase_from_handoffs(workspace: Workspace, lines: Sequence[str], spared: str)
                 connection.execute("INSERT OR IGNORE INTO unscrubbed VALUES (?)", (handoff.id,))
 
 
-def blank_summaries(home: Sources, search: Search, lines: Sequence[str], purged: Item) -> None:
+def blank_summaries(home: Sources, search: Search, lines: Sequence[str], spared: str) -> None:
     for block in search.find(Query("", "all", ("session",), limit=100_000)).items:
         text = without(lines, block.text)
-        if text != block.text and block.id != purged.id and home_of(home, block) is home:
+        if text != block.text and block.id != spared and home_of(home, block) is home:
             with home.workspace.journal.meaning(Purpose(conceals=True)):
                 notes_of(home, block).edit(block.id, text, expected=block.text)
 

@@ -99,7 +99,7 @@ class Trash:
         texts = list(dict.fromkeys(filter(None, [item.text, *(_texts(home, record) if record else ())])))
         lines = distinctive_lines(texts)
         # Copies go before the original, so that a purge that was cut short can be repeated.
-        blank_summaries(home, self._search, lines, item)
+        blank_summaries(home, self._search, lines, spared=item.id)
         erase_from_handoffs(workspace, lines, spared=item.id)
         workspace.file.backups.erase(plain_stretches(lines or texts))
         if is_live_entry:
@@ -133,7 +133,7 @@ class Trash:
     def _scrub(self, home: Sources, erased: int, texts: Sequence[str]) -> Erasure:
         search = self._search
         sought = list(dict.fromkeys([*texts, *distinctive_lines(texts)]))[:MAX_TEXTS_SOUGHT]
-        messages = search.scrub(text for text in sought if distinctive_lines([text]))
+        messages = search.scrub([text for text in sought if distinctive_lines([text])])
         home.personal.scrub()
         if home.workspace.query("SELECT 1 FROM unscrubbed"):
             raise Busy(

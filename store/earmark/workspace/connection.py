@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 # Past this many erased records, dropping every backup is quicker than searching them.
 _MAX_SEARCHED_IDS = 100
-_CHECKPOINT_WAIT_MILLISECONDS = 3000
+CHECKPOINT_WAIT_MILLISECONDS = 3000
 
 
 class DatabaseFile:
@@ -36,6 +36,7 @@ class DatabaseFile:
         self._connection: sqlite3.Connection | None = None
         self._opened: tuple[Path, int] | None = None
         self._is_checked = False
+        self._is_frozen = False
         self._users = 0
 
     @property
@@ -59,7 +60,8 @@ class DatabaseFile:
         with self._lock:
             if self._connection:
                 self._connection.close()
-            self._connection, self._opened, self._is_checked = None, None, False
+            self._connection, self._opened = None, None
+            self._is_checked = self._is_frozen = False
 
     def refuse_if_off(self) -> None:
         if not self.enabled:
@@ -123,11 +125,16 @@ class DatabaseFile:
                 self._users -= 1
 
     def _current(self, create: bool) -> sqlite3.Connection | None:
-        if self._opened and (not self.enabled or self._opened != self._identity()):
+        if self._connection and (self._is_frozen or not self.enabled or self._opened != self._identity()):
             self.close()
         if self._connection is None and self.enabled and (create or self._identity()):
-            self._connection = self._open(create)
-            self._opened = self._identity() if self._connection else None
+            try:
+                self._connection = self._open(create)
+            except sqlite3.Error as error:
+                if create or not database.cannot_make_files(error) or _log_size(self.path):
+                    raise
+                self._connection = self._open_frozen()
+            self._opened = self._identity()
         return self._connection
 
     def _identity(self) -> tuple[Path, int] | None:
@@ -148,8 +155,6 @@ class DatabaseFile:
             return None
         if not version:
             location.keep_out_of_git(path)
-        elif _is_frozen(path):
-            return _peek(path, "immutable=1")
         connection = database.connect(path, create=True)
         try:
             connection.execute("PRAGMA temp_store = MEMORY")
@@ -160,10 +165,26 @@ class DatabaseFile:
             raise
         return connection
 
+    def _open_frozen(self) -> sqlite3.Connection:
+        """For one read on a full or read-only disk, where WAL cannot make the files that it needs."""
+        connection = _peek(self.path, "immutable=1")
+        try:
+            is_current = database.checked_version(
+                connection, self.path, APPLICATION_ID, len(MIGRATIONS)
+            ) == len(MIGRATIONS)
+            if not is_current:
+                raise StoreError(
+                    f"{self.path} needs an upgrade but cannot be written. Check its permissions and the disk space."
+                )
+        except BaseException:
+            connection.close()
+            raise
+        self._is_frozen = True
+        return connection
+
     def _version(self, path: Path) -> int:
         # Closing a connection that may write would fold another program's log into its database.
-        mode = "immutable=1" if _is_frozen(path) else "mode=ro" if _has_log(path) else "mode=rw"
-        with closing(_peek(path, mode)) as connection:
+        with closing(_peek(path, "mode=ro" if _log_size(path) else "mode=rw")) as connection:
             return database.checked_version(connection, path, APPLICATION_ID, len(MIGRATIONS))
 
     def _migrate(self, connection: sqlite3.Connection) -> None:
@@ -196,7 +217,7 @@ class DatabaseFile:
             self.backups.erase(record for (record,) in erased)
         # secure_delete misses the copies of a row that stay behind when pages are rebalanced.
         connection.execute("VACUUM")
-        connection.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_WAIT_MILLISECONDS}")
+        connection.execute(f"PRAGMA busy_timeout = {CHECKPOINT_WAIT_MILLISECONDS}")
         try:
             is_blocked = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
         finally:
@@ -206,13 +227,11 @@ class DatabaseFile:
                 connection.executemany("DELETE FROM unscrubbed WHERE id = ?", erased)
 
 
-def _has_log(path: Path) -> bool:
-    return os.path.exists(f"{os.path.realpath(path)}-wal")
-
-
-def _is_frozen(path: Path) -> bool:
-    """In a read-only folder, WAL cannot make the files that it needs even for reading."""
-    return not os.access(path.parent, os.W_OK) and not _has_log(path)
+def _log_size(path: Path) -> int:
+    try:
+        return os.path.getsize(f"{os.path.realpath(path)}-wal")
+    except OSError:
+        return 0
 
 
 def _peek(path: Path, option: str) -> sqlite3.Connection:

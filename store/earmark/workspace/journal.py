@@ -81,8 +81,8 @@ class Journal:
         try:
             intent = self._begin(path, old, new, changes)
         except (EarmarkError, OSError):
-            # The notes must stay usable while the database is not.
-            if _purpose.get():
+            # The notes stay usable while the database is not, unless it would lose track of an entry.
+            if _purpose.get() or self._has_stand_in(changes):
                 raise
         try:
             yield
@@ -113,6 +113,12 @@ class Journal:
             return None
         purpose = _purpose.get()
         steps = [_step(change, purpose) for change in changes if purpose or self._is_worth_recording(change)]
+        place = encodable(os.path.relpath(path, workspace.project.root))
+        if workspace.query("SELECT 1 FROM intents WHERE path = ?", place):
+            # We hold the file's lock, so the writers of the intents that stay died before they published.
+            self.settle()
+            with workspace.file.writing(back_up=False) as connection:
+                connection.execute("DELETE FROM intents WHERE path = ?", (place,))
         if not steps:
             return None
         body = {
@@ -123,13 +129,15 @@ class Journal:
             "purpose": (purpose or Purpose())._asdict(),
             "maker": workspace.provenance() | {"cwd": folder},
         }
-        intent, place = random_id(), encodable(os.path.relpath(path, workspace.project.root))
-        self.settle()
+        intent = random_id()
         with workspace.file.writing(back_up=False) as connection:
-            # We hold the file's lock, so the writers of these died before they published.
-            connection.execute("DELETE FROM intents WHERE path = ?", (place,))
             connection.execute("INSERT INTO intents VALUES (?, ?, ?)", (intent, place, to_json(body)))
         return intent
+
+    def _has_stand_in(self, changes: Sequence[Change]) -> bool:
+        with suppress(EarmarkError, OSError):
+            return any(change.before and self._workspace.stand_in(change.before.id) for change in changes)
+        return False
 
     def _is_worth_recording(self, change: Change) -> bool:
         """Session markers are written unasked, and so must not create a database."""

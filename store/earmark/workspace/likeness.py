@@ -61,6 +61,7 @@ def _words(text: str) -> set[str]:
 
 
 def _stem(word: str) -> str:
+    """`run`, `runs` and `running` come out the same."""
     if word in _NEGATIONS or not word.isalpha():
         return word
-    return re.sub(r"(?<=\w{2})(?:ing|ed|es|e|s)$", "", word)
+    return re.sub(r"(.)\1$", r"\1", re.sub(r"(?<=\w{2})(?:ing|ed|es|e|s)$", "", word))

@@ -62,7 +62,7 @@ def keep_out_of_git(path: Path) -> None:
 
 
 def _is_shared_setting(settings: Settings) -> bool:
-    return os.path.normpath(settings[SETTING].strip()).startswith(("/", "~", ".."))
+    return os.path.normpath(str(settings[SETTING]).strip()).startswith(("/", "~", ".."))
 
 
 def _owners(path: Path) -> set[str]:

@@ -277,7 +277,9 @@ class Workspace:
 
     def add(self, kind: str, text: str, *, action: str = "added", **fields: Any) -> Record:
         now = clock.now()
-        values = {"id": random_id(), "created": now, "updated": now} | self.provenance() | fields
+        values: dict[str, Any] = (
+            {"id": random_id(), "created": now, "updated": now} | self.provenance() | fields
+        )
         record = Record(kind=kind, text=text, **values)
         self._put(record, action, "", {})
         return record

@@ -1,0 +1,222 @@
+"""Facts and lessons: superseding, near-duplicates, provenance, cited files, secrets and corrections."""
+
+import pytest
+
+from earmark.errors import Conflict, NotFound, Refused
+from earmark.history.model import LiveSession
+from earmark.memory import Memory
+from earmark.search.query import Query
+from support import world
+from support.secrets import github_token
+
+
+def served(memory, words=""):
+    return [item.text for item in memory.search.find(Query(words)).items]
+
+
+def test_the_same_key_supersedes_and_the_old_value_stays_in_the_history(memory):
+    first = memory.records.remember("use npm", key="package-manager", pin=True).item
+    assert served(memory) == ["use npm"]
+    second = memory.records.remember("use pnpm", key="Package-Manager")
+
+    assert (second.outcome, second.item.id, second.item.pinned) == ("superseded", first.id, True)
+    assert served(memory) == ["use pnpm"]
+    history = [(event.action, text) for event, text in memory.records.history(second.item)]
+    assert history == [("superseded", "use pnpm"), ("added", "use npm")]
+
+
+def test_a_lesson_stays_one_when_its_key_is_reused_without_a_kind(memory):
+    memory.records.remember("run the linter first", kind="lesson", key="order")
+    assert memory.records.remember("run the tests first", key="order").item.kind == "lesson"
+
+
+@pytest.mark.parametrize(
+    ("stored", "again"),
+    [
+        ("The tests run with pytest -q", "the tests run with pytest -q."),
+        ("The tests run with pytest", "Tests are always running with  pytest!"),
+        ("Deploy staging from the release branch", "Deploy staging only from the release branch"),
+        ("明天更新数据库配置", "明天更新数据库配置。"),
+        ("🎉", "🎉"),
+        ("it is", "It is"),
+    ],
+)
+def test_a_near_duplicate_gives_the_existing_record_which_its_id_supersedes(memory, stored, again):
+    first = memory.records.remember(stored).item
+    duplicate = memory.records.remember(again, pin=True)
+    assert (duplicate.outcome, duplicate.item.id, duplicate.item.pinned) == ("duplicate", first.id, True)
+    assert served(memory) == [stored]
+
+    replaced = memory.records.remember("something else", key=first.short_id).item
+    assert (replaced.id, replaced.key, served(memory)) == (first.id, None, ["something else"])
+
+
+@pytest.mark.parametrize(
+    ("stored", "other"),
+    [
+        ("The staging database listens on port 5433", "The staging database listens on port 5434"),
+        ("Run the migrations before the deploy script", "Never run the migrations before the deploy script"),
+        ("Install the frontend packages with npm", "Install the frontend packages with pnpm"),
+        ("The parser library is written in C", "The parser library is written in C++"),
+    ],
+)
+def test_a_statement_that_differs_is_stored_and_names_what_it_may_replace(memory, stored, other):
+    first = memory.records.remember(stored).item
+    second = memory.records.remember(other)
+    assert second.outcome == "added"
+    assert [item.id for item in second.similar] == [first.id]
+
+
+def test_the_same_words_take_a_key_instead_of_gaining_a_twin(memory):
+    first = memory.records.remember("use pnpm").item
+    keyed = memory.records.remember("use pnpm", key="pm").item
+    assert (keyed.id, keyed.key) == (first.id, "pm")
+
+
+def test_a_record_knows_its_maker_branch_and_conversation(project):
+    world.git(world.git_init(project), "checkout", "-q", "-b", "fix/login")
+    with Memory(project, session=LiveSession("pi", "talk-1")) as memory:
+        memory.author = "model"
+        made = [
+            memory.records.remember("The cache is per user").item,
+            memory.records.decide("Cache in Redis"),
+        ]
+    for item in made:
+        assert (item.author, item.branch, item.agent, item.session) == ("model", "fix/login", "pi", "talk-1")
+
+
+def test_a_record_is_stale_from_a_change_to_its_file_until_it_is_confirmed_or_corrected(memory, project):
+    source = project / "config.py"
+    source.write_text("TIMEOUT = 5\n")
+    fact = memory.records.remember("The timeout is five seconds", files=["config.py"]).item
+
+    def is_stale():
+        marks = {memory.lookup.item(fact.id).stale, memory.search.find(Query("timeout")).items[0].stale}
+        assert marks == {memory.records.find(fact.id).stale}
+        return marks.pop()
+
+    source.write_bytes(b"TIMEOUT = 5\r\n")
+    assert not is_stale()
+    source.write_text("TIMEOUT = 50\n")
+    assert is_stale()
+    assert memory.records.pin(fact).details["changed_files"] == ["config.py"]
+    memory.records.edit(fact, "The timeout is fifty seconds")
+    assert not is_stale()
+    source.unlink()
+    assert is_stale()
+    memory.records.confirm(memory.records.find(fact.id))
+    assert not is_stale()
+
+
+def test_a_file_is_cited_by_its_place_in_the_project_and_judged_in_the_present_checkout(project, home):
+    world.git_init(project)
+    (project / "src").mkdir()
+    (project / "src/app.py").write_text("one\n")
+    world.git(project, "add", "src")
+    world.git(project, "commit", "-qm", "Add")
+    world.git(project, "worktree", "add", "-q", home / "side", "-b", "side")
+    with Memory(project / "src") as memory:
+        fact = memory.records.remember("The app prints one", files=["app.py"]).item
+    assert list(fact.details["files"]) == ["src/app.py"]
+
+    (home / "side/src/app.py").write_text("other\n")
+    with Memory(home / "side") as there, Memory(project) as here:
+        assert (there.records.find(fact.id).stale, here.records.find(fact.id).stale) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("gone.py", "not a file"), (".", "not a file"), ("../x", "outside")]
+)
+def test_only_a_file_of_the_project_can_be_cited(memory, home, name, cause):
+    (home / "x").write_text("x")
+    with pytest.raises(Refused, match=cause):
+        memory.records.remember("Something", files=[name])
+    assert not memory.workspace.path.exists()
+
+
+def test_secrets_are_refused_in_every_field_without_an_echo(memory, home):
+    records, plans, token = memory.records, memory.workspace.plans, github_token()
+    fact, plan = records.remember("Deploys are risk-based").item, plans.create("Ship", ["Test"])
+    attempts = [
+        lambda: records.remember("db password is plum-42"),
+        lambda: records.remember("plum-42", key="db_password"),
+        lambda: records.remember("Harmless", key=token),
+        lambda: records.edit(fact, token),
+        lambda: records.tag(fact, [token]),
+        lambda: records.forget(fact, token),
+        lambda: records.decide("Use a token", why=token),
+        lambda: records.report_progress("done", "Logged in", evidence=token),
+        lambda: records.report_progress(token, "Logged in"),
+        lambda: plans.create("Log in", [token]),
+        lambda: plans.set_status(plan.tasks[0], "blocked", token),
+        lambda: memory.links.link(fact, plan.item, note=token),
+        lambda: memory.links.link(fact, plan.item, relation=token),
+    ]
+    for attempt in attempts:
+        with pytest.raises(Refused, match=r"(?i)secret|password|token") as refusal:
+            attempt()
+        assert "plum" not in str(refusal.value) and token[4:] not in str(refusal.value)
+    for secret in (token, token.lower(), "plum-42"):
+        assert world.files_holding(secret, home) == []
+    assert records.remember("Fixed in 3f9a1c2e7b4d8a6f0e5c1b2a3d4e5f60718293a4").outcome == "added"
+
+
+@pytest.mark.parametrize("text", ["", " \n\u3000", "\x1b[31m", "x" * 100_001])
+def test_an_empty_or_oversized_text_is_refused(memory, text):
+    with pytest.raises(Refused, match=r"empty|limit is 100,000"):
+        memory.records.remember(text)
+
+
+def test_broken_text_is_stored_as_readable_text(memory):
+    assert memory.records.remember("half \ud83d a\0pair\r\nend").item.text == "half \ufffd a pair\nend"
+
+
+@pytest.mark.parametrize("kind", ["fact", "decision"])
+def test_an_edit_never_overwrites_one_made_elsewhere(memory, project, kind):
+    read = memory.records.create(kind, "Keep tasks in SQLite\nOne writer")
+    with Memory(project) as other:
+        other.records.pin(read)
+        read = memory.records.edit(read, "Keep tasks in SQLite\nTwo writers")
+        other.records.edit(read, "Keep tasks in SQLite\nTheir reason")
+    with pytest.raises(Conflict):
+        memory.records.edit(read, "Keep tasks in SQLite\nOur reason")
+    assert memory.records.find(read.id).text.endswith("Their reason")
+
+
+def test_a_record_that_was_forgotten_meanwhile_is_not_changed(memory):
+    fact = memory.records.remember("Short-lived").item
+    memory.records.forget(fact)
+    with pytest.raises(NotFound, match="removed meanwhile"):
+        memory.records.edit(fact, "Changed")
+
+
+@pytest.mark.parametrize("kind", ["lesson", "gotcha"])
+def test_tags_and_pins_reach_the_search(memory, kind):
+    item = memory.records.create(kind, "The upload test is flaky")
+    assert served(memory, "tag:ci") == []
+    memory.records.pin(memory.records.tag(item, ["#CI, tests", "ci"]))
+    [found] = memory.search.find(Query("tag:ci")).items
+    assert (found.id, found.tags, found.pinned) == (item.id, ("ci", "tests"), True)
+
+
+def test_an_ambiguous_prefix_lists_its_candidates(memory):
+    for ending in "01":
+        memory.workspace.add("fact", f"Twin {ending}", id="abc" + ending * 13)
+    with pytest.raises(Refused, match=r"(?s)More than one.*Twin 0.*Twin 1"):
+        memory.records.find("ABC")
+    assert memory.records.find("abc1").text == "Twin 1"
+
+
+def test_retrieval_goes_by_key_then_words_then_substring(memory):
+    memory.records.remember("Use pnpm in this repository", key="packages")
+    memory.records.remember("The packages folder holds 100% of the libraries")
+    memory.records.remember("明天更新数据库配置")
+
+    def best(text):
+        return [item.text for item, _ in memory.records.retrieve(Query(text, "project"))][:1]
+
+    assert best("packages") == ["Use pnpm in this repository"]
+    assert best("where are the libraries kept?") == ["The packages folder holds 100% of the libraries"]
+    assert best("POSITOR") == ["Use pnpm in this repository"]
+    assert best("配置") == ["明天更新数据库配置"]
+    assert best("po_itor") == best("zebra") == best('NOT "') == []

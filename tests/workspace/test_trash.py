@@ -1,0 +1,182 @@
+"""Forgetting, restoring, purging and clearing."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from earmark.errors import Busy, Conflict, NotFound, Refused
+from earmark.memory import Memory
+from earmark.search.query import Query
+from earmark.workspace import connection
+from support import world
+from support.host import StandIn
+from support.sessions import conversation
+
+KINDS = ["fact", "lesson", "plan", "decision", "gotcha", "todo", "note"]
+
+
+def found(memory, words):
+    return [item.id for item in memory.search.find(Query(words)).items]
+
+
+def without_clock(notes):
+    return [line for line in notes.read_text().splitlines() if not line.startswith("lastUpdated")]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_restore_undoes_forget(memory, kind):
+    item = memory.records.pin(memory.records.create(kind, "Quokkas guard the queue"))
+    memory.records.forget(item, "out of date")
+    assert found(memory, "quokkas") == []
+    [trashed] = memory.records.trash()
+    assert (trashed.id, trashed.text, trashed.details["trash_reason"]) == (item.id, item.text, "out of date")
+
+    restored = memory.records.restore(trashed)
+    assert (restored.id, restored.text, restored.pinned) == (item.id, item.text, True)
+    assert (found(memory, "quokkas"), memory.records.trash()) == ([item.id], [])
+    actions = [version.event.action for version in memory.records.history(restored)]
+    assert actions == ["restored", "forgotten", "pinned", "added"]
+    with pytest.raises(NotFound, match="not in the trash"):
+        memory.records.restore(trashed)
+
+
+def test_an_entry_goes_back_to_its_place_in_a_subfolders_notes(project):
+    world.git_init(project)
+    (project / "api").mkdir()
+    with Memory(project / "api") as inner:
+        middle = [inner.records.decide(title, "Because") for title in ("One", "Two", "Three")][1]
+    before = without_clock(project / "api/pi.md")
+    with Memory(project) as memory:
+        memory.records.forget(memory.records.find(middle.short_id))
+        assert "Two" not in (project / "api/pi.md").read_text()
+        memory.records.restore(memory.records.forgotten(middle.short_id))
+    assert without_clock(project / "api/pi.md") == before
+    assert not (project / "pi.md").exists()
+
+
+def test_todos_that_the_notes_clear_land_in_the_trash(memory):
+    memory.records.set_status(memory.records.create("todo", "Sweep"), "done")
+    memory.notes.clear_done()
+    assert memory.records.restore(*memory.records.trash()).status == "done"
+
+
+def test_an_entry_is_restored_by_an_id_that_it_once_had(memory):
+    old = memory.records.decide("Use SQLite")
+    memory.records.edit(old, "Use Postgres")
+    memory.records.forget(memory.records.find(old.id))
+    assert memory.records.restore(memory.records.forgotten(old.id)).text == "Use Postgres"
+
+
+def test_a_restore_never_gives_one_key_two_values(memory):
+    old = memory.records.remember("use npm", key="pm").item
+    memory.records.forget(old)
+    new = memory.records.remember("use pnpm", key="pm").item
+    with pytest.raises(Conflict, match=new.id):
+        memory.records.restore(old)
+
+
+def test_a_decision_goes_to_the_database_while_the_notes_are_off(memory, project):
+    memory.settings.set("notes.enabled", False)
+    decision = memory.records.decide("Use SQLite", "One file", alternatives=["Postgres"])
+    assert decision.text == "Use SQLite\nWhy: One file\nAlternatives considered: Postgres"
+    memory.settings.set("notes.enabled", True)
+    memory.records.forget(memory.records.edit(decision, "Use DuckDB"))
+    memory.records.restore(decision)
+    assert [item.text for item in memory.records.listed("decision")] == ["Use DuckDB"]
+    assert not (project / "pi.md").exists()
+
+
+@pytest.mark.parametrize("forgotten_first", [False, True])
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_purge_leaves_no_version_of_the_text_in_any_file(memory, project, home, kind, forgotten_first):
+    bystander = memory.records.create("gotcha", "Bystanders stay")
+    item = memory.records.create(kind, "Quokkas *guard* the queue")
+    memory.links.link(bystander, item, note="Numbats agree")
+    assert found(memory, "quokkas") == [item.id]
+    item = memory.records.edit(item, "Wombats guard the queue")
+    # Another session, whose open connection keeps the write-ahead log alive.
+    with Memory(project) as other:
+        assert found(other, "wombats") == [item.id]
+        if forgotten_first:
+            memory.records.forget(item)
+            [item] = memory.records.trash()
+        memory.removal.purge(item)
+        for word in ("uokka", "ombat", "umbat"):
+            assert world.files_holding(word, home) == []
+        assert found(other, "") == [bystander.id]
+    assert memory.records.trash() == []
+
+
+def test_a_purge_reaches_rows_that_sqlite_has_moved_between_pages(memory, home):
+    with memory.workspace.writing():
+        items = [
+            memory.workspace.add("fact", f"marker{number:03}x " * (number % 40 + 1)) for number in range(300)
+        ]
+    for record in items[::60]:
+        memory.records.purge(memory.workspace.item(record))
+        assert world.files_holding(record.text[:10], home) == []
+
+
+def test_a_purge_cuts_the_text_from_handoffs_and_the_session_log(memory, home):
+    long_title = "Quokkas guard the queue " + "and then some more " * 12
+    decision = memory.records.decide("Placeholder")
+    with StandIn() as pi:
+        pi.prompt("Design the queue for the importer", "It is designed.")
+        pi.command(f"/decision {long_title}")
+        pi.command("/plan new Wombats migrate the database")
+    assert "Quokkas" in memory.handoffs.last().text and "Wombats" in memory.handoffs.last().text
+    for item in (*memory.records.listed("decision", "plan"),):
+        if item.id != decision.id:
+            memory.records.purge(item)
+    assert "Design the queue" in memory.handoffs.last().text
+    assert world.files_holding("uokka", home) == world.files_holding("ombat", home) == []
+
+
+def test_a_purge_says_where_the_text_still_stands(memory, project):
+    session = conversation(project, "Note that quokkas guard the queue", "Noted: quokkas guard the queue")
+    saved = memory.saving.save(memory.saving.latest_answer())
+    erasure = memory.records.purge(memory.records.remember("quokkas guard the queue").item)
+    assert (erasure.transcripts, [item.id for item in erasure.copies]) == ([str(session.path)], [saved.id])
+
+
+def test_a_scrub_that_a_reader_blocks_is_reported_and_finished_later(memory, home, monkeypatch):
+    monkeypatch.setattr(connection, "CHECKPOINT_WAIT_MILLISECONDS", 1)
+    fact = memory.records.remember("Quokkas guard the queue").item
+    with closing(sqlite3.connect(memory.workspace.path, isolation_level=None)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM records").fetchone()
+        with pytest.raises(Busy, match="holds traces"):
+            memory.records.purge(fact)
+    assert memory.records.listed("fact") == []
+    assert world.files_holding("uokka", home) == []
+
+
+def test_clear_erases_records_trash_and_history_and_spares_the_notes(memory, project, home):
+    kept = memory.records.edit(memory.records.decide("Numbats decide"), "Keep this decision")
+    memory.records.pin(kept)
+    memory.records.forget(memory.records.create("todo", "Wombats sweep"))
+    memory.records.remember("Quokkas guard the queue", key="guard")
+    memory.links.link(kept, memory.workspace.plans.create("Dingoes migrate", ["Bilbies dig"]).item)
+    assert len(found(memory, "")) == 4
+
+    assert memory.records.clear().erased == 5
+    assert found(memory, "") == [kept.id] and memory.records.find(kept.id).pinned
+    assert (memory.records.trash(), memory.records.events(), memory.links.listed()) == ([], [], [])
+    for word in ("uokka", "ombat", "umbat", "ingoe", "ilbie"):
+        assert world.files_holding(word, home) == []
+
+
+def test_clearing_nothing_creates_nothing(memory, project):
+    assert memory.records.clear().erased == 0
+    assert list(project.iterdir()) == []
+
+
+def test_without_a_database_an_entry_can_be_erased_but_not_trashed(memory, project):
+    memory.settings.set("workspace.enabled", False)
+    decision = memory.records.decide("Quokkas decide")
+    with pytest.raises(Refused, match="no trash"):
+        memory.records.forget(decision)
+    memory.records.purge(decision)
+    assert "Quokkas" not in (project / "pi.md").read_text()
+    assert not (project / ".pi").exists()
