@@ -1,0 +1,53 @@
+"""What the model has been told, read back from pi's branch, so that it survives reloads, forks and /tree."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from earmark import clock
+from earmark.history.records import Record, mapping
+from earmark_agent.pi.feature import MESSAGE_TYPE
+
+# The keys of an entry's details. They are in users' session files, so they stay as they are.
+BRIEFING = "briefing"
+RECALLED = "recalled"
+
+
+class Briefing(NamedTuple):
+    body: str
+    # The version of each record in it, by id.
+    marks: dict[str, str]
+
+
+class Heard(NamedTuple):
+    # The latest compaction's entry; a briefing lasts until the next one.
+    compaction: str | None
+    briefing: Briefing
+    # The records in the messages that the model still gets.
+    recalled: dict[str, str]
+    # When the model last saw this briefing; None if it has not been asked anything since the compaction.
+    last_turn: int | None
+
+
+def read_branch(branch: Sequence[Record]) -> Heard:
+    compacted = next(
+        (at for at in reversed(range(len(branch))) if branch[at].get("type") == "compaction"), None
+    )
+    since = kept = 0
+    if compacted is not None:
+        since, first_kept = compacted, branch[compacted].get("firstKeptEntryId")
+        kept = next((at for at in range(compacted) if branch[at].get("id") == first_kept), compacted)
+    briefing, recalled, last_turn = Briefing("", {}), {}, None
+    for at, entry in enumerate(branch[kept:], kept):
+        if entry.get("customType") == MESSAGE_TYPE:
+            details = mapping(entry.get("details") or entry.get("data"))
+            recalled |= _marks(details.get(RECALLED))
+            if at >= since and isinstance(body := mapping(details.get(BRIEFING)).get("body"), str):
+                briefing = Briefing(body, _marks(details[BRIEFING].get("marks")))
+        elif at >= since and entry.get("type") == "message":
+            last_turn = entry.get("timestamp")
+    compaction = None if compacted is None else branch[compacted].get("id")
+    return Heard(compaction, briefing, recalled, clock.parse(last_turn))
+
+
+def _marks(value: Any) -> dict[str, str]:
+    return {id_: version for id_, version in mapping(value).items() if isinstance(version, str)}

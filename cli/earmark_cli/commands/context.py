@@ -1,0 +1,82 @@
+"""`earmark context`."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from earmark.context.block import Entry, Told, approximate_tokens
+from earmark.context.trust import withheld_files
+from earmark.memory import Memory
+from earmark.text.clean import one_line
+from earmark_cli.console import add_json_flag, open_memory, print_json, print_text, tell
+
+
+def configure_context(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "prompt", nargs="*", metavar="PROMPT", help="the first prompt; without one, only the briefing"
+    )
+    parser.add_argument(
+        "--explain", action="store_true", help="add why each record was chosen and what it costs"
+    )
+    add_json_flag(parser)
+    parser.set_defaults(run=_context)
+
+
+def _context(arguments: Namespace) -> None:
+    with open_memory() as memory:
+        told = memory.context.preview(" ".join(arguments.prompt))
+        if arguments.json:
+            print_json(_to_json(told))
+        elif arguments.explain:
+            print_text("\n\n".join(filter(None, (told.text, _explanation(told)))))
+        elif told.text:
+            print_text(told.text)
+        if not told.text:
+            tell(_why_nothing(memory, told, has_prompt=bool(arguments.prompt)))
+        for file in withheld_files(memory, memory.search):
+            tell(f"git tracks {file}, so the model is not given it. Read it, then run `earmark trust`.")
+
+
+def _parts(told: Told) -> list[tuple[str, Entry]]:
+    parts = {"briefing": told.briefing.entries, "recall": told.recall.entries, "no room": told.left_out}
+    return [(part, entry) for part, entries in parts.items() for entry in entries]
+
+
+def _explanation(told: Told) -> str:
+    rows = [
+        f"{part:<9} {one_line(entry.item.short_id):<8}  {entry.item.kind:<9} {entry.cost:>6,}  {entry.reason}"
+        for part, entry in _parts(told)
+    ]
+    heading = [f"{'Part':<9} {'Id':<8}  {'Kind':<9} {'Chars':>6}  Why"] if rows else []
+    total = (
+        f"{len(told.text):,} of {told.budget:,} characters, about {approximate_tokens(told.text):,} tokens."
+    )
+    return "\n".join([*heading, *rows, total])
+
+
+def _to_json(told: Told) -> dict[str, Any]:
+    return {
+        "briefing": told.briefing.text,
+        "recall": told.recall.text,
+        "budget": told.budget,
+        "records": [
+            {
+                "id": entry.item.id,
+                "kind": entry.item.kind,
+                "part": part,
+                "reason": entry.reason,
+                "cost": entry.cost,
+            }
+            for part, entry in _parts(told)
+        ],
+    }
+
+
+def _why_nothing(memory: Memory, told: Told, *, has_prompt: bool) -> str:
+    if not memory.settings["workspace.enabled"]:
+        return "The model is told nothing, since workspace.enabled is false."
+    if told.left_out or not told.budget:
+        return f"Nothing fits in the {told.budget:,} characters of workspace.maxInjectedChars."
+    reason = "the project has no scope, pinned record or active plan"
+    return (
+        f"The model is told nothing: {reason}{', and no record bears on the prompt' if has_prompt else ''}."
+    )

@@ -1,0 +1,33 @@
+"""`earmark trust`."""
+
+from argparse import ArgumentParser, Namespace
+
+from earmark.context.trust import tracked_files
+from earmark_cli.console import open_memory, print_text
+
+
+def configure_trust(parser: ArgumentParser) -> None:
+    parser.epilog = (
+        "Anyone who can commit to the repository can change a tracked file, and trust covers later changes "
+        "too. Read the files first: `earmark trust --list` names them."
+    )
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument(
+        "--list", action="store_true", help="only name the tracked files and say if they are trusted"
+    )
+    choice.add_argument("--revoke", action="store_true", help="withhold them from the model again")
+    parser.set_defaults(run=_trust)
+
+
+def _trust(arguments: Namespace) -> None:
+    with open_memory() as memory:
+        project, files = memory.project, tracked_files(memory, memory.search)
+        if not arguments.list:
+            memory.personal.set_trust(project, not arguments.revoke)
+        if memory.personal.trusts(project):
+            print_text(
+                f"{project.root} is trusted: the model may read the memory files that git tracks there."
+            )
+        else:
+            print_text(f"{project.root} is not trusted: the model gets no memory file that git tracks there.")
+        print_text("\n".join(f"  {file}" for file in files) or "  (it tracks none now)")

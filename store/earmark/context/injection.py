@@ -1,0 +1,187 @@
+"""What the model is told unasked: a briefing for the session, and with each prompt what bears on it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from earmark.context.block import Block, Entry, Told, Weigh, make_entry, pack, version
+from earmark.context.intent import Intent, read_intent
+from earmark.context.relevance import MOST_RECALLED, RECALLED_KINDS, relevant
+from earmark.errors import StoreError
+from earmark.item import NOTE_KINDS, RECORD_KINDS, Item
+from earmark.search.query import Query
+from earmark.sources import Sources
+from earmark.workspace.model import LIVE
+
+if TYPE_CHECKING:
+    from earmark.search.engine import Search
+
+# The rest of the budget is kept for each prompt.
+_BRIEFING_SHARE = 0.6
+_MOST_PINNED = 500
+_READABLE = Query("", "project", NOTE_KINDS + RECORD_KINDS, for_model=True, explores=False)
+# Stands in for the id of the one line that is no record.
+_LANGUAGE = "language"
+# Between the briefing and the recall.
+_GAP = 2
+
+# The version of each record, by id.
+Marks = Mapping[str, str]
+
+
+class Drift(NamedTuple):
+    """What has become of the records in a briefing."""
+
+    corrections: list[Entry]
+    # Forgotten, or no longer for a model to read.
+    gone: list[str]
+
+
+class Context:
+    def __init__(self, sources: Sources, search: "Search") -> None:
+        self._sources = sources
+        self._search = search
+
+    @property
+    def budget(self) -> int:
+        settings = self._sources.settings
+        return int(settings["workspace.maxInjectedChars"]) if settings["workspace.enabled"] else 0
+
+    def preview(self, prompt: str = "") -> Told:
+        """Exactly what a new session's model would be told with this prompt."""
+        briefing = self.briefing()
+        return Told(briefing, self.recall(prompt, briefing.marks, spent=len(briefing.text)), self.budget)
+
+    def briefing(self, seen: Marks | None = None, limit: int | None = None, weigh: Weigh = len) -> Block:
+        """Leaves out what is `seen`. `limit` is an agent's own, in the units of `weigh`."""
+        entries = _unseen(self._briefing_entries(), seen or {}) if self.budget else []
+        return _fitted(entries, self.briefing_budget, limit, weigh)
+
+    @property
+    def briefing_budget(self) -> int:
+        return int(self.budget * _BRIEFING_SHARE)
+
+    def drift(self, briefed: Marks) -> Drift:
+        current = self._search.with_ids(list(briefed), _READABLE) if briefed and self.budget else []
+        corrections = [
+            make_entry(item, "changed since the briefing", f"corrected {item.kind}")
+            for item in current
+            if version(item) != briefed[item.id]
+        ]
+        return Drift(corrections, sorted(briefed.keys() - {_LANGUAGE, *(item.id for item in current)}))
+
+    def recall(
+        self,
+        prompt: str,
+        seen: Marks,
+        *,
+        spent: int,
+        is_opening: bool = True,
+        updates: Iterable[Entry] = (),
+        limit: int | None = None,
+        weigh: Weigh = len,
+    ) -> Block:
+        """`spent` is the briefing's size, and `updates` to it go first. Small talk brings nothing at all."""
+        room = self.budget - (spent and spent + _GAP)
+        intent = read_intent(prompt, is_opening=is_opening)
+        if room <= 0 or (intent.resume == "no" and not intent.subject):
+            return Block()
+        entries = [*updates, *self._language_entries()]
+        if intent.resume != "no":
+            entries += self._resuming(intent, min(room, limit or room), weigh)
+        if intent.subject:
+            query = _READABLE._replace(text=intent.subject, kinds=RECALLED_KINDS, limit=4 * MOST_RECALLED)
+            entries += [make_entry(item, reason) for item, reason in relevant(self._search.ask(query))]
+        return _fitted(_unseen(entries, seen), room, limit, weigh)
+
+    def _briefing_entries(self) -> Iterator[Entry]:
+        if scope := self._scope():
+            yield make_entry(scope, "the project's scope", "project scope")
+        yield from self._language_entries()
+        yield from self._plan_entries()
+        yield from (make_entry(item, "pinned", f"pinned {item.kind}") for item in self._pinned())
+
+    def _language_entries(self) -> list[Entry]:
+        advice = self._sources.notes.language_advice()
+        return [make_entry(Item(_LANGUAGE, "note", advice), "the language of the notes")] if advice else []
+
+    def _scope(self) -> Item | None:
+        """Of this directory's pi.md, else of the nearest one above it in the project."""
+        project, cwd = self._sources.project, self._sources.cwd
+        above = [
+            folder.relative_to(project.checkout)
+            for folder in (cwd, *cwd.parents)
+            if folder.is_relative_to(project.checkout)
+        ]
+        notes = self._search.find(_READABLE._replace(kinds=("note",), limit=10_000)).items
+        scopes = {
+            Path(note.cwd): note for note in notes if note.cwd and note.details.get("section") == "scope"
+        }
+        folders = (top / folder for folder in above for top in (project.checkout, project.root))
+        return next((scopes[folder] for folder in folders if folder in scopes), None)
+
+    def _plan_entries(self) -> list[Entry]:
+        plan = self._sources.workspace.plans.active() if self._has_records() else None
+        if plan is None:
+            return []
+        entries = [make_entry(plan.item, "the active plan", "active plan")]
+        if task := plan.next_task:
+            entries.append(make_entry(task, "the active plan's next step", "next task"))
+        return entries
+
+    def _pinned(self) -> list[Item]:
+        if not self._has_records():
+            return []
+        # The database also holds the pins of pi.md's entries; the index has the entries themselves.
+        pins = self._sources.workspace.select(f"pinned AND {LIVE} ORDER BY time DESC LIMIT ?", _MOST_PINNED)
+        pinned = self._search.with_ids([pin.public_id for pin in pins], _READABLE) if pins else []
+        return sorted(pinned, key=lambda item: (-(item.time or 0), item.id))
+
+    def _has_records(self) -> bool:
+        workspace = self._sources.workspace
+        try:
+            return self._sources.is_trusted(workspace.path) and bool(workspace.stamp())
+        except StoreError:
+            # The notes are still worth telling, and the search reports what is wrong with the database.
+            return False
+
+    def _resuming(self, intent: Intent, room: int, weigh: Weigh) -> list[Entry]:
+        from earmark.context.handoffs import Handoffs
+        from earmark.context.summary import shortenings, still_true
+
+        Handoffs(self._sources, self._search).recover()
+        if not self._has_records():
+            return []
+        query = _READABLE._replace(text=intent.subject, kinds=("handoff",), limit=MOST_RECALLED)
+        if intent.subject and (about := relevant(self._search.ask(query))):
+            handoffs, reason = [about[0][0]], f"the prompt asks to resume, and {about[0][1]}"
+        elif intent.resume == "yes":
+            handoffs, reason = self._sources.workspace.handoffs.newest(1), "the prompt asks to resume"
+        else:
+            return []
+        entries = []
+        for handoff in handoffs:
+            mentioned = self._search.with_ids(list(handoff.details.get("mentions", ())), _READABLE)
+            for text in shortenings(still_true(handoff, mentioned)):
+                # The entry keeps the stored item, whose version marks it as told.
+                entry = make_entry(handoff._replace(text=text), reason)._replace(item=handoff)
+                if pack([entry], room, weigh).entries:
+                    break
+            entries.append(entry)
+        return entries + self._plan_entries()
+
+
+def _unseen(entries: Iterable[Entry], seen: Marks) -> list[Entry]:
+    unseen: dict[str, Entry] = {}
+    for entry in entries:
+        if seen.get(entry.item.id) != version(entry.item):
+            unseen.setdefault(entry.item.id, entry)
+    return list(unseen.values())
+
+
+def _fitted(entries: list[Entry], room: int, limit: int | None, weigh: Weigh) -> Block:
+    block = pack(entries, room)
+    if limit is None:
+        return block
+    smaller = pack(block.entries, limit, weigh)
+    return smaller._replace(left_out=block.left_out + smaller.left_out)

@@ -1,0 +1,105 @@
+"""What a prompt wants: to take up earlier work, to talk about a subject, or neither. In all nine languages."""
+
+from functools import cache
+from typing import Literal, NamedTuple
+
+from earmark.search.sentence import keywords, shortened
+from earmark.search.wordlists import SMALL_TALK, STOP_WORDS
+from earmark.search.words import words
+
+# These ask for earlier work wherever they stand.
+_QUESTIONS = """
+    where were we|where was i|where we were|where did we leave|where did i leave|where'd we leave
+    where did we stop|where did i stop|where did we get to|where had we got|where we stopped|where i stopped
+    we left off|i left off|you left off|what were we doing|what was i doing|what were we working on
+    what was i working on|what we were doing|what we were working on|what did we do last|what did we do yesterday
+    what did we work on|what happened last session|catch me up|bring me up to speed|last handoff|latest handoff
+    dónde estábamos|dónde nos quedamos|dónde quedamos|dónde lo dejamos|dónde íbamos|dónde me quedé
+    en qué estábamos|en qué quedamos|qué estábamos haciendo|ponme al día
+    où en étions-nous|où en étais-je|où en sommes-nous|où on en était|on en était où|où en était-on|où nous en étions
+    où nous nous sommes arrêtés|où on s'est arrêté|où on s'était arrêté|que faisions-nous|on faisait quoi
+    wo waren wir|wo war ich|wo sind wir stehen geblieben|wo sind wir stehengeblieben|wo wir aufgehört
+    wo haben wir aufgehört|woran haben wir gearbeitet|was haben wir zuletzt
+    dove eravamo|dove ero rimasto|dove ero rimasta|dove siamo rimasti|a che punto eravamo|dove ci siamo fermati
+    dove avevamo lasciato|cosa stavamo facendo
+    onde estávamos|onde paramos|onde parei|onde ficamos|onde a gente parou|o que estávamos fazendo
+    на чём мы остановились|на чём остановились|где мы остановились|где остановились|на чём я остановился
+    на чём я остановилась|что мы делали|над чем мы работали
+    どこまでやった|どこまでやりました|どこまで進ん|どこまで進み|どこまででした|どこまでだった|どこまで話し|前回の続き|昨日の続き|続きから
+    何をしていた|何をしてた|何してた
+    上次做到|上次说到|上次进行到|我们做到哪|我们说到哪|我们进行到哪|我们到哪了|做到哪了|说到哪了|进行到哪了|刚才说到哪|上次做了什么
+"""
+# These do so only when they open the prompt, and "continue" in mid-conversation just means "go on".
+_VERBS = """
+    resume|continue|carry on|keep going|keep working|pick up|pick it up|pick this up|pick back up|get back to
+    back to work|what's next|what is next|what's left|recap
+    continúa|continuar|continuemos|sigamos|sigue|seguimos|retoma|retomar|retomemos|reanudar|reanuda
+    continuons|continuer|continuez|reprends|reprenons|reprendre|reprend
+    weitermachen|mach weiter|machen wir weiter|fortsetzen|fortfahren|weiter
+    continuiamo|continuare|riprendi|riprendiamo|riprendere|retome|prossiga
+    продолжим|продолжи|продолжай|продолжить|продолжаем|возобнови
+    続けて|続けよう|続けましょう|続き|再開|继续|接着
+"""
+_EARLIER = """
+    yesterday|last time|last night|last week|last session|previous session|earlier session|from before|from earlier
+    handoff|ayer|última vez|sesión anterior|última sesión|hier|dernière fois|dernière session|session précédente
+    gestern|letztes mal|letzten mal|letzte sitzung|letzten sitzung|ieri|ultima volta|ultima sessione
+    sessione precedente|ontem|sessão anterior|última sessão|вчера|вчерашнего|прошлый раз|прошлой сессии
+    前回|昨日|上次|昨天|之前
+"""
+# They go with a request to resume without naming a subject.
+_PADDING = """
+    lets|work|working|task|plan|things|remind|tell|back|today|session|last|off|vamos|trabajo|travail|on|là|lass|arbeit
+    die|stehen|geblieben|stehengeblieben|rimasti|lavoro|trabalho|давай|давайте|работу|作業|工作|お願い|里|儿
+"""
+_NEGATIONS = frozenset(("not", "t", "never", "ignore", "forget", "pas", "nicht", "non", "nao", "не"))
+
+Resume = Literal["no", "yes", "if the subject matches"]
+
+
+class Intent(NamedTuple):
+    resume: Resume
+    # The prompt without its request to resume. Empty if nothing else is left but small talk.
+    subject: str
+
+
+def read_intent(prompt: str, *, is_opening: bool) -> Intent:
+    """`is_opening` says that the conversation has nothing of its own to continue."""
+    text = whole = f" {' '.join(words(shortened(prompt)))} "
+    before_question, text = _cut(_QUESTIONS, text)
+    before_verb, text = _cut(_VERBS, text)
+    before_earlier, text = _cut(_EARLIER, text)
+    rest = _cut(_PADDING, text)[1]
+    has_subject = any(keyword.word not in SMALL_TALK for keyword in keywords(rest))
+    resume: Resume = "no"
+    if before_question is not None and _NEGATIONS.isdisjoint(before_question[-2:]):
+        resume = "yes"
+    elif before_verb is not None and _NEGATIONS.isdisjoint(before_verb):
+        lead_in = _cut(_PADDING, f" {' '.join(before_verb)} ")[1].split()
+        opens = all(word in STOP_WORDS or word in SMALL_TALK for word in lead_in)
+        names_earlier_work = before_earlier is not None and (opens or not has_subject)
+        if names_earlier_work or (not has_subject and (is_opening or " resume " in whole)):
+            resume = "yes"
+        elif opens and is_opening:
+            resume = "if the subject matches"
+    if resume == "no":
+        return Intent(resume, prompt if has_subject else "")
+    return Intent(resume, rest.strip() if has_subject else "")
+
+
+def _cut(table: str, text: str) -> tuple[list[str] | None, str]:
+    """The words before the first of the table's phrases (None if there is none), and the text without any."""
+    found = [phrase for phrase in _phrases(table) if phrase in text]
+    if not found:
+        return None, text
+    before = text[: min(map(text.index, found))].split()
+    for phrase in found:
+        text = text.replace(phrase, " ")
+    return before, text
+
+
+@cache
+def _phrases(table: str) -> list[str]:
+    """Longest first, and spelt as the index spells words."""
+    spelt = " ".join(words(table.strip().replace("\n", "|").replace("|", " 0 "))).split(" 0 ")
+    return sorted((f" {phrase} " for phrase in spelt), key=len, reverse=True)

@@ -1,0 +1,20 @@
+"""The sessions that still owe a handoff. One that is killed stays listed, and so is found later."""
+
+from earmark.context.session_files import SessionFiles
+from earmark.item import derived_id
+from earmark.sources import Sources
+
+
+def unfinished_sessions(sources: Sources) -> SessionFiles:
+    """Kept in the data folder, since a session that leaves nothing must leave nothing in the project."""
+    project = sources.project
+    return SessionFiles(sources.paths.data / "unfinished" / derived_id(project.fingerprint() or project.root))
+
+
+def expect_handoff(sources: Sources) -> None:
+    """Lists the live session. Call it with every prompt; only the first call writes."""
+    live = sources.session
+    if live and live.file and sources.settings["workspace.enabled"]:
+        sessions = unfinished_sessions(sources)
+        if sessions.get(live.agent, live.id).get("file") != live.file:
+            sessions.put(live.agent, live.id, file=live.file, cwd=str(sources.cwd), stamp="")
