@@ -13,6 +13,8 @@ class Request(NamedTuple):
     delete_keys: tuple[str, ...] = ()
     # Offers Ctrl+G, which ends the picker so that the caller can open the user's real editor.
     offers_editor: bool = False
+    # Raw terminal input that reached the caller but was meant for the picker.
+    typed: str = ""
 
 
 class Outcome(NamedTuple):

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from prompt_toolkit.application import Application
 from prompt_toolkit.data_structures import Point
 from prompt_toolkit.input.vt100 import Vt100Input
+from prompt_toolkit.input.vt100_parser import Vt100Parser
 from prompt_toolkit.key_binding import KeyBindings, KeyPress, KeyPressEvent
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import Layout, Window
@@ -46,8 +47,10 @@ class Program(Protocol):
 
 
 class App:
-    def __init__(self, terminal: Terminal) -> None:
+    def __init__(self, terminal: Terminal, typed: str = "") -> None:
+        """`typed` is raw input that comes before what waits on the terminal."""
         self._terminal = terminal
+        self._typed = typed
         # macOS cannot watch /dev/tty with kqueue, its default.
         self._loop = asyncio.SelectorEventLoop(selectors.SelectSelector())
         self._signal: int | None = None
@@ -86,6 +89,9 @@ class App:
         with contextlib.suppress(RuntimeError):  # The program has ended.
             self._loop.call_soon_threadsafe(self._call, callback)
 
+    def write(self, sequence: str) -> None:
+        self._terminal.write(sequence)
+
     def lend(self, command: Sequence[str], cwd: str | None = None) -> int:
         """Gives the terminal to another program until that ends, and returns its exit status."""
         import subprocess
@@ -104,6 +110,7 @@ class App:
             for number in ENDING_SIGNALS:
                 self._loop.add_signal_handler(number, self._end, number)
             self._loop.set_exception_handler(self._fail)
+            self._application.key_processor.feed_multiple(_keys_in(self._typed))
             self._settle()
 
         await self._application.run_async(pre_run=start, set_exception_handler=False, handle_sigint=False)
@@ -152,6 +159,12 @@ class App:
         name = "alt+" * self._has_alt + keynames.from_toolkit(key.value if isinstance(key, Keys) else key)
         self._has_alt = False
         self._call(lambda: self._program.press(name))
+
+
+def _keys_in(typed: str) -> list[KeyPress]:
+    keys: list[KeyPress] = []
+    Vt100Parser(keys.append).feed_and_flush(typed)
+    return keys
 
 
 def _takes_alt(following: KeyPress) -> bool:

@@ -45,18 +45,27 @@ class Frame:
         if 0 <= y < self.height:
             self.rows[y].append((x, line))
 
+    def dim(self) -> None:
+        """Fades all that is drawn so far, for a dialog to stand out."""
+        self.rows = [[(x, [("border", cells.plain(line))]) for x, line in row] for row in self.rows]
+
     def box(
-        self, area: Area, lines: Sequence[Line], title: Line | None = None, foot: Line | None = None
+        self,
+        area: Area,
+        lines: Sequence[Line],
+        title: Line | None = None,
+        foot: Line | None = None,
+        border: str = "border",
     ) -> None:
         """Lines in a rounded border, with a title at the top left and a foot at the bottom right."""
         room = area.inside.width
         top, bottom = _label(title, room - 1), _label(foot, room - 1)
         top_rule, bottom_rule = ("─" * (room - 1 - cells.width(label)) for label in (top, bottom))
-        self.put(area.x, area.y, [("border", "╭─"), *top, ("border", top_rule + "╮")])
+        self.put(area.x, area.y, [(border, "╭─"), *top, (border, top_rule + "╮")])
         for row in range(area.inside.height):
             line = cells.fit(lines[row] if row < len(lines) else [], room)
-            self.put(area.x, area.y + 1 + row, [("border", "│"), *line, ("border", "│")])
-        self.put(area.x, area.y + area.height - 1, [("border", "╰" + bottom_rule), *bottom, ("border", "─╯")])
+            self.put(area.x, area.y + 1 + row, [(border, "│"), *line, (border, "│")])
+        self.put(area.x, area.y + area.height - 1, [(border, "╰" + bottom_rule), *bottom, (border, "─╯")])
 
     def footer(self, hints: Iterable[tuple[str, str, Callable[[], None]]]) -> None:
         """Clickable hints (key, label, what it does). The last one stays when the rest do not all fit."""

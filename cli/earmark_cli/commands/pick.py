@@ -1,0 +1,55 @@
+"""`earmark pick`, which is also what `earmark` alone runs."""
+
+import contextlib
+import sys
+from argparse import ArgumentParser, Namespace
+
+from earmark.errors import Cancelled, Refused
+from earmark.memory import Memory
+from earmark_tui.picker import pick
+from earmark_tui.request import VIEWS, Request
+
+
+def configure_pick(parser: ArgumentParser) -> None:
+    parser.add_argument("query", nargs="*", metavar="QUERY", help="what to start searching for")
+    parser.add_argument(
+        "--output",
+        choices=("auto", "stdout", "clipboard"),
+        default="auto",
+        help="where the quote goes; auto is stdout when that is piped, else the clipboard",
+    )
+    parser.add_argument("--view", choices=VIEWS, default=VIEWS[0], help="the view to start in")
+    parser.add_argument("--demo", action="store_true", help="use invented data in a temporary folder")
+    parser.set_defaults(run=_pick)
+
+
+def _pick(arguments: Namespace) -> None:
+    with _opened(arguments.demo) as memory:
+        quote = pick(memory, Request(" ".join(arguments.query), arguments.view)).text
+    if quote is None:
+        raise Cancelled
+    from earmark_cli.console import print_text, tell
+
+    if arguments.output == "stdout" or (arguments.output == "auto" and not sys.stdout.isatty()):
+        print_text(quote)
+        return
+    from earmark_tui import clipboard
+
+    try:
+        tell(clipboard.copy(quote, _write_to_terminal))
+    except Refused as error:
+        print_text(quote)
+        raise Refused(f"{error} The quote went to standard output instead.") from None
+
+
+def _opened(demo: bool) -> contextlib.AbstractContextManager[Memory]:
+    if not demo:
+        return Memory()
+    from earmark_tui.demo.world import demo_memory
+
+    return demo_memory()
+
+
+def _write_to_terminal(sequence: str) -> None:
+    with open("/dev/tty", "w", encoding="ascii") as terminal:
+        terminal.write(sequence)

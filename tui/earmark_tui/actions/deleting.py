@@ -1,0 +1,159 @@
+"""Unsaving, hiding and trashing, and taking any of it back."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from earmark.errors import NotFound
+from earmark.item import Item
+from earmark.text.translate import later
+from earmark_tui.state.dialogs import Choice, Confirm, Menu
+from earmark_tui.state.picker import Picker
+from earmark_tui.state.reader import Conversation, Reader
+from earmark_tui.wording import _, folder
+
+# For each effect: its word in the footer, the question, what follows from it, and the report.
+_EFFECTS = {
+    "unsave": (
+        later("unsave"),
+        later("Unsave this message?"),
+        later("It goes to the trash; this is not secure erasure. Its conversation is not changed."),
+        later("Unsaved."),
+    ),
+    "hide": (
+        later("hide"),
+        later("Hide this from earmark?"),
+        later("The transcript is not changed. You can bring it back from the trash."),
+        later("Hidden."),
+    ),
+    "trash": (
+        later("trash"),
+        later("Move this to the trash?"),
+        later("It can be restored from there; this is not secure erasure."),
+        later("Moved to the trash."),
+    ),
+}
+Undo = Callable[[], object]
+
+
+def _effect(item: Item) -> str:
+    from earmark.operations.removal import effect_of_forgetting
+
+    return "hide" if item.kind == "conversation" else effect_of_forgetting(item)
+
+
+def delete_hint(picker: Picker) -> str:
+    effects = {_effect(item) for item in picker.chosen()}
+    return _(_EFFECTS[effects.pop()][0]) if len(effects) == 1 else _("delete")
+
+
+def delete(picker: Picker) -> None:
+    items = picker.chosen()
+    effects = [_effect(item) for item in items]
+    _word, question, consequence, report = map(_, _EFFECTS[effects[0]])
+    if len(items) > 1:
+        question = _("Delete {count} items?", count=len(items))
+        tally = " · ".join(
+            f"{_(_EFFECTS[effect][0])}: {effects.count(effect)}" for effect in dict.fromkeys(effects)
+        )
+        consequence = f"{tally}\n{_(_EFFECTS['trash'][2])}"
+        report = _("Deleted {count} items.", count=len(items))
+    picker.open(Confirm(picker, question, partial(_delete, picker, items, report), items, consequence))
+
+
+def _delete(picker: Picker, items: Sequence[Item], report: str) -> None:
+    removal = picker.memory.removal
+    undos: list[Undo] = []
+    plans = {item.id for item in items if item.kind == "plan"}
+
+    def forget_all() -> int:
+        """Returns how many had gone already."""
+        gone = 0
+        # Last first: twins in pi.md are told apart by their order. A plan takes its tasks along.
+        for item in reversed([item for item in items if item.details.get("plan") not in plans]):
+            try:
+                if item.kind == "conversation":
+                    item = removal.hide_conversation(item.agent or "", item.session or "")
+                else:
+                    removal.forget(item)
+                undos.append(partial(removal.restore, item))
+            except NotFound:
+                gone += 1
+        return gone
+
+    def done(gone: int) -> None:
+        picker.unmark(items)
+        if isinstance(picker.screen, Reader) and not isinstance(picker.screen, Conversation):
+            picker.close()
+        remember_undo(picker, undos, report)
+        if gone:
+            picker.tell(_("This no longer exists."), "warning")
+
+    def failed(error: Exception) -> None:
+        remember_undo(picker, undos, report)
+        picker.fail(error, _("Try again, or press {key} for the status.", key=picker.key("status")))
+
+    picker.change(forget_all, done, failed)
+
+
+def hide_more(picker: Picker, item: Item) -> None:
+    """Hides the item's whole conversation or directory."""
+
+    def hide(place: Callable[[], Item]) -> None:
+        def done(hidden: Item) -> None:
+            del picker.screens[1:]
+            remember_undo(picker, [partial(picker.memory.removal.restore, hidden)], _("Hidden."))
+
+        picker.change(place, done)
+
+    agent, session, cwd = item.agent or "", item.session or "", item.cwd or ""
+    choices = [
+        Choice(
+            _("This conversation"),
+            partial(hide, lambda: picker.memory.removal.hide_conversation(agent, session)),
+        )
+    ]
+    if cwd:
+        label = _("All conversations in {path}", path=folder(cwd))
+        choices.append(Choice(label, partial(hide, lambda: picker.memory.removal.hide_directory(cwd))))
+    picker.open(Menu(picker, _("Hide from earmark (transcripts are not changed)"), choices))
+
+
+def remember_undo(picker: Picker, undos: list[Undo], report: str) -> None:
+    if undos:
+        picker.undoable.append(undos)
+        picker.tell(f"{report} {_('{key} undoes it.', key=picker.key('undo'))}")
+
+
+def undo(picker: Picker) -> None:
+    if not picker.undoable:
+        picker.tell(
+            _("Nothing to undo. Earlier deletions are in the trash: {key}.", key=picker.key("trash")),
+            "warning",
+        )
+        return
+    steps = picker.undoable.pop()
+
+    def done(restored: list[object]) -> None:
+        if isinstance(restored[0], Item):
+            picker.browser.want(restored[0])
+        picker.tell(_("Restored."))
+
+    picker.change(lambda: [step() for step in reversed(steps)], done)
+
+
+def restore(picker: Picker, item: Item) -> None:
+    picker.change(lambda: picker.memory.removal.restore(item), lambda restored: picker.tell(_("Restored.")))
+
+
+def erase(picker: Picker, item: Item) -> None:
+    def done(transcripts: list[str]) -> None:
+        # What undoes a deletion would keep the text in memory, and could not restore it anyway.
+        picker.undoable.clear()
+        held = _("A transcript still holds it: {path}", path=folder(transcripts[0])) if transcripts else ""
+        picker.tell(f"{_('Erased.')} {held}", "warning" if held else "good")
+
+    def purge() -> None:
+        picker.change(lambda: picker.memory.removal.purge(item).transcripts, done)
+
+    consequence = _("It leaves all of earmark's files, and cannot be restored.")
+    picker.open(Confirm(picker, _("Erase this for good?"), purge, [item], consequence, is_final=True))

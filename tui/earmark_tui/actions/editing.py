@@ -1,0 +1,170 @@
+"""Making records and correcting them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from earmark.errors import Conflict, Refused
+from earmark.item import Item
+from earmark_tui import wording
+from earmark_tui.actions.quoting import passage_of
+from earmark_tui.state.dialogs import Confirm, Editor, Prompt
+from earmark_tui.state.picker import Picker
+from earmark_tui.state.reader import Reader
+from earmark_tui.wording import _
+
+_FROM_TALK = ("fact", "lesson", "decision", "gotcha", "todo")
+_MAX_EDITED_BYTES = 1024 * 1024
+
+
+def remember(picker: Picker, item: Item) -> None:
+    passage = passage_of(picker)
+    picker.open(Editor(picker, (item.text if passage is None else passage).strip(), _FROM_TALK, source=item))
+
+
+def add(picker: Picker) -> None:
+    browser = picker.browser
+    if picker.screen is not browser or browser.view != "tasks":
+        picker.open(Editor(picker, "", (*_FROM_TALK, "note", "plan")))
+        return
+    above = [row.item for row in browser.rows[: browser.index + 1] if row.progress]
+    plan = above[-1] if above and above[-1].kind == "plan" else None
+    picker.open(Editor(picker, "", ("task", "todo", "plan") if plan else ("todo", "plan"), plan=plan))
+
+
+def edit(picker: Picker, item: Item) -> None:
+    picker.open(Editor(picker, item.text, (item.kind,), original=item))
+
+
+def edit_outside(picker: Picker) -> None:
+    """From the built-in editor it returns there; from elsewhere it stores the result at once."""
+    item = picker.screen.current
+    if item:
+        edit(picker, item)
+    editor = picker.screen
+    assert isinstance(editor, Editor)
+    try:
+        text = _edited_outside(picker, editor.field.text)
+    except (Refused, OSError, UnicodeError) as error:
+        picker.fail(
+            error
+            if isinstance(error, Refused | OSError)
+            else Refused(_("The editor did not save UTF-8 text."))
+        )
+        text = editor.field.text
+    editor.field.set(text)
+    if item:
+        picker.close() if text == item.text else store(picker)
+
+
+def _edited_outside(picker: Picker, text: str) -> str:
+    import tempfile
+    from pathlib import Path
+
+    from earmark.disk.editor import real_editor
+    from earmark.disk.files import decode, read_file
+
+    command = real_editor()
+    with tempfile.TemporaryDirectory(prefix="earmark-") as folder:
+        path = Path(folder, "record.md")
+        path.write_text(text + "\n", encoding="utf-8", errors="replace")
+        if status := picker.host.lend([*command, str(path)]):
+            raise Refused(_("{program} ended with status {status}.", program=command[0], status=status))
+        return decode(read_file(path, _MAX_EDITED_BYTES) or b"").replace("\r\n", "\n").rstrip("\n")
+
+
+def store(picker: Picker) -> None:
+    editor, memory = picker.screen, picker.memory
+    assert isinstance(editor, Editor)
+    original, text = editor.original, editor.field.text
+
+    def write() -> Item:
+        if original:
+            return memory.records.edit(original, text)
+        return memory.records.create(
+            editor.kind, text, source=editor.source, plan=editor.plan if editor.kind == "task" else None
+        )
+
+    def done(item: Item) -> None:
+        picker.close()
+        if original:
+            picker.replace(original, item)
+        elif editor.source is None:
+            picker.browser.want(item)
+        elif isinstance(picker.screen, Reader):
+            picker.screen.anchor = None
+        stored = _("Stored: {kind} {id}", kind=wording.name(item.kind), id=item.short_id)
+        picker.tell(wording.joined(stored, *memory.notes.take_notices()))
+
+    def failed(error: Exception) -> None:
+        picker.fail(error)
+        if original and isinstance(error, Conflict):
+            picker.work(
+                lambda: memory.lookup.item(original.id),
+                partial(_offer_to_replace, picker, editor),
+                lambda gone: None,
+            )
+
+    picker.change(write, done, failed)
+
+
+def _offer_to_replace(picker: Picker, editor: Editor, theirs: Item) -> None:
+    """Only someone who has been shown the other version may store over it."""
+
+    def replace() -> None:
+        editor.original = theirs
+        store(picker)
+
+    picker.notice = None
+    question = _("It was changed elsewhere meanwhile, to this. Replace that with your text?")
+    picker.open(
+        Confirm(picker, question, replace, [theirs], _("Your text stays in the editor."), is_final=True)
+    )
+
+
+def tag(picker: Picker) -> None:
+    """Of several items, the tags that they share are edited and the others kept."""
+    items = picker.chosen()
+    shared = [name for name in items[0].tags if all(name in item.tags for item in items)]
+
+    def entered(text: str) -> None:
+        names = [word.lstrip("#") for word in text.replace(",", " ").split()]
+        change_each(
+            picker,
+            items,
+            lambda item: picker.memory.records.tag(
+                item, [*(t for t in item.tags if t not in shared), *names]
+            ),
+        )
+
+    picker.open(
+        Prompt(picker, _("Tags, separated by spaces"), entered, "".join(f"{name} " for name in shared))
+    )
+
+
+def pin(picker: Picker) -> None:
+    items = picker.chosen()
+    pinned = not all(item.pinned for item in items)
+    said = _("Pinned: the model is told this in every session.") if pinned else _("Unpinned.")
+    change_each(picker, items, lambda item: picker.memory.records.pin(item, pinned), said)
+
+
+def confirm(picker: Picker) -> None:
+    change_each(
+        picker,
+        picker.chosen(),
+        lambda item: picker.memory.records.confirm(item),
+        _("Confirmed as still true."),
+    )
+
+
+def change_each(
+    picker: Picker, items: Sequence[Item], change: Callable[[Item], Item], said: str = ""
+) -> None:
+    def done(changed: list[Item]) -> None:
+        picker.unmark(items)
+        for before, after in zip(items, changed, strict=True):
+            picker.replace(before, after)
+        if said:
+            picker.tell(said)
+
+    picker.change(lambda: list(map(change, items)), done)

@@ -1,0 +1,64 @@
+"""Links between items."""
+
+from functools import partial
+
+from earmark.item import Item
+from earmark_tui.actions.deleting import remember_undo
+from earmark_tui.state.dialogs import Choice, Menu, Prompt
+from earmark_tui.state.picker import Picker
+from earmark_tui.state.reader import Reader
+from earmark_tui.state.side_lists import LinkTarget, LinkTree
+from earmark_tui.wording import _
+
+
+def link(picker: Picker, source: Item) -> None:
+    from earmark.operations.links import RELATIONS
+
+    def make(target: Item, relation: str) -> None:
+        picker.change(
+            lambda: picker.memory.links.link(source, target, relation), lambda made: picker.tell(_("Linked."))
+        )
+
+    def ask_relation(target: Item) -> None:
+        choices = [
+            Choice(relation.replace("_", " "), partial(make, target, relation)) for relation in RELATIONS
+        ]
+        other = Prompt(
+            picker, _("How are they related?"), lambda words: make(target, "_".join(words.split()))
+        )
+        picker.open(
+            Menu(picker, _("How are they related?"), [*choices, Choice("…", partial(picker.open, other))])
+        )
+
+    picker.open(LinkTarget(picker, source, ask_relation))
+
+
+def show_tree(picker: Picker, item: Item) -> None:
+    screen = picker.screen
+    if not (isinstance(screen, LinkTree) and screen.index == 0):
+        picker.open(LinkTree(picker, item))
+
+
+def selected_link(picker: Picker) -> Item | None:
+    screen = picker.screen
+    return screen.rows[screen.index].link if isinstance(screen, LinkTree) and screen.rows else None
+
+
+def unlink(picker: Picker) -> None:
+    if edge := selected_link(picker):
+        records = picker.memory.records
+        picker.change(
+            lambda: records.forget(edge),
+            lambda nothing: remember_undo(picker, [partial(records.restore, edge)], _("Unlinked.")),
+        )
+
+
+def show_mermaid(picker: Picker) -> None:
+    screen = picker.screen
+    assert isinstance(screen, LinkTree)
+    picker.work(
+        lambda: screen.tree().mermaid(),
+        lambda text: picker.open(
+            Reader(picker, Item("diagram", "diagram", text), is_live=False, title="Mermaid")
+        ),
+    )

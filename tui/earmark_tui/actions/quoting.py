@@ -1,0 +1,79 @@
+"""Taking text out of the picker: quoting, copying and saving."""
+
+from functools import partial
+
+from earmark.item import KINDS, Item
+from earmark_tui.request import Outcome
+from earmark_tui.state.picker import Picker
+from earmark_tui.state.reader import Reader
+from earmark_tui.state.screen import identity
+from earmark_tui.wording import _
+
+
+def passage_of(picker: Picker) -> str | None:
+    return picker.screen.passage if isinstance(picker.screen, Reader) else None
+
+
+def quote(picker: Picker) -> None:
+    from earmark.operations import quoting
+
+    item, passage = picker.screen.current, passage_of(picker)
+    if item and item.kind == "diagram":
+        picker.finish(Outcome(f"```mermaid\n{item.text}```\n"))
+    elif item and passage is not None:
+        picker.finish(Outcome(quoting.quote_excerpt(item, passage)))
+    else:
+        # A row may be some moments old, and what was deleted or changed meanwhile must not be quoted.
+        items, is_live = picker.chosen(), picker.screen.is_live
+        picker.change(
+            lambda: quoting.quote(
+                picker.memory.lookup.item(identity(item)) if is_live and item.kind != "message" else item
+                for item in items
+            ),
+            lambda text: picker.finish(Outcome(text)),
+        )
+
+
+def copy(picker: Picker) -> None:
+    from earmark_tui import clipboard
+
+    passage = passage_of(picker)
+    text = "\n\n".join(item.text for item in picker.chosen()) if passage is None else passage
+    host = picker.host
+    picker.work(
+        lambda: clipboard.copy(text, lambda sequence: host.post(partial(host.write, sequence))), picker.tell
+    )
+
+
+def save(picker: Picker) -> None:
+    items, memory = picker.chosen(), picker.memory
+    unsaved = [item for item in items if item.kind == "message"] or items[:1]
+
+    def save_all() -> str | None:
+        for item in unsaved:
+            memory.saving.save(item)
+        return memory.saved.load().warning
+
+    def done(warning: str | None) -> None:
+        picker.unmark(items)
+        said = _("Saved.") if len(unsaved) == 1 else _("Saved {count} messages.", count=len(unsaved))
+        picker.tell(f"{said} {warning or ''}".strip(), "warning" if warning else "good")
+
+    picker.change(save_all, done)
+
+
+def mark(picker: Picker) -> None:
+    screen = picker.screen
+    if screen.current:
+        picker.toggle_mark(screen.current)
+        screen.next_item(1)
+
+
+def mark_all(picker: Picker) -> None:
+    """Unmarks everything if anything is marked."""
+    shown: list[Item] = [row.item for row in picker.browser.rows if row.item.kind in KINDS]
+    picker.marked = {} if picker.marked else {identity(item): item for item in shown}
+
+
+def go_to_real_editor(picker: Picker) -> None:
+    picker.finish(Outcome(wants_editor=True))

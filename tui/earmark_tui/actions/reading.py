@@ -1,0 +1,88 @@
+"""Moving through a text, and from a message to its conversation and its agent."""
+
+import os
+import shlex
+import shutil
+
+from earmark.errors import Refused
+from earmark.item import Item
+from earmark.memory import Memory
+from earmark_tui.state.dialogs import Confirm, Prompt
+from earmark_tui.state.listing import Listing
+from earmark_tui.state.picker import Picker
+from earmark_tui.state.reader import Reader, open_conversation
+from earmark_tui.wording import _, folder
+
+
+def reader(picker: Picker) -> Reader:
+    """The text on screen. From a list, the selected item is opened first."""
+    if isinstance(picker.screen, Listing):
+        picker.screen.open_current()
+    assert isinstance(picker.screen, Reader)
+    return picker.screen
+
+
+def choose_code(picker: Picker, step: int) -> None:
+    if not reader(picker).choose_code(step):
+        picker.tell(_("There is no code block here."), "warning")
+
+
+def next_match(picker: Picker, step: int) -> None:
+    if not reader(picker).find(step):
+        picker.tell(_("No matches here."), "warning")
+
+
+def find(picker: Picker) -> None:
+    from earmark.search.words import fold
+
+    def entered(text: str) -> None:
+        reader(picker).scroll.set_marks(tuple(fold(text).split()))
+        next_match(picker, 1)
+
+    picker.open(Prompt(picker, _("Find in the text"), entered))
+
+
+def show_conversation(picker: Picker, item: Item) -> None:
+    screen = picker.screen
+    marks = screen.content.marks if isinstance(screen, Listing) else reader(picker).scroll.marks
+    open_conversation(picker, item, marks)
+
+
+def resume(picker: Picker, item: Item) -> None:
+    def ask(found: tuple[list[str], str]) -> None:
+        command, cwd = found
+        question = _("Resume this conversation in {agent}?", agent=item.agent)
+        picker.open(
+            Confirm(
+                picker, question, lambda: run(command, cwd), [item], f"{folder(cwd)} $ {shlex.join(command)}"
+            )
+        )
+
+    def run(command: list[str], cwd: str) -> None:
+        if status := picker.host.lend(command, cwd):
+            picker.tell(
+                _("{program} ended with status {status}.", program=command[0], status=status), "warning"
+            )
+
+    picker.work(lambda: _resume_command(picker.memory, item), ask)
+
+
+def _resume_command(memory: Memory, item: Item) -> tuple[list[str], str]:
+    if memory.session and memory.session.id == item.session:
+        raise Refused(_("You are in this conversation already."))
+    transcripts = memory.search.transcripts()[0]
+    found = next(
+        (found for found in transcripts if found.conversation[:2] == (item.agent, item.session)), None
+    )
+    if found is None:
+        raise Refused(_("Its conversation is gone or hidden."))
+    agent = next(agent for agent in memory.readers if agent.agent == found.reader)
+    command, cwd = (
+        agent.resume_command(found.key, found.conversation),
+        found.conversation.cwd or str(memory.cwd),
+    )
+    if not os.path.isdir(cwd):
+        raise Refused(_("Its directory, {path}, no longer exists.", path=cwd))
+    if not shutil.which(command[0]):
+        raise Refused(_("{program} is not installed, or not on your PATH.", program=command[0]))
+    return command, cwd

@@ -1,0 +1,1 @@
+"""Invented data for `earmark --demo` and for the pictures in the docs."""

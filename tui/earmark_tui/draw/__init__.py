@@ -1,0 +1,1 @@
+"""Turns the state into a frame."""

@@ -1,0 +1,75 @@
+"""The whole screen: the topmost page, any dialogs over it, the notice and the footer."""
+
+from functools import partial
+
+from earmark.text.clean import printable
+from earmark_tui.draw.dialogs import draw_confirm, draw_editor, draw_menu, draw_prompt
+from earmark_tui.draw.lists import draw_listing
+from earmark_tui.draw.texts import draw_reader
+from earmark_tui.shell import cells
+from earmark_tui.shell.frame import Frame
+from earmark_tui.state.dialogs import Confirm, Editor, Menu, Prompt
+from earmark_tui.state.listing import Listing
+from earmark_tui.state.picker import Picker
+from earmark_tui.state.reader import Reader
+from earmark_tui.state.screen import Screen
+from earmark_tui.wording import _
+
+_SMALLEST = (20, 6)
+
+
+def draw(picker: Picker, frame: Frame) -> None:
+    if frame.width < _SMALLEST[0] or frame.height < _SMALLEST[1]:
+        frame.put(0, 0, cells.cut([("warning", _("The window is too small."))], frame.width))
+        return
+    page = max(index for index, screen in enumerate(picker.screens) if not screen.is_dialog)
+    for screen in picker.screens[page:]:
+        # Only the topmost screen answers to the mouse and has the cursor.
+        frame.zones, frame.cursor = [], None
+        _draw_one(screen, frame)
+    _draw_notice(picker, frame)
+    _draw_footer(picker, frame)
+
+
+def _draw_one(screen: Screen, frame: Frame) -> None:
+    match screen:
+        case Listing():
+            draw_listing(screen, frame)
+        case Reader():
+            draw_reader(screen, frame)
+        case Editor():
+            draw_editor(screen, frame)
+        case Menu():
+            draw_menu(screen, frame)
+        case Prompt():
+            draw_prompt(screen, frame)
+        case Confirm():
+            draw_confirm(screen, frame)
+
+
+def _draw_notice(picker: Picker, frame: Frame) -> None:
+    """It covers the bottom border, and more if it is long, so that nothing shifts."""
+    if picker.is_working:
+        frame.put(2, frame.height - 2, [("dim", f" {_('Working…')} ")])
+    elif picker.notice:
+        text, style = picker.notice
+        room = frame.width - 4
+        rows = [row for line in printable(text).split("\n") for row in cells.wrap([(style, line)], room)]
+        rows = rows[: frame.height - 3]
+        for number, row in enumerate(rows):
+            sign = ("✓" if style == "good" else "!") if number == 0 else " "
+            frame.put(
+                0, frame.height - 1 - len(rows) + number, cells.fit([(style, f" {sign} "), *row], frame.width)
+            )
+
+
+def _draw_footer(picker: Picker, frame: Frame) -> None:
+    keymap, screen = picker.keymap, picker.screen
+    hints = []
+    for name in screen.hints:
+        action = keymap.actions[name]
+        key = picker.key(name)
+        if key and action.when(picker):
+            word = action.hint(picker) if callable(action.hint) else _(action.hint)
+            hints.append((key, word, partial(picker.clicked, partial(action.run, picker))))
+    frame.footer(hints)

@@ -1,0 +1,176 @@
+"""An item's text: as a preview, or as the whole page."""
+
+from functools import partial
+
+from earmark import clock
+from earmark.item import Item
+from earmark.text.clean import one_line
+from earmark_tui import wording
+from earmark_tui.draw.header import draw_title
+from earmark_tui.shell import cells
+from earmark_tui.shell.cells import Line
+from earmark_tui.shell.frame import Area, Frame, Zone
+from earmark_tui.state.listing import Listing
+from earmark_tui.state.reader import Conversation, Reader
+from earmark_tui.state.screen import identity
+from earmark_tui.text.scroll import HEADING, Place, Scroll
+from earmark_tui.wording import _
+
+WHEEL_ROWS = 3
+# Longer lines are hard to read.
+_WIDEST_TEXT = 132
+_KIND_STYLES = {
+    "user": "blue",
+    "assistant": "dim",
+    "conversation": "blue",
+    "decision": "purple",
+    "gotcha": "error",
+    "fact": "cyan",
+    "lesson": "good",
+    **dict.fromkeys(("todo", "task", "plan", "progress"), "warning"),
+}
+
+
+def kind_style(item: Item) -> str:
+    return _KIND_STYLES.get(item.role or item.kind, "dim")
+
+
+def draw_preview(listing: Listing, frame: Frame, area: Area) -> None:
+    item, inside = listing.current, area.inside
+    if item is None:
+        frame.box(area, [])
+        return
+    notes = _notes(item, listing.rows[listing.index].remark, inside)
+    scroll = listing.preview(item, inside.width - 2, inside.height - len(notes))
+    places = scroll.visible()
+    lines = [[("", " "), *_row(scroll, place)] for place in places]
+    where = wording.joined(item.cwd and wording.folder(item.cwd), item.branch)
+    frame.box(area, notes + lines, _title(item), _foot(where, wording.size_of(item.text), area))
+    _draw_scrollbar(frame, area, scroll, places)
+    listing.picker.colour(scroll)
+    frame.zones.append(Zone(area, wheel=lambda step: scroll.scroll(step * WHEEL_ROWS)))
+
+
+def draw_reader(reader: Reader, frame: Frame) -> None:
+    picker, area = reader.picker, Area(0, 1, frame.width, frame.height - 2)
+    is_conversation = isinstance(reader, Conversation)
+    notes = [] if is_conversation else _notes(reader.current, "", area.inside)
+    reader.resize(min(area.inside.width - 3, _WIDEST_TEXT), area.inside.height - len(notes))
+    item, scroll = reader.current, reader.scroll
+    places = scroll.visible()
+    lines = [_reader_row(reader, place, area.inside.width) for place in places]
+
+    if is_conversation:
+        title = _("Conversation")
+        about = wording.joined(item.agent, item.cwd and wording.folder(item.cwd), item.branch)
+        heading: Line = [("bold", one_line(item.session_name or ""))] if item.session_name else []
+        position = _("{number} of {total}", number=reader.cursor.section + 1, total=len(scroll.items))
+    else:
+        title = reader.title or wording.name("message" if item.role else item.kind)
+        about, heading = wording.provenance(item), [] if reader.title else _title(item)
+        position = _(
+            "line {number} of {total}", number=reader.cursor.line + 1, total=len(scroll.document(0).lines)
+        )
+    draw_title(frame, title[:1].upper() + title[1:], [] if reader.title else [("dim", about)])
+
+    if (passage := reader.passage) is not None:
+        lines_chosen = _(
+            "lines {first}-{last}", first=reader.passage_lines[0] + 1, last=reader.passage_lines[-1] + 1
+        )
+        foot = [("accent", wording.joined(lines_chosen, wording.size_of(passage)))]
+    elif picker.marked and reader.uses_marks:
+        size = wording.size_of(*(marked.text for marked in picker.marked.values()))
+        foot = [("accent", wording.joined(_("{count} marked", count=len(picker.marked)), size))]
+    else:
+        foot = _foot(position, wording.size_of(item.text), area)
+    frame.box(area, notes + lines, heading, foot)
+    _draw_scrollbar(frame, area, scroll, places)
+    picker.colour(scroll)
+    frame.zones.append(
+        Zone(
+            area.inside,
+            click=lambda row: picker.clicked(partial(reader.point, max(0, row - len(notes)))),
+            wheel=lambda step: reader.wheel(step * WHEEL_ROWS),
+        )
+    )
+
+
+def _reader_row(reader: Reader, place: Place, room: int) -> Line:
+    line = _row(reader.scroll, place)
+    if place.line == HEADING:
+        line = _heading(reader, reader.scroll.items[place.section])
+    is_here = place.section == reader.cursor.section
+    if is_here and place.line in reader.passage_lines:
+        return cells.restyle([("accent", "┃ "), *cells.fit(line, room - 2)], "passage")
+    if place == reader.cursor:
+        return [("accent", "▌ "), *line]
+    return [("border", "▏ " if is_here and reader.scroll.headed and place.line >= HEADING else "  "), *line]
+
+
+def _row(scroll: Scroll, place: Place) -> Line:
+    return [] if place.line < 0 else scroll.document(place.section).row(place.line, place.row, scroll.room)
+
+
+def _heading(reader: Reader, item: Item) -> Line:
+    marked = list(reader.picker.marked)
+    line: Line = []
+    if identity(item) in marked:
+        line += [("tab", f" {marked.index(identity(item)) + 1} "), ("", " ")]
+    line.append(("accent", "★ " if item.kind == "saved" else ""))
+    line.append(("bold blue" if item.role == "user" else "bold purple", wording.kind_of(item)))
+    time = None if item.time is None else clock.to_local(item.time)
+    return [*line, ("dim", "  " + wording.joined(time, item.status and wording.name(item.status)))]
+
+
+def _title(item: Item) -> Line:
+    is_talk = item.role is not None
+    rest = wording.joined(
+        item.agent if is_talk else item.author and wording.name(item.author),
+        item.session_name if is_talk else None,
+        None if item.time is None else wording.ago(item.time),
+    )
+    star = ("accent", "★ " if item.kind == "saved" else "")
+    style = kind_style(item).replace("dim", "")
+    return [star, (f"bold {style}", wording.kind_of(item)), ("dim", f" · {rest}" if rest else "")]
+
+
+def _notes(item: Item, remark: str, area: Area) -> list[Line]:
+    """What there is to know besides the text; a blank line sets it apart."""
+    facts: Line = [
+        (style, f"{one_line(text)}  ")
+        for style, text in (
+            ("accent", f"◆ {_('pinned')}" if item.pinned else ""),
+            ("warning", wording.name(item.status) if item.status else ""),
+            ("dim", _("key: {key}", key=item.key) if item.key else ""),
+            ("cyan", " ".join(f"#{tag}" for tag in item.tags)),
+        )
+        if text
+    ]
+    stale = _("Possibly stale: a file that it cites has changed or gone.") if item.stale else ""
+    paragraphs = [[("italic accent", one_line(remark))], facts, [("warning", stale)]]
+    lines = [
+        [("", " "), *row]
+        for line in paragraphs
+        if cells.plain(line)
+        for row in cells.wrap(line, area.width - 3)
+    ]
+    return [*lines, []][: area.height // 2] if lines else []
+
+
+def _foot(where: str, size: str, area: Area) -> Line:
+    """A long path loses its start, since its end tells projects apart."""
+    room = area.width - cells.text_width(size) - 9
+    if cells.text_width(where) > room:
+        where = "…" + where[len(where) - cells.fitting(where[::-1], room - 1) :] if room > 8 else ""
+    return [("dim", wording.joined(where, size))]
+
+
+def _draw_scrollbar(frame: Frame, area: Area, scroll: Scroll, places: list[Place]) -> None:
+    if places[0] == scroll.start and scroll.moved(places[-1], 1) == places[-1]:
+        return
+    height = area.inside.height
+    first, last = (min(height - 1, int(scroll.share(place) * height)) for place in (places[0], places[-1]))
+    if scroll.moved(places[-1], 1) == places[-1]:
+        first, last = first + height - 1 - last, height - 1
+    for row in range(first, last + 1):
+        frame.put(area.x + area.width - 1, area.inside.y + row, [("dim", "┃")])

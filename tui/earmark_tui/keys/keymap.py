@@ -1,0 +1,113 @@
+"""Which key runs which action, after the user's settings and the host's have had their say."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from earmark_tui.shell import keynames
+from earmark_tui.wording import _
+
+if TYPE_CHECKING:
+    from earmark_tui.state.picker import Picker
+
+
+class Action(NamedTuple):
+    # As written in the settings.
+    name: str
+    # Separated by spaces. Where text is typed, a plain character needs Alt, or the `more` key before it.
+    keys: str
+    label: str
+    run: "Callable[[Picker], object]"
+    when: "Callable[[Picker], object]"
+    # Its word in the footer, which may depend on what is selected.
+    hint: "str | Callable[[Picker], str]" = ""
+    # False if it does not concern the selection, and so need not wait for a search.
+    needs_rows: bool = True
+    # False if the `more` menu need not list it, since the footer does or everyone knows it.
+    in_menu: bool = True
+
+
+def is_character(key: str) -> bool:
+    return len(key) == 1 or key == "space"
+
+
+class Keymap:
+    def __init__(
+        self,
+        groups: Mapping[str, Sequence[Action]],
+        chosen: Mapping[str, Any],
+        delete_keys: Sequence[str] = (),
+    ) -> None:
+        self.groups = groups
+        self.actions = {action.name: action for group in groups.values() for action in group}
+        self.keys = {name: action.keys.split() for name, action in self.actions.items()}
+        # What could not be used in the settings.
+        self.problems: list[str] = []
+        rebound = {}
+        if hosts := [key for key in map(keynames.parse, delete_keys) if key]:
+            rebound["delete"] = [*hosts, *filter(is_character, self.keys["delete"])]
+        rebound |= self._read(chosen)
+        self.keys |= rebound
+        self._by_key: dict[str, list[Action]] = {}
+        # A key that the person chose wins over another action's default.
+        for name in dict.fromkeys((*reversed(rebound), *self.actions)):
+            for key in self.keys[name]:
+                self._by_key.setdefault(key, []).append(self.actions[name])
+
+    def dispatch(self, picker: "Picker", key: str) -> None:
+        screen = picker.screen
+        if screen.intercept(key):
+            return
+        if (action := self.available(picker, self._bound(picker, key))) or (
+            not screen.edit(key) and (action := self.available(picker, self._behind_alt(key)))
+        ):
+            action.run(picker)
+
+    def needs_rows(self, picker: "Picker", key: str) -> bool:
+        bound = self._bound(picker, key) or self._behind_alt(key)
+        first = self.available(picker, bound)
+        return first.needs_rows if first else any(action.needs_rows for action in bound)
+
+    def available(self, picker: "Picker", actions: Iterable[Action]) -> Action | None:
+        return next((action for action in actions if action.when(picker)), None)
+
+    def characters(self, picker: "Picker") -> dict[str, Action]:
+        """What each plain character would do on the current screen."""
+        found = {
+            key: self.available(picker, bound) for key, bound in self._by_key.items() if is_character(key)
+        }
+        return {key: action for key, action in found.items() if action}
+
+    def label(self, name: str, *, is_typing: bool) -> str:
+        """The handiest key for an action; empty if it has none."""
+        keys = self.keys[name]
+        if not is_typing:
+            return keynames.label(keys[0]) if keys else ""
+        usable = [key for key in keys if not is_character(key)] or [f"alt+{key}" for key in keys]
+        return keynames.label(usable[0]) if usable else ""
+
+    def _bound(self, picker: "Picker", key: str) -> list[Action]:
+        return [] if picker.screen.field and is_character(key) else self._by_key.get(key, [])
+
+    def _behind_alt(self, key: str) -> list[Action]:
+        bare = key.removeprefix("alt+")
+        return self._by_key.get(bare, []) if bare != key and is_character(bare) else []
+
+    def _read(self, chosen: Mapping[str, Any]) -> dict[str, list[str]]:
+        rebound = {}
+        for spelt, value in chosen.items():
+            name = spelt.strip().lower().replace("_", "-")
+            spellings = value if isinstance(value, list) else [value]
+            keys = [keynames.parse(key) if isinstance(key, str) else None for key in spellings]
+            if name not in self.actions:
+                self.problems.append(_("picker.keys: there is no action named {name}.", name=repr(spelt)))
+            elif None in keys or "ctrl+c" in keys:
+                self.problems.append(
+                    _(
+                        "picker.keys: {key} cannot be used for {name}. Write keys like ctrl+k, alt+x or f5.",
+                        key=repr(value),
+                        name=name,
+                    )
+                )
+            else:
+                rebound[name] = [key for key in keys if key]
+        return rebound

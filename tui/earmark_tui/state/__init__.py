@@ -1,0 +1,1 @@
+"""What the picker shows and has selected. Nothing here draws or knows a terminal."""

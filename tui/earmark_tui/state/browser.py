@@ -1,0 +1,246 @@
+"""The first screen: one search line, one scope and one role filter over six views."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from earmark.memory import Memory
+from earmark.search.query import Query, Scope
+from earmark_tui.shell.field import Field
+from earmark_tui.state.completion import Completion
+from earmark_tui.state.listing import Listing, Page
+from earmark_tui.state.reader import open_conversation
+from earmark_tui.state.views import ROLE_NAMES, SCOPE_NAMES, VIEWS
+from earmark_tui.state.worker import Job
+from earmark_tui.wording import _, folder
+
+if TYPE_CHECKING:
+    from earmark_tui.state.picker import Picker
+
+T = TypeVar("T")
+# Exact counts cost more than the first rows, so they wait until typing pauses.
+_COUNT_DELAY_SECONDS = 0.12
+_HINTS = {
+    "memory": ("open", "quote", "edit", "add", "delete", "more", "next-view", "help"),
+    "tasks": ("tick", "add", "activate", "delete", "more", "next-view", "help"),
+    "sessions": ("open", "resume", "delete", "next-scope", "next-view", "more", "help"),
+}
+_USUAL_HINTS = ("real-editor", "open", "quote", "save", "delete", "next-scope", "next-view", "more", "help")
+
+
+class Browser(Listing):
+    uses_marks = True
+    field: Field
+
+    def __init__(self, picker: "Picker") -> None:
+        super().__init__(picker, field=Field(picker.request.query))
+        self.completion = Completion(self.field)
+        self.view = picker.request.view
+        self.hints = _HINTS.get(self.view, _USUAL_HINTS)
+        self.scope: Scope = "cwd"
+        self.role: str | None = None
+        # Of the last query that was counted; they stay up until the next ones are known.
+        self.counts: dict[Scope, int] = {}
+        # None until it has been worked out.
+        self.project_is_wider: bool | None = None
+        self._counted: Query | None = None
+        self._recalled: str | None = None
+        self._is_untouched = not picker.request.query
+
+    @property
+    def role_in_force(self) -> str | None:
+        return self.role if VIEWS[self.view].has_roles else None
+
+    @property
+    def query(self) -> Query:
+        text = self.completion.searchable_text()
+        return Query(text, self.scope, VIEWS[self.view].kinds, self.role_in_force, self.limit)
+
+    @property
+    def scopes(self) -> list[Scope]:
+        return [
+            scope
+            for scope in SCOPE_NAMES
+            if scope != "project" or self.project_is_wider or scope == self.scope
+        ]
+
+    @property
+    def total(self) -> int | None:
+        is_current = self._counted == self.query._replace(scope="all", limit=0)
+        return super().total or (self.counts.get(self.scope) if is_current else None)
+
+    @property
+    def shows_kinds(self) -> bool:
+        return self.view != "tasks"
+
+    @property
+    def awaits_index(self) -> bool:
+        return self.content.is_partial and not self.rows
+
+    @property
+    def can_recall(self) -> bool:
+        """Whether Up means an earlier query, having nowhere to go in the list."""
+        return self.index == 0 and self.field.text in ("", self._recalled)
+
+    def fetch(self) -> Callable[[], Page]:
+        memory, view, query = self.picker.memory, VIEWS[self.view], self.query
+
+        def read() -> Page:
+            is_partial = memory.search.index_in_background().running and "message" in (
+                view.kinds or ["message"]
+            )
+            return view.rows(memory, query)._replace(is_partial=is_partial)
+
+        return read
+
+    def show(self, content: Page) -> None:
+        super().show(content)
+        if self._is_untouched and self._wanted is None:
+            self.index = self._last_answer()
+        if content.problem:
+            self.counts = {}
+        else:
+            query = self.query._replace(scope="all", limit=0)
+            count = partial(_counts, self.picker.memory, VIEWS[self.view].count, query)
+            delay = _COUNT_DELAY_SECONDS if self.counts else 0.01
+            self.picker.read("counts", count, partial(self._show_counts, query), lambda error: None, delay)
+
+    def typed(self) -> None:
+        self._is_untouched, self.completion.index = False, 0
+        if self.completion.is_unknown and (name := self.completion.filter):
+            values = partial(self.picker.memory.search.filter_values, name)
+            self.picker.read("values", values, partial(self._offer, name), lambda error: None)
+        super().typed()
+
+    def intercept(self, key: str) -> bool:
+        completion = self.completion
+        if key == "right" and completion.rest_of_name:
+            self.paste(completion.rest_of_name)
+        elif not completion.values:
+            return False
+        elif key in ("tab", "enter", "right"):
+            self.complete(completion.index)
+        elif key in ("down", "ctrl+n", "up", "ctrl+p", "shift+tab"):
+            completion.move(1 if key in ("down", "ctrl+n") else -1)
+        elif key == "escape":
+            completion.dismiss()
+            self.typed()
+        else:
+            return False
+        return True
+
+    def complete(self, index: int) -> None:
+        self.completion.accept(index)
+        self.typed()
+
+    def accept(self) -> None:
+        self.note_query()
+        if self.current and self.current.kind == "conversation":
+            open_conversation(self.picker, self.current, self.content.marks)
+        else:
+            super().accept()
+
+    def set_view(self, view: str) -> None:
+        self.view, self.hints, self.counts = view, _HINTS.get(view, _USUAL_HINTS), {}
+        self.refilter()
+
+    def set_scope(self, scope: Scope) -> None:
+        self.scope = scope
+        self.refilter()
+
+    def turn_view(self, step: int) -> None:
+        self.set_view(_turned(list(VIEWS), self.view, step))
+
+    def turn_scope(self, step: int) -> None:
+        def turn(project_is_wider: bool) -> None:
+            self.project_is_wider = project_is_wider
+            self.set_scope(_turned(self.scopes, self.scope, step))
+
+        if self.project_is_wider is None:
+            self.picker.work(partial(_project_is_wider, self.picker.memory), turn)
+        else:
+            turn(self.project_is_wider)
+
+    def turn_role(self, step: int) -> None:
+        self.role = _turned(list(ROLE_NAMES), self.role, step)
+        self.refilter()
+
+    def recall(self) -> None:
+        def show_earlier(queries: list[str]) -> None:
+            place = queries.index(self.field.text) + 1 if self.field.text in queries else 0
+            if place < len(queries):
+                self.field.set(queries[place])
+                self._recalled, self._wanted = self.field.text, None
+                self.typed()
+
+        self.picker.work(self.picker.memory.personal.queries, show_earlier)
+
+    def note_query(self) -> None:
+        if self.field.text.strip():
+            self.picker.worker.submit(Job(partial(self.picker.memory.personal.note_query, self.field.text)))
+
+    def empty_text(self) -> str:
+        names = ("next-scope", "next-role", "save", "remember", "add")
+        keys = {name.removeprefix("next-"): self.picker.key(name) for name in names}
+        scope = _(SCOPE_NAMES[self.scope])
+        if self.awaits_index:
+            return _("Reading your conversations…")
+        lines = [
+            _("No matches in {scope}.", scope=scope)
+            if self.query.text.strip()
+            else _("Nothing in {scope} yet.", scope=scope)
+        ]
+        if self.role_in_force:
+            lines.append(
+                _(
+                    "The filter is {filter}; {key} changes it.",
+                    filter=_(ROLE_NAMES[self.role]),
+                    key=keys["role"],
+                )
+            )
+        if elsewhere := self.scope != "all" and self.counts.get("all"):
+            lines.append(
+                _("All has {count}; {key} changes the scope.", count=f"{elsewhere:,}", key=keys["scope"])
+            )
+        elif self.query.text.strip():
+            lines.append(_("Try fewer words, or another view."))
+        elif not self.role_in_force:
+            lines.append(_(VIEWS[self.view].advice, **keys))
+        return "\n".join(lines)
+
+    def _last_answer(self) -> int:
+        """Inside an agent, it is what one most often comes to save."""
+        live = self.picker.memory.session
+        answers = (
+            index
+            for index, row in enumerate(self.rows)
+            if live
+            and row.item.session == live.id
+            and row.item.role == "assistant"
+            and not row.item.abandoned
+        )
+        return next(answers, 0)
+
+    def _show_counts(self, query: Query, found: tuple[dict[Scope, int], bool]) -> None:
+        if query == self.query._replace(scope="all", limit=0):
+            self._counted, (self.counts, self.project_is_wider) = query, found
+
+    def _offer(self, name: str, values: Sequence[str]) -> None:
+        self.completion.known[name] = [folder(value) for value in values] if name == "dir" else values
+        if self.completion.values:
+            super().typed()
+
+
+def _turned(choices: Sequence[T], current: T, step: int) -> T:
+    return choices[(choices.index(current) + step) % len(choices)]
+
+
+def _counts(
+    memory: Memory, count: Callable[[Memory, Query], int], query: Query
+) -> tuple[dict[Scope, int], bool]:
+    is_wider = _project_is_wider(memory)
+    return {scope: count(memory, query._replace(scope=scope)) for scope in SCOPE_NAMES}, is_wider
+
+
+def _project_is_wider(memory: Memory) -> bool:
+    return memory.search.count(Query(scope="project")) > memory.search.count(Query(scope="cwd"))

@@ -1,0 +1,193 @@
+"""A list of items with a selection and a preview."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from earmark.errors import explain
+from earmark.item import KINDS, Item
+from earmark_tui.shell.cells import Line
+from earmark_tui.shell.field import Field
+from earmark_tui.state.reader import Reader
+from earmark_tui.state.screen import Screen, identity
+from earmark_tui.text.scroll import Scroll
+
+if TYPE_CHECKING:
+    from earmark_tui.state.picker import Picker
+
+FIRST_ROWS = 60
+# Rows hold whole texts, so a list cannot be endless. Past this, it asks for a narrower search.
+MAX_ROWS = 2000
+
+
+class Row(NamedTuple):
+    item: Item
+    # The lines of a tree, and how the item hangs in it.
+    branch: str = ""
+    relation: str = ""
+    # Stands at the right in place of the age.
+    figure: str = ""
+    # Said above the preview.
+    remark: str = ""
+    # Done and all, drawn as a bar.
+    progress: tuple[int, int] | None = None
+    # Shown in place of the item's kind and text.
+    caption: str = ""
+    # The link by which a tree reaches the item.
+    link: Item | None = None
+
+
+class Page(NamedTuple):
+    rows: Sequence[Row] = ()
+    complete: bool = True
+    marks: tuple[str, ...] = ()
+    # Said beside the title.
+    summary: str = ""
+    problem: str | None = None
+    # It was read while transcripts were still being indexed.
+    is_partial: bool = False
+
+
+class Listing(Screen):
+    def __init__(self, picker: "Picker", title: str = "", field: Field | None = None) -> None:
+        super().__init__(picker, field)
+        self.title = title
+        self.content = Page()
+        self.has_loaded = False
+        self.index = 0
+        self.top = 0
+        self.limit = FIRST_ROWS
+        # Finding the matching passage reads a row's whole text, so drawing keeps it here.
+        self.passages: dict[tuple[str, int], Line] = {}
+        self._preview: Scroll | None = None
+        # The item that the person went to. Until they do, the selection follows the best match.
+        self._wanted: Item | None = None
+        self._is_retyped = False
+
+    def fetch(self) -> Callable[[], Page]:
+        """What the worker runs to get the rows for the state as it is now."""
+        raise NotImplementedError
+
+    def field_label(self) -> str:
+        return ""
+
+    def empty_text(self) -> str:
+        """Why there are no rows, and what to do next."""
+        return ""
+
+    @property
+    def rows(self) -> Sequence[Row]:
+        return self.content.rows
+
+    @property
+    def current(self) -> Item | None:
+        return self.rows[self.index].item if self.rows else None
+
+    @property
+    def total(self) -> int | None:
+        """How many rows there would be without a limit, if that is known."""
+        return len(self.rows) if self.content.complete else None
+
+    @property
+    def shows_kinds(self) -> bool:
+        return True
+
+    def reload(self, *, quietly: bool = False) -> None:
+        self.is_loading = self.is_loading or not quietly
+        self.picker.read(f"rows {id(self)}", self.fetch(), self.show, self._show_problem)
+
+    def typed(self) -> None:
+        self._is_retyped, self.limit = True, FIRST_ROWS
+        self.reload()
+
+    def refilter(self) -> None:
+        """After a change of scope, role or view, an item that typing had hidden is no longer waited for."""
+        self._wanted = self._wanted and self.current
+        self.typed()
+
+    def want(self, item: Item | None) -> None:
+        """Selects this item when the rows are next read."""
+        self._wanted = item
+
+    def replace(self, before: Item, after: Item) -> None:
+        if self.current and self.current.id == before.id:
+            self.want(after)
+
+    def show(self, content: Page) -> None:
+        before, was_partial = self.current, self.content.is_partial
+        earlier, old_rows = self.rows[: self.index], self.rows[self.index :]
+        if content != self.content:
+            self.content, self.passages = content, {}
+        if self._is_retyped or not self.has_loaded or (was_partial and not self._wanted):
+            candidates = [self._wanted, self._wanted and before]
+        else:
+            # What was deleted gives way to the next row, else to the one before.
+            candidates = [self._wanted, *(row.item for row in (*old_rows, *reversed(earlier)))]
+        self.index = self._first_found([item for item in candidates if item])
+        if self._wanted and not self._is_retyped and self.current and before and self._wanted.id == before.id:
+            self._wanted = self.current
+        self.is_loading, self.has_loaded, self._is_retyped = False, True, False
+
+    def move(self, rows: int) -> None:
+        self.select(self.index + rows)
+
+    def select(self, index: int) -> None:
+        self.index = max(0, min(index, len(self.rows) - 1))
+        self._wanted = self.current
+        if not self.content.complete and self.index + self.page >= len(self.rows) and self.limit < MAX_ROWS:
+            self._read_more(index)
+
+    def accept(self) -> None:
+        self.open_current()
+
+    def open_current(self) -> None:
+        if self.current:
+            self.picker.open(
+                Reader(
+                    self.picker,
+                    self.current,
+                    self.content.marks,
+                    is_live=self.is_live and self.current.kind in KINDS,
+                )
+            )
+
+    def visible(self, height: int) -> range:
+        """The rows to draw, with the selection among them."""
+        self.page = max(1, height)
+        self.top = max(0, self.index - self.page + 1, min(self.top, self.index, len(self.rows) - self.page))
+        if not (self.content.complete or self.is_loading) and self.limit < self.page:
+            self.limit = self.page
+            self.reload()
+        return range(self.top, min(self.top + self.page, len(self.rows)))
+
+    def preview(self, item: Item, room: int, height: int) -> Scroll:
+        """The item's text, at its first match until it is scrolled."""
+        shown = self._preview
+        if shown is None or shown.items[0].text != item.text or shown.marks != self.content.marks:
+            shown = self._preview = Scroll([item], self.content.marks)
+            shown.resize(room, height)
+            shown.jump_to(next(shown.matches(shown.top._replace(row=-1), 1), shown.top))
+        shown.resize(room, height)
+        return shown
+
+    def scroll_preview(self, rows: int) -> None:
+        if self._preview:
+            self._preview.scroll(rows)
+
+    def _read_more(self, index: int) -> None:
+        def arrive(content: Page) -> None:
+            self.show(content)
+            self.index = max(0, min(index, len(self.rows) - 1))
+            self._wanted = self.current
+
+        self.limit, self.is_loading = min(MAX_ROWS, max(2 * self.limit, index + 2 * self.page)), True
+        self.picker.read(f"rows {id(self)}", self.fetch(), arrive, self._show_problem)
+
+    def _first_found(self, items: list[Item]) -> int:
+        places = {identity(row.item): index for index, row in reversed(list(enumerate(self.rows)))}
+        # The same item may stand in a tree twice.
+        if self.index < len(self.rows):
+            places[identity(self.rows[self.index].item)] = self.index
+        return next((places[identity(item)] for item in items if identity(item) in places), 0)
+
+    def _show_problem(self, error: Exception) -> None:
+        self.show(Page(problem=explain(error)))

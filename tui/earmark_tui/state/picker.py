@@ -1,0 +1,209 @@
+"""The picker as a whole: a stack of screens, the marked items, and where each key goes."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+
+from earmark.errors import explain
+from earmark.item import Item
+from earmark.memory import Memory
+from earmark.search.query import Progress
+from earmark_tui.request import Outcome, Request
+from earmark_tui.shell.cells import Line
+from earmark_tui.state.browser import Browser
+from earmark_tui.state.screen import Screen, identity
+from earmark_tui.state.worker import Job, Worker
+from earmark_tui.text.scroll import Scroll
+
+if TYPE_CHECKING:
+    from earmark_tui.keys.keymap import Keymap
+
+T = TypeVar("T")
+_COLOUR_DELAY_SECONDS = 0.03
+
+
+class Host(Protocol):
+    """The running full-screen app."""
+
+    def post(self, callback: Callable[[], None]) -> None: ...
+
+    def lend(self, command: Sequence[str], cwd: str | None = None) -> int: ...
+
+    def write(self, text: str) -> None: ...
+
+
+class Notice(NamedTuple):
+    text: str
+    style: str = "good"
+
+
+class Picker:
+    def __init__(self, memory: Memory, request: Request, keymap: "Keymap", host: Host) -> None:
+        self.memory = memory
+        self.request = request
+        self.keymap = keymap
+        self.host = host
+        self.worker = Worker(host.post, lambda: memory.search.interrupt())
+        self.outcome = Outcome()
+        self.finished = False
+        self.notice: Notice | None = None
+        # Of the indexing of transcripts, while that runs.
+        self.progress: Progress | None = None
+        # In the order of marking, which is the order of quoting.
+        self.marked: dict[str, Item] = {}
+        # What undoes each deletion so far, the latest last.
+        self.undoable: list[list[Callable[[], object]]] = []
+        self.is_working = False
+        self._held: deque[tuple[str, Callable[[], None]]] = deque()
+        self.browser = Browser(self)
+        self.screens: list[Screen] = [self.browser]
+        self.browser.reload()
+
+    @property
+    def screen(self) -> Screen:
+        return self.screens[-1]
+
+    def chosen(self) -> list[Item]:
+        """What an action applies to: the marked items in a list, else the selected one."""
+        if self.marked and self.screen.uses_marks:
+            return list(self.marked.values())
+        return [self.screen.current] if self.screen.current else []
+
+    def toggle_mark(self, item: Item) -> None:
+        if self.marked.pop(identity(item), None) is None:
+            self.marked[identity(item)] = item
+
+    def unmark(self, items: Sequence[Item]) -> None:
+        for item in items:
+            self.marked.pop(identity(item), None)
+
+    def replace(self, before: Item, after: Item) -> None:
+        if self.marked.pop(identity(before), None):
+            self.marked[identity(after)] = after
+        for screen in self.screens:
+            screen.replace(before, after)
+
+    def key(self, action: str) -> str:
+        """What to press for an action on the current screen."""
+        return self.keymap.label(action, is_typing=self.screen.field is not None)
+
+    def open(self, screen: Screen) -> None:
+        self.screens.append(screen)
+        if not screen.has_loaded:
+            screen.reload()
+
+    def close(self) -> None:
+        if len(self.screens) > 1:
+            self.screens.pop()
+        else:
+            self.finish()
+
+    def finish(self, outcome: Outcome | None = None) -> None:
+        self.outcome = outcome or Outcome()
+        self.finished = True
+
+    def tell(self, text: str, style: str = "good") -> None:
+        self.notice = Notice(text, style)
+
+    def fail(self, error: Exception, advice: str = "") -> None:
+        """Shows the error. Keys typed ahead counted on success, and would hide it."""
+        self._held.clear()
+        self.tell(f"{explain(error)} {advice}".strip(), "error")
+
+    def reload(self, *, quietly: bool = False) -> None:
+        for screen in reversed(self.screens):
+            screen.reload(quietly=quietly)
+
+    def press(self, key: str) -> None:
+        if key == "ctrl+c":
+            self.finish()
+            return
+        if key == "escape" and self._held and self.screen.awaits_index:
+            self._held.clear()
+            return
+        self._take(key, partial(self.keymap.dispatch, self, key))
+
+    def paste(self, text: str) -> None:
+        self._take("", lambda: self.screen.paste(text))
+
+    def clicked(self, run: Callable[[], None]) -> None:
+        """A click is aimed at what is on the screen now, so it is never held for later."""
+        if not self.is_working and not self._held:
+            self.notice = None
+            run()
+
+    def read(
+        self,
+        slot: str,
+        run: Callable[[], T],
+        done: Callable[[T], None],
+        failed: Callable[[Exception], None] | None = None,
+        delay: float = 0,
+    ) -> None:
+        """Asks the library without holding up any key. A newer question in the same slot replaces it."""
+        self.worker.submit(Job(run, self._then(done), self._then(failed or self.fail), slot, delay))
+
+    def work(
+        self,
+        run: Callable[[], T],
+        done: Callable[[T], None],
+        failed: Callable[[Exception], None] | None = None,
+    ) -> None:
+        """Runs to its end, while later keys wait their turn."""
+
+        def ending(callback: Callable[[Any], None], value: Any) -> None:
+            self.is_working = False
+            callback(value)
+
+        self.is_working = True
+        endings = (self._then(partial(ending, callback)) for callback in (done, failed or self.fail))
+        self.worker.submit(Job(run, *endings))
+
+    def change(
+        self,
+        run: Callable[[], T],
+        done: Callable[[T], None],
+        failed: Callable[[Exception], None] | None = None,
+    ) -> None:
+        """Work after which every screen is read again, even if only part of it succeeded."""
+
+        def ending(callback: Callable[[Any], None], value: Any) -> None:
+            callback(value)
+            self.reload()
+
+        self.work(run, partial(ending, done), partial(ending, failed or self.fail))
+
+    def colour(self, scroll: Scroll) -> None:
+        """Has the code in view highlighted, a piece at a time, once the keys rest."""
+        for document, piece in scroll.uncoloured()[:1]:
+            run = partial(_highlight, document.shown_lines(piece), piece.language)
+            self.read("colour", run, partial(document.colour, piece), delay=_COLOUR_DELAY_SECONDS)
+
+    def _take(self, key: str, run: Callable[[], None]) -> None:
+        if not self._held:
+            self.notice = None
+        self._held.append((key, run))
+        self._release()
+
+    def _release(self) -> None:
+        """Typing goes through at once, but Enter typed ahead of the results must act on those results."""
+        while self._held and not (self.finished or self.is_working):
+            key, run = self._held[0]
+            if (self.screen.is_loading or self.screen.awaits_index) and self.keymap.needs_rows(self, key):
+                return
+            self._held.popleft()
+            run()
+
+    def _then(self, callback: Callable[[Any], None]) -> Callable[[Any], None]:
+        def deliver(value: Any) -> None:
+            callback(value)
+            self._release()
+
+        return deliver
+
+
+def _highlight(lines: list[str], language: str) -> list[Line]:
+    from earmark_tui.text.highlight import highlighted
+
+    return highlighted(lines, language)

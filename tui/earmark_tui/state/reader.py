@@ -1,0 +1,226 @@
+"""A whole text, or a whole conversation, with a cursor that can choose a passage."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from earmark.errors import NotFound
+from earmark.item import Item
+from earmark_tui.state.screen import FAR, Screen, identity
+from earmark_tui.text.scroll import HEADING, Place, Scroll
+from earmark_tui.wording import _
+
+if TYPE_CHECKING:
+    from earmark_tui.state.picker import Picker
+
+_MARGIN = 3
+
+
+class Reader(Screen):
+    hints: tuple[str, ...] = (
+        *("quote-here", "select", "next-code", "copy", "save", "remember", "edit"),
+        *("conversation", "next-match", "delete", "more", "back"),
+    )
+
+    def __init__(
+        self,
+        picker: "Picker",
+        item: Item,
+        marks: tuple[str, ...] = (),
+        *,
+        is_live: bool = True,
+        title: str = "",
+    ) -> None:
+        super().__init__(picker)
+        self.is_live = is_live
+        # Of a text that is no stored item, such as the status.
+        self.title = title
+        self.scroll = Scroll([item], marks)
+        self.cursor = self.scroll.start
+        # The line at which the passage was begun; the cursor is its other end.
+        self.anchor: int | None = None
+        self._is_placed = False
+
+    @property
+    def current(self) -> Item:
+        return self.scroll.items[self.cursor.section]
+
+    @property
+    def passage_lines(self) -> range:
+        if self.anchor is None:
+            return range(0)
+        return range(min(self.anchor, self.cursor.line), max(self.anchor, self.cursor.line) + 1)
+
+    @property
+    def passage(self) -> str | None:
+        lines = self.passage_lines
+        if not lines:
+            return None
+        return "\n".join(self.scroll.document(self.cursor.section).lines[lines.start : lines.stop]).rstrip(
+            "\r"
+        )
+
+    def fetch(self) -> Callable[[], Sequence[Item]]:
+        item = self.current
+        return lambda: [self.picker.memory.lookup.item(identity(item))]
+
+    def reload(self, *, quietly: bool = False) -> None:
+        if self.is_live:
+            self.is_loading = self.is_loading or not quietly
+            self.picker.read(f"text {id(self)}", self.fetch(), self.show, self._lose)
+
+    def replace(self, before: Item, after: Item) -> None:
+        self.show([after if item.id == before.id else item for item in self.scroll.items])
+
+    def show(self, items: Sequence[Item]) -> None:
+        old, current, self.is_loading = self.scroll, self.current, False
+        if items == old.items:
+            return
+        self.scroll = Scroll(items, old.marks, headed=old.headed)
+        self.scroll.resize(old.room, old.height)
+        sections = {identity(item): section for section, item in enumerate(items)}
+        shift = sections.get(identity(current), self.cursor.section) - self.cursor.section
+        self.scroll.top = self._shifted(old.top, shift)
+        self.cursor = self._shifted(self.cursor, shift)
+        if self.current.text != current.text:
+            self.anchor = None
+
+    def _lose(self, error: Exception) -> None:
+        self.is_loading = False
+        if not isinstance(error, NotFound):
+            self.picker.fail(error)
+        elif self in self.picker.screens:
+            self.is_live = False
+            self.picker.tell(_("This no longer exists."), "warning")
+
+    def resize(self, room: int, height: int) -> None:
+        has_changed = (room, height) != (self.scroll.room, self.scroll.height)
+        self.scroll.resize(room, height)
+        self.page, self.cursor = self.scroll.height, self.scroll.valid(self.cursor)
+        if not self._is_placed:
+            self._is_placed = True
+            first = next(self.scroll.matches(self.cursor._replace(row=-1), 1), None)
+            is_near = first is not None and first.section == self.cursor.section and self.anchor is None
+            self._jump(first if first and is_near else self.cursor)
+        elif has_changed:
+            self.scroll.reveal(self.cursor, 0)
+
+    def move(self, rows: int) -> None:
+        scroll = self.scroll
+        if abs(rows) == FAR:
+            self._go(scroll.end if rows > 0 else scroll.start)
+            return
+        if abs(rows) > 1 and self.anchor is None:
+            scroll.scroll(rows)
+        self._go(scroll.moved(self.cursor, rows))
+
+    def wheel(self, rows: int) -> None:
+        self.scroll.scroll(rows)
+        if self.anchor is None:
+            visible = self.scroll.visible()
+            self.cursor = min(max(self.cursor, visible[0]), visible[-1])
+
+    def point(self, row: int) -> None:
+        visible = self.scroll.visible()
+        self._go(visible[min(row, len(visible) - 1)], margin=0)
+
+    def leave(self) -> None:
+        if self.anchor is None:
+            self.picker.close()
+        self.anchor = None
+
+    def toggle_passage(self) -> None:
+        self.cursor = max(self.cursor, Place(self.cursor.section, 0))
+        self.anchor = self.cursor.line if self.anchor is None else None
+
+    def choose_code(self, step: int) -> bool:
+        """Makes the next or previous code block the passage, going round at the ends."""
+        line = self.passage_lines.start if self.anchor is not None else self.cursor.line - step / 2
+        here = (self.cursor.section, line)
+        blocks = [
+            (section, block.start, block.end)
+            for section, item in enumerate(self.scroll.items)
+            if "```" in item.text or "~~~" in item.text
+            for block in self.scroll.document(section).blocks
+            if block.end > block.start
+        ][::step]
+        if not blocks:
+            return False
+        ahead = (block for block in blocks if (block[:2] > here if step > 0 else block[:2] < here))
+        section, start, end = next(ahead, blocks[0])
+        self.anchor, self.cursor = end - 1, Place(section, start)
+        self._is_placed = True
+        self.scroll.reveal(self.scroll.last_row(section, end - 1), 1)
+        self.scroll.reveal(self.cursor, 1)
+        return True
+
+    def find(self, step: int) -> bool:
+        """Goes to the next or previous match, going round at the ends."""
+        start, end = self.scroll.start, self.scroll.end
+        edge = start._replace(row=-1) if step > 0 else end._replace(row=end.row + 1)
+        found = next(self.scroll.matches(self.cursor, step), None) or next(
+            self.scroll.matches(edge, step), None
+        )
+        if found:
+            self.anchor = None
+            self._jump(found)
+        return found is not None
+
+    def next_item(self, step: int) -> None:
+        section = max(0, min(self.cursor.section + step, len(self.scroll.items) - 1))
+        self.anchor, self.cursor = None, Place(section, HEADING)
+        self.scroll.reveal(self.scroll.last_row(section), 0)
+        self.scroll.reveal(self.cursor, 0)
+
+    def _jump(self, place: Place) -> None:
+        self.cursor, self._is_placed = place, True
+        self.scroll.jump_to(place)
+
+    def _go(self, place: Place, margin: int = _MARGIN) -> None:
+        if self.anchor is not None:
+            # A passage belongs to one message.
+            section = self.cursor.section
+            place = min(max(place, Place(section, 0)), self.scroll.last_row(section))
+        self.cursor, self._is_placed = place, True
+        self.scroll.reveal(place, margin)
+
+    def _shifted(self, place: Place, sections: int) -> Place:
+        return max(
+            self.scroll.start, self.scroll.valid(place._replace(section=max(0, place.section + sections)))
+        )
+
+
+class Conversation(Reader):
+    hints = (
+        *("quote-here", "next-message", "next-match", "select", "next-code", "resume", "save"),
+        *("remember", "more", "back"),
+    )
+    uses_marks = True
+
+    def __init__(self, picker: "Picker", messages: Sequence[Item], at: Item, marks: tuple[str, ...]) -> None:
+        super().__init__(picker, at, marks)
+        self._origin = at
+        self.scroll = Scroll(messages, marks, headed=True)
+        sections = {identity(item): section for section, item in enumerate(messages)}
+        # A record stands after the last message before it; a whole conversation opens at its best match.
+        said_before = sum((item.time or 0) <= (at.time or 0) for item in messages)
+        fallback = 0 if at.kind == "conversation" else max(0, said_before - 1)
+        self.cursor = Place(sections.get(at.details.get("at") or identity(at), fallback), HEADING)
+
+    def fetch(self) -> Callable[[], Sequence[Item]]:
+        return partial(_messages_around, self.picker, self._origin)
+
+
+def open_conversation(picker: "Picker", item: Item, marks: tuple[str, ...]) -> None:
+    """Opens the conversation that the item comes from, at the item."""
+    picker.work(
+        partial(_messages_around, picker, item),
+        lambda messages: picker.open(Conversation(picker, messages, item, marks)),
+    )
+
+
+def _messages_around(picker: "Picker", item: Item) -> list[Item]:
+    messages = picker.memory.search.conversation(item.agent or "", item.session or "")
+    if not messages:
+        raise NotFound(_("Its conversation is gone or hidden."))
+    return messages

@@ -1,0 +1,86 @@
+"""What every screen has in common."""
+
+from typing import TYPE_CHECKING
+
+from earmark.item import Item
+from earmark_tui.shell.field import Field
+
+if TYPE_CHECKING:
+    from earmark_tui.state.picker import Picker
+
+# More rows than any screen holds: a move this long goes to the very start or end.
+FAR = 1_000_000_000
+
+
+def identity(item: Item) -> str:
+    """Stays the same when a message is saved or unsaved."""
+    return item.message_id or item.id
+
+
+class Screen:
+    # The actions that the footer offers, most wanted first.
+    hints: tuple[str, ...] = ()
+    # A dialog is drawn over the screen below it.
+    is_dialog = False
+    # Whether its items are as they are stored now, and so can be changed.
+    is_live = True
+    uses_marks = False
+
+    def __init__(self, picker: "Picker", field: Field | None = None) -> None:
+        self.picker = picker
+        self.field = field
+        self.has_loaded = True
+        # While it is, keys that act on the selection wait.
+        self.is_loading = False
+        # The rows in view when it was last drawn.
+        self.page = 10
+
+    @property
+    def current(self) -> Item | None:
+        return None
+
+    @property
+    def awaits_index(self) -> bool:
+        """Whether it is empty only because transcripts are still being read."""
+        return False
+
+    def reload(self, *, quietly: bool = False) -> None:
+        """Reads its content again. Meanwhile keys act on the old content only if `quietly`."""
+
+    def replace(self, before: Item, after: Item) -> None:
+        """Follows an item whose id an edit may have changed."""
+
+    def next_item(self, step: int) -> None:
+        self.move(step)
+
+    def move(self, rows: int) -> None:
+        """Moves the selection down, or up if negative."""
+
+    def accept(self) -> None:
+        """What Enter does."""
+
+    def leave(self) -> None:
+        """What Esc does."""
+        self.picker.close()
+
+    def typed(self) -> None:
+        """Hears that the field's text has changed."""
+
+    def intercept(self, key: str) -> bool:
+        """Takes a key ahead of the key table, and says whether it did."""
+        return False
+
+    def edit(self, key: str) -> bool:
+        """Hands a key to the field, and says whether it meant anything there."""
+        if self.field is None:
+            return False
+        before = self.field.text
+        is_known = self.field.press(key)
+        if self.field.text != before:
+            self.typed()
+        return is_known
+
+    def paste(self, text: str) -> None:
+        if self.field:
+            self.field.insert(text)
+            self.typed()

@@ -1,0 +1,189 @@
+"""The lists that open over the first screen: links, history, the trash, and what the agent sees."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from earmark import clock
+from earmark.item import Item
+from earmark.search.query import Query
+from earmark.text.clean import preview
+from earmark_tui import wording
+from earmark_tui.shell.field import Field
+from earmark_tui.state.listing import Listing, Page, Row
+from earmark_tui.state.screen import identity
+from earmark_tui.wording import _
+
+if TYPE_CHECKING:
+    from earmark.operations.links import Node, Tree
+    from earmark_tui.state.picker import Picker
+
+_TREE_DEPTH = 3
+
+
+class LinkTree(Listing):
+    hints = ("open", "walk", "link", "unlink", "mermaid", "more", "back")
+
+    def __init__(self, picker: "Picker", root: Item) -> None:
+        super().__init__(picker, _("Links"))
+        self.root = root
+
+    def tree(self) -> "Tree":
+        memory = self.picker.memory
+        return memory.links.tree(memory.lookup.item(identity(self.root)), _TREE_DEPTH)
+
+    def fetch(self) -> Callable[[], Page]:
+        def read() -> Page:
+            tree = self.tree()
+            key = self.picker.keymap.label("link", is_typing=False)
+            remark = "" if tree.root.children else _("No links yet. {key} makes one.", key=key)
+            rows = [Row(tree.root.item or self.root, remark=remark), *_branches(tree.root, "")]
+            return Page(
+                rows, summary=_("{count} links", count=f"{len(rows) - 1}{'' if tree.complete else '+'}")
+            )
+
+        return read
+
+
+def _branches(parent: "Node", indent: str) -> Iterator[Row]:
+    for node in parent.children:
+        is_last = node is parent.children[-1]
+        item = node.item or Item(node.id, "missing", _("This no longer exists."))
+        relation = (
+            f"{node.relation.replace('_', ' ')} →"
+            if node.outgoing
+            else f"← {node.relation.replace('_', ' ')}"
+        )
+        remark = node.link.text if node.link else ""
+        yield Row(item, indent + ("└─ " if is_last else "├─ "), relation, remark=remark, link=node.link)
+        yield from _branches(node, indent + ("   " if is_last else "│  "))
+
+
+class LinkTarget(Listing):
+    """A search for the other end of a new link."""
+
+    hints = ("accept", "back")
+    is_live = False
+    field: Field
+
+    def __init__(self, picker: "Picker", source: Item, chosen: Callable[[Item], None]) -> None:
+        super().__init__(picker, _("Link “{text}” to…", text=preview(source.text, 40)), Field())
+        self._source = source
+        self._chosen = chosen
+
+    def field_label(self) -> str:
+        return _("Search:")
+
+    def fetch(self) -> Callable[[], Page]:
+        scope = self.picker.browser.scope
+        query = Query(self.field.text, "all" if scope == "all" else "project", limit=self.limit)
+
+        def read() -> Page:
+            found = self.picker.memory.search.find(query)
+            return Page(
+                [Row(item) for item in found.items if item.id != self._source.id], found.complete, found.marks
+            )
+
+        return read
+
+    def empty_text(self) -> str:
+        return _("Try fewer words, or another view.")
+
+    def accept(self) -> None:
+        if self.current:
+            self.picker.close()
+            self._chosen(self.current)
+
+
+class Versions(Listing):
+    hints = ("open", "copy", "back")
+    is_live = False
+
+    def __init__(self, picker: "Picker", item: Item) -> None:
+        super().__init__(picker, _("History of “{text}”", text=preview(item.text, 40)))
+        self._item = item
+
+    @property
+    def shows_kinds(self) -> bool:
+        return False
+
+    def fetch(self) -> Callable[[], Page]:
+        def read() -> Page:
+            rows = []
+            for event, text in self.picker.memory.records.history(self._item):
+                version = Item(
+                    event.id,
+                    self._item.kind,
+                    text or "…",
+                    event.time,
+                    author=event.author,
+                    branch=event.branch,
+                )
+                action = wording.name(event.action)
+                remark = wording.joined(action, clock.to_local(event.time), event.agent, event.reason)
+                rows.append(Row(version, relation=action, remark=remark))
+            return Page(rows)
+
+        return read
+
+    def empty_text(self) -> str:
+        return _("No changes are recorded for this.")
+
+
+class Trash(Listing):
+    hints = ("restore", "erase", "open", "back")
+    is_live = False
+
+    def __init__(self, picker: "Picker") -> None:
+        super().__init__(picker, _("Trash"))
+
+    def fetch(self) -> Callable[[], Page]:
+        return lambda: Page([Row(item) for item in self.picker.memory.removal.trash()])
+
+    def empty_text(self) -> str:
+        return "\n".join(
+            [_("The trash is empty."), _("What you unsave, delete or hide can be restored from here.")]
+        )
+
+
+class AgentView(Listing):
+    """What a new session's model would be told for the typed prompt."""
+
+    hints = ("open", "pin", "delete", "edit", "more", "back")
+    field: Field
+
+    def __init__(self, picker: "Picker") -> None:
+        super().__init__(picker, _("What the agent sees"), Field())
+
+    def field_label(self) -> str:
+        return _("Prompt:")
+
+    def fetch(self) -> Callable[[], Page]:
+        prompt = self.field.text
+
+        def read() -> Page:
+            told = self.picker.memory.context.preview(prompt)
+            parts = {
+                _("briefing"): told.briefing.entries,
+                _("recall"): told.recall.entries,
+                _("left out"): told.left_out,
+            }
+            rows = [
+                Row(entry.item, relation=part, figure=wording.size_of(entry.line), remark=entry.reason)
+                for part, entries in parts.items()
+                for entry in entries
+            ]
+            if told.text:
+                exact = Item("told", "briefing", told.text)
+                rows.insert(0, Row(exact, caption=_("The exact text"), figure=wording.size_of(told.text)))
+            used = _("{used} of {budget} characters", used=f"{len(told.text):,}", budget=f"{told.budget:,}")
+            return Page(rows, summary=used)
+
+        return read
+
+    def empty_text(self) -> str:
+        return "\n".join(
+            [
+                _("The model is told nothing."),
+                _("Type a prompt to see what it would recall. Pinned records are always told."),
+            ]
+        )

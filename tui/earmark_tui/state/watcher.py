@@ -1,0 +1,64 @@
+"""Notices what other processes change, and how far the indexer has come."""
+
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from earmark.errors import explain
+from earmark.search.query import Progress
+from earmark_tui.state.worker import Job
+
+if TYPE_CHECKING:
+    from earmark_tui.state.picker import Picker
+
+_SECONDS_WHILE_INDEXING = 0.15
+_SECONDS = 0.7
+
+
+class _Seen(NamedTuple):
+    stamp: object = None
+    is_indexing: bool = False
+    progress: Progress | None = None
+    problems: tuple[str, ...] = ()
+
+
+class Watcher:
+    """Runs on the worker, and wakes the screen only when something has changed."""
+
+    def __init__(self, picker: "Picker") -> None:
+        self._picker = picker
+        self._seen = _Seen()
+        self._shown = _Seen()
+
+    def look(self, delay: float = _SECONDS_WHILE_INDEXING) -> None:
+        """Keeps looking from now on."""
+        self._picker.worker.submit(Job(self._compare, slot="watch", delay=delay))
+
+    def _compare(self) -> None:
+        try:
+            seen = self._read()
+        except Exception as error:
+            seen = self._seen._replace(problems=(explain(error),))
+        if seen != self._seen:
+            self._seen = seen
+            self._picker.host.post(partial(self._show, seen))
+        self.look(_SECONDS_WHILE_INDEXING if seen.is_indexing or seen.progress else _SECONDS)
+
+    def _read(self) -> _Seen:
+        memory = self._picker.memory
+        indexer = memory.search.index_in_background()
+        # Asked first: if the indexer has finished by now, the stamp holds all that it wrote.
+        is_indexing = indexer.running
+        memory.settings.refresh()
+        stamp = (is_indexing, memory.search.stamp(self._picker.browser.scope), memory.workspace.stamp())
+        return _Seen(
+            stamp, is_indexing, indexer.progress, (*self._picker.keymap.problems, *memory.problems())
+        )
+
+    def _show(self, seen: _Seen) -> None:
+        picker, before, self._shown = self._picker, self._shown, seen
+        picker.progress = seen.progress
+        if seen.stamp != before.stamp:
+            picker.browser.completion.forget_values()
+            picker.reload(quietly=True)
+        if new := [problem for problem in seen.problems if problem not in before.problems]:
+            picker.tell("\n".join(new[:2]), "warning")

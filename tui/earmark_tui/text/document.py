@@ -1,0 +1,107 @@
+"""One item's text, as lines that are styled and wrapped on demand."""
+
+from bisect import bisect_right
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from earmark.item import Item
+from earmark.search.marks import match_spans
+from earmark.text.clean import printable
+from earmark_tui.shell import cells
+from earmark_tui.shell.cells import Line
+from earmark_tui.text import markdown
+from earmark_tui.text.markdown import CodeBlock, Styled
+
+# Long blocks are coloured in pieces, so that no search waits long behind one.
+_PIECE_LINES = 120
+_LONGEST_COLOURED_LINE = 1000
+_VERBATIM_KINDS = ("briefing", "diagram")
+_TITLED_KINDS = ("checklist", "decision", "gotcha", "plan", "session", "conversation")
+
+
+class _Laid(NamedTuple):
+    styled: Styled
+    rows: list[tuple[int, int]]
+    matches: list[tuple[int, int]]
+
+
+class Document:
+    def __init__(self, item: Item, marks: tuple[str, ...] = ()) -> None:
+        self.item = item
+        self.marks = marks
+        # As stored, so that a passage is quoted exactly.
+        self.lines = item.text.rstrip("\r\n").split("\n")
+        # Pieces of code that were drawn before they had colours.
+        self.uncoloured: set[CodeBlock] = set()
+        self._colours: dict[int, Line] = {}
+        self._laid: dict[int, _Laid] = {}
+        self._room = 0
+
+    @cached_property
+    def blocks(self) -> list[CodeBlock]:
+        return markdown.code_blocks(self.lines)
+
+    @cached_property
+    def matching_lines(self) -> list[int]:
+        starts = list(accumulate(len(line) + 1 for line in self.lines))
+        return sorted({bisect_right(starts, start) for start, _ in match_spans(self.item.text, self.marks)})
+
+    def row_count(self, line: int, room: int) -> int:
+        return len(self._lay(line, room).rows)
+
+    def matching_rows(self, line: int, room: int) -> list[int]:
+        laid = self._lay(line, room)
+        ends = [end for _, end in laid.rows]
+        return sorted({bisect_right(ends, start) for start, _ in laid.matches}) or [0]
+
+    def row(self, line: int, row: int, room: int) -> Line:
+        styled, rows, matches = self._lay(line, room)
+        start, end = rows[row]
+        inside = [(max(a, start) - start, min(b, end) - start) for a, b in matches if a < end and b > start]
+        body = cells.mark(cells.part(styled.body, start, end), inside, "match")
+        return [*(styled.hang if row else styled.lead), *body]
+
+    def shown_lines(self, piece: CodeBlock) -> list[str]:
+        return [_shown(line) for line in self.lines[piece.start : piece.end]]
+
+    def colour(self, piece: CodeBlock, lines: list[Line]) -> None:
+        self.uncoloured.discard(piece)
+        for number, line in enumerate(lines, piece.start):
+            self._colours[number] = line
+            self._laid.pop(number, None)
+
+    def _lay(self, line: int, room: int) -> _Laid:
+        if room != self._room:
+            self._room, self._laid = room, {}
+        if line not in self._laid:
+            styled = self._styled(line)
+            text = cells.plain(styled.body)
+            rows = list(cells.breaks(text, max(1, room - cells.width(styled.lead))))
+            self._laid[line] = _Laid(styled, rows, match_spans(text, self.marks))
+        return self._laid[line]
+
+    def _styled(self, line: int) -> Styled:
+        text = _shown(self.lines[line])
+        if self.item.kind in _VERBATIM_KINDS:
+            return Styled([("", text)], [], [])
+        before = bisect_right(self.blocks, line + 1, key=lambda block: block.start)
+        block = self.blocks[before - 1] if before else None
+        if block is None or line > block.end:
+            styled = markdown.prose(text)
+            is_title = line == 0 and len(self.lines) > 1 and self.item.kind in _TITLED_KINDS
+            return styled._replace(body=cells.restyle(styled.body, "bold")) if is_title else styled
+        if line < block.start:
+            return markdown.fence("╭", _shown(block.language))
+        if line == block.end:
+            return markdown.fence("╰")
+        if block.language and line not in self._colours:
+            start = line - (line - block.start) % _PIECE_LINES
+            piece = CodeBlock(block.language, start, min(start + _PIECE_LINES, block.end))
+            if max(map(len, self.lines[piece.start : piece.end])) <= _LONGEST_COLOURED_LINE:
+                self.uncoloured.add(piece)
+        return markdown.code(self._colours.get(line, [("", text)]))
+
+
+def _shown(line: str) -> str:
+    return cells.steady(printable(line.rstrip("\r")).replace("\n", " ").expandtabs(4))

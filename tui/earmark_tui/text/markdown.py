@@ -1,0 +1,93 @@
+"""Markdown, one source line at a time.
+
+A full parser would lose the line numbers that passages are chosen by, and would cost a long message's whole
+length on every key. Here a line is styled only when it comes into view.
+"""
+
+import re
+from typing import NamedTuple
+
+from earmark_tui.shell.cells import Line, restyle
+
+_FENCE = r"(\s*(?:[-*+] +|\d+[.)] +)?)(`{3,}(?=[^`]*$)|~{3,})\s*([^\s`]*)"
+_BLOCK = r"( *)(?:(#{1,6}) +|([-*+]|\d{1,9}[.)]) +(?:\[([ xX])\] +)?|(>) ?)?"
+# Every span is bounded, so that a line full of unclosed markers stays cheap.
+_INLINE = (
+    r"(?P<ticks>``?)(?P<code>[^`]{1,400})(?P=ticks)"
+    r"|(?<![*a-zA-Z0-9])\*\*(?P<bold>[^\s*](?:[^*]{0,400}[^\s*])?)\*\*"
+    r"|(?<![*\w])\*(?P<italic>\w(?:[^*`]{0,400}[^\s*/])?)\*(?![*\w])"
+    r"|~~(?P<strike>[^\s~][^~]{0,400})~~"
+    r"|\[(?P<label>[^\[\]]{1,200})\]\((?P<address>https?://[^\s()]{1,400})\)"
+)
+
+
+class CodeBlock(NamedTuple):
+    language: str
+    # Its lines, without the fences.
+    start: int
+    end: int
+
+
+class Styled(NamedTuple):
+    body: Line
+    # What stands before the first row, and before each row that the body wraps into. Equally wide.
+    lead: Line
+    hang: Line
+
+
+def code_blocks(lines: list[str]) -> list[CodeBlock]:
+    blocks = []
+    fence, language, start = "", "", 0
+    for number, line in enumerate(lines):
+        if "```" not in line and "~~~" not in line:
+            continue
+        if fence:
+            if line.strip().startswith(fence) and not line.strip().strip(fence[0]):
+                blocks.append(CodeBlock(language, start, number))
+                fence = ""
+        elif opening := re.match(_FENCE, line):
+            fence, language, start = opening[2], opening[3], number + 1
+    return [*blocks, CodeBlock(language, start, len(lines))] if fence else blocks
+
+
+def code(body: Line) -> Styled:
+    return Styled(body, [("border", "│ ")], [("border", "│ ")])
+
+
+def fence(corner: str, language: str = "") -> Styled:
+    return Styled([("border", f"{corner}─"), ("dim", f" {language}")], [], [])
+
+
+def prose(text: str) -> Styled:
+    if len(text) < 200 and re.fullmatch(r" {0,3}([-*_])(?: *\1){2,} *", text):
+        return Styled([("border", "─" * 24)], [], [])
+    block = re.match(_BLOCK, text)
+    assert block, "every part of the pattern is optional"
+    indent, heading, bullet, tick, quote = block.groups()
+    indent, body = indent[:16], _inline(text[block.end() :])
+    if heading:
+        return Styled(restyle(body, "bold accent"), [], [])
+    if quote:
+        bar = [("border", f"{indent}▏ ")]
+        return Styled(restyle(body, "italic"), bar, bar)
+    if bullet:
+        sign = ("○" if tick == " " else "✓") if tick else bullet if bullet[0].isdigit() else "•"
+        return Styled(body, [("accent", f"{indent}{sign} ")], [("", " " * (len(indent) + len(sign) + 1))])
+    return Styled(body, [("", indent)], [("", indent)])
+
+
+def _inline(text: str) -> Line:
+    if not any(marker in text for marker in "`*~["):
+        return [("", text)]
+    line: Line = []
+    done = 0
+    for span in re.finditer(_INLINE, text):
+        line.append(("", text[done : span.start()]))
+        if span["code"]:
+            line.append(("cyan", span["code"]))
+        elif span["label"]:
+            line += [("underline", span["label"]), ("dim", f" ({span['address']})")]
+        elif style := span.lastgroup:
+            line += restyle(_inline(span[style]), style)
+        done = span.end()
+    return [*line, ("", text[done:])]
