@@ -82,7 +82,7 @@ def _next_steps(agent: str) -> list[str]:
     return [
         f"Restart {TITLES[agent]}.",
         *approval,
-        f"To open the picker with {key} there, set VISUAL=earmark-editor in your shell's profile.",
+        f"To open the picker with {key} there, set VISUAL=earmark-visual in your shell's profile.",
     ]
 
 

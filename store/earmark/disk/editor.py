@@ -26,4 +26,4 @@ def real_editor() -> list[str]:
 
 def _is_earmark(command: str) -> bool:
     names = (os.path.basename(word.strip("'\"")) for word in command.split())
-    return any(name in ("earmark", "earmark-editor", "earmark_cli") for name in names)
+    return any(name in ("earmark", "earmark-visual", "earmark_cli") for name in names)
