@@ -1,0 +1,99 @@
+"""`earmark completions`. The scripts ask earmark on each Tab, so they cannot fall behind its commands."""
+
+from argparse import REMAINDER, SUPPRESS, Action, ArgumentParser, Namespace, _SubParsersAction
+from collections.abc import Sequence
+
+from earmark_cli.main import COMMANDS, build_parser
+
+# Each passes the words up to the cursor and reads lines of `candidate<Tab>description`. With no candidates,
+# the shell offers file names.
+_SCRIPTS = {
+    "bash": """\
+_earmark() {
+    local IFS=$'\\n'
+    COMPREPLY=($(earmark completions bash --after "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null | cut -f1))
+}
+complete -o default -F _earmark earmark
+""",
+    "zsh": """\
+#compdef earmark
+_earmark() {
+    local -a found
+    found=(${(f)"$(earmark completions zsh --after "${(@)words[2,CURRENT]}" 2>/dev/null)"})
+    found=(${found//:/\\\\:})
+    found=(${found/$'\\t'/:})
+    if (( $#found )); then _describe earmark found; else _files; fi
+}
+if [[ $zsh_eval_context[-1] == loadautofunc ]]; then _earmark "$@"; else compdef _earmark earmark; fi
+""",
+    "fish": """\
+function __earmark_complete
+    set -l current (commandline -ct)
+    set -l found (earmark completions fish --after (commandline -opc)[2..] "$current" 2>/dev/null)
+    if set -q found[1]
+        printf '%s\\n' $found
+    else
+        __fish_complete_path "$current"
+    end
+end
+complete -c earmark -f -a '(__earmark_complete)'
+""",
+}
+_TOP_OPTIONS = {"--help": "list the commands", "--version": "print the version"}
+
+
+def configure_completions(parser: ArgumentParser) -> None:
+    parser.add_argument("shell", choices=_SCRIPTS)
+    parser.add_argument("--after", nargs=REMAINDER, help=SUPPRESS)
+    parser.epilog = 'Load it from your shell\'s profile, as in: eval "$(earmark completions bash)"'
+    parser.set_defaults(run=_run)
+
+
+def _run(arguments: Namespace) -> None:
+    if arguments.after is None:
+        print(_SCRIPTS[arguments.shell], end="")
+        return
+    for word, description in candidates(arguments.after or [""]).items():
+        print(f"{word}\t{description}".rstrip())
+
+
+def candidates(words: Sequence[str]) -> dict[str, str]:
+    """What the last word could become, each with its description."""
+    *before, typed = words
+    if before and before[0] in COMMANDS:
+        found = _in_parser(build_parser(before[0]), before[1:], typed)
+    elif typed.startswith("-") or (before and before[0].startswith("-")):
+        found = _in_parser(build_parser("pick"), before, typed) | ({} if before else _TOP_OPTIONS)
+    else:
+        found = {name: command.summary for name, command in COMMANDS.items() if before in ([], ["help"])}
+    return {word: description for word, description in found.items() if word.startswith(typed)}
+
+
+def _in_parser(parser: ArgumentParser, before: Sequence[str], typed: str) -> dict[str, str]:
+    # argparse has no public way to list a parser's arguments.
+    actions = [action for action in parser._actions if action.help != SUPPRESS]
+    options = {name: action for action in actions for name in action.option_strings}
+    positionals = [action for action in actions if not action.option_strings]
+    awaiting: Action | None = None
+    for place, word in enumerate(before):
+        if word == "=":
+            continue  # bash splits `--scope=all` in three.
+        if awaiting:
+            awaiting = None
+        elif word.startswith("-"):
+            awaiting = options[word] if word in options and options[word].nargs != 0 else None
+        elif positionals and isinstance(positionals[0], _SubParsersAction):
+            inner = positionals[0].choices.get(word)
+            return _in_parser(inner, before[place + 1 :], typed) if inner else {}
+        elif positionals and positionals[0].nargs not in ("*", "+"):
+            positionals.pop(0)
+    if awaiting:
+        return _choices(awaiting)
+    if typed.startswith("-"):
+        return {name: action.help or "" for name, action in options.items() if name.startswith("--")}
+    return _choices(positionals[0]) if positionals else {}
+
+
+def _choices(action: Action) -> dict[str, str]:
+    helps = {choice.dest: choice.help or "" for choice in getattr(action, "_choices_actions", ())}
+    return {str(choice): helps.get(choice, "") for choice in action.choices or ()}
