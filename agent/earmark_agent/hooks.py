@@ -3,10 +3,14 @@
 import contextlib
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from earmark.disk.paths import is_within
+from earmark.disk.project import find_project
 from earmark.errors import Refused
 from earmark.history.homes import CLAUDE, CODEX, GEMINI
+from earmark.history.records import without_spans
 
 if TYPE_CHECKING:
     from earmark.memory import Memory
@@ -31,27 +35,42 @@ def answer(agent: str, event: Mapping[str, Any]) -> dict[str, Any]:
     if name not in EVENTS.get(agent, ()) or not session_id:
         raise Refused(f"This is no hook event of {agent!r}. `earmark install AGENT` sets up the hooks.")
     transcript = _text(event, "transcript_path") or None
-    with Memory(_text(event, "cwd") or None) as memory:
+    with Memory(_directory(agent, event)) as memory:
         weigh = _bytes if agent == CODEX else _utf16_units
         session = HookSession(memory, memory.search, agent, session_id, transcript, limit=_LIMIT, weigh=weigh)
         told = ""
-        if agent == GEMINI and transcript and _was_compressed(memory, session_id, transcript):
+        source = _text(event, "source") or "startup"
+        # Gemini CLI resumes a conversation without the briefing that opened it. The next prompt brings it.
+        has_forgotten = agent == GEMINI and (
+            _was_compressed(memory, session_id, transcript) or source == "resume"
+        )
+        if has_forgotten:
             session.compacted()
         if name == "SessionStart":
-            source = _text(event, "source") or "startup"
-            # Gemini CLI resumes a conversation without the briefing that opened it.
-            told = session.start("compact" if (agent, source) == (GEMINI, "resume") else source)
+            told = "" if has_forgotten else session.start(source)
         elif name == "SessionEnd":
             try:
                 session.end()
             finally:
                 _keep(memory, agent, transcript)
         else:
-            told = session.prompt(_text(event, "prompt"))
+            # `gemini -p` puts our briefing in front of the prompt.
+            told = session.prompt(without_spans(_text(event, "prompt"), ("hook_context",)))
     return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": told}} if told else {}
 
 
-def _was_compressed(memory: "Memory", session_id: str, transcript: str) -> bool:
+def _directory(agent: str, event: Mapping[str, Any]) -> Path:
+    cwd = _text(event, "cwd") or "."
+    if not os.path.isdir(cwd):
+        raise Refused(f"The session's directory {cwd!r} does not exist, so it has no memory.")
+    # Claude Code's directory follows its shell's. Outside git, each subfolder would be a project of its own.
+    start = os.environ.get("CLAUDE_PROJECT_DIR") if agent == CLAUDE else None
+    if start and is_within(cwd, start) and find_project(Path(cwd)).git_dir is None:
+        return Path(start)
+    return Path(cwd)
+
+
+def _was_compressed(memory: "Memory", session_id: str, transcript: str | None) -> bool:
     """Whether Gemini CLI has written a recap since the last hook. Its PreCompress fires on every request."""
     import mmap
 
@@ -60,7 +79,7 @@ def _was_compressed(memory: "Memory", session_id: str, transcript: str) -> bool:
     sizes = SessionFiles(memory.paths.cache / "told")
     key = (f"{GEMINI}-log", session_id)
     before = sizes.get(*key).get("size")
-    if not os.path.isfile(transcript) or not os.path.getsize(transcript):
+    if not (transcript and os.path.isfile(transcript) and os.path.getsize(transcript)):
         return False
     with open(transcript, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as log:
         sizes.put(*key, size=len(log))

@@ -104,3 +104,9 @@ def test_samples(home, samples):
     assert (len(large.messages), len(snapshot.messages)) == (4, 2)
     assert spoken(small) == ["user: Hello", "assistant: Hi!"]
     assert spoken(log) == ["user: Say hello and list files.", "assistant: Hello! I listed the files."]
+
+
+def test_a_prompt_that_resuming_drops_for_its_hook_text_is_not_abandoned(project):
+    chat = GeminiChat(project)
+    chat.write({"$patch": {"removeIds": [chat.user("<hook_context>briefing</hook_context>\n\nquestion")]}})
+    assert spoken(read_one("gemini")) == ["user: question"]

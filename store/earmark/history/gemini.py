@@ -99,6 +99,8 @@ class _Chat:
         self._listed: dict[str, str] = {}
         # The entries from a recap on, until the older ones are dropped.
         self._since_recap: list[str] = []
+        # Prompts that open with a hook's text. Gemini drops them on resuming, though nobody undid them.
+        self._behind_hook: set[str] = set()
 
     def said(self) -> list[Message]:
         return list(self._messages.values())
@@ -134,6 +136,8 @@ class _Chat:
         is_recap = role == "user" and _RECAP in text and text.rstrip().endswith("</state_snapshot>")
         if is_new and (is_recap or self._since_recap):
             self._since_recap.append(entry)
+        if _text(record.get("content")).startswith("<hook_context>"):
+            self._behind_hook.add(entry)
         holder = self._listed.setdefault(entry, entry)
         if not (is_blank(text) or is_recap or text == _RECAP_REPLY):
             self._time = clock.parse(record.get("timestamp")) or self._time
@@ -153,22 +157,26 @@ class _Chat:
             if message and (twins := copies.get((message.role, message.text))):
                 self._listed[twins[-1]] = message.entry
                 del self._messages[twins.pop()]
-            elif message and not self._since_recap:
+            elif message and not self._since_recap and entry not in self._behind_hook:
                 self._messages[message.entry] = message._replace(abandoned=True)
         self._since_recap = []
 
 
-def _speech(record: Record) -> tuple[str, str]:
-    """The role and the text, which is empty if nobody said anything."""
-    content = record.get("displayContent") or record.get("content") or record.get("parts")
+def _text(content: object) -> str:
     parts = []
     for part in content if isinstance(content, list) else [content]:
         text = part if isinstance(part, str) else mapping(part).get("text")
         if isinstance(text, str) and not mapping(part).get("thought"):
             parts.append(text)
+    return "".join(parts)
+
+
+def _speech(record: Record) -> tuple[str, str]:
+    """The role and the text, which is empty if nobody said anything."""
+    text = _text(record.get("displayContent") or record.get("content") or record.get("parts"))
     if record.get("type") in ("gemini", "model"):
-        return "assistant", "".join(parts)
-    typed = without_spans("".join(parts) if record.get("type") == "user" else "", _ADDED_SPANS)
+        return "assistant", text
+    typed = without_spans(text if record.get("type") == "user" else "", _ADDED_SPANS)
     if _ATTACHED_FILES in typed:
         typed = typed.partition(_ATTACHED_FILES)[0].rstrip()
     first_word = "".join(typed.split(maxsplit=1)[:1])

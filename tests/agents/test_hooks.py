@@ -1,0 +1,150 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from earmark.history.kept import KeptTranscripts
+from earmark.search.query import Query
+from earmark_agent.hooks import answer
+from support.transcripts import ClaudeSession, CodexThread, GeminiChat
+from support.world import EARMARK, earmark
+
+PROMPT_EVENTS = {"claude": "UserPromptSubmit", "codex": "UserPromptSubmit", "gemini": "BeforeAgent"}
+LOGS = {"claude": ClaudeSession, "codex": CodexThread, "gemini": GeminiChat}
+PINNED = "Deploys go through the blue-green script"
+RELATED = "The upload test is flaky because its temp dir is shared"
+QUESTION = "Why is the upload test flaky?"
+
+
+@pytest.fixture
+def facts(memory):
+    memory.records.remember(PINNED, pin=True)
+    memory.records.remember(RELATED)
+
+
+def told(agent, event, log=None, **fields):
+    place = {"session_id": log.id, "transcript_path": str(log.path)} if log else {"session_id": "s"}
+    output = answer(agent, {"hook_event_name": event, "cwd": os.getcwd(), **place, **fields})
+    assert not output or output["hookSpecificOutput"]["hookEventName"] == event
+    return output["hookSpecificOutput"]["additionalContext"] if output else ""
+
+
+def with_deadline(seconds, *patches):
+    """The real hook, with another limit on its wait."""
+    setup = f"from earmark_cli.commands import hook; hook._ANSWER_SECONDS = {seconds}"
+    return [sys.executable, "-c", "; ".join([setup, *patches, "hook.raw_hook(['claude'])"])]
+
+
+@pytest.mark.parametrize("agent", PROMPT_EVENTS)
+def test_a_session_gets_a_briefing_then_recall_and_leaves_a_handoff(project, memory, facts, agent):
+    log, event = LOGS[agent](project), PROMPT_EVENTS[agent]
+    briefing = told(agent, "SessionStart", log, source="startup")
+    assert PINNED in briefing and RELATED not in briefing
+    assert told(agent, event, log, prompt="Write a haiku about autumn") == ""
+    recall = told(agent, event, log, prompt=QUESTION)
+    assert RELATED in recall and PINNED not in recall
+    assert told(agent, event, log, prompt=QUESTION) == ""
+
+    log.exchange("Make the upload test reliable", "Each test now has a temp dir of its own.")
+    assert told(agent, "SessionEnd", log) == told(agent, "SessionEnd", log) == ""
+    (handoff,) = memory.search.find(Query(kinds=("handoff",))).items
+    assert "Make the upload test reliable" in handoff.text
+    assert (handoff.agent, handoff.session) == (agent, log.id)
+
+
+@pytest.mark.parametrize(
+    ("agent", "encoding", "limit"), [("claude", "utf-16-le", 20_000), ("codex", "utf-8", 10_000)]
+)
+def test_an_answer_fits_the_agents_limit(memory, agent, encoding, limit):
+    memory.settings.set("workspace.maxInjectedChars", 200_000)
+    for number in range(60):
+        memory.records.remember(f"Rule {number}: " + f"🦜{number}" * 60, key=f"rule-{number}", pin=True)
+    assert limit / 2 < len(told(agent, "SessionStart").encode(encoding)) <= limit
+
+
+def test_gemini_is_briefed_again_only_after_it_has_lost_the_briefing(project, facts):
+    chat = GeminiChat(project)
+    briefing = told("gemini", "SessionStart", chat)
+    chat.exchange("hello", "hello")
+    assert (
+        told("gemini", "BeforeAgent", chat, prompt=f"<hook_context>{briefing} {QUESTION}</hook_context>hi")
+        == ""
+    )
+    chat.user("<state_snapshot>a recap</state_snapshot>")
+    assert PINNED in told("gemini", "BeforeAgent", chat, prompt="hi")
+    assert told("gemini", "BeforeAgent", chat, prompt="hi") == ""
+    assert told("gemini", "SessionStart", chat, source="resume") == ""
+    assert PINNED in told("gemini", "BeforeAgent", chat, prompt="hi")
+
+
+def test_claude_keeps_its_memory_when_its_shell_enters_a_subfolder(project, facts, monkeypatch):
+    (project / "src").mkdir()
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project))
+    assert RELATED in told("claude", "UserPromptSubmit", cwd=str(project / "src"), prompt=QUESTION)
+
+
+def test_the_end_of_a_session_keeps_its_transcript_if_asked(project, memory):
+    memory.settings.set("history.keepExpired", True)
+    session = ClaudeSession(project)
+    session.exchange("question", "answer")
+    told("claude", "SessionEnd", session)
+    assert len(KeptTranscripts(memory.paths).read(str(session.path), ())[1]) == 2
+
+
+def test_the_command_answers_for_the_events_directory_though_its_input_stays_open(home, project, facts):
+    event = {
+        "hook_event_name": "UserPromptSubmit",
+        "session_id": "s",
+        "cwd": str(project),
+        "prompt": QUESTION,
+    }
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(with_deadline(60), cwd=home, **pipes) as hook:
+        hook.stdin.write(b"\xef\xbb\xbf" + json.dumps(event | {"transcript_path": None}).encode() + b"\r\n")
+        hook.stdin.flush()
+        assert RELATED in json.load(hook.stdout)["hookSpecificOutput"]["additionalContext"]
+    assert hook.returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "event"),
+    [
+        ([], ""),
+        (["--no-such-flag"], "{}"),
+        (["claude"], "not json"),
+        (["claude"], "[]"),
+        (["nobody"], '{"hook_event_name": "SessionStart", "session_id": "s"}'),
+        (["claude"], '{"hook_event_name": ["SessionStart"], "session_id": 7}'),
+        (["claude"], '{"hook_event_name": "SessionStart", "session_id": "s", "cwd": "\\u0000"}'),
+    ],
+    ids=range(7),
+)
+def test_bad_input_never_blocks_the_prompt(arguments, event):
+    assert earmark("hook", *arguments, stdin=event).stdout in ("", "{}\n")
+
+
+def test_a_closed_output_never_blocks_the_prompt():
+    assert subprocess.run(f"'{EARMARK}' hook claude >&- 2>&-", shell=True, input=b"{").returncode == 0
+
+
+@pytest.mark.parametrize("trouble", ["os.kill(os.getpid(), 9)", "open('gate').read()"], ids=["crash", "hang"])
+def test_a_crash_or_a_hang_never_blocks_the_prompt(project, trouble):
+    os.mkfifo(project / "gate")
+    patch = f"import os; from earmark_agent import hooks; hooks.answer = lambda *_: {trouble}"
+    done = subprocess.run(with_deadline(0.1, patch), input=b"{}", capture_output=True)
+    assert (done.returncode, done.stdout) == (0, b"{}\n")
+    assert b"going on without" in done.stderr
+    if "gate" in trouble:
+        # Returns only because the child is still at work, and lets it finish.
+        (project / "gate").write_text("")
+
+
+def test_a_damaged_database_never_blocks_the_prompt(project, memory, facts):
+    path = memory.workspace.path
+    memory.close()
+    path.write_bytes(b"damaged" * 999)
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": QUESTION}
+    assert "decision" not in earmark("hook", "claude", stdin=json.dumps(event)).stdout
+    assert path.read_bytes() == b"damaged" * 999
