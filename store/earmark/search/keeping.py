@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from earmark.errors import EarmarkError, explain
 from earmark.history.kept import EXPIRING_AGENTS, KeptTranscripts
-from earmark.history.model import Conversation, Reader, Reading, Transcript
-from earmark.item import message_id
-from earmark.search.indexer import Hidden
+from earmark.history.model import Conversation, Message, Reader, Reading, Transcript
+from earmark.item import Item, message_id
+from earmark.search.hidden import Hidden
 from earmark.sources import Sources
 
 
@@ -34,12 +34,8 @@ class _KeepingReader:
         self.agent = reader.agent
         self._reader = reader
         self._kept = kept
-        personal = sources.personal
-        self._hidden = Hidden(
-            personal.hidden("message") | personal.hidden("erased"),
-            personal.hidden("conversation"),
-            personal.hidden("directory"),
-        )
+        self._hidden = Hidden(sources.personal)
+        self._forgotten = sources.personal.hidden("message") | self._hidden.messages
         self._problem: str | None = None
         # Added to stamps and cursors, so that whatever was read without being kept is read again.
         self._mark = ""
@@ -57,7 +53,7 @@ class _KeepingReader:
         yield from (transcript for key, transcript in expired.items() if not os.path.exists(key))
 
     def read(self, key: str, cursor: str) -> Reading:
-        if not os.path.exists(key) and (copy := self._kept.read(key, self._hidden.messages)):
+        if not os.path.exists(key) and (copy := self._kept.read(key, self._forgotten)):
             return Reading(*copy)
         if not self._mark:
             reading = self._reader.read(key, cursor)
@@ -66,11 +62,7 @@ class _KeepingReader:
         conversation = reading.conversation
         if conversation is None or self._hidden.covers(conversation):
             return reading
-        shown = [
-            said
-            for said in reading.messages
-            if message_id(conversation.agent, said.role, said.time, said.text) not in self._hidden.messages
-        ]
+        shown = [said for said in reading.messages if self._may_keep(said)]
         try:
             # An agent that empties a file on its way to deleting it must not empty the copy.
             if shown or reading.appended:
@@ -78,6 +70,10 @@ class _KeepingReader:
         except (EarmarkError, OSError) as error:
             return reading._replace(problem=f"not kept: {explain(error)}")
         return reading._replace(cursor=self._mark + reading.cursor)
+
+    def _may_keep(self, said: Message) -> bool:
+        item = Item(message_id(self.agent, said.role, said.time, said.text), "message", said.text)
+        return item.id not in self._forgotten and self._hidden.without_erased(item) == item
 
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:
         return self._reader.resume_command(key, conversation)

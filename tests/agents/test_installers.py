@@ -1,0 +1,254 @@
+import json
+import shlex
+import subprocess
+import tomllib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from earmark.errors import Conflict
+from earmark_agent.install import agents
+from earmark_agent.install.jsonc import Document
+from earmark_agent.install.plan import apply
+from earmark_cli.main import main
+from support.world import EARMARK
+
+AGENTS = ["pi", "claude", "codex", "gemini", "opencode", "omp"]
+
+SETTINGS = """\
+// Mine.
+{
+\t"theme": "dark", // for the night
+\t"url": "http://localhost/*x*/",
+\t"hooks": {
+\t\t"SessionStart": [{"matcher": "", "hooks": [{"type": "command", "command": "my-hook"}]}],
+\t},
+\t"mcpServers": {
+\t\t"other": {"env": {"KEY": "hush-hush"}} /* mine too */
+\t}
+\t// The end.
+}
+"""
+CONFIG_TOML = """\
+# Mine.
+model = "x"
+
+[mcp_servers.other]
+command = "other"  # keep
+
+# About the last table.
+[tui]
+theme = "dark"
+"""
+
+
+@pytest.fixture
+def run(capsys):
+    def run_command(*arguments, status=0):
+        assert main(list(arguments)) == status
+        return "".join(capsys.readouterr())
+
+    return run_command
+
+
+def configuration(home):
+    files = (path for path in home.rglob("*") if path.is_file() and ".local" not in path.parts)
+    return {path: path.read_bytes() for path in files}
+
+
+def put(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def state(paths, agent):
+    return next(found.state for found in agents.connections(paths) if found.agent == agent)
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_installing_is_shown_can_be_tried_repeated_and_undone(home, paths, run, agent):
+    planned = run("install", agent, "--dry-run")
+    assert "Would create" in planned and not configuration(home)
+    shown = run("install", agent)
+    installed = configuration(home)
+    assert installed and all(str(path) in shown and str(path) in planned for path in installed)
+    assert "history.modelSearch" in shown and state(paths, agent) == "connected"
+
+    assert "already connected" in run("install", agent)
+    assert "Would remove" in run("uninstall", agent, "--dry-run")
+    assert configuration(home) == installed
+    run("uninstall", agent)
+    assert not configuration(home)
+    assert "not connected" in run("uninstall", agent)
+
+
+def test_each_agent_gets_its_own_dialect_in_the_place_that_its_variable_names(home, monkeypatch, run):
+    for variable in (
+        "CLAUDE_CONFIG_DIR",
+        "CODEX_HOME",
+        "GEMINI_CLI_HOME",
+        "XDG_CONFIG_HOME",
+        "PI_CODING_AGENT_DIR",
+    ):
+        monkeypatch.setenv(variable, str(home / "moved"))
+    for name in ("Claude-Code", "codex", "gemini", "opencode", "oh-my-pi"):
+        run("install", name)
+
+    def read(name):
+        return (tomllib if name.endswith(".toml") else json).loads((home / "moved" / name).read_text())
+
+    def timeouts(name):
+        return {event: groups[0]["hooks"][0]["timeout"] for event, groups in read(name)["hooks"].items()}
+
+    server = {"command": EARMARK, "args": ["mcp"]}
+    assert read(".claude.json")["mcpServers"]["earmark"] == server | {"type": "stdio"}
+    assert (
+        read("mcp.json")["mcpServers"] == read(".gemini/settings.json")["mcpServers"] == {"earmark": server}
+    )
+    assert read("config.toml")["mcp_servers"]["earmark"].items() >= server.items()
+    assert read("opencode/opencode.json")["mcp"]["earmark"] == {"type": "local", "command": [EARMARK, "mcp"]}
+    seconds = {"SessionStart": 10, "UserPromptSubmit": 10, "SessionEnd": 3}
+    assert timeouts("settings.json") == timeouts("hooks.json") == seconds
+    assert timeouts(".gemini/settings.json") == {
+        "SessionStart": 10_000,
+        "BeforeAgent": 10_000,
+        "SessionEnd": 3000,
+    }
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [str, lambda text: "\ufeff" + text.replace("\n", "\r\n"), str.rstrip],
+    ids=["plain", "Windows", "unended"],
+)
+@pytest.mark.parametrize(
+    ("agent", "name", "text"),
+    [("gemini", ".gemini/settings.json", SETTINGS), ("codex", ".codex/config.toml", CONFIG_TOML)],
+    ids=["JSON", "TOML"],
+)
+def test_the_users_settings_and_comments_stay_byte_for_byte(home, run, agent, name, text, resave):
+    target = put(home / "dotfiles/config", resave(text))
+    target.chmod(0o640)
+    before = target.read_bytes()
+    (home / name).parent.mkdir()
+    (home / name).symlink_to(target)
+
+    assert "hush-hush" not in run("install", agent)
+    installed = target.read_bytes()
+    remaining = iter(installed)
+    assert b"earmark" in installed and all(byte in remaining for byte in before)
+    assert installed.count(b"\r\n") in (0, installed.count(b"\n"))
+    run("uninstall", agent)
+    assert (target.read_bytes(), target.stat().st_mode & 0o777) == (before, 0o640)
+    assert (home / name).is_symlink()
+
+
+def test_a_moved_earmark_is_updated_in_place_and_the_users_additions_stay(home, paths, run):
+    ours = {"type": "command", "command": "'/old place/earmark' hook gemini", "timeout": 99}
+    hooks = {"BeforeAgent": [{"hooks": [ours, {"command": "theirs"}]}], "SessionEnd": None}
+    server = {"command": "/old/earmark", "env": {"A": "b"}}
+    file = put(
+        home / ".gemini/settings.json", json.dumps({"hooks": hooks, "mcpServers": {"earmark": server}})
+    )
+    assert state(paths, "gemini") == "outdated"
+
+    run("install", "gemini")
+    updated = json.loads(file.read_text())
+    (group,) = updated["hooks"]["BeforeAgent"]
+    assert group["hooks"][0] == ours | {"command": f"{shlex.quote(EARMARK)} hook gemini || true"}
+    assert updated["mcpServers"]["earmark"] == {"command": EARMARK, "args": ["mcp"], "env": {"A": "b"}}
+    run("uninstall", "gemini")
+    assert json.loads(file.read_text()) == {"hooks": {"BeforeAgent": [{"hooks": [{"command": "theirs"}]}]}}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'a = 1\n\n[mcp_servers.earmark]\ncommand = "old"\n[mcp_servers.earmark.env]\nA = "b"\n\n# Keep.\n[z]\n',
+        'mcp_servers = { other = { command = "x" } } # Keep.\n',
+        '# Keep.\n[mcp_servers]\nearmark = { command = "old" }\nother.command = "x"\n',
+    ],
+    ids=["in the middle", "inline table", "inline entry"],
+)
+def test_toml_in_other_shapes(home, run, text):
+    file = put(home / ".codex/config.toml", text)
+    run("install", "codex")
+    assert tomllib.loads(file.read_text())["mcp_servers"]["earmark"]["command"] == EARMARK
+    run("uninstall", "codex")
+    assert "earmark" not in file.read_text() and "# Keep." in file.read_text()
+    assert tomllib.loads(file.read_text()).keys() - {"mcp_servers"} == tomllib.loads(text).keys() - {
+        "mcp_servers"
+    }
+
+
+@pytest.mark.parametrize(
+    ("agent", "name", "content", "cause"),
+    [
+        ("gemini", ".gemini/settings.json", '{\n"a": 1\n"b": 2}', "line 3 is not valid JSON"),
+        ("gemini", ".gemini/settings.json", '{"hooks": []}', "hooks is not an object"),
+        ("gemini", ".gemini/settings.json", "[]", "does not hold a JSON object"),
+        ("gemini", ".gemini/settings.json", "[" * 99_999, "nested too deeply"),
+        ("claude", ".claude.json", "{}".encode("utf-16"), "not UTF-8"),
+        ("codex", ".codex/config.toml", "model = \n", "not valid TOML"),
+        ("codex", ".codex/config.toml", "[a]\nb = 1\n[a.b]\n", "not valid TOML"),
+    ],
+    ids=range(7),
+)
+def test_a_file_that_cannot_be_parsed_is_left_alone_with_the_lines_to_add(
+    home, paths, run, agent, name, content, cause
+):
+    file = put(home / name, content)
+    before = file.read_bytes()
+    shown = run("install", agent, status=2)
+    assert str(file) in shown and cause in shown and f'"{EARMARK}"' in shown
+    assert (file.read_bytes(), state(paths, agent)) == (before, "unreadable")
+
+
+def test_a_file_that_the_agent_wrote_meanwhile_is_not_overwritten(home, paths):
+    (change,) = agents.plan(paths, "omp", adding=True).pending
+    put(change.path, '{"new": true}')
+    with pytest.raises(Conflict):
+        apply(change)
+    assert change.path.read_text() == '{"new": true}'
+
+
+def test_an_installed_hook_is_harmless_once_earmark_is_gone(home, run):
+    run("install", "claude")
+    (group,) = json.loads((home / ".claude/settings.json").read_text())["hooks"]["UserPromptSubmit"]
+    command = group["hooks"][0]["command"].replace(EARMARK, str(home / "gone"))
+    done = subprocess.run(command, shell=True, capture_output=True)
+    assert (done.returncode, done.stdout) == (0, b"")
+
+
+def test_installing_offers_model_search_once(terminal, memory):
+    first = terminal(EARMARK, "install", "codex")
+    first.wait_for("/hooks", "[y/N]")
+    first.type("y\r")
+    assert first.wait_exit() == 0 and memory.settings["history.modelSearch"]
+    assert terminal(EARMARK, "install", "gemini").wait_exit() == 0
+
+
+VALUES = st.recursive(
+    st.none() | st.integers() | st.text('a"\\/*,}\n'),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text('k"/'), inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@given(
+    st.dictionaries(st.text("abc"), VALUES, max_size=4), VALUES, st.sampled_from([None, 2, "\t"]), st.data()
+)
+def test_editing_json_changes_one_value_and_no_comment(original, value, indent, data):
+    plain = json.dumps(original, indent=indent)
+    comment = data.draw(st.sampled_from(["", " // note", " /* note */"]))
+    document = Document(plain.replace("\n", f"{comment}\n"))
+    document.put(("new", "inner"), value)
+    assert document.get(()) == original | {"new": {"inner": value}}
+    document.remove(("new", "inner"))
+    assert document.text == plain.replace("\n", f"{comment}\n")
+    for key in data.draw(st.permutations(list(original))):
+        document.remove((key,))
+        del original[key]
+        assert document.get(()) == original

@@ -1,0 +1,152 @@
+import asyncio
+import io
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from earmark_agent import mcp as server
+from earmark_agent.tools.registry import all_tools
+from support.pi import RealPi
+from support.sessions import conversation
+from support.world import EARMARK, earmark, earmark_json, git_init
+
+# One good call of every tool, in an order in which each finds what it needs.
+CALLS = {
+    "memory_remember": {"text": "The staging database listens on port 6543", "key": "staging-port"},
+    "memory_search": {"query": "staging port"},
+    "memory_get": {"id": "staging-port"},
+    "memory_log": {"kind": "progress", "text": "Moved staging", "status": "done", "detail": "tests pass"},
+    "memory_plan": {"action": "create", "text": "Upgrade the database", "tasks": ["Back it up"]},
+    "memory_link": {"id": "staging-port"},
+    "punched_log": {"type": "gotcha", "title": "Ports differ", "body": "Production uses 5432"},
+    "punched_todo": {"action": "add", "text": "Document the ports"},
+    "punched_session": {"action": "checkpoint", "summary": "Looked at ports"},
+    "punched_recall": {},
+    "memory_forget": {"id": "staging-port"},
+}
+
+
+def request(method, id_=1, **parameters):
+    return json.dumps({"jsonrpc": "2.0", "id": id_, "method": method, "params": parameters}).encode()
+
+
+def answers(*lines):
+    responses = io.BytesIO()
+    server.Server().serve(io.BytesIO(b"\n".join(lines)), responses)
+    return [json.loads(line) for line in responses.getvalue().splitlines()]
+
+
+def call(tool, **arguments):
+    return answers(request("tools/call", name=tool, arguments=arguments))[0]["result"]
+
+
+def test_the_official_client_calls_every_tool(project):
+    from mcp import Client, StdioServerParameters
+
+    async def converse():
+        command = StdioServerParameters(command=EARMARK, args=["mcp"], env=dict(os.environ), cwd=project)
+        async with Client(command) as client:
+            tools = (await client.list_tools()).tools
+            return tools, {name: await client.call_tool(name, arguments) for name, arguments in CALLS.items()}
+
+    tools, results = asyncio.run(converse())
+    hints = {
+        tool.name: (tool.annotations.read_only_hint, tool.annotations.destructive_hint) for tool in tools
+    }
+    assert hints.keys() == CALLS.keys() == all_tools().keys()
+    assert [hints[f"memory_{name}"] for name in ("search", "remember", "forget")] == [
+        (True, False),
+        (False, False),
+        (False, True),
+    ]
+    for result in results.values():
+        assert not result.is_error and result.structured_content and result.content[0].text, result
+    assert results["memory_search"].structured_content["results"][0]["key"] == "staging-port"
+
+
+def test_real_pis_client_calls_every_tool():
+    with RealPi(install=False) as pi:
+        entry = {"command": EARMARK, "args": ["mcp"], "exposure": "direct"}
+        (pi.agent / "mcp.json").write_text(json.dumps({"mcpServers": {"earmark": entry}}))
+        for name, arguments in CALLS.items():
+            pi.model.will_call(f"mcp__earmark__{name}", **arguments)
+        rpc = pi.rpc()
+        rpc.prompt("Use every tool.")
+        ended = [event for event in rpc.events if event["type"] == "tool_execution_end"]
+        assert [(event["toolName"], event["isError"]) for event in ended] == [
+            (f"mcp__earmark__{name}", False) for name in CALLS
+        ]
+        assert "6543" in pi.model.texts("tool")[1]
+    assert earmark_json("search", "Document the ports")[0]["kind"] == "todo"
+
+
+def test_a_fact_stored_over_mcp_reaches_the_model_in_pi():
+    stored = request("tools/call", name="memory_remember", arguments=CALLS["memory_remember"])
+    assert not json.loads(earmark("mcp", stdin=stored.decode()).stdout)["result"]["isError"]
+    with RealPi() as pi:
+        pi.print("Which port does the staging database listen on?")
+        assert "6543" in pi.model.heard()
+
+
+@pytest.mark.parametrize(
+    ("line", "id_", "code"),
+    [
+        (b"{not json", None, -32700),
+        (b'"\xff"', None, -32700),
+        (b"[" * 100_000, None, -32700),
+        (b'{"jsonrpc":"2.0","id":NaN,"method":"ping"}', None, -32700),
+        (b"[]", None, -32600),
+        (b"7", None, -32600),
+        (b'{"jsonrpc":"2.0","id":true,"method":"ping"}', None, -32600),
+        (b'{"id":0,"method":"ping"}', 0, -32600),
+        (b'{"jsonrpc":"2.0","id":1,"method":["ping"]}', 1, -32600),
+        (b" " * (server.MAX_MESSAGE_BYTES + 5) + b"7", None, -32600),
+        (request("resources/list", "\ud83d"), "\ud83d", -32601),
+        (b'{"jsonrpc":"2.0","id":1,"method":"ping","params":[1]}', 1, -32602),
+        (request("tools/call"), 1, -32602),
+        (request("tools/call", name="no_such_tool"), 1, -32602),
+        (request("tools/call", name="memory_search", arguments="x"), 1, -32602),
+    ],
+    ids=range(15),
+)
+def test_a_bad_request_gets_a_protocol_error_and_the_server_lives_on(line, id_, code):
+    refusal, pong = answers(line, request("ping", 2))
+    assert (refusal["id"], refusal["error"]["code"]) == (id_, code)
+    assert pong == {"jsonrpc": "2.0", "id": 2, "result": {}}
+
+
+def test_notifications_responses_and_blank_lines_get_no_answer_and_a_batch_gets_one():
+    notification = b'{"jsonrpc":"2.0","method":"notifications/initialized"}'
+    batch = b"\xef\xbb\xbf[%s,%s,%s]\r" % (request("ping", 1), notification, request("ping", 2))
+    (responses,) = answers(notification, b"\r", b'{"jsonrpc":"2.0","id":9,"result":{}}', batch)
+    assert [response["id"] for response in responses] == [1, 2]
+
+
+@pytest.mark.parametrize(("offered", "agreed"), [("2024-11-05", "2024-11-05"), ("2099-01-01", "2025-11-25")])
+def test_the_protocol_version_is_negotiated(offered, agreed):
+    assert answers(request("initialize", protocolVersion=offered))[0]["result"]["protocolVersion"] == agreed
+
+
+def test_bad_arguments_are_a_result_that_the_model_can_act_on():
+    result = call("memory_remember", kind="fact")
+    assert result["isError"] and "text" in result["content"][0]["text"]
+
+
+def test_other_projects_are_out_of_reach(home, memory):
+    other = git_init(home / "other")
+    theirs = earmark_json("remember", "The pelican lives elsewhere", cwd=other)["id"]
+    conversation(other, "a pelican in another project")
+    memory.settings.set("history.modelSearch", True)
+    assert call("memory_search", query="pelican")["structuredContent"]["results"] == []
+    assert call("memory_get", id=theirs)["isError"] and call("memory_forget", id=theirs)["isError"]
+
+
+def test_initialize_does_not_wait_for_the_library():
+    command = [sys.executable, "-X", "importtime", "-m", "earmark_cli", "mcp"]
+    done = subprocess.run(command, input=request("initialize"), capture_output=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
+    assert json.loads(done.stdout)["result"]["serverInfo"]["name"] == "earmark"
+    assert "earmark_agent.mcp" in imported and not imported & {"earmark.memory", "argparse"}
