@@ -36,6 +36,11 @@ class Paths(NamedTuple):
     def pi_agent(self) -> Path:
         return self.from_variable("PI_CODING_AGENT_DIR") or self.home / ".pi/agent"
 
+    @property
+    def pending_import(self) -> Path:
+        """Exists only while an import is under way, or after one was killed."""
+        return self.data / "pending-import.jsonl"
+
     def from_variable(self, name: str) -> Path | None:
         value = self.environ.get(name, "").strip()
         return self.expand(value) if value else None

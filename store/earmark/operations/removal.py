@@ -137,6 +137,7 @@ class Removal:
             )
         if item.kind not in ("saved", "message"):
             return self._records.purge(item)
+        from earmark.disk.backups import Backups
         from earmark.operations.trash import Erasure
 
         personal, message_id = self._sources.personal, item.message_id or item.id
@@ -145,6 +146,7 @@ class Removal:
         for copy in copies:
             if copy.message_id == message_id:
                 personal.hide("erased-saved", copy.id)
+                Backups.of_user(self._sources.paths).erase([copy.id])
                 with contextlib.suppress(NotFound):
                     self._sources.saved.remove(copy.id)
                 personal.drop_unsaved(copy.id)

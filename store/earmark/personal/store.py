@@ -103,8 +103,8 @@ class Personal:
         rows = self._read("SELECT item, line, time FROM unsaved ORDER BY time DESC")
         return [Unsaved(Item.unpack(item), line, time) for item, line, time in rows]
 
-    def keep_unsaved(self, item: Item, line: bytes) -> None:
-        row = (json.dumps(item.id), item.pack(), line, clock.now())
+    def keep_unsaved(self, item: Item, line: bytes, time: int | None = None) -> None:
+        row = (json.dumps(item.id), item.pack(), line, clock.now() if time is None else time)
         self._write("REPLACE INTO unsaved VALUES (?, ?, ?, ?)", *row)
 
     def drop_unsaved(self, item_id: str) -> None:
