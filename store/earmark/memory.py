@@ -41,11 +41,11 @@ class Memory(Sources):
         # This is how the All scope learns of a project. Reading must work without it.
         with contextlib.suppress(EarmarkError, OSError):
             self.personal.note_directory(self.cwd, self.project)
-        self._start_problems: list[str] = []
+        self.start_problems: list[str] = []
         if os.path.exists(self.paths.pending_import):
             from earmark.operations.exchange.importing import finish_interrupted
 
-            self._start_problems = finish_interrupted(self, self.search)
+            self.start_problems = finish_interrupted(self, self.search)
 
     @cached_property
     def search(self) -> "Search":
@@ -99,7 +99,7 @@ class Memory(Sources):
         """What could not be read so far, each with its file and cure. The rest goes on working."""
         from_settings = self.settings.problems if "settings" in vars(self) else []
         from_search = self.search.problems() if "search" in vars(self) else []
-        return [*self._start_problems, *from_settings, *from_search]
+        return [*self.start_problems, *from_settings, *from_search]
 
     def close(self) -> None:
         if "search" in vars(self):
