@@ -226,4 +226,6 @@ def test_conversations_are_listed_found_and_read(memory, project):
     ]
     assert [c.item.text for c in memory.search.conversations(Query("lru"))] == ["use an LRU"]
     memory.saving.save(items(memory, "lru")[0])
+    counts = [memory.search.count_conversations(Query(text)) for text in ("", "caching", "lru", "zebra")]
+    assert counts == [2, 2, 1, 0]
     assert [item.kind for item in memory.search.conversation("pi", first.id)] == ["message", "saved"]

@@ -1,6 +1,6 @@
 """Whole conversations: finding them, and reading one."""
 
-from earmark.item import Item
+from earmark.item import ROLES, Item
 from earmark.search.history import IndexedConversation
 from earmark.search.library import Library, Reach
 from earmark.search.selection import facet
@@ -9,43 +9,65 @@ from earmark.search.typed import TypedSearch
 from earmark.search.words import fold
 from earmark.sources import Sources
 
-# Conversations are ranked by this many of the best messages for each one asked for.
+# Conversations are ranked by this many of the best messages for each one asked for, and more if need be.
 _MESSAGES_PER_CONVERSATION = 5
+
+# An agent and its id for the conversation.
+_Key = tuple[str, str]
 
 
 def find_conversations(
     sources: Sources, library: Library, reach: Reach, parsed: Parsed
 ) -> list[IndexedConversation]:
     limit = reach.query.limit
-    roles = {facet("role", role) for role in ("user", "assistant")}
-    facets = [
-        group for part in reach.messages[:1] for group in part.selection.facets if roles.isdisjoint(group)
-    ]
-    in_scope = [
-        found
-        for found in (library.history.conversations(facets) if reach.messages else [])
-        if (parsed.since or 0) <= found.time and (parsed.before is None or found.time < parsed.before)
-    ]
-    # Where one conversation spans several files, the latest stands for it.
-    by_session = {found.conversation[:2]: found for found in reversed(in_scope)}
-    ranked = {
-        found.conversation[:2]: by_session[found.conversation[:2]]
-        for found in in_scope
-        if _name_matches(found.conversation.name or "", parsed)
-    }
-    if parsed.terms:
-        wider = reach._replace(query=reach.query._replace(limit=limit * _MESSAGES_PER_CONVERSATION))
-        for item in TypedSearch(sources, library, wider, parsed).find().items:
-            for key in (
-                holder.conversation[:2] for holder in library.history.holding(item.message_id or item.id)
-            ):
-                if key in by_session and not (key in ranked and ranked[key].item):
-                    ranked[key] = by_session[key]._replace(item=item)
+    in_scope = _in_scope(library, reach, parsed)
+    ranked = _named(in_scope, parsed)
+    depth, is_complete = limit * _MESSAGES_PER_CONVERSATION, not parsed.terms
+    while not is_complete:
+        wider = reach._replace(query=reach.query._replace(limit=depth))
+        items, is_complete, _ = TypedSearch(sources, library, wider, parsed).find()
+        for item in items:
+            for holder in library.history.holding(item.message_id or item.id):
+                key = holder.conversation[:2]
+                if key in in_scope and not (key in ranked and ranked[key].item):
+                    ranked[key] = in_scope[key]._replace(item=item)
+        depth, is_complete = 8 * depth, is_complete or len(ranked) >= min(limit, len(in_scope))
     hidden = library.hidden_ids()
     return [
         found._replace(item=found.item or _first_message(library, found, hidden))
         for found in list(ranked.values())[:limit]
     ]
+
+
+def count_conversations(sources: Sources, library: Library, reach: Reach, parsed: Parsed) -> int:
+    in_scope = _in_scope(library, reach, parsed)
+    keys = set(_named(in_scope, parsed))
+    if parsed.terms and in_scope:
+        hits = TypedSearch(sources, library, reach, parsed).all_hits()
+        saved = library.curated.saved_messages()
+        places = [place for shelf, place in hits if shelf is library.history]
+        places += library.history.places_of(
+            saved[place] for shelf, place in hits if shelf is library.curated and place in saved
+        )
+        keys |= in_scope.keys() & library.history.sessions_holding(places)
+    return len(keys)
+
+
+def _in_scope(library: Library, reach: Reach, parsed: Parsed) -> dict[_Key, IndexedConversation]:
+    """The latest first. Where one conversation spans several files, the latest stands for it."""
+    roles = {facet("role", role) for role in ROLES}
+    in_scope: dict[_Key, IndexedConversation] = {}
+    for part in reach.messages[:1]:
+        for found in library.history.conversations(filter(roles.isdisjoint, part.selection.facets)):
+            if (parsed.since or 0) <= found.time and (parsed.before is None or found.time < parsed.before):
+                in_scope.setdefault(found.conversation[:2], found)
+    return in_scope
+
+
+def _named(in_scope: dict[_Key, IndexedConversation], parsed: Parsed) -> dict[_Key, IndexedConversation]:
+    return {
+        key: found for key, found in in_scope.items() if _name_matches(found.conversation.name or "", parsed)
+    }
 
 
 def _name_matches(name: str, parsed: Parsed) -> bool:

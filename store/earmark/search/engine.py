@@ -79,6 +79,15 @@ class Search:
         return self._interruptibly(lambda: find_conversations(self._sources, self._library, reach, parsed))
 
     @_guarded
+    def count_conversations(self, query: Query) -> int:
+        """How many `conversations` would give with no limit."""
+        from earmark.search.conversations import count_conversations
+
+        query = query._replace(kinds=("saved", "message"))
+        reach = self._reach(query, parsed := parse(query.text))
+        return self._interruptibly(lambda: count_conversations(self._sources, self._library, reach, parsed))
+
+    @_guarded
     def conversation(self, agent: str, session: str) -> list[Item]:
         """Its messages in the order said, saved ones as such and hidden ones left out."""
         from earmark.search.conversations import messages_of
@@ -130,6 +139,11 @@ class Search:
         history, live = self._library.history, self._library.live_items()
         indexed = {item.id: item for item in history.messages(history.places_of(ids)).values()}
         return [item for id_ in ids if (item := live.get(id_) or indexed.get(id_))]
+
+    @_guarded
+    def live_messages(self) -> list[Item]:
+        """Those of the agent's active branch, in the order said."""
+        return list(self._library.live_items().values())
 
     @_guarded
     def original_text(self, message: Item) -> str:
@@ -251,6 +265,7 @@ class Search:
     def _reach(self, query: Query, parsed: Parsed) -> Reach:
         if unknown := set(query.kinds) - set(KINDS):
             raise Refused(f"There is no kind {min(unknown)!r}. The kinds are: {', '.join(KINDS)}.")
+        query = query._replace(text=encodable(query.text))
         needs_session = query.scope == "session" and not self._sources.session
         if "message" in wanted_kinds(query, parsed, self._sources) or needs_session:
             self._freshen_history(_MODEL_INDEXING_SECONDS if query.for_model else None)
@@ -275,18 +290,17 @@ class Search:
                 name for name, shelf in self._library.open_shelves().items() if shelf.was_replaced
             ]:
                 self._library.close(*replaced)
-            try:
-                return work()
-            except sqlite3.Error as error:
-                if not database.is_damage(error):
-                    raise self._translated(error) from error
-            for shelf in self._library.open_shelves().values():
-                shelf.discard()
-            self._library.close()
-            try:
-                return work()
-            except sqlite3.Error as error:
-                raise self._translated(error) from error
+            discarded: set[str] = set()
+            while True:
+                try:
+                    return work()
+                except sqlite3.Error as error:
+                    name = self._library.damaged_shelf() if database.is_damage(error) else None
+                    if name is None or name in discarded:
+                        raise self._translated(error) from error
+                discarded.add(name)
+                self._library.open_shelves()[name].discard()
+                self._library.close(name)
 
     def _translated(self, error: sqlite3.Error) -> Exception:
         if database.primary_code(error) == sqlite3.SQLITE_INTERRUPT:

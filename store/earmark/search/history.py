@@ -131,6 +131,14 @@ class HistoryShelf(Shelf):
         )
         return list(map(_indexed, rows))
 
+    def sessions_holding(self, places: list[int]) -> set[tuple[str, str]]:
+        rows = self.connection.execute(
+            "SELECT conversation FROM transcripts WHERE id IN "
+            "(SELECT transcript FROM json_each(?) CROSS JOIN turns ON place = value)",
+            (json.dumps(places),),
+        )
+        return {_conversation(stored)[:2] for (stored,) in rows}
+
     def holding_text(self, text: str) -> list[int]:
         """The places of some of the messages that hold the text exactly."""
         # Its first and last words may be parts of longer ones.

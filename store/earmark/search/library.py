@@ -77,6 +77,13 @@ class Library:
     def open_shelves(self) -> dict[str, Shelf]:
         return {name: shelf for name, shelf in list(vars(self).items()) if isinstance(shelf, Shelf)}
 
+    def damaged_shelf(self) -> str | None:
+        """Which one SQLite has just complained of. Only the curated one is small enough to check."""
+        shelves = self.open_shelves()
+        if "curated" in shelves and ("history" not in shelves or self.curated.is_damaged()):
+            return "curated"
+        return "history" if "history" in shelves else None
+
     def close(self, *names: str) -> None:
         """Closes these shelves, or all. They open again when next needed."""
         for name, shelf in self.open_shelves().items():

@@ -68,7 +68,7 @@ class Scopes:
             return found
         directories = {self._root, *(known.path for known in self._known() if known.root == self._root)}
         if explores:
-            directories.update(self.in_project(for_model=for_model), self._with_notes())
+            directories.update(self.in_project(for_model=for_model), self.with_notes())
         for directory in sorted(directories):
             if os.path.isdir(directory) and (
                 self._root_of(directory) == self._root or (not for_model and is_within(directory, self._root))
@@ -99,7 +99,7 @@ class Scopes:
         ):
             yield workspace_feed(owner), str(owner.project.root)
 
-    def _with_notes(self) -> list[str]:
+    def with_notes(self) -> list[str]:
         """The folders of this project that have a notes file."""
         project, name = self._sources.project, self._sources.settings["notes.filename"].strip() or "pi.md"
         if project.git_dir is None and self._sources.paths.home.is_relative_to(project.root):

@@ -24,6 +24,7 @@ APPLICATION_ID = 0x45524D49
 FORMAT = 1
 # A longer text is kept and quoted whole, but only found by its beginning.
 MAX_INDEXED_CHARACTERS = 1_000_000
+_OPENING_ATTEMPTS = 4
 
 _DOCUMENTS = (
     "CREATE TABLE documents (place INTEGER PRIMARY KEY, id TEXT NOT NULL, facets TEXT NOT NULL, "
@@ -63,32 +64,40 @@ class Shelf:
         self.vocabulary = vocabulary.Vocabulary(self.connection)
 
     def _open_file(self) -> sqlite3.Connection:
-        try:
+        # Another process may be replacing a damaged file at this very moment, so a failure is tried again.
+        for _ in range(_OPENING_ATTEMPTS):
             try:
                 return self._connect()
-            except sqlite3.Error as error:
-                if not database.is_damage(error):
-                    raise
-            except StoreError:
-                pass
-            self.discard()
-            return self._connect()
-        except (OSError, sqlite3.Error) as error:
-            self._inode = None
-            self.problem = (
-                f"{self.path} cannot be written ({error}), so the search index is rebuilt on every start. "
-                "Check the folder's permissions and the free disk space."
-            )
-            return self._prepared(_in_memory())
+            except (OSError, sqlite3.Error, StoreError) as error:
+                cause = str(error)
+                if isinstance(error, sqlite3.Error) and database.is_busy(error):
+                    break
+        self._inode = None
+        self.problem = (
+            f"{self.path} cannot be written ({cause}), so the search index is rebuilt on every start. "
+            "Check the folder's permissions and the free disk space."
+        )
+        return self._prepared(_in_memory())
 
     def _connect(self) -> sqlite3.Connection:
-        connection = database.connect(self.path, create=True)
-        self._inode = self._inode_on_disk()
-        try:
-            return self._prepared(connection)
-        except BaseException:
+        """Discards a file that is beyond use before it raises."""
+        while True:
+            self._inode = self._inode_on_disk()
+            connection = database.connect(self.path, create=True)
+            if self._inode is not None and not self.was_replaced:
+                break
             connection.close()
-            raise
+        with contextlib.ExitStack() as on_failure:
+            on_failure.callback(connection.close)
+            try:
+                self._prepared(connection)
+            except (sqlite3.Error, StoreError) as error:
+                # While the file is open, no new one can take its inode and be mistaken for it.
+                if isinstance(error, StoreError) or database.is_damage(error):
+                    self.discard()
+                raise
+            on_failure.pop_all()
+        return connection
 
     def _prepared(self, connection: sqlite3.Connection) -> sqlite3.Connection:
         database.migrate(connection, self.path, APPLICATION_ID, [self._schema])
@@ -117,6 +126,15 @@ class Shelf:
                 for suffix in ("-wal", "-shm", "-journal", ""):
                     Path(f"{self.path}{suffix}").unlink(missing_ok=True)
 
+    def is_damaged(self) -> bool:
+        """Reads the whole file."""
+        try:
+            if self.has_words:
+                self.connection.execute("INSERT INTO words (words) VALUES ('integrity-check')")
+            return bool(self.connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok")
+        except sqlite3.Error as error:
+            return database.is_damage(error)
+
     def close(self) -> None:
         self.connection.close()
 
@@ -126,20 +144,19 @@ class Shelf:
 
     def add(self, documents: Sequence[Document]) -> list[int]:
         """Returns their places. Like all changes, it belongs in a transaction."""
-        next_free: dict[int, int] = {}
-        places, rows = [], []
-        for item, facets in documents:
-            ideal = ideal_place(len(item.text), item.time or 0)
+        ideals = [ideal_place(len(item.text), item.time or 0) for item, _ in documents]
+        places, rows, place = ideals.copy(), [], -1
+        for number in sorted(range(len(ideals)), key=ideals.__getitem__):
+            item, facets = documents[number]
             body = encodable(item.text)
             # SQLite's LIKE stops at a NUL and folds only ASCII.
             is_plain = body.isascii() and "\0" not in body
             row = (encodable(item.id), " ".join(facets), is_plain, item._replace(text="").pack(), body)
-            place = next_free.get(ideal, ideal)
+            place = max(ideals[number], place + 1)
             insert = "INSERT OR IGNORE INTO documents VALUES (?, ?, ?, ?, ?, ?)"
             while not self.connection.execute(insert, (place, *row)).rowcount:
                 place += 1
-            next_free[ideal] = place + 1
-            places.append(place)
+            places[number] = place
             rows.append((place, _searchable(item, body), row[1]))
         self._index(rows)
         return places

@@ -73,6 +73,17 @@ class TypedSearch:
                 return total
         return len(self._loose([])) if self._parsed.text else 0
 
+    def all_hits(self) -> list[Hit]:
+        """What `count` counts, in no order."""
+        hits = exact_hits(self._parts, self._parsed.text)
+        for terms in self._attempts():
+            for shelf, selection, skip in self._parts:
+                *_, widest = filter(None, Ladder(shelf, terms, selection))
+                hits += [(shelf, place) for place in shelf.best(widest, _EVERYTHING, skip)]
+            if hits:
+                return hits
+        return self._loose([])
+
     def _attempts(self) -> list[Sequence[Term]]:
         return [self._parsed.terms, *filter(None, [relaxed(self._parsed.terms)])]
 
