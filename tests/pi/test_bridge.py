@@ -127,7 +127,7 @@ def test_completion_offers_nothing_once_enter_should_run_the_command(events):
 
 
 def test_a_taken_name_is_left_alone_announced_once_and_still_reachable(events):
-    with StandIn(other_commands=["say:1", "say:2"]) as pi:
+    with StandIn(other_commands=["say"]) as pi:
         assert "say" not in pi.commands
         assert "/earmark say" in pi.notices()
         assert pi.command("/earmark say hello") == "hello"

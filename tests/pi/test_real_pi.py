@@ -64,6 +64,16 @@ def test_print_mode_runs_tools_and_commands_and_refuses_the_picker(pi, home):
     assert {(item["kind"], item["author"]) for item in found} >= {("fact", "model"), ("message", None)}
 
 
+def test_a_resumed_session_extends_its_last_request(pi):
+    earmark("remember", "Tabs are four spaces wide.", "--pin")
+    pi.print("First")
+    pi.print("--continue", "Second")
+    first, second = pi.model.requests
+    assert "memory_search" in pi.model.tool_names()
+    assert second["tools"] == first["tools"]
+    assert second["messages"][: len(first["messages"])] == first["messages"]
+
+
 def test_json_mode_keeps_stdout_for_json(pi):
     done = pi.print("--mode", "json", "/earmark status", "/recall", status=1)
     assert all(json.loads(line) for line in done.stdout.splitlines())

@@ -3,6 +3,7 @@
 import json
 import sys
 from pathlib import Path
+from typing import cast
 
 from earmark.disk.paths import Paths
 from earmark_agent.install.plan import Plan, own_file
@@ -42,8 +43,26 @@ def uninstall(paths: Paths) -> Plan:
 
 def _files() -> dict[str, bytes]:
     """With the entry point last, so that pi never finds half an extension."""
-    installation = {"command": earmark_command(), "waitSeconds": WAIT_SECONDS}
+    installation = {"command": earmark_command(), "waitSeconds": WAIT_SECONDS, **_names()}
     sources = sorted(_SOURCES.glob("*.ts"), key=lambda source: (source.name == _ENTRY, source.name))
     return {"earmark.json": f"{json.dumps(installation, indent=2)}\n".encode()} | {
         source.name: source.read_bytes() for source in sources
     }
+
+
+def _names() -> dict[str, object]:
+    """The commands and tools of a session with default settings."""
+    from tempfile import TemporaryDirectory
+
+    from earmark.memory import Memory
+    from earmark_agent.pi.host import Host, Link
+    from earmark_agent.pi.session import load_features
+    from earmark_agent.tools.registry import all_tools
+
+    with TemporaryDirectory() as empty, Memory(empty, paths=Paths.inside(Path(empty))) as memory:
+        # Features reach for the link only once the session has started.
+        host = Host(memory, cast(Link, None), "print", (), ())
+        commands = [
+            command.declaration for feature in load_features() for command in feature(host).commands()
+        ]
+    return {"commands": commands, "tools": list(all_tools())}

@@ -12,10 +12,9 @@ _MOST_COMPLETIONS = 50
 class Commands:
     def __init__(self, commands: Sequence[Command], taken: Collection[str]) -> None:
         self._by_name = {command.name: command for command in commands}
-        # Registering a taken name would cost both extensions the bare name: pi numbers twins, as `name:1`.
-        bare = {name.partition(":")[0] if name.rpartition(":")[2].isdecimal() else name for name in taken}
-        self.free = [command for command in commands if command.name not in bare]
-        self.displaced = [command.name for command in commands if command.name in bare]
+        # Registering a taken name would cost both extensions the bare name.
+        self.free = [command for command in commands if command.name not in taken]
+        self.displaced = [command.name for command in commands if command.name in taken]
 
     def run(self, name: str, text: str) -> str | None:
         if name not in self._by_name:

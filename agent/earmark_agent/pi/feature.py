@@ -23,6 +23,10 @@ class Command(NamedTuple):
     # Gets the text typed after the name. Candidates that do not start with that are dropped.
     complete: Callable[[str], Sequence[Completion]] | None = None
 
+    @property
+    def declaration(self) -> dict[str, str]:
+        return {"name": self.name, "description": self.description}
+
 
 class Injection(NamedTuple):
     """What the model is told with one prompt."""
@@ -52,7 +56,7 @@ class Feature:
         self.memory = host.memory
 
     def commands(self) -> Sequence[Command]:
-        """pi's start waits for this and for the constructor, so both must be quick."""
+        """The first prompt waits for this and for the constructor, so both must be quick. Neither may use pi."""
         return ()
 
     def on_start(self, reason: str) -> None:

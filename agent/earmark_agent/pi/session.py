@@ -149,10 +149,7 @@ class Session:
         """Tells the extension which commands and tools to register, if that has changed."""
         offered = self._guarded(tools.offered_tools, self._host.memory) or []
         offer = {
-            "commands": [
-                {"name": command.name, "description": command.description}
-                for command in self._host.commands.free
-            ],
+            "commands": [command.declaration for command in self._host.commands.free],
             "tools": [
                 {
                     "name": tool.name,

@@ -27,7 +27,7 @@ class Tool(NamedTuple):
     required: tuple[str, ...] = ()
     read_only: bool = False
     destructive: bool = False
-    # Says why the tool is switched off, or None. It must be quick: pi's start waits for it.
+    # Says why the tool is switched off, or None. It must be quick: pi's first prompt waits for it.
     why_off: Callable[["Memory"], str | None] = lambda memory: None
 
     @property

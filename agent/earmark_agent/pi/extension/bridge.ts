@@ -17,10 +17,7 @@ export class Bridge {
 	private watchdog?: NodeJS.Timeout;
 	private sent: unknown[] = [];
 
-	constructor(
-		private readonly act: (action: string, args: any) => unknown,
-		private readonly ownTools: Set<string>,
-	) {
+	constructor(private readonly act: (action: string, args: any) => unknown) {
 		// Detached, or Ctrl+C and a closed terminal would end it before it hears of the shutdown.
 		this.child = new Child("bridge", true, (message) => this.receive(message));
 		this.child.hold(false);
@@ -111,7 +108,7 @@ export class Bridge {
 			const wanted = (block: any) => block?.type === "text" || block?.type === "toolCall";
 			message.content = Array.isArray(content) ? content.filter(wanted) : content;
 		}
-		if (this.ownTools.has(toolName)) message.details = details;
+		if (installation.tools.includes(toolName)) message.details = details;
 		return { ...entry, message };
 	}
 }

@@ -5,6 +5,9 @@ import type { Readable } from "node:stream";
 
 interface Installation {
 	command: string[];
+	// What earmark offered when it was installed, so that pi's start need not wait for Python.
+	commands: { name: string; description: string }[];
+	tools: string[];
 	// The longest that pi waits for us, at each of these moments.
 	waitSeconds: { start: number; prompt: number; shutdown: number; screen: number; silence: number };
 }

@@ -2,14 +2,13 @@
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { Text } from "@earendil-works/pi-tui";
 import { Bridge } from "./bridge.ts";
 import { installation, within } from "./child.ts";
+import { ENTRY_TYPE, registerDrawing } from "./drawing.ts";
 import { Interface } from "./interface.ts";
 
 // Raise it, here and in session.py, when an older copy of these files could no longer follow.
 const PROTOCOL = 1;
-const ENTRY_TYPE = "earmark";
 const MOST_STARTS = 4;
 // Late enough not to compete with pi's own start.
 const STANDBY_DELAY_MS = 300;
@@ -18,14 +17,16 @@ const REPAIR = `Run \`earmark install pi\` again, or remove ${dirname(fileURLToP
 export function relay(pi: ExtensionAPI): void {
 	const wait = installation.waitSeconds;
 	const ownTools = new Set<string>();
+	const ownCommands = new Map<string, string>();
 	let ui: Interface;
-	let taken: { commands: string[]; tools: string[] };
+	let taken = { commands: [] as string[], tools: [] as string[] };
+	let toolsOffered: Promise<unknown> | undefined;
 	let section = "";
 	let promptUnanswered = false;
 	let starts = 0;
 	let ended = false;
 
-	const newBridge = () => new Bridge((action, args) => (action === "offer" ? offer(args) : ui.act(action, args)), ownTools);
+	const newBridge = () => new Bridge((action, args) => (action === "offer" ? offer(args) : ui.act(action, args)));
 	// Python loads while pi does. If no session follows, as with `--help`, it ends together with pi.
 	let bridge = newBridge();
 
@@ -64,13 +65,16 @@ export function relay(pi: ExtensionAPI): void {
 		});
 	}
 
-	// Names are registered once the session has started: at load, a taken tool name would stop pi.
 	function offer({ commands, tools }: any): void {
-		for (const { name, description } of commands) addCommand(name, description);
 		for (const tool of tools) if (!ownTools.has(tool.name)) addTool(tool);
+		const changed = commands.filter(({ name, description }: any) => ownCommands.get(name) !== description);
+		for (const command of changed) addCommand(command);
+		// Makes pi list the commands for completion again.
+		if (changed.length) ui.ctx.ui.addAutocompleteProvider((same) => same);
 	}
 
-	function addCommand(name: string, description: string): void {
+	function addCommand({ name, description }: { name: string; description: string }): void {
+		ownCommands.set(name, description);
 		pi.registerCommand(name, {
 			description,
 			handler: (text, ctx) => runCommand(name, text, ctx),
@@ -91,11 +95,6 @@ export function relay(pi: ExtensionAPI): void {
 				);
 				return Promise.race([call("tool", { name, arguments: args }, ctx), aborted]);
 			},
-			renderCall: (_args, theme) => new Text(theme.fg("toolTitle", theme.bold(name)), 0, 0),
-			renderResult(result: any, { expanded }, theme, { isError }) {
-				const text = (!expanded && result.details?.summary) || result.content[0]?.text || "";
-				return new Text(theme.fg(isError ? "error" : "muted", inert(text)), 0, 0);
-			},
 		});
 	}
 
@@ -108,22 +107,25 @@ export function relay(pi: ExtensionAPI): void {
 		},
 	});
 
-	pi.registerEntryRenderer(ENTRY_TYPE, ({ data }: any, _options, theme) => new Text(theme.fg("dim", inert(data?.line)), 1, 0));
-	pi.registerMessageRenderer(ENTRY_TYPE, ({ details, content }: any, { expanded }, theme) => {
-		const text = expanded ? `${details?.line}\n${content}` : details?.line;
-		return new Text(theme.fg("dim", inert(text)), 1, 0);
-	});
+	registerDrawing(pi, (name) => ownTools.has(name) || (installation.tools.includes(name) && !taken.tools.includes(name)));
 
-	pi.on("session_start", async (event, ctx) => {
+	// Names are registered only now: at load, a taken tool name would stop pi from starting.
+	pi.on("session_start", (event, ctx) => {
 		ui = new Interface(ctx);
-		taken = { commands: pi.getCommands().map(({ name }) => name), tools: pi.getAllTools().map(({ name }) => name) };
+		taken = {
+			// pi numbers twins, as `recall:1`.
+			commands: pi.getCommands().map(({ name }) => name.replace(/:\d+$/, "")),
+			tools: pi.getAllTools().map(({ name }) => name),
+		};
 		// Even without a working earmark, these must not go to the model as prompts.
-		for (const name of ["earmark", "recall"]) if (!taken.commands.includes(name)) addCommand(name, "earmark");
-		const hello = start(event.reason, ctx).then(() => true, (error) => (report(error, "warning"), true));
-		// pi lists commands for completion right after this handler, and again when a provider is added.
-		if (!(await within(wait.start, hello))) hello.then(() => ended || ctx.ui.addAutocompleteProvider((same) => same));
+		for (const command of installation.commands) if (!taken.commands.includes(command.name)) addCommand(command);
+		const hello = start(event.reason, ctx).catch((error) => report(error, "warning"));
+		toolsOffered = within(wait.start, hello);
 		if (ctx.mode === "tui") ui.later("standby", STANDBY_DELAY_MS, () => ui.screens.prepare());
 	});
+
+	// The tools should be there for the first prompt.
+	pi.on("input", async () => void (await toolsOffered));
 
 	pi.on("before_agent_start", async (event: any, ctx) => {
 		const told = await adviceFor(event.prompt ?? "", ctx);
@@ -153,9 +155,4 @@ export function relay(pi: ExtensionAPI): void {
 		await within(wait.shutdown, Promise.all([bridge.call("shutdown", { reason: event.reason }, ctx), ui?.close()]));
 		bridge.close();
 	});
-}
-
-/** Session files and stored text may hold codes that a terminal would act on. */
-function inert(text: unknown): string {
-	return String(text ?? "").replace(/[\x00-\x09\x0b-\x1f\x7f-\x9f]/g, " ");
 }

@@ -39,7 +39,8 @@ export class Screens {
 	private closed = false;
 
 	prepare(): void {
-		if (!this.closed && (!this.standby || this.standby.gone)) this.standby = new Standby();
+		if (this.closed || this.shown) return;
+		if (!this.standby || this.standby.gone) this.standby = new Standby();
 	}
 
 	/** Keys typed from now on are meant for the coming screen, not for the draft. */
