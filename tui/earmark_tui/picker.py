@@ -29,6 +29,6 @@ def pick(memory: Memory, request: Request) -> Outcome:
         use_language(memory.notes.language())
         app = App(terminal, request.typed)
         with PickerProgram(memory, request, app) as program:
-            program.watch()
+            program.start()
             app.run(program)
         return program.outcome

@@ -23,8 +23,9 @@ class PickerProgram(Picker):
     def draw(self, frame: Frame) -> None:
         draw(self, frame)
 
-    def watch(self) -> None:
-        Watcher(self).look()
+    def start(self) -> None:
+        Watcher(self).start()
+        self.reload()
 
     def __enter__(self) -> Self:
         return self

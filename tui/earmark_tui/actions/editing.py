@@ -68,7 +68,7 @@ def _edited_outside(picker: Picker, text: str) -> str:
         path = Path(folder, "record.md")
         path.write_text(text + "\n", encoding="utf-8", errors="replace")
         if status := picker.host.lend([*command, str(path)]):
-            raise Refused(_("{program} ended with status {status}.", program=command[0], status=status))
+            raise Refused(_("{program} ended with status {status}.", program="$EDITOR", status=status))
         return decode(read_file(path, _MAX_EDITED_BYTES) or b"").replace("\r\n", "\n").rstrip("\n")
 
 

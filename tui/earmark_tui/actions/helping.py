@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from earmark.item import Item
-from earmark_tui.keys.keymap import Action, is_character
+from earmark_tui.keys.keymap import Action
 from earmark_tui.shell import keynames
 from earmark_tui.shell.field import Field
 from earmark_tui.state.dialogs import Choice, Menu
@@ -13,21 +13,20 @@ from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
 from earmark_tui.wording import _, folder, joined, name
 
-_SHOWN_KEYS = 3
-
 
 def show_help(picker: Picker) -> None:
     choices = [
         Choice(
             _(action.label),
             partial(_run, picker, action),
-            "  ".join(_labels(picker, action)[:_SHOWN_KEYS]),
+            ", ".join(picker.keymap.labels(action.name, is_typing=picker.screen.field is not None)),
             _(group),
             bool(action.when(picker)),
             f"{action.name} {action.label}",
         )
         for group, actions in picker.keymap.groups.items()
         for action in actions
+        if action.name != "real-editor" or picker.request.offers_editor
     ]
     syntax = {
         '"a phrase"': _("These words, in this order"),
@@ -114,15 +113,3 @@ def _type(picker: Picker, text: str) -> None:
     if picker.screen is picker.browser:
         field = picker.browser.field
         picker.browser.paste(f" {text}" if field.text[: field.cursor][-1:].strip() else text)
-
-
-def _labels(picker: Picker, action: Action) -> list[str]:
-    keys = picker.keymap.keys[action.name]
-    if picker.screen.field is None:
-        return [keynames.label(key) for key in keys]
-    leader = picker.keymap.label("more", is_typing=True)
-    characters = [key for key in keys if is_character(key)][:1]
-    direct = [keynames.label(key) for key in keys if not is_character(key)]
-    return (direct or [keynames.label(f"alt+{key}") for key in characters])[:2] + [
-        f"{leader} {keynames.label(key)}" for key in characters if leader
-    ]

@@ -45,6 +45,10 @@ def copy(picker: Picker) -> None:
     )
 
 
+def save_hint(picker: Picker) -> str:
+    return _("save") if any(item.kind == "message" for item in picker.chosen()) else ""
+
+
 def save(picker: Picker) -> None:
     items, memory = picker.chosen(), picker.memory
     unsaved = [item for item in items if item.kind == "message"] or items[:1]

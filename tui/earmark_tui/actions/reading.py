@@ -7,6 +7,7 @@ import shutil
 from earmark.errors import Refused
 from earmark.item import Item
 from earmark.memory import Memory
+from earmark.search.words import fold
 from earmark_tui.state.dialogs import Confirm, Prompt
 from earmark_tui.state.listing import Listing
 from earmark_tui.state.picker import Picker
@@ -33,8 +34,6 @@ def next_match(picker: Picker, step: int) -> None:
 
 
 def find(picker: Picker) -> None:
-    from earmark.search.words import fold
-
     def entered(text: str) -> None:
         reader(picker).scroll.set_marks(tuple(fold(text).split()))
         next_match(picker, 1)

@@ -45,7 +45,9 @@ def draw_confirm(dialog: Confirm, frame: Frame) -> None:
         + (gap + about[: max(0, spare)] if about else [])
         + (gap + consequence if consequence else [])
     )
-    _dialog(frame, [[("", " "), *line] for line in lines], room + 4)
+    key = dialog.picker.key
+    answers = [("key", key("yes")), ("dim", f" {_('yes')}   "), ("key", key("no")), ("dim", f" {_('no')}")]
+    _dialog(frame, [[("", " "), *line] for line in lines], room + 4, foot=answers)
 
 
 def draw_prompt(dialog: Prompt, frame: Frame) -> None:
@@ -112,12 +114,12 @@ def draw_editor(editor: Editor, frame: Frame) -> None:
     frame.zones.append(Zone(inside, wheel=lambda step: editor.move(step * WHEEL_ROWS)))
 
 
-def _dialog(frame: Frame, lines: list[Line], width: int, title: str = "") -> Area:
+def _dialog(frame: Frame, lines: list[Line], width: int, title: str = "", foot: Line | None = None) -> Area:
     """Draws a box in the middle, above the footer, and returns its inside."""
     width, height = min(width, frame.width), min(len(lines) + 2, frame.height - 1)
     area = Area((frame.width - width) // 2, (frame.height - 1 - height) // 2, width, height)
     frame.dim()
-    frame.box(area, lines, [("bold", one_line(title))] if title else None, border="accent")
+    frame.box(area, lines, [("bold", one_line(title))] if title else None, foot, border="accent")
     return area.inside
 
 

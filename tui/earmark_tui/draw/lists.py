@@ -3,6 +3,7 @@
 import os
 import re
 from functools import partial
+from typing import NamedTuple
 
 from earmark import clock
 from earmark.item import Item
@@ -17,12 +18,13 @@ from earmark_tui.shell.frame import Area, Frame, Zone
 from earmark_tui.state.browser import Browser
 from earmark_tui.state.listing import MAX_ROWS, Listing, Row
 from earmark_tui.state.screen import identity
+from earmark_tui.text.document import TITLED_KINDS
 from earmark_tui.wording import _
 
 _SIDE_BY_SIDE_WIDTH = 100
 _STACKED_HEIGHT = 12
 # From this width on, a row also says where its item comes from.
-_ROOMY_ROW = 76
+_ROOMY_ROW = 88
 _ORIGIN_WIDTH = 18
 _STATUS_SIGNS = {
     **dict.fromkeys(("open", "pending"), ("dim", "○")),
@@ -33,11 +35,18 @@ _STATUS_SIGNS = {
 }
 
 
+class _Widths(NamedTuple):
+    """Of the columns, taken over all rows so that scrolling does not shift them."""
+
+    kind: int
+    relation: int
+
+
 def draw_listing(listing: Listing, frame: Frame) -> None:
     top = draw_header(listing, frame)
     body = Area(0, top, frame.width, frame.height - top - 1)
     has_preview = bool(listing.rows) or not listing.has_loaded
-    rows_area, preview_area = _divide(body) if has_preview else (body, None)
+    rows_area, preview_area = _divide(body, listing.has_long_rows) if has_preview else (body, None)
     _draw_rows(listing, frame, rows_area)
     if preview_area:
         draw_preview(listing, frame, preview_area)
@@ -50,8 +59,8 @@ def bar(done: int, total: int, length: int) -> Line:
     return [("good", "█" * filled), ("border", "░" * (length - filled))]
 
 
-def _divide(body: Area) -> tuple[Area, Area | None]:
-    if body.width >= _SIDE_BY_SIDE_WIDTH:
+def _divide(body: Area, has_long_rows: bool) -> tuple[Area, Area | None]:
+    if body.width >= (2 * _ROOMY_ROW if has_long_rows else _SIDE_BY_SIDE_WIDTH):
         half = body.width // 2
         return body._replace(width=half), Area(half, body.y, body.width - half, body.height)
     if body.height >= _STACKED_HEIGHT:
@@ -63,11 +72,15 @@ def _divide(body: Area) -> tuple[Area, Area | None]:
 def _draw_rows(listing: Listing, frame: Frame, area: Area) -> None:
     room, picker = area.inside.width, listing.picker
     shown = listing.visible(area.inside.height)
-    label_width = min(
-        12, max((cells.text_width(wording.kind_of(row.item)) for row in listing.rows), default=0)
+    kinds = {
+        (row.item.role or row.item.kind, row.item.agent): row.item for row in listing.rows if not row.caption
+    }
+    widths = _Widths(
+        min(12, max((cells.text_width(wording.kind_of(item)) for item in kinds.values()), default=0)),
+        max(map(cells.text_width, {row.relation for row in listing.rows}), default=0),
     )
     lines = [
-        selectable(_row(listing, listing.rows[index], room - 1, label_width), room, index == listing.index)
+        selectable(_row(listing, listing.rows[index], room - 1, widths), room, index == listing.index)
         for index in shown
     ]
     if listing.has_loaded and not lines:
@@ -91,16 +104,17 @@ def _draw_rows(listing: Listing, frame: Frame, area: Area) -> None:
     )
 
 
-def _row(listing: Listing, row: Row, room: int, label_width: int) -> Line:
+def _row(listing: Listing, row: Row, room: int, widths: _Widths) -> Line:
     item = row.item
     if row.caption:
         return cells.spread([("bold", f"  {row.caption}")], [("dim", f" {row.figure} ")], room)
     left: Line = [_flag(listing, item), ("border", row.branch)]
     if row.relation:
-        left.append(("accent", f"{one_line(row.relation)} "))
+        relation = [("accent", f"{one_line(row.relation)}  ")]
+        left += relation if row.branch else cells.fit(relation, widths.relation + 2)
     if listing.shows_kinds:
         label = [(kind_style(item), wording.kind_of(item))]
-        left += [*(label if row.branch else cells.fit(label, label_width)), ("", " ")]
+        left += [*(label if row.branch else cells.fit(label, widths.kind)), ("", " ")]
     if item.status in _STATUS_SIGNS:
         style, sign = _STATUS_SIGNS[item.status]
         left.append((style, f"{sign} "))
@@ -114,10 +128,12 @@ def _row(listing: Listing, row: Row, room: int, label_width: int) -> Line:
             *bar(*row.progress, 8 if room > 50 else 4),
             ("dim", " {}/{}".format(*row.progress)),
         ]
+    elif row.figure and room > 60:
+        right += [("", "  "), *cells.fit([("dim italic", one_line(row.remark))], room // 4)]
     elif room >= _ROOMY_ROW and listing.shows_kinds and not row.branch:
         right += [("", "  "), *cells.fit([("dim", _origin(listing, item))], _ORIGIN_WIDTH)]
     if room > 30:
-        right.append(("dim", f" {row.figure or ('' if item.time is None else clock.age(item.time)):>4}"))
+        right.append(("dim", f" {row.figure:>12}" if row.figure else f" {_age(item):>4}"))
     right.append(("", " "))
 
     passage = _passage(listing, item, room - cells.width(left) - cells.width(right))
@@ -126,6 +142,10 @@ def _row(listing: Listing, row: Row, room: int, label_width: int) -> Line:
     elif row.progress:
         passage = cells.restyle(passage, "bold")
     return cells.spread([*left, *passage], right, room)
+
+
+def _age(item: Item) -> str:
+    return "" if item.time is None else clock.age(item.time)
 
 
 def _flag(listing: Listing, item: Item) -> cells.Fragment:
@@ -150,7 +170,7 @@ def _passage(listing: Listing, item: Item, room: int) -> Line:
     if key not in listing.passages:
         marks = listing.content.marks
         text = item.text
-        if not listing.shows_kinds or item.kind in ("decision", "gotcha", "conversation"):
+        if not listing.shows_kinds or item.kind in TITLED_KINDS:
             title = text.partition("\n")[0]
             text = title if match_spans(title, marks) or not match_spans(text, marks) else text
         line = excerpt(text, marks, room + 8)

@@ -71,5 +71,5 @@ def _draw_footer(picker: Picker, frame: Frame) -> None:
         key = picker.key(name)
         if key and action.when(picker):
             word = action.hint(picker) if callable(action.hint) else _(action.hint)
-            hints.append((key, word, partial(picker.clicked, partial(action.run, picker))))
+            hints += [(key, word, partial(picker.clicked, partial(action.run, picker)))] if word else []
     frame.footer(hints)

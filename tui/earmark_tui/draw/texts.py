@@ -3,7 +3,7 @@
 from functools import partial
 
 from earmark import clock
-from earmark.item import Item
+from earmark.item import KINDS, Item
 from earmark.text.clean import one_line
 from earmark_tui import wording
 from earmark_tui.draw.header import draw_title
@@ -123,6 +123,8 @@ def _heading(reader: Reader, item: Item) -> Line:
 
 
 def _title(item: Item) -> Line:
+    if item.time is None and item.kind not in KINDS:
+        return []
     is_talk = item.role is not None
     rest = wording.joined(
         item.agent if is_talk else item.author and wording.name(item.author),
@@ -140,13 +142,17 @@ def _notes(item: Item, remark: str, area: Area) -> list[Line]:
         (style, f"{one_line(text)}  ")
         for style, text in (
             ("accent", f"◆ {_('pinned')}" if item.pinned else ""),
-            ("warning", wording.name(item.status) if item.status else ""),
+            (
+                "warning",
+                wording.joined(item.status and wording.name(item.status), item.details.get("reason")),
+            ),
             ("dim", _("key: {key}", key=item.key) if item.key else ""),
             ("cyan", " ".join(f"#{tag}" for tag in item.tags)),
         )
         if text
     ]
-    stale = _("Possibly stale: a file that it cites has changed or gone.") if item.stale else ""
+    changed = one_line(", ".join(item.details.get("changed_files", ())))
+    stale = _("Possibly stale: {files} changed.", files=changed) if item.stale else ""
     paragraphs = [[("italic accent", one_line(remark))], facts, [("warning", stale)]]
     lines = [
         [("", " "), *row]

@@ -10,6 +10,10 @@ if TYPE_CHECKING:
     from earmark_tui.state.picker import Picker
 
 
+# With Alt, these edit the text or begin a terminal's own sequences.
+_TAKEN_WITH_ALT = "bdf[]O"
+
+
 class Action(NamedTuple):
     # As written in the settings.
     name: str
@@ -77,13 +81,19 @@ class Keymap:
         }
         return {key: action for key, action in found.items() if action}
 
-    def label(self, name: str, *, is_typing: bool) -> str:
-        """The handiest key for an action; empty if it has none."""
+    def labels(self, name: str, *, is_typing: bool) -> list[str]:
+        """The ways to run an action, the handiest first."""
         keys = self.keys[name]
         if not is_typing:
-            return keynames.label(keys[0]) if keys else ""
-        usable = [key for key in keys if not is_character(key)] or [f"alt+{key}" for key in keys]
-        return keynames.label(usable[0]) if usable else ""
+            return [keynames.label(key) for key in keys]
+        characters = list(filter(is_character, keys))[:1]
+        direct = [key for key in keys if not is_character(key)]
+        direct = direct or [f"alt+{key}" for key in characters if key not in _TAKEN_WITH_ALT]
+        leaders = [keynames.label(key) for key in self.keys["more"] if not is_character(key)][:1]
+        return [
+            *map(keynames.label, direct),
+            *(f"{leader} {keynames.label(key)}" for leader in leaders for key in characters),
+        ]
 
     def _bound(self, picker: "Picker", key: str) -> list[Action]:
         return [] if picker.screen.field and is_character(key) else self._by_key.get(key, [])

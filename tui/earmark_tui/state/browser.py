@@ -85,13 +85,8 @@ class Browser(Listing):
     def fetch(self) -> Callable[[], Page]:
         memory, view, query = self.picker.memory, VIEWS[self.view], self.query
 
-        def read() -> Page:
-            is_partial = memory.search.index_in_background().running and "message" in (
-                view.kinds or ["message"]
-            )
-            return view.rows(memory, query)._replace(is_partial=is_partial)
-
-        return read
+        is_partial = self.picker.is_indexing and (not view.kinds or "message" in view.kinds)
+        return lambda: view.rows(memory, query)._replace(is_partial=is_partial)
 
     def show(self, content: Page) -> None:
         super().show(content)
@@ -189,6 +184,8 @@ class Browser(Listing):
             _("No matches in {scope}.", scope=scope)
             if self.query.text.strip()
             else _("Nothing in {scope} yet.", scope=scope)
+            if self.counts.get("all")
+            else _("Nothing here yet.")
         ]
         if self.role_in_force:
             lines.append(

@@ -87,7 +87,7 @@ class Menu(Screen):
         self.title = title
         self.shown = self._choices = choices
         self.size = len(choices)
-        self.index = 0
+        self.index = next((index for index, choice in enumerate(choices) if choice.is_available), 0)
         self.top = 0
         self._shortcuts = shortcuts or {}
 

@@ -48,6 +48,9 @@ class Page(NamedTuple):
 
 
 class Listing(Screen):
+    # Whether the rows need the width more than the preview needs to be beside them.
+    has_long_rows = False
+
     def __init__(self, picker: "Picker", title: str = "", field: Field | None = None) -> None:
         super().__init__(picker, field)
         self.title = title

@@ -48,7 +48,8 @@ class Picker:
         self.outcome = Outcome()
         self.finished = False
         self.notice: Notice | None = None
-        # Of the indexing of transcripts, while that runs.
+        # Until the first pass over the transcripts has ended; and how far that or a later pass has come.
+        self.is_indexing = False
         self.progress: Progress | None = None
         # In the order of marking, which is the order of quoting.
         self.marked: dict[str, Item] = {}
@@ -58,7 +59,6 @@ class Picker:
         self._held: deque[tuple[str, Callable[[], None]]] = deque()
         self.browser = Browser(self)
         self.screens: list[Screen] = [self.browser]
-        self.browser.reload()
 
     @property
     def screen(self) -> Screen:
@@ -86,7 +86,7 @@ class Picker:
 
     def key(self, action: str) -> str:
         """What to press for an action on the current screen."""
-        return self.keymap.label(action, is_typing=self.screen.field is not None)
+        return next(iter(self.keymap.labels(action, is_typing=self.screen.field is not None)), "")
 
     def open(self, screen: Screen) -> None:
         self.screens.append(screen)
@@ -119,9 +119,9 @@ class Picker:
         if key == "ctrl+c":
             self.finish()
             return
-        if key == "escape" and self._held and self.screen.awaits_index:
+        if self.screen.awaits_index and not (self.screen.is_loading or self.keymap.needs_rows(self, key)):
+            # The person has seen that there is nothing yet, and moves on.
             self._held.clear()
-            return
         self._take(key, partial(self.keymap.dispatch, self, key))
 
     def paste(self, text: str) -> None:

@@ -22,6 +22,7 @@ _TREE_DEPTH = 3
 
 class LinkTree(Listing):
     hints = ("open", "walk", "link", "unlink", "mermaid", "more", "back")
+    has_long_rows = True
 
     def __init__(self, picker: "Picker", root: Item) -> None:
         super().__init__(picker, _("Links"))
@@ -32,9 +33,10 @@ class LinkTree(Listing):
         return memory.links.tree(memory.lookup.item(identity(self.root)), _TREE_DEPTH)
 
     def fetch(self) -> Callable[[], Page]:
+        key = self.picker.key("link")
+
         def read() -> Page:
             tree = self.tree()
-            key = self.picker.keymap.label("link", is_typing=False)
             remark = "" if tree.root.children else _("No links yet. {key} makes one.", key=key)
             rows = [Row(tree.root.item or self.root, remark=remark), *_branches(tree.root, "")]
             return Page(
@@ -149,6 +151,7 @@ class AgentView(Listing):
     """What a new session's model would be told for the typed prompt."""
 
     hints = ("open", "pin", "delete", "edit", "more", "back")
+    has_long_rows = True
     field: Field
 
     def __init__(self, picker: "Picker") -> None:

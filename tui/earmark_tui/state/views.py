@@ -102,7 +102,9 @@ class View(NamedTuple):
 
 
 _NO_HISTORY = later(
-    "Conversations with your agents appear here by themselves. To look around first, run earmark --demo."
+    "Your agents' conversations will appear here by themselves.\n"
+    "To look around with invented data: earmark --demo\n"
+    "To open this from inside pi: earmark install pi"
 )
 VIEWS = {
     "all": View(later("All"), (), _NO_HISTORY, has_roles=True),

@@ -29,8 +29,13 @@ class Watcher:
         self._seen = _Seen()
         self._shown = _Seen()
 
-    def look(self, delay: float = _SECONDS_WHILE_INDEXING) -> None:
-        """Keeps looking from now on."""
+    def start(self) -> None:
+        """Call it before the first search, which would otherwise read the transcripts itself."""
+        self._picker.is_indexing = True
+        self._picker.worker.submit(Job(lambda: self._picker.memory.search.index_in_background()))
+        self._look(_SECONDS_WHILE_INDEXING)
+
+    def _look(self, delay: float) -> None:
         self._picker.worker.submit(Job(self._compare, slot="watch", delay=delay))
 
     def _compare(self) -> None:
@@ -41,7 +46,7 @@ class Watcher:
         if seen != self._seen:
             self._seen = seen
             self._picker.host.post(partial(self._show, seen))
-        self.look(_SECONDS_WHILE_INDEXING if seen.is_indexing or seen.progress else _SECONDS)
+        self._look(_SECONDS_WHILE_INDEXING if seen.is_indexing or seen.progress else _SECONDS)
 
     def _read(self) -> _Seen:
         memory = self._picker.memory
@@ -56,7 +61,7 @@ class Watcher:
 
     def _show(self, seen: _Seen) -> None:
         picker, before, self._shown = self._picker, self._shown, seen
-        picker.progress = seen.progress
+        picker.is_indexing, picker.progress = seen.is_indexing, seen.progress
         if seen.stamp != before.stamp:
             picker.browser.completion.forget_values()
             picker.reload(quietly=True)

@@ -17,7 +17,7 @@ from earmark_tui.text.markdown import CodeBlock, Styled
 _PIECE_LINES = 120
 _LONGEST_COLOURED_LINE = 1000
 _VERBATIM_KINDS = ("briefing", "diagram")
-_TITLED_KINDS = ("checklist", "decision", "gotcha", "plan", "session", "conversation")
+TITLED_KINDS = ("checklist", "decision", "gotcha", "plan", "session", "conversation")
 
 
 class _Laid(NamedTuple):
@@ -89,7 +89,7 @@ class Document:
         block = self.blocks[before - 1] if before else None
         if block is None or line > block.end:
             styled = markdown.prose(text)
-            is_title = line == 0 and len(self.lines) > 1 and self.item.kind in _TITLED_KINDS
+            is_title = line == 0 and len(self.lines) > 1 and self.item.kind in TITLED_KINDS
             return styled._replace(body=cells.restyle(styled.body, "bold")) if is_title else styled
         if line < block.start:
             return markdown.fence("╭", _shown(block.language))
