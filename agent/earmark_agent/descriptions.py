@@ -83,7 +83,7 @@ def remembered(result: "Remembered", how_to_replace: Callable[[str], str]) -> st
         "added": "Remembered",
         "superseded": "Replaced the old text of",
         "confirmed": "Confirmed",
-        "duplicate": "Nothing new was stored, since this is already known as",
+        "duplicate": "Not stored, since it is nearly the same as",
     }[result.outcome]
     parts = [f"{opening} {line(item)}"]
     if result.outcome == "duplicate":

@@ -36,6 +36,11 @@ def test_a_lesson_stays_one_when_its_key_is_reused_without_a_kind(memory):
         ("The tests run with pytest -q", "the tests run with pytest -q."),
         ("The tests run with pytest", "Tests are always running with  pytest!"),
         ("Deploy staging from the release branch", "Deploy staging only from the release branch"),
+        ("Run the linter from the repo root", "Run the linter from the repository root"),
+        (
+            "Nightly builds upload signed wheels to the internal mirror after smoke tests pass",
+            "Nightly builds publish signed wheels to the internal mirror after smoke tests pass",
+        ),
         ("明天更新数据库配置", "明天更新数据库配置。"),
         ("🎉", "🎉"),
         ("it is", "It is"),

@@ -82,18 +82,19 @@ def test_a_link_stays_with_its_twin_when_the_other_is_removed(memory, project):
     assert drawn(memory, memory.notes.todos()[0]) == ["Water the plants", "  < fact"]
 
 
-@pytest.mark.parametrize("kind", ["fact", "gotcha"])
+@pytest.mark.parametrize("kind", ["fact", "gotcha", "note"])
 def test_memory_made_from_talk_links_back_to_the_message_saved_or_not(memory, project, kind):
     session = conversation(project, "Why is it flaky?", "The temp dir is shared")
     [message] = memory.search.find(Query("shared")).items
     made = memory.records.create(kind, "Use a private temp dir", source=message)
-    assert drawn(memory, made) == ["Use a private temp dir", "  > The temp dir is shared"]
+    title = made.text.partition("\n")[0]
+    assert drawn(memory, made) == [title, "  > The temp dir is shared"]
 
     saved = memory.saving.save(message)
     session.path.unlink()
-    assert drawn(memory, saved) == ["The temp dir is shared", "  < Use a private temp dir"]
+    assert drawn(memory, saved) == ["The temp dir is shared", f"  < {title}"]
     memory.removal.forget(saved)
-    assert drawn(memory, made) == ["Use a private temp dir", "  > ?"]
+    assert drawn(memory, made) == [title, "  > ?"]
 
 
 def test_a_link_stays_within_one_project(memory, home):

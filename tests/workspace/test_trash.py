@@ -118,19 +118,33 @@ def test_a_purge_reaches_rows_that_sqlite_has_moved_between_pages(memory, home):
         assert world.files_holding(record.text[:10], home) == []
 
 
-def test_a_purge_cuts_the_text_from_handoffs_and_the_session_log(memory, home):
-    long_title = "Quokkas guard the queue " + "and then some more " * 12
-    decision = memory.records.decide("Placeholder")
+def test_a_purge_cuts_the_text_from_handoffs_and_the_session_log(memory, project, home):
+    memory.records.create("todo", "Make pi.md exist")
+    with StandIn() as pi:
+        pi.prompt("Design the queue, and mind that numbats hate retries", "It is designed.")
+        pi.command("/decision Quokkas guard the queue " + "and then some more " * 12)
+        pi.command("/plan new Wombats migrate the database")
+        pi.command("/memory lesson Numbats hate retries.")
+    assert all(word in memory.handoffs.last().text for word in ("Quokkas", "Wombats", "numbats"))
+    assert "numbats" in (project / "pi.md").read_text()
+
+    for item in memory.records.listed("decision", "plan", "lesson"):
+        memory.records.purge(item)
+    assert "Design the queue, and mind that [erased]" in memory.handoffs.last().text
+    assert world.files_holding("uokka", home) == world.files_holding("ombat", home) == []
+    assert world.files_holding("umbats hate", home) == [pi.transcript.path]
+
+
+def test_a_purged_handoff_leaves_the_session_log_and_is_not_rebuilt(memory, project, home):
+    memory.records.create("todo", "Make pi.md exist")
     with StandIn() as pi:
         pi.prompt("Design the queue for the importer", "It is designed.")
-        pi.command(f"/decision {long_title}")
-        pi.command("/plan new Wombats migrate the database")
-    assert "Quokkas" in memory.handoffs.last().text and "Wombats" in memory.handoffs.last().text
-    for item in (*memory.records.listed("decision", "plan"),):
-        if item.id != decision.id:
-            memory.records.purge(item)
-    assert "Design the queue" in memory.handoffs.last().text
-    assert world.files_holding("uokka", home) == world.files_holding("ombat", home) == []
+        pi.command("/memory-save Quokkas must review it")
+    assert "Quokkas" in (project / "pi.md").read_text()
+    memory.records.purge(memory.handoffs.last())
+    StandIn(transcript=pi.transcript, reason="resume").shutdown()
+    assert memory.handoffs.last() is None
+    assert world.files_holding("uokka", home) == []
 
 
 def test_a_purge_says_where_the_text_still_stands(memory, project):

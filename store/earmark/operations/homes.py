@@ -29,7 +29,7 @@ def home_of(sources: Sources, item: Item) -> Sources:
 def notes_of(home: Sources, entry: Item) -> Notes:
     if "file" in entry.details:
         return home.notes.holding(entry)
-    return home.notes.at(Path(entry.cwd or home.cwd) / entry.details["notes_file"])
+    return home.notes.at(Path(entry.cwd or home.cwd) / Path(entry.details["notes_file"]).name)
 
 
 def record_of(home: Sources, item: Item) -> Record | None:

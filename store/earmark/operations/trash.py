@@ -9,9 +9,11 @@ from earmark.item import KINDS, Item, random_id
 from earmark.notes.snippets import Snippet
 from earmark.operations.erasure import (
     blank_summaries,
+    blank_summary_of,
     distinctive_lines,
     erase_from_handoffs,
     plain_stretches,
+    spellings,
 )
 from earmark.operations.homes import home_of, is_entry, notes_of, record_of
 from earmark.search.engine import Search
@@ -99,8 +101,11 @@ class Trash:
         texts = list(dict.fromkeys(filter(None, [item.text, *(_texts(home, record) if record else ())])))
         lines = distinctive_lines(texts)
         # Copies go before the original, so that a purge that was cut short can be repeated.
-        blank_summaries(home, self._search, lines, spared=item.id)
-        erase_from_handoffs(workspace, lines, spared=item.id)
+        if item.kind == "handoff":
+            blank_summary_of(home, self._search, item)
+        else:
+            blank_summaries(home, self._search, lines, spared=item.id)
+            erase_from_handoffs(workspace, lines, spared=item.id)
         workspace.file.backups.erase(plain_stretches(lines or texts))
         if is_live_entry:
             with workspace.journal.meaning(Purpose(erases=True)):
@@ -132,8 +137,8 @@ class Trash:
 
     def _scrub(self, home: Sources, erased: int, texts: Sequence[str]) -> Erasure:
         search = self._search
-        sought = list(dict.fromkeys([*texts, *distinctive_lines(texts)]))[:MAX_TEXTS_SOUGHT]
-        messages = search.scrub([text for text in sought if distinctive_lines([text])])
+        texts = texts[:MAX_TEXTS_SOUGHT]
+        messages = search.scrub(spellings(texts)[: 2 * MAX_TEXTS_SOUGHT])
         home.personal.scrub()
         if home.workspace.query("SELECT 1 FROM unscrubbed"):
             raise Busy(
@@ -141,7 +146,7 @@ class Trash:
                 "The next earmark command removes them."
             )
         transcripts = {found.key for message in messages for found in search.transcripts_holding(message.id)}
-        return Erasure(erased, sorted(transcripts), self._copies(texts[:MAX_TEXTS_SOUGHT]))
+        return Erasure(erased, sorted(transcripts), self._copies(texts))
 
     def _copies(self, texts: Sequence[str]) -> list[Item]:
         """Saved messages, notes and records that say the same, and are the person's to remove."""
@@ -179,4 +184,4 @@ def _texts(home: Sources, record: Record) -> list[str]:
     """All that it and its tasks say or once said."""
     records = [record, *home.workspace.select("plan = ?", record.id)]
     earlier = [event.before.get("text", "") for each in records for event in home.workspace.events(each.id)]
-    return [*(each.text for each in records), *earlier]
+    return [*(each.text for each in records), *earlier, *(each.details.get("reason", "") for each in records)]

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from hashlib import blake2b
 from pathlib import Path
 
 from earmark.disk.files import stamp
@@ -62,6 +61,9 @@ def _digest(path: Path) -> str | None:
 
 @lru_cache(maxsize=1024)
 def _digest_at(path: Path, version: str) -> str:
+    """`version` serves the cache alone."""
+    from hashlib import blake2b  # Loads OpenSSL, which most readers can do without.
+
     with open(path, "rb") as file:
         # Another checkout of the same commit may have other line ends.
         content = file.read(MAX_HASHED_BYTES).replace(b"\r\n", b"\n")

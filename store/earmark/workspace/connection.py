@@ -93,20 +93,23 @@ class DatabaseFile:
                 yield connection
                 return
             self._refuse_damage(connection)
-            changes = connection.total_changes
+            changes, was_due = connection.total_changes, bool(_unscrubbed(connection))
             with database.transaction(connection):
                 yield connection
             # The write has succeeded and must be reported so. A scrub that fails stays due.
             with suppress(sqlite3.Error, OSError, EarmarkError):
-                self._scrub(connection)
+                if not was_due or _empty_log(connection, wait=0):
+                    self._scrub(connection)
                 if back_up and connection.total_changes != changes:
-                    (birthmark,) = connection.execute("SELECT value FROM meta WHERE name = 'id'").fetchone()
-                    self.backups.keep_database(self.path, connection, birthmark)
+                    self._back_up(connection)
 
     def scrub(self) -> None:
-        """Finishes an erasure that was cut short."""
-        with self.writing():
-            pass
+        """Finishes an erasure that was cut short, unless another process is in the way right now."""
+        with self._using(create=False) as connection:
+            if connection and not self._is_frozen and _empty_log(connection, wait=0):
+                self._refuse_damage(connection)
+                self._scrub(connection)
+                self._back_up(connection)
 
     @property
     def is_in_use(self) -> bool:
@@ -207,24 +210,37 @@ class DatabaseFile:
                 )
             self._is_checked = True
 
+    def _back_up(self, connection: sqlite3.Connection) -> None:
+        (birthmark,) = connection.execute("SELECT value FROM meta WHERE name = 'id'").fetchone()
+        self.backups.keep_database(self.path, connection, birthmark)
+
     def _scrub(self, connection: sqlite3.Connection) -> None:
-        erased = connection.execute("SELECT id FROM unscrubbed").fetchall()
+        erased = _unscrubbed(connection)
         if not erased:
             return
         if len(erased) > _MAX_SEARCHED_IDS:
             self.backups.erase_copies_of(self.path)
         else:
-            self.backups.erase(record for (record,) in erased)
+            self.backups.erase(erased)
         # secure_delete misses the copies of a row that stay behind when pages are rebalanced.
         connection.execute("VACUUM")
-        connection.execute(f"PRAGMA busy_timeout = {CHECKPOINT_WAIT_MILLISECONDS}")
-        try:
-            is_blocked = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
-        finally:
-            connection.execute(f"PRAGMA busy_timeout = {int(database.WAIT_SECONDS * 1000)}")
-        if not is_blocked:
+        if _empty_log(connection, CHECKPOINT_WAIT_MILLISECONDS):
             with database.transaction(connection):
-                connection.executemany("DELETE FROM unscrubbed WHERE id = ?", erased)
+                connection.executemany("DELETE FROM unscrubbed WHERE id = ?", [(each,) for each in erased])
+
+
+def _unscrubbed(connection: sqlite3.Connection) -> list[str]:
+    return [record for (record,) in connection.execute("SELECT id FROM unscrubbed")]
+
+
+def _empty_log(connection: sqlite3.Connection, wait: int) -> bool:
+    """False if another process is still using the write-ahead log after so many milliseconds."""
+    (usual_wait,) = connection.execute("PRAGMA busy_timeout").fetchone()
+    connection.execute(f"PRAGMA busy_timeout = {wait}")
+    try:
+        return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {usual_wait}")
 
 
 def _log_size(path: Path) -> int:

@@ -6,10 +6,9 @@ replacement is the moment of commit: whoever next finds the new content applies 
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from earmark.workspace.store import Workspace
 
 SOURCE_RELATION = "derived_from"
+_WITNESS_LINES = 20
 _MAX_NOTES_BYTES = 256 * 1024 * 1024
 
 
@@ -52,8 +52,6 @@ class Purpose(NamedTuple):
     restores: str | None = None
     # What the added entry was made from.
     source: str | None = None
-    # The old text is being erased, so the history must not keep it.
-    conceals: bool = False
 
 
 _purpose: ContextVar[Purpose | None] = ContextVar("purpose", default=None)
@@ -98,13 +96,17 @@ class Journal:
         with workspace.file.reading():
             intents = workspace.query("SELECT id, path, body FROM intents ORDER BY rowid")
         for intent_id, path, stored in intents:
-            body = json.loads(stored)
-            is_published = _is_published(workspace.project.root / path, body)
-            if is_published or intent_id == finished:
-                with workspace.file.writing() as connection:
-                    claimed = connection.execute("DELETE FROM intents WHERE id = ?", (intent_id,)).rowcount
-                    if claimed and is_published:
-                        self._apply(body)
+            # One that cannot be understood stays until the next write to its file, and harms nothing.
+            with suppress(ValueError, LookupError, TypeError):
+                body = json.loads(stored)
+                is_published = _is_published(workspace.project.root / path, body)
+                if is_published or intent_id == finished:
+                    with workspace.file.writing() as connection:
+                        claimed = connection.execute(
+                            "DELETE FROM intents WHERE id = ?", (intent_id,)
+                        ).rowcount
+                        if claimed and is_published:
+                            self._apply(body)
 
     def _begin(self, path: Path, old: bytes, new: bytes, changes: Sequence[Change]) -> str | None:
         workspace = self._workspace
@@ -145,19 +147,22 @@ class Journal:
         return entry is not None and (entry.kind != "session" or bool(self._workspace.stand_in(entry.id)))
 
     def _apply(self, body: Mapping[str, Any]) -> None:
-        purpose, maker = Purpose(**body["purpose"]), body["maker"]
-        # Twins take over each other's ids, so find every stand-in before moving any.
-        stand_ins = [step["old_id"] and self._workspace.stand_in(step["old_id"]) for step in body["steps"]]
+        workspace, purpose, maker = self._workspace, Purpose(**body["purpose"]), body["maker"]
+        # Twins take over each other's ids: find every stand-in before moving any, and add entries last.
+        known = [(step, workspace.stand_in(step["old_id"])) for step in body["steps"] if step["old_id"]]
         self.maker = maker
         try:
-            for step, stand_in in sorted(
-                zip(body["steps"], stand_ins, strict=True), key=lambda s: not s[0]["old_id"]
-            ):
-                if step["old_id"] is None:
+            for step, stand_in in known:
+                if stand_in or not step["is_same"]:
+                    follow = self._edited if step["new_id"] else self._removed
+                    follow(stand_in or self._adopted(step, maker), step, purpose)
+            for step in body["steps"]:
+                if not step["old_id"]:
                     self._added(step, purpose, maker)
-                elif stand_in or not step["is_same"]:
-                    known = stand_in or self._adopted(step, maker)
-                    (self._edited if step["new_id"] else self._removed)(known, step, purpose)
+                if purpose.source and not step["is_same"] and (made := workspace.stand_in(step["new_id"])):
+                    workspace.add(
+                        LINK, "", source=made.id, target=purpose.source, relation=SOURCE_RELATION, **maker
+                    )
         finally:
             self.maker = None
 
@@ -179,15 +184,10 @@ class Journal:
             }
             self._keep_alias(trashed, entry)
             workspace.change(trashed, "restored", before={}, entry=entry, **emptied)
-            return
-        if left_behind := workspace.stand_in(entry):
-            stand_in = workspace.change(left_behind, "added", before={}, **maker)
+        elif left_behind := workspace.stand_in(entry):
+            workspace.change(left_behind, "added", before={}, **maker)
         else:
-            stand_in = workspace.add_stand_in(entry, step["kind"], action="added", **maker)
-        if purpose.source:
-            workspace.add(
-                LINK, "", source=stand_in.id, target=purpose.source, relation=SOURCE_RELATION, **maker
-            )
+            workspace.add_stand_in(entry, step["kind"], action="added", **maker)
 
     def _edited(self, stand_in: Record, step: Mapping[str, Any], purpose: Purpose) -> None:
         self._keep_alias(stand_in, step["new_id"])
@@ -232,10 +232,10 @@ def _step(change: Change, purpose: Purpose | None) -> dict[str, Any]:
             for name in ("text", "status")
             if getattr(old, name) != getattr(new, name)
         }
-        is_private = old.kind == "session" or (purpose and purpose.conceals)
         step["is_same"] = not before
         step["new_status"] = new.status if "status" in before else None
-        step["before"] = {} if is_private else before
+        # A session's block is rewritten often, and also by a purge, whose text must not live on here.
+        step["before"] = {} if old.kind == "session" else before
     elif old and not (purpose and purpose.erases):
         details = {"snippet": change.snippet, "notes_file": os.path.basename(old.details.get("file", ""))}
         step["kept"] = {
@@ -248,17 +248,20 @@ def _step(change: Change, purpose: Purpose | None) -> dict[str, Any]:
 
 
 def _digest(content: bytes) -> str:
+    from hashlib import blake2b  # Loads OpenSSL, which readers can do without.
+
     return blake2b(content, digest_size=12).hexdigest()
 
 
 def _witness(old: bytes, new: bytes) -> tuple[list[str], list[str]]:
     """Digests of some lines that the write takes away, and of some that it brings."""
-    old_lines, new_lines = _lines(old), _lines(new)
-    return sorted(map(_digest, old_lines - new_lines))[:20], sorted(map(_digest, new_lines - old_lines))[:20]
+    old_lines, new_lines = set(old.splitlines()), set(new.splitlines())
+    taken, brought = _telling(old_lines - new_lines), _telling(new_lines - old_lines)
+    return sorted(taken - brought)[:_WITNESS_LINES], sorted(brought - taken)[:_WITNESS_LINES]
 
 
-def _lines(content: bytes) -> set[bytes]:
-    return {line.strip() for line in content.splitlines() if not line.startswith(b"lastUpdated")}
+def _telling(lines: Iterable[bytes]) -> set[str]:
+    return {_digest(line.strip()) for line in lines if not line.startswith(b"lastUpdated")}
 
 
 def _is_published(path: Path, body: Mapping[str, Any]) -> bool:
@@ -266,9 +269,6 @@ def _is_published(path: Path, body: Mapping[str, Any]) -> bool:
     if (digest := _digest(content)) in (body["new"], body["old"]):
         return bool(digest == body["new"])
     # The file was edited by hand after the crash. Go by which version's lines it holds.
-    lines = set(map(_digest, _lines(content)))
-    taken, brought = body["witness"]
-    return (
-        sum(line not in lines for line in taken) + sum(line in lines for line in brought)
-        > (len(taken) + len(brought)) / 2
-    )
+    lines, (taken, brought) = _telling(content.splitlines()), body["witness"]
+    agreeing = sum(line not in lines for line in taken) + sum(line in lines for line in brought)
+    return 2 * agreeing > len(taken) + len(brought)

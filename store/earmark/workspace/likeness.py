@@ -12,9 +12,12 @@ _FILLERS = frozenset(
 )
 _NEGATIONS = frozenset(("not", "no", "never", "t", "cannot", "without", "avoid"))
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-# Shares of the words of both texts that the two have in common.
-_DUPLICATE_SHARE = 0.75
+# Shares of the words of both texts that the two have in common. A text that swaps a word needs the highest.
+_SWAPPING_SHARE = 0.8
+_EXTENDING_SHARE = 0.75
 _SIMILAR_SHARE = 0.5
+# A word this long may be short for another, as `repo` is.
+_SHORTEST_ABBREVIATION = 4
 _CANDIDATES = 25
 
 
@@ -26,7 +29,7 @@ class Likeness(NamedTuple):
 
 
 def compare(text: str, stored: Mapping[str, str]) -> Likeness:
-    """Refusing a new fact costs more than keeping a twin, so a changed word or number makes it new."""
+    """Holding back a new fact costs more than keeping a twin, so a changed number or negation makes it new."""
     from rapidfuzz import fuzz, process, utils
 
     words = _words(text)
@@ -38,20 +41,37 @@ def compare(text: str, stored: Mapping[str, str]) -> Likeness:
         limit=_CANDIDATES,
         score_cutoff=50,
     )
-    others = {record: _words(stored[record]) for _, _, record in nearest}
-    shares = {record: len(words & other) / len(words | other) for record, other in others.items()}
-    ranked = sorted(shares, key=lambda record: -shares[record])
-    duplicate = next(
-        (r for r in ranked if shares[r] >= _DUPLICATE_SHARE and _only_rewords(words, others[r])), None
-    )
-    similar = [record for record in ranked if shares[record] >= _SIMILAR_SHARE and record != duplicate]
+    others = {record: _spelt_like(words, _words(stored[record])) for _, _, record in nearest}
+    ranked = sorted(others, key=lambda record: -_share(words, others[record]))
+    duplicate = next((record for record in ranked if _says_the_same(words, others[record])), None)
+    similar = [r for r in ranked if r != duplicate and _share(words, others[r]) >= _SIMILAR_SHARE]
     return Likeness(duplicate, similar[:MAX_SIMILAR])
 
 
-def _only_rewords(words: set[str], other: set[str]) -> bool:
-    """One may add a word to the other, but none takes another's place, negates or gives a number."""
-    changes_meaning = any(word in _NEGATIONS or re.search(r"\d", word) for word in words ^ other)
-    return (words <= other or other <= words) and not changes_meaning
+def _share(words: set[str], other: set[str]) -> float:
+    return len(words & other) / len(words | other)
+
+
+def _says_the_same(words: set[str], other: set[str]) -> bool:
+    if any(word in _NEGATIONS or re.search(r"\d", word) for word in words ^ other):
+        return False
+    only_extends = words <= other or other <= words
+    return _share(words, other) >= (_EXTENDING_SHARE if only_extends else _SWAPPING_SHARE)
+
+
+def _spelt_like(words: set[str], other: set[str]) -> set[str]:
+    """The other text's words, with each that shortens or spells out one of `words` replaced by that."""
+    ours, theirs = (
+        sorted(filter(str.isalpha, unmatched))[:50] for unmatched in (words - other, other - words)
+    )
+    twins = {
+        word: twin
+        for word in theirs
+        for twin in ours
+        if min(len(word), len(twin)) >= _SHORTEST_ABBREVIATION
+        and (word.startswith(twin) or twin.startswith(word))
+    }
+    return {twins.get(word, word) for word in other}
 
 
 def _words(text: str) -> set[str]:

@@ -81,7 +81,7 @@ class Workspace:
             due = "SELECT EXISTS (SELECT 1 FROM intents), EXISTS (SELECT 1 FROM unscrubbed)"
             has_intents, needs_scrub = connection.execute(due).fetchone() if connection else (False, False)
         # A reader who may not write still gets to read.
-        with suppress(EarmarkError):
+        with suppress(EarmarkError, OSError):
             if has_intents:
                 self.journal.settle()
             if needs_scrub:
@@ -162,7 +162,7 @@ class Workspace:
             record.kind,
             record.text,
             record.time,
-            cwd=os.path.normpath(os.path.join(self.project.root, record.cwd)),
+            cwd=self._directory(record),
             agent=record.agent,
             session=record.session,
             branch=record.branch,
@@ -174,6 +174,10 @@ class Workspace:
             details={name: value for name, value in record.details.items() if name != "snippet"}
             | {name: value for name, value in extras.items() if value is not None},
         )
+
+    def _directory(self, record: Record) -> str:
+        """Always inside the project, whatever a database that came with a clone says."""
+        return str(self.project.root) + os.path.normpath(f"/{record.cwd.lstrip('/')}").rstrip("/")
 
     def _public_id(self, record_id: str) -> str:
         record = self.get(record_id)
