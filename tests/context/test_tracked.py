@@ -23,6 +23,7 @@ def test_only_the_very_path_counts_in_every_layout_of_the_index(project, layout)
 
 
 def test_the_answer_follows_the_index(project):
+    (project / "pi.md").touch()
     assert not is_tracked(project / "pi.md")
     git_init(project)
     assert is_tracked(add(project, "pi.md", "--intent-to-add"))
@@ -38,16 +39,19 @@ def test_a_linked_folder_does_not_hide_a_tracked_file(project):
 
 def test_a_worktree_has_an_index_of_its_own(project, home):
     git(git_init(project), "worktree", "add", "-q", home / "side")
+    (project / "pi.md").touch()
     assert is_tracked(add(home / "side", "pi.md"))
     assert not is_tracked(project / "pi.md")
 
 
 def test_case_is_ignored_where_the_file_system_ignores_it(project):
     add(git_init(project), "PI.md")
+    (project / "pi.md").touch()
     (project / ".GIT").touch(exist_ok=True)
     assert is_tracked(project / "pi.md")
 
 
 def test_an_index_that_cannot_be_understood_counts_as_tracking(project):
     (git_init(project) / ".git/index").write_bytes(b"not an index, and not short either" * 2)
+    (project / "pi.md").touch()
     assert is_tracked(project / "pi.md")

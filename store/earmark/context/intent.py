@@ -7,6 +7,7 @@ from earmark.search.sentence import keywords, shortened
 from earmark.search.wordlists import SMALL_TALK, STOP_WORDS
 from earmark.search.words import words
 
+# Latin letters are written without accents, so that a plain prompt needs no Unicode tables.
 # These ask for earlier work wherever they stand.
 _QUESTIONS = """
     where were we|where was i|where we were|where did we leave|where did i leave|where'd we leave
@@ -14,15 +15,15 @@ _QUESTIONS = """
     we left off|i left off|you left off|what were we doing|what was i doing|what were we working on
     what was i working on|what we were doing|what we were working on|what did we do last|what did we do yesterday
     what did we work on|what happened last session|catch me up|bring me up to speed|last handoff|latest handoff
-    dónde estábamos|dónde nos quedamos|dónde quedamos|dónde lo dejamos|dónde íbamos|dónde me quedé
-    en qué estábamos|en qué quedamos|qué estábamos haciendo|ponme al día
-    où en étions-nous|où en étais-je|où en sommes-nous|où on en était|on en était où|où en était-on|où nous en étions
-    où nous nous sommes arrêtés|où on s'est arrêté|où on s'était arrêté|que faisions-nous|on faisait quoi
-    wo waren wir|wo war ich|wo sind wir stehen geblieben|wo sind wir stehengeblieben|wo wir aufgehört
-    wo haben wir aufgehört|woran haben wir gearbeitet|was haben wir zuletzt
+    donde estabamos|donde nos quedamos|donde quedamos|donde lo dejamos|donde ibamos|donde me quede
+    en que estabamos|en que quedamos|que estabamos haciendo|ponme al dia
+    ou en etions-nous|ou en etais-je|ou en sommes-nous|ou on en etait|on en etait ou|ou en etait-on|ou nous en etions
+    ou nous nous sommes arretes|ou on s'est arrete|ou on s'etait arrete|que faisions-nous|on faisait quoi
+    wo waren wir|wo war ich|wo sind wir stehen geblieben|wo sind wir stehengeblieben|wo wir aufgehort
+    wo haben wir aufgehort|woran haben wir gearbeitet|was haben wir zuletzt
     dove eravamo|dove ero rimasto|dove ero rimasta|dove siamo rimasti|a che punto eravamo|dove ci siamo fermati
     dove avevamo lasciato|cosa stavamo facendo
-    onde estávamos|onde paramos|onde parei|onde ficamos|onde a gente parou|o que estávamos fazendo
+    onde estavamos|onde paramos|onde parei|onde ficamos|onde a gente parou|o que estavamos fazendo
     на чём мы остановились|на чём остановились|где мы остановились|где остановились|на чём я остановился
     на чём я остановилась|что мы делали|над чем мы работали
     どこまでやった|どこまでやりました|どこまで進ん|どこまで進み|どこまででした|どこまでだった|どこまで話し|前回の続き|昨日の続き|続きから
@@ -33,7 +34,7 @@ _QUESTIONS = """
 _VERBS = """
     resume|continue|carry on|keep going|keep working|pick up|pick it up|pick this up|pick back up|get back to
     back to work|what's next|what is next|what's left|recap
-    continúa|continuar|continuemos|sigamos|sigue|seguimos|retoma|retomar|retomemos|reanudar|reanuda
+    continua|continuar|continuemos|sigamos|sigue|seguimos|retoma|retomar|retomemos|reanudar|reanuda
     continuons|continuer|continuez|reprends|reprenons|reprendre|reprend
     weitermachen|mach weiter|machen wir weiter|fortsetzen|fortfahren|weiter
     continuiamo|continuare|riprendi|riprendiamo|riprendere|retome|prossiga
@@ -42,14 +43,14 @@ _VERBS = """
 """
 _EARLIER = """
     yesterday|last time|last night|last week|last session|previous session|earlier session|from before|from earlier
-    handoff|ayer|última vez|sesión anterior|última sesión|hier|dernière fois|dernière session|session précédente
+    handoff|ayer|ultima vez|sesion anterior|ultima sesion|hier|derniere fois|derniere session|session precedente
     gestern|letztes mal|letzten mal|letzte sitzung|letzten sitzung|ieri|ultima volta|ultima sessione
-    sessione precedente|ontem|sessão anterior|última sessão|вчера|вчерашнего|прошлый раз|прошлой сессии
+    sessione precedente|ontem|sessao anterior|ultima sessao|вчера|вчерашнего|прошлый раз|прошлой сессии
     前回|昨日|上次|昨天|之前
 """
 # They go with a request to resume without naming a subject.
 _PADDING = """
-    lets|work|working|task|plan|things|remind|tell|back|today|session|last|off|vamos|trabajo|travail|on|là|lass|arbeit
+    lets|work|working|task|plan|things|remind|tell|back|today|session|last|off|vamos|trabajo|travail|on|la|lass|arbeit
     die|stehen|geblieben|stehengeblieben|rimasti|lavoro|trabalho|давай|давайте|работу|作業|工作|お願い|里|儿
 """
 _NEGATIONS = frozenset(("not", "t", "never", "ignore", "forget", "pas", "nicht", "non", "nao", "не"))
@@ -89,7 +90,7 @@ def read_intent(prompt: str, *, is_opening: bool) -> Intent:
 
 def _cut(table: str, text: str) -> tuple[list[str] | None, str]:
     """The words before the first of the table's phrases (None if there is none), and the text without any."""
-    found = [phrase for phrase in _phrases(table) if phrase in text]
+    found = [phrase for phrase in _phrases(table, text.isascii()) if phrase in text]
     if not found:
         return None, text
     before = text[: min(map(text.index, found))].split()
@@ -99,7 +100,8 @@ def _cut(table: str, text: str) -> tuple[list[str] | None, str]:
 
 
 @cache
-def _phrases(table: str) -> list[str]:
+def _phrases(table: str, ascii_only: bool) -> list[str]:
     """Longest first, and spelt as the index spells words."""
-    spelt = " ".join(words(table.strip().replace("\n", "|").replace("|", " 0 "))).split(" 0 ")
-    return sorted((f" {phrase} " for phrase in spelt), key=len, reverse=True)
+    written = [phrase for line in table.strip().split("\n") for phrase in line.split("|")]
+    spelt = (f" {' '.join(words(phrase))} " for phrase in written if phrase.isascii() or not ascii_only)
+    return sorted(spelt, key=len, reverse=True)

@@ -14,6 +14,8 @@ FINISHED = ("done", "closed", "cancelled")
 # Up to this many records, two shared words are seldom chance.
 _SMALL_STORE = 100
 _COMMON_WORD = 0.5
+_ONLY_COMMON_WORDS = 1.8
+_ENOUGH_FOR_SEVERAL = 0.35
 _NAME_DISCOUNT = 0.7
 _SHARE_OF_BEST = 0.5
 _SHARE_IF_SUBSUMED = 0.75
@@ -37,21 +39,17 @@ def _is_outshone(answer: Scored, best: Scored) -> bool:
 
 def _is_convincing(answer: Scored) -> bool:
     """The more words are shared, and the fewer records could share them, the less they need to cover."""
-    words = sum(_COMMON_WORD if is_common(word) else 1 for word in answer.matched)
-    is_small = answer.pool <= _SMALL_STORE
-    if words >= (2 if is_small else 4):
-        return True
-    if words > 1:
-        return answer.coverage >= (0.2 if is_small else 0.35)
-    if words < 1:
-        return False
-    if len(answer.matched) > 1:
-        return answer.coverage >= (0.4 if is_small else 0.6)
+    telling = [word for word in answer.matched if not is_common(word)]
+    words = len(telling) + _COMMON_WORD * (len(answer.matched) - len(telling))
+    if words < 1 or words >= (2 if answer.pool <= _SMALL_STORE else 4):
+        return words >= 1
     # One word must be a tenth of the prompt with one record, a fifth with 30, and two thirds with 10,000.
     needed: float = 0.1 * answer.pool**0.21
-    return answer.coverage >= needed * (
-        _NAME_DISCOUNT if _is_name(answer.matched[0], answer.item.text) else 1
-    )
+    if not telling:
+        return answer.coverage >= needed * _ONLY_COMMON_WORDS
+    if words < 2 and _is_name(telling[0], answer.item.text):
+        needed *= _NAME_DISCOUNT
+    return answer.coverage >= (needed if words == 1 else min(needed / words**0.7, _ENOUGH_FOR_SEVERAL))
 
 
 def _is_name(word: str, text: str) -> bool:

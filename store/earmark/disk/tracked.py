@@ -1,5 +1,6 @@
 """Whether git tracks a file. A tracked memory file may have come with a clone, written by a stranger."""
 
+import contextlib
 import mmap
 import os
 from pathlib import Path
@@ -12,28 +13,42 @@ _PLAIN_HEADERS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")
 _EXTENDED_FLAG = 0x4000
 _NAME_LENGTH_MASK = 0xFFF
 
-# By file: the state of git's index, and the answer for that state.
-_answers: dict[str, tuple[tuple[int, int, int], bool]] = {}
+# By file: the path and state of git's index, and the answer for that state.
+_answers: dict[str, tuple[str, tuple[int, int, int], bool]] = {}
 
 
 def is_tracked(path: Path) -> bool:
     """Follows symbolic links, and asks the repository that holds the real file. In doubt it says yes."""
-    real = Path(os.path.realpath(path))
-    project = find_project(real.parent)
-    if project.git_dir is None:
+    if not os.path.exists(path):
         return False
+    real = os.path.realpath(path)
+    # Every prompt asks several times, so the usual answers are reached with few system calls.
+    with contextlib.suppress(KeyError, OSError):
+        index, state, answer = _answers[real]
+        if _state(index) == state:
+            return answer
+    if not _has_git_above(real) or (project := find_project(Path(real).parent)).git_dir is None:
+        return False
+    index = str(project.git_dir / "index")
     try:
-        info = os.stat(project.git_dir / "index")
-        state = (info.st_ino, info.st_size, info.st_mtime_ns)
-        known = _answers.get(str(real))
-        if known is None or known[0] != state:
-            name = real.relative_to(project.checkout).as_posix()
-            known = _answers[str(real)] = state, _look_up(project, project.git_dir, name)
-    except FileNotFoundError:
-        return False
+        state = _state(index)
+        answer = _look_up(project, project.git_dir, Path(real).relative_to(project.checkout).as_posix())
     except OSError:
-        return True
-    return known[1]
+        return os.path.lexists(index)
+    _answers[real] = index, state, answer
+    return answer
+
+
+def _state(index: str) -> tuple[int, int, int]:
+    info = os.stat(index)
+    return info.st_ino, info.st_size, info.st_mtime_ns
+
+
+def _has_git_above(path: str) -> bool:
+    while path := path.rpartition("/")[0]:
+        if os.access(f"{path}/.git", os.F_OK):
+            return True
+    return os.access("/.git", os.F_OK)
 
 
 def _look_up(project: Project, git_dir: Path, name: str) -> bool:

@@ -34,7 +34,7 @@ def shortened(sentence: str) -> str:
 
 
 def keywords(sentence: str) -> list[Keyword]:
-    sentence = re.sub("(?i)won['’]t", "not", shortened(sentence))
+    sentence = shortened(sentence).replace("won't", "not").replace("won’t", "not")
     parts = {word.lower(): camel_parts(word) for word in re.findall("[A-Za-z0-9]+", sentence)}
     found: dict[str, Keyword] = {}
     run = ""

@@ -110,7 +110,7 @@ _SAID = r"| (?:is|was|es|est|ist|lautet|è|é|—)(?: now| still| set to)?:? | (
 # Up to the closing quote, or else printable ASCII without the punctuation that ends a sentence or a call.
 _PASSWORD = (
     r"""(?:\*\* ?)?(?:\\?(?P<quote>["'`“「]))?(?P<value>(?(quote)[^"'`”」\\\n]++"""
-    r"""|(?:[.,:;)}]{0,3}+[^\x00- "'`\\.,:;)}\x7f-\U0010ffff])++))"""
+    r"""|(?:[.,:;)}]{0,3}+(?!["'`\\.,:;)}])[!-~])++))"""
 )
 
 RULES = (
