@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ from earmark.history.homes import CLAUDE, CODEX, GEMINI
 from earmark.history.records import without_spans
 
 if TYPE_CHECKING:
+    from earmark.context.hooked import HookSession
     from earmark.memory import Memory
 
 EVENTS = {
@@ -28,22 +29,10 @@ _LIMIT = 10_000
 
 def answer(agent: str, event: Mapping[str, Any]) -> dict[str, Any]:
     """The hook's output, which is empty when there is nothing to tell."""
-    from earmark.context.hooked import HookSession
-    from earmark.memory import Memory
-
-    name, session_id = event.get("hook_event_name"), _text(event, "session_id")
-    if name not in EVENTS.get(agent, ()) or not session_id:
-        raise Refused(f"This is no hook event of {agent!r}. `earmark install AGENT` sets up the hooks.")
-    transcript = _text(event, "transcript_path") or None
-    with Memory(_directory(agent, event)) as memory:
-        weigh = _bytes if agent == CODEX else _utf16_units
-        session = HookSession(memory, memory.search, agent, session_id, transcript, limit=_LIMIT, weigh=weigh)
-        told = ""
-        source = _text(event, "source") or "startup"
+    name, source, told = event.get("hook_event_name"), _text(event, "source") or "startup", ""
+    with _opened(agent, event) as (memory, session):
         # Gemini CLI resumes a conversation without the briefing that opened it. The next prompt brings it.
-        has_forgotten = agent == GEMINI and (
-            _was_compressed(memory, session_id, transcript) or source == "resume"
-        )
+        has_forgotten = agent == GEMINI and (_was_compressed(memory, event) or source == "resume")
         if has_forgotten:
             session.compacted()
         if name == "SessionStart":
@@ -52,11 +41,30 @@ def answer(agent: str, event: Mapping[str, Any]) -> dict[str, Any]:
             try:
                 session.end()
             finally:
-                _keep(memory, agent, transcript)
+                _keep(memory, agent, _text(event, "transcript_path"))
         else:
             # `gemini -p` puts our briefing in front of the prompt.
             told = session.prompt(without_spans(_text(event, "prompt"), ("hook_context",)))
     return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": told}} if told else {}
+
+
+def note_unheard(agent: str, event: Mapping[str, Any]) -> None:
+    """The answer came too late for the agent, so later prompts must not count on it."""
+    with _opened(agent, event) as (_, session):
+        session.compacted()
+
+
+@contextlib.contextmanager
+def _opened(agent: str, event: Mapping[str, Any]) -> Iterator[tuple["Memory", "HookSession"]]:
+    from earmark.context.hooked import HookSession
+    from earmark.memory import Memory
+
+    session_id, transcript = _text(event, "session_id"), _text(event, "transcript_path") or None
+    if event.get("hook_event_name") not in EVENTS.get(agent, ()) or not session_id:
+        raise Refused(f"This is no hook event of {agent!r}. `earmark install AGENT` sets up the hooks.")
+    weigh = _bytes if agent == CODEX else _utf16_units
+    with Memory(_directory(agent, event)) as memory:
+        yield memory, HookSession(memory, memory.search, agent, session_id, transcript, _LIMIT, weigh)
 
 
 def _directory(agent: str, event: Mapping[str, Any]) -> Path:
@@ -70,23 +78,23 @@ def _directory(agent: str, event: Mapping[str, Any]) -> Path:
     return Path(cwd)
 
 
-def _was_compressed(memory: "Memory", session_id: str, transcript: str | None) -> bool:
+def _was_compressed(memory: "Memory", event: Mapping[str, Any]) -> bool:
     """Whether Gemini CLI has written a recap since the last hook. Its PreCompress fires on every request."""
     import mmap
 
     from earmark.context.session_files import SessionFiles
 
     sizes = SessionFiles(memory.paths.cache / "told")
-    key = (f"{GEMINI}-log", session_id)
+    key, transcript = (f"{GEMINI}-log", _text(event, "session_id")), _text(event, "transcript_path")
     before = sizes.get(*key).get("size")
-    if not (transcript and os.path.isfile(transcript) and os.path.getsize(transcript)):
+    if not (os.path.isfile(transcript) and os.path.getsize(transcript)):
         return False
     with open(transcript, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as log:
         sizes.put(*key, size=len(log))
         return isinstance(before, int) and log.find(b'</state_snapshot>"', before) >= 0
 
 
-def _keep(memory: "Memory", agent: str, transcript: str | None) -> None:
+def _keep(memory: "Memory", agent: str, transcript: str) -> None:
     """The transcript may expire before anything is next indexed."""
     if transcript and memory.settings["history.keepExpired"]:
         from earmark.search.keeping import keep_now

@@ -129,16 +129,27 @@ def test_a_closed_output_never_blocks_the_prompt():
     assert subprocess.run(f"'{EARMARK}' hook claude >&- 2>&-", shell=True, input=b"{").returncode == 0
 
 
-@pytest.mark.parametrize("trouble", ["os.kill(os.getpid(), 9)", "open('gate').read()"], ids=["crash", "hang"])
-def test_a_crash_or_a_hang_never_blocks_the_prompt(project, trouble):
-    os.mkfifo(project / "gate")
-    patch = f"import os; from earmark_agent import hooks; hooks.answer = lambda *_: {trouble}"
-    done = subprocess.run(with_deadline(0.1, patch), input=b"{}", capture_output=True)
-    assert (done.returncode, done.stdout) == (0, b"{}\n")
+def hook_that_first(trouble, event):
+    patch = f"real = hooks.answer; hooks.answer = lambda *given: [{trouble}, real(*given)][1]"
+    command = with_deadline(0.1, "import os; from earmark_agent import hooks", patch)
+    done = subprocess.run(command, input=json.dumps(event).encode(), capture_output=True)
     assert b"going on without" in done.stderr
-    if "gate" in trouble:
-        # Returns only because the child is still at work, and lets it finish.
-        (project / "gate").write_text("")
+    return done.returncode, done.stdout
+
+
+def test_a_crash_never_blocks_the_prompt():
+    assert hook_that_first("os.kill(os.getpid(), 9)", {}) == (0, b"{}\n")
+
+
+def test_a_hang_never_blocks_the_prompt_and_the_late_briefing_comes_with_the_next_one(home, facts):
+    gate = home / "gate"
+    os.mkfifo(gate)
+    event = {"hook_event_name": "SessionStart", "session_id": "s"}
+    # The child keeps the gate's other end open until it exits.
+    hang = f"setattr(hooks, 'gate', open({str(gate)!r}, 'w'))"
+    assert hook_that_first(hang, event) == (0, b"{}\n")
+    assert gate.read_text() == ""
+    assert PINNED in told("claude", "UserPromptSubmit", prompt="hello")
 
 
 def test_a_damaged_database_never_blocks_the_prompt(project, memory, facts):

@@ -54,6 +54,7 @@ def _read_event() -> dict[str, Any]:
 def _ask_child(agent: str, event: dict[str, Any]) -> dict[str, Any]:
     reading_end, writing_end = os.pipe()
     if os.fork() == 0:
+        os.close(reading_end)
         _work(agent, event, writing_end)
     os.close(writing_end)
     seconds = _SESSION_END_SECONDS if event.get("hook_event_name") == "SessionEnd" else _ANSWER_SECONDS
@@ -71,13 +72,17 @@ def _work(agent: str, event: dict[str, Any], pipe: int) -> NoReturn:
         for descriptor in (0, 1, 2):
             os.dup2(nowhere, descriptor)
         try:
-            from earmark_agent.hooks import answer
+            from earmark_agent import hooks
 
-            reply = answer(agent, event)
+            reply = hooks.answer(agent, event)
         except Exception as error:
             reply = {"problem": explain(error)}
-        with open(pipe, "w") as file:
-            json.dump(reply, file)
+        try:
+            with open(pipe, "w") as file:
+                json.dump(reply, file)
+        except BrokenPipeError:
+            if "hookSpecificOutput" in reply:
+                hooks.note_unheard(agent, event)
     finally:
         os._exit(0)
 
