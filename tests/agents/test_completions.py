@@ -18,6 +18,9 @@ from earmark_cli.main import COMMANDS
         ("search words --sc", ["--scope"]),
         ("search --scope ", ["cwd", "project", "all", "session"]),
         ("search --scope = pr", ["project"]),
+        ("config history.k", ["history.keepExpired"]),
+        ("tool memory_s", ["memory_search"]),
+        ("search --kind fa", ["fact"]),
         ("completions bash --", ["--help"]),
         ("no-such-command ", []),
     ],
@@ -49,6 +52,9 @@ def test_tab_completes_in_a_real_shell(project, terminal, need, shell, setup):
     screen.wait_for("loaded0")
     screen.type("earmark unin\tgem\t")
     screen.wait_for("earmark uninstall gemini")
+    screen.press("ctrl+u")
+    screen.type("earmark completions bash --\t")
+    screen.wait_for("earmark completions bash --help")
     screen.press("ctrl+u")
     screen.type("earmark import back\t")
     screen.wait_for("earmark import backup.jsonl")

@@ -1,6 +1,6 @@
 """`earmark completions`. The scripts ask earmark on each Tab, so they cannot fall behind its commands."""
 
-from argparse import REMAINDER, SUPPRESS, Action, ArgumentParser, Namespace, _SubParsersAction
+from argparse import SUPPRESS, Action, ArgumentParser, _SubParsersAction
 from collections.abc import Sequence
 
 from earmark_cli.main import COMMANDS, build_parser
@@ -11,7 +11,7 @@ _SCRIPTS = {
     "bash": """\
 _earmark() {
     local IFS=$'\\n'
-    COMPREPLY=($(earmark completions bash --after "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null | cut -f1))
+    COMPREPLY=($(earmark completions --after "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null | cut -f1))
 }
 complete -o default -F _earmark earmark
 """,
@@ -19,7 +19,7 @@ complete -o default -F _earmark earmark
 #compdef earmark
 _earmark() {
     local -a found
-    found=(${(f)"$(earmark completions zsh --after "${(@)words[2,CURRENT]}" 2>/dev/null)"})
+    found=(${(f)"$(earmark completions --after "${(@)words[2,CURRENT]}" 2>/dev/null)"})
     found=(${found//:/\\\\:})
     found=(${found/$'\\t'/:})
     if (( $#found )); then _describe earmark found; else _files; fi
@@ -29,7 +29,7 @@ if [[ $zsh_eval_context[-1] == loadautofunc ]]; then _earmark "$@"; else compdef
     "fish": """\
 function __earmark_complete
     set -l current (commandline -ct)
-    set -l found (earmark completions fish --after (commandline -opc)[2..] "$current" 2>/dev/null)
+    set -l found (earmark completions --after (commandline -opc)[2..] "$current" 2>/dev/null)
     if set -q found[1]
         printf '%s\\n' $found
     else
@@ -44,29 +44,42 @@ _TOP_OPTIONS = {"--help": "list the commands", "--version": "print the version"}
 
 def configure_completions(parser: ArgumentParser) -> None:
     parser.add_argument("shell", choices=_SCRIPTS)
-    parser.add_argument("--after", nargs=REMAINDER, help=SUPPRESS)
     parser.epilog = 'Load it from your shell\'s profile, as in: eval "$(earmark completions bash)"'
-    parser.set_defaults(run=_run)
 
 
-def _run(arguments: Namespace) -> None:
-    if arguments.after is None:
-        print(_SCRIPTS[arguments.shell], end="")
-        return
-    for word, description in candidates(arguments.after or [""]).items():
-        print(f"{word}\t{description}".rstrip())
+def raw_completions(arguments: list[str]) -> int:
+    # The scripts' own call. argparse would take a half-typed `--` for its own.
+    if arguments[:1] == ["--after"]:
+        for word, description in candidates(arguments[1:] or [""]).items():
+            print(f"{word}\t{description}".rstrip())
+    else:
+        print(_SCRIPTS[build_parser("completions").parse_args(arguments).shell], end="")
+    return 0
 
 
 def candidates(words: Sequence[str]) -> dict[str, str]:
     """What the last word could become, each with its description."""
     *before, typed = words
-    if before and before[0] in COMMANDS:
+    if before in (["config"], ["tool"]) and not typed.startswith("-"):
+        found = _names(before[0])
+    elif before and before[0] in COMMANDS:
         found = _in_parser(build_parser(before[0]), before[1:], typed)
     elif typed.startswith("-") or (before and before[0].startswith("-")):
         found = _in_parser(build_parser("pick"), before, typed) | ({} if before else _TOP_OPTIONS)
     else:
         found = {name: command.summary for name, command in COMMANDS.items() if before in ([], ["help"])}
     return {word: description for word, description in found.items() if word.startswith(typed)}
+
+
+def _names(command: str) -> dict[str, str]:
+    """These parsers list no choices, since the commands explain a wrong name themselves."""
+    if command == "config":
+        from earmark.disk.options import OPTIONS
+
+        return {name: option.meaning for name, option in OPTIONS.items()}
+    from earmark_agent.tools.registry import all_tools
+
+    return dict.fromkeys(all_tools(), "")
 
 
 def _in_parser(parser: ArgumentParser, before: Sequence[str], typed: str) -> dict[str, str]:
