@@ -14,7 +14,7 @@ from earmark.history import homes
 from earmark.history.homes import CLAUDE, CODEX, GEMINI, OH_MY_PI, OPENCODE, PI, TITLES
 from earmark_agent.hooks import EVENTS
 from earmark_agent.install import pi
-from earmark_agent.install.configs import Config
+from earmark_agent.install.configs import Config, Entry
 from earmark_agent.install.entries import Hook, Server
 from earmark_agent.install.plan import Plan
 
@@ -79,10 +79,13 @@ def _connection(paths: Paths, agent: str) -> Connection:
 def _next_steps(agent: str) -> list[str]:
     approval = ["Codex skips new hooks until you approve them: open /hooks there."] if agent == CODEX else []
     key = "Ctrl+X E" if agent == OPENCODE else "Ctrl+G"
+    visual = "earmark-visual"
+    if not shutil.which(visual):
+        visual = shlex.quote(str(Path(sys.executable).with_name(visual)))
     return [
         f"Restart {TITLES[agent]}.",
         *approval,
-        f"To open the picker with {key} there, set VISUAL=earmark-visual in your shell's profile.",
+        f"To open the picker with {key} there, export VISUAL={visual} in your shell's profile.",
     ]
 
 
@@ -129,7 +132,7 @@ def _codex(paths: Paths) -> list[Config]:
 
 
 def _gemini(paths: Paths) -> list[Config]:
-    entries = [_server("mcpServers"), *_hooks(GEMINI, units_per_second=1000)]
+    entries: list[Entry] = [_server("mcpServers"), *_hooks(GEMINI, units_per_second=1000)]
     return [Config(homes.home(paths, GEMINI) / "settings.json", entries)]
 
 

@@ -61,7 +61,7 @@ class Server(NamedTuple):
         appended = text + (newline if text else "") + tomlkit.dumps(self.fragment).replace("\n", newline)
         if _is_toml(appended):
             return appended
-        document[self.section][SERVER_NAME] = dict(self.fields)  # type: ignore[index]
+        document[self.section][SERVER_NAME] = dict(self.fields)
         return tomlkit.dumps(document)
 
     def remove_from_toml(self, text: str) -> str:
@@ -78,7 +78,7 @@ class Server(NamedTuple):
         if _is_toml(cut) and {self.section: {}} | tomllib.loads(cut) == expected:
             return cut
         document = tomlkit.parse(text)
-        del document[self.section][SERVER_NAME]  # type: ignore[union-attr]
+        del document[self.section][SERVER_NAME]
         return tomlkit.dumps(document)
 
 
