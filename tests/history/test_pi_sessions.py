@@ -200,7 +200,8 @@ def test_a_huge_tool_result_is_never_held_in_memory(project):
 
 def test_a_long_message_is_read_and_one_past_the_limit_is_reported(project, monkeypatch):
     monkeypatch.setattr(jsonl, "MAX_RECORD_BYTES", 3_000_000)
-    conversation(project, "a" * 2_500_000, "b" * 3_500_000, "c")
+    with_image = [{"type": "text", "text": "c"}, {"type": "image", "data": "A" * 2_000_000}]
+    conversation(project, "a" * 2_500_000, "b" * 3_500_000, with_image)
     reading = read_one("pi")
     assert [len(message.text) for message in reading.messages] == [2_500_000, 1]
     assert reading.problem == "skipped unreadable line 3"

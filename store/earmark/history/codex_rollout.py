@@ -21,7 +21,8 @@ _SILENT = (
 )
 # Codex adds many kinds of context as a user's message, each a single element.
 _ADDED_TEXT = (
-    r"(?s)\s*(?:# AGENTS\.md instructions.*|</?image\b[^<>]*>|<([a-z]+[_ ][\w ]+|skill)\b.*</\1>)\s*"
+    r"(?s)\s*(?:# AGENTS\.md instructions.*|</?image\b[^<>]*>"
+    r"|<([a-z]{1,20}[_ ][\w ]{1,40}|skill)\b.*</\1>)\s*"
 )
 _ADDED_OPENINGS = (
     "<environment_context>",
@@ -30,6 +31,8 @@ _ADDED_OPENINGS = (
     "<skills_instructions>",
     "<recommended_plugins>",
 )
+# In messages. The forms of one message lie close together, while a turn can run for hours.
+_MAX_PAIRING_DISTANCE = 50
 _IDE_REQUEST = "## My request for Codex:"
 
 
@@ -103,9 +106,8 @@ class Rollout:
     def _add_speech(self, record: Record, form: str, role: str, text: str) -> None:
         if self._is_repeat(form, role, text):
             return
-        if role == "user":
-            self._turn = []
-        self._turn.append([role, derived_id(text.strip()), form])
+        earlier = [] if role == "user" else self._turn[-_MAX_PAIRING_DISTANCE:]
+        self._turn = [*earlier, [role, derived_id(text.strip()), form]]
         self._time = clock.parse(record.get("timestamp")) or self._time
         ordinal = record.get("ordinal", self._lines.number - 1)
         is_reverted = (

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator
-from hashlib import sha256
 
 from earmark import clock
 from earmark.disk.paths import Paths
@@ -80,6 +79,8 @@ def _project_root(folder: str) -> str | None:
     """Chats record no directory. A project's folder is named by an id, or by a hash of its path."""
     if marked := directory(read_small_file(f"{folder}/.project_root").strip("\r\n")):
         return marked
+    from hashlib import sha256  # Slow to import.
+
     home, _, name = folder.rpartition("/tmp/")
     known = mapping(parse_object(read_small_file(f"{home}/projects.json")).get("projects"))
     for root, project_id in known.items():

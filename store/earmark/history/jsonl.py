@@ -5,10 +5,11 @@ import errno
 import io
 import json
 import os
+import re
 import stat
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from hashlib import blake2b
 from typing import IO, Any
 
 from earmark.history.model import Conversation, Message, Reading
@@ -22,6 +23,7 @@ _BUFFER_BYTES = 128 * 1024
 _PIECE_BYTES = 1024 * 1024
 _SAMPLE_BYTES = 2048
 _COMPRESSED = (".gz", ".zst")
+_ENCODED_FILE = rb'"(?:data|image_url)":"[\w+/=:;,]{1000,}+"'
 
 _parse = json.JSONDecoder(strict=False).decode
 
@@ -65,7 +67,7 @@ class Lines:
         """Identifies the file's first `offset` bytes by the file and both their ends."""
         length = min(offset, _SAMPLE_BYTES)
         ends = os.pread(self._descriptor, length, 0) + os.pread(self._descriptor, length, offset - length)
-        return f"{self._info.st_ino}-{blake2b(ends, digest_size=8).hexdigest()}"
+        return f"{self._info.st_ino}-{zlib.crc32(ends):x}"
 
     def start_over(self) -> None:
         """For a line that changes what earlier ones meant: a resumed pass gives way to a whole one."""
@@ -163,7 +165,7 @@ def _opened(path: str) -> Iterator[int]:
         os.close(descriptor)
 
 
-def _record(line: bytes | bytearray) -> Record | None:
+def _record(line: bytes) -> Record | None:
     """Empty for a blank line, None for an unreadable one."""
     try:
         record = _parse(line.decode("utf-8", "replace"))
@@ -174,7 +176,7 @@ def _record(line: bytes | bytearray) -> Record | None:
     return record if isinstance(record, dict) else None
 
 
-def _long_line(start: bytes, file: IO[bytes], *, keep: bool) -> tuple[Any, int, bool]:
+def _long_line(start: bytes, file: IO[bytes], *, keep: bool) -> tuple[bytes, int, bool]:
     """The whole line (empty if unwanted or too long), its length, and whether it has its end."""
     line, length, piece = bytearray(start if keep else b""), len(start), start
     while not piece.endswith(b"\n") and (piece := file.readline(_PIECE_BYTES)):
@@ -183,14 +185,14 @@ def _long_line(start: bytes, file: IO[bytes], *, keep: bool) -> tuple[Any, int, 
             line += piece
         else:
             line.clear()
-    return line, length, bool(piece)
+    # Mostly it is an image that makes a line long, and decoding that could take five times its size.
+    return re.sub(_ENCODED_FILE, b'"data":""', line), length, bool(piece)
 
 
 def _decompressed(path: str, file: IO[bytes]) -> tuple[Any, tuple[type[Exception], ...]]:
     """The plain stream, and what it raises on damaged data."""
     if path.endswith(".gz"):
         import gzip
-        import zlib
 
         return gzip.GzipFile(fileobj=file), (gzip.BadGzipFile, EOFError, zlib.error)
     import zstandard
