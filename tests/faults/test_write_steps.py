@@ -1,0 +1,90 @@
+"""Fails, and then kills, a real process at each write step in turn: the old state or the new must remain.
+
+With EARMARK_THOROUGH=1 every step is tried. The short run keeps to those that publish a change or write a
+file's content, and leaves out the index and the backups.
+"""
+
+import os
+import re
+
+import pytest
+
+from earmark.memory import Memory
+from support.faults import Saboteur, in_child
+from support.furnished import OPERATIONS, Snapshot, damaged_databases, furnish, leftovers, state
+from support.world import files_holding
+
+THOROUGH = bool(os.environ.get("EARMARK_THOROUGH"))
+ERASED_TEXTS = {"purge a fact": "8080", "purge a decision": "Two writers", "clear": "Fridays"}
+
+
+def attempt(project, name, at=None, how=None):
+    """Its result is the list of steps."""
+
+    def work():
+        saboteur = Saboteur()
+        with Memory(project) as memory:
+            write = OPERATIONS[name](memory)
+            saboteur.arm(at, how)
+            write()
+        return saboteur.steps
+
+    return in_child(work)
+
+
+def worth_trying(steps, how):
+    decisive = r"sql (earmark|personal).*COMMIT|replace .*\.tmp|" + (
+        "rmdir" if how == "kill" else "write file"
+    )
+    return [at for at, step in enumerate(steps) if THOROUGH or re.match(decisive, step)]
+
+
+def check_every_step(home, project, name):
+    old, snapshot = state(project), Snapshot(home, project)
+    steps, error, _ = attempt(project, name)
+    new = state(project)
+    assert steps and error is None and new != old
+
+    for how in ("fail", "kill"):
+        # While the database cannot be written, pi.md still can, and its change then goes unlogged.
+        ignored = {"events": None} if how == "fail" else {}
+        for at in worth_trying(steps, how):
+            where = f"{how} at step {at} ({steps[at]}) of {steps}"
+            snapshot.restore()
+            outcome = attempt(project, name, at, how)
+            assert outcome.killed == (how == "kill"), where
+            is_acknowledged = not (outcome.error or outcome.killed)
+            if is_acknowledged and name in ERASED_TEXTS:
+                assert files_holding(ERASED_TEXTS[name], home) == [], where
+
+            left = state(project) | ignored
+            if left != new | ignored:
+                assert left == (new if is_acknowledged else old) | ignored, where
+                assert attempt(project, name).error is None, where
+                assert state(project) | ignored == new | ignored, where
+                assert leftovers(home) == [], where
+            assert damaged_databases(home) == [], where
+
+
+@pytest.mark.timeout(1800 if THOROUGH else 180)
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_a_write_is_whole_or_absent(home, project, name):
+    furnish(project)
+    check_every_step(home, project, name)
+
+
+@pytest.mark.timeout(1800 if THOROUGH else 180)
+@pytest.mark.parametrize("name", ["remember", "decide", "change a setting"])
+def test_the_first_write_is_whole_or_absent(home, project, name):
+    check_every_step(home, project, name)
+
+
+@pytest.mark.parametrize("name", ["save a message", "decide", "change a setting"])
+def test_a_file_is_synced_before_its_rename_and_its_folder_after(project, name):
+    """A kill leaves the system's cache intact, so only the order shows that a power cut would do no harm."""
+    furnish(project)
+    steps = attempt(project, name).result
+    renames = [at for at, step in enumerate(steps) if re.match(r"replace .*\.tmp", step)]
+    assert renames
+    for at in renames:
+        assert steps[at - 2 : at + 2] == ["write file", "fsync file", steps[at], "fsync folder"]
