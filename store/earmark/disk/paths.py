@@ -1,11 +1,10 @@
 """Where the user's files are. Nothing here creates anything."""
 
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
-
-import platformdirs
 
 from earmark.errors import Refused
 
@@ -22,6 +21,17 @@ class Paths(NamedTuple):
 
     @classmethod
     def of_user(cls) -> "Paths":
+        # Importing platformdirs would be an eighth of a prompt hook's time, and Linux's rule is short.
+        if sys.platform == "linux":
+            usual = cls.inside(Path.home())
+            moved = (os.environ.get(f"XDG_{name}_HOME", "") for name in ("CONFIG", "DATA", "CACHE"))
+            config, data, cache = (
+                Path(base, "earmark") if os.path.isabs(base) else default
+                for base, default in zip(moved, (usual.config, usual.data, usual.cache), strict=True)
+            )
+            return cls(usual.home, config, data, cache, os.environ)
+        import platformdirs
+
         folders = platformdirs.PlatformDirs("earmark", appauthor=False)
         return cls(
             Path.home(), folders.user_config_path, folders.user_data_path, folders.user_cache_path, os.environ
