@@ -65,13 +65,15 @@ class Backups:
         """For the files that belong to no project."""
         return cls(paths, Project(paths.data, paths.data))
 
-    def keep_database(self, path: Path, connection: sqlite3.Connection, birthmark: str) -> None:
-        """Updates today's copy. Call it outside a transaction."""
-        self._keep_daily(path, birthmark, lambda target: _copy_database(connection, target))
+    def keep_database(
+        self, path: Path, connection: sqlite3.Connection, birthmark: str, *, now: bool = False
+    ) -> None:
+        """Updates today's copy; call it outside a transaction. Unless `now`, it may lag and never raises."""
+        self._keep_daily(path, birthmark, lambda target: _copy_database(connection, target), now)
 
-    def keep_text(self, path: Path, content: bytes, birthmark: str) -> None:
+    def keep_text(self, path: Path, content: bytes, birthmark: str, *, now: bool = False) -> None:
         """Updates today's copy."""
-        self._keep_daily(path, birthmark, lambda target: _write_private(target, content))
+        self._keep_daily(path, birthmark, lambda target: _write_private(target, content), now)
 
     def keep_before_migration(self, path: Path, connection: sqlite3.Connection) -> Path:
         """Raises if there can be no copy, so that the migration waits for one."""
@@ -118,8 +120,11 @@ class Backups:
             for copy in filter(is_unwanted, self.copies()):
                 copy.path.unlink()
 
-    def _keep_daily(self, path: Path, birthmark: str, write: Callable[[Path], None]) -> None:
+    def _keep_daily(self, path: Path, birthmark: str, write: Callable[[Path], None], now: bool) -> None:
         target = self._name(path, lineage_of(birthmark), clock.to_iso(clock.now())[:10])
+        if now:
+            self._keep(target, write)
+            return
         with contextlib.suppress(OSError):
             info = target.stat()
             age = clock.now() - info.st_mtime_ns // 1_000_000
@@ -172,7 +177,9 @@ class Backups:
         return str(path.relative_to(self._root) if path.is_relative_to(self._root) else path)
 
     def _name(self, path: Path, lineage: str, label: str) -> Path:
-        flat = self._relative(path).replace("%", "%25").replace("/", "%2F")
+        # The user's own files have names of their own, wherever they lie.
+        name = path.name if self._root == self._paths.data else self._relative(path)
+        flat = name.replace("%", "%25").replace("/", "%2F")
         return self.folder / f"{flat}.{lineage}.{label}"
 
 

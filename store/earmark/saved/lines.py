@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Hashable
 from datetime import datetime
 from typing import Any, NamedTuple, NoReturn
 
@@ -31,12 +32,11 @@ class Line(NamedTuple):
     # As in the file, without the line feed. Copying these keeps unknown keys, big numbers and odd bytes.
     raw: bytes
     item: Item
-    entry: str
 
     @property
-    def source(self) -> tuple[str | None, str]:
-        """pi-recall saves each of these once."""
-        return self.item.session, self.entry
+    def identities(self) -> tuple[Hashable, ...]:
+        """Lines that share one hold the same record, the same entry, or a fork's copy of the same message."""
+        return self.item.id, (self.item.session, self.item.details["entry"]), (self.item.message_id,)
 
 
 def text_bytes(text: str) -> int:
@@ -57,7 +57,7 @@ def parse_line(raw: bytes) -> Line:
     _require(_is_filled(record.get("text")), "text", "text that is not blank")
     _require(text_bytes(record["text"]) <= MAX_TEXT_BYTES, "text", f"at most {MAX_TEXT_BYTES:,} bytes")
     _check_source(record.get("source"))
-    return Line(raw, _item(record), record["source"]["entryId"])
+    return Line(raw, _item(record))
 
 
 def new_line(message: Item, entry: str) -> Line:

@@ -58,7 +58,7 @@ class SavedStore:
         except BadLine as error:
             raise Refused(f"That message cannot be saved: {error}.") from None
         with self.editing() as (lines, write):
-            if twin := twin_of(line, lines):
+            if twin := _twin_of(line, lines):
                 raise AlreadySaved(twin.item)
             write([*lines, line])
         return line.item
@@ -79,7 +79,7 @@ class SavedStore:
         """Returns a removed line to its place. If its message is saved already, gives that one."""
         line = parse_line(raw)
         with self.editing() as (lines, write):
-            if twin := twin_of(line, lines):
+            if twin := _twin_of(line, lines):
                 return twin.item
             write(with_line(lines, line))
         return line.item
@@ -112,8 +112,7 @@ class SavedStore:
 
             def write(lines: Sequence[Line]) -> None:
                 nonlocal stamp
-                self.check_room(contents.lines, lines)
-                files.remove_leftovers(self.path)
+                self._check_room(contents.lines, lines)
                 files.replace_file(self.path, joined(lines), before_publish=check_undisturbed)
                 stamp = files.stamp(self.path)
                 if not lock.is_held():
@@ -124,12 +123,12 @@ class SavedStore:
 
             yield contents.lines, write
 
-    def check_room(self, before: Sequence[Line], after: Sequence[Line]) -> None:
+    def _check_room(self, before: Sequence[Line], after: Sequence[Line]) -> None:
         """Nothing is ever evicted or cut to make room."""
         limits = self.limits
         if len(after) > max(limits.messages, len(before)):
             limit = f"{limits.messages:,} saved messages"
-        elif _size(after) > max(limits.size, _size(before)):
+        elif size_of(after) > max(limits.size, size_of(before)):
             limit = f"{limits.size:,} bytes"
         else:
             return
@@ -153,14 +152,9 @@ class SavedStore:
         return parse_contents(self.path, content, self.limits)
 
 
-def twin_of(line: Line, lines: Sequence[Line]) -> Line | None:
-    """The line that holds the same record, the same entry, or a fork's copy of the same message."""
-    for other in lines:
-        if other.source == line.source or line.item.id == other.item.id:
-            return other
-        if other.item.message_id == line.item.message_id:
-            return other
-    return None
+def _twin_of(line: Line, lines: Sequence[Line]) -> Line | None:
+    identities = set(line.identities)
+    return next((other for other in lines if not identities.isdisjoint(other.identities)), None)
 
 
 def with_line(lines: Sequence[Line], line: Line) -> list[Line]:
@@ -171,5 +165,5 @@ def with_line(lines: Sequence[Line], line: Line) -> list[Line]:
     return [*lines[:place], line, *lines[place:]]
 
 
-def _size(lines: Sequence[Line]) -> int:
+def size_of(lines: Sequence[Line]) -> int:
     return sum(len(line.raw) + 1 for line in lines)

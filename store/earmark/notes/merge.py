@@ -1,0 +1,152 @@
+"""Merging two copies of a pi.md. Where both changed one piece, both versions stay."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import takewhile
+from typing import NamedTuple
+
+from earmark.notes.document import Document
+from earmark.notes.front_matter import FrontMatter
+from earmark.notes.pieces import TOP, Piece, write_pieces
+
+Pieces = Mapping[str, Piece]
+
+
+class MergedPieces(NamedTuple):
+    pieces: list[Piece]
+    # Our text and theirs, wherever both were kept.
+    conflicts: list[tuple[str, str]]
+
+    def equal(self, other: Pieces) -> bool:
+        return [_content(piece) for piece in self.pieces] == [_content(piece) for piece in other.values()]
+
+    def write_to(self, document: Document) -> None:
+        front_matter = FrontMatter(document)
+        write_pieces(document, self.pieces)
+        wanted = [dict(piece.record) for piece in self.pieces if piece.record]
+        present = [record.values for record in front_matter.sessions()]
+        front_matter.remove_sessions([at for at, values in enumerate(present) if values not in wanted])
+        for values in wanted:
+            if values not in present:
+                front_matter.add_sessions([values])
+
+
+def merge_pieces(ours: Pieces, theirs: Pieces, base: Mapping[str, str]) -> MergedPieces:
+    """`base` has the digests that both once had, in their order. Without one, nothing counts as deleted."""
+    chosen: dict[str, list[Piece]] = {}
+    conflicts = list(_rewritten_twice(ours, theirs, base))
+    our_digests, their_digests = ({piece.digest for piece in side.values()} for side in (ours, theirs))
+    for key, piece in {**theirs, **ours}.items():
+        other = theirs.get(key) if key in ours else None
+        if other is None:
+            chosen[key] = [] if piece.digest == base.get(key) else [piece]
+        elif other.digest in (piece.digest, base.get(key)):
+            chosen[key] = [piece]
+        elif piece.digest == base.get(key):
+            chosen[key] = [other]
+        # After an earlier conflict, one side holds the other's version as a twin.
+        elif other.digest in our_digests or _includes(piece, other):
+            chosen[key] = [piece]
+        elif piece.digest in their_digests or _includes(other, piece):
+            chosen[key] = [other]
+        else:
+            # Twins are numbered from the oldest, which for decisions is the lowest. Ours keeps its id.
+            chosen[key] = [other, piece] if _kind(piece) == "decision" else [piece, other]
+            conflicts.append((piece.text, other.text))
+    return MergedPieces(_Layout(ours, theirs, base, chosen).under(TOP), conflicts)
+
+
+def _content(piece: Piece) -> str:
+    return piece.key if piece.shape == "heading" else piece.digest
+
+
+def _kind(piece: Piece) -> str:
+    return piece.entry.kind if piece.entry else ""
+
+
+def _includes(piece: Piece, other: Piece) -> bool:
+    """Whether it is just a later state of the other: a TODO that was ticked, or a session that went on."""
+    if piece.entry is None or other.entry is None:
+        return False
+    if piece.entry.kind == "todo":
+        return piece.entry.text == other.entry.text and piece.entry.status in ("done", other.entry.status)
+    if piece.entry.kind != "session":
+        return False
+    lines, other_lines = (set(filter(str.strip, each.lines[1:])) for each in (piece, other))
+    is_later = (piece.entry.time or 0) >= (other.entry.time or 0)
+    return lines > other_lines or (lines == other_lines and is_later)
+
+
+def _rewritten_twice(ours: Pieces, theirs: Pieces, base: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """A new title or a changed line has a new key, so these show as two additions where one piece was."""
+    anchors, anchor = {}, TOP
+    for key in base:
+        if key in ours and key in theirs:
+            anchor = key
+        elif key not in ours and key not in theirs:
+            anchors[anchor] = True
+    for anchor in anchors:
+        mine, yours = (_added_after(anchor, *sides, base) for sides in ((ours, theirs), (theirs, ours)))
+        if mine and yours:
+            yield mine, yours
+
+
+def _added_after(anchor: str, side: Pieces, other: Pieces, base: Mapping[str, str]) -> str:
+    keys = list(side)
+    run = takewhile(lambda key: key not in other, keys[keys.index(anchor) + 1 if anchor else 0 :])
+    return "\n".join(side[key].text for key in run if key not in base)
+
+
+class _Layout:
+    """Puts the chosen pieces in order, heading by heading."""
+
+    def __init__(
+        self, ours: Pieces, theirs: Pieces, base: Mapping[str, str], chosen: Mapping[str, list[Piece]]
+    ) -> None:
+        self._all = {**theirs, **ours}
+        self._chosen = chosen
+        self._rank = {key: position for position, key in enumerate(base)}
+        self._ours, self._theirs = self._children(ours), self._children(theirs)
+
+    def under(self, parent: str) -> list[Piece]:
+        result: list[Piece] = []
+        for key in self._order(parent):
+            own = [piece for piece in self._chosen[key] if piece.parent == parent]
+            if self._all[key].shape == "heading":
+                inside = self.under(key)
+                # One side removed the heading, and the other put something under it.
+                own = [self._all[key], *inside] if own or inside else []
+            result += own
+        return result
+
+    def _order(self, parent: str) -> list[str]:
+        first, second = self._ours[parent], self._theirs[parent]
+        ranks = [self._rank[key] for key in first if key in self._rank]
+        # Where we left the order as it was, theirs counts.
+        if self._rank and ranks == sorted(ranks):
+            first, second = second, first
+        order, in_first, in_second, at = list(first), set(first), set(second), 0
+        for key in second:
+            if key in in_first:
+                at = at + 1 if order[at : at + 1] == [key] else order.index(key) + 1
+                continue
+            while at < len(order) and order[at] not in in_second and self._stays_above(order[at], key):
+                at += 1
+            order.insert(at, key)
+            at += 1
+        # Text that came after a heading, even a decision's, would become part of what that heading begins.
+        return sorted(order, key=lambda key: self._all[key].shape in ("heading", "block"))
+
+    def _stays_above(self, key: str, newcomer: str) -> bool:
+        piece, other = self._all[key], self._all[newcomer]
+        if piece.shape == other.shape == "block" and piece.entry and other.entry:
+            time, other_time = piece.entry.time or 0, other.entry.time or 0
+            return time >= other_time if piece.entry.kind == "decision" else time <= other_time
+        return True
+
+    @staticmethod
+    def _children(side: Pieces) -> dict[str, list[str]]:
+        children = defaultdict(list)
+        for key, piece in side.items():
+            children[piece.parent].append(key)
+        return children
