@@ -1,0 +1,138 @@
+"""Writing a merge to all three stores. If any write fails, the others are undone."""
+
+import stat
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+
+from earmark.disk import files
+from earmark.disk.backups import BEFORE_MERGE, Backups, lineage_of
+from earmark.errors import Busy, EarmarkError
+from earmark.notes.gitignore import keep_out_of_git
+from earmark.notes.writer import Draft, Writer
+from earmark.operations import erasure
+from earmark.operations.exchange.merge import Merge
+from earmark.operations.exchange.notes import MergedFile
+from earmark.search.engine import Search
+from earmark.sources import Sources
+from earmark.workspace.transfer import write_rows
+
+# Each erased text costs a search of the backups and the transcripts. Past this many, a project was cleared.
+_MAX_TEXTS_SOUGHT = 200
+
+
+def apply(planned: Merge, search: Search, *, needs_room: bool) -> Merge:
+    """Merges again with every lock held, writes that, and returns it."""
+    if not planned.report.here.any:
+        return planned
+    sources, erased_texts = planned.holdings.sources, planned.erased_texts
+    _erase_copies(sources, search, erased_texts)
+    with ExitStack() as locks, ExitStack() as undo:
+        # The order in which every other writer takes them.
+        changes_saved = planned.lines != planned.old_lines
+        write_lines = locks.enter_context(sources.saved.editing())[1] if changes_saved else None
+        notes_paths = sorted({file.after.page.notes_path for file in planned.files.values()})
+        writers = {path: Writer(sources.paths, path, None) for path in notes_paths}
+        for writer in writers.values():
+            locks.enter_context(writer.lock())
+        with ExitStack() as transaction:
+            if changes_rows := planned.rows != planned.old_rows:
+                transaction.enter_context(sources.workspace.writing())
+            merge = planned.merged_again()
+            if (
+                (merge.lines != merge.old_lines and not changes_saved)
+                or (merge.rows != merge.old_rows and not changes_rows)
+                or (merge.without_room and needs_room)
+                or any(file.after.page.notes_path not in writers for file in merge.files.values())
+            ):
+                raise Busy(
+                    "This project's memory was changed during the merge. Nothing was merged; try again."
+                )
+            if changes_rows:
+                write_rows(sources.workspace, merge.old_rows, merge.rows)
+            # An archive first, so that a crash leaves a session in both files rather than in neither.
+            for file in reversed(merge.files.values()):
+                if file.is_changed:
+                    _write_notes(merge, file, writers[file.after.page.notes_path], undo)
+            _fill_trash(merge, undo)
+            if write_lines:
+                undo.callback(_quietly, write_lines, merge.old_lines)
+                write_lines(merge.lines)
+        undo.pop_all()
+    _finish(merge, search, erased_texts)
+    return merge
+
+
+def _erase_copies(sources: Sources, search: Search, texts: list[str]) -> None:
+    """As in a purge, copies go before the original, so that a merge that was cut short can be repeated."""
+    if not texts:
+        return
+    backups, lines = sources.workspace.file.backups, erasure.distinctive_lines(texts[:_MAX_TEXTS_SOUGHT])
+    if len(texts) > _MAX_TEXTS_SOUGHT:
+        backups.erase_copies_of(sources.workspace.path)
+    erasure.blank_summaries(sources, search, lines, spared="")
+    erasure.erase_from_handoffs(sources.workspace, lines, spared="")
+    backups.erase(erasure.plain_stretches(lines or texts))
+
+
+def _write_notes(merge: Merge, file: MergedFile, writer: Writer, undo: ExitStack) -> None:
+    sources, page = merge.holdings.sources, file.before.page
+    page.notes_path.parent.mkdir(parents=True, exist_ok=True)
+    if sources.settings["notes.autoGitignore"]:
+        keep_out_of_git(sources.paths, page.notes_path)
+    if page.content and not file.erased:
+        merge.holdings.backups.keep_before(BEFORE_MERGE, page.path, page.content)
+
+    def put_back() -> None:
+        if page.content is None:
+            page.path.unlink(missing_ok=True)
+        else:
+            files.replace_file(page.path, page.content, mode=stat.S_IMODE(page.path.stat().st_mode))
+
+    def change(draft: Draft) -> None:
+        if draft.content != page.content:
+            raise Busy(f"{page.path} was saved by an editor during the merge. Nothing was merged; try again.")
+        draft.replace_text(file.text)
+
+    try:
+        writer.write(change, is_archive=page.is_archive, touch=page.content is not None)
+    except OSError:
+        # It may have failed after the rename.
+        undo.callback(_quietly, put_back)
+        raise
+    undo.callback(_quietly, put_back)
+
+
+def _fill_trash(merge: Merge, undo: ExitStack) -> None:
+    personal = merge.holdings.sources.personal
+    for line, time in merge.to_trash:
+        personal.keep_unsaved(line.item, line.raw, time)
+        undo.callback(_quietly, personal.drop_unsaved, line.item.id)
+
+
+def _finish(merge: Merge, search: Search, erased_texts: list[str]) -> None:
+    sources = merge.holdings.sources
+    for file in merge.files.values():
+        if file.before.page.content and file.before.created != file.after.created:
+            merge.holdings.backups.mark_restored(file.before.page.path, lineage_of(file.before.created))
+    live = {line.item.id for line in merge.lines}
+    for back in live.intersection(found.item.id for found in sources.personal.unsaved()):
+        sources.personal.drop_unsaved(back)
+    erased = [line.item for line in merge.erased_lines]
+    for item in erased:
+        sources.personal.drop_unsaved(item.id)
+    for saved_id in merge.new_saved_tombstones:
+        sources.personal.hide("erased-saved", saved_id)
+    if erased or erased_texts or merge.old_rows.records.keys() - merge.rows.records.keys():
+        Backups.of_user(sources.paths).erase(item.id for item in erased)
+        saved_again = {line.item.message_id for line in merge.lines}
+        message_ids = [
+            item.message_id for item in erased if item.message_id and item.message_id not in saved_again
+        ]
+        search.scrub(erased_texts[:_MAX_TEXTS_SOUGHT], message_ids)
+        sources.personal.scrub()
+
+
+def _quietly(step: Callable[..., object], *arguments: object) -> None:
+    """The failure that led here is the one to report."""
+    with suppress(OSError, EarmarkError):
+        step(*arguments)

@@ -1,0 +1,34 @@
+"""The snapshots that an export consists of."""
+
+import os
+from pathlib import Path
+
+from earmark.operations.exchange.holdings import Holdings
+from earmark.operations.exchange.snapshot import Snapshot
+from earmark.search.engine import Search
+from earmark.sources import Sources
+
+
+def snapshots(sources: Sources, search: Search, scope: str, problems: list[str]) -> list[Snapshot]:
+    """This project's, or with the scope `all` every known project's. `problems` hears what is unreadable."""
+    own = Holdings(sources).snapshot(problems)
+    if scope == "project":
+        return [own]
+    directories = [
+        *search.filter_values("dir", "all"),
+        *(found.item.cwd for found in sources.personal.unsaved()),
+    ]
+    roots = {sources.at(Path(directory)).project.root for directory in directories if directory}
+    found, taken = [own], {*own.saved, *own.unsaved}
+    # A renamed project claims the messages of its former name, so those that are gone come last.
+    for root in sorted(roots - {sources.project.root}, key=lambda root: (not os.path.isdir(root), root)):
+        snapshot = Holdings(sources.at(root)).snapshot(problems)
+        found.append(
+            snapshot._replace(
+                saved={id_: message for id_, message in snapshot.saved.items() if id_ not in taken},
+                unsaved={id_: message for id_, message in snapshot.unsaved.items() if id_ not in taken},
+                erased_saved=frozenset(),
+            )
+        )
+        taken.update(snapshot.saved, snapshot.unsaved)
+    return [snapshot for snapshot in found if not snapshot.is_empty]

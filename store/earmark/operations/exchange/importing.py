@@ -1,0 +1,150 @@
+"""Merging an export or a Keepwise database: checked whole, then written whole.
+
+No transaction spans the three stores. So what is to be merged is first put in the data folder, and if the
+process dies, the next start of earmark finishes the work.
+"""
+
+import contextlib
+import os
+from pathlib import Path
+
+from earmark.disk import files
+from earmark.disk.locks import locked
+from earmark.disk.salvage import is_database
+from earmark.errors import Busy, EarmarkError, Refused, StoreError, explain
+from earmark.operations.exchange import jsonl
+from earmark.operations.exchange.applying import apply
+from earmark.operations.exchange.holdings import Holdings
+from earmark.operations.exchange.merge import Merge
+from earmark.operations.exchange.report import Report
+from earmark.operations.exchange.snapshot import Snapshot
+from earmark.saved.contents import RAISE_THE_LIMIT
+from earmark.saved.store import size_of
+from earmark.search.engine import Search
+from earmark.sources import Sources
+from earmark.text.clean import counted
+
+
+class Import:
+    """`project` picks one project of an export, or one Keepwise workspace, to go into this project."""
+
+    def __init__(self, sources: Sources, search: Search, project: str | None = None) -> None:
+        self._sources = sources
+        self._search = search
+        self._project = project
+        self._top = str(Holdings(sources).top)
+        # Each with the root that it goes to.
+        self._snapshots: list[Snapshot] = []
+        self._left_out: list[str] = []
+        # How a Keepwise database's tables were understood.
+        self.mapping: list[str] = []
+
+    def read_file(self, path: Path) -> None:
+        if not is_database(path):
+            content = files.read_file(path, jsonl.MAX_BYTES, follow_symlink=True)
+            if content is None:
+                raise Refused(f"There is no file {path}. Check the path.")
+            self.read_export(content, str(path))
+            return
+        from earmark.operations.exchange.keepwise import Keepwise
+
+        keepwise = Keepwise(self._sources, path, self._project)
+        self._snapshots = [keepwise.snapshot()._replace(root=self._top)]
+        self.mapping, self._left_out = keepwise.mapping, keepwise.left_out
+
+    def read_export(self, content: bytes, name: str) -> None:
+        if len(content) > jsonl.MAX_BYTES:
+            raise Refused(f"{name} has more than {jsonl.MAX_BYTES:,} bytes. Export one project at a time.")
+        scope, snapshots = jsonl.read_export(content, name)
+        if self._project is not None:
+            wanted = os.path.normpath(self._project)
+            chosen = [each for each in snapshots if wanted in (each.root, os.path.basename(each.root))]
+            if len({each.root for each in chosen}) != 1:
+                roots = ", ".join(each.root for each in snapshots)
+                raise Refused(f"{name} has no single project {self._project!r}. Choose one of: {roots}.")
+            scope, snapshots = "project", chosen
+        self._snapshots = [
+            each._replace(root=self._top) if scope == "project" else self._placed(each) for each in snapshots
+        ]
+
+    def run(self, *, dry_run: bool) -> Report:
+        report = Report()
+        report.left_out += self._left_out
+        plans = [_plan(self._sources, snapshot) for snapshot in self._snapshots]
+        self._refuse_overflow(plans)
+        if dry_run or not any(plan.report.here.any for plan in plans):
+            for plan in plans:
+                report.add(plan.report)
+            return report
+        pending = self._sources.paths.pending_import
+        with locked(self._sources.paths, pending):
+            files.replace_file(pending, b"".join(jsonl.write_export("all", self._snapshots)))
+            try:
+                for number, plan in enumerate(plans):
+                    current = plan.merged_again() if number else plan
+                    report.add(apply(current, self._search, needs_room=True).report)
+            except Exception as error:
+                if report.here.any:
+                    cause = explain(error)
+                    raise StoreError(
+                        f"{cause} Some projects are merged; the next command tries the rest."
+                    ) from error
+                pending.unlink()
+                raise
+            pending.unlink()
+        return report
+
+    def _placed(self, snapshot: Snapshot) -> Snapshot:
+        """A project goes to its own folder, else to the one known project of that name."""
+        if os.path.isdir(snapshot.root):
+            return snapshot
+        name = os.path.basename(snapshot.root)
+        known = {self._top, *(directory.root for directory in self._sources.personal.directories())}
+        namesakes = [root for root in known if os.path.basename(root) == name and os.path.isdir(root)]
+        if len(namesakes) == 1:
+            return snapshot._replace(root=namesakes[0])
+        if snapshot.notes or snapshot.rows.records:
+            self._left_out.append(
+                f"The notes and records of {snapshot.root}, which is not on this machine. "
+                f"In the folder where they belong, import the file with `--project {snapshot.root}`."
+            )
+        return Snapshot(snapshot.root, snapshot.saved, snapshot.unsaved, snapshot.erased_saved)
+
+    def _refuse_overflow(self, plans: list[Merge]) -> None:
+        store = self._sources.saved
+        present = store.load().lines
+        known = {line.item.id for line in present}
+        gone = {line.item.id for plan in plans for line in plan.erased_lines}
+        new = [line for plan in plans for line in plan.lines if line.item.id not in known]
+        lines = [*(line for line in present if line.item.id not in gone), *new]
+        missing = sum(len(plan.without_room) for plan in plans)
+        if missing or (new and (len(lines) > store.limits.messages or size_of(lines) > store.limits.size)):
+            raise Refused(
+                f"{store.path} has no room for {counted(len(new) + missing, 'more saved message')}: its limit is "
+                f"{store.limits.messages:,} messages or {store.limits.size:,} bytes. Nothing was changed. "
+                f"Delete some, or {RAISE_THE_LIMIT}."
+            )
+
+
+def finish_interrupted(sources: Sources, search: Search) -> list[str]:
+    """Gives what the person should hear. An import whose process is alive is left to it."""
+    pending = sources.paths.pending_import
+    with contextlib.suppress(Busy, OSError), locked(sources.paths, pending, wait=0):
+        try:
+            if content := files.read_file(pending, jsonl.MAX_BYTES):
+                for snapshot in jsonl.read_export(content, str(pending)).snapshots:
+                    apply(_plan(sources, snapshot), search, needs_room=False)
+        except (EarmarkError, OSError) as error:
+            pending.unlink()
+            return [
+                f"An import was cut short and could not be finished: {explain(error)} Then import the file again."
+            ]
+        pending.unlink()
+    return []
+
+
+def _plan(sources: Sources, snapshot: Snapshot) -> Merge:
+    holdings = Holdings(sources)
+    if str(holdings.top) != snapshot.root:
+        holdings = Holdings(sources.at(Path(snapshot.root)), top=Path(snapshot.root))
+    return Merge(holdings, snapshot)

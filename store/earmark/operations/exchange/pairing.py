@@ -1,0 +1,76 @@
+"""What this machine remembers of a project's remote. It is in the data folder, so a clone cannot set it."""
+
+import contextlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from earmark.disk import files
+from earmark.disk.paths import Paths
+from earmark.disk.project import Project
+from earmark.errors import StoreError
+from earmark.item import derived_id
+from earmark.operations.exchange.snapshot import Base, NotesBase, NotesFile
+
+VERSION = 1
+_FOLDER = "sync"
+_MAX_BYTES = 256 * 1024 * 1024
+
+
+class Pairing(NamedTuple):
+    url: str
+    # The project's name in the remote.
+    name: str
+    # By the round that they belong to, oldest first: the one last fetched, and the one last pushed or tried.
+    bases: Mapping[str, Base]
+
+
+def pairing_file(paths: Paths, project: Project) -> Path:
+    return paths.data / _FOLDER / f"{derived_id(project.fingerprint() or project.root)}.json"
+
+
+def read_pairing(path: Path) -> Pairing | None:
+    content = files.read_file(path, _MAX_BYTES)
+    if content is None:
+        return None
+    try:
+        stored = json.loads(content)
+        if stored["version"] != VERSION:
+            raise StoreError(f"{path} was written by a newer earmark. Upgrade earmark.")
+        bases = {
+            token: Base(
+                frozenset(base["saved"]),
+                {
+                    NotesFile(*name): NotesBase(created, dict(digests))
+                    for name, created, digests in base["notes"]
+                },
+            )
+            for token, base in stored["bases"].items()
+        }
+        return Pairing(str(stored["url"]), str(stored["name"]), bases)
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        raise StoreError(
+            f"{path} is damaged. Delete it and name the remote again; no memory is in it."
+        ) from None
+
+
+def write_pairing(path: Path, pairing: Pairing) -> None:
+    bases = {
+        token: {
+            "saved": sorted(base.saved or ()),
+            "notes": [[name, *notes] for name, notes in base.notes.items()],
+        }
+        for token, base in pairing.bases.items()
+    }
+    files.make_private_folder(path.parent)
+    stored = {"version": VERSION, "url": pairing.url, "name": pairing.name, "bases": bases}
+    files.replace_file(path, json.dumps(stored).encode())
+
+
+def forget_bases(paths: Paths) -> None:
+    """After a repair, what is missing here was lost, and the next sync must not take it for deleted."""
+    for path in (paths.data / _FOLDER).glob("*.json"):
+        with contextlib.suppress(StoreError):
+            if pairing := read_pairing(path):
+                write_pairing(path, pairing._replace(bases={}))

@@ -1,0 +1,168 @@
+"""Exchanging a project's memory through a git remote: fetch, merge here, push what the remote lacks.
+
+Each push adds a random token, its round, to a list in the remote. A base counts only while its round is in
+that list, so a push that may or may not have arrived, or a remote that was reset, deletes nothing by mistake.
+"""
+
+import contextlib
+import os
+import re
+from typing import Any
+
+from earmark.disk.locks import locked
+from earmark.errors import Busy, EarmarkError, Refused
+from earmark.item import random_id
+from earmark.operations.exchange import jsonl
+from earmark.operations.exchange.applying import apply
+from earmark.operations.exchange.holdings import Holdings
+from earmark.operations.exchange.merge import Merge
+from earmark.operations.exchange.pairing import Pairing, pairing_file, read_pairing, write_pairing
+from earmark.operations.exchange.remote import (
+    BRANCH_PREFIX,
+    GitFailed,
+    Remote,
+    opened,
+    run_git,
+    without_credentials,
+)
+from earmark.operations.exchange.report import Changes, Report
+from earmark.operations.exchange.screening import refuse_secrets_in
+from earmark.operations.exchange.snapshot import Base, Snapshot
+from earmark.search.engine import Search
+from earmark.sources import Sources
+
+MEMORY_FILE = "memory.jsonl"
+ROUNDS_FILE = "rounds"
+MAX_ROUNDS = 10_000
+ATTEMPTS = 5
+
+_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}"
+
+
+class Sync:
+    """Whatever `run` raises, `received` says what has been merged here."""
+
+    def __init__(
+        self, sources: Sources, search: Search, remote: str | None = None, name: str | None = None
+    ) -> None:
+        self._sources = sources
+        self._search = search
+        self._pairing_file = pairing_file(sources.paths, sources.project)
+        known = read_pairing(self._pairing_file)
+        if remote is None and known is None:
+            raise Refused("Name a git remote the first time, as in `earmark sync git@host:you/memory.git`.")
+        if name is not None and not re.fullmatch(_NAME, name):
+            raise Refused("A project's name consists of up to 100 letters, digits, `-` and `_`.")
+        self._url = known.url if known and remote is None else self._address(remote or "")
+        self.name = name or (known.name if known else self._default_name())
+        self.received = Report()
+        self.sent = Changes()
+        # Set when the remote does not know this project: the names that it does know.
+        self.other_names: list[str] | None = None
+
+    @property
+    def remote(self) -> str:
+        return without_credentials(self._url)
+
+    @property
+    def branch(self) -> str:
+        return BRANCH_PREFIX + self.name
+
+    def run(self, *, dry_run: bool = False) -> None:
+        state = self._pairing_file
+        with (
+            locked(self._sources.paths, state),
+            opened(self._url, self.name, state.with_suffix(".git")) as remote,
+        ):
+            heads = remote.heads()
+            self.other_names = None if self.name in heads else sorted(heads)
+            for _ in range(ATTEMPTS):
+                head = remote.fetch() if self.name in heads else None
+                try:
+                    self._exchange(remote, head, dry_run)
+                    return
+                except GitFailed as error:
+                    with contextlib.suppress(GitFailed):
+                        heads = remote.heads()
+                    if heads.get(self.name) == head:
+                        raise EarmarkError(
+                            f"{self.remote} did not take the push. Nothing is lost: sync again once that is "
+                            f"put right. git says: {error}"
+                        ) from None
+        raise Busy(f"Other machines keep pushing to {self.remote}. Nothing is lost; sync again in a moment.")
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "remote": self.remote,
+            "name": self.name,
+            **self.received.to_json(),
+            "sent": self.sent.to_json(),
+        }
+
+    def _exchange(self, remote: Remote, head: str | None, dry_run: bool) -> None:
+        theirs, rounds = self._read(remote, head) if head else (Snapshot(), [])
+        known = read_pairing(self._pairing_file)
+        bases = [base for token, base in known.bases.items() if token in rounds] if known else []
+        merge = Merge(
+            Holdings(self._sources), theirs, base=bases[-1] if bases else Base(None), adopts_ids=True
+        )
+        if not dry_run:
+            merge = apply(merge, self._search, needs_room=False)
+        self.received.add(merge.report)
+        has_news, new_round = merge.outgoing != theirs, random_id()
+        if not dry_run:
+            kept = {token: merge.base_with(outgoing=False) for token in rounds[-1:]}
+            kept |= {new_round: merge.base_with(outgoing=True)} if has_news else {}
+            write_pairing(self._pairing_file, Pairing(self._url, self.name, kept))
+        if not has_news:
+            return
+        refuse_secrets_in(merge)
+        merge.there.any = True
+        if not dry_run:
+            contents = {
+                MEMORY_FILE: b"".join(jsonl.write_export("project", [merge.outgoing])),
+                ROUNDS_FILE: "".join(f"{token}\n" for token in [*rounds, new_round][-MAX_ROUNDS:]).encode(),
+            }
+            remote.push(head, contents, f"Sync {merge.there}")
+        self.sent = merge.there
+
+    def _read(self, remote: Remote, head: str) -> tuple[Snapshot, list[str]]:
+        content = remote.read(head, MEMORY_FILE)
+        place = f"{MEMORY_FILE} on the branch {self.branch} of {self.remote}"
+        snapshots = jsonl.read_export(content, place).snapshots if content is not None else []
+        if len(snapshots) != 1:
+            raise Refused(
+                f"The branch {self.branch} of {self.remote} holds something else than one project's memory, "
+                "and was left alone. Choose another with --name."
+            )
+        return snapshots[0], (remote.read(head, ROUNDS_FILE) or b"").decode("utf-8", "replace").split()
+
+    def _address(self, remote: str) -> str:
+        """A remote of the project's repository, a folder, or anything else that git takes."""
+        sources = self._sources
+        if not remote.strip() or remote.startswith("-"):
+            raise Refused(f"{remote!r} is no git remote. Give an address or a folder.")
+        relative_to = sources.cwd
+        if sources.project.git_dir:
+            with contextlib.suppress(GitFailed):
+                remote = os.fsdecode(run_git(sources.cwd, "remote", "get-url", "--", remote)).strip()
+                relative_to = sources.project.checkout
+        # As git decides: a colon before any slash makes it an address.
+        is_folder = ":" not in remote.partition("/")[0]
+        return os.path.abspath(relative_to / os.path.expanduser(remote)) if is_folder else remote
+
+    def _default_name(self) -> str:
+        """The first commit is the same in every clone, wherever it lies and whatever its origin is called."""
+        project = self._sources.project
+        if project.common_dir and (project.common_dir / "shallow").exists():
+            raise Refused(
+                "This is a shallow clone, which lacks the first commit that identifies a project. "
+                "Give --name, as `earmark sync` shows it on another machine."
+            )
+        if project.git_dir:
+            with contextlib.suppress(GitFailed):
+                first = run_git(
+                    self._sources.cwd, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--"
+                )
+                return first.decode()[:12]
+        return "-".join(re.findall("[A-Za-z0-9_]+", project.root.name)).strip("_-")[:100] or "project"

@@ -1,0 +1,145 @@
+"""Several computers, each a home folder with its own copy of one project."""
+
+from contextlib import contextmanager
+
+from earmark.disk.paths import Paths
+from earmark.memory import Memory
+from earmark.operations.doctor.checkup import check_up
+from earmark.operations.exchange import jsonl
+from earmark.operations.exchange.exporting import snapshots
+from earmark.operations.exchange.importing import Import
+from earmark.operations.exchange.sync import Sync
+from earmark.search.query import Query
+from support import world
+from support.saved import message
+
+
+class Machine:
+    """Each call opens the memory anew, as a command does."""
+
+    def __init__(self, home, folder="orchard", *, git=False):
+        self.home, self.cwd = home, home / folder
+        self.paths = Paths.inside(home)
+        self.cwd.mkdir(parents=True, exist_ok=True)
+        if git:
+            world.git_init(self.cwd)
+
+    @contextmanager
+    def memory(self, folder="."):
+        with Memory(self.cwd / folder, paths=self.paths) as memory:
+            yield memory
+
+    def run(self, *arguments, **options):
+        return world.earmark(*arguments, cwd=self.cwd, env={"HOME": str(self.home)}, **options)
+
+    @property
+    def notes(self):
+        return self.cwd / "pi.md"
+
+    @property
+    def database(self):
+        return self.cwd / ".pi/memory/earmark.sqlite"
+
+    def edit_notes(self, old, new):
+        assert old in self.notes.read_text()
+        self.notes.write_text(self.notes.read_text().replace(old, new))
+
+    def add(self, kind, text, folder=".", **options):
+        (self.cwd / folder).mkdir(exist_ok=True)
+        with self.memory(folder) as memory:
+            if kind == "saved":
+                return memory.saved.add(message(text, cwd=str(memory.cwd)), text)
+            if kind in ("fact", "lesson"):
+                return memory.records.remember(text, kind=kind, **options).item
+            if kind == "plan":
+                return memory.workspace.plans.create(text, **options).item
+            return memory.notes.add(kind, text)
+
+    def items(self, *kinds):
+        with self.memory() as memory:
+            return memory.search.find(Query("", "project", kinds, limit=1000)).items
+
+    def texts(self, *kinds):
+        return sorted(item.text for item in self.items(*kinds))
+
+    def state(self):
+        return sorted(
+            (item.id, item.text, item.status, item.key, item.tags, item.pinned) for item in self.items()
+        )
+
+    def item(self, words):
+        [item] = [item for item in self.items() if words in item.text]
+        return item
+
+    def change(self, action, words, *arguments):
+        """Calls a method of the records, or forgets or purges, on the item that has these words."""
+        item = self.item(words)
+        with self.memory() as memory:
+            return getattr(memory.removal if action in ("forget", "purge") else memory.records, action)(
+                item, *arguments
+            )
+
+    def trash(self):
+        with self.memory() as memory:
+            return sorted(item.text for item in memory.removal.trash())
+
+    def restore(self, words):
+        with self.memory() as memory:
+            [item] = [item for item in memory.removal.trash() if words in item.text]
+            return memory.removal.restore(item)
+
+    def set(self, name, value):
+        with self.memory() as memory:
+            memory.settings.set(name, value)
+
+    def export(self, scope="project"):
+        problems = []
+        with self.memory() as memory:
+            content = b"".join(jsonl.write_export(scope, snapshots(memory, memory.search, scope, problems)))
+        assert not problems
+        return content
+
+    def merge(self, source, *, dry_run=False, project=None):
+        """Imports an export's bytes, or a file."""
+        with self.memory() as memory:
+            job = Import(memory, memory.search, project)
+            job.read_export(source, "export.jsonl") if isinstance(source, bytes) else job.read_file(source)
+            return job.run(dry_run=dry_run)
+
+    def sync(self, remote=None, name=None, *, dry_run=False):
+        with self.memory() as memory:
+            sync = Sync(memory, memory.search, remote and str(remote), name)
+            sync.run(dry_run=dry_run)
+            return sync
+
+    def doctor(self, *, fix=False):
+        """What is still worth saying at the end, and the repairs."""
+        with self.memory() as memory:
+            findings, repairs = check_up(memory, memory.search, fix=fix)
+        return [finding for _, finding in findings if finding.level != "ok"], repairs
+
+    def stored(self):
+        """Each store's content, to tell whether anything changed."""
+        files = (self.notes, self.paths.pi_agent / "pi-recall.jsonl")
+        return [path.read_bytes() if path.exists() else None for path in files], self.export()
+
+
+def fill(machine):
+    """Something of every kind."""
+    machine.add("saved", "Prune pears in winter.")
+    machine.add("saved", "Mulch the nursery beds.", "nursery")
+    fact = machine.add("fact", "The press holds 40 litres.", key="press", tags=["cider"], pin=True)
+    machine.add("fact", "The press holds 60 litres.", key="press")
+    machine.add("lesson", "Net the cherries before June.")
+    machine.add("plan", "Replant the north slope", tasks=["Order rootstock", "Dig the holes"])
+    decision = machine.add("decision", "Graft onto quince\nIt keeps the trees small.")
+    machine.add("gotcha", "Late frost\nIt can come in May.")
+    machine.add("todo", "Sharpen the shears")
+    machine.add("todo", "Label the seedlings", "nursery")
+    machine.add("note", "The gate sticks in wet weather.")
+    machine.change("forget", machine.add("fact", "Wasps like the old shed.").text)
+    machine.change("forget", machine.add("saved", "An answer that was not worth keeping.").text)
+    machine.change("forget", machine.add("todo", "Paint the ladder").text)
+    with machine.memory() as memory:
+        memory.links.link(decision, fact, "depends_on", "sized together")
+    return machine
