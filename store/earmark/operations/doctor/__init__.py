@@ -1,0 +1,1 @@
+"""Checking the stores, and repairing them without dropping anything."""

@@ -1,0 +1,167 @@
+"""Noticing that a project's memory is gone, as after `git clean -fdx`, and bringing it back from the backups."""
+
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from itertools import zip_longest
+from pathlib import Path
+
+from earmark import clock
+from earmark.disk import database
+from earmark.disk.backups import Copy, lineage_of
+from earmark.disk.salvage import is_database, read_only
+from earmark.errors import EarmarkError, StoreError
+from earmark.notes.files import ARCHIVE_FOLDER
+from earmark.notes.page import Page
+from earmark.operations.doctor.finding import Finding
+from earmark.operations.exchange.applying import apply
+from earmark.operations.exchange.holdings import Holdings
+from earmark.operations.exchange.merge import Merge
+from earmark.operations.exchange.pairing import forget_bases
+from earmark.operations.exchange.snapshot import NotesFile, Snapshot
+from earmark.search.engine import Search
+from earmark.text.clean import counted
+from earmark.workspace.schema import APPLICATION_ID, MIGRATIONS
+from earmark.workspace.transfer import Rows, birthmark, read_rows, rows_of
+
+Lost = Sequence[tuple[Copy, Snapshot]]
+
+
+def check_losses(holdings: Holdings, search: Search) -> list[Finding]:
+    root, findings = holdings.sources.project.root, []
+    for lost in _generations(holdings):
+        if Merge(holdings, _together(lost)).report.here.any:
+            names = " and ".join(
+                f"{root / copy.original} (backup of {clock.to_local(copy.time)})" for copy, _ in lost
+            )
+            message = (
+                f"Lost or made anew, as by `git clean`: {names}. "
+                f"If that was meant, delete the copies in {lost[0][0].path.parent}."
+            )
+            findings.append(Finding("problem", message, partial(_restore, holdings, search, lost)))
+    return findings or [Finding("ok", "nothing that was backed up is missing")]
+
+
+def read_copy(holdings: Holdings, copy: Copy) -> Snapshot | None:
+    """None if it cannot be used."""
+    try:
+        if is_database(copy.path):
+            return Snapshot(rows=_rows_in(copy.path))
+        original = holdings.sources.project.root / copy.original
+        is_archive = original.parent.name == ARCHIVE_FOLDER
+        notes_path = original.parent if is_archive else original
+        page = Page(notes_path.parent / original.name, content=copy.path.read_bytes())
+        name = NotesFile(holdings.folder_of(notes_path), is_archive)
+        return None if page.is_blank else Snapshot(notes={name: page.document.text})
+    except (EarmarkError, OSError, sqlite3.Error, ValueError, TypeError):
+        return None
+
+
+def _rows_in(path: Path) -> Rows:
+    """Brought up to date in memory, since a copy may be from before a migration."""
+    with read_only(path) as stored, closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
+        stored.backup(connection)
+        database.migrate(connection, path, APPLICATION_ID, MIGRATIONS)
+        return read_rows(connection)
+
+
+def _generations(holdings: Holdings) -> Iterator[Lost]:
+    """The latest usable copy of each lineage that is gone. Files that went together come together."""
+    try:
+        present = {
+            (path.parent.name == ARCHIVE_FOLDER, lineage) for path, lineage in _lineages(holdings).items()
+        }
+    except StoreError:
+        # The check of that store says what comes first.
+        return
+    lost: dict[str, dict[str, tuple[Copy, Snapshot]]] = {}
+    for copy in holdings.backups.copies():
+        original = holdings.sources.project.root / copy.original
+        is_here = (original.parent.name == ARCHIVE_FOLDER, copy.lineage) in present
+        # A worktree's own notes go with the worktree, and a database that dbPath no longer names is not lost.
+        is_elsewhere = os.path.isabs(copy.original) and not original.parent.is_dir()
+        is_unused = original != holdings.sources.workspace.path and is_database(original)
+        known = lost.setdefault(copy.original, {})
+        if not copy.is_daily or is_here or is_elsewhere or is_unused or copy.lineage in known:
+            continue
+        if snapshot := read_copy(holdings, copy):
+            known[copy.lineage] = copy, snapshot
+    for generation in zip_longest(*(known.values() for known in lost.values())):
+        yield list(filter(None, generation))
+
+
+def _lineages(holdings: Holdings) -> dict[Path, str]:
+    """Of each file that is there now."""
+    pages = [
+        Page(path, is_archive=is_archive) for path in holdings.notes_paths for is_archive in (False, True)
+    ]
+    found = {page.path: lineage_of(page.front_matter.get("created")) for page in pages if not page.is_blank}
+    workspace = holdings.sources.workspace
+    with workspace.reading() as connection:
+        return found | ({workspace.path: lineage_of(birthmark(connection))} if connection else {})
+
+
+def _together(lost: Lost) -> Snapshot:
+    notes = {name: text for _, snapshot in lost for name, text in snapshot.notes.items()}
+    return Snapshot(
+        notes=notes, rows=next((snapshot.rows for _, snapshot in lost if any(snapshot.rows)), Rows())
+    )
+
+
+def _restore(holdings: Holdings, search: Search, lost: Lost) -> str:
+    """What was written since stays. The lost notes' ids come back, since links and other machines know those."""
+    sources = holdings.sources
+    forget_bases(sources.paths)
+    merge = apply(Merge(Holdings(sources), _together(lost), adopts_ids=True), search, needs_room=False)
+    present = set(_lineages(Holdings(sources)).values())
+    for copy, _ in lost:
+        if copy.lineage not in present and not merge.report.left_out:
+            holdings.backups.mark_restored(sources.project.root / copy.original, copy.lineage)
+    conflicts = [
+        f"Both versions of {found.where} are kept. {found.outcome}" for found in merge.report.conflicts
+    ]
+    left_out = [f"Left out: {remark}" for remark in merge.report.left_out]
+    return " ".join([f"Restored from the backups: {merge.report.here}.", *conflicts, *left_out])
+
+
+def check_backups(holdings: Holdings, search: Search) -> list[Finding]:
+    root, copies = holdings.sources.project.root, holdings.backups.copies()
+    latest = {(root / copy.original, copy.lineage): copy for copy in reversed(copies)}
+    try:
+        behind = [
+            path
+            for path, lineage in _lineages(holdings).items()
+            if _is_behind(holdings, path, latest.get((path, lineage)))
+        ]
+    except StoreError:
+        return [Finding("note", "None is made of a file that cannot be read.")]
+    findings = [
+        Finding("note", f"{path} has changes that no backup holds yet.", partial(_back_up, holdings, path))
+        for path in behind
+    ]
+    summary = (
+        f"{counted(len(copies), 'file')} in {holdings.backups.folder}" if copies else "nothing to back up yet"
+    )
+    return findings or [Finding("ok", summary)]
+
+
+def _is_behind(holdings: Holdings, path: Path, copy: Copy | None) -> bool:
+    if copy is None:
+        return True
+    if path != holdings.sources.workspace.path:
+        return copy.path.read_bytes() != path.read_bytes()
+    backed_up = read_copy(holdings, copy)
+    return backed_up is None or backed_up.rows != rows_of(holdings.sources.workspace)
+
+
+def _back_up(holdings: Holdings, path: Path) -> str:
+    workspace = holdings.sources.workspace
+    if path == workspace.path:
+        with closing(database.connect(path, create=False)) as connection:
+            holdings.backups.keep_database(path, connection, birthmark(connection), now=True)
+    else:
+        page = Page(path, content=path.read_bytes())
+        holdings.backups.keep_text(path, page.content or b"", page.front_matter.get("created"), now=True)
+    return f"Backed up {path}."
