@@ -180,3 +180,10 @@ def test_sample_quotes_and_matches(samples, memory):
         if len(query) <= 256:
             found = memory.search.find(Query(query, "all", ("saved",))).items
             assert set(ids) <= {item.id for item in found}, query
+
+
+def test_a_key_wins_over_an_id_that_starts_with_it(memory, project):
+    conversation(project, "some message")
+    key = memory.search.find(Query()).items[0].id[:2]
+    fact = memory.records.remember("The database is SQLite.", key=key).item
+    assert memory.lookup.item(key.upper()).id == memory.removal.find(key).id == fact.id

@@ -1,11 +1,14 @@
-"""From an id, or any unambiguous start of one, to the item."""
+"""From an id, any unambiguous start of one, or a key, to the item."""
 
+import contextlib
 from collections.abc import Iterator
 
+from earmark.errors import EarmarkError
 from earmark.item import KINDS, Item
 from earmark.search.engine import Search
 from earmark.search.query import Query
 from earmark.sources import Sources
+from earmark.text.clean import encodable
 from earmark.text.prefixes import only_match
 
 _CURATED_KINDS = tuple(kind for kind in KINDS if kind != "message")
@@ -28,8 +31,18 @@ class Lookup:
         # The usual case, a whole id from nearby, needs no look at transcripts or other projects.
         near = self._search.starting_with(wanted, Query("", "cwd", _CURATED_KINDS, for_model=for_model))
         yield [item for item in near if item.id == wanted]
+        # Before prefixes: the key `db` could also be the start of an id.
+        yield self._with_key(wanted, for_model)
         everywhere = Query("", "all", for_model=for_model)
         for spelling in dict.fromkeys((wanted, wanted.lower())):
             yield self._search.starting_with(spelling, everywhere)
         renamed = self._sources.workspace.alias(wanted.lower())
         yield [item for id_ in renamed for item in self._search.starting_with(id_, everywhere)]
+
+    def _with_key(self, key: str, for_model: bool) -> list[Item]:
+        workspace = self._sources.workspace
+        # An unusable database must not keep a message from being found; the search reports it.
+        with contextlib.suppress(EarmarkError):
+            if not for_model or self._sources.is_trusted(workspace.path):
+                return workspace.items("key = ? AND trashed IS NULL", encodable(key))
+        return []
