@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from earmark import clock
-from earmark.item import SHORT_ID_LENGTH, Item
+from earmark.item import RECORD_KINDS, SHORT_ID_LENGTH, Item
 from earmark.text.clean import counted, one_line, preview
 
 if TYPE_CHECKING:
@@ -195,9 +195,6 @@ def cleared(erasure: "Erasure") -> str:
 
 
 def clear_warning(counts: Mapping[str, int]) -> str:
-    kinds = ("fact", "lesson", "plan", "task", "handoff", "link")
-    doomed = ", ".join(counted(counts[kind], kind) for kind in kinds)
-    return (
-        f"This erases {doomed}, all progress, the trash and the history, for good. "
-        "pi.md and saved messages are spared."
-    )
+    doomed = [counted(counts[kind], kind) for kind in (*RECORD_KINDS, "link") if counts[kind]]
+    listed = ", ".join([*doomed, "the trash"])
+    return f"This erases {listed} and all history, for good. pi.md and saved messages are spared."

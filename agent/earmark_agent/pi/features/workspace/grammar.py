@@ -52,7 +52,7 @@ def run(name: str, forms: Sequence[Form], text: str) -> str:
 
 def usage(name: str, forms: Sequence[Form]) -> str:
     spelt = [f"/{name} {form.usage.replace('...', '')}".strip() for form in forms]
-    return "\n".join(f"{call:<36}  {form.meaning}" for call, form in zip(spelt, forms, strict=True))
+    return "\n".join(f"{call:<41}  {form.meaning}" for call, form in zip(spelt, forms, strict=True))
 
 
 def complete(forms: Sequence[Form], text: str) -> list[Completion]:

@@ -27,7 +27,7 @@ class MemoryForms:
         records, any_id = self._memory.records, [self._recent]
         return {
             "memory": [
-                Form("", "the state of this project's memory, and these commands", self._overview),
+                Form("", "these commands, and the state of this project's memory", self._overview),
                 Form("help", "list the commands", self._describe_all),
                 Form("status", "the state of this project's memory", self._status),
                 Form(
@@ -66,7 +66,7 @@ class MemoryForms:
         return self._memory.records.listed(*RECORD_KINDS, *NOTE_KINDS, limit=500)
 
     def _overview(self) -> str:
-        return f"{self._status()}\n\n{self._describe_all()}"
+        return f"{self._describe_all()}\n\n{self._status()}"
 
     def _status(self) -> str:
         memory = self._memory
