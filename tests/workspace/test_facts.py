@@ -226,4 +226,5 @@ def test_retrieval_goes_by_key_then_words_then_substring(memory, monkeypatch, ha
     assert best("where are the libraries kept?") == ["The packages folder holds 100% of the libraries"]
     assert best("POSITOR") == ["Use pnpm in this repository"]
     assert best("配置") == ["明天更新数据库配置"]
-    assert best("po_itor") == best("zebra") == best('NOT "') == []
+    assert best("%") == ["The packages folder holds 100% of the libraries"]
+    assert best("_") == best("zebra") == best('NOT "') == []
