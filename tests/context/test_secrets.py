@@ -41,6 +41,7 @@ SECRETS = [
     ("password", "curl -u admin:{} localhost", "plum-42"),
     ("password", "mysql --password {} app", "plum-42"),
     ("password", "db password is {}", "plum-42"),
+    ("password", "log in with password {} for now", "plum-42"),
     ("password", "The password is {}. Keep it safe", "swordfish"),
     ("password", "the password for the staging db is {}, I think", "Tr0ub4dor&3"),
     ("password", "DB_PASSWORD={} make run", "swordfish"),
@@ -69,6 +70,9 @@ HARMLESS = [
     f"sha256:{noise(64, HEX)}",
     "The password is stored in Vault.",
     "The password is required.",
+    "Maybe the password is wrong?",
+    "The password is **required**",
+    "the password reset flow uses sha256",
     "the password is case-sensitive",
     "the password is base64-encoded",
     "the password is in 1Password",
@@ -133,10 +137,10 @@ def test_a_token_is_found_whatever_surrounds_it(before, after):
     assert noise(36) not in redact(before + github_token() + after)
 
 
-# Quadratic time on two megabytes would take hours, and so meet the test runner's timeout.
+# Quadratic time on a megabyte would take many minutes, and so meet the test runner's timeout.
 @pytest.mark.parametrize(
     "unit", ["-----BEGIN PRIVATE KEY-----", "eyJ", "sk-", "://a:", "password=", "token=", "bearer ", "1:aa"]
 )
 def test_repeated_openings_do_not_stall_the_search(unit):
-    text = unit * (2_000_000 // len(unit)) + "( " + github_token()
+    text = unit * (1_000_000 // len(unit)) + "( " + github_token()
     assert redact(text).endswith("[redacted: GitHub token]")

@@ -57,7 +57,8 @@ def _is_token(match: re.Match[str]) -> bool:
     if re.search(_STAND_IN, value) or re.search(_CODE, value) or _entropy(value) < 2.5:
         return False
     has_digits = re.search(r"\d[A-Za-z]+\d|[a-z]\d+[A-Z]|[A-Z]\d+[a-z]|[A-Za-z][-_]?\d{3}", value)
-    return bool(has_digits or re.search(r"[a-z]{20}|(?:[a-z][A-Z]{1,3}[a-z]?){4}", value))
+    is_dense = len(value) >= 24 and _entropy(value) > 4.3
+    return bool(has_digits or is_dense or re.search(r"[a-z]{16}|\d{16}|(?:[a-z][A-Z]{1,3}[a-z]?){4}", value))
 
 
 def _is_long_key(match: re.Match[str]) -> bool:
@@ -83,15 +84,21 @@ def _is_password(match: re.Match[str]) -> bool:
         is_sentence = value.count(" ") > 4 or re.search(r"(?i)\bpassword\b|^\s|[:\s]$", value)
         is_name = match["quote"] == "`" and re.search(_CODE, value)
         return not (is_sentence or is_name or re.search(_ORDINARY_WORD, value))
-    if re.search(_CODE, value) or re.search(_ORDINARY_WORD, value):
+    word = value.rstrip("!?*")
+    if re.search(_CODE, value) or re.search(_ORDINARY_WORD, word):
         return False
-    if re.search(r"[\d!@#$%^&*+?]", value) or match["link"] == "=":
+    if re.search(r"[\d!@#$%^&*+?]", word) or match["link"] == "=":
         return True
     # A plain word is a password only where it ends the statement: "the password is on the wiki" goes on.
     ends_statement = re.match(r"[.!]?[ \t]*(?:[\r\n]|$)|\. ", match.string[match.end() : match.end() + 8])
     # Only English words can be told from passwords.
     is_english = match["link"].strip().lower() not in ("es", "est", "ist", "è", "é", "")
     return bool(ends_statement) and is_english and len(value) >= 6 and "_" not in value
+
+
+def _is_bare_password(match: re.Match[str]) -> bool:
+    """With no "is" or "=" before it, only a word that ends in digits is taken for one."""
+    return bool(re.fullmatch(r"[A-Za-z][\w-]{2,40}\d\d[!?#]?", match["value"])) and _is_password(match)
 
 
 _START = r"(?<![A-Za-z0-9_-])"
@@ -164,6 +171,7 @@ RULES = (
         r"""(?<=\s)(?:-u ?|--user[ =])["']?[\w.@-]{1,100}+:(?P<value>[^\s"']{4,}+)""",
         _is_url_password,
     ),
+    Rule("password", "password ", rf"(?i)password(?P<link> ){_PASSWORD}", _is_bare_password),
     Rule("password", "--pass", rf"--pass(?:word|phrase)(?P<link> )(?!-){_PASSWORD}", _is_password),
     Rule(
         "password",
