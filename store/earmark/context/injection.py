@@ -90,13 +90,14 @@ class Context:
         if intent.resume != "no":
             entries += self._resuming(intent, min(room, limit or room), weigh)
         if intent.subject:
-            query = _READABLE._replace(text=intent.subject, kinds=RECALLED_KINDS, limit=4 * MOST_RECALLED)
+            query = _READABLE._replace(text=intent.subject, kinds=RECALLED_KINDS, limit=3 * MOST_RECALLED)
             entries += [make_entry(item, reason) for item, reason in relevant(self._search.ask(query))]
         return _fitted(_unseen(entries, seen), room, limit, weigh)
 
     def _briefing_entries(self) -> Iterator[Entry]:
         if scope := self._scope():
-            yield make_entry(scope, "the project's scope", "project scope")
+            untitled = scope._replace(text=scope.text.removeprefix(scope.details.get("title", "")))
+            yield make_entry(untitled, "the project's scope", "project scope")._replace(item=scope)
         yield from self._language_entries()
         yield from self._plan_entries()
         yield from (make_entry(item, "pinned", f"pinned {item.kind}") for item in self._pinned())

@@ -1,5 +1,7 @@
 """The sessions that still owe a handoff. One that is killed stays listed, and so is found later."""
 
+import contextlib
+
 from earmark.context.session_files import SessionFiles
 from earmark.item import derived_id
 from earmark.sources import Sources
@@ -17,4 +19,6 @@ def expect_handoff(sources: Sources) -> None:
     if live and live.file and sources.settings["workspace.enabled"]:
         sessions = unfinished_sessions(sources)
         if sessions.get(live.agent, live.id).get("file") != live.file:
-            sessions.put(live.agent, live.id, file=live.file, cwd=str(sources.cwd), stamp="")
+            # A full disk must not cost the prompt its recall.
+            with contextlib.suppress(OSError):
+                sessions.put(live.agent, live.id, file=live.file, cwd=str(sources.cwd), stamp="")

@@ -63,7 +63,7 @@ def answer(library: Library, reach: Reach) -> list[Scored]:
         for word, _, _ in wanted
     }
     total = sum(weights.values())
-    scores = {}
+    scores: dict[tuple[Shelf, int], float] = {}
     for part in reach.parts:
         shelf = part.shelf
         if isinstance(shelf, HistoryShelf):
@@ -80,7 +80,7 @@ def answer(library: Library, reach: Reach) -> list[Scored]:
     answers = []
     for item in library.items(reversed(hits.values()), reach.query):
         # A message that is saved comes back as its saved copy.
-        hit = hits.get(item.id) or hits.get(item.message_id)
+        hit = hits.get(item.id) or hits.get(item.message_id or "")
         if hit is None:
             continue  # Another process has just put something else in its place.
         shelf, place = hit

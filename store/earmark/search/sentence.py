@@ -2,6 +2,7 @@
 
 import re
 import time
+from functools import lru_cache
 from typing import NamedTuple
 
 from earmark import clock
@@ -76,6 +77,7 @@ def _unspaced_pieces(run: str) -> list[str]:
     return pieces
 
 
+@lru_cache(maxsize=4096)
 def is_common(word: str) -> bool:
     """Whether the word could turn up in a prompt about anything."""
     if len(word) == 1 or word in SMALL_TALK or word in COMMON_WORDS or (word.isdigit() and len(word) < 3):

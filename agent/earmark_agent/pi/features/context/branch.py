@@ -36,7 +36,8 @@ def read_branch(branch: Sequence[Record]) -> Heard:
     if compacted is not None:
         since, first_kept = compacted, branch[compacted].get("firstKeptEntryId")
         kept = next((at for at in range(compacted) if branch[at].get("id") == first_kept), compacted)
-    briefing, recalled, last_turn = Briefing("", {}), {}, None
+    briefing, last_turn = Briefing("", {}), None
+    recalled: dict[str, str] = {}
     for at, entry in enumerate(branch[kept:], kept):
         if entry.get("customType") == MESSAGE_TYPE:
             details = mapping(entry.get("details") or entry.get("data"))
