@@ -204,10 +204,6 @@ class Workspace:
         condition += " AND coalesce(session = ?, ? IS NULL) ORDER BY time DESC, rowid DESC LIMIT ?"
         return self.items(condition, *kinds, session, session, limit)
 
-    def pinned(self) -> list[Item]:
-        """Oldest first. Those of pi.md show in `annotated`."""
-        return self.items(f"pinned AND {STANDALONE} AND {LIVE} ORDER BY time, id")
-
     def annotated(self, entries: Sequence[Item]) -> list[Item]:
         """Adds to pi.md entries what their stand-ins know: pin, tags, maker and branch."""
         stand_ins: dict[str | None, Record] = {}
