@@ -5,30 +5,40 @@ from importlib import import_module
 from earmark.memory import Memory
 from earmark.text.translate import use_language
 from earmark_tui.request import Outcome, Request
+from earmark_tui.shell.app import App, import_toolkit
 from earmark_tui.shell.terminal import Terminal
 
-_FIRST_FRAME_MODULES = (
-    *("earmark_tui.shell.app", "earmark_tui.program", "earmark.notes.store", "earmark.saved.store"),
-    *("earmark.workspace.store", "earmark.search.engine", "earmark.search.background"),
-    *("earmark.operations.removal", "earmark.operations.saving", "earmark.operations.quoting"),
+_NEEDED_SOON = (
+    *("notes.store", "notes.page", "notes.entries", "saved.store", "workspace.store"),
+    *("search.engine", "search.background", "operations.removal", "operations.saving", "operations.quoting"),
 )
 
 
 def preload() -> None:
-    """Pays for the imports ahead of time, without touching the terminal or any store."""
-    for name in _FIRST_FRAME_MODULES:
+    """Pays for imports and patterns ahead of time, without touching the terminal or any store."""
+    from earmark.item import Item
+    from earmark.search.marks import excerpt
+    from earmark.search.syntax import parse
+    from earmark_tui.text.document import Document
+
+    for name in (*(f"earmark.{name}" for name in _NEEDED_SOON), "earmark_tui.program"):
         import_module(name)
+    sample = Document(Item("", "message", "- `é` **a**\n```\nb\n```"))
+    for line in range(len(sample.lines)):
+        sample.row(line, 0, 80)
+    excerpt(sample.item.text, (), 80)
+    parse("a")
+    import_toolkit()
 
 
 def pick(memory: Memory, request: Request) -> Outcome:
     """Raises Refused if there is no terminal, and SystemExit when a signal ends it."""
     with Terminal(memory.settings) as terminal:
         from earmark_tui.program import PickerProgram
-        from earmark_tui.shell.app import App
 
         use_language(memory.notes.language())
         app = App(terminal, request.typed)
         with PickerProgram(memory, request, app) as program:
             program.start()
-            app.run(program)
+            app.run(program, expects_mail=True)
         return program.outcome

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from wcwidth import wcwidth
-
 Fragment = tuple[str, str]
 Line = list[Fragment]
 
+# All that we draw with beyond ASCII. Each takes one cell.
+GLYPHS = "╭╮╰╯├└─│┃▌▏★●○◐✓✗⊘◆▸…·•↑↓→←█░›“”"
 # Terminals disagree on the width of joined emoji, skin tones and presentation selectors, but not on the
 # first emoji alone. Showing only that keeps columns aligned everywhere.
 _UNSTEADY = "\u200d[\u2190-\u2bff\U0001f000-\U0001faff]?|[\ufe0e\ufe0f\u20e3\xad\U0001f3fb-\U0001f3ff]"
@@ -21,7 +21,11 @@ def steady(text: str) -> str:
 @lru_cache(maxsize=8192)
 def char_width(char: str) -> int:
     # The two letters of a flag take one cell each, whatever wcwidth says of one alone.
-    return 1 if "\U0001f1e6" <= char <= "\U0001f1ff" else max(0, wcwidth(char))
+    if " " <= char <= "~" or char in GLYPHS or "\U0001f1e6" <= char <= "\U0001f1ff":
+        return 1
+    from wcwidth import wcwidth
+
+    return max(0, wcwidth(char))
 
 
 def text_width(text: str) -> int:

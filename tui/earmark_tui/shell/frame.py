@@ -1,10 +1,25 @@
 """One screenful, built from lines and boxes. It knows no terminal, so tests read it as text."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line
+
+
+class Program(Protocol):
+    """State that takes keys and draws itself. The screen is drawn again after each event."""
+
+    # Set it to end the program.
+    finished: bool
+
+    def draw(self, frame: "Frame") -> None: ...
+
+    def press(self, key: str) -> None:
+        """Takes a key by its name in `keynames`."""
+
+    def paste(self, text: str) -> None:
+        """Takes text as it came, control codes and all; `Field.insert` cleans it."""
 
 
 class Area(NamedTuple):

@@ -3,15 +3,22 @@
 import contextlib
 import os
 import signal
+import sys
 import termios
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 from types import FrameType, TracebackType
 
 from earmark.disk.settings import Settings
 from earmark.errors import Refused
+from earmark_tui.shell.frame import Frame
 from earmark_tui.shell.theme import Theme
 
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+# The alternate screen and bracketed paste; no wrapping, so that the last cell does not scroll.
+_TAKE_SCREEN = "\x1b[?1049h\x1b[?2004h\x1b[?7l"
+_GIVE_SCREEN_BACK = "\x1b[0m\x1b[?7h\x1b[?2004l\x1b[?25h\x1b[?1049l"
 _ASK_BACKGROUND = "\x1b]11;?\x07"
 
 
@@ -31,8 +38,8 @@ class Terminal:
             for number in ENDING_SIGNALS:
                 undo.callback(signal.signal, number, signal.signal(number, _end))
             self._modes = termios.tcgetattr(self.input)
-            undo.callback(self._restore_modes)
-            self._go_raw()
+            undo.callback(self._give_back)
+            self._take()
             if self.theme.wants_probe:
                 self.write(_ASK_BACKGROUND)
             self._undo = undo.pop_all()
@@ -45,29 +52,53 @@ class Terminal:
 
     def write(self, text: str) -> None:
         with open(self.output, "wb", closefd=False) as file:
-            file.write(text.encode())
+            file.write(text.encode(sys.getfilesystemencoding(), "replace"))
+
+    def read(self) -> bytes:
+        with contextlib.suppress(OSError):
+            if typed := os.read(self.input, 65536):
+                return typed
+        raise SystemExit(128 + signal.SIGHUP)
+
+    def size(self) -> tuple[int, int]:
+        columns, rows = os.get_terminal_size(self.output)
+        return columns or 80, rows or 24
+
+    def paint(self, frame: Frame) -> None:
+        """Writes a whole frame."""
+        pieces = ["\x1b[?25l"]
+        for y in range(frame.height):
+            pieces.append(f"\x1b[{y + 1}H")
+            for style, run in groupby(frame.cells(y), itemgetter(0)):
+                pieces += [self.theme.escape_code(style), "".join(map(itemgetter(1), run))]
+        if frame.cursor:
+            pieces.append(f"\x1b[{frame.cursor[1] + 1};{frame.cursor[0] + 1}H\x1b[?25h")
+        self.write("".join(pieces).translate(str.maketrans(self.theme.glyphs)) + "\x1b[0m")
 
     @contextlib.contextmanager
     def lent(self) -> Iterator[None]:
         """The terminal as the shell left it, for a child that gets Ctrl+C instead of us."""
         handlers = {number: signal.signal(number, _ignore) for number in (signal.SIGINT, signal.SIGQUIT)}
-        self._restore_modes()
+        self._give_back()
         try:
             yield
         finally:
-            self._go_raw()
+            self._take()
             for number, handler in handlers.items():
                 signal.signal(number, handler)
 
-    def _go_raw(self) -> None:
+    def _take(self) -> None:
         modes = termios.tcgetattr(self.input)
         modes[0] &= ~(termios.IXON | termios.IXOFF | termios.ICRNL | termios.INLCR | termios.IGNCR)
         modes[3] &= ~(termios.ECHO | termios.ICANON | termios.IEXTEN | termios.ISIG)
         modes[6][termios.VMIN] = 1
         termios.tcsetattr(self.input, termios.TCSANOW, modes)
+        self.write(_TAKE_SCREEN)
 
-    def _restore_modes(self) -> None:
-        # A terminal that has hung up has no modes left to restore.
+    def _give_back(self) -> None:
+        # A terminal that has hung up has nothing left to restore.
+        with contextlib.suppress(OSError):
+            self.write(_GIVE_SCREEN_BACK)
         with contextlib.suppress(termios.error):
             termios.tcsetattr(self.input, termios.TCSANOW, self._modes)
 

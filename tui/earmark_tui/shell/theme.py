@@ -5,6 +5,7 @@ import os
 import re
 
 from earmark.disk.settings import Settings
+from earmark_tui.shell.cells import GLYPHS
 
 # Each style on a dark background, on a light one, and where the background is unknown. The last uses the
 # terminal's own palette, which suits its background whatever that is.
@@ -24,9 +25,10 @@ _STYLES = {
     "cyan": ("#5fd7d7", "#008787", "ansicyan"),
     "purple": ("#d7afff", "#8700af", "ansimagenta"),
 }
-_ATTRIBUTES = ("bold", "italic", "underline", "strike", "reverse")
+_ATTRIBUTES = {"bold": "1", "italic": "3", "underline": "4", "reverse": "7", "strike": "9"}
+_PALETTE = ("ansired", "ansigreen", "ansiyellow", "ansiblue", "ansimagenta", "ansicyan")
 # Every glyph has a stand-in of the same width, so that layouts need not know.
-_ASCII = dict(zip("╭╮╰╯├└─│┃▌▏★●○◐✓✗⊘◆▸…·•↑↓→←█░›", "++++|`-|#>|**o~x-!^>~-*^v><#.>", strict=True))
+_ASCII = dict(zip(GLYPHS, '++++|`-|#>|**o~x-!^>~-*^v><#.>""', strict=True))
 _BACKGROUND_REPLY = r"\x1b\]11;rgba?:(\w+)/(\w+)/(\w+)[^\x07\x1b]*(?:\x07|\x1b\\)"
 
 
@@ -36,15 +38,15 @@ class Theme:
         # "dark", "light", or None until the terminal has said which.
         self.background: str | None = None if chosen == "auto" else chosen
         self._has_colour = not os.environ.get("NO_COLOR")
+        self._is_console = os.environ.get("TERM", "").startswith(("linux", "vt", "ansi"))
         self._hint = _background_from(os.environ.get("COLORFGBG", ""))
-        is_plain = os.environ.get("TERM", "").startswith(("vt", "ansi")) or locale.getencoding() != "UTF-8"
+        is_plain = self._is_console or locale.getencoding().upper() != "UTF-8"
         self.glyphs = _ASCII if settings["picker.ascii"] or is_plain else {}
 
     @property
     def wants_probe(self) -> bool:
         """Whether to ask the terminal for its background. Consoles print the question instead."""
-        is_console = os.environ.get("TERM", "").startswith(("linux", "vt", "ansi", "dumb"))
-        return self.background is None and self._has_colour and not is_console
+        return self.background is None and self._has_colour and not self._is_console
 
     def take_reply(self, typed: str) -> str:
         """Learns the background from the terminal's answer, and returns the input without it."""
@@ -60,6 +62,28 @@ class Theme:
         background = (self.background or self._hint) if self._has_colour else None
         column = ("dark", "light", None).index(background)
         return " ".join(name if name in _ATTRIBUTES else _STYLES[name][column] for name in style.split())
+
+    def escape_code(self, style: str) -> str:
+        """The same as an SGR sequence, for frames that are painted before prompt_toolkit is there."""
+        codes = ["0"]
+        for word in self.resolve(style).split():
+            if word in _ATTRIBUTES:
+                codes.append(_ATTRIBUTES[word])
+            elif self._has_colour and word in _PALETTE:
+                codes.append(str(31 + _PALETTE.index(word)))
+            elif self._has_colour and not self._is_console:
+                codes.append(f"{48 if word.startswith('bg:') else 38};5;{_palette_number(word[-6:])}")
+        return f"\x1b[{';'.join(codes)}m"
+
+
+def _palette_number(colour: str) -> int:
+    """Every colour above is one of xterm's 256: a grey, or a point of its cube."""
+    red, green, blue = bytes.fromhex(colour)
+    if red == green == blue:
+        return 232 + (red - 8) // 10
+    return 16 + sum(
+        weight * max(0, (level - 55) // 40) for weight, level in ((36, red), (6, green), (1, blue))
+    )
 
 
 def _background_from(colours: str) -> str | None:

@@ -1,0 +1,181 @@
+"""The real command in a pseudo-terminal: whole flows, and the state that the terminal is left in."""
+
+import base64
+import re
+import signal
+import subprocess
+
+import pytest
+
+from earmark.search.query import Query
+from support import world
+from support.sessions import conversation
+from support.world import EARMARK
+
+
+@pytest.fixture
+def picker(terminal):
+    def start(*arguments, **options):
+        return terminal(EARMARK, *arguments, **{"stdout": subprocess.PIPE} | options)
+
+    return start
+
+
+def result(app, status=0):
+    assert app.wait_exit() == status, app.text()
+    assert app.is_sound()
+    return app.process.stdout.read().decode() if app.process.stdout else None
+
+
+def test_keys_typed_before_the_first_index_exists_quote_to_a_pipe(picker, talk):
+    app = picker(stdin=subprocess.DEVNULL)
+    app.type("nfs\r\r")
+    quote = result(app)
+    assert quote == world.earmark("quote", world.earmark_json("search", "nfs")[0]["id"]).stdout
+    assert "Does WAL work on NFS?" in quote
+
+
+def test_saving_unsaving_and_undo_reach_the_file(picker, talk, saved_texts):
+    app = picker("pick", "writers", "overlap")
+    app.wait_for("journal_mode", "1 of 1")
+    app.press("ctrl+s")
+    app.wait_for("Saved.", "★")
+    assert len(saved_texts()) == 1
+    app.press("ctrl+d")
+    app.wait_for("Unsave this message?")
+    app.press("y")
+    app.wait_for("Unsaved. Ctrl+Z undoes it.")
+    assert saved_texts() == []
+    app.press("ctrl+z", "escape")
+    assert result(app, 130) == "" and len(saved_texts()) == 1
+
+
+def test_from_a_conversation_to_a_passage_a_lesson_and_its_links(picker, talk, memory, program, home):
+    program("pi", f"test -t 0 && test -t 1 && stty -a > {home}/modes")
+    app = picker()
+    app.type("nfs")
+    app.press("alt+c", "left", "]")
+    app.wait_for("Conversation", "lines 4-5")
+    app.press("ctrl+r", "tab")
+    app.type("  # always")
+    app.press("ctrl+s")
+    app.wait_for("Stored: lesson")
+    [lesson] = memory.search.find(Query(kinds=("lesson",))).items
+    assert lesson.text.endswith('journal_mode=wal")  # always')
+    app.press("l")
+    app.wait_for("← derived from  lesson")
+    app.press("M")
+    app.wait_for("flowchart LR")
+    app.press("q", "q", "r", "y")
+    app.wait(lambda: (home / "modes").exists() and "Conversation" in app.text(), "the agent to come and go")
+    assert re.search(r"(?<!-)icanon", world.wait_until((home / "modes").read_text))
+    app.press("m", "m", "enter")
+    assert re.findall(r'role="(\w+)"', result(app)) == ["assistant", "user"]
+
+
+def test_correcting_tasks_the_trash_and_what_the_agent_sees(picker, memory, program, project):
+    memory.records.remember("Deploy with the blue script")
+    memory.records.create("todo", "Write the docs")
+    program("change", 'echo "Deploy with the green script" > "$1"')
+    app = picker("--view", "memory", env={"EDITOR": "change"})
+    app.wait_for("blue script")
+    app.press("ctrl+x", "E")
+    app.wait_for("Stored: fact", "green script")
+    app.press("alt+w")
+    app.type("how do we deploy?")
+    app.wait_for("recall", "<memory>")
+    app.press("down", "ctrl+d", "y")
+    app.wait_for("The model is told nothing.")
+    app.press("alt+z")
+    app.wait_for("Trash", "green script")
+    app.press("r", "q", "ctrl+g", "ctrl+t", "end", "ctrl+x", "x")
+    app.wait_for("1/1")
+    assert "[x] Write the docs" in (project / "pi.md").read_text()
+    assert "green" in memory.context.preview("how do we deploy?").text
+    app.press("f1")
+    app.type("status\r")
+    app.wait_for("0 of 200 messages")
+    app.press("ctrl+c")
+    result(app, 130)
+
+
+def test_changes_from_elsewhere_appear_and_the_selection_stays(picker, talk, memory):
+    app = picker()
+    app.wait_for("1 of 4")
+    app.press("down")
+    app.wait_for("2 of 4")
+    talk.user("A brand new prompt")
+    memory.records.remember("A brand new fact")
+    app.wait_for("A brand new prompt", "A brand new fact", "4 of 6")
+    app.press("alt+enter")
+    assert "Does WAL work on NFS?" in result(app)
+
+
+def test_the_wheel_and_clicks_work_and_the_background_is_asked_for(picker, talk):
+    app = picker()
+    app.wait_for("1 of 4")
+    app.wait(lambda: b"\x1b[?1006h" in app.raw, "mouse reporting")
+    assert b"\x1b]11;?\x07" in app.raw
+    app.type("\x1b]11;rgb:ffff/ffff/ffff\x1b\\" + "\x1b[<65;10;6M")
+    app.wait(lambda: app.screen.buffer[4][20].bg == "e4e4e4", "a light second row")
+    assert app.lines()[1] == " Search:"
+    app.type("\x1b[<0;20;7M\x1b[<0;20;7m")
+    app.wait_for("4 of 4")
+    app.press("ctrl+q")
+    assert "Where should tasks live?" in result(app)
+
+
+def test_control_codes_resizing_and_no_colour_leave_the_screen_whole(picker, project):
+    name = "あ" * 80 + "👨‍👩‍👧‍👦"
+    conversation(project, f"👨‍👩‍👧‍👦 ⚠️ evil \x1b]0;title\x07\x1b[2J\x9b\u202e text \ud83d {name}").name(name)
+    app = picker(env={"NO_COLOR": "1"})
+    app.paste("evil\x1b\x07\ntext")
+    for columns, rows in ((120, 30), (30, 20), (40, 10)):
+        app.resize(columns, rows)
+
+        def is_whole(columns=columns, rows=rows):
+            edge = [app.screen.buffer[y][columns - 1].data for y in range(2, rows - 1)]
+            return edge[0] == "╮" and edge[-1] == "╯" and set(edge) <= set("╮│┃╯") and "1 of 1" in app.text()
+
+        app.wait(is_whole, f"straight borders at {columns} columns")
+    assert "▌" in app.text() and "evil" in app.lines()[1]
+    assert not re.search(rb"\x1b\]0;|\xc2\x9b|\xe2\x80\xae|[34]8;5;", app.raw)
+    app.press("alt+enter")
+    assert "evil \x1b]0;title" in result(app)
+
+
+@pytest.mark.parametrize(
+    ("number", "sign"), [(signal.SIGTERM, b"\x1b[?1049h"), (signal.SIGHUP, b"\x1b[?1006h")]
+)
+def test_a_signal_early_or_late_leaves_a_sound_terminal(picker, number, sign):
+    app = picker()
+    app.wait(lambda: sign in app.raw, "the start")
+    app.process.send_signal(number)
+    result(app, 128 + number)
+
+
+def test_the_demo_touches_nothing_and_its_quote_goes_to_the_clipboard(picker, home, tmp_path):
+    before = sorted(home.rglob("*"))
+    app = picker("--demo", stdout=None, env={"TMPDIR": str(tmp_path), "LC_ALL": "C"})
+    app.type("flaky upload")
+    app.wait_for("Why is the upload test flaky?", "+--")
+    app.press("alt+enter")
+    result(app)
+    assert "Sent to the terminal (OSC 52)" in app.text()
+    assert b"upload test flaky" in base64.b64decode(re.search(rb"\x1b\]52;c;(.*)\x07", app.raw)[1])
+    assert sorted(home.rglob("*")) == before and list(tmp_path.glob("earmark-demo-*")) == []
+
+
+def test_looking_leaves_no_litter_in_a_project(picker, project):
+    world.git_init(project)
+    (project / "web").mkdir()
+    app = picker(cwd=project / "web")
+    app.press(*["ctrl+t"] * 6, "alt+w", "ctrl+g", "alt+z")
+    app.wait_for("The trash is empty.")
+    app.press("ctrl+c")
+    result(app, 130)
+    assert world.git(project, "status", "--ignored", "--porcelain") == ""
+
+
+def test_without_a_terminal_it_says_what_to_use():
+    assert "earmark search" in world.earmark("pick", status=2).stderr
