@@ -7,7 +7,6 @@ from pathlib import Path
 
 from earmark.disk.project import Project, find_project
 
-_GIT_SECONDS = 5
 # Versions 2 and 3 hold each path whole; version 4 compresses them.
 _PLAIN_HEADERS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")
 _EXTENDED_FLAG = 0x4000
@@ -80,19 +79,7 @@ def _holds(index: bytes | mmap.mmap, name: bytes) -> bool:
 
 
 def _ask_git(checkout: Path, name: str, ignores_case: bool) -> bool:
-    import subprocess
+    from earmark.disk.git import ask_git  # It imports subprocess, which is slow to load.
 
-    pathspec = f":(literal{',icase' if ignores_case else ''}){name}"
-    # Inside a git hook, GIT_DIR and its kin would point git at another repository.
-    environment = {key: value for key, value in os.environ.items() if not key.startswith("GIT_")}
-    try:
-        done = subprocess.run(
-            ["git", "-c", "core.fsmonitor=false", "-C", checkout, "ls-files", "--", pathspec],
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_GIT_SECONDS,
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return True
-    return bool(done.returncode or done.stdout)
+    done = ask_git(checkout, "ls-files", "--", f":(literal{',icase' if ignores_case else ''}){name}")
+    return done is None or bool(done.returncode or done.stdout)
