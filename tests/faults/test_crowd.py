@@ -5,7 +5,6 @@ EARMARK_THOROUGH=1 makes it 10,000 operations.
 
 import contextlib
 import json
-import os
 import random
 import re
 import subprocess
@@ -17,11 +16,11 @@ from itertools import count
 import pytest
 
 from earmark.memory import Memory
+from support.faults import THOROUGH
 from support.furnished import damaged_databases, everything
 from support.host import BridgeError, StandIn
 from support.world import EARMARK, earmark, git_init
 
-THOROUGH = bool(os.environ.get("EARMARK_THOROUGH"))
 OPERATIONS = 10_000 if THOROUGH else 200
 WORKERS = 16
 KILL_CHANCE = 0.04

@@ -4,17 +4,15 @@ With EARMARK_THOROUGH=1 every step is tried. The short run keeps to those that p
 file's content, and leaves out the index and the backups.
 """
 
-import os
 import re
 
 import pytest
 
 from earmark.memory import Memory
-from support.faults import Saboteur, in_child
+from support.faults import THOROUGH, Saboteur, in_child
 from support.furnished import OPERATIONS, Snapshot, damaged_databases, furnish, leftovers, state
 from support.world import files_holding
 
-THOROUGH = bool(os.environ.get("EARMARK_THOROUGH"))
 ERASED_TEXTS = {"purge a fact": "8080", "purge a decision": "Two writers", "clear": "Fridays"}
 
 

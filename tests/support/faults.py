@@ -18,6 +18,9 @@ from typing import NamedTuple
 from earmark.errors import explain
 from support.world import lacking
 
+# Turns the short runs that suit CI into the full ones.
+THOROUGH = bool(os.environ.get("EARMARK_THOROUGH"))
+
 
 class Outcome(NamedTuple):
     result: object = None
