@@ -180,7 +180,7 @@ def test_substrings_serve_a_sqlite_without_fts5(project, monkeypatch):
         assert found(memory, "mode !travel") == found(memory, "wal mod") == ["Use WAL mode"]
         assert found(memory, "配置") == ["数据库配置"]
         assert len(found(memory, "")) == 3
-    assert [path.name for path in memory.paths.cache.glob("history*.sqlite")] == ["history-1-plain.sqlite"]
+    assert [path.stem.endswith("-plain") for path in memory.paths.cache.glob("history*.sqlite")] == [True]
 
 
 def test_another_thread_can_call_a_search_off(memory, project):

@@ -70,6 +70,7 @@ class CuratedShelf(Shelf):
                 if stamp != self._state(feed)[0]:
                     with database.transaction(self.connection):
                         self._read(feed)
+                        self.merge(fully=False)
                 problem = self._state(feed)[1]
             except (EarmarkError, OSError) as error:
                 # An unreadable file hides only its own items, and is tried again next time.

@@ -50,16 +50,23 @@ class Search:
         self._lock = threading.RLock()
         self._is_interruptible = False
         self._background: BackgroundIndexer | None = None
+        # The last reach, after all that it depended on.
+        self._typing: tuple[object, Reach] | None = None
 
     @_guarded
     def find(self, query: Query) -> Results:
         """Typed search: every term must match. An empty query lists the newest."""
-        return self._interruptibly(self._typed(query).find)
+        parsed = parse(query.text)
+        typed = TypedSearch(self._sources, self._library, self._reach_while_typing(query, parsed), parsed)
+        return self._interruptibly(typed.find)
 
     @_guarded
     def count(self, query: Query) -> int:
         """How many items `find` would give with no limit."""
-        return self._interruptibly(self._typed(query).count)
+        parsed = parse(query.text)
+        return self._interruptibly(
+            TypedSearch(self._sources, self._library, self._reach(query, parsed), parsed).count
+        )
 
     @_guarded
     def ask(self, query: Query) -> list[Scored]:
@@ -175,7 +182,7 @@ class Search:
     def stamp(self, scope: Scope = "cwd") -> object:
         """Differs from an earlier one if results in this scope may have changed. Cheap enough to poll."""
         self._library.refresh(scope)
-        return self._library.curated.version(), self._library.history.version(), self._library.hidden_ids()
+        return self._library.version()
 
     @_guarded
     def index_history(self, seconds: float | None = None) -> int:
@@ -258,9 +265,20 @@ class Search:
         with self._lock:
             self._library.close()
 
-    def _typed(self, query: Query) -> TypedSearch:
-        parsed = parse(query.text)
-        return TypedSearch(self._sources, self._library, self._reach(query, parsed), parsed)
+    def _reach_while_typing(self, query: Query, parsed: Parsed) -> Reach:
+        """A picker polls `stamp`, so a key need not look at every project's files again.
+
+        The same text twice is no key but a reload after some change, and sees everything fresh.
+        """
+        if not self._background or self._library.history.problem:
+            return self._reach(query, parsed)
+        last, basis = self._typing, (query._replace(text=""), parsed[2:5], self._sources.session)
+        if last and last[0] == (basis, self._library.version()) and last[1].query.text != query.text:
+            reach = last[1]._replace(query=last[1].query._replace(text=query.text))
+        else:
+            reach = self._reach(query, parsed)
+        self._typing = (basis, self._library.version()), reach
+        return reach
 
     def _reach(self, query: Query, parsed: Parsed) -> Reach:
         if unknown := set(query.kinds) - set(KINDS):

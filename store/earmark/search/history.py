@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from earmark.disk.paths import Paths, normalise
@@ -51,11 +52,13 @@ def message_item(agent: str, message: Message) -> Item | None:
 
 
 def in_conversation(item: Item, conversation: Conversation, entry: str, abandoned: bool) -> Item:
-    return item._replace(
-        cwd=conversation.cwd,
-        session=conversation.session,
-        session_name=conversation.name,
-        branch=conversation.branch,
+    return Item(
+        *item[:5],
+        conversation.cwd,
+        item.agent,
+        conversation.session,
+        conversation.name,
+        conversation.branch,
         status="abandoned" if abandoned else None,
         details={"entry": entry},
     )
@@ -78,21 +81,31 @@ class HistoryShelf(Shelf):
     def messages(self, places: Iterable[int], preferred: Iterable[str] = ()) -> dict[int, Item]:
         """Each as it stands in one conversation: one with a preferred facet, else active, else the first."""
         wanted = set(preferred)
-        found = {}
-        for place, item in self.items(places).items():
-            rows = self.connection.execute(
-                "SELECT facets, conversation, entry, abandoned FROM turns JOIN transcripts ON id = transcript "
-                "WHERE place = ? ORDER BY abandoned, key",
-                (place,),
-            ).fetchall()
-            if rows:
-                _, conversation, entry, abandoned = min(
-                    rows, key=lambda row: wanted.isdisjoint(row[0].split())
-                )
+        rows = self.connection.execute(
+            "SELECT place, documents.id, fields, body, transcripts.facets, "
+            "conversation, entry, abandoned, transcripts.key "
+            "FROM json_each(?) CROSS JOIN documents ON place = value CROSS JOIN turns USING (place) "
+            "CROSS JOIN transcripts ON transcripts.id = transcript",
+            (json.dumps(list(places)),),
+        )
+        found: dict[int, Item] = {}
+        ranks: dict[int, tuple[bool, bool, str]] = {}
+        for place, id_, fields, body, facets, conversation, entry, abandoned, key in rows:
+            rank = (wanted.isdisjoint(facets.split()), abandoned, key)
+            if rank <= ranks.setdefault(place, rank):
+                ranks[place] = rank
+                message = self._item(id_, fields, body)
                 found[place] = in_conversation(
-                    item, _conversation(conversation), json.loads(entry), abandoned
+                    message, _conversation(conversation), _unquoted(entry), abandoned
                 )
         return found
+
+    def _fields(self, item: Item) -> str:
+        return f"{item.time} {item.role} {item.agent}"
+
+    def _item(self, id_: str, fields: str, body: str) -> Item:
+        time, role, agent = fields.split(" ", 2)
+        return Item(id_, "message", body, int(time), role, None, agent)
 
     def original_text(self, id_: str) -> str | None:
         statement = "SELECT text FROM originals WHERE place IN (SELECT place FROM documents WHERE id = ?)"
@@ -159,7 +172,7 @@ class HistoryShelf(Shelf):
         ).fetchall()
         items = self.items(place for place, _, _ in rows)
         return [
-            in_conversation(items[place], indexed.conversation, json.loads(entry), abandoned)
+            in_conversation(items[place], indexed.conversation, _unquoted(entry), abandoned)
             for place, entry, abandoned in rows
             if place in items
         ]
@@ -177,8 +190,14 @@ _COLUMNS = "conversation, key, reader, turns, latest"
 
 def _indexed(row: Any) -> IndexedConversation:
     conversation, key, reader, turns, latest = row
-    return IndexedConversation(_conversation(conversation), json.loads(key), reader, turns, latest)
+    return IndexedConversation(_conversation(conversation), _unquoted(key), reader, turns, latest)
 
 
+def _unquoted(stored: str) -> str:
+    """Of a JSON string. Few have an escape."""
+    return json.loads(stored) if "\\" in stored else stored[1:-1]
+
+
+@lru_cache(maxsize=4096)
 def _conversation(stored: str) -> Conversation:
     return Conversation(*json.loads(stored))

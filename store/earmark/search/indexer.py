@@ -5,6 +5,7 @@ killed indexer loses only its batch, and several can run at once without reading
 """
 
 import json
+import math
 import os
 import re
 import sqlite3
@@ -35,6 +36,7 @@ _FIRST_BATCH = 200_000
 _LARGEST_BATCH = 4_000_000
 _BATCH_SECONDS = 1.0
 _POLL_MILLISECONDS = 200
+_INDEX_BYTES_PER_CHARACTER = 5
 
 
 class _Turn(NamedTuple):
@@ -53,11 +55,12 @@ class Indexer:
         self._readers = readers
         self._hidden = hidden
         self._cwd = cwd
+        self._characters_added = 0
         self._root_of = cache(lambda directory: json.dumps(str(find_project(Path(directory)).root)))
 
     def run(self, on_progress: Callable[[Progress], None] | None = None, seconds: float | None = None) -> int:
         """Returns how many transcripts were new, changed or gone. Stops early once `seconds` have passed."""
-        deadline = None if seconds is None else time.monotonic() + seconds
+        deadline = math.inf if seconds is None else time.monotonic() + seconds
         self._apply_hidden()
         known = dict(self._execute("SELECT key, stamp FROM transcripts"))
         changed = []
@@ -65,7 +68,7 @@ class Indexer:
             for transcript in reader.discover():
                 if known.pop(_quoted(transcript.key), None) != transcript.stamp:
                     changed.append((reader, transcript))
-        if deadline is not None:
+        if seconds is not None:
             # Hurried callers are agents' tools, which may lack the variables that name other agents' folders.
             known = {key: "" for key in known if not os.path.exists(json.loads(key).partition("#")[0])}
         if not changed and not known:
@@ -79,20 +82,28 @@ class Indexer:
                 on_progress(
                     total._replace(files_done=total.files - len(waiting), bytes_done=total.bytes - left)
                 )
-            if not (waiting or gone) or (deadline is not None and time.monotonic() > deadline):
-                return len(changed) + len(known)
+            if not (waiting or gone) or time.monotonic() > deadline:
+                break
             if self._try_to_begin():
-                try:
+                with self._shelf.connection:
                     self._store_batch(waiting, gone, size)
-                    self._execute("COMMIT")
-                except BaseException:
-                    self._shelf.connection.rollback()
-                    raise
                 gone, size = [], min(2 * size, _LARGEST_BATCH)
             else:
                 done = dict(self._execute("SELECT key, stamp FROM transcripts"))
                 waiting = deque(job for job in waiting if done.get(_quoted(job[1].key)) != job[1].stamp)
                 gone = [key for key in gone if key in done]
+        self._merge(deadline)
+        return len(changed) + len(known)
+
+    def _merge(self, deadline: float) -> None:
+        """A run that added much of the index leaves it in one piece; any other does one step of tidying."""
+        pages, page_size = self._execute("SELECT * FROM pragma_page_count, pragma_page_size").fetchone()
+        is_large = self._characters_added * _INDEX_BYTES_PER_CHARACTER * 4 > pages * page_size
+        has_more = True
+        # If another indexer is at work, that one will do it.
+        while has_more and time.monotonic() < deadline and self._try_to_begin():
+            with self._shelf.connection:
+                has_more = self._shelf.merge(fully=is_large) and is_large
 
     def _urgency(self) -> Callable[[tuple[Reader, Transcript]], tuple[bool, int]]:
         """This directory's first, going by the folder names that most agents derive from it; then the newest."""
@@ -229,6 +240,7 @@ class Indexer:
             Document(copies[0].item, _facets(copies[0].item, [facets_of(copy.transcript) for copy in copies]))
             for copies in new.values()
         ]
+        self._characters_added += sum(len(document.item.text) for document in documents)
         places.update(zip(new, self._shelf.add(documents), strict=True))
         self._shelf.connection.executemany(
             "INSERT INTO turns VALUES (?, ?, ?, ?, ?)",

@@ -77,6 +77,10 @@ class Library:
     def open_shelves(self) -> dict[str, Shelf]:
         return {name: shelf for name, shelf in list(vars(self).items()) if isinstance(shelf, Shelf)}
 
+    def version(self) -> object:
+        """Differs after any change to the shelves or to what is hidden."""
+        return [(shelf, shelf.version()) for shelf in (self.curated, self.history)], self.hidden_ids()
+
     def damaged_shelf(self) -> str | None:
         """Which one SQLite has just complained of. Only the curated one is small enough to check."""
         shelves = self.open_shelves()

@@ -21,10 +21,11 @@ from earmark.text.clean import encodable
 
 APPLICATION_ID = 0x45524D49
 # Part of each file's name. Raise it when the schema, the words or the places change.
-FORMAT = 1
+FORMAT = 2
 # A longer text is kept and quoted whole, but only found by its beginning.
 MAX_INDEXED_CHARACTERS = 1_000_000
 _OPENING_ATTEMPTS = 4
+_PAGES_PER_MERGE = 250
 
 _DOCUMENTS = (
     "CREATE TABLE documents (place INTEGER PRIMARY KEY, id TEXT NOT NULL, facets TEXT NOT NULL, "
@@ -34,6 +35,10 @@ _DOCUMENTS = (
 # Text arrives already cut into words, so the plain `ascii` tokenizer only has to split at spaces.
 _WORDS = (
     "CREATE VIRTUAL TABLE words USING fts5(text, content='', columnsize=0, tokenize=ascii, prefix='1 2 3')",
+    # Lets a whole batch gather in memory, so that it is written once and not merged again and again.
+    "INSERT INTO words (words, rank) VALUES ('hashsize', 32000000)",
+    "INSERT INTO words (words, rank) VALUES ('automerge', 16)",
+    "INSERT INTO words (words, rank) VALUES ('crisismerge', 32)",
     "CREATE VIRTUAL TABLE stems USING fts5(text, facets, content='', tokenize='porter ascii')",
     *vocabulary.SCHEMA,
 )
@@ -60,6 +65,8 @@ class Shelf:
         self.path = paths.cache / f"{name}-{FORMAT}{'' if self.has_words else '-plain'}.sqlite"
         self.problem: str | None = None
         self._inode: int | None = None
+        if name and self._inode_on_disk() is None:
+            self._remove_older_formats(name)
         self.connection = self._open_file() if name else self._prepared(_in_memory())
         self.vocabulary = vocabulary.Vocabulary(self.connection)
 
@@ -98,6 +105,13 @@ class Shelf:
                 raise
             on_failure.pop_all()
         return connection
+
+    def _remove_older_formats(self, name: str) -> None:
+        """They hold text that no purge would reach."""
+        for number in range(1, FORMAT):
+            for file in self._paths.cache.glob(f"{name}-{number}[.-]*"):
+                with contextlib.suppress(OSError):
+                    file.unlink()
 
     def _prepared(self, connection: sqlite3.Connection) -> sqlite3.Connection:
         database.migrate(connection, self.path, APPLICATION_ID, [self._schema])
@@ -151,7 +165,7 @@ class Shelf:
             body = encodable(item.text)
             # SQLite's LIKE stops at a NUL and folds only ASCII.
             is_plain = body.isascii() and "\0" not in body
-            row = (encodable(item.id), " ".join(facets), is_plain, item._replace(text="").pack(), body)
+            row = (encodable(item.id), " ".join(facets), is_plain, self._fields(item), body)
             place = max(ideals[number], place + 1)
             insert = "INSERT OR IGNORE INTO documents VALUES (?, ?, ?, ?, ?, ?)"
             while not self.connection.execute(insert, (place, *row)).rowcount:
@@ -206,6 +220,18 @@ class Shelf:
         self.connection.executemany("INSERT INTO stems (rowid, text, facets) VALUES (?, ?, ?)", entries)
         self.vocabulary.add(seen)
 
+    def merge(self, *, fully: bool) -> bool:
+        """One short step of joining the index's segments, each of which every word of a query must look into.
+
+        Returns whether there may be more to do. Unless `fully`, only segments of a like size are joined.
+        """
+        if not self.has_words:
+            return False
+        before = self.connection.total_changes
+        pages = -_PAGES_PER_MERGE if fully else _PAGES_PER_MERGE
+        self.connection.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (pages,))
+        return self.connection.total_changes - before > 1
+
     def scrub(self) -> None:
         """Makes the file forget the words of removed documents, which otherwise linger in the index."""
         execute = self.connection.execute
@@ -218,13 +244,20 @@ class Shelf:
                 self.vocabulary.add(t for (t,) in execute("SELECT term FROM terms WHERE term NOT LIKE '§%'"))
         database.empty_log(self.connection, self.path)
 
+    def _fields(self, item: Item) -> str:
+        """All that `_item` needs besides the id and the text."""
+        return item._replace(text="").pack()
+
+    def _item(self, id_: str, fields: str, body: str) -> Item:
+        return Item.unpack(fields)._replace(text=body)
+
     def _stored(self, places: Iterable[int]) -> Iterator[tuple[int, Item, str]]:
         for place in places:
             row = self.connection.execute(
-                "SELECT fields, body, facets FROM documents WHERE place = ?", (place,)
+                "SELECT id, fields, body, facets FROM documents WHERE place = ?", (place,)
             ).fetchone()
             if row:
-                yield place, Item.unpack(row[0])._replace(text=row[1]), row[2]
+                yield place, self._item(*row[:3]), row[3]
 
     def items(self, places: Iterable[int]) -> dict[int, Item]:
         return {place: item for place, item, _ in self._stored(places)}

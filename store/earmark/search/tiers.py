@@ -12,16 +12,12 @@
 Each tier's selection includes all before it, so the last one gives the count.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
+from earmark.search.forms import LEVELS, Forms
 from earmark.search.selection import Selection, all_of, any_of, phrase
 from earmark.search.shelf import Shelf
 from earmark.search.syntax import Term, make_term
-
-# Up to this length FTS5 has an index of prefixes.
-_INDEXED_PREFIX = 3
-_SHORTEST_INSIDE = 3
-_SHORTEST_TYPO = 4
 
 
 def without_excluded(selection: Selection, excluded: Sequence[Term], *, has_words: bool) -> Selection:
@@ -50,83 +46,71 @@ def relaxed(terms: Sequence[Term]) -> list[Term] | None:
 
 
 class Ladder:
-    """Yields each tier's selection for one shelf, or None where a tier adds nothing to the one before."""
+    """Yields each tier's selection for each shelf, or None where that adds nothing to the tiers before.
 
-    def __init__(self, shelf: Shelf, terms: Sequence[Term], base: Selection) -> None:
-        self._shelf = shelf
+    A term that no shelf holds as typed starts as loose as it must be, while the others are still strict. So
+    `thraed limit` gives "thread limit" before "thread limitations", and tiers that must be empty cost nothing.
+    """
+
+    def __init__(self, parts: Sequence[tuple[Shelf, Selection]], terms: Sequence[Term]) -> None:
         self._terms = [term for term in terms if term.words]
-        literal = [term.text for term in terms if term.has_signs or not shelf.has_words]
-        self._base = base._replace(literals=tuple(literal))
-        # What each term may be, as FTS5 phrases.
-        self._alternatives = [[phrase(t.words), *([phrase(t.parts)] if t.parts else [])] for t in self._terms]
-        self.marks = [term.text for term in terms] + [" ".join(t.parts) for t in terms if t.parts]
+        self._bases = [
+            base._replace(
+                literals=tuple(term.text for term in terms if term.has_signs or not shelf.has_words)
+            )
+            for shelf, base in parts
+        ]
+        self._has_words = all(shelf.has_words for shelf, _ in parts)
+        self.marks = [term.text for term in terms] + [" ".join(term.parts) for term in terms if term.parts]
+        self._shelves = [shelf for shelf, _ in parts]
 
-    def __iter__(self) -> Iterator[Selection | None]:
-        if not self._terms or not self._shelf.has_words:
-            yield self._base
+    def __iter__(self) -> Iterator[Sequence[Selection | None]]:
+        if not (self._terms and self._has_words and self._shelves):
+            yield self._bases
             return
-        self._shelf.vocabulary.refresh()
+        forms = self._forms()
+        floors = [_floor(of_term) for of_term in zip(*forms, strict=True)]
         all_words = [word for term in self._terms for word in term.words]
         self.marks.append(" ".join(all_words))
-        yield self._base._replace(match=phrase(all_words))
-        yield self._selection() if len(self._terms) > 1 or self._terms[0].parts else None
-        yield self._widened(self._completions)
-        yield self._widened(self._inside)
-        yield self._widened(lambda term: self._corrections(term, 1))
-        yield self._widened(lambda term: self._corrections(term, 2))
-        yield self._widened(self._spelt_out)
+        before = [""] * len(forms)
+        if not any(floors) and len(self._terms) + len(self._terms[0].parts) > 1:
+            yield [base._replace(match=phrase(all_words)) for base in self._bases]
+        for level in range(LEVELS):
+            matches = [_match(of_shelf, [max(level, floor) for floor in floors]) for of_shelf in forms]
+            yield [
+                base._replace(match=match) if match != earlier else None
+                for base, match, earlier in zip(self._bases, matches, before, strict=True)
+            ]
+            before = matches
 
-    def _selection(self) -> Selection:
-        return self._base._replace(match=all_of(map(any_of, self._alternatives)))
+    def widest(self) -> Sequence[Selection | None]:
+        """The last tier, which includes all the others; None for a shelf that can have no match."""
+        if not (self._terms and self._has_words):
+            return self._bases
+        matches = [_match(of_shelf, [LEVELS - 1] * len(of_shelf)) for of_shelf in self._forms()]
+        return [
+            base._replace(match=match) if match else None
+            for base, match in zip(self._bases, matches, strict=True)
+        ]
 
-    def _widened(self, expand: Callable[[Term], list[str]]) -> Selection | None:
-        grew = False
-        for term, alternatives in zip(self._terms, self._alternatives, strict=True):
-            known = set(alternatives)
-            new = [] if term.quoted else [option for option in expand(term) if option not in known]
-            alternatives += new
-            grew = grew or bool(new)
-        return self._selection() if grew else None
-
-    def _completions(self, term: Term) -> list[str]:
-        *first, last = term.words
-        if not term.text.endswith(last) or (term.is_unspaced and not last.isascii()):
-            return []
-        # FTS5 merges every completion's list before it answers; naming a few lets it stop early.
-        named = self._shelf.vocabulary.completions(last) if _INDEXED_PREFIX < len(last) < 20 else None
-        return [phrase(term.words) + "*"] if named is None else [phrase([*first, word]) for word in named]
-
-    def _inside(self, term: Term) -> list[str]:
-        first, *rest = term.words
-        if term.is_unspaced or not term.text.startswith(first):
-            return []
-        if rest:
-            # The literal check vouches for the start of `rc/app.py`.
-            return [phrase(rest) + "*"] if len("".join(rest)) >= _SHORTEST_INSIDE else []
-        long_enough = len(first) >= (_SHORTEST_INSIDE if first.isascii() else 2)
-        return [phrase([word]) for word in self._shelf.vocabulary.containing(first)] if long_enough else []
-
-    def _corrections(self, term: Term, edits: int) -> list[str]:
-        word = term.text
-        if not _is_plain_word(term) or len(word) < _SHORTEST_TYPO:
-            return []
-        # `sha256` and `sha512` are different things, not typos, as long as both exist.
-        if not word.isalpha() and word in self._shelf.vocabulary:
-            return []
-        return self._marked(self._shelf.vocabulary.corrections(word, edits))
-
-    def _spelt_out(self, term: Term) -> list[str]:
-        word = term.text
-        if not _is_plain_word(term) or not word.isalpha() or len(word) < 2:
-            return []
-        if set(word) & set("aeiou") and (len(word) < _SHORTEST_INSIDE or word in self._shelf.vocabulary):
-            return []
-        return self._marked(self._shelf.vocabulary.spelling_out(word))
-
-    def _marked(self, words: list[str]) -> list[str]:
-        self.marks += words
-        return [phrase([word]) for word in words]
+    def _forms(self) -> list[list[Forms]]:
+        for shelf in self._shelves:
+            shelf.vocabulary.refresh()
+        return [
+            [Forms(shelf.vocabulary, term, self.marks) for term in self._terms] for shelf in self._shelves
+        ]
 
 
-def _is_plain_word(term: Term) -> bool:
-    return len(term.words) == 1 and not term.has_signs and not term.is_unspaced and not term.text.isdigit()
+def _floor(on_each_shelf: Sequence[Forms]) -> int:
+    """The first level at which a term can match anything."""
+    return next((level for level in range(LEVELS) if any(forms.up_to(level) for forms in on_each_shelf)), 0)
+
+
+def _match(forms: list[Forms], levels: list[int]) -> str:
+    """Empty if some term has no form."""
+    groups = []
+    for of_term, level in zip(forms, levels, strict=True):
+        if not (alternatives := of_term.up_to(level)):
+            return ""
+        groups.append(any_of(alternatives))
+    return all_of(groups)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
 
 from earmark.item import SHORT_ID_LENGTH, Item
 from earmark.search.curated import CuratedShelf
@@ -65,11 +64,11 @@ class TypedSearch:
             return len(self.find().items)
         exact = exact_hits(self._parts, self._parsed.text)
         for terms in self._attempts():
-            total = len(exact)
-            for shelf, selection, skip in self._parts:
-                *_, widest = filter(None, Ladder(shelf, terms, selection))
-                total += shelf.count(widest, skip | _places_on(shelf, exact))
-            if total:
+            counts = (
+                shelf.count(widest, skip | _places_on(shelf, exact))
+                for shelf, widest, skip in self._widest(terms)
+            )
+            if total := len(exact) + sum(counts):
                 return total
         return len(self._loose([])) if self._parsed.text else 0
 
@@ -77,12 +76,17 @@ class TypedSearch:
         """What `count` counts, in no order."""
         hits = exact_hits(self._parts, self._parsed.text)
         for terms in self._attempts():
-            for shelf, selection, skip in self._parts:
-                *_, widest = filter(None, Ladder(shelf, terms, selection))
+            for shelf, widest, skip in self._widest(terms):
                 hits += [(shelf, place) for place in shelf.best(widest, _EVERYTHING, skip)]
             if hits:
                 return hits
         return self._loose([])
+
+    def _widest(self, terms: Sequence[Term]) -> list[Part]:
+        selections = Ladder([part[:2] for part in self._parts], terms).widest()
+        return [
+            part._replace(selection=own) for part, own in zip(self._parts, selections, strict=True) if own
+        ]
 
     def _attempts(self) -> list[Sequence[Term]]:
         return [self._parsed.terms, *filter(None, [relaxed(self._parsed.terms)])]
@@ -98,21 +102,21 @@ class TypedSearch:
         return sorted(hits, key=lambda hit: hit[1] & TIME_MASK, reverse=True)[:wanted]
 
     def _ranked(self, terms: Sequence[Term], wanted: int, known: list[Hit]) -> list[Hit]:
-        ladders = [Ladder(part.shelf, terms, part.selection) for part in self._parts]
+        ladder = Ladder([part[:2] for part in self._parts], terms)
         skips = [{*part.skip, *_places_on(part.shelf, known)} for part in self._parts]
         hits: list[Hit] = []
-        for selections in zip_longest(*ladders):
+        for selections in ladder:
             tier = []
             for part, selection, skip in zip(self._parts, selections, skips, strict=True):
                 places = part.shelf.best(selection, max(wanted - len(hits), 0), skip) if selection else []
                 skip.update(places)
-                tier += [(part in self._curated, place, part.shelf) for place in places]
+                tier += [(isinstance(part.shelf, CuratedShelf), place, part.shelf) for place in places]
             hits += [
                 (shelf, place) for _, place, shelf in sorted(tier, key=lambda hit: hit[:2], reverse=True)
             ]
             if len(hits) >= wanted:
                 break
-        self._marks += [mark for ladder in ladders for mark in ladder.marks]
+        self._marks += ladder.marks
         return hits
 
     def _loose(self, known: list[Hit]) -> list[Hit]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 
 _NON_ASCII = "[^\x00-\x7f]+"
 # Scripts written without spaces. Each character is a word, and a query of several is a phrase.
@@ -22,7 +23,11 @@ _ASCII_TO_WORDS = bytes(
 )
 _CAMEL_PART = re.compile("[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _SMALL_AFTER_CAPITALS = re.compile("[a-z0-9][A-Z]|[A-Z][A-Z][a-z][a-z]")
-_ASCII_KEEPING_CASE = bytes(byte if byte < 128 and chr(byte).isalnum() else 32 for byte in range(256))
+# `A` for a capital, `a` for a small letter or a digit, and a space for all else.
+_SHAPES = bytes(ord("A" if c.isupper() else "a" if c.isalnum() else " ") for c in map(chr, range(128))).ljust(
+    256
+)
+_HUMP = re.compile(b"A(?:(?<=aA)|Aaa)")
 
 
 def is_unspaced(character: str) -> bool:
@@ -85,7 +90,19 @@ def camel_parts(word: str) -> list[str]:
 def index_words(text: str) -> list[str]:
     """The words in order, then the parts of each camelCase word, so that phrases of either kind match."""
     found = words(text)
-    cased = text.encode("ascii", "replace").translate(_ASCII_KEEPING_CASE).decode().split()
-    for word in dict.fromkeys(w for w in cased if not (w.islower() or (w.istitle() and w.isalpha()))):
+    for word in dict.fromkeys(_with_inner_capitals(text)):
         found += camel_parts(word)
     return found
+
+
+def _with_inner_capitals(text: str) -> Iterator[str]:
+    """The words that may be camelCase. Searching the text's shape is far quicker than testing every word."""
+    shape = text.encode("ascii", "replace").translate(_SHAPES)
+    if b"aA" not in shape and b"AAaa" not in shape:
+        return
+    end = 0
+    for hump in _HUMP.finditer(shape):
+        if hump.start() >= end:
+            start, end = shape.rfind(b" ", 0, hump.start()) + 1, shape.find(b" ", hump.end())
+            end = len(shape) if end < 0 else end
+            yield text[start:end]

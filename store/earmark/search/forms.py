@@ -1,0 +1,107 @@
+"""What a typed term may stand for on one shelf, from the strictest reading to the loosest."""
+
+from earmark.search.selection import phrase
+from earmark.search.syntax import Term
+from earmark.search.vocabulary import LONGEST_WORD, Vocabulary
+
+# Whole, prefix, inside a word, one typo, two typos, letters in order.
+LEVELS = 6
+
+# Up to this length FTS5 has an index of prefixes.
+_INDEXED_PREFIX = 3
+# A longer prefix may be the start of a hash that is too long for the vocabulary.
+_LONGEST_NAMED_PREFIX = 19
+_SHORTEST_INSIDE = 3
+_SHORTEST_TYPO = 4
+
+
+class Forms:
+    """Each level is looked up only when it is reached. Words that differ from the term are added to `marks`."""
+
+    def __init__(self, vocabulary: Vocabulary, term: Term, marks: list[str]) -> None:
+        self._vocabulary = vocabulary
+        self._term = term
+        self._marks = marks
+        self._levels: list[list[str]] = []
+
+    def up_to(self, level: int) -> list[str]:
+        """As FTS5 phrases."""
+        if self._term.quoted:
+            level = 0
+        lookups = (
+            self._whole,
+            self._completions,
+            self._inside,
+            self._one_typo,
+            self._two_typos,
+            self._spelt_out,
+        )
+        for look_up in lookups[len(self._levels) : level + 1]:
+            self._levels.append(look_up())
+        return list(dict.fromkeys(form for found in self._levels[: level + 1] for form in found))
+
+    def _whole(self) -> list[str]:
+        return [
+            phrase(words)
+            for words in (self._term.words, self._term.parts)
+            if words and all(len(word) > LONGEST_WORD or word in self._vocabulary for word in words)
+        ]
+
+    def _completions(self) -> list[str]:
+        term = self._term
+        *first, last = term.words
+        if not term.text.endswith(last) or (term.is_unspaced and not last.isascii()):
+            return []
+        if len(last) > _LONGEST_NAMED_PREFIX or (
+            len(last) <= _INDEXED_PREFIX and self._vocabulary.has_prefix(last)
+        ):
+            return [phrase(term.words) + "*"]
+        # FTS5 merges every completion's list before it answers; naming a few lets it stop early.
+        named = self._vocabulary.completions(last)
+        return [phrase(term.words) + "*"] if named is None else [phrase([*first, word]) for word in named]
+
+    def _inside(self) -> list[str]:
+        first, *rest = self._term.words
+        if self._term.is_unspaced or not self._term.text.startswith(first):
+            return []
+        if rest:
+            # The literal check vouches for the start of `rc/app.py`.
+            return [phrase(rest) + "*"] if len("".join(rest)) >= _SHORTEST_INSIDE else []
+        long_enough = len(first) >= (_SHORTEST_INSIDE if first.isascii() else 2)
+        return [f'"{word}"' for word in self._vocabulary.containing(first)] if long_enough else []
+
+    def _one_typo(self) -> list[str]:
+        return self._corrections(1)
+
+    def _two_typos(self) -> list[str]:
+        return self._corrections(2)
+
+    def _corrections(self, edits: int) -> list[str]:
+        word = self._term.text
+        if not self._is_plain_word or len(word) < _SHORTEST_TYPO:
+            return []
+        # `sha256` and `sha512` are different things, not typos, as long as both exist.
+        if not word.isalpha() and word in self._vocabulary:
+            return []
+        return self._marked(self._vocabulary.corrections(word, edits))
+
+    def _spelt_out(self) -> list[str]:
+        word = self._term.text
+        if not self._is_plain_word or not word.isalpha() or len(word) < 2:
+            return []
+        if set(word) & set("aeiou") and (len(word) < _SHORTEST_INSIDE or word in self._vocabulary):
+            return []
+        return self._marked(self._vocabulary.spelling_out(word))
+
+    def _marked(self, words: list[str]) -> list[str]:
+        # A completion was found at an earlier level.
+        different = [word for word in words if not word.startswith(self._term.text)]
+        self._marks += different
+        return [f'"{word}"' for word in different]
+
+    @property
+    def _is_plain_word(self) -> bool:
+        term = self._term
+        return (
+            len(term.words) == 1 and not term.has_signs and not term.is_unspaced and not term.text.isdigit()
+        )
