@@ -46,8 +46,11 @@ def _log(memory: Memory, arguments: dict[str, Any]) -> Result:
     logged = log_types.Logged(**fields)
     item = log_types.log(memory.notes, _session_id(memory), logged)
     is_own_entry = item.kind in ("decision", "gotcha", "todo")
-    about = brief(item.details["title"] if is_own_entry else logged.body or ", ".join(logged.items or ()))
+    given = ", ".join(logged.items or ()) if logged.type in log_types.LIST_TYPES else logged.body
+    about = brief(item.details["title"] if is_own_entry else given)
     text = f"{LOG_LABELS[logged.type]}: {about} (saved as {item.kind} {item.short_id})"
+    if unused := log_types.unused_fields(logged):
+        text += f"\nNot stored, since a {logged.type} has no place for it: {', '.join(unused)}."
     return Result(text, {"type": logged.type, **_about(item)}, summary_of(logged.type, about))
 
 

@@ -96,7 +96,7 @@ def _tell_notices(memory: Memory) -> None:
         tell(notice)
 
 
-def _print(text: str, arguments: Namespace, **fields: object) -> None:
+def _print(text: str, arguments: Namespace, /, **fields: object) -> None:
     if arguments.json:
         print_json(fields)
     else:
@@ -152,11 +152,16 @@ def _add(memory: Memory, arguments: Namespace) -> None:
         title, body = text, arguments.body
     elif kind in log_types.TITLED_TYPES:
         title, _, body = text.strip().partition("\n")
+    rest = (arguments.tradeoffs, arguments.alternative, items, arguments.replace, arguments.date)
+    logged = log_types.Logged(kind, title, body, *rest)
+    if unused := log_types.unused_fields(logged):
+        raise Refused(
+            f"A {kind} has no {' or '.join(unused)}. `earmark notes add --help` lists what each takes."
+        )
     if kind == "manual":
         item = memory.notes.add("note", f"{title}\n{body}")
     else:
-        rest = (arguments.tradeoffs, arguments.alternative, items, arguments.replace, arguments.date)
-        item = log_types.log(memory.notes, None, log_types.Logged(kind, title, body, *rest))
+        item = log_types.log(memory.notes, None, logged)
     print_written(memory, item, arguments)
 
 

@@ -46,6 +46,7 @@ class Book:
         # punched-memory is loaded in this pi. It takes no lock, and would overwrite whatever we wrote.
         self.left_to_original = False
         self._notices: list[str] = []
+        self._detected_language: str | None = None
 
     @property
     def path(self) -> Path | None:
@@ -101,7 +102,7 @@ class Book:
         if not chosen and self.exists:
             with contextlib.suppress(EarmarkError, OSError):
                 chosen = known_language(self.page().front_matter.get("language"))
-        return chosen or system_language(self._paths.environ)
+        return chosen or self._detected_language or system_language(self._paths.environ)
 
     def language_advice(self) -> str:
         """What the model is told. It is nothing where English is merely the default."""
@@ -114,6 +115,7 @@ class Book:
     def adapt_language(self, users_text: str) -> None:
         """Follows what the person writes, unless they have chosen a language."""
         if self.settings["notes.language"] == "auto" and (language := detect_language(users_text)):
+            self._detected_language = language
             self._store_language(language)
 
     def configure(self, name: str, value: Any, *, for_project: bool | None = None) -> Path:

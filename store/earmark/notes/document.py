@@ -5,10 +5,11 @@ from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 from earmark.notes.escaping import defused
-from earmark.notes.fences import find_spans
+from earmark.notes.fences import find_spans, marked_lines
 
 BOM = "\ufeff"
 
+_RULES = ("---", "...")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]|$)")
 
 
@@ -53,13 +54,15 @@ class Document:
         return self._bom + self._separator.join([*self._raw, ""])
 
     def splice(self, start: int, end: int, lines: list[str]) -> None:
-        if self.lines[start:end] != lines:
-            if self._unterminated and start < end == len(self.lines) and len(lines) == end - start:
-                self._unterminated = lines[-1]
-            self.lines[start:end] = lines
-            self._raw[start:end] = [line + self._return for line in lines]
-            self._scanned = None
-            self.is_changed = True
+        old = self.lines[start:end]
+        if old == lines:
+            return
+        if self._unterminated and start < end == len(self.lines) and len(lines) == len(old):
+            self._unterminated = lines[-1]
+        self.lines[start:end] = lines
+        self._raw[start:end] = [line + self._return for line in lines]
+        self._scanned = self._scanned and _after_splice(self._scanned, start, old, lines)
+        self.is_changed = True
 
     def write(self, start: int, end: int, lines: list[str]) -> None:
         """Splices lines that hold newly escaped text."""
@@ -72,7 +75,7 @@ class Document:
         if first is None or self.lines[first].strip() != "---":
             return None
         for number in range(first + 1, len(self.lines)):
-            if self.lines[number].rstrip() in ("---", "..."):
+            if self.lines[number].rstrip() in _RULES:
                 return range(first + 1, number)
             if self.lines[number].startswith("## "):
                 break
@@ -133,15 +136,30 @@ class Document:
         body_start = self.body_start
         spans, has_unclosed = find_spans(self.lines, body_start)
         opaque = {number for span in spans for number in range(span.opener + 1, span.closer + 1)}
-        starts, levels = [], []
-        for number in [number for number, line in enumerate(self.lines) if "##" in line]:
-            if number >= body_start and number not in opaque:
-                found = _HEADING.match(self.lines[number])
-                # `# run this` is more often a stray comment than a title, so only `##` and deeper count.
-                if found and len(found[1]) > 1:
-                    starts.append(number)
-                    levels.append(len(found[1]))
-        return _Structure(starts, levels, opaque, has_unclosed)
+        found = {
+            at: level for at, level in _levels(self.lines, 0).items() if at >= body_start and at not in opaque
+        }
+        return _Structure(list(found), list(found.values()), opaque, has_unclosed)
+
+
+def _levels(lines: list[str], first: int) -> dict[int, int]:
+    """By line. `# run this` is more often a stray comment than a title, so only `##` and deeper count."""
+    matches = ((at, _HEADING.match(line)) for at, line in enumerate(lines, first) if "##" in line)
+    return {at: level for at, found in matches if found and (level := len(found[1])) > 1}
+
+
+def _after_splice(before: _Structure, start: int, old: list[str], new: list[str]) -> _Structure | None:
+    """Spares a large file a second scan. None if a fence, a comment or the front matter may have changed."""
+    if start in before.opaque or marked_lines(old + new) or any(line.strip() in _RULES for line in old + new):
+        return None
+    end, shift, added = start + len(old), len(new) - len(old), _levels(new, start)
+    first, last = bisect_left(before.starts, start), bisect_left(before.starts, end)
+    return _Structure(
+        [*before.starts[:first], *added, *(at + shift for at in before.starts[last:])],
+        [*before.levels[:first], *added.values(), *before.levels[last:]],
+        {at + shift if at >= end else at for at in before.opaque},
+        before.has_unclosed,
+    )
 
 
 def is_heading(line: str) -> bool:

@@ -13,7 +13,8 @@ from earmark.notes.sessions import find_blocks, read_session
 
 SECTION_OF = {"decision": "decisions", "gotcha": "gotchas", "todo": "todos", "session": "sessions"}
 
-_NO_TEXT = r"(?s)(?:\s|<!--(?:(?!-->).)*+-->|[-*_=]{3,}+)*+"
+# Comments and rules.
+_NO_TEXT = r"(?sm)(?:\s|<!--(?:(?!-->).)*+-->|^[-=]{3,}+\s*$)*+"
 
 
 def read_entries(document: Document) -> list[Entry]:
@@ -26,6 +27,8 @@ def read_entries(document: Document) -> list[Entry]:
 
 def read_kind(document: Document, kind: str, containing: str = "") -> list[Entry]:
     """`containing` skips the entries whose first line lacks that text, which is quick in a large file."""
+    if kind == "note":
+        return [entry for entry in read_entries(document) if entry.kind == "note"]
     if kind == "session":
         return _numbered([read_session(document, block) for block in find_blocks(document, containing)])
     sections = find_parts(document, SECTION_OF[kind])
@@ -103,11 +106,13 @@ def _note(
     own: list[int] = []
     start = lines.start
     for stop in [*(at for at in lines if at in taken), lines.stop]:
-        own += document.without_blank_ends(start, stop)
+        run = document.without_blank_ends(start, stop)
+        if run and not re.fullmatch(_NO_TEXT, "\n".join(document.lines[run.start : run.stop])):
+            own += run
         start = stop + 1
+    if not own:
+        return None
     written = [document.lines[at] for at in own]
     body = read_listed(written) if part in LISTS else unescape_prose(written)
-    if re.fullmatch(_NO_TEXT, body):
-        return None
     fields = {"section": part, "title": title, "body": body}
     return Entry("note", name, paragraphs(title, body), range(own[0], own[-1] + 1), own, fields)

@@ -61,5 +61,7 @@ def spaced(blocks: Sequence[list[str]], compact: bool) -> list[str]:
 
 def read_label(line: str) -> tuple[str, str] | None:
     """`**Why:** text` or `**Why**: text` as the label in lower case, and the text."""
-    found = re.match(r"\*\*([^*]{1,40})\*\*\s*:?\s*(.*)", line) if line.startswith("**") else None
+    found = (
+        re.match(r"\*\*([^*]{1,40})\*\*(?:(?<!:\*\*)\s*:)?\s*(.*)", line) if line.startswith("**") else None
+    )
     return (found[1].rstrip(": \xa0").casefold(), found[2]) if found else None

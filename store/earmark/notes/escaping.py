@@ -10,7 +10,7 @@ from earmark.notes.fences import FENCE_PREFIX, find_spans
 
 LINE_BREAK = "↵"
 
-_UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff]|&(?=#[0-9]{1,5};)"
+_UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff↵]|&(?=#[0-9]{1,5};)"
 _STRUCTURE = rf"##|#(?:\s|$)|\*\*|{FENCE_PREFIX}?\s*(?:```|~~~)|<!--|[-=]+\s*$|$"
 # Only these are read as references, so that someone's note about `&#39;` keeps its meaning.
 _ESCAPED_SIGNS = f"&*#`~<>—{LINE_BREAK}\ufeff"
@@ -24,15 +24,18 @@ def trimmed(text: str) -> str:
 
 def escape_line(text: str) -> str:
     """For a title or a list item."""
-    escaped = re.sub(
-        rf"{_UNSAFE}|{LINE_BREAK}|<(?=!--)|^(?:#(?=#*\s)|`(?=``)|~(?=~~))", _reference, text.strip()
-    )
+    escaped = re.sub(rf"{_UNSAFE}|<(?=!--)|^(?:#(?=#*\s)|`(?=``)|~(?=~~))", _reference, text.strip())
     return escaped.replace("\n", LINE_BREAK)
 
 
 def escape_bold(line: str) -> str:
     """For an escaped line that goes between `**` and `**`."""
     return re.sub(r"\*(?=\*|$)|^\*", _reference, line)
+
+
+def escape_code(text: str) -> str:
+    """For a path, between backticks."""
+    return re.sub("`", _reference, escape_line(text))
 
 
 def unescape_line(line: str) -> str:
@@ -71,8 +74,15 @@ def unescape_prose(lines: list[str]) -> str:
 
 
 def defused(lines: list[str]) -> list[str]:
-    """Escaped lines that cannot close a fence or a comment which someone left open further up."""
-    return [re.sub(r"`(?=``)|~(?=~~)|<(?=!--)|(?<=--)>|(?<!\S)#(?!\S)", _reference, line) for line in lines]
+    """Escaped lines that cannot close a fence or a comment which someone left open further up.
+
+    Their own fences become mere text, and so must what those sheltered.
+    """
+    opening = rf"^(\s*{FENCE_PREFIX}?\s*)(?=```|~~~|<!--|#(?:\s|$))(.)"
+    return [
+        re.sub(opening, lambda found: f"{found[1]}&#{ord(found[2])};", line).replace("-->", "--&#62;")
+        for line in lines
+    ]
 
 
 def _reference(found: re.Match[str]) -> str:

@@ -9,17 +9,17 @@ from earmark.disk.files import read_file, replace_file
 from earmark.disk.locks import locked
 from earmark.disk.paths import Paths
 from earmark.disk.project import find_project
+from earmark.disk.tracked import is_tracked
 from earmark.errors import StoreError
 from earmark.notes.files import ARCHIVE_FOLDER
 
 _COMMENT = b"# punched-memory \xe2\x80\x94 never commit project-local memory"
 _COMPANIONS = ("pi.md.local", ".punched-memory.json", f"{ARCHIVE_FOLDER}/")
 _MAX_BYTES = 1024 * 1024
-_GIT_SECONDS = 5
 
 
 def is_exposed(path: Path) -> bool:
-    """Whether `git add` would take the file."""
+    """Whether `git add` would take the file as a new one. No rule can hide one that git tracks already."""
     project = find_project(path.parent)
     if project.git_dir is None:
         return False
@@ -32,7 +32,7 @@ def is_exposed(path: Path) -> bool:
     )
     if is_listed and not has_nearer_rules:
         return False
-    is_ignored = _ask_git(path)
+    is_ignored = is_tracked(path) or _ask_git(path)
     return not (is_listed if is_ignored is None else is_ignored)
 
 
@@ -79,29 +79,7 @@ def _lists(rules: bytes, name: str) -> bool:
 
 
 def _ask_git(path: Path) -> bool | None:
-    import subprocess
+    from earmark.disk.git import ask_git
 
-    # Inside a git hook, GIT_DIR and its kin would point git at another repository.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    command = [
-        "git",
-        "-c",
-        "core.fsmonitor=false",
-        "check-ignore",
-        "-q",
-        "--no-index",
-        "--",
-        f"./{path.name}",
-    ]
-    try:
-        done = subprocess.run(
-            command,
-            cwd=path.parent,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_GIT_SECONDS,
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return {0: True, 1: False}.get(done.returncode)
+    done = ask_git(path.parent, "check-ignore", "-q", "--no-index", "--", f"./{path.name}")
+    return {0: True, 1: False}.get(done.returncode) if done else None

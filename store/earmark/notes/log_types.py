@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from earmark.errors import Refused
 from earmark.item import Item
-from earmark.notes.texts import required
 
 if TYPE_CHECKING:
     from earmark.notes.store import Notes
@@ -39,7 +38,6 @@ def log(notes: "Notes", session_id: str | None, logged: Logged) -> Item:
         return notes.add_gotcha(logged.title, logged.body, logged.date)
     if logged.type in LIST_TYPES:
         return notes.extend_list(LIST_TYPES[logged.type], logged.items or (), replace=logged.replace)
-    required(logged.body, "`body`")
     if logged.type == "done":
         return notes.tick_first(logged.body)
     # These have no title of their own, and one that was given must not be lost.
@@ -52,15 +50,24 @@ def log(notes: "Notes", session_id: str | None, logged: Logged) -> Item:
     return notes.log.update(session_id, update)
 
 
+def unused_fields(logged: Logged) -> list[str]:
+    """What was given but has no place in this type. Doors say so, lest it be taken for stored."""
+    if logged.type in LIST_TYPES:
+        used = ["list"]
+    else:
+        used = ["title", "body", *(("tradeoffs", "alternatives") if logged.type == "decision" else ())]
+    given = {
+        "title": logged.title,
+        "body": logged.body,
+        "tradeoffs": logged.tradeoffs,
+        "alternatives": logged.alternatives,
+        "list": logged.items,
+    }
+    return [name for name, value in given.items() if value and name not in used]
+
+
 def _check(logged: Logged) -> None:
-    """Success is never reported for text that has no place to go."""
     is_list = logged.type in LIST_TYPES
     needed = "list" if is_list else "title" if logged.type in TITLED_TYPES else "body"
     if logged.items is None if is_list else not getattr(logged, needed).strip():
         raise Refused(f"The type {logged.type} needs `{needed}`.")
-    if logged.type != "decision" and (logged.tradeoffs.strip() or any(logged.alternatives)):
-        raise Refused("Only a decision has trade-offs and alternatives.")
-    if is_list and logged.body.strip():
-        raise Refused(f"The type {logged.type} stores only `list`. Put the text there.")
-    if not is_list and any(logged.items or ()):
-        raise Refused(f"The type {logged.type} has no `list`. Put the text into `body`.")

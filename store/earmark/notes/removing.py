@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from earmark.errors import StoreError
 from earmark.item import Item
-from earmark.notes.entries import read_entries, read_kind
+from earmark.notes.entries import read_kind
 from earmark.notes.entry import Entry
 from earmark.notes.snippets import Snippet, cut, paste
 from earmark.notes.writer import Draft
@@ -15,7 +15,7 @@ def remove_entry(draft: Draft, entry: Entry) -> Snippet:
     """TODOs that are nested in it go too, and come back with it."""
     todos = read_kind(draft.document, "todo") if entry.kind == "todo" else []
     nested = [todo for todo in todos if todo.span.start in entry.span[1:]]
-    with reporting_shifts(draft, [entry, *nested]):
+    with reporting_shifts(draft, entry.kind, [entry, *nested]):
         snippet = cut(draft.document, entry)
     draft.report(entry, None, snippet)
     return snippet
@@ -29,17 +29,17 @@ def remove_done(draft: Draft) -> list[Item]:
     for todo in done:
         if not outermost or todo.span.start not in outermost[-1].span:
             outermost.append(todo)
-    with reporting_shifts(draft, done):
+    with reporting_shifts(draft, "todo", done):
         for todo in reversed(outermost):
             draft.report(todo, None, cut(draft.document, todo))
     return [draft.item(todo) for todo in done]
 
 
 def restore_entry(draft: Draft, snippet: Snippet, compact: bool) -> Item:
-    before = {entry.key: entry for entry in read_entries(draft.document)}
-    with reporting_shifts(draft, []) as arrivals:
+    before = {entry.key for entry in read_kind(draft.document, snippet.kind)}
+    with reporting_shifts(draft, snippet.kind, []) as arrivals:
         start = paste(draft.document, snippet, compact)
-        entries = [entry for entry in read_entries(draft.document) if entry.kind == snippet.kind]
+        entries = read_kind(draft.document, snippet.kind)
         reaching = (e for e in entries if (e.own[-1] if e.kind == "note" else e.span.start) >= start)
         restored = next(reaching, None)
         if restored is None:
@@ -54,25 +54,25 @@ def restore_entry(draft: Draft, snippet: Snippet, compact: bool) -> Item:
 
 
 @contextmanager
-def reporting_shifts(draft: Draft, leaving: Sequence[Entry]) -> Iterator[list[Entry]]:
+def reporting_shifts(draft: Draft, kind: str, leaving: Sequence[Entry]) -> Iterator[list[Entry]]:
     """Twins typed by hand go by their order, so one's id can change when another comes or goes.
 
     Add to the list the entries that arrive within the block.
     """
-    before = _by_name(read_entries(draft.document), leaving)
+    before = _by_name(read_kind(draft.document, kind), leaving)
     arrivals: list[Entry] = []
     yield arrivals
-    after = _by_name(read_entries(draft.document), arrivals)
+    after = _by_name(read_kind(draft.document, kind), arrivals)
     for name, twins in before.items():
         for old, new in zip(twins, after.get(name, ()), strict=False):
             if old.number != new.number and old.text == new.text:
                 draft.report(old, new)
 
 
-def _by_name(entries: list[Entry], but: Sequence[Entry]) -> dict[tuple[str, str], list[Entry]]:
+def _by_name(entries: list[Entry], but: Sequence[Entry]) -> dict[str, list[Entry]]:
     left_out = {entry.key for entry in but}
-    groups: dict[tuple[str, str], list[Entry]] = {}
+    groups: dict[str, list[Entry]] = {}
     for entry in entries:
         if entry.key not in left_out:
-            groups.setdefault((entry.kind, entry.name), []).append(entry)
+            groups.setdefault(entry.name, []).append(entry)
     return groups

@@ -10,7 +10,7 @@ from earmark.notes.bullets import CHECKBOX, continuation, gotcha_line
 from earmark.notes.changes import free_number
 from earmark.notes.decisions import Decision
 from earmark.notes.document import Document
-from earmark.notes.entries import read_entries
+from earmark.notes.entries import read_entries, read_kind
 from earmark.notes.entry import Entry, read_label, spaced, split_title, write_title
 from earmark.notes.escaping import LINE_BREAK, defused, escape_line, escape_prose, trimmed, unescape_prose
 from earmark.notes.outline import indent_of, without_bullet
@@ -25,13 +25,8 @@ def revise(document: Document, entry: Entry, text: str, compact: bool) -> Entry:
     if document.has_unclosed:
         fresh = defused(fresh)
     gentle = _keeping([document.lines[at] for at in own], fresh)
-    # What was harmless where it stood may not be so in the new text, so the gentle way must prove itself.
-    trials = [Document(document.text), Document(document.text)]
-    for trial, lines in zip(trials, (gentle, fresh), strict=True):
-        _replace(trial, own, lines)
-    is_sound = gentle == fresh or _contents(trials[0]) == _contents(trials[1])
-    _replace(document, own, gentle if is_sound else fresh)
-    candidates = (found for found in read_entries(document) if found.kind == entry.kind)
+    _replace(document, own, gentle if _says_the_same(document, own, gentle, fresh) else fresh)
+    candidates = read_kind(document, entry.kind)
     if entry.kind == "note":
         first, end = own[0], document.next_heading(own[0], 3)
         revised = next((found for found in candidates if first <= found.span.start < end), None)
@@ -148,5 +143,12 @@ def _replace(document: Document, own: Sequence[int], lines: list[str]) -> None:
         document.splice(own[old_start], own[old_start] + 1, lines[start:end])
 
 
-def _contents(document: Document) -> list[tuple[str, str]]:
-    return [(entry.key, entry.text) for entry in read_entries(document)]
+def _says_the_same(document: Document, own: Sequence[int], gentle: list[str], fresh: list[str]) -> bool:
+    """What was harmless where it stood may not be so in the new text, so the gentle way must prove itself."""
+
+    def contents(lines: list[str]) -> list[tuple[str, str]]:
+        trial = Document(document.text)
+        _replace(trial, own, lines)
+        return [(entry.key, entry.text) for entry in read_entries(trial)]
+
+    return gentle == fresh or contents(gentle) == contents(fresh)

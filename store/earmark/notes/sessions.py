@@ -10,7 +10,7 @@ from earmark.item import derived_id
 from earmark.notes import dates
 from earmark.notes.document import Document, Heading
 from earmark.notes.entry import Entry, paragraphs, read_label
-from earmark.notes.escaping import escape_line, escape_prose, unescape_line, unescape_prose
+from earmark.notes.escaping import escape_code, escape_line, escape_prose, unescape_line, unescape_prose
 from earmark.notes.front_matter import FrontMatter
 from earmark.notes.outline import (
     BULLET,
@@ -225,7 +225,7 @@ def _extend_list(document: Document, block: Heading, name: str, items: Sequence[
     heading = next((heading for heading in headings if _list_name(heading) == name), None)
     present = {"", *(_items(document, heading, name) if heading else ())}
     new = [item for item in dict.fromkeys(item.strip() for item in items) if item not in present]
-    lines = [f"- `{escape_line(item)}`" if name == "files" else f"- {escape_line(item)}" for item in new]
+    lines = [f"- `{escape_code(item)}`" if name == "files" else f"- {escape_line(item)}" for item in new]
     if lines and heading:
         append_items(document, heading, lines, compact)
     elif lines:

@@ -71,7 +71,11 @@ class Status(NamedTuple):
 def read_status(book: Book) -> Status:
     path = book.path
     status = Status(
-        book.language(), path and str(path), book.exists, book.why_off, path.parent.name if path else ""
+        book.language(),
+        str(path) if path else None,
+        book.exists,
+        book.why_off,
+        path.parent.name if path else "",
     )
     if status.problem or not status.exists:
         return status

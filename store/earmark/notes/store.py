@@ -161,7 +161,7 @@ class Notes(Book):
                 raise Conflict(
                     f"The {entry.kind} was changed in {draft.path} meanwhile. Read it again, then edit that."
                 )
-            with reporting_shifts(draft, [entry]) as arrivals:
+            with reporting_shifts(draft, entry.kind, [entry]) as arrivals:
                 arrivals.append(revise(draft.document, entry, text, self.compact))
             draft.report(entry, arrivals[0])
             return draft.item(arrivals[0])
@@ -215,11 +215,11 @@ class Notes(Book):
         return self.write(reported)
 
     def _with_entry(self, item: Item, change: Callable[["Draft", "Entry"], T]) -> T:
-        from earmark.notes.entries import read_entries
+        from earmark.notes.entries import read_kind
 
         def found_again(draft: "Draft") -> T:
-            for entry in read_entries(draft.document):
-                if entry.kind == item.kind and draft.id_of(entry) == item.id:
+            for entry in read_kind(draft.document, item.kind):
+                if draft.id_of(entry) == item.id:
                     return change(draft, entry)
             raise Conflict(f"The {item.kind} has just been changed or removed in {draft.path}. Look again.")
 

@@ -18,7 +18,8 @@ def erase_notes(sources: Sources, search: Search) -> Path:
     ids, folder = {item.id for item in items}, workspace.relative(path.parent)
     ours = [record for record in stand_ins if record.entry in ids or record.cwd == folder]
     # A session's block is a copy of its handoff, not the other way round.
-    texts = [entry.text for entry in (*items, *ours) if entry.kind != "session"]
+    texts = [item.text for item in items if item.kind != "session"]
+    texts += [record.text for record in ours if record.kind != "session"]
     erase_from_handoffs(workspace, distinctive_lines(texts), spared="")
     if ours:
         with workspace.writing():

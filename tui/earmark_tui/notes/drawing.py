@@ -72,10 +72,10 @@ def _draw_page(navigator: Navigator, frame: Frame, room: Area, with_emoji: bool)
     )
     page.top = max(0, min(page.top, len(lines) - height))
     shown = []
-    for y, (index, line) in enumerate(lines[page.top : page.top + height], box.y + 1):
-        if index is not None:
-            line = selectable(_with_value(line, content.rows[index], width - 1), width, index == page.index)
-            frame.zones.append(Zone(Area(box.x, y, box.width, 1), click=partial(_click, navigator, index)))
+    for y, (owner, line) in enumerate(lines[page.top : page.top + height], box.y + 1):
+        if owner is not None:
+            line = selectable(_with_value(line, content.rows[owner], width - 1), width, owner == page.index)
+            frame.zones.append(Zone(Area(box.x, y, box.width, 1), click=partial(_click, navigator, owner)))
         shown.append(line)
     position = (
         [("dim", f"{page.index + 1}/{len(content.rows)}")] if len(lines) > height and content.rows else None

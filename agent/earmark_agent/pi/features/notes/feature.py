@@ -56,6 +56,9 @@ class ProjectNotes(Feature):
     def before_tool(self, name: str) -> None:
         if name in _SAVING_TOOLS:
             self._footer.spin()
+            if not self._notes.exists:
+                # The file that is about to be made gets its title in the person's language.
+                self._notes.adapt_language(self._users_text())
 
     def after_tool(self, name: str, result: Result) -> None:
         if name in _SAVING_TOOLS:
