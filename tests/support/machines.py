@@ -1,5 +1,6 @@
 """Several computers, each a home folder with its own copy of one project."""
 
+import io
 from contextlib import contextmanager
 
 from earmark.disk.paths import Paths
@@ -103,7 +104,9 @@ class Machine:
         """Imports an export's bytes, or a file."""
         with self.memory() as memory:
             job = Import(memory, memory.search, project)
-            job.read_export(source, "export.jsonl") if isinstance(source, bytes) else job.read_file(source)
+            job.read_export(io.BytesIO(source), "export.jsonl") if isinstance(
+                source, bytes
+            ) else job.read_file(source)
             return job.run(dry_run=dry_run)
 
     def sync(self, remote=None, name=None, *, dry_run=False):

@@ -24,10 +24,7 @@ def test_everything_arrives_with_its_ids_links_history_and_trash(laptop, desktop
 
     report = desktop.merge(export)
 
-    assert (
-        str(report.here)
-        == "saved messages: 2 added; entries of the notes: 5 added; records and links: 6 added"
-    )
+    assert str(report.here) == "2 saved messages added, 5 notes added, 6 records added"
     assert desktop.state() == laptop.state() and desktop.trash() == laptop.trash()
     assert desktop.notes.read_bytes() == laptop.notes.read_bytes()
     assert desktop.item("Mulch").cwd == str(desktop.cwd / "nursery")
@@ -216,7 +213,8 @@ def after_a_sound_line(line):
     ("content", "cause"),
     [
         ("", "is empty"),
-        ("# Memory of /old\n", "line 1: this is not how an export begins"),
+        ("# Memory of /old\n", "is not an export"),
+        ("A title\n" + HEAD, "line 1: this is not how an export begins"),
         (HEAD.replace('"version":1', '"version":2'), "Upgrade earmark"),
         (HEAD + json.dumps(FACT), "cut short"),
         (after_a_sound_line('{"type":'), "line 4: it is not valid JSON"),
@@ -243,6 +241,14 @@ def test_a_bad_file_is_refused_whole_with_its_line(project, content, cause):
     assert os.listdir(project) == []
 
 
+def test_a_file_past_the_limit_is_refused_unread(laptop, tmp_path):
+    path = tmp_path / "huge.jsonl"
+    path.write_text(HEAD)
+    os.truncate(path, 2**33)
+    with pytest.raises(Refused, match="more than 536,870,912 bytes"):
+        laptop.merge(path)
+
+
 def test_notes_never_go_through_a_link_out_of_the_project(laptop, desktop, tmp_path):
     laptop.add("todo", "Label the seedlings", "nursery")
     (tmp_path / "outside").mkdir()
@@ -255,7 +261,9 @@ def test_the_commands(laptop, desktop, tmp_path):
     fill(laptop).add("saved", "# A heading\n```\nan unclosed fence")
     (tmp_path / "all.jsonl").write_text(laptop.run("export").stdout)
 
-    assert desktop.run("import", tmp_path / "all.jsonl", "--dry-run").stdout.startswith("Would import saved")
+    assert desktop.run("import", tmp_path / "all.jsonl", "--dry-run").stdout.startswith(
+        "Would import: 3 saved"
+    )
     assert (
         json.loads(desktop.run("import", tmp_path / "all.jsonl", "--json").stdout)["changes"]["saved"][
             "added"

@@ -123,10 +123,7 @@ def test_other_spellings_are_understood_and_without_notes_decisions_become_recor
     laptop.set("notes.enabled", False)
 
     shown = laptop.run("import", path, "--dry-run").stdout
-    assert (
-        "Read memoryFacts: 1 fact (content as text)" in shown
-        and "Would import records and links: 3 added" in shown
-    )
+    assert "Read memoryFacts: 1 fact (content as text)" in shown and "Would import: 3 records added" in shown
     laptop.merge(path)
     assert laptop.texts() == ["Keep bees\nWhy: pollen", "Loam."] and list(path.parent.iterdir()) == [path]
 

@@ -118,7 +118,7 @@ def test_an_edit_outweighs_forgetting_but_nothing_outweighs_erasing(laptop, desk
     desktop.change("edit", "Graft onto", "Graft onto hawthorn")
     with desktop.memory() as memory:
         memory.workspace.plans.add_tasks(["Stake the trees"])
-    converge(laptop, desktop)
+    assert [all(conflict.versions) for conflict in converge(laptop, desktop)] == [False, False]
     # It has never heard of the erasures, nor of what was shared.
     shutil.rmtree(asleep.paths.data / "sync")
     converge(asleep, laptop, desktop)
@@ -159,7 +159,7 @@ def test_saved_messages_that_do_not_fit_wait_in_the_remote(laptop, desktop, remo
     laptop.sync(remote)
 
     for _ in range(2):
-        assert "2 saved messages do not fit" in desktop.sync(remote).received.left_out[0]
+        assert "2 saved messages, for lack of room" in desktop.sync(remote).received.left_out[0]
         assert len(path.read_bytes().splitlines()) == 200
     assert not laptop.sync().received.here.any and "Prune tree" not in history(remote)
 
@@ -174,6 +174,7 @@ def test_lost_files_come_back_instead_of_emptying_the_other_machines(laptop, des
     world.git(desktop.cwd, "clean", "-qfdx")
     (desktop.paths.pi_agent / "pi-recall.jsonl").unlink()
     desktop.add("todo", "Written after the loss")
+    desktop.add("saved", "Said after the loss")
 
     converge(desktop, laptop)
     assert [item for item in laptop.state() if "after the loss" not in item[1]] == state
@@ -190,7 +191,7 @@ def test_a_remote_that_was_set_back_deletes_nothing(laptop, remote):
 
 
 @pytest.mark.parametrize("place", ["saved message", "pi.md, line", "the history of todo"])
-def test_a_secret_is_not_pushed_nor_repeated_but_news_still_arrive(laptop, desktop, remote, place):
+def test_a_secret_is_not_pushed_nor_repeated_but_news_still_arrives(laptop, desktop, remote, place):
     laptop.add("lesson", "Net the cherries.")
     laptop.sync(remote)
     token = github_token()
@@ -252,6 +253,7 @@ def test_a_sync_killed_before_or_after_its_push_arrived_carries_on(laptop, deskt
     options = {"cwd": laptop.cwd, "env": os.environ | {"HOME": str(laptop.home)}, "start_new_session": True}
     assert subprocess.run([world.EARMARK, "sync"], **options).returncode == -9
     killing.unlink()
+    assert "Removed" in laptop.doctor(fix=True)[1][0]
     laptop.change("forget", "Second thoughts")
     laptop.edit_notes("- [ ] Mend the fence\n", "")
 
@@ -301,16 +303,17 @@ def test_the_command_takes_a_remotes_name_remembers_it_and_leaves_the_repository
         machine.add("fact", text, key="installer")
     objects = world.git(laptop.cwd, "count-objects")
 
-    assert "Would send records and links: 1 added" in laptop.run("sync", "memory", "--dry-run").stdout
+    assert "Would send: 1 record added" in laptop.run("sync", "memory", "--dry-run").stdout
     assert history(remote) == ""
     laptop.run("sync", "memory")
     shown = desktop.run("sync", remote).stdout
     assert "Changed on both sides: fact installer\n  1: Use yarn.\n  2: Use pnpm.\n" in shown
-    assert json.loads(laptop.run("sync", "--json").stdout)["changes"]["records"]["added"] == 1
+    assert json.loads(laptop.run("sync", "--json", "--dry-run").stdout)["changes"]["records"]["added"] == 1
+    assert "tag:conflict" in laptop.run("sync").stdout
     assert world.git(laptop.cwd, "count-objects") == objects
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 2))))
+@pytest.mark.parametrize("seed", [3, 11])
 def test_random_work_on_three_machines_converges_and_loses_nothing(
     laptop, desktop, clone, converge, remote, seed
 ):

@@ -48,5 +48,5 @@ def _show(sync: Sync, arguments: Namespace) -> None:
         return
     received, sent = ("Would receive", "Would send") if arguments.dry_run else ("Received", "Sent")
     print_text(f"Project {sync.name} at {one_line(sync.remote)}")
-    print_text(f"{received} {sync.received.here}.\n{sent} {sync.sent}.")
+    print_text(f"{received}: {sync.received.here}.\n{sent}: {sync.sent}.")
     print_remarks(sync.received)

@@ -61,9 +61,8 @@ def configure_import(parser: ArgumentParser) -> None:
 def _import(arguments: Namespace) -> None:
     with open_memory() as memory:
         job = Import(memory, memory.search, arguments.project)
-        # A pipe can be read only once, and may be endless.
         if arguments.file == "-":
-            job.read_export(sys.stdin.buffer.read(jsonl.MAX_BYTES + 1), "The standard input")
+            job.read_export(sys.stdin.buffer, "The standard input")
         else:
             job.read_file(Path(arguments.file))
         report = job.run(dry_run=arguments.dry_run)
@@ -73,7 +72,7 @@ def _import(arguments: Namespace) -> None:
     for line in job.mapping:
         print_text(f"Read {one_line(line)}")
     if report.here.any:
-        print_text(f"{'Would import' if arguments.dry_run else 'Imported'} {report.here}.")
+        print_text(f"{'Would import' if arguments.dry_run else 'Imported'}: {report.here}.")
     else:
         print_text("Nothing to import: no change.")
     print_remarks(report)
@@ -83,7 +82,9 @@ def print_remarks(report: Report) -> None:
     for conflict in report.conflicts:
         print_text(f"\nChanged on both sides: {one_line(conflict.where)}")
         for label, text in zip("12", conflict.versions, strict=True):
-            print_text(f"  {label}: " + "\n     ".join(text.splitlines()))
+            print_text(f"  {label}: " + "\n     ".join(text.splitlines() or ["(deleted)"]))
         print_text(f"  {conflict.outcome}")
+    if report.marked_elsewhere:
+        print_text("Another machine kept two versions of a record; `earmark search tag:conflict` shows them.")
     for remark in report.left_out:
         print_text(f"Left out: {one_line(remark)}")

@@ -90,6 +90,11 @@ class Backups:
         found = [copy for folder in self._folders() for copy in _copies_in(folder)]
         return sorted(found, key=lambda copy: copy.time, reverse=True)
 
+    def holds(self, path: Path, content: bytes | None) -> bool:
+        """Whether that is what the file's latest daily copy has."""
+        latest = next((c for c in self.copies() if c.is_daily and c.original == self._relative(path)), None)
+        return latest is not None and latest.path.read_bytes() == content
+
     def mark_restored(self, path: Path, lineage: str) -> None:
         """The lineage lives on in the present file, so it no longer counts as lost."""
         with locked(self._paths, self.folder):

@@ -14,7 +14,7 @@ Pieces = Mapping[str, Piece]
 
 class MergedPieces(NamedTuple):
     pieces: list[Piece]
-    # Our text and theirs, wherever both were kept.
+    # Our text and theirs, wherever both changed a piece. Of one that was deleted, the text is empty.
     conflicts: list[tuple[str, str]]
 
     def equal(self, other: Pieces) -> bool:
@@ -40,6 +40,8 @@ def merge_pieces(ours: Pieces, theirs: Pieces, base: Mapping[str, str]) -> Merge
         other = theirs.get(key) if key in ours else None
         if other is None:
             chosen[key] = [] if piece.digest == base.get(key) else [piece]
+            if chosen[key] and key in base:
+                conflicts.append((piece.text, "") if key in ours else ("", piece.text))
         elif other.digest in (piece.digest, base.get(key)):
             chosen[key] = [piece]
         elif piece.digest == base.get(key):

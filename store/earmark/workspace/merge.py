@@ -103,8 +103,12 @@ class _Merger:
         if "text" in lost and record.kind != LINK:
             twin = other._replace(id=derived_id(other.id, other.text), revision=0, pinned=False)
             is_second_active = twin.status == "active"
-            self._keep_both(merged, twin._replace(status="open") if is_second_active else twin)
-        elif lost.keys() & _SUBSTANCE:
+            # An earlier merge may have made it already.
+            if twin.id not in self.records:
+                self._keep_both(merged, twin._replace(status="open") if is_second_active else twin)
+        elif lost.keys() & _SUBSTANCE or (
+            winner.is_wanted and other.trashed is not None and not record.entry
+        ):
             self.conflicts.append((merged, other))
 
     def drop_erased(self) -> None:

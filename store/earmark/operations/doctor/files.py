@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import sqlite3
 import stat
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from earmark.notes import gitignore
 from earmark.notes.files import archive_file
 from earmark.operations.doctor.finding import Finding, Level
 from earmark.operations.exchange.holdings import Holdings
+from earmark.operations.exchange.pairing import pairing_file, repository_for
 from earmark.saved.lock import DirectoryLock
 from earmark.search.engine import Search
 from earmark.workspace import location
@@ -82,7 +84,22 @@ def check_locks(holdings: Holdings, search: Search) -> list[Finding]:
                 "note", f"{lock.directory} is held. If its holder has died, it is free within 30 seconds."
             )
         )
-    return findings or [Finding("ok", "none is held")]
+    return [*findings, *_leftover_repository(holdings)] or [Finding("ok", "none is held")]
+
+
+def _leftover_repository(holdings: Holdings) -> Iterator[Finding]:
+    """A killed sync leaves its copy of the remote, which a purge does not reach."""
+    sources = holdings.sources
+    pairing = pairing_file(sources.paths, sources.project)
+    repository = repository_for(pairing)
+
+    def remove() -> str:
+        with locked(sources.paths, pairing):
+            shutil.rmtree(repository, ignore_errors=True)
+        return f"Removed {repository}."
+
+    if repository.exists():
+        yield Finding("note", f"{repository} belongs to a sync that is running or was killed.", remove)
 
 
 def _held(path: Path) -> Finding:

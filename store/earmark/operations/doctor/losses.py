@@ -12,6 +12,7 @@ from earmark import clock
 from earmark.disk import database
 from earmark.disk.backups import Copy, lineage_of
 from earmark.disk.salvage import is_database, read_only
+from earmark.disk.tracked import is_tracked
 from earmark.errors import EarmarkError, StoreError
 from earmark.notes.files import ARCHIVE_FOLDER
 from earmark.notes.page import Page
@@ -148,11 +149,9 @@ def check_backups(holdings: Holdings, search: Search) -> list[Finding]:
 
 
 def _is_behind(holdings: Holdings, path: Path, copy: Copy | None) -> bool:
-    if copy is None:
-        return True
     if path != holdings.sources.workspace.path:
-        return copy.path.read_bytes() != path.read_bytes()
-    backed_up = read_copy(holdings, copy)
+        return not is_tracked(path) and not holdings.backups.holds(path, path.read_bytes())
+    backed_up = copy and read_copy(holdings, copy)
     return backed_up is None or backed_up.rows != rows_of(holdings.sources.workspace)
 
 

@@ -7,6 +7,7 @@ process dies, the next start of earmark finishes the work.
 import contextlib
 import os
 from pathlib import Path
+from typing import BinaryIO
 
 from earmark.disk import files
 from earmark.disk.locks import locked
@@ -40,11 +41,12 @@ class Import:
         self.mapping: list[str] = []
 
     def read_file(self, path: Path) -> None:
+        # A shell's pipes have names under /dev. Any other pipe may never be written to.
+        if not path.is_file() and not (path.is_fifo() and path.is_relative_to("/dev")):
+            raise Refused(f"There is no file {path}. Check the path.")
         if not is_database(path):
-            content = files.read_file(path, jsonl.MAX_BYTES, follow_symlink=True)
-            if content is None:
-                raise Refused(f"There is no file {path}. Check the path.")
-            self.read_export(content, str(path))
+            with open(path, "rb") as file:
+                self.read_export(file, str(path))
             return
         from earmark.operations.exchange.keepwise import Keepwise
 
@@ -52,10 +54,8 @@ class Import:
         self._snapshots = [keepwise.snapshot()._replace(root=self._top)]
         self.mapping, self._left_out = keepwise.mapping, keepwise.left_out
 
-    def read_export(self, content: bytes, name: str) -> None:
-        if len(content) > jsonl.MAX_BYTES:
-            raise Refused(f"{name} has more than {jsonl.MAX_BYTES:,} bytes. Export one project at a time.")
-        scope, snapshots = jsonl.read_export(content, name)
+    def read_export(self, file: BinaryIO, name: str) -> None:
+        scope, snapshots = jsonl.read_export(file, name)
         if self._project is not None:
             wanted = os.path.normpath(self._project)
             chosen = [each for each in snapshots if wanted in (each.root, os.path.basename(each.root))]
@@ -129,11 +129,14 @@ class Import:
 def finish_interrupted(sources: Sources, search: Search) -> list[str]:
     """Gives what the person should hear. An import whose process is alive is left to it."""
     pending = sources.paths.pending_import
-    with contextlib.suppress(Busy, OSError), locked(sources.paths, pending, wait=0):
+    with (
+        contextlib.suppress(Busy, OSError),
+        locked(sources.paths, pending, wait=0),
+        open(pending, "rb") as file,
+    ):
         try:
-            if content := files.read_file(pending, jsonl.MAX_BYTES):
-                for snapshot in jsonl.read_export(content, str(pending)).snapshots:
-                    apply(_plan(sources, snapshot), search, needs_room=False)
+            for snapshot in jsonl.read_export(file, str(pending)).snapshots:
+                apply(_plan(sources, snapshot), search, needs_room=False)
         except (EarmarkError, OSError) as error:
             pending.unlink()
             return [

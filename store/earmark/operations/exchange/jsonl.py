@@ -1,9 +1,10 @@
 """The export format, which a sync remote holds too: one JSON object a line. docs/backup.md describes it."""
 
 import json
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, BinaryIO, NamedTuple, NoReturn
 
 from earmark import clock
 from earmark.disk.files import decode
@@ -23,6 +24,7 @@ VERSION = 1
 MAX_BYTES = 512 * 1024 * 1024
 MAX_DEPTH = 50
 
+_PIECE_BYTES = 64 * 1024
 _SHAPES = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}
 _TYPES: dict[str, type] = {
     **dict.fromkeys(("time", "position", "created", "updated", "revision", "trashed"), int),
@@ -78,12 +80,9 @@ class _Invalid(Exception):
     pass
 
 
-def read_export(content: bytes, name: str) -> Export:
+def read_export(file: BinaryIO, name: str) -> Export:
     """Checks every line before anything is used. `name` is what errors call the file."""
-    try:
-        text = decode(content)
-    except UnicodeError:
-        raise Refused(f"{name} is not UTF-8 text. Give a file that `earmark export` wrote.") from None
+    text = _read_text(file, name)
     reader = _Reader()
     for number, line in enumerate(text.split("\n" if "\n" in text else "\r"), 1):
         try:
@@ -91,13 +90,34 @@ def read_export(content: bytes, name: str) -> Export:
                 reader.read(line.removeprefix("\ufeff"))
         except (_Invalid, BadLine) as error:
             raise Refused(f"{name}, line {number}: {error}. Nothing was changed.") from None
-    if not reader.scope:
-        raise Refused(f"{name} is empty. Give a file that `earmark export` wrote.")
     if not reader.is_ended:
         raise Refused(
             f'{name} was cut short: its last line is not {{"type":"end"}}. Export or copy it again.'
         )
     return Export(reader.scope, [project.snapshot() for project in reader.projects])
+
+
+def _read_text(file: BinaryIO, name: str) -> str:
+    # Something else, however large, is refused on its first bytes. Without zeros, UTF-16 is ASCII.
+    content = bytearray(file.read(_PIECE_BYTES))
+    if FORMAT.encode() not in content.replace(b"\0", b""):
+        what = "not an export" if content.strip() else "empty"
+        raise Refused(
+            f"{name} is {what}. Give the JSON lines that `earmark export` wrote, or a Keepwise database."
+        )
+    is_too_large = file.seekable() and file.seek(0, os.SEEK_END) > MAX_BYTES
+    if file.seekable():
+        file.seek(len(content))
+    while not is_too_large and (piece := file.read(_PIECE_BYTES)):
+        content += piece
+        is_too_large = len(content) > MAX_BYTES
+    if is_too_large:
+        raise Refused(f"{name} has more than {MAX_BYTES:,} bytes. Export one project at a time.")
+    try:
+        return decode(bytes(content))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise Refused(f"{name}, line {line}: not UTF-8 text. Save it as UTF-8, or export it again.") from None
 
 
 class _Project:
@@ -186,8 +206,10 @@ class _Reader:
                 "this is not how an export begins. Give the JSON lines that `earmark export` wrote"
             )
         version, scope = header.get("version"), header.get("scope")
-        if type(version) is not int or version != VERSION:
-            shown = preview(json.dumps(version), 20)
+        if type(version) not in (int, float) or not version >= 1:
+            raise _Invalid(f'its "version" must be the number {VERSION}')
+        if version != VERSION:
+            shown = preview(str(version), 20)
             raise _Invalid(
                 f"it has format version {shown}, and this earmark reads version {VERSION}. Upgrade earmark"
             )

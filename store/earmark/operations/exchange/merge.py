@@ -14,9 +14,12 @@ from earmark.operations.exchange.snapshot import Base, NotesBase, NotesFile, Sna
 from earmark.saved.contents import RAISE_THE_LIMIT, Contents
 from earmark.saved.lines import Line, parse_line
 from earmark.saved.merge import merge_lines
+from earmark.text.clean import counted
 from earmark.workspace.merge import CONFLICT_TAG, merge_rows
 from earmark.workspace.model import Record
 from earmark.workspace.transfer import Rows, rows_of
+
+_CHANGE_STAYS = "The changed version stays."
 
 
 class Merge:
@@ -93,8 +96,11 @@ class Merge:
         known_erased = frozenset(personal.hidden("erased-saved"))
         erased = known_erased | theirs.erased_saved
         ours = self.holdings.own_saved(contents.lines)
-        # A missing file was lost rather than emptied.
-        shared = self._base.saved if self._base and store.stamp() else None
+        shared = self._base.saved if self._base else None
+        # A file that is missing, or has others and no trace of several shared ones, was lost rather than emptied.
+        traces = {*trash, *erased, *(line.item.id for line in contents.lines)}
+        if not store.stamp() or (shared and len(shared) > 1 and contents.lines and shared.isdisjoint(traces)):
+            shared = None
         merged = merge_lines(
             contents.lines,
             {id_: placed(message, root) for id_, message in theirs.saved.items()},
@@ -122,12 +128,12 @@ class Merge:
         self.report.here.any |= bool(before != after or self.to_trash or self.new_saved_tombstones)
         if merged.without_room:
             self.report.left_out.append(
-                f"{len(merged.without_room):,} saved messages do not fit into {store.path}. "
+                f"{counted(len(merged.without_room), 'saved message')}, for lack of room in {store.path}. "
                 f"Delete some, or {RAISE_THE_LIMIT}, and run this again."
             )
         if merged.deleted_here and self._base is None:
             self.report.left_out.append(
-                f"{len(merged.deleted_here):,} saved messages are in the trash here; `earmark restore` lists them."
+                f"{counted(len(merged.deleted_here), 'saved message')} in the trash here. See `earmark restore`."
             )
         kept = {
             id_: m for id_, m in theirs.saved.items() if id_ not in merged.deleted_here and id_ not in erased
@@ -172,7 +178,8 @@ class Merge:
         self.there.compare("notes", file.theirs.summary(), file.after.summary())
         path = str(file.after.page.path)
         self.report.conflicts += [
-            Conflict(path, pair, "Both are in the file; delete one.") for pair in file.conflicts
+            Conflict(path, pair, "Both are in the file; delete one." if all(pair) else _CHANGE_STAYS)
+            for pair in file.conflicts
         ]
 
     def _notes_paths(self) -> Iterator[tuple[str, Path]]:
@@ -205,6 +212,11 @@ class Merge:
         self.report.here.any |= self.rows != self.old_rows
         self.there.compare("records", _visible(self.theirs.rows), _visible(self.rows))
         self.report.conflicts += [_conflict(*pair) for pair in conflicts]
+        self.report.marked_elsewhere = len((_marked(theirs) & _marked(self.rows)) - _marked(ours))
+
+
+def _marked(rows: Rows) -> set[str]:
+    return {id_ for id_, record in _visible(rows).items() if CONFLICT_TAG in record.tags}
 
 
 def _visible(rows: Rows) -> Mapping[str, Record]:
@@ -216,6 +228,8 @@ def _visible(rows: Rows) -> Mapping[str, Record]:
 def _conflict(kept: Record, other: Record) -> Conflict:
     kept_id, other_id = kept.id[:SHORT_ID_LENGTH], other.id[:SHORT_ID_LENGTH]
     where = f"{kept.kind} {kept.key or kept_id}"
+    if other.trashed is not None:
+        return Conflict(where, (kept.text, ""), _CHANGE_STAYS)
     if kept.id == other.id:
         versions = f"{kept.text} [{kept.status}]", f"{other.text} [{other.status}]"
         return Conflict(where, versions, f"The first holds; the second is in `earmark events {kept_id}`.")

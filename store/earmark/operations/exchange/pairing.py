@@ -30,6 +30,11 @@ def pairing_file(paths: Paths, project: Project) -> Path:
     return paths.data / _FOLDER / f"{derived_id(project.fingerprint() or project.root)}.json"
 
 
+def repository_for(path: Path) -> Path:
+    """Where the throwaway repository lies while a sync holds the pairing file's lock."""
+    return path.with_suffix(".git")
+
+
 def read_pairing(path: Path) -> Pairing | None:
     content = files.read_file(path, _MAX_BYTES)
     if content is None:

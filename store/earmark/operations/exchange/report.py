@@ -4,7 +4,10 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-PARTS = {"saved": "saved messages", "notes": "entries of the notes", "records": "records and links"}
+from earmark.text.clean import counted
+
+# Links count as records, and every entry of a pi.md as a note.
+PARTS = {"saved": "saved message", "notes": "note", "records": "record"}
 _ACTIONS = ("added", "changed", "removed")
 
 
@@ -13,6 +16,7 @@ class Conflict(NamedTuple):
 
     # A notes file, or a record's kind and id.
     where: str
+    # One is empty if that side deleted it.
     versions: tuple[str, str]
     # Where the two versions are now.
     outcome: str
@@ -42,28 +46,26 @@ class Changes:
         return {part: {action: self.count(part, action) for action in _ACTIONS} for part in PARTS}
 
     def __str__(self) -> str:
-        parts = [
-            f"{title}: {counts}"
-            for part, title in PARTS.items()
-            if (
-                counts := ", ".join(
-                    f"{n:,} {action}" for action in _ACTIONS if (n := self.count(part, action))
-                )
-            )
+        counts = [
+            (self.count(part, action), noun, action) for part, noun in PARTS.items() for action in _ACTIONS
         ]
-        return "; ".join(parts) or ("only history, order or the trash" if self.any else "nothing")
+        said = ", ".join(f"{counted(count, noun)} {action}" for count, noun, action in counts if count)
+        return said or ("only history, order or the trash" if self.any else "nothing")
 
 
 class Report:
     def __init__(self) -> None:
         self.here = Changes()
         self.conflicts: list[Conflict] = []
+        # Records that arrived with the mark of a conflict that another machine met.
+        self.marked_elsewhere = 0
         # Each a sentence that says what, why, and what to do about it.
         self.left_out: list[str] = []
 
     def add(self, other: "Report") -> None:
         self.here.add(other.here)
         self.conflicts += other.conflicts
+        self.marked_elsewhere += other.marked_elsewhere
         self.left_out = list(dict.fromkeys([*self.left_out, *other.left_out]))
 
     def to_json(self) -> dict[str, Any]:

@@ -5,6 +5,7 @@ that list, so a push that may or may not have arrived, or a remote that was rese
 """
 
 import contextlib
+import io
 import os
 import re
 from typing import Any
@@ -16,7 +17,13 @@ from earmark.operations.exchange import jsonl
 from earmark.operations.exchange.applying import apply
 from earmark.operations.exchange.holdings import Holdings
 from earmark.operations.exchange.merge import Merge
-from earmark.operations.exchange.pairing import Pairing, pairing_file, read_pairing, write_pairing
+from earmark.operations.exchange.pairing import (
+    Pairing,
+    pairing_file,
+    read_pairing,
+    repository_for,
+    write_pairing,
+)
 from earmark.operations.exchange.remote import (
     BRANCH_PREFIX,
     GitFailed,
@@ -72,7 +79,7 @@ class Sync:
         state = self._pairing_file
         with (
             locked(self._sources.paths, state),
-            opened(self._url, self.name, state.with_suffix(".git")) as remote,
+            opened(self._url, self.name, repository_for(state)) as remote,
         ):
             heads = remote.heads()
             self.other_names = None if self.name in heads else sorted(heads)
@@ -123,13 +130,13 @@ class Sync:
                 MEMORY_FILE: b"".join(jsonl.write_export("project", [merge.outgoing])),
                 ROUNDS_FILE: "".join(f"{token}\n" for token in [*rounds, new_round][-MAX_ROUNDS:]).encode(),
             }
-            remote.push(head, contents, f"Sync {merge.there}")
+            remote.push(head, contents, f"Sync memory\n\n{merge.there}")
         self.sent = merge.there
 
     def _read(self, remote: Remote, head: str) -> tuple[Snapshot, list[str]]:
         content = remote.read(head, MEMORY_FILE)
         place = f"{MEMORY_FILE} on the branch {self.branch} of {self.remote}"
-        snapshots = jsonl.read_export(content, place).snapshots if content is not None else []
+        snapshots = jsonl.read_export(io.BytesIO(content), place).snapshots if content is not None else []
         if len(snapshots) != 1:
             raise Refused(
                 f"The branch {self.branch} of {self.remote} holds something else than one project's memory, "
