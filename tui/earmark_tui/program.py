@@ -32,4 +32,6 @@ class PickerProgram(Picker):
 
     def __exit__(self, *exception: object) -> None:
         self.browser.note_query()
+        if self.is_working:
+            self.memory.saved.cancel_waits()
         self.worker.close()

@@ -36,6 +36,18 @@ _NAMES = {
     "blocked": later("blocked"),
     "cancelled": later("cancelled"),
     "abandoned": later("abandoned branch"),
+    "link": later("a link"),
+    # What happened to a record.
+    **dict.fromkeys(("added", "found"), later("added")),
+    **dict.fromkeys(("edited", "updated"), later("edited")),
+    "superseded": later("superseded"),
+    "confirmed": later("confirmed"),
+    **dict.fromkeys(("tagged", "marked"), later("tagged")),
+    "pinned": later("pinned"),
+    "unpinned": later("unpinned"),
+    "moved": later("moved"),
+    "forgotten": later("deleted"),
+    "restored": later("restored"),
 }
 
 

@@ -102,13 +102,11 @@ def draw_editor(editor: Editor, frame: Frame) -> None:
         title = _("In the plan: {title}", title=editor.plan.text.partition("\n")[0])
     elif editor.kind in ("decision", "gotcha", "plan"):
         title = _("The first line is the title.")
-    source = editor.source and _("linked to: {source}", source=wording.provenance(editor.source))
     shown = [[("", " "), *line] for line in lines[editor.top : editor.top + inside.height]]
-    foot = (
-        source
-        if source and cells.text_width(source) < inside.width - 4
-        else wording.size_of(editor.field.text)
-    )
+    foot = wording.size_of(editor.field.text)
+    if source := editor.source:
+        name = wording.joined(wording.kind_of(source), source.session_name)
+        foot = wording.joined(_("linked to: {source}", source=name), foot)
     frame.box(area, shown, [("dim", one_line(title))] if title else None, [("dim", foot)])
     frame.cursor = (inside.x + 1 + column, inside.y + row - editor.top)
     frame.zones.append(Zone(inside, wheel=lambda step: editor.move(step * WHEEL_ROWS)))

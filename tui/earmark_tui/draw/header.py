@@ -58,7 +58,7 @@ def draw_completion(browser: Browser, frame: Frame) -> None:
         selectable([("", f" {value}")], width - 2, top + row == completion.index)
         for row, value in enumerate(values)
     ]
-    frame.box(area, lines)
+    frame.box(area, lines, border="accent")
     frame.zones.append(Zone(area.inside, click=lambda row: browser.complete(top + row)))
 
 

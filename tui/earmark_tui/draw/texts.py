@@ -44,8 +44,14 @@ def draw_preview(listing: Listing, frame: Frame, area: Area) -> None:
     scroll = listing.preview(item, inside.width - 2, inside.height - len(notes))
     places = scroll.visible()
     lines = [[("", " "), *_row(scroll, place)] for place in places]
+    is_conversation = "messages" in item.details and item.kind == "conversation"
+    size = (
+        _("messages: {count}", count=item.details["messages"])
+        if is_conversation
+        else wording.size_of(item.text)
+    )
     where = wording.joined(item.cwd and wording.folder(item.cwd), item.branch)
-    frame.box(area, notes + lines, _title(item), _foot(where, wording.size_of(item.text), area))
+    frame.box(area, notes + lines, _title(item), _foot(where, size, area))
     _draw_scrollbar(frame, area, scroll, places)
     listing.picker.colour(scroll)
     frame.zones.append(Zone(area, wheel=lambda step: scroll.scroll(step * WHEEL_ROWS)))

@@ -48,7 +48,7 @@ class Keymap:
         self.problems: list[str] = []
         rebound = {}
         if hosts := [key for key in map(keynames.parse, delete_keys) if key]:
-            rebound["delete"] = [*hosts, *filter(is_character, self.keys["delete"])]
+            rebound = {name: [*hosts, *filter(is_character, self.keys[name])] for name in ("delete", "erase")}
         rebound |= self._read(chosen)
         self.keys |= rebound
         self._by_key: dict[str, list[Action]] = {}

@@ -1,14 +1,13 @@
 """Styled text, measured in terminal cells. A style is a few names from the theme, such as "dim italic"."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 Fragment = tuple[str, str]
 Line = list[Fragment]
 
-# All that we draw with beyond ASCII. Each takes one cell.
-GLYPHS = "╭╮╰╯├└─│┃▌▏★●○◐✓✗⊘◆▸…·•↑↓→←█░›“”"
 # Terminals disagree on the width of joined emoji, skin tones and presentation selectors, but not on the
 # first emoji alone. Showing only that keeps columns aligned everywhere.
 _UNSTEADY = "\u200d[\u2190-\u2bff\U0001f000-\U0001faff]?|[\ufe0e\ufe0f\u20e3\xad\U0001f3fb-\U0001f3ff]"
@@ -20,12 +19,16 @@ def steady(text: str) -> str:
 
 @lru_cache(maxsize=8192)
 def char_width(char: str) -> int:
-    # The two letters of a flag take one cell each, whatever wcwidth says of one alone.
-    if " " <= char <= "~" or char in GLYPHS or "\U0001f1e6" <= char <= "\U0001f1ff":
-        return 1
-    from wcwidth import wcwidth
+    category = unicodedata.category(char)
+    if category == "Cn":
+        # Newer than this Python. wcwidth knows it, but takes as long to import as a whole start may.
+        from wcwidth import wcwidth
 
-    return max(0, wcwidth(char))
+        return max(0, wcwidth(char))
+    # The second range is the vowels and finals of Korean, which join the letter before them.
+    if category in ("Mn", "Me", "Cf", "Cc") or "\u1160" <= char <= "\u11ff":
+        return 0
+    return 2 if unicodedata.east_asian_width(char) in "WF" else 1
 
 
 def text_width(text: str) -> int:

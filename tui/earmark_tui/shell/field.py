@@ -30,7 +30,8 @@ class Field:
         elif key in _MOVES:
             self.cursor = _MOVES[key](self)
         elif key in _DELETIONS:
-            self._replace(*sorted((self.cursor, _DELETIONS[key](self))), "")
+            start, end = sorted((self.cursor, _DELETIONS[key](self)))
+            self._replace(start, end, "")
         elif self.multiline and key in _MULTILINE:
             _MULTILINE[key](self)
         else:

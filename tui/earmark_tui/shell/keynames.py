@@ -21,7 +21,6 @@ _SAME = {
     "ctrl+i": "tab",
     "ctrl+[": "escape",
     "ctrl+h": "backspace",
-    "ctrl+backspace": "backspace",
     "ctrl+@": "ctrl+space",
 }
 _MOVING = ("up", "down", "left", "right", "home", "end", "pageup", "pagedown", "delete", "insert")
@@ -53,7 +52,7 @@ def parse(spelling: str) -> str | None:
         base, held = base.upper(), held - {"shift"}
     if "shift" in held and base not in (*_MOVING, "tab"):
         return None
-    takes_ctrl = base in (*_MOVING, "space", "backspace") or (len(base) == 1 and "@" <= base.upper() <= "_")
+    takes_ctrl = base in (*_MOVING, "space") or (len(base) == 1 and "@" <= base.upper() <= "_")
     if "ctrl" in held and not takes_ctrl:
         return None
     name = "".join(f"{modifier}+" for modifier in ("ctrl", "shift") if modifier in held) + base

@@ -5,7 +5,6 @@ import os
 import re
 
 from earmark.disk.settings import Settings
-from earmark_tui.shell.cells import GLYPHS
 
 # Each style on a dark background, on a light one, and where the background is unknown. The last uses the
 # terminal's own palette, which suits its background whatever that is.
@@ -28,7 +27,7 @@ _STYLES = {
 _ATTRIBUTES = {"bold": "1", "italic": "3", "underline": "4", "reverse": "7", "strike": "9"}
 _PALETTE = ("ansired", "ansigreen", "ansiyellow", "ansiblue", "ansimagenta", "ansicyan")
 # Every glyph has a stand-in of the same width, so that layouts need not know.
-_ASCII = dict(zip(GLYPHS, '++++|`-|#>|**o~x-!^>~-*^v><#.>""', strict=True))
+_ASCII = dict(zip("╭╮╰╯├└─│┃▌▏★●○◐✓✗⊘◆▸…·•↑↓→←█░›“”", '++++|`-|#>|**o~x-!^>~-*^v><#.>""', strict=True))
 _BACKGROUND_REPLY = r"\x1b\]11;rgba?:(\w+)/(\w+)/(\w+)[^\x07\x1b]*(?:\x07|\x1b\\)"
 
 

@@ -133,6 +133,8 @@ class Toolkit:
             return
         name = "alt+" * self._has_alt + keynames.from_toolkit(key.value if isinstance(key, Keys) else key)
         self._has_alt = False
+        if name == "ctrl+l":
+            self._application.renderer.clear()
         self._call(lambda: self._program.press(name))
 
 

@@ -96,7 +96,7 @@ class Browser(Listing):
             self.counts = {}
         else:
             query = self.query._replace(scope="all", limit=0)
-            count = partial(_counts, self.picker.memory, VIEWS[self.view].count, query)
+            count = partial(_counts, self.picker.memory, VIEWS[self.view].total, query)
             delay = _COUNT_DELAY_SECONDS if self.counts else 0.01
             self.picker.read("counts", count, partial(self._show_counts, query), lambda error: None, delay)
 

@@ -57,6 +57,7 @@ class Picker:
         self.undoable: list[list[Callable[[], object]]] = []
         self.is_working = False
         self._held: deque[tuple[str, Callable[[], None]]] = deque()
+        self._colouring: object = None
         self.browser = Browser(self)
         self.screens: list[Screen] = [self.browser]
 
@@ -116,18 +117,21 @@ class Picker:
             screen.reload(quietly=quietly)
 
     def press(self, key: str) -> None:
-        if key == "ctrl+c":
-            self.finish()
-            return
         if self.screen.awaits_index and not (self.screen.is_loading or self.keymap.needs_rows(self, key)):
             # The person has seen that there is nothing yet, and moves on.
             self._held.clear()
-        self._take(key, partial(self.keymap.dispatch, self, key))
+        if key != "ctrl+c":
+            self._take(key, partial(self.keymap.dispatch, self, key))
+        elif self._held and self._held[-1][0] != key:
+            # A save that was typed ahead still happens. A second Ctrl+C waits for nothing.
+            self._take(key, self.finish)
+        else:
+            self.finish()
 
     def paste(self, text: str) -> None:
         self._take("", lambda: self.screen.paste(text))
 
-    def clicked(self, run: Callable[[], None]) -> None:
+    def clicked(self, run: Callable[[], object]) -> None:
         """A click is aimed at what is on the screen now, so it is never held for later."""
         if not self.is_working and not self._held:
             self.notice = None
@@ -157,8 +161,9 @@ class Picker:
             callback(value)
 
         self.is_working = True
-        endings = (self._then(partial(ending, callback)) for callback in (done, failed or self.fail))
-        self.worker.submit(Job(run, *endings))
+        self.worker.submit(
+            Job(run, self._then(partial(ending, done)), self._then(partial(ending, failed or self.fail)))
+        )
 
     def change(
         self,
@@ -176,7 +181,9 @@ class Picker:
 
     def colour(self, scroll: Scroll) -> None:
         """Has the code in view highlighted, a piece at a time, once the keys rest."""
-        for document, piece in scroll.uncoloured()[:1]:
+        wanted = next(iter(scroll.uncoloured()), None)
+        if wanted and wanted != self._colouring:
+            document, piece = self._colouring = wanted
             run = partial(_highlight, document.shown_lines(piece), piece.language)
             self.read("colour", run, partial(document.colour, piece), delay=_COLOUR_DELAY_SECONDS)
 

@@ -40,7 +40,7 @@ class LinkTree(Listing):
             remark = "" if tree.root.children else _("No links yet. {key} makes one.", key=key)
             rows = [Row(tree.root.item or self.root, remark=remark), *_branches(tree.root, "")]
             return Page(
-                rows, summary=_("{count} links", count=f"{len(rows) - 1}{'' if tree.complete else '+'}")
+                rows, summary=_("links: {count}", count=f"{len(rows) - 1}{'' if tree.complete else '+'}")
             )
 
         return read
@@ -139,12 +139,21 @@ class Trash(Listing):
         super().__init__(picker, _("Trash"))
 
     def fetch(self) -> Callable[[], Page]:
-        return lambda: Page([Row(item) for item in self.picker.memory.removal.trash()])
+        return lambda: Page([_trashed_row(item) for item in self.picker.memory.removal.trash()])
 
     def empty_text(self) -> str:
         return "\n".join(
             [_("The trash is empty."), _("What you unsave, delete or hide can be restored from here.")]
         )
+
+
+def _trashed_row(item: Item) -> Row:
+    remark = wording.joined(
+        _("deleted"), wording.ago(item.details["trashed"]), item.details.get("trash_reason")
+    )
+    # A link has no text but its note.
+    caption = wording.joined(wording.name("link"), item.details["relation"]) if item.kind == "link" else ""
+    return Row(item, remark=remark, caption=caption)
 
 
 class AgentView(Listing):

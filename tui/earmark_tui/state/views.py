@@ -97,7 +97,7 @@ class View(NamedTuple):
     # What to say while it is empty in every scope.
     advice: str
     rows: Callable[[Memory, Query], Page] = _items
-    count: Callable[[Memory, Query], int] = _count_items
+    total: Callable[[Memory, Query], int] = _count_items
     has_roles: bool = False
 
 

@@ -1,0 +1,184 @@
+"""Help, rebinding, languages, and a screen that holds together whatever is pressed."""
+
+import random
+import runpy
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from earmark.disk.options import LANGUAGES
+from earmark.text.translate import use_language
+from earmark_tui.demo.world import demo_memory
+from earmark_tui.keys.keymap import is_character
+from earmark_tui.keys.table import GROUPS
+from earmark_tui.shell import cells, keynames
+from earmark_tui.shell.field import Field
+from earmark_tui.shell.theme import Theme
+from earmark_tui.state import browser
+from support.picker import Driver
+from support.sessions import conversation
+from support.translations import translation_problems
+from support.world import REPOSITORY
+
+ACTIONS = [action for group in GROUPS.values() for action in group]
+
+
+def test_help_lists_every_action_and_runs_the_one_found(opened, talk, saved_texts):
+    ui = opened(offers_editor=True).press("f1")
+    assert {action.label for action in ACTIONS} <= {choice.label for choice in ui.picker.screen.shown}
+    assert "Ctrl+S, Ctrl+X s" in ui.type("save").screen
+    assert ui.press("enter").picker.screen is ui.picker.browser and len(saved_texts()) == 1
+    assert "does not apply" in ui.press("f1").type("tick\n").screen
+    assert ui.press("f1").type("filters by time\n").picker.browser.field.text == "since:"
+
+
+def test_ctrl_x_lists_only_what_applies(opened, talk, memory):
+    memory.records.remember("Deploy on Fridays")
+    ui = opened().press("ctrl+x")
+    assert "Pin or unpin" in ui.screen and "Open its conversation" not in ui.screen
+    ui.press("escape", "down", "ctrl+x")
+    assert "Pin or unpin" not in ui.screen
+    assert "4 of 4" in ui.click("Open its conversation").screen
+
+
+def test_every_action_has_a_key_that_any_terminal_delivers():
+    plain = {"enter", "escape", "tab", "shift+tab", "up", "down", "left", "right"}
+    plain |= {f"ctrl+{letter}" for letter in "defgklnopqrstuvwxyz"}
+    assert [a.name for a in ACTIONS if not any(is_character(k) or k in plain for k in a.keys.split())] == []
+
+
+def test_the_manual_lists_the_keys_as_they_are():
+    script = runpy.run_path(str(REPOSITORY / "scripts/key_table.py"))
+    assert script["table"]() in script["PAGE"].read_text(), "run scripts/key_table.py"
+
+
+def test_rebound_keys_work_and_show_in_the_footer(opened, talk, configure, saved_texts):
+    configure(keys={"Save": "Control+T", "delete": ["f8"], "quote": []})
+    ui = opened()
+    assert "Ctrl+T save   F8 hide" in ui.footer and "quote" not in ui.footer
+    ui.press("ctrl+s", "ctrl+d", "alt+enter")
+    assert saved_texts() == [] and ui.picker.screen is ui.picker.browser
+    assert ui.press("ctrl+t").picker.browser.view == "all" and len(saved_texts()) == 1
+
+
+def test_unusable_bindings_are_named_and_the_defaults_stay(opened, talk, configure):
+    configure(keys={"fly": "f3", "save": "hyper+s", "copy": 7, "undo": "ctrl+c"})
+    ui = opened()
+    assert "Ctrl+S save" in ui.footer
+    status = ui.press("f2").screen
+    assert all(
+        text in status
+        for text in ("no action named 'fly'", "'hyper+s' cannot", "7 cannot", "'ctrl+c' cannot")
+    )
+
+
+def test_pis_delete_binding_takes_the_place_of_ctrl_d(opened, talk):
+    ui = opened(delete_keys=("ctrl+shift+d", "alt+k"))
+    assert "Alt+K hide" in ui.footer and not ui.press("ctrl+d").picker.screen.is_dialog
+    assert len(ui.press("alt+k", "y").listed) == 3
+
+
+@pytest.mark.parametrize(
+    ("spelling", "name"),
+    [
+        *(
+            ("Ctrl+K", "ctrl+k"),
+            ("shift+alt+x", "alt+X"),
+            ("option+Return", "alt+enter"),
+            ("pageUp", "pageup"),
+        ),
+        *(("E", "E"), ("alt++", "alt++"), ("ctrl+i", "tab"), ("shift+ctrl+up", "ctrl+shift+up")),
+        *(("ctrl+backspace", None), ("ctrl+1", None), ("ctrl+shift+d", None), ("f13", None), ("", None)),
+    ],
+)
+def test_keys_are_read_as_people_spell_them(spelling, name):
+    assert keynames.parse(spelling) == name
+
+
+def test_every_text_is_translated():
+    assert translation_problems(REPOSITORY / "tui/earmark_tui") == []
+
+
+def test_the_interface_speaks_the_chosen_language(opened, talk):
+    use_language("ja")
+    ui = opened()
+    assert "検索:" in ui.screen and "Enter 開く" in ui.footer
+    assert "メッセージを保存" in ui.press("f1").type("save").screen
+
+
+def test_ascii_mode_has_a_stand_in_for_every_glyph(configure, memory):
+    configure(ascii=True)
+    stand_ins, seen = str.maketrans(Theme(memory.settings).glyphs), ""
+    with demo_memory() as demo:
+        ui = Driver(demo, query="sqlite !unicode61 !LIKE !dir:x kind:saved,fact,decision,plan,task,todo")
+        for keys in (
+            [],
+            ["alt+l"],
+            ["h"],
+            ["f1"],
+            ["escape"] * 3,
+            ["ctrl+u", "alt+5"],
+            ["alt+2", "end", "enter", "]"],
+        ):
+            seen += ui.press(*keys).screen
+        ui.close()
+    assert {char for char in seen.translate(stand_ins) if not char.isascii()} == set()
+
+
+def test_a_50_kb_message_is_styled_only_where_it_is_in_view(opened, project):
+    conversation(project, "```python\n" + "value = compute(1, 2)  # note\n" * 1700 + "```\nthe walrus")
+    ui = opened().press("enter", "end")
+    assert (
+        "▌ the walrus" in ui.screen and "line 1703 of 1703" in ui.screen and "# note" in ui.styled("italic")
+    )
+    assert len(ui.picker.screen.scroll.document(0)._laid) < 200
+
+
+def test_up_and_down_follow_the_wrapped_rows_of_the_editor():
+    field = Field("first line wraps here\n日本語\nend", multiline=True)
+    field.wrapped(12)
+    for key in ("up", "X", "up", "Y", "up", "Z"):
+        field.press(key)
+    assert field.text == "firsZt line wraYps here\n日X本語\nend"
+    field.press("ctrl+z")
+    assert "Z" not in field.text
+
+
+@given(st.text("ab 日本é\u0301👨\u200d⚠\ufe0f🇯🇵", max_size=60), st.integers(2, 30))
+def test_fitting_is_exact_and_wrapping_loses_nothing(text, room):
+    assert cells.width(cells.fit([("", text)], room)) == room
+    rows = cells.wrap([("", cells.steady(text))], room)
+    assert "".join(map(cells.plain, rows)) == cells.steady(text)
+    assert all(cells.text_width(cells.plain(row).removesuffix(" ")) <= room for row in rows)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_no_sequence_of_keys_clicks_and_sizes_breaks_it(seed, monkeypatch):
+    monkeypatch.setattr(browser, "_COUNT_DELAY_SECONDS", 0.001)
+    monkeypatch.setenv("PATH", "/nowhere")
+    chance = random.Random(seed)
+    keys = [
+        key if chance.random() < 0.2 or not is_character(key) else f"alt+{key}"
+        for a in ACTIONS
+        for key in a.keys.split()[:1]
+    ]
+    keys += ["escape", "enter", "down", "y", "ctrl+u", "s"] * 5
+    with demo_memory() as demo:
+        ui = Driver(demo).settle()
+        for _step in range(200):
+            if chance.random() < 0.1:
+                use_language(chance.choice(LANGUAGES))
+                ui.size = chance.choice([(120, 40), (80, 24), (40, 10), (30, 20), (20, 6), (5, 2), (200, 60)])
+                x, y = chance.randrange(ui.frame.width), chance.randrange(ui.frame.height)
+                ui.frame.click(x, y) if chance.random() < 0.5 else ui.frame.wheel(
+                    x, y, chance.choice((1, -1))
+                )
+            else:
+                ui.picker.press(chance.choice(keys))
+            ui.picker.finished = False
+            assert "bug in earmark" not in str(ui.settle().picker.notice) + str(
+                ui.picker.browser.content.problem
+            )
+            assert all(cells.width(ui.frame.cells(y)) == ui.frame.width for y in range(ui.frame.height))
+        ui.close()
