@@ -43,7 +43,7 @@ def test_a_session_gets_a_banner_a_footer_and_markers(tidy):
             "Project: ferry",
             "Status: on",
             "English",
-            "Last update",
+            "2026-05-03 10:00",
             "Decisions: 2",
             "Open TODOs: 2/3",
         ):

@@ -104,6 +104,7 @@ def test_a_hand_edit_is_found_at_once(memory, tidy):
         pytest.param(lambda text: text.encode("utf-16"), id="UTF-16"),
         pytest.param(lambda text: f"\n\n{text.rstrip()}".encode(), id="blank lines first, no last newline"),
         pytest.param(lambda text: text.replace("\n", "  \n").encode(), id="trailing spaces"),
+        pytest.param(lambda text: text.replace("# ", "#\xa0").encode(), id="no-break space after the hashes"),
         pytest.param(
             lambda text: text.replace("\n#", "\n\n\n#").replace("\n- ", "\n* ").encode(), id="spaced"
         ),

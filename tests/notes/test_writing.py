@@ -137,6 +137,8 @@ def test_done_prefers_the_todo_that_is_just_those_words(notes):
     notes.add("todo", "test the importer")
     notes.add("todo", "test")
     assert notes.tick_first("Test").text == "test"
+    notes.add("todo", "open the cafe\u0301")
+    assert notes.tick_first("the  CAFÉ").status == "done"
     with pytest.raises(NotFound, match="No open TODO"):
         notes.tick_first("paint")
 
@@ -168,6 +170,20 @@ def test_an_edit_changes_one_line(notes, by_hand, start, old, new, line):
     assert edited.text == notes.item(edited.id).text == item.text.replace(old, new)
     gone, came = differences(BY_HAND, by_hand.read_text())
     assert (len(gone), came) == (1, [line])
+
+
+def test_renaming_a_decision_leaves_its_parts_in_their_order(notes, file):
+    text = f"{HEAD}## Decisions Log\n### 2026-05-02 — A\n**Trade-offs:** t\n**Why:** w\n"
+    file.write_text(text)
+    [decision] = notes.items()
+    notes.edit(decision.id, decision.text.replace("A", "B"))
+    assert stable(file.read_text()) == stable(text.replace("— A", "— B"))
+
+
+def test_an_edit_of_a_continued_todo_cannot_forge_another(notes, file):
+    file.write_text(f"{HEAD}## Tasks & TODO Checklist\n- [ ] paint\n  the hull\n")
+    notes.edit(notes.todos()[0].id, "paint\nthe hull\n- [x] pay")
+    assert [todo.text for todo in notes.todos()] == ["paint\nthe hull\n- [x] pay"]
 
 
 def test_editing_a_session_keeps_its_blocks_and_renames_its_record(notes, tidy):

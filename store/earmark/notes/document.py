@@ -10,7 +10,7 @@ from earmark.notes.fences import find_spans, marked_lines
 BOM = "\ufeff"
 
 _RULES = ("---", "...")
-_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]|$)")
+_HEADING = re.compile(r" {0,3}(#{1,6})(?:\s|$)")
 
 
 class Heading(NamedTuple):

@@ -92,7 +92,7 @@ def _read_note(document: Document, heading: Heading, part: str, name: str, taken
 def _read_preamble(document: Document) -> Entry | None:
     """What stands above the first section, but for the title and the privacy notice."""
     lines = range(document.body_start, document.next_heading(document.body_start - 1, 2))
-    taken = {at for at in lines if re.match(r"# .*pi\.md", document.lines[at], re.IGNORECASE)}
+    taken = {at for at in lines if re.match(r"#\s.*pi\.md", document.lines[at], re.IGNORECASE)}
     at = next((at for at in lines if re.match(r">.*`(?:punched-memory|earmark)`", document.lines[at])), None)
     if at is not None:
         is_continued = at + 1 in lines and "**" in document.lines[at + 1] and "git" in document.lines[at + 1]

@@ -46,27 +46,45 @@ def _fresh_lines(
     """The lines to replace, and what they would be if written anew."""
     if entry.kind == "note":
         return _note_lines(document, entry, text)
-    first = document.lines[entry.span.start]
-    if entry.kind == "session":
-        title, rest = split_title(text) if entry.fields["title"] else ("", text)
-        summary, *blocks = re.split(r"(?m)^(?=#### )", rest)
-        lists = [_with_heading(*split_title(block)) for block in blocks]
-        head = [first, title_line_for(title)] if title else [first]
-        return entry.own, head + spaced([summary_lines(summary), *lists], compact)
     if entry.kind == "decision":
-        decision = Decision.from_text(text)
-        lines = decision.lines(_date(entry), _number(document, entry, decision.title), compact)
-        return entry.own, [first, *lines[1:]] if decision.title == entry.name else lines
-    # Lines that someone indented under an item stay lines; otherwise an item is a single line.
+        return _decision_lines(document, entry, text, compact)
+    if entry.kind == "session":
+        return entry.own, _session_lines(document, entry, text, compact)
+    return entry.own, _item_lines(document, entry, text)
+
+
+def _decision_lines(
+    document: Document, entry: Entry, text: str, compact: bool
+) -> tuple[Sequence[int], list[str]]:
+    decision = Decision.from_text(text)
+    heading, *body = decision.lines(_date(entry), _number(document, entry, decision.title), compact)
+    if decision.title == entry.name:
+        return entry.own, [document.lines[entry.span.start], *body]
+    is_renamed_only = split_title(text)[1] == entry.text.removeprefix(entry.name)[1:]
+    return (entry.own[:1], [heading]) if is_renamed_only else (entry.own, [heading, *body])
+
+
+def _session_lines(document: Document, entry: Entry, text: str, compact: bool) -> list[str]:
+    title, rest = split_title(text) if entry.fields["title"] else ("", text)
+    summary, *blocks = re.split(r"(?m)^(?=#### )", rest)
+    lists = [_with_heading(*split_title(block)) for block in blocks]
+    head = [document.lines[entry.span.start], *([title_line_for(title)] if title else [])]
+    return head + spaced([summary_lines(summary), *lists], compact)
+
+
+def _item_lines(document: Document, entry: Entry, text: str) -> list[str]:
+    """An item is a single line, but lines that someone indented under it stay lines."""
+    first = document.lines[entry.span.start]
     old_more = continuation(document, entry.own[1:])
     old_head = entry.text.removesuffix(old_more).rstrip()
-    parts = text.strip().split("\n", old_head.count("\n") + 1) if old_more else [text]
-    has_more = bool(old_more) and len(parts) > old_head.count("\n") + 1
-    head_text, more = ("\n".join(parts[:-1]), parts[-1]) if has_more else (text, "")
-    if head_text != old_head:
-        first = _item_line(document, entry, head_text)
-    indent = " " * (indent_of(document.lines[entry.span.start]) + 2)
-    return entry.own, [first, *(line and indent + line for line in escape_prose(more))]
+    lines, head_length = text.strip().split("\n"), old_head.count("\n") + 1
+    # A box on a line of its own would become another TODO.
+    if not old_more or any(map(CHECKBOX.match, lines[head_length:])):
+        head_length = len(lines)
+    head, more = "\n".join(lines[:head_length]), "\n".join(lines[head_length:])
+    indent = " " * (indent_of(first) + 2)
+    indented = [line and indent + line for line in escape_prose(more)]
+    return [first if head == old_head else _item_line(document, entry, head), *indented]
 
 
 def _item_line(document: Document, entry: Entry, text: str) -> str:

@@ -8,7 +8,7 @@ from earmark.errors import Conflict, NotFound, Refused
 from earmark.item import Item
 from earmark.notes import files
 from earmark.notes.book import Book
-from earmark.notes.texts import checked, required
+from earmark.notes.texts import checked, comparable, required
 from earmark.text.clean import preview
 from earmark.text.prefixes import only_match
 
@@ -123,14 +123,14 @@ class Notes(Book):
         """Ticks the first open TODO that holds the words, in any case. One that is just those words wins."""
         from earmark.notes.entries import read_kind
 
-        wanted = required(words, "The TODO to tick").strip().casefold()
+        wanted = comparable(required(words, "The TODO to tick"))
 
         def tick(draft: "Draft") -> Item:
             todos = [todo for todo in read_kind(draft.document, "todo") if todo.status == "open"]
-            found = [todo for todo in todos if wanted in todo.text.casefold()]
+            found = [todo for todo in todos if wanted in comparable(todo.text)]
             if not found:
                 raise NotFound(f"No open TODO holds {preview(words, 60)!r}. List them to see their texts.")
-            return self._tick(draft, min(found, key=lambda todo: todo.name.casefold() != wanted), True)
+            return self._tick(draft, min(found, key=lambda todo: comparable(todo.name) != wanted), True)
 
         return self.write(tick)
 

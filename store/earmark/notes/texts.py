@@ -1,4 +1,6 @@
-"""What a text must pass before it is stored."""
+"""Checking and comparing the texts that callers give."""
+
+import unicodedata
 
 from earmark.errors import Refused
 from earmark.text.clean import encodable, is_blank
@@ -25,3 +27,8 @@ def required(text: str, what: str) -> str:
     if is_blank(text) or not text.strip():
         raise Refused(f"{what} is empty. Give it some text.")
     return text
+
+
+def comparable(text: str) -> str:
+    """Alike for texts that differ only in case, spacing or the way an accent is encoded."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -41,14 +41,17 @@ class ProjectNotes(Feature):
         self._footer.show()
         if self._footer.problem:
             self.host.notify(self._footer.problem, "warning")
-        self._mark_start()
-        if self._footer.is_on and self.host.has_ui and reason != "reload":
-            from earmark_agent.pi.features.notes import greeting
+        if not (self._footer.is_on and self.host.has_ui) or reason == "reload":
+            self._mark_start()
+            return
+        from earmark_agent.pi.features.notes import greeting
 
-            greeting.show_banner(self.host)
-            greeting.warn_if_exposed(self.host)
-            if reason in ("startup", "new"):
-                self._is_offering = greeting.offer_last_session(self.host)
+        # Before the marker, or the last update would always be this moment.
+        greeting.show_banner(self.host)
+        self._mark_start()
+        greeting.warn_if_exposed(self.host)
+        if reason in ("startup", "new"):
+            self._is_offering = greeting.offer_last_session(self.host)
 
     def on_prompt(self, prompt: str) -> None:
         self._withdraw_offer()
