@@ -25,6 +25,7 @@ def tool(memory):
     def run(name, fails=False, **arguments):
         result = call(memory, find_tool(name), arguments)
         assert result.is_error == fails and "bug in earmark" not in result.text, result.text
+        assert result.structured["error" if fails else "text"] == result.text
         assert result.summary and "\n" not in result.summary
         return result
 

@@ -37,8 +37,10 @@ def call(name: str, memory: Memory, arguments: dict[str, Any]) -> Result:
     notices, language = notes.take_notices(), notes.language()
     advice = f"Write project notes in {NAMES[language][0]}."
     remarks = [*notices, advice] if name == "recall" or notes.language_advice() else notices
-    structured = {**result.structured, "path": str(path), "language": language, "notices": notices}
-    return result._replace(text="\n".join([result.text, *remarks]), structured=structured)
+    text = "\n".join([result.text, *remarks])
+    # Some MCP clients give their model the structured part alone.
+    common = {"text": text, "path": str(path), "language": language, "notices": notices}
+    return result._replace(text=text, structured={**result.structured, **common})
 
 
 def _log(memory: Memory, arguments: dict[str, Any]) -> Result:
