@@ -218,9 +218,11 @@ def test_held_locks_are_named_and_only_an_abandoned_one_is_removed(laptop, monke
     assert not directory.exists()
 
 
-def test_a_hand_edit_gets_its_backup(laptop):
-    fill(laptop).edit_notes("the shears", "the saw")
-    assert "Backed up" in repair(laptop)
+@pytest.mark.parametrize("notice", [repair, Machine.items], ids=["doctor", "search"])
+def test_a_hand_edit_gets_its_backup(laptop, notice):
+    laptop.add("todo", "Sharpen the shears")
+    laptop.edit_notes("the shears", "the saw")
+    notice(laptop)
     world.git(laptop.cwd, "clean", "-qfdx")
     repair(laptop)
     assert laptop.item("the saw")

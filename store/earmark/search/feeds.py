@@ -27,11 +27,13 @@ def notes_feed(sources: Sources, path: Path) -> Feed:
         of_file = files.stamp(path)
         return of_file and f"{of_file}:{sources.workspace.notes_stamp()}"
 
-    return Feed(
-        facet("feed", str(path)),
-        stamp,
-        lambda since: Changes(sources.workspace.annotated(files.read_items(path))),
-    )
+    def changes(since: str) -> Changes:
+        from earmark.notes.safekeeping import back_up_notes
+
+        back_up_notes(sources.paths, path)
+        return Changes(sources.workspace.annotated(files.read_items(path)))
+
+    return Feed(facet("feed", str(path)), stamp, changes)
 
 
 def workspace_feed(sources: Sources) -> Feed:
