@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from earmark.errors import EarmarkError, Refused
+from earmark.notes.sessions import SessionUpdate
 from earmark.operations.exchange.remote import GitFailed, Remote
 from support import world
 from support.machines import Machine, fill
@@ -136,6 +137,29 @@ def test_an_edit_outweighs_forgetting_but_nothing_outweighs_erasing(laptop, desk
         assert world.files_holding(words, laptop.home, desktop.home, asleep.home) == []
         assert words not in latest(remote)
     assert "Prune pears" in history(remote)
+
+
+def test_clearing_erases_the_records_everywhere_and_spares_the_notes(laptop, desktop, converge):
+    converge(fill(laptop), desktop)
+    with laptop.memory() as memory:
+        memory.records.clear()
+    converge(laptop, desktop)
+    assert {item.kind for item in desktop.items()} == {"saved", "decision", "gotcha", "todo", "note"}
+    assert world.files_holding("Net the cherries", laptop.home, desktop.home) == []
+
+
+def test_sessions_that_both_machines_archive_are_there_once(laptop, desktop, converge):
+    laptop.add("todo", "Sharpen the shears")
+    converge(laptop, desktop)
+    for day in ("mon", "tue"):
+        for machine in (laptop, desktop):
+            machine.set("maxSessionHistory", 1)
+            with machine.memory() as memory:
+                name = f"{day}-{machine.home.name}"
+                memory.notes.log.update(name, SessionUpdate(title=name), end=True)
+        assert converge(laptop, desktop) == []
+    both = laptop.notes.read_text() + (laptop.cwd / ".punched-memory/archive-pi.md").read_text()
+    assert both.count("**Title:**") == both.count("- id:") == len(desktop.items("session")) == 4
 
 
 def test_one_plan_stays_active(laptop, desktop, converge):

@@ -96,7 +96,8 @@ def _rewritten_twice(ours: Pieces, theirs: Pieces, base: Mapping[str, str]) -> I
 def _added_after(anchor: str, side: Pieces, other: Pieces, base: Mapping[str, str]) -> str:
     keys = list(side)
     run = takewhile(lambda key: key not in other, keys[keys.index(anchor) + 1 if anchor else 0 :])
-    return "\n".join(side[key].text for key in run if key not in base)
+    # Sessions come and go on both sides all the time, and a new one is never an old one rewritten.
+    return "\n".join(side[key].text for key in run if key not in base and _kind(side[key]) != "session")
 
 
 class _Layout:
