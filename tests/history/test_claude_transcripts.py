@@ -39,6 +39,12 @@ def test_only_what_was_typed_and_answered_is_read(project):
     assert reading.conversation == ("claude", session.id, str(project), None, "main")
 
 
+def test_a_reminder_that_mentions_its_own_tag_is_cut_whole(project):
+    reminder = "<system-reminder>\nHeed each <system-reminder> tag.\n</system-reminder>"
+    ClaudeSession(project).user(f"{reminder}\nFix it <ide_selection>x</ide_selection>now\n{reminder}")
+    assert spoken(read_one("claude")) == ["user: Fix it now"]
+
+
 def test_a_reply_on_several_lines_is_one_message(project):
     session = ClaudeSession(project)
     session.assistant("One", reply="r1")

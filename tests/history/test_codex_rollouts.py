@@ -1,4 +1,5 @@
 import json
+import os
 import sqlite3
 from contextlib import closing
 
@@ -23,6 +24,7 @@ def test_each_message_is_read_once_in_whichever_forms_it_is_written(project, for
         "# AGENTS.md instructions for x",
         "<environment_context>x",
         "<turn_aborted>x</turn_aborted>",
+        "Warning: apply_patch was requested via exec_command. Use the tool instead.",
     ):
         thread.say("user", added, "model")
     thread.exchange("go on", "ok")
@@ -158,6 +160,15 @@ def test_compressed_and_archived_files_are_read_and_a_plain_twin_wins(home, proj
     assert spoken(read_one("codex")) == ["user: archived"]
     archive.write_bytes(b"not zstd")
     assert read_one("codex").problem
+
+
+def test_a_compressed_file_that_is_cut_short_is_reported(project):
+    thread = CodexThread(project)
+    thread.exchange("whole", os.urandom(200_000).hex())
+    packed = zstandard.compress(thread.path.read_bytes())
+    thread.path.rename(f"{thread.path}.zst").write_bytes(packed[: len(packed) // 3])
+    reading = read_one("codex")
+    assert spoken(reading) == ["user: whole"] and "cut short" in reading.problem
 
 
 def test_a_name_comes_from_the_index_else_an_event_else_the_database(home, project):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from earmark import clock
 from support.sessions import conversation
 from support.transcripts import ClaudeSession, CodexThread, GeminiChat, read_one
 
@@ -54,3 +55,18 @@ def test_an_odd_field_never_costs_the_messages_after_it(project, agent):
                 assert reading.messages[-1].text == "the last word", record
                 assert all(isinstance(field, str | None) for field in reading.conversation), record
                 assert all(isinstance(message.time, int) for message in reading.messages), record
+
+
+@pytest.mark.parametrize("agent", ["pi", "claude", "codex", "gemini"])
+def test_times_in_seconds_and_a_name_in_capitals_read_like_the_usual_ones(project, agent):
+    log = write(agent, project)
+    expected = read_one(agent).messages
+
+    def in_seconds(record):
+        time = clock.parse(record.get("timestamp"))
+        return record | {"timestamp": time / clock.SECOND} if time else record
+
+    records = [json.loads(line, object_hook=in_seconds) for line in log.path.read_text().splitlines()]
+    log.path.unlink()
+    log.path.with_suffix(".JSONL").write_text("\n".join(map(json.dumps, records)))
+    assert read_one(agent).messages == expected

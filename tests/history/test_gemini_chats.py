@@ -86,8 +86,9 @@ def test_the_directory_can_come_from_the_list_of_projects(home, project, monkeyp
     folder = hashlib.sha256(bytes(project)).hexdigest() if is_hashed else "app"
     GeminiChat(None, root=home / "moved", project=folder).user("hello")
     assert read_one("gemini").conversation.cwd is None
-    (home / "moved/.gemini/projects.json").write_text(json.dumps({"projects": {str(project): "app"}}))
-    assert read_one("gemini").conversation.cwd == str(project)
+    for listing in ({"projects": {str(project): "app"}}, {str(project): "app"}):
+        (home / "moved/.gemini/projects.json").write_text(json.dumps(listing))
+        assert read_one("gemini").conversation.cwd == str(project)
 
 
 def test_a_subagent_speaks_as_the_assistant_and_resumes_its_parent(project):
@@ -95,6 +96,13 @@ def test_a_subagent_speaks_as_the_assistant_and_resumes_its_parent(project):
     reading = read_one("gemini")
     assert spoken(reading) == ["assistant: a task", "assistant: done"]
     assert reader_of("gemini").resume_command("", reading.conversation)[-1] == "parent"
+
+
+def test_a_chat_that_a_hook_names_outside_geminis_folders_is_no_subagents(home, project):
+    chat = GeminiChat(project)
+    chat.user("hello")
+    reading = reader_of("gemini").read(str(chat.path.rename(home / "chat.jsonl")), "")
+    assert (spoken(reading), reading.conversation.session) == (["user: hello"], chat.id)
 
 
 def test_samples(home, samples):

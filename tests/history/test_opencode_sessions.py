@@ -116,6 +116,19 @@ def test_a_damaged_database_is_reported(database):
         read_all("opencode")
 
 
+def test_a_database_of_an_unknown_layout_is_reported(database):
+    database.connection.executescript("DROP TABLE session; DROP TABLE session_v2")
+    with pytest.raises(OSError, match="no table of sessions"):
+        read_all("opencode")
+
+
+def test_an_unchanged_database_is_not_listed_again(database, project, monkeypatch):
+    database.session("s", project)
+    before = stamps()
+    monkeypatch.delattr(sqlite3, "connect")
+    assert stamps() == before
+
+
 def test_json_files_are_read_unless_the_database_has_their_session(database, project):
     documents = {
         "session/p/s.json": {"id": "s", "directory": str(project), "title": "Old", "time": {"created": 5}},

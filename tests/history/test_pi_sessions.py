@@ -280,15 +280,27 @@ def test_oh_my_pi_archives_are_read_even_if_cut_short(home, project):
 
 
 def test_what_oh_my_pi_imported_is_left_to_the_original_while_that_exists(home, project):
-    original = home / "rollout.jsonl"
+    original, archived = home / ".codex/sessions/03/r.jsonl", home / ".codex/archived_sessions/r.jsonl.zst"
+    original.parent.mkdir(parents=True)
     original.touch()
     session = conversation(project, "imported", folder=home / ".omp/agent/sessions")
     session.entry("custom", customType="foreign_session_import", data={"sourcePath": str(original)})
     assert read_one("omp")[::4] == (None, None)
     session.user("own")
     assert spoken(read_one("omp")) == ["user: own"]
-    original.unlink()
-    assert spoken(read_one("omp")) == ["user: imported", "user: own"]
+    archived.parent.mkdir()
+    original.rename(archived)
+    follower = Follower("omp", session.path)
+    assert spoken(follower.catch_up()) == ["user: own"]
+    archived.unlink()
+    session.user("more")
+    assert spoken(follower.catch_up()) == ["user: imported", "user: own", "user: more"]
+
+
+def test_oh_my_pi_archives_in_pis_folder_too_and_its_own_prompts_are_not_the_persons(project, paths):
+    session = conversation(project, "typed", folder=paths.pi_agent / "archive/sessions/-app")
+    session.say("user", "Continue if you have next steps.", synthetic=True)
+    assert spoken(read_one("omp")) == ["user: typed"]
 
 
 def test_oh_my_pi_samples(home, samples):

@@ -3,13 +3,12 @@
 import os
 from collections.abc import Iterator
 
-from earmark import clock
 from earmark.disk.paths import Paths
 from earmark.history.discovery import file_stem, find_files
 from earmark.history.homes import CLAUDE, homes
 from earmark.history.jsonl import Lines, read_lines
 from earmark.history.model import Conversation, Message, Reading, Transcript
-from earmark.history.records import Record, directory, mapping, sequence, string, texts, without_spans
+from earmark.history.records import Record, directory, mapping, moment, sequence, string, texts, without_spans
 from earmark.history.tree import Tree
 from earmark.text.clean import is_blank
 
@@ -109,7 +108,7 @@ class _Session:
         if is_blank(text):
             return
         self._has_main_thread |= not record.get("isSidechain")
-        self._time = clock.parse(record.get("timestamp")) or self._time
+        self._time = moment(record.get("timestamp")) or self._time
         reply = string(mapping(record.get("message")).get("id"))
         if reply and self._reply[:1] == [reply]:
             self._continue_reply(text)

@@ -8,7 +8,7 @@ from earmark import clock
 from earmark.history.homes import CODEX
 from earmark.history.jsonl import Lines, first_record
 from earmark.history.model import Conversation, Message, Reading
-from earmark.history.records import Record, delegated, directory, mapping, sequence, string, texts
+from earmark.history.records import Record, delegated, directory, mapping, moment, sequence, string, texts
 from earmark.item import ROLES, derived_id
 from earmark.text.clean import is_blank
 
@@ -30,6 +30,9 @@ _ADDED_OPENINGS = (
     "<permissions instructions>",
     "<skills_instructions>",
     "<recommended_plugins>",
+    "Warning: apply_patch was requested via ",
+    "Warning: The maximum number of unified exec processes",
+    "Warning: Your account was flagged for potentially high-risk",
 )
 # In messages. The forms of one message lie close together, while a turn can run for hours.
 _MAX_PAIRING_DISTANCE = 50
@@ -96,7 +99,7 @@ class Rollout:
 
     def _add_header(self, header: Record) -> None:
         self._header = header
-        self._time = clock.parse(header.get("timestamp")) or self._time
+        self._time = moment(header.get("timestamp")) or self._time
         self._is_subagent = "subagent" in mapping(header.get("source")) or bool(
             header.get("parent_thread_id")
         )
@@ -108,7 +111,7 @@ class Rollout:
             return
         earlier = [] if role == "user" else self._turn[-_MAX_PAIRING_DISTANCE:]
         self._turn = [*earlier, [role, derived_id(text.strip()), form]]
-        self._time = clock.parse(record.get("timestamp")) or self._time
+        self._time = moment(record.get("timestamp")) or self._time
         ordinal = record.get("ordinal", self._lines.number - 1)
         is_reverted = (
             self._reverted_from is not None and isinstance(ordinal, int) and ordinal >= self._reverted_from
@@ -167,7 +170,7 @@ class Rollout:
         parent = next(filter(string, parents), None) or self._thread
         # One iterator for all, since copies keep their order.
         candidates = iter(self._said_in(parent))
-        began = clock.parse(header.get("timestamp")) or clock.LATEST
+        began = moment(header.get("timestamp")) or clock.LATEST
         copied: list[Message] = []
         for message in self._messages:
             original = next((said for said in candidates if said.text == message.text), None)

@@ -35,7 +35,7 @@ def find_files(roots: Iterable[object], suffixes: tuple[str, ...], depth: int) -
             seen.add(real_folder)
             for entry in entries(folder):
                 try:
-                    if not entry.name.endswith(suffixes):
+                    if not entry.name.lower().endswith(suffixes):
                         if levels and entry.is_dir():
                             pending.append((entry.path, levels - 1))
                     elif is_new and S_ISREG((info := entry.stat()).st_mode):

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Iterable, Iterator
 
-from earmark import clock
 from earmark.disk.paths import Paths
 from earmark.history.discovery import file_stem, find_files, subfolders
 from earmark.history.homes import GEMINI, homes
@@ -14,6 +13,7 @@ from earmark.history.records import (
     delegated,
     directory,
     mapping,
+    moment,
     parse_object,
     read_small_file,
     reading,
@@ -66,10 +66,11 @@ def _read_chat(path: str, records: Iterable[Record], modified: int, lines: Lines
     if not (session or messages):
         return Reading(None, problem="not a chat of Gemini CLI, or not valid JSON")
     session = session or file_stem(path)
-    project, _, place = path.rpartition("/chats/")
-    if "/" in place:
-        session = f"{place.partition('/')[0]}/{session}"
-    if "/" in place or chat.header.get("kind") == "subagent":
+    project, is_in_chats, place = path.rpartition("/chats/")
+    parent = os.path.dirname(place) if is_in_chats else ""
+    if parent:
+        session = f"{parent}/{session}"
+    if parent or chat.header.get("kind") == "subagent":
         messages = delegated(messages)
     conversation = Conversation(GEMINI, session, _project_root(project), string(chat.header.get("summary")))
     return reading(conversation, messages, lines.damage() if lines else None)
@@ -82,8 +83,8 @@ def _project_root(folder: str) -> str | None:
     from hashlib import sha256  # Slow to import.
 
     home, _, name = folder.rpartition("/tmp/")
-    known = mapping(parse_object(read_small_file(f"{home}/projects.json")).get("projects"))
-    for root, project_id in known.items():
+    known = parse_object(read_small_file(f"{home}/projects.json"))
+    for root, project_id in mapping(known.get("projects", known)).items():
         if name in (project_id, sha256(root.encode("utf-8", "replace")).hexdigest()):
             return directory(root)
     return None
@@ -121,7 +122,7 @@ class _Chat:
         else:
             changes = mapping(record.get("$set", record))
             self.header |= {key: changes[key] for key in ("sessionId", "kind", "summary") if key in changes}
-            self._time = clock.parse(changes.get("startTime")) or self._time
+            self._time = moment(changes.get("startTime")) or self._time
             if isinstance(changes.get("messages"), list):
                 self._replace_all(changes["messages"])
 
@@ -141,7 +142,7 @@ class _Chat:
             self._behind_hook.add(entry)
         holder = self._listed.setdefault(entry, entry)
         if not (is_blank(text) or is_recap or text == _RECAP_REPLY):
-            self._time = clock.parse(record.get("timestamp")) or self._time
+            self._time = moment(record.get("timestamp")) or self._time
             first = self._messages.get(holder)
             self._messages[holder] = Message(holder, role, first.time if first else self._time, text)
         return entry

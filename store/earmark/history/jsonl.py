@@ -97,6 +97,8 @@ class Lines:
             if record is None:
                 record = _record(line)
             if record is None and not is_ended:
+                # Nobody appends to a compressed file, and zstandard does not complain of a missing end.
+                self._is_cut_short = self.path.endswith(_COMPRESSED)
                 return
             self._offset += length
             self.number += 1

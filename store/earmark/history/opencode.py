@@ -6,11 +6,12 @@ The database also holds credentials. Only the tables named here are ever read.
 import errno
 import os
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from earmark import clock
 from earmark.disk.files import stamp
 from earmark.disk.paths import Paths
 from earmark.history.discovery import entries, file_stem, find_files
@@ -22,6 +23,7 @@ from earmark.history.records import (
     delegated,
     directory,
     mapping,
+    moment,
     parse_object,
     read_small_file,
     reading,
@@ -87,38 +89,43 @@ class OpenCodeReader:
 
 def _list_database(path: str) -> dict[str, Transcript]:
     file_stamp = f"{stamp(Path(os.path.realpath(path)))}-{_log_stamp(path)}"
-    updated: dict[str, int] = {}
-    sizes: dict[str, int] = {}
     try:
-        with open_read_only(path) as database:
-            for table in filter(lambda table: columns(database, table), _SESSION_TABLES):
-                for session, time in database.execute(
-                    select_present(database, table, ("id", "time_updated"))
-                ):
-                    updated.setdefault(str(session), clock.parse(time) or 0)
-            for table in ("message", "part", "session_message"):
-                if "session_id" in columns(database, table):
-                    # Answered from an index. It tells of deleted rows.
-                    for session, count in database.execute(
-                        f"SELECT session_id, count(*) FROM {table} GROUP BY 1"
-                    ):
-                        sizes[session] = sizes.get(session, 0) + count
-            is_known = any(columns(database, table) for table in _SESSION_TABLES)
+        return _list_sessions(path, file_stamp)
     except sqlite3.Error:
-        is_known = False
-    if not is_known:
         # Reading this stand-in fails with the cause, which is how the user gets to hear of it.
         return {path: Transcript(f"{path}#", file_stamp, 0, 0)}
+
+
+# The picker lists again and again, and counting the rows of a large database takes a while.
+@lru_cache(maxsize=4)
+def _list_sessions(path: str, file_stamp: str) -> dict[str, Transcript]:
+    updated: dict[str, int] = {}
+    sizes: Counter[str] = Counter()
+    with open_read_only(path) as database:
+        for table in _session_tables(database):
+            for session, time in database.execute(select_present(database, table, ("id", "time_updated"))):
+                updated.setdefault(str(session), moment(time) or 0)
+        for table in ("message", "part", "session_message"):
+            if "session_id" in columns(database, table):
+                # Answered from an index. It tells of deleted rows.
+                sizes.update(dict(database.execute(f"SELECT session_id, count(*) FROM {table} GROUP BY 1")))
     watched = sorted(updated, key=updated.__getitem__)[-_WATCHED_SESSIONS:]
     return {
         session: Transcript(
             f"{path}#{session}",
-            file_stamp if session in watched else f"{time}-{sizes.get(session)}",
+            file_stamp if session in watched else f"{time}-{sizes[session]}",
             time,
-            1024 * sizes.get(session, 0),
+            1024 * sizes[session],
         )
         for session, time in updated.items()
     }
+
+
+def _session_tables(database: sqlite3.Connection) -> list[str]:
+    tables = [table for table in _SESSION_TABLES if columns(database, table)]
+    if not tables:
+        raise sqlite3.DatabaseError("no table of sessions that earmark knows")
+    return tables
 
 
 def _log_stamp(path: str) -> str:
@@ -131,7 +138,7 @@ def _log_stamp(path: str) -> str:
 
 
 def _read_rows(database: sqlite3.Connection, session: str) -> Reading:
-    for table in filter(lambda table: columns(database, table), _SESSION_TABLES):
+    for table in _session_tables(database):
         select = select_present(database, table, _SESSION_COLUMNS)
         if row := database.execute(f"{select} WHERE id = ?", (session,)).fetchone():
             info = dict(zip(_SESSION_COLUMNS, row, strict=True))
@@ -139,7 +146,7 @@ def _read_rows(database: sqlite3.Connection, session: str) -> Reading:
             newer, older = _rows_of_2x(database, session), _rows_of_1x(database, session)
             first, second = (newer, older) if table == "session_v2" else (older, newer)
             return _reading(info | {"revert": parse_object(info["revert"])}, list(first) or list(second))
-    return Reading(None, problem="no session that earmark knows how to read")
+    return Reading(None, problem="the session is gone from the database")
 
 
 def _rows_of_2x(database: sqlite3.Connection, session: str) -> Iterator[Message]:
@@ -199,14 +206,14 @@ def _message(entry: object, info: Record, parts: Iterable[Any], row_time: object
         if not (part.get("synthetic") or part.get("ignored"))
     )
     if not is_blank(text := "\n".join(spoken)):
-        time = clock.parse(mapping(info.get("time")).get("created")) or clock.parse(row_time) or 0
+        time = moment(mapping(info.get("time")).get("created")) or moment(row_time) or 0
         yield Message(str(entry), info["role"], time, text)
 
 
 def _reading(info: Record, messages: list[Message]) -> Reading:
     title = string(info.get("title"))
     name = None if title is None or title.startswith(_UNTITLED) else title
-    began = clock.parse(info["time_created"]) or 0
+    began = moment(info["time_created"]) or 0
     # An undone message stays until the next prompt, and so does all that follows it.
     undone_from = string(mapping(info.get("revert")).get("messageID"))
     said = [

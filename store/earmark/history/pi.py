@@ -6,13 +6,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from earmark import clock
 from earmark.disk.paths import Paths
 from earmark.history.discovery import file_stem, find_files, subfolders
 from earmark.history.homes import OH_MY_PI, PI, homes
 from earmark.history.jsonl import Glance, Lines, read_lines
 from earmark.history.model import Conversation, Message, Reading, Transcript
-from earmark.history.records import Record, directory, mapping, parse_object, read_small_file, string, texts
+from earmark.history.records import (
+    Record,
+    directory,
+    mapping,
+    moment,
+    parse_object,
+    read_small_file,
+    string,
+    texts,
+)
 from earmark.history.tree import Tree
 from earmark.item import ROLES
 from earmark.text.clean import is_blank
@@ -47,6 +55,7 @@ class OhMyPiReader(PiReader):
         for data in homes(self._paths, OH_MY_PI):
             agents += [data, *subfolders(f"{data}/profiles")]
         roots = [f"{agent}/{place}" for agent in agents for place in ("sessions", "archive/sessions")]
+        roots.append(f"{self._paths.pi_agent}/archive/sessions")
         of_pi = {str(self._paths.pi_agent / "sessions"), *map(str, self._more_folders)}
         return find_files((root for root in roots if root not in of_pi), (".jsonl", ".jsonl.gz"), depth=1)
 
@@ -75,11 +84,12 @@ def _message(record: Record, entry: str, fallback_time: int | None) -> Message |
     if not isinstance(body, dict) or body.get("role") not in ROLES or record.get("type") != "message":
         return None
     text = "\n".join(texts(body.get("content")))
-    if is_blank(text):
+    # oh-my-pi prompts the model by itself, as when it goes on after compacting.
+    if is_blank(text) or body.get("synthetic") is True:
         return None
-    time = clock.parse(body.get("timestamp"))
+    time = moment(body.get("timestamp"))
     if time is None:
-        time = clock.parse(record.get("timestamp")) or fallback_time
+        time = moment(record.get("timestamp")) or fallback_time
     return None if time is None else Message(entry, body["role"], time, text)
 
 
@@ -104,13 +114,16 @@ def _read_session(lines: Lines, agent: str) -> Reading:
     conversation = lines.conversation or Conversation(agent, "", None)
     tree = Tree(lines)
     time: int = lines.state.get("time", lines.modified)
-    is_copy = False
+    # The transcript of another agent to which the opening messages are left.
+    origin: str | None = lines.state.get("origin")
+    if origin and not _is_still_there(origin):
+        lines.start_over()
     for record in lines.records(_glance()):
         kind = record.get("type")
         if kind == "session":
             if not conversation.session:
                 conversation = _with_header(conversation, record)
-                time = clock.parse(record.get("timestamp")) or time
+                time = moment(record.get("timestamp")) or time
             continue
         if kind == "title" and tree.leaf is None:
             conversation = conversation._replace(agent=OH_MY_PI, name=string(record.get("title")))
@@ -124,17 +137,17 @@ def _read_session(lines: Lines, agent: str) -> Reading:
                 tree.messages[entry], time = message, message.time
         elif kind == "session_info":
             conversation = conversation._replace(name=string(record.get("name")))
-        elif kind == "custom" and _marks_copy(record):
+        elif kind == "custom" and (source := _imported_from(record)) and _is_still_there(source):
             lines.start_over()
             tree.messages.clear()
-            is_copy = True
+            origin = source
     if not conversation.session:
         if not tree.messages:
             return Reading(None, problem=f"not a session file of {agent}")
         conversation = conversation._replace(session=file_stem(lines.path).rpartition("_")[2])
-    if is_copy and not tree.messages:
+    if origin and not tree.messages:
         return Reading(None)
-    return lines.reading(conversation, tree.said(), leaf=tree.leaf, time=time)
+    return lines.reading(conversation, tree.said(), leaf=tree.leaf, time=time, origin=origin)
 
 
 def _with_header(conversation: Conversation, header: Record) -> Conversation:
@@ -145,9 +158,13 @@ def _with_header(conversation: Conversation, header: Record) -> Conversation:
     )
 
 
-def _marks_copy(record: Record) -> bool:
-    """Whether oh-my-pi imported all before this entry from another agent's transcript that is still there."""
-    if record.get("customType") != "foreign_session_import":
-        return False
-    origin = string(mapping(record.get("data")).get("sourcePath"))
-    return bool(origin and (os.path.isfile(origin) or os.path.isfile(f"{origin}.zst")))
+def _imported_from(record: Record) -> str | None:
+    """The transcript from which oh-my-pi copied all that is before this entry."""
+    is_import = record.get("customType") == "foreign_session_import"
+    return string(mapping(record.get("data")).get("sourcePath")) if is_import else None
+
+
+def _is_still_there(origin: str) -> bool:
+    """Codex may have archived or compressed it since."""
+    archived = f"{origin.rpartition('/sessions/')[0]}/archived_sessions/{os.path.basename(origin)}"
+    return any(os.path.isfile(path + suffix) for path in (origin, archived) for suffix in ("", ".zst"))

@@ -6,6 +6,7 @@ from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Any
 
+from earmark import clock
 from earmark.disk.files import decode, read_file
 from earmark.errors import StoreError
 from earmark.history.model import Conversation, Message, Reading
@@ -13,6 +14,8 @@ from earmark.history.model import Conversation, Message, Reading
 Record = dict[str, Any]
 
 MAX_RECORD_BYTES = 128 * 1024 * 1024
+# As seconds these are the years 2001 to 2286, and as milliseconds a few months of 1970.
+_EPOCH_SECONDS = (10**9, 10**10)
 
 
 def mapping(value: object) -> Record:
@@ -26,6 +29,13 @@ def sequence(value: object) -> list[Any]:
 def string(value: object) -> str | None:
     """The value if it is text that is not blank."""
     return value if isinstance(value, str) and value.strip() else None
+
+
+def moment(value: object) -> int | None:
+    """A recorded time: ISO 8601, or since the epoch in milliseconds or in seconds."""
+    if isinstance(value, int | float) and _EPOCH_SECONDS[0] <= value < _EPOCH_SECONDS[1]:
+        value = round(value * clock.SECOND)
+    return clock.parse(value)
 
 
 def directory(value: object) -> str | None:
@@ -48,10 +58,18 @@ def without_spans(text: str, tags: Sequence[str]) -> str:
     """Cuts the `<tag>...</tag>` spans that an agent adds to a prompt. Text without any is not altered."""
     kept = text
     for tag in tags:
-        *closed, rest = kept.split(f"</{tag}>")
-        cuts = (piece.rpartition(f"<{tag}>") for piece in closed)
-        kept = "".join(before if opening else f"{after}</{tag}>" for before, opening, after in cuts) + rest
+        opening, closing = f"<{tag}>", f"</{tag}>"
+        *closed, rest = kept.split(closing)
+        kept = "".join(_before_span(piece, opening, closing) for piece in closed) + rest
     return text if kept == text else kept.strip()
+
+
+def _before_span(piece: str, opening: str, closing: str) -> str:
+    """Both the person and the span may mention the tag. The real one starts a line, or else is the last."""
+    start = f"\n{piece}".find(f"\n{opening}")
+    if start < 0:
+        start = piece.rfind(opening)
+    return piece + closing if start < 0 else piece[:start]
 
 
 def delegated(messages: Sequence[Message]) -> list[Message]:
