@@ -1,6 +1,7 @@
 import json
 import shlex
 import subprocess
+import sys
 import tomllib
 
 import pytest
@@ -204,6 +205,32 @@ def test_a_file_that_cannot_be_parsed_is_left_alone_with_the_lines_to_add(
     shown = run("install", agent, status=2)
     assert str(file) in shown and cause in shown and f'"{EARMARK}"' in shown
     assert (file.read_bytes(), state(paths, agent)) == (before, "unreadable")
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 15), reason="tomllib reads TOML 1.1 too")
+def test_toml_that_only_one_parser_takes_is_left_alone(home, run):
+    file = put(home / ".codex/config.toml", "newer = {\n  a = 1,\n}\n")
+    assert "[mcp_servers.earmark]" in run("install", "codex", status=2)
+    assert "earmark" not in file.read_text()
+
+
+def test_a_broken_file_without_our_entries_does_not_fail_uninstalling(home, run):
+    put(home / ".gemini/settings.json", "{ broken")
+    assert "not connected" in run("uninstall", "gemini")
+
+
+def test_a_read_only_file_is_left_alone_with_the_lines_to_add(home, run):
+    file = put(home / ".gemini/settings.json", SETTINGS)
+    file.chmod(0o444)
+    shown = run("install", "gemini", status=2)
+    assert "read-only" in shown and f'"{EARMARK}"' in shown and file.read_text() == SETTINGS
+
+
+def test_variables_that_the_user_passes_to_our_server_stay(home, paths, run):
+    file = put(home / ".codex/config.toml", '[mcp_servers.earmark]\nenv_vars = ["MINE"]\n')
+    run("install", "codex")
+    assert {"MINE", "CODEX_HOME"} < set(tomllib.loads(file.read_text())["mcp_servers"]["earmark"]["env_vars"])
+    assert state(paths, "codex") == "connected"
 
 
 def test_a_file_that_the_agent_wrote_meanwhile_is_not_overwritten(home, paths):

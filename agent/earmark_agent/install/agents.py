@@ -20,7 +20,13 @@ from earmark_agent.install.plan import Plan
 
 _OTHER_NAMES = {"claude-code": CLAUDE, "codex-cli": CODEX, "gemini-cli": GEMINI, "oh-my-pi": OH_MY_PI}
 # Codex starts servers in a cleared environment, where ours would look in other folders than the user's.
-_FOLDER_VARIABLES = ["XDG_CONFIG_HOME", "XDG_CACHE_HOME", "PI_CODING_AGENT_DIR", *homes.VARIABLES]
+_FOLDER_VARIABLES = [
+    "XDG_CONFIG_HOME",
+    "XDG_CACHE_HOME",
+    "PI_CODING_AGENT_DIR",
+    "PI_CODING_AGENT_SESSION_DIR",
+    *homes.VARIABLES,
+]
 _HOOK_SECONDS = 10
 # The most that Codex allows at the end of a session.
 _LAST_HOOK_SECONDS = 3
@@ -64,7 +70,7 @@ def _connection(paths: Paths, agent: str) -> Connection:
         return Connection(agent, title, "unreadable", explain(error))
     if adding.by_hand:
         return Connection(
-            agent, title, "unreadable", f"Its configuration is not valid; {install} says where."
+            agent, title, "unreadable", f"Its configuration cannot be edited; {install} says why."
         )
     if not adding.pending:
         return Connection(agent, title, "connected")

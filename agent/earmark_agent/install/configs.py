@@ -2,12 +2,14 @@
 
 import codecs
 import json
+import os
+import stat
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from earmark.errors import StoreError
-from earmark_agent.install.entries import Hook, Server, WrongShape
+from earmark_agent.install.entries import SERVER_NAME, Hook, Server, WrongShape
 from earmark_agent.install.jsonc import Document
 from earmark_agent.install.plan import Change, Plan, current_content
 
@@ -21,6 +23,8 @@ class Config(NamedTuple):
     def plan(self, *, adding: bool) -> Plan:
         try:
             before = current_content(self.path)
+            if not (adding or SERVER_NAME.encode() in (before or b"")):
+                return Plan()
             bom = codecs.BOM_UTF8 if before and before.startswith(codecs.BOM_UTF8) else b""
             original = text = (before or b"").decode("utf-8-sig")
             changed = []
@@ -35,6 +39,8 @@ class Config(NamedTuple):
             return Plan(by_hand=[self._by_hand(f"{self.path}: {_cause(error)}.", adding)])
         if text == original:
             return Plan()
+        if before is not None and _is_read_only(self.path):
+            return Plan(by_hand=[self._by_hand(f"{self.path} is read-only.", adding)])
         # A file that held only our entries was most likely made by us.
         is_emptied = text.strip() in ("", "{}") and not self.path.is_symlink()
         after = None if is_emptied else bom + text.encode("utf-8", "backslashreplace")
@@ -64,6 +70,12 @@ class Config(NamedTuple):
             lines = json.dumps(merged, indent=2, ensure_ascii=False)
         step = "add these lines" if adding else "remove these lines"
         return f"{problem} It was left alone. Correct it and try again, or {step} by hand:\n\n{lines}\n"
+
+
+def _is_read_only(path: Path) -> bool:
+    """Replacing such a file could succeed, but someone or something else manages it."""
+    target = path.resolve()
+    return not (target.stat().st_mode & stat.S_IWUSR and os.access(target.parent, os.W_OK))
 
 
 def _cause(error: Exception) -> str:

@@ -47,14 +47,22 @@ class Server(NamedTuple):
         document.remove((self.section, SERVER_NAME))
 
     def add_to_toml(self, text: str) -> str:
+        import tomllib
+
         import tomlkit
 
+        tomllib.loads(text)  # The stricter parser, on which every check of an edit relies.
         document = tomlkit.parse(text)
         servers = document.get(self.section)
         if servers is not None and not isinstance(servers, MutableMapping):
             raise WrongShape(f"{self.section} is not a table")
         if servers and isinstance(entry := servers.get(SERVER_NAME), MutableMapping):
-            entry.update({key: value for key, value in self.fields.items() if entry.get(key) != value})
+            wanted = dict(self.fields)
+            if "env_vars" in wanted:
+                # The user may have added to this list.
+                listed = list(sequence(entry.get("env_vars")))
+                wanted["env_vars"] = listed + [name for name in wanted["env_vars"] if name not in listed]
+            entry.update({key: value for key, value in wanted.items() if entry.get(key) != value})
             return tomlkit.dumps(document)
         # At the very end, where it cannot come between a comment and what that is about.
         newline = "\r\n" if "\r\n" in text else "\n"

@@ -2,14 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 # Keys and indexes, from the top.
 Place = Sequence[str | int]
 
-_TOKEN = re.compile(r'(\s+|//[^\r\n]*|/\*.*?\*/)|"(?:[^"\\]++|\\.)*+"|[\w.+-]+|.', re.DOTALL)
+_GAP = re.compile(r"(?:\s+|//[^\r\n]*|/\*.*?\*/)++", re.DOTALL)
 _CLOSERS = {"{": "}", "[": "]"}
+_decode = json.JSONDecoder().raw_decode
 
 
 class _Child(NamedTuple):
@@ -24,7 +25,6 @@ class _Node(NamedTuple):
     value: Any
     start: int
     end: int
-    children: Sequence[_Child] = ()
 
 
 class Document:
@@ -55,12 +55,13 @@ class Document:
         parent = self._find(place[:-1])
         if parent is None or self._find(place) is None:
             return
-        number = max(n for n, child in enumerate(parent.children) if child.key == place[-1])
-        child = parent.children[number]
+        children = self._children(parent)
+        number = max(n for n, child in enumerate(children) if child.key == place[-1])
+        child = children[number]
         start, end = len(self.text[: child.start].rstrip()), child.node.end
         if "\n" in self.text[start : child.start] and self.text[end:].partition("\n")[0].strip(" \t\r,"):
             start = child.start  # The line break may be what ends a comment.
-        comma = parent.children[number - 1].comma if child.comma is None and number else child.comma
+        comma = children[number - 1].comma if child.comma is None and number else child.comma
         self._splice((start, end, ""), *([] if comma is None else [(comma, comma + 1, "")]))
         emptied = self._find(place[:-1])
         if emptied and not self.text[emptied.start + 1 : emptied.end - 1].strip():
@@ -72,7 +73,7 @@ class Document:
         label = f"{json.dumps(key)}: " if isinstance(key, str) else ""
         # After any comments that follow the last child.
         end = len(self.text[: parent.end - 1].rstrip())
-        last = parent.children[-1] if parent.children else None
+        last = next(reversed(self._children(parent)), None)
         if last and "\n" not in self.text[parent.start : parent.end]:
             added = f" {label}{json.dumps(value, ensure_ascii=False)}"
         else:
@@ -92,7 +93,7 @@ class Document:
         node = self._root
         for key in place:
             # Of repeated keys the last one counts.
-            child = next((child for child in reversed(node.children) if child.key == key), None)
+            child = next((child for child in reversed(self._children(node)) if child.key == key), None)
             if child is None:
                 return None
             node = child.node
@@ -114,43 +115,52 @@ class Document:
 
     def _load(self, text: str) -> None:
         self.text = text
-        tokens = _tokens(text)
-        self._root = self._parse(next(tokens), tokens)
-        token, position = next(tokens)
-        if token:
+        self._known_children: dict[int, tuple[list[_Child], int]] = {}
+        self._root = self._node(self._skip(0))
+        if (position := self._skip(self._root.end)) < len(text):
             raise json.JSONDecodeError("more text after the end", text, position)
 
-    def _parse(self, first: tuple[str, int], tokens: Iterator[tuple[str, int]]) -> _Node:
-        opener, start = first
-        if opener not in _CLOSERS:
-            try:
-                return _Node(json.loads(opener), start, start + len(opener))
-            except ValueError:
+    def _skip(self, position: int) -> int:
+        """Past any space and comments."""
+        gap = _GAP.match(self.text, position)
+        return gap.end() if gap else position
+
+    def _node(self, start: int) -> _Node:
+        """Plain JSON is left to the fast parser, as Claude Code's file can have many megabytes."""
+        try:
+            value, end = _decode(self.text, start)
+        except ValueError:
+            if self.text[start : start + 1] not in _CLOSERS:
                 raise json.JSONDecodeError("expected a value", self.text, start) from None
+            children, end = self._inside(start)
+            value = {child.key: child.node.value for child in children}
+            value = value if self.text[start] == "{" else list(value.values())
+        return _Node(value, start, end)
+
+    def _children(self, node: _Node) -> list[_Child]:
+        return self._inside(node.start)[0] if isinstance(node.value, dict | list) else []
+
+    def _inside(self, start: int) -> tuple[list[_Child], int]:
+        """The children of the object or list that starts here, and where it ends."""
+        if start in self._known_children:
+            return self._known_children[start]
+        text, closer, position = self.text, _CLOSERS[self.text[start]], self._skip(start + 1)
         children: list[_Child] = []
-        token, position = next(tokens)
-        while token != _CLOSERS[opener]:
-            key: str | int = len(children)
+        while not text.startswith(closer, position):
             if children and children[-1].comma is None:
-                raise json.JSONDecodeError(f"expected ',' or '{_CLOSERS[opener]}'", self.text, position)
-            if opener == "[":
-                node = self._parse((token, position), tokens)
-            elif token.startswith('"') and next(tokens)[0] == ":":
-                key = self._parse((token, position), tokens).value
-                node = self._parse(next(tokens), tokens)
-            else:
-                raise json.JSONDecodeError("expected a name in double quotes and ':'", self.text, position)
-            token, after = next(tokens)
-            children.append(_Child(key, position, node, after if token == "," else None))
-            token, position = next(tokens) if token == "," else (token, after)
-        values = {child.key: child.node.value for child in children}
-        return _Node(values if opener == "{" else list(values.values()), start, position + 1, children)
+                raise json.JSONDecodeError(f"expected ',' or '{closer}'", text, position)
+            key, value_start = self._key(position) if closer == "}" else (len(children), position)
+            node = self._node(value_start)
+            after = self._skip(node.end)
+            comma = after if text.startswith(",", after) else None
+            children.append(_Child(key, position, node, comma))
+            position = after if comma is None else self._skip(comma + 1)
+        return self._known_children.setdefault(start, (children, position + 1))
 
-
-def _tokens(text: str) -> Iterator[tuple[str, int]]:
-    """Each token with its position, and then empty ones for ever."""
-    for match in _TOKEN.finditer(text):
-        if match[1] is None:
-            yield match[0], match.start()
-    while True:
-        yield "", len(text)
+    def _key(self, start: int) -> tuple[str | int, int]:
+        """The name that starts here, and where its value does."""
+        if self.text.startswith('"', start):
+            name = self._node(start)
+            if self.text.startswith(":", colon := self._skip(name.end)):
+                return name.value, self._skip(colon + 1)
+        raise json.JSONDecodeError("expected a name in double quotes and ':'", self.text, start)
