@@ -125,6 +125,16 @@ def test_bad_input_never_blocks_the_prompt(arguments, event):
     assert earmark("hook", *arguments, stdin=event).stdout in ("", "{}\n")
 
 
+def test_input_that_keeps_coming_is_given_up_at_the_deadline(home):
+    event = home / "event"
+    event.write_text(json.dumps({"prompt": "}" * 3_000_000}))
+    # Each look at the clock costs over a third of the time allowed.
+    slow = "import itertools; hook.time.monotonic = itertools.count(0, 0.7).__next__"
+    with event.open() as stdin:
+        done = subprocess.run(with_deadline(60, slow), stdin=stdin, capture_output=True)
+    assert (done.returncode, done.stdout) == (0, b"{}\n") and b"no JSON object" in done.stderr
+
+
 def test_a_closed_output_never_blocks_the_prompt():
     assert subprocess.run(f"'{EARMARK}' hook claude >&- 2>&-", shell=True, input=b"{").returncode == 0
 

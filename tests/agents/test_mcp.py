@@ -65,6 +65,8 @@ def test_the_official_client_calls_every_tool(project):
     for result in results.values():
         assert not result.is_error and result.structured_content and result.content[0].text, result
     assert results["memory_search"].structured_content["results"][0]["key"] == "staging-port"
+    # Codex shows its model nothing but the structured part.
+    assert "Production uses 5432" in json.dumps(results["punched_recall"].structured_content)
 
 
 def test_real_pis_client_calls_every_tool():

@@ -33,7 +33,7 @@ def configure_edit(parser: ArgumentParser) -> None:
 
 def raw_edit(arguments: list[str]) -> int:
     """Takes any options, as callers pass those of the editor that they expect."""
-    if not arguments or arguments[0] in ("-h", "--help") or arguments == ["--draft"]:
+    if set(arguments) <= {"--draft"} or arguments[0] in ("-h", "--help"):
         entry.build_parser("edit").parse_args(arguments)
     for guessed in _GUESSED_OPTIONS:
         if arguments[: len(guessed)] == guessed and arguments[len(guessed) :]:

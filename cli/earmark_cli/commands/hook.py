@@ -91,8 +91,8 @@ def _read_object(descriptor: int, seconds: float) -> dict[str, Any] | None:
     """Reads until there is a whole JSON object, since the writer may not close its end."""
     deadline = time.monotonic() + seconds
     content = bytearray()
-    while len(content) <= MAX_EVENT_BYTES:
-        is_ready = select.select([descriptor], [], [], max(0, deadline - time.monotonic()))[0]
+    while len(content) <= MAX_EVENT_BYTES and (seconds := deadline - time.monotonic()) > 0:
+        is_ready = select.select([descriptor], [], [], seconds)[0]
         chunk = os.read(descriptor, 1024 * 1024) if is_ready else b""
         if not chunk:
             break
