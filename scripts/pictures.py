@@ -43,19 +43,19 @@ class Picture(NamedTuple):
     columns: int
     rows: int
     theme: str
-    # Keys by name, or text to type.
+    # Keys by name, or text to type after an equals sign.
     steps: tuple[str, ...]
     # What is on the screen once it is ready.
     sign: str
 
 
 PICTURES = {
-    "picker": Picture(120, 25, "dark", ("=sqlite wal",), "journal_mode"),
-    "conversation": Picture(100, 30, "light", ("=overlap", "alt+c", "]"), "lines 4-9"),
-    "tasks": Picture(110, 16, "dark", ("alt+5", *["down"] * 4), "backup volume"),
-    "links": Picture(120, 14, "light", ("=kind:decision", "alt+l"), "implements"),
-    "agent": Picture(120, 18, "dark", ("alt+w", "=why do tests fail in parallel?"), "recall"),
-    "japanese": Picture(80, 24, "dark", ("=検索",), "unicode61"),
+    "picker": Picture(120, 24, "dark", ("=overlap", "home", "ctrl+u", "=sqlite"), "journal_mode"),
+    "conversation": Picture(100, 26, "light", ("=overlap", "alt+c", "]"), "lines 4-9"),
+    "tasks": Picture(110, 14, "dark", ("alt+5", *["down"] * 4), "backup volume"),
+    "links": Picture(110, 20, "light", ("=kind:decision", "alt+l", "down"), "implements"),
+    "agent": Picture(120, 25, "dark", ("alt+w", "=why do tests fail in parallel?"), "recall"),
+    "japanese": Picture(80, 24, "dark", ("=検索", "down"), "trigram"),
 }
 
 

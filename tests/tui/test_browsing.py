@@ -2,6 +2,8 @@
 
 import threading
 
+import pytest
+
 from earmark import clock
 from earmark.history.model import LiveSession, Message
 from support import world
@@ -22,6 +24,12 @@ def test_a_row_shows_the_passage_that_matched_with_the_match_marked(opened, proj
     ui = opened(columns=60, rows=10).type("walrus")
     assert "the walrus sleeps" in ui.screen
     assert ui.styled("match") == "walrus"
+
+
+@pytest.mark.parametrize("filler", ["word ", "日本語の文", "**bold** `code` "])
+def test_the_match_is_in_view_wherever_it_stands(opened, project, filler):
+    conversation(project, *(f"{filler * count}walrus {filler * 30}" for count in (*range(11), 5000)))
+    assert opened(columns=44, rows=40).type("walrus").styled("match") == "walrus" * 13
 
 
 def test_the_preview_opens_at_the_match_and_scrolls(opened, project):

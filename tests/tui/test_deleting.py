@@ -72,6 +72,12 @@ def test_the_trash_restores_and_erases(opened, memory, home):
     assert ui.press("escape").listed == ["Deploy on Fridays"]
 
 
+def test_the_query_that_found_an_erased_record_is_not_kept(opened, memory, home):
+    memory.records.remember("The walrus is blue")
+    opened().type("walrus").press("enter", "ctrl+d", "y", "alt+z", "ctrl+d", "y").close()
+    assert world.files_holding("walrus", home) == []
+
+
 def test_a_conversation_or_a_directory_is_hidden_and_brought_back(opened, talk, project):
     conversation(project, "an older one", time=1000)
     ui = opened()

@@ -99,6 +99,38 @@ def test_correcting_tasks_the_trash_and_what_the_agent_sees(picker, memory, prog
     result(app, 130)
 
 
+def test_filters_records_plans_and_hiding_with_rebound_keys(picker, talk, memory, project, configure):
+    configure(keys={"pin": "f2"})
+    (project / "schema.sql").write_text("one")
+    fact = memory.records.remember("The schema has one table", files=["schema.sql"]).item
+    (project / "schema.sql").write_text("one and two")
+    memory.workspace.plans.create("Ship it", ["Tag", "Build"])
+    memory.personal.note_query("an earlier query")
+    app = picker()
+    app.wait_for("Does WAL work")
+    app.press("up")
+    app.wait_for("Search: an earlier query")
+    app.type("\x15kind:fa\t")
+    app.wait_for("Search: kind:fact", "Possibly stale")
+    app.press(
+        "alt+o", "f2", "alt+t", *"db", "enter", "alt+e", *" now", "ctrl+s", "alt+L", *"nfs", "enter", "enter"
+    )
+    app.wait_for("Linked.", "pinned", "#db")
+    now = memory.lookup.item(fact.id)
+    assert (now.text, now.tags, now.pinned, now.stale) == (f"{fact.text} now", ("db",), True, False)
+    assert "NFS" in memory.links.tree(now).root.children[0].item.text
+    app.press("alt+h")
+    app.wait_for("edited", "tagged", "confirmed", "added")
+    app.press("q", "ctrl+u", "alt+5", "end", "alt+K", "alt+!", *"no runner", "enter", "down", "alt+-")
+    app.wait_for("✗ Tag")
+    tasks = memory.workspace.plans.active().tasks
+    assert [(task.text, task.status) for task in tasks] == [("Build", "blocked"), ("Tag", "cancelled")]
+    before = talk.path.read_bytes()
+    app.press("alt+3", "alt+H", "enter")
+    app.wait_for("Hidden.", "Nothing here yet.")
+    assert world.earmark_json("search", "nfs", status=1) == [] and talk.path.read_bytes() == before
+
+
 def test_changes_from_elsewhere_appear_and_the_selection_stays(picker, talk, memory):
     app = picker()
     app.wait_for("1 of 4")

@@ -73,6 +73,15 @@ def test_code_is_coloured_and_markdown_is_rendered(opened, project):
     assert ui.styled("purple") == "import" and ui.styled("cyan") == "name"
 
 
+def test_a_table_is_aligned_if_it_fits(opened, project):
+    conversation(
+        project, "| name | use |\n|---|:-:|\n| `日本語` | a \\| b |\n| x | a rather long explanation of it |"
+    )
+    screen = opened().press("enter").screen
+    assert "name    use" in screen and "日本語  a \\| b" in screen and "x       a rather long" in screen
+    assert "| name | use |" in opened(columns=36).press("enter").screen
+
+
 def test_the_conversation_opens_at_the_message_and_can_be_walked(opened, talk):
     ui = opened().type("nfs").press("alt+c")
     assert "3 of 4" in ui.screen and "Where should tasks live?" in ui.screen

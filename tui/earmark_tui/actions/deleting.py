@@ -147,8 +147,9 @@ def restore(picker: Picker, item: Item) -> None:
 
 def erase(picker: Picker, item: Item) -> None:
     def done(transcripts: list[str]) -> None:
-        # What undoes a deletion would keep the text in memory, and could not restore it anyway.
         picker.undoable.clear()
+        # The query that found it may repeat its words.
+        picker.browser.keeps_queries = False
         held = _("A transcript still holds it: {path}", path=folder(transcripts[0])) if transcripts else ""
         picker.tell(f"{_('Erased.')} {held}", "warning" if held else "good")
 

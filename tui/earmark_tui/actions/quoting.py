@@ -23,15 +23,13 @@ def quote(picker: Picker) -> None:
     elif item and passage is not None:
         picker.finish(Outcome(quoting.quote_excerpt(item, passage)))
     else:
-        # A row may be some moments old, and what was deleted or changed meanwhile must not be quoted.
         items, is_live = picker.chosen(), picker.screen.is_live
-        picker.change(
-            lambda: quoting.quote(
-                picker.memory.lookup.item(identity(item)) if is_live and item.kind != "message" else item
-                for item in items
-            ),
-            lambda text: picker.finish(Outcome(text)),
-        )
+
+        def fresh(item: Item) -> Item:
+            """What was deleted or corrected meanwhile must not be quoted. A message never changes."""
+            return picker.memory.lookup.item(item.id) if is_live and item.kind != "message" else item
+
+        picker.change(lambda: quoting.quote(map(fresh, items)), lambda text: picker.finish(Outcome(text)))
 
 
 def copy(picker: Picker) -> None:

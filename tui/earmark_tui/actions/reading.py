@@ -58,7 +58,12 @@ def resume(picker: Picker, item: Item) -> None:
         )
 
     def run(command: list[str], cwd: str) -> None:
-        if status := picker.host.lend(command, cwd):
+        try:
+            status = picker.host.lend(command, cwd)
+        except OSError as error:
+            picker.fail(error)
+            return
+        if status:
             picker.tell(
                 _("{program} ended with status {status}.", program=command[0], status=status), "warning"
             )

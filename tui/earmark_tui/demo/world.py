@@ -11,6 +11,7 @@ from earmark import clock
 from earmark.disk.paths import Paths
 from earmark.item import Item, derived_id
 from earmark.memory import Memory
+from earmark.operations.homes import record_of
 from earmark.search.query import Query
 
 
@@ -60,10 +61,11 @@ def _remember(memory: Memory) -> None:
         return memory.search.find(Query(f'"{words}"', "all", ("message",))).items[0]
 
     def dated(item: Item, hours_ago: int) -> Item:
-        with workspace.changing(item) as record:
-            return workspace.item(
-                workspace.change(record, "confirmed", time=clock.now() - hours_ago * clock.HOUR)
-            )
+        time = clock.now() - hours_ago * clock.HOUR
+        with workspace.writing():
+            if record := record_of(memory, item):
+                workspace.change(record, "confirmed", time=time, created=time)
+        return memory.lookup.item(item.id)
 
     answer, flaky, share = (
         said("two writers may overlap"),
@@ -109,5 +111,7 @@ def _remember(memory: Memory) -> None:
     memory.links.link(dated(fact, 48), decision, "depends_on")
     records.set_status(records.create("todo", "Fix recurring tasks across clock changes"), "done")
     records.create("todo", "Document the backup command")
+    for hours_ago, entry in enumerate(memory.notes.items(), 5):
+        dated(entry, hours_ago)
     for message in (answer, flaky, said("full jitter")):
         memory.saving.save(message)

@@ -22,7 +22,7 @@ def draw_listing(listing: Listing, frame: Frame) -> None:
     top = draw_header(listing, frame)
     body = Area(0, top, frame.width, frame.height - top - 1)
     has_preview = bool(listing.rows) or not listing.has_loaded
-    rows_area, preview_area = _divide(body, listing.has_long_rows) if has_preview else (body, None)
+    rows_area, preview_area = _divide(body, listing) if has_preview else (body, None)
     _draw_rows(listing, frame, rows_area)
     if preview_area:
         draw_preview(listing, frame, preview_area)
@@ -30,12 +30,14 @@ def draw_listing(listing: Listing, frame: Frame) -> None:
         draw_completion(listing, frame)
 
 
-def _divide(body: Area, has_long_rows: bool) -> tuple[Area, Area | None]:
-    if body.width >= (2 * ROOMY if has_long_rows else _SIDE_BY_SIDE_WIDTH):
+def _divide(body: Area, listing: Listing) -> tuple[Area, Area | None]:
+    if body.width >= (2 * ROOMY if listing.has_long_rows else _SIDE_BY_SIDE_WIDTH):
         half = body.width // 2
         return body._replace(width=half), Area(half, body.y, body.width - half, body.height)
     if body.height >= _STACKED_HEIGHT:
         half = (body.height + 1) // 2
+        if listing.has_long_rows:
+            half = min(half, max(6, len(listing.rows) + 2))
         return body._replace(height=half), Area(0, body.y + half, body.width, body.height - half)
     return body, None
 

@@ -19,6 +19,7 @@ from earmark_tui.wording import _
 
 # From this width on, every row says where its item comes from.
 ROOMY = 88
+_REACH = 800
 _MARKUP = r"```\w* ?|\*\*|`|^# |(?<![^ ])#{2,6} "
 _STATUS_SIGNS = {
     **dict.fromkeys(("open", "pending"), ("dim", "○")),
@@ -132,7 +133,7 @@ def _passage(listing: Listing, item: Item, room: int) -> Line:
 
 def _matching_part(text: str, marks: tuple[str, ...], room: int) -> Line:
     """Markup takes no cells and Japanese takes two, so the length that shows the match must be tried out."""
-    tried = []
+    text, tried = _near_first_match(text, marks), []
     for length in (room + 8, room, room // 2):
         line = excerpt(text, marks, length)
         line = cells.steady(re.sub(_MARKUP, "", line) or line)
@@ -143,3 +144,13 @@ def _matching_part(text: str, marks: tuple[str, ...], room: int) -> Line:
             break
     _in_view, _length, line, spans = max(tried)
     return cells.mark([("", line)], spans, "match")
+
+
+def _near_first_match(text: str, marks: tuple[str, ...]) -> str:
+    """Weighing every match of a screenful of long messages would take ten frames' time."""
+    if len(text) <= 2 * _REACH or not marks:
+        return text
+    lower = text.lower()
+    places = (lower.find(mark) for mark in sorted(marks, key=len, reverse=True))
+    place = next((place for place in places if place >= 0), None)
+    return text if place is None else text[max(0, place - _REACH) : place + _REACH]

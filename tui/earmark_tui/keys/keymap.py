@@ -61,10 +61,14 @@ class Keymap:
         screen = picker.screen
         if screen.intercept(key):
             return
-        if (action := self.available(picker, self._bound(picker, key))) or (
-            not screen.edit(key) and (action := self.available(picker, self._behind_alt(key)))
-        ):
+        bound = self._bound(picker, key)
+        action = self.available(picker, bound)
+        if action is None and screen.edit(key):
+            return
+        if action := action or self.available(picker, self._behind_alt(key)):
             action.run(picker)
+        elif (bound or self._behind_alt(key)) and screen.current and key.startswith(("ctrl+", "alt+")):
+            picker.tell(_("That does not apply to what is selected."), "warning")
 
     def needs_rows(self, picker: "Picker", key: str) -> bool:
         bound = self._bound(picker, key) or self._behind_alt(key)

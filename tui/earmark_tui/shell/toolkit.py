@@ -61,7 +61,7 @@ class Toolkit:
                 include_default_pygments_style=False,
                 enable_page_navigation_bindings=False,
                 max_render_postpone_time=None,
-                input=(keys := _Input(keyboard, terminal.theme.take_reply)),
+                input=(keys := _Input(keyboard, self._take_reply)),
                 output=_Output.from_pty(display, os.environ.get("TERM"), ColorDepth.from_env()),
             )
             self._application.ttimeoutlen = _ESCAPE_SECONDS
@@ -89,6 +89,12 @@ class Toolkit:
             self._settle()
 
         await self._application.run_async(pre_run=start, set_exception_handler=False, handle_sigint=False)
+
+    def _take_reply(self, typed: str) -> str:
+        keys = self._terminal.theme.take_reply(typed)
+        if keys != typed:
+            self._application.invalidate()
+        return keys
 
     def _call(self, callback: Callable[[], None]) -> None:
         if not self._program.finished:

@@ -43,6 +43,7 @@ class Browser(Listing):
         self.counts: dict[Scope, int] = {}
         # None until it has been worked out.
         self.project_is_wider: bool | None = None
+        self.keeps_queries = True
         self._counted: Query | None = None
         self._recalled: str | None = None
         self._is_untouched = not picker.request.query
@@ -171,7 +172,7 @@ class Browser(Listing):
         self.picker.work(self.picker.memory.personal.queries, show_earlier)
 
     def note_query(self) -> None:
-        if self.field.text.strip():
+        if self.keeps_queries and self.field.text.strip():
             self.picker.worker.submit(Job(partial(self.picker.memory.personal.note_query, self.field.text)))
 
     def empty_text(self) -> str:

@@ -36,6 +36,7 @@ class Document:
         self.uncoloured: set[CodeBlock] = set()
         self._colours: dict[int, Line] = {}
         self._laid: dict[int, _Laid] = {}
+        self._tables: dict[int, Styled | None] = {}
         self._room = 0
 
     @cached_property
@@ -73,13 +74,26 @@ class Document:
 
     def _lay(self, line: int, room: int) -> _Laid:
         if room != self._room:
-            self._room, self._laid = room, {}
+            self._room, self._laid, self._tables = room, {}, {}
         if line not in self._laid:
             styled = self._styled(line)
             text = cells.plain(styled.body)
-            rows = list(cells.breaks(text, max(1, room - cells.width(styled.lead))))
+            lead = cells.width(styled.lead)
+            rows = list(cells.breaks(text, max(1, room - lead), cells.width(styled.hang) - lead))
             self._laid[line] = _Laid(styled, rows, match_spans(text, self.marks))
         return self._laid[line]
+
+    def _table_row(self, line: int) -> Styled | None:
+        if line not in self._tables:
+            start, end = line, line + 1
+            while start and markdown.is_table_row(self.lines[start - 1]):
+                start -= 1
+            while end < len(self.lines) and markdown.is_table_row(self.lines[end]):
+                end += 1
+            is_short = end - start <= _PIECE_LINES
+            rows = markdown.table(list(map(_shown, self.lines[start:end])), self._room) if is_short else None
+            self._tables |= {number: rows[number - start] if rows else None for number in range(start, end)}
+        return self._tables[line]
 
     def _styled(self, line: int) -> Styled:
         text = _shown(self.lines[line])
@@ -88,6 +102,8 @@ class Document:
         before = bisect_right(self.blocks, line + 1, key=lambda block: block.start)
         block = self.blocks[before - 1] if before else None
         if block is None or line > block.end:
+            if markdown.is_table_row(text) and (row := self._table_row(line)):
+                return row
             styled = markdown.prose(text)
             is_title = line == 0 and len(self.lines) > 1 and self.item.kind in TITLED_KINDS
             return styled._replace(body=cells.restyle(styled.body, "bold")) if is_title else styled

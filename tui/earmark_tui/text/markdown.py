@@ -7,7 +7,7 @@ length on every key. Here a line is styled only when it comes into view.
 import re
 from typing import NamedTuple
 
-from earmark_tui.shell.cells import Line, restyle
+from earmark_tui.shell.cells import Line, fit, part, plain, restyle, width
 
 _FENCE = r"(\s*(?:[-*+] +|\d+[.)] +)?)(`{3,}(?=[^`]*$)|~{3,})\s*([^\s`]*)"
 _BLOCK = r"( *)(?:(#{1,6}) +|([-*+]|\d{1,9}[.)]) +(?:\[([ xX])\] +)?|(>) ?)?"
@@ -30,7 +30,7 @@ class CodeBlock(NamedTuple):
 
 class Styled(NamedTuple):
     body: Line
-    # What stands before the first row, and before each row that the body wraps into. Equally wide.
+    # What stands before the first row, and before each row that the body wraps into.
     lead: Line
     hang: Line
 
@@ -51,7 +51,11 @@ def code_blocks(lines: list[str]) -> list[CodeBlock]:
 
 
 def code(body: Line) -> Styled:
-    return Styled(body, [("border", "│ ")], [("border", "│ ")])
+    """What wraps is indented past the line's own indentation."""
+    text = plain(body)
+    indent = min(16, len(text) - len(text.lstrip(" ")))
+    lead = [("border", "│ "), ("", " " * indent)]
+    return Styled(part(body, indent, len(text)), lead, [*lead, ("", "  ")])
 
 
 def fence(corner: str, language: str = "") -> Styled:
@@ -74,6 +78,27 @@ def prose(text: str) -> Styled:
         sign = ("○" if tick == " " else "✓") if tick else bullet if bullet[0].isdigit() else "•"
         return Styled(body, [("accent", f"{indent}{sign} ")], [("", " " * (len(indent) + len(sign) + 1))])
     return Styled(body, [("", indent)], [("", indent)])
+
+
+def is_table_row(text: str) -> bool:
+    return text.startswith("|") and text.rstrip().endswith("|") and len(text) < 1000
+
+
+def table(lines: list[str], room: int) -> list[Styled] | None:
+    """With its columns aligned; None if it is no table or would not fit so."""
+    rows = [[_inline(cell.strip()) for cell in re.split(r"(?<!\\)\|", line.rstrip())[1:-1]] for line in lines]
+    if len(rows) < 2 or lines[1].strip("|-: ") or len({len(row) for row in rows}) > 1:
+        return None
+    widths = [max(map(width, column)) for column in zip(rows[0], *rows[2:], strict=True)]
+    if sum(widths) + 2 * len(widths) - 2 > room:
+        return None
+    rows[0] = [restyle(cell, "bold") for cell in rows[0]]
+    rows[1] = [[("border", "─" * size)] for size in widths]
+    spaced = (
+        [piece for cell, size in zip(row, widths, strict=True) for piece in (("", "  "), *fit(cell, size))]
+        for row in rows
+    )
+    return [Styled(line[1:], [], []) for line in spaced]
 
 
 def _inline(text: str) -> Line:
