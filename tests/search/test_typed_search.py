@@ -1,3 +1,4 @@
+import random
 import threading
 
 import pytest
@@ -26,12 +27,69 @@ def test_stricter_tiers_come_first_however_old(memory, project):
     ranked = [
         "raise the thread limit",
         "limit each thread",
-        "threading limitations",
+        "the long thread limiter",
+        "limited threads",
         "multithread unlimited",
         "thraed limit",
     ]
     conversation(project, *ranked, "only the thread", "only the limit")
     assert found(memory, "thread limit") == ranked
+
+
+def test_a_phrase_stays_on_top_while_its_last_word_is_typed(memory, project):
+    conversation(project, "the connection pool", "pool each connection")
+    for length in range(len("connection p"), len("connection pool") + 1):
+        assert found(memory, "connection pool"[:length]) == ["the connection pool", "pool each connection"]
+
+
+def test_a_misspelt_term_does_not_loosen_the_others(memory, project):
+    ranked = ["limit the thread", "limitations of a thread", "a thread, unlimited"]
+    conversation(project, *ranked)
+    assert found(memory, "thraed limit") == found(memory, "thrd limit") == ranked
+
+
+def test_a_shorter_list_is_the_start_of_a_longer_one(memory, project):
+    forms = ["pool", "pools", "spool", "poll", "size", "sized", "resize", "sise", "and " * 40]
+    chance = random.Random(1)
+    conversation(project, *(" ".join([*chance.sample(forms, 3), f"n{n}"]) for n in range(150)))
+    for number in range(6):
+        memory.records.remember(" ".join([*chance.sample(forms[:8], 3), f"f{number}"]))
+    for query in ("pool size", "poo siz", "pool", "pl size", "size pol"):
+        everything = found(memory, query, limit=200)
+        assert len(everything) == len(set(everything)) > 20
+        for limit in (1, 2, 3, 7, 20):
+            assert found(memory, query, limit=limit) == everything[:limit]
+
+
+def test_every_slip_of_a_finger_is_corrected(memory, project):
+    conversation(project, "cache", "configuration")
+
+    def slips(word):
+        for at in range(len(word)):
+            start, rest = word[:at], word[at:]
+            yield from (start + rest[1:], f"{start}x{rest}", f"{start}x{rest[1:]}")
+            yield start + rest[1:2] + rest[0] + rest[2:]
+
+    for typed in slips("cache"):
+        assert found(memory, typed) == ["cache"], typed
+    for typed in [start + end for start in slips("config") for end in slips("uration")][::7]:
+        assert found(memory, typed) == ["configuration"], typed
+
+
+def test_a_camel_case_word_is_also_found_where_it_is_written_small(memory, project):
+    session = conversation(project, "set maxPoolSize")
+    queries = ("maxp", "pool", "ool", "xpoo", "poolsize")
+    assert all(found(memory, query) == ["set maxPoolSize"] for query in queries)
+    session.user("or maxpoolsize")
+    assert all(len(found(memory, query)) == 2 for query in queries)
+
+
+def test_a_word_too_long_for_the_vocabulary_is_found_whole_and_by_its_start(memory, project):
+    digest = "9f" * 64
+    conversation(project, f"sum {digest}", "sum 9f9f9f9fa")
+    assert (
+        found(memory, digest) == found(memory, digest[:70]) == found(memory, digest[:12]) == [f"sum {digest}"]
+    )
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 It is a file of its own, so that a long run of transcript indexing never holds it up and erasing is quick.
 """
 
+import json
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -97,8 +98,8 @@ class CuratedShelf(Shelf):
 
     def saved_as(self, message_ids: Iterable[str]) -> dict[str, int]:
         """The place of each of these messages that is saved."""
-        statement = "SELECT place FROM members WHERE message_id = ?"
-        return {id_: row[0] for id_ in message_ids for row in self.connection.execute(statement, (id_,))}
+        statement = "SELECT message_id, place FROM json_each(?) CROSS JOIN members ON message_id = value"
+        return dict(self.connection.execute(statement, (json.dumps(list(message_ids)),)))
 
     def saved_messages(self) -> dict[int, str]:
         """The message id of every saved message, by place."""

@@ -6,11 +6,12 @@ from earmark.search.vocabulary import LONGEST_WORD, Vocabulary
 
 # Whole, prefix, inside a word, one typo, two typos, letters in order.
 LEVELS = 6
+WHOLE, PREFIX = 0, 1
 
 # Up to this length FTS5 has an index of prefixes.
 _INDEXED_PREFIX = 3
-# A longer prefix may be the start of a hash that is too long for the vocabulary.
-_LONGEST_NAMED_PREFIX = 19
+# For a longer one it merges the lists of all completions before it answers. Naming them lets it stop early.
+_MOST_NAMED = 1000
 _SHORTEST_INSIDE = 3
 _SHORTEST_TYPO = 4
 
@@ -18,15 +19,17 @@ _SHORTEST_TYPO = 4
 class Forms:
     """Each level is looked up only when it is reached. Words that differ from the term are added to `marks`."""
 
-    def __init__(self, vocabulary: Vocabulary, term: Term, marks: list[str]) -> None:
+    def __init__(self, vocabulary: Vocabulary, term: Term, marks: list[str], *, reads_all: bool) -> None:
+        """`reads_all` says that every match will be read, as in counting."""
+        self._reads_all = reads_all
         self._vocabulary = vocabulary
-        self._term = term
+        self.term = term
         self._marks = marks
         self._levels: list[list[str]] = []
 
     def up_to(self, level: int) -> list[str]:
         """As FTS5 phrases."""
-        if self._term.quoted:
+        if self.term.quoted:
             level = 0
         lookups = (
             self._whole,
@@ -40,29 +43,32 @@ class Forms:
             self._levels.append(look_up())
         return list(dict.fromkeys(form for found in self._levels[: level + 1] for form in found))
 
+    def at(self, level: int) -> list[str]:
+        stricter = set(self.up_to(level - 1))
+        return [form for form in self.up_to(level) if form not in stricter]
+
     def _whole(self) -> list[str]:
         return [
             phrase(words)
-            for words in (self._term.words, self._term.parts)
-            if words and all(len(word) > LONGEST_WORD or word in self._vocabulary for word in words)
+            for words in (self.term.words, self.term.parts)
+            if words and all(word[:LONGEST_WORD] in self._vocabulary for word in words)
         ]
 
     def _completions(self) -> list[str]:
-        term = self._term
+        term = self.term
         *first, last = term.words
         if not term.text.endswith(last) or (term.is_unspaced and not last.isascii()):
             return []
-        if len(last) > _LONGEST_NAMED_PREFIX or (
-            len(last) <= _INDEXED_PREFIX and self._vocabulary.has_prefix(last)
-        ):
+        is_indexed = len(last) <= _INDEXED_PREFIX
+        most_named = 0 if is_indexed or first or self._reads_all else _MOST_NAMED
+        named = self._vocabulary.completions(last[:LONGEST_WORD], most_named + 1)
+        if len(named) > most_named or any(len(word) == LONGEST_WORD for word in named):
             return [phrase(term.words) + "*"]
-        # FTS5 merges every completion's list before it answers; naming a few lets it stop early.
-        named = self._vocabulary.completions(last)
-        return [phrase(term.words) + "*"] if named is None else [phrase([*first, word]) for word in named]
+        return [f'"{word}"' for word in named]
 
     def _inside(self) -> list[str]:
-        first, *rest = self._term.words
-        if self._term.is_unspaced or not self._term.text.startswith(first):
+        first, *rest = self.term.words
+        if self.term.is_unspaced or not self.term.text.startswith(first):
             return []
         if rest:
             # The literal check vouches for the start of `rc/app.py`.
@@ -77,7 +83,7 @@ class Forms:
         return self._corrections(2)
 
     def _corrections(self, edits: int) -> list[str]:
-        word = self._term.text
+        word = self.term.text
         if not self._is_plain_word or len(word) < _SHORTEST_TYPO:
             return []
         # `sha256` and `sha512` are different things, not typos, as long as both exist.
@@ -86,7 +92,7 @@ class Forms:
         return self._marked(self._vocabulary.corrections(word, edits))
 
     def _spelt_out(self) -> list[str]:
-        word = self._term.text
+        word = self.term.text
         if not self._is_plain_word or not word.isalpha() or len(word) < 2:
             return []
         if set(word) & set("aeiou") and (len(word) < _SHORTEST_INSIDE or word in self._vocabulary):
@@ -95,13 +101,13 @@ class Forms:
 
     def _marked(self, words: list[str]) -> list[str]:
         # A completion was found at an earlier level.
-        different = [word for word in words if not word.startswith(self._term.text)]
+        different = [word for word in words if not word.startswith(self.term.text)]
         self._marks += different
         return [f'"{word}"' for word in different]
 
     @property
     def _is_plain_word(self) -> bool:
-        term = self._term
+        term = self.term
         return (
             len(term.words) == 1 and not term.has_signs and not term.is_unspaced and not term.text.isdigit()
         )

@@ -80,20 +80,24 @@ class HistoryShelf(Shelf):
 
     def messages(self, places: Iterable[int], preferred: Iterable[str] = ()) -> dict[int, Item]:
         """Each as it stands in one conversation: one with a preferred facet, else active, else the first."""
-        wanted = set(preferred)
         rows = self.connection.execute(
-            "SELECT place, documents.id, fields, body, transcripts.facets, "
-            "conversation, entry, abandoned, transcripts.key "
+            "SELECT place, documents.id, fields, body, conversation, entry, abandoned, transcript "
             "FROM json_each(?) CROSS JOIN documents ON place = value CROSS JOIN turns USING (place) "
             "CROSS JOIN transcripts ON transcripts.id = transcript",
             (json.dumps(list(places)),),
         )
+        wanted = set(preferred)
+
+        def rank(abandoned: bool, transcript: int) -> tuple[bool, bool, str]:
+            statement = "SELECT facets, key FROM transcripts WHERE id = ?"
+            facets, key = self.connection.execute(statement, (transcript,)).fetchone() or ("", "")
+            return wanted.isdisjoint(facets.split()), abandoned, key
+
         found: dict[int, Item] = {}
-        ranks: dict[int, tuple[bool, bool, str]] = {}
-        for place, id_, fields, body, facets, conversation, entry, abandoned, key in rows:
-            rank = (wanted.isdisjoint(facets.split()), abandoned, key)
-            if rank <= ranks.setdefault(place, rank):
-                ranks[place] = rank
+        chosen: dict[int, tuple[bool, int]] = {}
+        for place, id_, fields, body, conversation, entry, abandoned, transcript in rows:
+            if place not in found or rank(abandoned, transcript) < rank(*chosen[place]):
+                chosen[place] = abandoned, transcript
                 message = self._item(id_, fields, body)
                 found[place] = in_conversation(
                     message, _conversation(conversation), _unquoted(entry), abandoned

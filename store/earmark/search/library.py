@@ -276,6 +276,8 @@ class Library:
         places = {} if for_model else self.curated.saved_as(item.id for item in messages)
         saved = self.curated.items(places.values())
         live, (session, taken_at, _) = self.live_items(), self._live
+        if not saved and not session:
+            return messages
 
         def current(item: Item) -> Item:
             if places.get(item.id) in saved:

@@ -16,12 +16,12 @@ from earmark.errors import StoreError
 from earmark.item import Item
 from earmark.search import vocabulary
 from earmark.search.selection import CLASSES, TIME_BITS, TIME_MASK, Selection, ideal_place
-from earmark.search.words import fold, index_words
+from earmark.search.words import compounds, fold, words
 from earmark.text.clean import encodable
 
 APPLICATION_ID = 0x45524D49
 # Part of each file's name. Raise it when the schema, the words or the places change.
-FORMAT = 2
+FORMAT = 3
 # A longer text is kept and quoted whole, but only found by its beginning.
 MAX_INDEXED_CHARACTERS = 1_000_000
 _OPENING_ATTEMPTS = 4
@@ -39,7 +39,6 @@ _WORDS = (
     "INSERT INTO words (words, rank) VALUES ('hashsize', 32000000)",
     "INSERT INTO words (words, rank) VALUES ('automerge', 16)",
     "INSERT INTO words (words, rank) VALUES ('crisismerge', 32)",
-    "CREATE VIRTUAL TABLE stems USING fts5(text, facets, content='', tokenize='porter ascii')",
     *vocabulary.SCHEMA,
 )
 
@@ -68,7 +67,7 @@ class Shelf:
         if name and self._inode_on_disk() is None:
             self._remove_older_formats(name)
         self.connection = self._open_file() if name else self._prepared(_in_memory())
-        self.vocabulary = vocabulary.Vocabulary(self.connection)
+        self.vocabulary = vocabulary.Vocabulary(self.connection, self.version)
 
     def _open_file(self) -> sqlite3.Connection:
         # Another process may be replacing a damaged file at this very moment, so a failure is tried again.
@@ -179,15 +178,13 @@ class Shelf:
         places = sorted(places)
         if self.has_words:
             # An index without content must be told the words that it is to forget.
-            for table, columns in (("words", "text"), ("stems", "text, facets")):
-                for place, item, facets in self._stored(places):
-                    text = " ".join(index_words(_searchable(item, item.text)))
-                    values = [f"{text} {facets}"] if table == "words" else [text, facets]
-                    self.connection.execute(
-                        f"INSERT INTO {table} ({table}, rowid, {columns}) "
-                        f"VALUES ('delete', ?{', ?' * len(values)})",
-                        (place, *values),
-                    )
+            self.connection.executemany(
+                "INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)",
+                (
+                    (place, _entry(_searchable(item, item.text), facets, vocabulary.Harvest()))
+                    for place, item, facets in self._stored(places)
+                ),
+            )
         self.connection.executemany("DELETE FROM documents WHERE place = ?", [(place,) for place in places])
 
     def refacet(self, facets_by_place: Mapping[int, Sequence[str]]) -> None:
@@ -209,15 +206,10 @@ class Shelf:
     def _index(self, rows: list[tuple[int, str, str]]) -> None:
         if not self.has_words or not rows:
             return
-        seen: set[str] = set()
-        entries = []
+        seen = vocabulary.Harvest()
         # FTS5 writes a new segment each time that a row id falls, so insert in order.
-        for place, text, facets in sorted(rows):
-            found = index_words(text)
-            seen.update(found)
-            entries.append((place, " ".join(found), facets))
-        self.connection.executemany("INSERT INTO words (rowid, text) VALUES (?, ? || ' ' || ?)", entries)
-        self.connection.executemany("INSERT INTO stems (rowid, text, facets) VALUES (?, ?, ?)", entries)
+        entries = [(place, _entry(text, facets, seen)) for place, text, facets in sorted(rows)]
+        self.connection.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", entries)
         self.vocabulary.add(seen)
 
     def merge(self, *, fully: bool) -> bool:
@@ -238,10 +230,8 @@ class Shelf:
         if self.has_words:
             with database.transaction(self.connection):
                 execute("INSERT INTO words (words) VALUES ('optimize')")
-                execute("INSERT INTO stems (stems) VALUES ('optimize')")
                 execute("CREATE VIRTUAL TABLE IF NOT EXISTS temp.terms USING fts5vocab(main, words, row)")
-                self.vocabulary.clear()
-                self.vocabulary.add(t for (t,) in execute("SELECT term FROM terms WHERE term NOT LIKE '§%'"))
+                self.vocabulary.keep_only(term for (term,) in execute("SELECT term FROM terms"))
         database.empty_log(self.connection, self.path)
 
     def _fields(self, item: Item) -> str:
@@ -311,6 +301,13 @@ class Shelf:
         if skip:
             clause += f" AND +found.rowid NOT IN ({','.join(map(str, skip))})"
         return int(self.connection.execute(f"SELECT count(*) {clause}", values).fetchone()[0])
+
+
+def _entry(text: str, facets: str, seen: vocabulary.Harvest) -> str:
+    """The words in order, then the parts of each camelCase word, so that phrases of either kind match."""
+    found, split = words(text), compounds(text)
+    seen.add(found, split)
+    return " ".join([*found, *split.values(), facets])
 
 
 def _searchable(item: Item, body: str) -> str:

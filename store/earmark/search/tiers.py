@@ -4,20 +4,25 @@
 |---|---|
 | phrase | the pool size |
 | whole words | size of the pool |
+| phrase being typed | the pool sizes |
 | prefixes | pooled sizes |
 | inside a word | threadpool resize |
 | one typo, then two | pol size |
 | letters in order | (for `pl sz`) pool size |
-
-Each tier's selection includes all before it, so the last one gives the count.
 """
 
 from collections.abc import Iterator, Sequence
 
-from earmark.search.forms import LEVELS, Forms
+from earmark.search.forms import LEVELS, PREFIX, WHOLE, Forms
 from earmark.search.selection import Selection, all_of, any_of, phrase
 from earmark.search.shelf import Shelf
 from earmark.search.syntax import Term, make_term
+
+# Of the completions of a phrase's last word, the shortest are tried in its place.
+_MOST_ENDINGS = 4
+
+# A selection for each shelf, or None where it has nothing to add.
+Tier = Sequence[Selection | None]
 
 
 def without_excluded(selection: Selection, excluded: Sequence[Term], *, has_words: bool) -> Selection:
@@ -46,59 +51,77 @@ def relaxed(terms: Sequence[Term]) -> list[Term] | None:
 
 
 class Ladder:
-    """Yields each tier's selection for each shelf, or None where that adds nothing to the tiers before.
+    """Yields the tiers in flights, strictest first. Within a flight, each tier includes those before it.
 
     A term that no shelf holds as typed starts as loose as it must be, while the others are still strict. So
     `thraed limit` gives "thread limit" before "thread limitations", and tiers that must be empty cost nothing.
     """
 
     def __init__(self, parts: Sequence[tuple[Shelf, Selection]], terms: Sequence[Term]) -> None:
-        self._terms = [term for term in terms if term.words]
-        self._bases = [
-            base._replace(
-                literals=tuple(term.text for term in terms if term.has_signs or not shelf.has_words)
-            )
-            for shelf, base in parts
-        ]
-        self._has_words = all(shelf.has_words for shelf, _ in parts)
-        self.marks = [term.text for term in terms] + [" ".join(term.parts) for term in terms if term.parts]
         self._shelves = [shelf for shelf, _ in parts]
+        has_words = all(shelf.has_words for shelf in self._shelves)
+        self._terms = [term for term in terms if term.words and has_words and parts]
+        literals = tuple(term.text for term in terms if term.has_signs or not has_words)
+        self._bases = [base._replace(literals=literals) for _, base in parts]
+        self.marks = [term.text for term in terms] + [" ".join(term.parts) for term in terms if term.parts]
 
-    def __iter__(self) -> Iterator[Sequence[Selection | None]]:
-        if not (self._terms and self._has_words and self._shelves):
-            yield self._bases
+    def __iter__(self) -> Iterator[list[Tier]]:
+        if not self._terms:
+            yield [self._bases]
             return
-        forms = self._forms()
+        forms = self._forms(reads_all=False)
         floors = [_floor(of_term) for of_term in zip(*forms, strict=True)]
-        all_words = [word for term in self._terms for word in term.words]
-        self.marks.append(" ".join(all_words))
-        before = [""] * len(forms)
-        if not any(floors) and len(self._terms) + len(self._terms[0].parts) > 1:
-            yield [base._replace(match=phrase(all_words)) for base in self._bases]
-        for level in range(LEVELS):
-            matches = [_match(of_shelf, [max(level, floor) for floor in floors]) for of_shelf in forms]
-            yield [
-                base._replace(match=match) if match != earlier else None
-                for base, match, earlier in zip(self._bases, matches, before, strict=True)
-            ]
-            before = matches
+        words = [word for term in self._terms for word in term.words]
+        self.marks.append(" ".join(words))
 
-    def widest(self) -> Sequence[Selection | None]:
-        """The last tier, which includes all the others; None for a shelf that can have no match."""
-        if not (self._terms and self._has_words):
+        def at(level: int) -> list[str]:
+            return [_match(of_shelf, [max(level, floor) for floor in floors]) for of_shelf in forms]
+
+        def in_order(level: int) -> list[str]:
+            possible = level <= PREFIX and not any(floors[:-1])
+            return [_phrase_match(words, of_shelf, level) if possible else "" for of_shelf in forms]
+
+        whole = at(WHOLE)
+        yield self._flight([in_order(floors[-1]), whole], [""] * len(forms))
+        prefixes = at(PREFIX)
+        yield self._flight([in_order(PREFIX), prefixes] if floors[-1] == WHOLE else [prefixes], whole)
+        yield self._flight([at(level) for level in range(PREFIX + 1, LEVELS)], prefixes)
+
+    def widest(self) -> Tier:
+        """The last tier, which includes all the others."""
+        if not self._terms:
             return self._bases
-        matches = [_match(of_shelf, [LEVELS - 1] * len(of_shelf)) for of_shelf in self._forms()]
+        forms = self._forms(reads_all=True)
+        return self._tier([_match(of_shelf, [LEVELS - 1] * len(of_shelf)) for of_shelf in forms])
+
+    def _flight(self, matches: list[list[str]], exhausted: list[str]) -> list[Tier]:
+        fresh = [
+            ["" if own == old else own for own, old in zip(tier, exhausted, strict=True)] for tier in matches
+        ]
+        return [self._tier(tier) for tier in fresh if any(tier)]
+
+    def _tier(self, matches: list[str]) -> Tier:
         return [
-            base._replace(match=match) if match else None
-            for base, match in zip(self._bases, matches, strict=True)
+            base._replace(match=own) if own else None for base, own in zip(self._bases, matches, strict=True)
         ]
 
-    def _forms(self) -> list[list[Forms]]:
+    def _forms(self, *, reads_all: bool) -> list[list[Forms]]:
         for shelf in self._shelves:
             shelf.vocabulary.refresh()
         return [
-            [Forms(shelf.vocabulary, term, self.marks) for term in self._terms] for shelf in self._shelves
+            [Forms(shelf.vocabulary, term, self.marks, reads_all=reads_all) for term in self._terms]
+            for shelf in self._shelves
         ]
+
+
+def _phrase_match(words: list[str], forms: list[Forms], level: int) -> str:
+    """The words in their order. At the level of prefixes, the last is still being typed."""
+    *_, last = forms
+    if level == WHOLE:
+        return phrase(words) if len(forms) > 1 or last.term.parts else ""
+    start = phrase(words[: -len(last.term.words)])
+    endings = sorted(last.at(PREFIX), key=len)[:_MOST_ENDINGS]
+    return any_of(f"{start} + {ending}" for ending in endings) if endings and len(forms) > 1 else ""
 
 
 def _floor(on_each_shelf: Sequence[Forms]) -> int:

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from earmark.item import SHORT_ID_LENGTH, Item
 from earmark.search.curated import CuratedShelf
 from earmark.search.feeds import SAVED
 from earmark.search.library import Library, Part, Reach
 from earmark.search.query import Results
-from earmark.search.selection import TIME_MASK, facet
+from earmark.search.selection import TIME_MASK, Selection, facet
 from earmark.search.shelf import Shelf
 from earmark.search.syntax import Parsed, Term
-from earmark.search.tiers import Ladder, relaxed, without_excluded
+from earmark.search.tiers import Ladder, Tier, relaxed, without_excluded
 from earmark.search.words import fold
 from earmark.sources import Sources
 from earmark.text.clean import encodable
@@ -103,21 +104,34 @@ class TypedSearch:
 
     def _ranked(self, terms: Sequence[Term], wanted: int, known: list[Hit]) -> list[Hit]:
         ladder = Ladder([part[:2] for part in self._parts], terms)
-        skips = [{*part.skip, *_places_on(part.shelf, known)} for part in self._parts]
         hits: list[Hit] = []
-        for selections in ladder:
-            tier = []
-            for part, selection, skip in zip(self._parts, selections, skips, strict=True):
-                places = part.shelf.best(selection, max(wanted - len(hits), 0), skip) if selection else []
-                skip.update(places)
-                tier += [(isinstance(part.shelf, CuratedShelf), place, part.shelf) for place in places]
-            hits += [
-                (shelf, place) for _, place, shelf in sorted(tier, key=lambda hit: hit[:2], reverse=True)
-            ]
+        for flight in ladder:
+            hits += self._in_flight(flight, wanted - len(hits), known + hits)
             if len(hits) >= wanted:
                 break
         self._marks += ladder.marks
         return hits
+
+    def _in_flight(self, flight: list[Tier], wanted: int, known: list[Hit]) -> list[Hit]:
+        """Asks the loosest tier first: most of them add nothing, and then the stricter ones cannot either."""
+
+        @cache
+        def best(number: int, selection: Selection) -> list[Hit]:
+            shelf, _, skip = self._parts[number]
+            return [
+                (shelf, place) for place in shelf.best(selection, wanted, skip | _places_on(shelf, known))
+            ]
+
+        hits: list[Hit] = []
+        for tier in reversed(flight) if wanted > 0 else ():
+            found = [hit for number, own in enumerate(tier) if own for hit in best(number, own)]
+            hits = (
+                sorted(found, key=lambda hit: (isinstance(hit[0], CuratedShelf), hit[1]), reverse=True) + hits
+            )
+            # With one hit left to place there is nothing to put in order.
+            if len(set(hits)) <= 1 or not found:
+                break
+        return list(dict.fromkeys(hits))[: max(wanted, 0)]
 
     def _loose(self, known: list[Hit]) -> list[Hit]:
         """The saved messages that pi-recall's rule finds. To that rule, quotes and `!` are plain characters."""

@@ -1,9 +1,10 @@
 """The words that a shelf holds, against which a half-remembered word is completed or corrected."""
 
+import json
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import wraps
 from itertools import pairwise
 from typing import Concatenate, ParamSpec
@@ -11,7 +12,8 @@ from typing import Concatenate, ParamSpec
 from earmark.search.selection import any_of, phrase
 
 SCHEMA = (
-    "CREATE TABLE vocabulary (word TEXT UNIQUE NOT NULL)",
+    # `parts` are those of a word that was only ever seen as camelCase, and so is always indexed with them.
+    "CREATE TABLE vocabulary (word TEXT UNIQUE NOT NULL, parts TEXT)",
     # The same words again, a line each and grouped by length: scanning these is what makes typos cheap.
     "CREATE TABLE spellings (length INTEGER NOT NULL, words TEXT NOT NULL)",
     "CREATE INDEX spellings_by_length ON spellings (length)",
@@ -19,9 +21,10 @@ SCHEMA = (
     "CREATE VIRTUAL TABLE word_stems USING fts5(word, content='', columnsize=0, detail=none, tokenize='porter ascii')",
 )
 
-# Longer runs of letters are hashes and encoded data. They are still found whole or by prefix.
+# Longer runs of letters are hashes and encoded data. They are cut here, and found whole or by prefix.
 LONGEST_WORD = 64
 MAX_EXPANSIONS = 64
+_MOST_HOLDERS = 256
 _TWO_EDITS_FROM = 8
 _CHUNK_CHARACTERS = 32_000
 _AFTER_EVERY_WORD = "\U0010ffff"
@@ -47,20 +50,46 @@ def _remembered(
     return call
 
 
-class Vocabulary:
-    """Only grows, until `clear`: a word whose last message is gone merely matches nothing."""
+class Harvest:
+    """The words of some texts, on their way into the vocabulary."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self) -> None:
+        self.plain: set[str] = set()
+        self.split: set[tuple[str, str]] = set()
+
+    def add(self, words: list[str], compounds: Mapping[str, str]) -> None:
+        if compounds:
+            split = [(word.lower(), parts) for word, parts in compounds.items()]
+            self.split.update(split)
+            self.plain.update(
+                set(words).difference(word for word, _ in split), *map(str.split, compounds.values())
+            )
+        else:
+            self.plain.update(words)
+
+
+class Vocabulary:
+    """Only grows, until `keep_only`: a word whose last message is gone merely matches nothing."""
+
+    def __init__(self, connection: sqlite3.Connection, version: Callable[[], object]) -> None:
+        self._version = version
         self._connection = connection
         self._spellings: dict[int, str] = {}
         self._loaded_at: object = None
         self._answers: dict[Hashable, list[str]] = {}
+        self._answered_at: object = None
 
-    def add(self, words: Iterable[str]) -> None:
+    def add(self, seen: Harvest) -> None:
         execute = self._connection.execute
         last = execute("SELECT coalesce(max(rowid), 0) FROM vocabulary").fetchone()[0]
-        rows = [(word,) for word in sorted(words) if len(word) <= LONGEST_WORD]
-        self._connection.executemany("INSERT OR IGNORE INTO vocabulary VALUES (?)", rows)
+        self._connection.executemany(
+            "INSERT INTO vocabulary VALUES (?1, nullif(?2, '')) "
+            "ON CONFLICT (word) DO UPDATE SET parts = NULL WHERE parts != ?2",
+            [
+                (word, parts) if len(word) < LONGEST_WORD else (word[:LONGEST_WORD], "")
+                for word, parts in sorted([*seen.split, *((word, "") for word in seen.plain)])
+            ],
+        )
         execute(
             "INSERT INTO word_stems (rowid, word) SELECT rowid, word FROM vocabulary WHERE rowid > ?", (last,)
         )
@@ -76,11 +105,15 @@ class Vocabulary:
             if not appended.rowcount:
                 execute("INSERT INTO spellings VALUES (?, ?)", (length, "".join(lines)))
 
-    def clear(self) -> None:
+    def keep_only(self, words: Iterable[str]) -> None:
+        known = dict(self._connection.execute("SELECT word, parts FROM vocabulary"))
+        kept = Harvest()
+        for word in known.keys() & {word[:LONGEST_WORD] for word in words}:
+            kept.add([word], {word: known[word]} if known[word] else {})
         self._connection.execute("DELETE FROM vocabulary")
         self._connection.execute("DELETE FROM spellings")
         self._connection.execute("INSERT INTO word_stems (word_stems) VALUES ('delete-all')")
-        self._loaded_at = None
+        self.add(kept)
 
     def __contains__(self, word: str) -> bool:
         return bool(self._connection.execute("SELECT 1 FROM vocabulary WHERE word = ?", (word,)).fetchone())
@@ -96,31 +129,39 @@ class Vocabulary:
         )
         return [phrase([form]) for form in {word, *(found for (found,) in rows)}]
 
-    def has_prefix(self, prefix: str) -> bool:
-        statement = "SELECT 1 FROM vocabulary WHERE word >= ? AND word < ?"
-        return bool(self._connection.execute(statement, (prefix, prefix + _AFTER_EVERY_WORD)).fetchone())
-
-    def completions(self, prefix: str) -> list[str] | None:
-        """None if there are too many to name."""
+    @_remembered
+    def completions(self, prefix: str, limit: int) -> list[str]:
+        """Less those that a part of theirs stands for: whatever holds `poolSize` is found by `pool` too."""
         rows = self._connection.execute(
-            "SELECT word FROM vocabulary WHERE word >= ? AND word < ? LIMIT ?",
-            (prefix, prefix + _AFTER_EVERY_WORD, MAX_EXPANSIONS + 1),
-        ).fetchall()
-        return [word for (word,) in rows] if len(rows) <= MAX_EXPANSIONS else None
+            "SELECT word FROM vocabulary WHERE word >= ?1 AND word < ?2 AND instr(ifnull(parts, ''), ?1) != 1 LIMIT ?3",
+            (prefix, prefix + _AFTER_EVERY_WORD, limit),
+        )
+        return [word for (word,) in rows]
 
     @_remembered
     def containing(self, part: str) -> list[str]:
-        """The shortest words that hold `part` after their first letter."""
-        found: dict[str, None] = {}
+        """The shortest words that hold `part` after their first letter, less those that a part stands for."""
+        found: list[str] = []
         for length in range(len(part) + 1, LONGEST_WORD + 1):
-            lines = self._of_length(length)
-            place = lines.find(part)
-            while place >= 0 and len(found) < 4 * MAX_EXPANSIONS:
-                start = place - place % (length + 1) + 1
-                if place > start:
-                    found[lines[start : start + length]] = None
-                place = lines.find(part, start + length)
-        return list(found)
+            if holders := [word for word in self._holding(part, length) if not word.startswith(part)]:
+                rows = self._connection.execute(
+                    "SELECT word FROM json_each(?) CROSS JOIN vocabulary ON word = value "
+                    "WHERE NOT instr(ifnull(parts, ''), ?)",
+                    (json.dumps(holders, ensure_ascii=False), part),
+                )
+                found += (word for (word,) in rows)
+            if len(found) >= _MOST_HOLDERS:
+                break
+        return found[:_MOST_HOLDERS]
+
+    def _holding(self, piece: str, length: int) -> Iterator[str]:
+        """The words of this length. A line break in `piece` stands for a word's start or end."""
+        lines = self._of_length(length)
+        place = lines.find(piece)
+        while place >= 0:
+            start = place - place % (length + 1) + 1
+            yield lines[start : start + length]
+            place = lines.find(piece, start + length)
 
     @_remembered
     def corrections(self, word: str, edits: int) -> list[str]:
@@ -142,17 +183,10 @@ class Vocabulary:
         A letter is left out between the pieces, so that a swap cannot spoil two.
         """
         cuts = [(len(word) + 1) * number // (edits + 1) for number in range(edits + 2)]
+        first, *middle, last = (word[start : end - 1] for start, end in pairwise(cuts))
         for length in range(len(word) - edits, len(word) + edits + 1):
-            lines = self._of_length(length)
-            for first, end in pairwise(cuts):
-                piece = word[first : end - 1]
-                # The first and last pieces are at a line's ends, where the search can pin them.
-                pinned = f"\n{piece}" if first == 0 else f"{piece}\n" if end > len(word) else piece
-                place = lines.find(pinned)
-                while place >= 0:
-                    start = place - place % (length + 1) + 1
-                    yield lines[start : start + length]
-                    place = lines.find(pinned, start + length)
+            for piece in (f"\n{first}", *middle, f"{last}\n"):
+                yield from self._holding(piece, length)
 
     @_remembered
     def spelling_out(self, letters: str) -> list[str]:
@@ -173,9 +207,11 @@ class Vocabulary:
 
     def refresh(self) -> None:
         """Call it before a search: another process may have added words."""
-        newest = self._connection.execute("SELECT rowid, word FROM vocabulary ORDER BY 1 DESC").fetchone()
-        if newest != self._loaded_at:
-            self._loaded_at, self._spellings, self._answers = newest, {}, {}
+        if (version := self._version()) != self._answered_at:
+            self._answered_at, self._answers = version, {}
+            newest = self._connection.execute("SELECT rowid, word FROM vocabulary ORDER BY 1 DESC").fetchone()
+            if newest != self._loaded_at:
+                self._loaded_at, self._spellings = newest, {}
 
     def _of_length(self, length: int) -> str:
         """The words, with a line break before and after each."""

@@ -87,12 +87,9 @@ def camel_parts(word: str) -> list[str]:
     return [part.lower() for part in _CAMEL_PART.findall(word)] if _SMALL_AFTER_CAPITALS.search(word) else []
 
 
-def index_words(text: str) -> list[str]:
-    """The words in order, then the parts of each camelCase word, so that phrases of either kind match."""
-    found = words(text)
-    for word in dict.fromkeys(_with_inner_capitals(text)):
-        found += camel_parts(word)
-    return found
+def compounds(text: str) -> dict[str, str]:
+    """Each camelCase word as it is written, with its parts: `getUser` and "get user"."""
+    return {word: " ".join(parts) for word in _with_inner_capitals(text) if (parts := camel_parts(word))}
 
 
 def _with_inner_capitals(text: str) -> Iterator[str]:
