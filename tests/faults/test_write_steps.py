@@ -9,20 +9,24 @@ import re
 import pytest
 
 from earmark.memory import Memory
+from earmark.operations.exchange.importing import Import
 from support.faults import THOROUGH, Saboteur, in_child
 from support.furnished import OPERATIONS, Snapshot, damaged_databases, furnish, leftovers, state
-from support.world import files_holding
+from support.sessions import conversation
+from support.world import earmark, files_holding
+
+pytestmark = pytest.mark.timeout(3600 if THOROUGH else 180)
 
 ERASED_TEXTS = {"purge a fact": "8080", "purge a decision": "Two writers", "clear": "Fridays"}
 
 
-def attempt(project, name, at=None, how=None):
+def attempt(project, operation, at=None, how=None):
     """Its result is the list of steps."""
 
     def work():
         saboteur = Saboteur()
         with Memory(project) as memory:
-            write = OPERATIONS[name](memory)
+            write = operation(memory)
             saboteur.arm(at, how)
             write()
         return saboteur.steps
@@ -37,9 +41,9 @@ def worth_trying(steps, how):
     return [at for at, step in enumerate(steps) if THOROUGH or re.match(decisive, step)]
 
 
-def check_every_step(home, project, name):
+def check_every_step(home, project, operation, erased=None):
     old, snapshot = state(project), Snapshot(home, project)
-    steps, error, _ = attempt(project, name)
+    steps, error, _ = attempt(project, operation)
     new = state(project)
     assert steps and error is None and new != old
 
@@ -49,39 +53,75 @@ def check_every_step(home, project, name):
         for at in worth_trying(steps, how):
             where = f"{how} at step {at} ({steps[at]}) of {steps}"
             snapshot.restore()
-            outcome = attempt(project, name, at, how)
+            outcome = attempt(project, operation, at, how)
             assert outcome.killed == (how == "kill"), where
             is_acknowledged = not (outcome.error or outcome.killed)
-            if is_acknowledged and name in ERASED_TEXTS:
-                assert files_holding(ERASED_TEXTS[name], home) == [], where
+            if is_acknowledged and erased:
+                assert files_holding(erased, home) == [], where
 
             left = state(project) | ignored
             if left != new | ignored:
                 assert left == (new if is_acknowledged else old) | ignored, where
-                assert attempt(project, name).error is None, where
+                assert attempt(project, operation).error is None, where
                 assert state(project) | ignored == new | ignored, where
                 assert leftovers(home) == [], where
             assert damaged_databases(home) == [], where
 
 
-@pytest.mark.timeout(1800 if THOROUGH else 180)
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_a_write_is_whole_or_absent(home, project, name):
     furnish(project)
-    check_every_step(home, project, name)
+    check_every_step(home, project, OPERATIONS[name], ERASED_TEXTS.get(name))
 
 
-@pytest.mark.timeout(1800 if THOROUGH else 180)
 @pytest.mark.parametrize("name", ["remember", "decide", "change a setting"])
 def test_the_first_write_is_whole_or_absent(home, project, name):
-    check_every_step(home, project, name)
+    check_every_step(home, project, OPERATIONS[name], ERASED_TEXTS.get(name))
+
+
+def test_an_import_into_all_three_stores_is_whole_or_absent(home, project, tmp_path):
+    empty = Snapshot(home, project)
+    furnish(project)
+    export = tmp_path / "export.jsonl"
+    export.write_text(earmark("export").stdout)
+    empty.restore()
+
+    def importing(memory):
+        job = Import(memory, memory.search, None)
+        job.read_file(export)
+        return lambda: job.run(dry_run=False)
+
+    check_every_step(home, project, importing)
+
+
+def test_indexing_that_was_cut_short_is_finished_by_the_next_search(home, project):
+    def indexing(memory):
+        return memory.search.index_history
+
+    growing = conversation(project, "First question", "First answer")
+    expiring = conversation(project, "Gone soon")
+    attempt(project, indexing)
+    growing.user("Second question")
+    growing.fork(project).assistant("Answer in a fork")
+    expiring.path.unlink()
+    snapshot = Snapshot(home, project)
+    snapshot.restore()
+    steps = attempt(project, indexing).result
+    whole = state(project)
+    assert len(whole["items"]) == 4
+
+    for how in ("fail", "kill"):
+        for at in range(0, len(steps), 1 if THOROUGH else 8):
+            snapshot.restore()
+            attempt(project, indexing, at, how)
+            assert state(project) == whole, f"{how} at step {at} of {steps}"
 
 
 @pytest.mark.parametrize("name", ["save a message", "decide", "change a setting"])
 def test_a_file_is_synced_before_its_rename_and_its_folder_after(project, name):
     """A kill leaves the system's cache intact, so only the order shows that a power cut would do no harm."""
     furnish(project)
-    steps = attempt(project, name).result
+    steps = attempt(project, OPERATIONS[name]).result
     renames = [at for at, step in enumerate(steps) if re.match(r"replace .*\.tmp", step)]
     assert renames
     for at in renames:

@@ -10,7 +10,7 @@ from earmark import clock
 from support.pi import RealPi
 from support.processes import earmark_processes
 from support.sessions import conversation
-from support.world import earmark, wait_until
+from support.world import earmark, files_holding, wait_until
 
 PICKER = "Search:"
 
@@ -77,6 +77,29 @@ def test_three_keys_save_the_last_answer_even_without_a_session_file(pi):
         tui.wait_gone(PICKER)
     tui.wait_for("scripted")
     tui.quit()
+
+
+def test_neither_a_key_release_nor_a_reply_disturbs_the_picker(pi):
+    """The terminal plays one that speaks kitty's keyboard protocol, which reports releases."""
+    pi.model.will_say("Here at last.")
+    pi.model.may_reply.clear()
+    tui = pi.tui("--tui-mode", "regular")
+    tui.type("\x1b[?7u\x1b[?62c")
+    tui.submit("Take your time.")
+    tui.wait(lambda: pi.model.requests, "the prompt")
+
+    tui.type("\x1b[114;3u\x1b[114;3:3uteal\x1b[108;1:3u")
+    tui.wait_for(f"{PICKER} teal", "Teal and grey")
+    pi.model.may_reply.set()
+    tui.wait(lambda: files_holding("Here at last.", pi.agent), "the reply")
+    tui.resize(90, 24)
+    tui.type(" grey")
+    tui.wait_for(f"{PICKER} teal grey")
+    assert b"Here at last." not in tui.raw
+
+    tui.press("escape")
+    tui.wait_for("Here at last.")
+    assert tui.is_on_main_screen()
 
 
 def test_a_killed_picker_leaves_the_draft_and_a_killed_pi_leaves_no_picker(pi):

@@ -54,9 +54,7 @@ def test_a_message_saved_over_rpc_is_quoted_in_the_next_session_and_reaches_the_
 def test_print_mode_runs_tools_and_commands_and_refuses_the_picker(pi, home):
     pi.model.will_call("memory_remember", text="Releases are cut from the stable branch.")
     pi.model.will_say("Noted, about releases.")
-    done = pi.print(
-        "--session-dir", home / "elsewhere", "Remember it.", "/earmark status", "/recall", status=1
-    )
+    done = pi.print("--session-dir", home / "elsewhere", "Remember it.", "/earmark status", "/recall")
 
     assert "Saved: 0 of 200 messages" in done.stdout
     assert "not available in print mode" in done.stderr
@@ -75,7 +73,7 @@ def test_a_resumed_session_extends_its_last_request(pi):
 
 
 def test_json_mode_keeps_stdout_for_json(pi):
-    done = pi.print("--mode", "json", "/earmark status", "/recall", status=1)
+    done = pi.print("--mode", "json", "/earmark status", "/recall")
     assert all(json.loads(line) for line in done.stdout.splitlines())
     assert "not available in json mode" in done.stderr
 
@@ -134,7 +132,7 @@ def test_a_stuck_or_killed_bridge_blocks_no_prompt_and_is_replaced(pi, project):
 def test_a_bridge_that_stays_silent_is_stopped(pi):
     pi.reconfigure(command=["sh", "-c", "exec cat >/dev/null 3>&1"])
     pi.be_patient(silence=0.2)
-    done = pi.print("/earmark status", "Hello", status=1)
+    done = pi.print("/earmark status", "Hello")
     assert "did not answer in time" in done.stderr
     assert done.stdout == "OK\n"
 

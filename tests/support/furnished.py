@@ -4,6 +4,7 @@ import contextlib
 import re
 import shutil
 import sqlite3
+import tempfile
 from pathlib import Path
 
 from earmark.item import KINDS
@@ -131,7 +132,7 @@ class Snapshot:
 
     def __init__(self, home, project):
         self._home, self._project = home, project
-        self._copy = shutil.copytree(home, home.with_name("snapshot"), symlinks=True)
+        self._copy = shutil.copytree(home, Path(tempfile.mkdtemp(dir=home.parent), "copy"), symlinks=True)
 
     def restore(self):
         for entry in (*self._home.iterdir(), *self._project.iterdir()):

@@ -246,7 +246,7 @@ class BridgeInput(_Door):
             {"type": "compaction", "id": "f", "summary": "Ports.", "firstKeptEntryId": "assistant"},
         ]
         news = {"id": "session", "name": "Ports", "file": None, "kept": 0, "entries": entries}
-        calls = [("prompt", {"text": "where were we?"}), ("settled", {}), ("compacted", {}), ("tree", {})]
+        calls = [("prompt", {"text": "where were we?"}), ("settled", {}), ("compacted", {})]
         calls += [("tool", call) for call in self._tool_calls()]
         for name in self._open().commands:
             calls += [(kind, {"name": name, "text": "list the port"}) for kind in ("command", "complete")]

@@ -11,6 +11,9 @@ class Model:
 
     def __init__(self):
         self.requests = []
+        # Clear it to make replies wait.
+        self.may_reply = threading.Event()
+        self.may_reply.set()
         self._replies = []
         self._call_numbers = count(1)
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -46,9 +49,11 @@ class Model:
 
     def reply_to(self, request):
         self.requests.append(request)
+        self.may_reply.wait()
         return self._replies.pop(0) if self._replies else {"content": "OK"}
 
     def close(self):
+        self.may_reply.set()
         self._server.shutdown()
         self._server.server_close()
 

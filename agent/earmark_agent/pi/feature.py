@@ -78,8 +78,5 @@ class Feature:
     def on_compacted(self) -> None:
         """The branch ends in a `compaction` entry, and still holds all that came before it."""
 
-    def on_tree(self) -> None:
-        """The person moved to another branch."""
-
     def on_shutdown(self, reason: str) -> None:
         """`quit`, `new`, `resume`, `fork`, `reload`, or `lost` if pi was killed. Dialogs are over by now."""

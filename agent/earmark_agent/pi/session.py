@@ -29,7 +29,6 @@ _CALLS: dict[str, dict[str, type]] = {
     "tool": {"name": str, "arguments": object},
     "settled": {},
     "compacted": {},
-    "tree": {},
     "shutdown": {"reason": str},
 }
 
@@ -136,9 +135,6 @@ class Session:
 
     def _compacted(self) -> None:
         self._each(lambda feature: feature.on_compacted())
-
-    def _tree(self) -> None:
-        self._each(lambda feature: feature.on_tree())
 
     def _shutdown(self, reason: str) -> None:
         self._each(lambda feature: feature.on_shutdown(reason))

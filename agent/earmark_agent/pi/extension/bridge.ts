@@ -23,9 +23,7 @@ export class Bridge {
 		this.child.hold(false);
 		this.child.ended.then((reason) => {
 			this.problem ??= `earmark is not running (${reason}).`;
-			for (const call of this.waiting.values()) call.reject(new Error(this.problem));
-			this.waiting.clear();
-			this.watch();
+			this.giveUp(this.problem);
 		});
 	}
 
@@ -40,9 +38,14 @@ export class Bridge {
 	}
 
 	close(): void {
+		this.giveUp("The session has ended.");
+		this.child.close();
+	}
+
+	private giveUp(reason: string): void {
+		for (const call of this.waiting.values()) call.reject(new Error(reason));
 		this.waiting.clear();
 		this.watch();
-		this.child.close();
 	}
 
 	/** Runs a clock while the process owes an answer, and is not itself waiting for the person. */
@@ -102,7 +105,8 @@ export class Bridge {
 	/** Tool output, images and thinking are most of a session's bytes, and earmark reads none of them. */
 	private slim(entry: any): object {
 		if (entry.type !== "message") return entry;
-		const { role, timestamp, content, details, stopReason, toolName, toolCallId, isError } = entry.message ?? {};
+		const { role, timestamp, content, details, stopReason, toolName, toolCallId, isError } =
+			entry.message ?? {};
 		const message: any = { role, timestamp, stopReason, toolName, toolCallId, isError };
 		if (role === "user" || role === "assistant") {
 			const wanted = (block: any) => block?.type === "text" || block?.type === "toolCall";

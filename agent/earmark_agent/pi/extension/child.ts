@@ -83,6 +83,8 @@ function readLines(stream: Readable, onMessage: (message: any) => void): void {
 /** The work's result, or undefined if it fails or is late. The work itself goes on. */
 export async function within<T>(seconds: number, work: Promise<T>): Promise<T | undefined> {
 	let timer: NodeJS.Timeout;
-	const late = new Promise<undefined>((resolve) => (timer = setTimeout(() => resolve(undefined), seconds * 1000)));
+	const late = new Promise<undefined>(
+		(resolve) => (timer = setTimeout(() => resolve(undefined), seconds * 1000)),
+	);
 	return Promise.race([work.catch(() => undefined), late]).finally(() => clearTimeout(timer));
 }

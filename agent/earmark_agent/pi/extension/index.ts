@@ -7,6 +7,8 @@ export default async function (pi: ExtensionAPI): Promise<void> {
 		(await import("./relay.ts")).relay(pi);
 	} catch (error) {
 		const problem = `earmark's extension is damaged (${error}). Run \`earmark install pi\` again.`;
-		pi.on("session_start", (_event, ctx) => (ctx.hasUI ? ctx.ui.notify(problem, "warning") : console.error(problem)));
+		pi.on("session_start", (_event, ctx) =>
+			ctx.hasUI ? ctx.ui.notify(problem, "warning") : console.error(problem),
+		);
 	}
 }

@@ -26,7 +26,8 @@ export function relay(pi: ExtensionAPI): void {
 	let starts = 0;
 	let ended = false;
 
-	const newBridge = () => new Bridge((action, args) => (action === "offer" ? offer(args) : ui.act(action, args)));
+	const newBridge = () =>
+		new Bridge((action, args) => (action === "offer" ? offer(args) : ui.act(action, args)));
 	// Python loads while pi does. If no session follows, as with `--help`, it ends together with pi.
 	let bridge = newBridge();
 
@@ -59,10 +60,7 @@ export function relay(pi: ExtensionAPI): void {
 	}
 
 	async function runCommand(name: string, text: string, ctx: ExtensionContext): Promise<void> {
-		await call("command", { name, text }, ctx).catch((error) => {
-			report(error, "error");
-			if (!ctx.hasUI) process.exitCode = 1;
-		});
+		await call("command", { name, text }, ctx).catch((error) => report(error, "error"));
 	}
 
 	function offer({ commands, tools }: any): void {
@@ -91,7 +89,9 @@ export function relay(pi: ExtensionAPI): void {
 			...declaration,
 			async execute(_id, args, signal, _onUpdate, ctx) {
 				const aborted = new Promise<never>((_resolve, reject) =>
-					signal?.addEventListener("abort", () => reject(new Error("Cancelled; it may still have taken effect."))),
+					signal?.addEventListener("abort", () =>
+						reject(new Error("Cancelled; it may still have taken effect.")),
+					),
 				);
 				return Promise.race([call("tool", { name, arguments: args }, ctx), aborted]);
 			},
@@ -107,7 +107,10 @@ export function relay(pi: ExtensionAPI): void {
 		},
 	});
 
-	registerDrawing(pi, (name) => ownTools.has(name) || (installation.tools.includes(name) && !taken.tools.includes(name)));
+	registerDrawing(
+		pi,
+		(name) => ownTools.has(name) || (installation.tools.includes(name) && !taken.tools.includes(name)),
+	);
 
 	// Names are registered only now: at load, a taken tool name would stop pi from starting.
 	pi.on("session_start", (event, ctx) => {
@@ -118,7 +121,8 @@ export function relay(pi: ExtensionAPI): void {
 			tools: pi.getAllTools().map(({ name }) => name),
 		};
 		// Even without a working earmark, these must not go to the model as prompts.
-		for (const command of installation.commands) if (!taken.commands.includes(command.name)) addCommand(command);
+		for (const command of installation.commands)
+			if (!taken.commands.includes(command.name)) addCommand(command);
 		const hello = start(event.reason, ctx).catch((error) => report(error, "warning"));
 		toolsOffered = within(wait.start, hello);
 		if (ctx.mode === "tui") ui.later("standby", STANDBY_DELAY_MS, () => ui.screens.prepare());
@@ -143,16 +147,19 @@ export function relay(pi: ExtensionAPI): void {
 		return result;
 	});
 
-	const announce = (name: string) => (_event: unknown, ctx: ExtensionContext) => void call(name, {}, ctx).catch(() => {});
+	const announce = (name: string) => (_event: unknown, ctx: ExtensionContext) =>
+		void call(name, {}, ctx).catch(() => {});
 	pi.on("agent_settled", announce("settled"));
 	pi.on("session_compact", announce("compacted"));
-	pi.on("session_tree", announce("tree"));
 
 	pi.on("session_shutdown", async (event, ctx) => {
 		if (ended) return;
 		ended = true;
 		// If this takes too long, the process finishes it after pi has moved on.
-		await within(wait.shutdown, Promise.all([bridge.call("shutdown", { reason: event.reason }, ctx), ui?.close()]));
+		await within(
+			wait.shutdown,
+			Promise.allSettled([bridge.call("shutdown", { reason: event.reason }, ctx), ui?.close()]),
+		);
 		bridge.close();
 	});
 }

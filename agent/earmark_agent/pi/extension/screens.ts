@@ -1,6 +1,7 @@
 // Lends pi's terminal to a screen of earmark's TUI, whose process has done its imports in advance.
 import { writeSync } from "node:fs";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { matchesKey } from "@earendil-works/pi-tui";
 import { Child, installation, within } from "./child.ts";
 
 // Mouse reporting off, cursor on, main screen: what a killed screen could not do itself.
@@ -47,8 +48,9 @@ export class Screens {
 	catchKeys(ctx: ExtensionContext): void {
 		this.stopCatching ??= ctx.ui.onTerminalInput((data) => {
 			// Whoever presses Escape or Ctrl+C has tired of waiting, and gets the keyboard back.
-			if (data === "\x1b" || data === "\x03") this.stopCatching?.();
-			this.keep(data);
+			const givesUp = matchesKey(data, "escape") || matchesKey(data, "ctrl+c");
+			if (givesUp) this.stopCatching?.();
+			this.keep(givesUp ? "\x03" : data);
 			return { consume: true };
 		});
 	}
@@ -80,7 +82,9 @@ export class Screens {
 			return await ctx.ui.custom<object>(
 				(tui, _theme, keys, done) => {
 					const deleteKeys = keys.getKeys("app.session.delete");
-					this.lend(tui, screen, { ...request, deleteKeys }).then(done, (error) => done({ error: String(error) }));
+					this.lend(tui, screen, { ...request, deleteKeys }).then(done, (error) =>
+						done({ error: String(error) }),
+					);
 					return { render: () => [], invalidate() {} };
 				},
 				{ overlay: true },
