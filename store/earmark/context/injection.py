@@ -91,7 +91,9 @@ class Context:
             entries += self._resuming(intent, min(room, limit or room), weigh)
         if intent.subject:
             query = _READABLE._replace(text=intent.subject, kinds=RECALLED_KINDS, limit=3 * MOST_RECALLED)
-            entries += [make_entry(item, reason) for item, reason in relevant(self._search.ask(query))]
+            entries += [
+                make_entry(item, reason) for item, reason in relevant(query.text, self._search.ask(query))
+            ]
         return _fitted(_unseen(entries, seen), room, limit, weigh)
 
     def _briefing_entries(self) -> Iterator[Entry]:
@@ -154,7 +156,7 @@ class Context:
         if not self._has_records():
             return []
         query = _READABLE._replace(text=intent.subject, kinds=("handoff",), limit=MOST_RECALLED)
-        if intent.subject and (about := relevant(self._search.ask(query))):
+        if intent.subject and (about := relevant(query.text, self._search.ask(query))):
             handoffs, reason = [about[0][0]], f"the prompt asks to resume, and {about[0][1]}"
         elif intent.resume == "yes":
             handoffs, reason = self._sources.workspace.handoffs.newest(1), "the prompt asks to resume"

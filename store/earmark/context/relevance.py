@@ -1,34 +1,56 @@
-"""Which answers to a prompt are worth the model's attention unasked. Mostly none are."""
+"""Which answers to a prompt are worth the model's attention unasked. Mostly none are.
+
+Evidence is in log odds that a record bears on the prompt, so it adds up, and above zero is enough. The weights
+are those of a logistic fit, rounded, on stores of 1 to 10,000 records.
+"""
 
 import re
+from itertools import pairwise
+from math import log
+from typing import NamedTuple
 
 from earmark.item import Item
 from earmark.search.query import Scored
-from earmark.search.sentence import is_common
+from earmark.search.sentence import is_common, is_ordinary, shortened
+from earmark.search.wordlists import STOP_WORDS
+from earmark.search.words import words
 
 MOST_RECALLED = 5
 # Sessions and handoffs come only on a request to resume; messages never come unasked.
 RECALLED_KINDS = ("fact", "lesson", "decision", "gotcha", "todo", "note", "plan", "task", "progress")
 FINISHED = ("done", "closed", "cancelled")
 
-# Up to this many records, two shared words are seldom chance.
-_SMALL_STORE = 100
-_COMMON_WORD = 0.5
-_ONLY_COMMON_WORDS = 1.8
-_ENOUGH_FOR_SEVERAL = 0.35
-_NAME_DISCOUNT = 0.7
+_DOUBT = 1.0
+# For each shared word, by how seldom people say it. Rarity in the store cannot tell: `far` may be as rare as `Okta`.
+_EVERYDAY_WORD, _ORDINARY_WORD, _SPECIAL_WORD = 0.5, 1.5, 3.5
+# Two of them stand side by side in both texts; one is a name; one is among the words that open the record.
+_PHRASE, _NAME, _SUBJECT = 2.5, 1.5, 1.5
+_SUBJECT_WORDS = 2
+# Against it, times a logarithm: how many records there are, and how many of them hold its rarest shared word.
+_POOL, _HOLDERS = 0.2, 1.5
+_USUAL_CHARACTERS = 100
+_READ_CHARACTERS = 1000
 _SHARE_OF_BEST = 0.5
 _SHARE_IF_SUBSUMED = 0.75
 
 
-def relevant(answers: list[Scored]) -> list[tuple[Item, str]]:
-    """Each with its reason. One that is much weaker than the best is left out."""
-    passed = [answer for answer in answers if answer.item.status not in FINISHED and _is_convincing(answer)]
+class _Weighed(NamedTuple):
+    evidence: float
+    answer: Scored
+
+
+def relevant(prompt: str, answers: list[Scored]) -> list[tuple[Item, str]]:
+    """Each with its reason, the likeliest first. One that is much weaker than the best is left out."""
+    asked = _telling_words(shortened(prompt))
+    weighed = [
+        _Weighed(_evidence(asked, answer), answer) for answer in answers if answer.item.status not in FINISHED
+    ]
+    passed = [answer for evidence, answer in sorted(weighed, key=lambda each: -each.evidence) if evidence > 0]
     return [
         (answer.item, f"shares {', '.join(answer.matched)} ({answer.coverage:.0%} of the prompt's weight)")
-        for answer in passed[:MOST_RECALLED]
+        for answer in passed
         if not _is_outshone(answer, passed[0])
-    ]
+    ][:MOST_RECALLED]
 
 
 def _is_outshone(answer: Scored, best: Scored) -> bool:
@@ -37,22 +59,55 @@ def _is_outshone(answer: Scored, best: Scored) -> bool:
     return answer.coverage < best.coverage * (_SHARE_IF_SUBSUMED if is_subsumed else _SHARE_OF_BEST)
 
 
-def _is_convincing(answer: Scored) -> bool:
-    """The more words are shared, and the fewer records could share them, the less they need to cover."""
+def _evidence(asked: list[str], answer: Scored) -> float:
+    if not answer.matched:
+        return 0
+    evidence = sum(map(_worth, answer.matched)) - (
+        _DOUBT
+        - log(answer.coverage)
+        + _POOL * log(max(answer.pool, 1))
+        # A word that runs through the whole project says little, unless it is all that the prompt says.
+        + _HOLDERS * log(answer.holders) * (1 - answer.coverage)
+        + log(max(len(answer.item.text) / _USUAL_CHARACTERS, 1))
+    )
+    # In a large project most answers are past saving, and their texts need no reading.
+    is_hopeless = evidence + _NAME + _SUBJECT + _PHRASE * (len(answer.matched) > 1) <= 0
+    return evidence if is_hopeless else evidence + _from_wording(asked, answer)
+
+
+def _from_wording(asked: list[str], answer: Scored) -> float:
+    text, titled = answer.item.text[:_READ_CHARACTERS], _telling_words(answer.item.key or "")
+    said = titled + _telling_words(text)
+    places = {word: _places(word, said) for word in answer.matched}
     telling = [word for word in answer.matched if not is_common(word)]
-    words = len(telling) + _COMMON_WORD * (len(answer.matched) - len(telling))
-    if words < 1 or words >= (2 if answer.pool <= _SMALL_STORE else 4):
-        return words >= 1
-    # One word must be a tenth of the prompt with one record, a fifth with 30, and two thirds with 10,000.
-    needed: float = 0.1 * answer.pool**0.21
-    if not telling:
-        return answer.coverage >= needed * _ONLY_COMMON_WORDS
-    if words < 2 and _is_name(telling[0], answer.item.text):
-        needed *= _NAME_DISCOUNT
-    return answer.coverage >= (needed if words == 1 else min(needed / words**0.7, _ENOUGH_FOR_SEVERAL))
+    shares_phrase = any(
+        abs(first - second) == 1
+        for word, following in pairwise(asked)
+        for first in places.get(word, ())
+        for second in places.get(following, ())
+    )
+    is_subject = any(place < len(titled) + _SUBJECT_WORDS for word in telling for place in places[word])
+    return _PHRASE * shares_phrase + _NAME * (not _names(text).isdisjoint(telling)) + _SUBJECT * is_subject
 
 
-def _is_name(word: str, text: str) -> bool:
-    """Whether the record writes it like Redis, CORS or useFlag, other than by starting a sentence."""
-    spellings = re.finditer(rf"(?i)(\w )?\b({re.escape(word)})\b", text)
-    return any(map(str.isupper, "".join(found[2] if found[1] else found[2][1:] for found in spellings)))
+def _worth(word: str) -> float:
+    return _EVERYDAY_WORD if is_common(word) else _ORDINARY_WORD if is_ordinary(word) else _SPECIAL_WORD
+
+
+def _telling_words(text: str) -> list[str]:
+    return [word for word in words(text) if word not in STOP_WORDS]
+
+
+def _places(word: str, said: list[str]) -> list[int]:
+    """Where it stands, in any form: the two may differ in the last two letters of the shorter one."""
+    start = word[:3]
+    return [
+        place
+        for place, other in enumerate(said)
+        if other[:3] == start and other.startswith(word[: min(len(word), len(other)) - 2])
+    ]
+
+
+def _names(text: str) -> set[str]:
+    """The words that it writes like Redis, CORS or useFlag, other than by starting a sentence."""
+    return {name.lower() for name in re.findall(r"(?a)(?<=\w )[A-Z]\w*|\b\w+[A-Z]\w*", text)}

@@ -43,6 +43,8 @@ class Scored(NamedTuple):
     coverage: float
     # How many items were searched; a match means less among many.
     pool: int = 0
+    # How many of them hold the rarest of the matched words.
+    holders: int = 1
 
 
 class Progress(NamedTuple):

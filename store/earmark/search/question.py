@@ -57,10 +57,10 @@ def answer(library: Library, reach: Reach) -> list[Scored]:
     if reach.query.explores:
         _add_respellings(postings, members)
     pool = sum(map(len, members.values()))
+    holders = {word: sum(len(held[word]) for held in postings.values()) for word, _, _ in wanted}
     weights = {
-        word: _rarity(sum(len(held[word]) for held in postings.values()), pool)
-        * (_COMMON_WEIGHT if is_common(word) else 1)
-        for word, _, _ in wanted
+        word: _rarity(count, pool) * (_COMMON_WEIGHT if is_common(word) else 1)
+        for word, count in holders.items()
     }
     total = sum(weights.values())
     scores: dict[tuple[Shelf, int], float] = {}
@@ -89,7 +89,8 @@ def answer(library: Library, reach: Reach) -> list[Scored]:
             answers.append(Scored(item, scores[hit], (named[hit],), 1.0, pool))
         else:
             coverage = sum(map(weights.__getitem__, matched)) / total
-            answers.append(Scored(item, scores[hit], matched, coverage, pool))
+            fewest = min(map(holders.__getitem__, matched), default=1)
+            answers.append(Scored(item, scores[hit], matched, coverage, pool, fewest))
     return answers
 
 
@@ -120,9 +121,8 @@ def _postings(shelf: Shelf, members: set[int], wanted: list[Keyword]) -> _Postin
         if not members:
             return []
         if shelf.has_words:
-            return _numbers(
-                shelf, "SELECT json_group_array(rowid) FROM stems WHERE stems MATCH ?", keyword.match
-            )
+            match = shelf.vocabulary.inflected(keyword.match)
+            return _numbers(shelf, "SELECT json_group_array(rowid) FROM words WHERE words MATCH ?", match)
         clause, values = Selection(literals=(keyword.root,)).to_sql(has_words=False)
         return _numbers(shelf, f"SELECT json_group_array(found.rowid) {clause}", *values)
 

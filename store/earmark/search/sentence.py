@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 from earmark import clock
 from earmark.search.selection import any_of, phrase
-from earmark.search.wordlists import COMMON_WORDS, SMALL_TALK, STOP_CHARACTERS, STOP_WORDS, WORD_FORMS
+from earmark.search.wordlists import (
+    COMMON_WORDS,
+    ORDINARY_WORDS,
+    SMALL_TALK,
+    STOP_CHARACTERS,
+    STOP_WORDS,
+    WORD_FORMS,
+)
 from earmark.search.words import camel_parts, is_unspaced, words
 
 # Of a long prompt only the two ends are read: what lies between is mostly pasted.
@@ -80,11 +87,20 @@ def _unspaced_pieces(run: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def is_common(word: str) -> bool:
     """Whether the word could turn up in a prompt about anything."""
-    if len(word) == 1 or word in SMALL_TALK or word in COMMON_WORDS or (word.isdigit() and len(word) < 3):
-        return True
+    is_slight = len(word) == 1 or (word.isdigit() and len(word) < 3)
+    return is_slight or word in SMALL_TALK or _is_among(COMMON_WORDS, word)
+
+
+@lru_cache(maxsize=4096)
+def is_ordinary(word: str) -> bool:
+    """Whether it is plain English, and so may be shared by chance, though less often than a common word."""
+    return _is_among(ORDINARY_WORDS, word)
+
+
+def _is_among(listed: frozenset[str], word: str) -> bool:
     roots = [word.removesuffix(ending) for ending in _ENDINGS if word.endswith(ending)]
-    return any(
-        form in COMMON_WORDS for root in roots if len(root) > 1 for form in (root, _undone(root), root + "e")
+    return not listed.isdisjoint(WORD_FORMS.get(word, [word])) or any(
+        form in listed for root in roots if len(root) > 1 for form in (root, _undone(root), root + "e")
     )
 
 

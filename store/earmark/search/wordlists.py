@@ -67,6 +67,65 @@ COMMON_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 
+# The rest of plain English and of a beginner's programming. One of them alone seldom names a subject.
+ORDINARY_WORDS = frozenset(
+    """
+    absolute abstract access accident accord account accurate achieve across act action active actual adapt
+    addition address adjust admit advance advantage advice affect afraid afternoon afterwards age agree aim
+    air alike alive alone along alter alternative although altogether amount analysis analyze angle announce
+    annoy anybody anyway anywhere apart apparent appear appropriate area arise arrange arrive article aspect
+    assign assume attach attempt attention automatic average aware background balance bar bare basic basis
+    bear beat beautiful become beginner behave behavior behaviour behind belong benefit beside besides beyond
+    binary black blank block blue board bold border bother bound box brief bright broad build bunch business
+    busy buy byte calculate calm capital capture careful cast catch category center centre chain challenge
+    chance chapter character charge chart cheap child choice circle city claim clarify classic clever click
+    collect collection color colour combine comfortable company comparison compile complain complex complicate
+    compute computer concept concern concise conclusion condition conditional confirm confuse connect
+    consistent construct context control convenient conversation core corner cost country couple course cover
+    crash cross curious custom cut cycle daily danger dark dead deal debug decision declare decrease deep
+    definite definition degree demonstrate depend depth descend description design desire despite determine
+    develop diagram dictionary diff difficult digit direct direction disable discover discuss distance divide
+    doc docstring document double doubt dozen drive drop due duplicate earlier early eat edge effect efficient
+    effort eight elegant elsewhere emit encourage engine english enjoy ensure enter entire equal equivalent
+    escape especially essential estimate evaluate evening event eventually everybody everyone exact examine
+    except exception excess exchange execute exercise exit expand expense experience experiment explanation
+    explicit explore express expression extend extra extract extreme eye face fact factor fair fall familiar
+    family famous far favorite fit five flat flow fly focus food force forever forget formal former forward
+    four frequent fresh functional future gain gap gather generic gentle global goal grab green ground grow
+    guess guide half hand hang happy health hear heart heavy height hide hint history hit honest house huge
+    human hundred ideal identical identify ignore imagine immediate impact imply impossible inch increase
+    indeed indent indentation independent indicate individual initial inline inner insert inspect intend
+    intent interest internal introduce invalid invent invert investigate invoke involve iterate join joke jump
+    keyword kill lack land layer lazy length lie lift light limit listen literal load locate location logic
+    lose loss love luck machine magic maintain major manner manual map mark match material math max maximum
+    measure meet mess middle min minimal minimum minor mistake mix model modern modify moment multiple
+    multiply natural nature near neat necessary negative nest nine nobody noise none normal notation notice
+    nowhere null obtain obvious occur odd offer omit operate operation operator opinion opposite optimize
+    ordinary organize origin original otherwise outer outline outside overall overview pair paper parent
+    partial particular party past paste path pattern pause percent perform performance period permit personal
+    phone phrase physical picture piece plain plenty plus poem polish polite poor popular portion position
+    positive potential power practical practice precise predict present press prevent previous primary prime
+    principle prior private produce professional progress propose protect prove purpose push quality quarter
+    quiet quit quote raise range rare rate raw reach react readable realize recipe recognize record recursion
+    recursive red reduce redundant refer reference reflect regard regular reject relate relation relative
+    relevant reliable rely remain remind reorder repair repeat rephrase report represent research reset
+    resolve resource respect respond response restore reuse reveal reverse revert revise rich rid rise risk
+    road room rough round routine row rule safe sample satisfy save scale scene school science scope scratch
+    screen script search secure select sense sequence series serious serve seven shape sharp shift shorten
+    shut sign signal significant silent similar situation six skill skip sky sleep slight slow smart smooth
+    snippet soft software solid solution solve somebody somehow sometimes somewhat somewhere soon sound space
+    speak special specific specify speed spell spend spot spread square stack stand standard status steady
+    stick straight strange strategy stream strict strong structure study subject substitute succeed success
+    sudden suffice suggestion suit suitable sum supply suppose surface surprise swap symbol tall target teach
+    technical technique temporary ten tend terrible theory thorough thousand thread throw thus tip tone tool
+    topic total touch toward track trade train transform translate travel treat tree trick trivial trouble
+    trust truth tweak twice typical typo ugly unclear unexpected unique unit unknown unnecessary unusual upper
+    valid variant variety various vary verb verbose verify visible visit voice walk warm warn waste watch
+    water weak weather weekend weight weird welcome white wide width win window wish wonder worry worse worst
+    worth wrap yield young
+    """.split()  # noqa: SIM905
+)
+
 # Forms that no stemmer joins: "when did it break?" is answered by "it broke".
 _IRREGULAR = """
     become,became begin,began,begun break,broke,broken bring,brought build,built buy,bought catch,caught
