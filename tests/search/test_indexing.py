@@ -7,6 +7,7 @@ from earmark.history.model import LiveSession, Message
 from earmark.memory import Memory
 from earmark.operations.quoting import quote
 from earmark.search.query import Query
+from earmark.search.shelf import FORMAT
 from support.sessions import START, PiSession, conversation
 from support.world import EARMARK, earmark, earmark_json, files_holding, wait_until
 
@@ -39,6 +40,47 @@ def test_appended_rewritten_and_deleted_files_are_followed(memory, project):
 def test_an_unchanged_history_is_not_read_again(memory, project):
     conversation(project, "one")
     assert [memory.search.index_history(), memory.search.index_history()] == [1, 0]
+
+
+def test_a_renamed_folder_of_transcripts_is_noticed(memory, project):
+    folder = conversation(project, "one").path.parent
+    assert [memory.search.index_history(), memory.search.index_history()] == [1, 0]
+    moved = folder.rename(folder.with_name("moved"))
+    assert [found.key.startswith(f"{moved}/") for found in memory.search.transcripts()[0]] == [True]
+
+
+def test_a_first_index_ends_in_one_segment_and_appends_add_few(memory, project):
+    def segments():
+        statement = "SELECT count(DISTINCT segid) FROM words_idx"
+        return memory.search._library.history.connection.execute(statement).fetchone()[0]
+
+    sessions = [conversation(project, *(f"w{n} x{turn} " * 2000 for turn in range(8))) for n in range(9)]
+    memory.search.index_history()
+    assert segments() == 1
+    for number in range(40):
+        sessions[0].user(f"appended {number}")
+        memory.search.index_history()
+        assert segments() <= 10
+
+
+def test_an_index_of_an_older_format_is_removed(memory, paths):
+    paths.cache.mkdir(parents=True)
+    older, newer = (paths.cache / f"history-{FORMAT + step}.sqlite" for step in (-1, 1))
+    older.touch()
+    newer.touch()
+    memory.search.index_history()
+    assert (older.exists(), newer.exists()) == (False, True)
+
+
+def test_while_typing_a_reload_or_a_poll_brings_changes_in(memory, project, home):
+    memory.search.index_in_background()
+    assert texts(memory, "peli", scope="all") == []
+    with Memory(project) as other:
+        other.records.remember("pelicans dive")
+        assert texts(memory, "peli", scope="all") == ["pelicans dive"]
+        other.records.remember("pelicans glide")
+        memory.search.stamp("all")
+        assert len(texts(memory, "pelic", scope="all")) == 2
 
 
 def test_a_forks_copy_is_the_same_message_in_both_places(memory, project, home):

@@ -260,6 +260,11 @@ def test_another_thread_can_call_a_search_off(memory, project):
     assert len(found(memory, "e7")) == 1
 
 
+def test_a_passage_at_the_end_of_a_text_fills_its_row():
+    passage = excerpt("one two " * 30 + "move to SQLite?", ["sqlite"], 60)
+    assert passage.endswith("to SQLite?") and 50 < len(passage) <= 60
+
+
 def test_the_passage_that_matched_is_shown_and_marked(memory, project):
     text = "pool " + "filler words " * 50 + "the Straße has a thraed\n\x1b[31mpool here " + "more " * 50
     conversation(project, text)

@@ -18,13 +18,20 @@ _TABLES = (
     "CREATE TABLE transcripts (id INTEGER PRIMARY KEY, key TEXT UNIQUE NOT NULL, stamp TEXT NOT NULL, "
     "cursor TEXT NOT NULL, reader TEXT NOT NULL, conversation TEXT, facets TEXT NOT NULL, directory TEXT, "
     "root TEXT, problem TEXT, hidden INTEGER NOT NULL, turns INTEGER NOT NULL, latest INTEGER NOT NULL)",
-    "CREATE INDEX transcripts_by_directory ON transcripts (directory, latest)",
+    "CREATE INDEX transcripts_by_directory ON transcripts (directory, latest, root, turns)",
+    "CREATE INDEX transcript_stamps ON transcripts (key, stamp)",
     "CREATE TABLE turns (transcript INTEGER, position INTEGER, place INTEGER NOT NULL, entry TEXT NOT NULL, "
     "abandoned INTEGER NOT NULL, PRIMARY KEY (transcript, position)) WITHOUT ROWID",
     "CREATE INDEX turns_by_place ON turns (place)",
     # The text as it was said, where the document differs: our own quotes cut, or broken characters replaced.
     "CREATE TABLE originals (place INTEGER PRIMARY KEY, text TEXT NOT NULL)",
     "CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    # `listing` is a digest of all keys and stamps, so that an unchanged history is known without reading them.
+    *(
+        f"CREATE TRIGGER after_{change} AFTER {change} ON transcripts "
+        "BEGIN DELETE FROM state WHERE name = 'listing'; END"
+        for change in ("insert", "update", "delete")
+    ),
 )
 
 _MOST_HOLDERS = 100

@@ -14,6 +14,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from functools import cache
 from json.encoder import encode_basestring_ascii as _quoted
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ from earmark.disk.paths import normalise
 from earmark.disk.project import find_project
 from earmark.errors import explain
 from earmark.history.model import Conversation, Reader, Reading, Transcript
-from earmark.item import Item
+from earmark.item import Item, derived_id
 from earmark.search.hidden import Hidden
 from earmark.search.history import HistoryShelf, conversation_facets, message_item
 from earmark.search.query import Progress
@@ -37,6 +38,8 @@ _LARGEST_BATCH = 4_000_000
 _BATCH_SECONDS = 1.0
 _POLL_MILLISECONDS = 200
 _INDEX_BYTES_PER_CHARACTER = 5
+
+_Job = tuple[Reader, Transcript]
 
 
 class _Turn(NamedTuple):
@@ -62,20 +65,44 @@ class Indexer:
         """Returns how many transcripts were new, changed or gone. Stops early once `seconds` have passed."""
         deadline = math.inf if seconds is None else time.monotonic() + seconds
         self._apply_hidden()
-        known = dict(self._execute("SELECT key, stamp FROM transcripts"))
-        changed = []
-        for reader in self._readers:
-            for transcript in reader.discover():
-                if known.pop(_quoted(transcript.key), None) != transcript.stamp:
-                    changed.append((reader, transcript))
+        listing = [(reader, list(reader.discover())) for reader in self._readers]
+        digest = _digest([transcript for _, found in listing for transcript in found])
+        if self._execute("SELECT 1 FROM state WHERE name = 'listing' AND value = ?", (digest,)).fetchone():
+            return 0
+        changed, gone = self._differences(listing)
         if seconds is not None:
             # Hurried callers are agents' tools, which may lack the variables that name other agents' folders.
-            known = {key: "" for key in known if not os.path.exists(json.loads(key).partition("#")[0])}
-        if not changed and not known:
-            return 0
+            gone = [key for key in gone if not os.path.exists(json.loads(key).partition("#")[0])]
+        if changed or gone:
+            self._catch_up(changed, gone, on_progress, deadline)
+            self._merge(deadline)
+        if self._try_to_begin(0):
+            with self._shelf.connection:
+                if not any(self._differences(listing)):
+                    self._execute("REPLACE INTO state VALUES ('listing', ?)", (digest,))
+        return len(changed) + len(gone)
+
+    def _differences(self, listing: list[tuple[Reader, list[Transcript]]]) -> tuple[list[_Job], list[str]]:
+        """The transcripts that are new or changed, and the stored keys of those that are gone."""
+        known = dict(self._execute("SELECT key, stamp FROM transcripts"))
+        changed = [
+            (reader, transcript)
+            for reader, found in listing
+            for transcript in found
+            if known.pop(_quoted(transcript.key), None) != transcript.stamp
+        ]
+        return changed, list(known)
+
+    def _catch_up(
+        self,
+        changed: list[_Job],
+        gone: list[str],
+        on_progress: Callable[[Progress], None] | None,
+        deadline: float,
+    ) -> None:
         waiting = deque(sorted(changed, key=self._urgency(), reverse=True))
         total = Progress(0, len(waiting), 0, sum(transcript.size for _, transcript in waiting))
-        gone, size = list(known), _FIRST_BATCH
+        size = _FIRST_BATCH
         while True:
             if on_progress:
                 left = sum(transcript.size for _, transcript in waiting)
@@ -83,7 +110,7 @@ class Indexer:
                     total._replace(files_done=total.files - len(waiting), bytes_done=total.bytes - left)
                 )
             if not (waiting or gone) or time.monotonic() > deadline:
-                break
+                return
             if self._try_to_begin():
                 with self._shelf.connection:
                     self._store_batch(waiting, gone, size)
@@ -92,8 +119,6 @@ class Indexer:
                 done = dict(self._execute("SELECT key, stamp FROM transcripts"))
                 waiting = deque(job for job in waiting if done.get(_quoted(job[1].key)) != job[1].stamp)
                 gone = [key for key in gone if key in done]
-        self._merge(deadline)
-        return len(changed) + len(known)
 
     def _merge(self, deadline: float) -> None:
         """A run that added much of the index leaves it in one piece; any other does one step of tidying."""
@@ -105,15 +130,15 @@ class Indexer:
             with self._shelf.connection:
                 has_more = self._shelf.merge(fully=is_large) and is_large
 
-    def _urgency(self) -> Callable[[tuple[Reader, Transcript]], tuple[bool, int]]:
+    def _urgency(self) -> Callable[[_Job], tuple[bool, int]]:
         """This directory's first, going by the folder names that most agents derive from it; then the newest."""
         here = re.sub(r"[\W_]+", "", str(self._cwd))
         is_here = cache(lambda folder: re.sub(r"[\W_]+", "", os.path.basename(folder)) == here)
         return lambda job: (is_here(os.path.dirname(job[1].key)), job[1].modified)
 
-    def _try_to_begin(self) -> bool:
+    def _try_to_begin(self, milliseconds: int = _POLL_MILLISECONDS) -> bool:
         """Waits only briefly for another indexer, so that its progress can be shown meanwhile."""
-        self._execute(f"PRAGMA busy_timeout = {_POLL_MILLISECONDS}")
+        self._execute(f"PRAGMA busy_timeout = {milliseconds}")
         try:
             self._execute("BEGIN IMMEDIATE")
         except sqlite3.OperationalError as error:
@@ -142,7 +167,7 @@ class Indexer:
                     self._settle(set(self._drop_turns(id_)))
             self._execute("REPLACE INTO state VALUES ('hidden', ?)", (now,))
 
-    def _store_batch(self, waiting: deque[tuple[Reader, Transcript]], gone: list[str], size: int) -> None:
+    def _store_batch(self, waiting: deque[_Job], gone: list[str], size: int) -> None:
         # The places whose conversations have changed, so that their facets may be out of date.
         touched: set[int] = set()
         for key in gone:
@@ -264,6 +289,12 @@ class Indexer:
                     orphans.append(place)
             remove_messages(self._shelf, orphans)
             self._shelf.refacet(facets)
+
+
+def _digest(transcripts: list[Transcript]) -> str:
+    return derived_id(
+        *("\0".join(map(field, transcripts)) for field in (attrgetter("key"), attrgetter("stamp")))
+    )
 
 
 def remove_messages(shelf: HistoryShelf, places: list[int]) -> None:

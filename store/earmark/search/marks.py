@@ -71,6 +71,8 @@ def _best_start(text: str, spans: list[tuple[int, int]], length: int) -> int:
     last_end = max(
         [end for _, end in spans[best : best + 12] if end - anchor <= room], default=spans[best][1]
     )
+    # Near the text's end there is room to show more of what leads up to the match.
+    lead = max(lead, length - 2 - (len(text) - anchor))
     if last_end < length or anchor <= lead:
         return 0
     space = re.search(r"\s", text[anchor - lead : anchor])

@@ -21,7 +21,7 @@ from earmark.text.clean import encodable
 
 APPLICATION_ID = 0x45524D49
 # Part of each file's name. Raise it when the schema, the words or the places change.
-FORMAT = 3
+FORMAT = 4
 # A longer text is kept and quoted whole, but only found by its beginning.
 MAX_INDEXED_CHARACTERS = 1_000_000
 _OPENING_ATTEMPTS = 4
