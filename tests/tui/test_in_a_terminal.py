@@ -1,8 +1,10 @@
 """The real command in a pseudo-terminal: whole flows, and the state that the terminal is left in."""
 
 import base64
+import contextlib
 import re
 import signal
+import sqlite3
 import subprocess
 
 import pytest
@@ -141,6 +143,21 @@ def test_changes_from_elsewhere_appear_and_the_selection_stays(picker, talk, mem
     app.wait_for("A brand new prompt", "A brand new fact", "4 of 6")
     app.press("alt+enter")
     assert "Does WAL work on NFS?" in result(app)
+
+
+def test_it_is_usable_while_transcripts_are_still_to_be_read(picker, project, memory, paths):
+    memory.records.remember("The walrus is blue")
+    memory.search.find(Query())
+    conversation(project, "a walrus and a narwhal")
+    with contextlib.closing(sqlite3.connect(next(paths.cache.glob("history*.sqlite")))) as other_indexer:
+        other_indexer.execute("BEGIN IMMEDIATE")
+        app = picker()
+        app.type("walrus")
+        app.wait_for("The walrus is blue", "Indexing", "0/1")
+        app.type(" narwhal")
+        app.wait_for("Reading your conversations…")
+    app.wait_for("a walrus and a narwhal")
+    app.wait_gone("Indexing")
 
 
 def test_the_wheel_and_clicks_work_and_the_background_is_asked_for(picker, talk):

@@ -104,8 +104,6 @@ class Terminal:
 
 
 def _open(standard: int, flags: int) -> int:
-    if os.environ.get("TERM") == "dumb":
-        raise Refused("This terminal (TERM=dumb) cannot show a full screen. Use `earmark search` instead.")
     if os.isatty(standard):
         return os.dup(standard)
     try:

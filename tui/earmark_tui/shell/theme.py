@@ -37,7 +37,7 @@ class Theme:
         # "dark", "light", or None until the terminal has said which.
         self.background: str | None = None if chosen == "auto" else chosen
         self._has_colour = not os.environ.get("NO_COLOR")
-        self._is_console = os.environ.get("TERM", "").startswith(("linux", "vt", "ansi"))
+        self._is_console = os.environ.get("TERM", "").startswith(("linux", "vt", "ansi", "dumb"))
         self._hint = _background_from(os.environ.get("COLORFGBG", ""))
         is_plain = self._is_console or locale.getencoding().upper() != "UTF-8"
         self.glyphs = _ASCII if settings["picker.ascii"] or is_plain else {}

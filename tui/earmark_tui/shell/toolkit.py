@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import selectors
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -44,6 +45,7 @@ class Toolkit:
         """Returns when the program has finished; a signal or a lost terminal raises SystemExit."""
         terminal, encoding = self._terminal, sys.getfilesystemencoding()
         with (
+            _keeping_signal_handlers(),
             open(terminal.input, encoding=encoding, closefd=False) as keyboard,
             # Closing flushes, which fails on a terminal that has hung up.
             contextlib.suppress(OSError, EOFError),
@@ -142,6 +144,17 @@ class Toolkit:
         if name == "ctrl+l":
             self._application.renderer.clear()
         self._call(lambda: self._program.press(name))
+
+
+@contextlib.contextmanager
+def _keeping_signal_handlers() -> Iterator[None]:
+    """A closing event loop resets them, while the terminal is still to be given back."""
+    handlers = {number: signal.getsignal(number) for number in ENDING_SIGNALS}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 def _takes_alt(following: KeyPress) -> bool:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from earmark_tui.keys.keymap import Keymap
 
 T = TypeVar("T")
+Failed = Callable[[Exception], None]
 _COLOUR_DELAY_SECONDS = 0.03
 
 
@@ -142,42 +143,23 @@ class Picker:
         slot: str,
         run: Callable[[], T],
         done: Callable[[T], None],
-        failed: Callable[[Exception], None] | None = None,
+        failed: Failed | None = None,
         delay: float = 0,
     ) -> None:
         """Asks the library without holding up any key. A newer question in the same slot replaces it."""
         self.worker.submit(Job(run, self._then(done), self._then(failed or self.fail), slot, delay))
 
-    def work(
-        self,
-        run: Callable[[], T],
-        done: Callable[[T], None],
-        failed: Callable[[Exception], None] | None = None,
-    ) -> None:
+    def work(self, run: Callable[[], T], done: Callable[[T], None], failed: Failed | None = None) -> None:
         """Runs to its end, while later keys wait their turn."""
-
-        def ending(callback: Callable[[Any], None], value: Any) -> None:
-            self.is_working = False
-            callback(value)
-
         self.is_working = True
-        self.worker.submit(
-            Job(run, self._then(partial(ending, done)), self._then(partial(ending, failed or self.fail)))
-        )
+        endings = [self._then(self._stop_working, callback) for callback in (done, failed or self.fail)]
+        self.worker.submit(Job(run, endings[0], endings[1]))
 
-    def change(
-        self,
-        run: Callable[[], T],
-        done: Callable[[T], None],
-        failed: Callable[[Exception], None] | None = None,
-    ) -> None:
+    def change(self, run: Callable[[], T], done: Callable[[T], None], failed: Failed | None = None) -> None:
         """Work after which every screen is read again, even if only part of it succeeded."""
-
-        def ending(callback: Callable[[Any], None], value: Any) -> None:
-            callback(value)
-            self.reload()
-
-        self.work(run, partial(ending, done), partial(ending, failed or self.fail))
+        self.work(
+            run, self._then(done, self._reload_after), self._then(failed or self.fail, self._reload_after)
+        )
 
     def colour(self, scroll: Scroll) -> None:
         """Has the code in view highlighted, a piece at a time, once the keys rest."""
@@ -202,9 +184,18 @@ class Picker:
             self._held.popleft()
             run()
 
-    def _then(self, callback: Callable[[Any], None]) -> Callable[[Any], None]:
+    def _stop_working(self, value: object) -> None:
+        self.is_working = False
+
+    def _reload_after(self, value: object) -> None:
+        self.reload()
+
+    def _then(self, *callbacks: Callable[[Any], None]) -> Callable[[Any], None]:
+        """Hands the worker's answer to each callback, and lets the keys that waited for it through."""
+
         def deliver(value: Any) -> None:
-            callback(value)
+            for callback in callbacks:
+                callback(value)
             self._release()
 
         return deliver

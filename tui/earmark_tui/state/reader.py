@@ -18,8 +18,8 @@ _MARGIN = 3
 
 class Reader(Screen):
     hints: tuple[str, ...] = (
-        *("quote-here", "select", "next-code", "copy", "save", "remember", "edit"),
-        *("conversation", "next-match", "delete", "more", "back"),
+        *("quote-here", "back", "select", "next-code", "copy", "save", "remember", "edit"),
+        *("conversation", "next-match", "delete", "find", "help"),
     )
 
     def __init__(
@@ -192,8 +192,8 @@ class Reader(Screen):
 
 class Conversation(Reader):
     hints = (
-        *("quote-here", "next-message", "next-match", "select", "next-code", "resume", "save"),
-        *("remember", "more", "back"),
+        *("quote-here", "back", "next-message", "next-match", "select", "next-code", "resume", "save"),
+        *("remember", "mark", "find", "help"),
     )
     uses_marks = True
 
