@@ -5,6 +5,8 @@ function that takes the parsed arguments and returns an exit status, or None for
 not exit on a usage error offers `raw_NAME(arguments) -> int` instead. Only the module in use is imported.
 """
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -78,6 +80,10 @@ _INTERNAL = {name: Command(name, "") for name in ("bridge", "screen", "hook")}
 
 
 def main(arguments: list[str] | None = None) -> int:
+    if arguments is None:
+        # A short command would spend a twelfth of its time looking for garbage, while importing and at exit.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -143,15 +149,22 @@ def _module(name: str) -> ModuleType:
 
 
 def build_parser(name: str) -> "ArgumentParser":
-    from argparse import ArgumentParser
+    from argparse import ArgumentParser, HelpFormatter
 
     summary = (COMMANDS | _INTERNAL)[name].summary
     # No abbreviations: each one would become a flag that has to keep working.
     parser = ArgumentParser(
-        prog=f"earmark {name}", description=f"{summary[:1].upper()}{summary[1:]}.", allow_abbrev=False
+        prog=f"earmark {name}",
+        description=f"{summary[:1].upper()}{summary[1:]}.",
+        allow_abbrev=False,
+        # Each added argument makes a formatter, which would import shutil just to learn the terminal's width.
+        formatter_class=lambda prog: HelpFormatter(prog, width=80),
     )
+    unmeasured = parser.formatter_class
     if configure := getattr(_module(name), f"configure_{name}", None):
         configure(parser)
+    if parser.formatter_class is unmeasured:
+        parser.formatter_class = HelpFormatter
     return parser
 
 
