@@ -2,7 +2,6 @@
 
 import json
 import random
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -84,13 +83,7 @@ def _prompt_hook(bench: Bench) -> Iterator[Row]:
 
 
 def _crowded_home(bench: Bench, messages: int) -> Home:
-    """Works in the shared history's project, but keeps its records and its copy of the index to itself."""
-    history, home = bench.history(messages), bench.home()
-    home.cwd = history.cwd
-    shutil.copytree(history.paths.cache, home.paths.cache)
-    with home.memory() as memory:
-        memory.settings.set("workspace.dbPath", str(home.path / "records.sqlite"))
-        memory.settings.set("history.folders", [str(history.paths.pi_agent / "sessions")])
+    history, home = bench.history(messages), bench.history_copy(messages)
     texts = cycle(history.sample(_RECORDS, random.Random(bench.seed)))
     with home.memory() as memory, memory.workspace.writing():
         for number in range(_RECORDS - 1):

@@ -1,17 +1,21 @@
 """Typed search."""
 
+import math
 import random
 import statistics
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 
 from benchmarks.harness.bench import Bench, p95
-from benchmarks.harness.history import History
+from benchmarks.harness.history import OLDEST_MESSAGE, OLDEST_PHRASE, History
 from benchmarks.harness.home import EARMARK
 from benchmarks.harness.queries import KINDS, queries
 from benchmarks.harness.table import Row
+from earmark.search.engine import Search
 from earmark.search.query import Query
+from earmark_tui.state.listing import FIRST_ROWS
 
 _PER_KEY_TARGETS = {100_000: 1 / 50, 1_000_000: 1 / 100}
 _ONE_SHOT_TARGETS = {100_000: 1 / 3}
@@ -29,31 +33,51 @@ def measure(bench: Bench) -> Iterator[Row]:
             kind: [text for text, _ in islice(queries(kind, texts, chance), _QUERIES_PER_KIND)]
             for kind in KINDS
         }
-        one_shot, fzf = _one_shot(bench, history, [text for kind in _EXACT_KINDS for text in typed[kind][:3]])
-        label = f"{size:,} messages"
+        exact, label = [text for kind in _EXACT_KINDS for text in typed[kind][:2]], f"{size:,} messages"
+        one_shot, fzf, *others = _one_shot(bench, history, exact)
         yield Row(f"`earmark search`, {label}", one_shot, "ms", fzf, _FZF, _ONE_SHOT_TARGETS.get(size))
+        yield from (
+            Row(f"`earmark search`, {label}", one_shot, "ms", other, "fast-resume") for other in others
+        )
         with history.memory() as memory:
             # As in the picker, a child process watches the transcripts.
-            memory.search.index_in_background()
+            search, indexer = memory.search, memory.search.index_in_background()
+            while indexer.running:
+                time.sleep(0.01)
+            texts = [text for group in typed.values() for text in group]
             keys = [
-                bench.milliseconds(partial(memory.search.find, Query(text[:length], "all")))
-                for group in typed.values()
-                for text in group
+                bench.milliseconds(partial(search.find, Query(text[:length], "all", limit=FIRST_ROWS)))
+                for text in texts
                 for length in range(1, len(text) + 1)
             ]
-        yield Row(f"Per key, p95, {label}", p95(keys), "ms", fzf, _FZF, _PER_KEY_TARGETS.get(size))
-        yield Row(f"Per key, worst, {label}", max(keys), "ms", fzf, _FZF)
+            yield Row(f"Per key, p95, {label}", p95(keys), "ms", fzf, _FZF, _PER_KEY_TARGETS.get(size))
+            if size in _PER_KEY_TARGETS:
+                yield Row("… median", statistics.median(keys), "ms", fzf, _FZF)
+                yield Row("… worst", max(keys), "ms", fzf, _FZF)
+                counts = [bench.milliseconds(partial(search.count, Query(text, "all"))) for text in texts]
+                yield Row("… the exact count once typing pauses, p95", p95(counts), "ms", fzf, _FZF)
+                yield _oldest_exact_match(search)
 
 
-def _one_shot(bench: Bench, history: History, texts: list[str]) -> tuple[float, float]:
-    """The medians of earmark and fzf."""
-    pairs = [
-        bench.medians(
-            partial(history.run, EARMARK, "search", "--scope", "all", text),
-            partial(history.run, bench.peers.fzf, "--exact", "--filter", text, stdin=history.lines),
-            rounds=1,
-        )
-        for text in texts
-    ]
-    ours, theirs = map(statistics.median, zip(*pairs, strict=True))
-    return ours, theirs
+def _one_shot(bench: Bench, history: History, texts: list[str]) -> list[float]:
+    """The medians of earmark, of fzf and, where there is a target, of fast-resume."""
+
+    def commands(text: str) -> Iterator[Callable[[], object]]:
+        yield partial(history.run, EARMARK, "search", "--scope", "all", text)
+        yield partial(history.run, bench.peers.fzf, "--exact", "--filter", text, stdin=history.lines)
+        if history.size in _ONE_SHOT_TARGETS:
+            yield partial(history.run, bench.peers.fast_resume, "--list", "--limit", 20, text)
+
+    # The first round only warms up. Long runs vary less, and are repeated less.
+    rounds = [texts[0], *texts * (3 if history.size <= max(_ONE_SHOT_TARGETS) else 1)]
+    times = [list(map(bench.milliseconds, commands(text))) for text in rounds][1:]
+    return list(map(statistics.median, zip(*times, strict=True)))
+
+
+def _oldest_exact_match(search: Search) -> Row:
+    query = Query(OLDEST_PHRASE, "all")
+    texts = [item.text for item in search.find(query).items]
+    rank = texts.index(OLDEST_MESSAGE) + 1 if OLDEST_MESSAGE in texts else math.inf
+    return Row(
+        f"… rank of the oldest message, the one exact match of {search.count(query):,}", rank, at_most=1
+    )

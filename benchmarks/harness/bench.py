@@ -2,6 +2,7 @@
 
 import math
 import resource
+import shutil
 import statistics
 import tempfile
 import time
@@ -38,6 +39,16 @@ class Bench:
         if indexed:
             history.earmark("index")
         return history
+
+    def history_copy(self, size: int) -> Home:
+        """Works in that history's project, but keeps what it stores, and its copy of the index, to itself."""
+        history, home = self.history(size), self.home()
+        home.cwd = history.cwd
+        shutil.copytree(history.paths.cache, home.paths.cache)
+        with home.memory() as memory:
+            memory.settings.set("workspace.dbPath", str(home.path / "records.sqlite"))
+            memory.settings.set("history.folders", [str(history.paths.pi_agent / "sessions")])
+        return home
 
     def milliseconds(self, work: Callable[[], object]) -> float:
         """How long it takes, with any child processes that it waits for."""

@@ -23,8 +23,9 @@ _SHARE_HERE = 0.25
 _MESSAGES_PER_SESSION = 50
 _TOOL_OUTPUTS = 4000
 
-# The first thing said. Later messages hold its words often, but never as this phrase.
+# The first thing said. Later messages hold its words often, but never the phrase.
 OLDEST_MESSAGE = "Before we start, note that the buffer must close after every file."
+OLDEST_PHRASE = "note that the buffer must"
 
 
 class History(Home):

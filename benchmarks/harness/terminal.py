@@ -27,6 +27,7 @@ _PATIENCE_SECONDS = 120
 # Emulating the screen is slow, so it waits for a gap in the output and does not compete with the program.
 _GAP_SECONDS = 0.03
 _MOST_PIECES_WITHOUT_GAP = 50
+_WITHIN_BURST_SECONDS = 0.001
 
 
 class _Screen(pyte.Screen):
@@ -84,6 +85,13 @@ class Program:
                     raise RuntimeError(f"Waited in vain for {wanted!r}:\n{self.text()}")
             self._show_next()
         return (self._shown_at - self._since) * 1000
+
+    def next_output(self) -> float:
+        """When the first burst of output since the last key had arrived whole."""
+        while not any(arrived > self._since for arrived, _ in self._unshown):
+            self._unshown.append(self._arrived.get(timeout=_PATIENCE_SECONDS))
+        self._gather(_WITHIN_BURST_SECONDS)
+        return (self._unshown[-1][0] - self._since) * 1000
 
     def settle(self, seconds: float = _GAP_SECONDS) -> float:
         """Waits until nothing has been drawn for so long, and returns when the last thing was."""

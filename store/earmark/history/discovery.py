@@ -2,9 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
+from functools import partial
 from stat import S_ISREG
 
 from earmark.history.model import Transcript
+
+# Twice as quick as calling the class, which counts where this is all the work that a file causes.
+_transcript = partial(tuple.__new__, Transcript)
 
 
 def entries(folder: str) -> list[os.DirEntry[str]]:
@@ -33,17 +38,32 @@ def find_files(roots: Iterable[object], suffixes: tuple[str, ...], depth: int) -
             real_folder = real_root + folder[len(root) :]
             is_new = real_folder not in seen
             seen.add(real_folder)
-            for entry in entries(folder):
-                try:
-                    if not entry.name.lower().endswith(suffixes):
-                        if levels and entry.is_dir():
-                            pending.append((entry.path, levels - 1))
-                    elif is_new and S_ISREG((info := entry.stat()).st_mode):
-                        # The change time also moves when a file is rewritten with its size and date kept.
-                        stamp = f"{info.st_size}-{info.st_ctime_ns}"
-                        yield Transcript(entry.path, stamp, info.st_mtime_ns // 1_000_000, info.st_size)
-                except OSError:
-                    continue  # Deleted meanwhile, or a dangling link.
+            files, folders = _list(folder, suffixes)
+            pending += [(path, levels - 1) for path in folders if levels]
+            yield from files if is_new else ()
+
+
+def _list(folder: str, suffixes: tuple[str, ...]) -> tuple[list[Transcript], list[str]]:
+    """Its transcripts and its folders. Through a descriptor, `stat` need not walk the whole path each time."""
+    files, folders, start = [], [], os.path.join(folder, "")
+    with suppress(OSError, ValueError), ExitStack() as opened:
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        opened.callback(os.close, descriptor)
+        for entry in opened.enter_context(os.scandir(descriptor)):
+            name = entry.name
+            try:
+                if not name.lower().endswith(suffixes):
+                    if entry.is_dir():
+                        folders.append(start + name)
+                elif S_ISREG((info := entry.stat()).st_mode):
+                    # The change time also moves when a file is rewritten with its size and date kept.
+                    stamp = f"{info.st_size}-{info.st_ctime_ns}"
+                    files.append(
+                        _transcript((start + name, stamp, info.st_mtime_ns // 1_000_000, info.st_size))
+                    )
+            except OSError:
+                continue  # Deleted meanwhile, or a dangling link.
+    return files, folders
 
 
 def file_stem(path: str) -> str:

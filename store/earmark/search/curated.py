@@ -26,6 +26,9 @@ _TABLES = (
 _TAGGED = facet("has", "tags")
 _TAGGED_ITEMS_READ = 5000
 
+# By id, each item with a digest of all its fields.
+_Digested = dict[str, tuple[Item, str]]
+
 
 class Changes(NamedTuple):
     items: Sequence[Item]
@@ -59,6 +62,14 @@ def item_facets(item: Item) -> list[str]:
     return named + ([_TAGGED, *(facet("tag", tag.lower()) for tag in item.tags)] if item.tags else [])
 
 
+def _read(feed: Feed, last: str) -> tuple[str, Changes, _Digested] | None:
+    """None if it is as it was. The stamp is taken first: a change during the read is then seen again."""
+    if (stamp := feed.stamp()) == last:
+        return None
+    changes = feed.changes(last) if stamp else Changes([])
+    return stamp, changes, {encodable(item.id): (item, derived_id(item.pack())) for item in changes.items}
+
+
 class CuratedShelf(Shelf):
     def __init__(self, paths: Paths) -> None:
         super().__init__(paths, "curated", _TABLES)
@@ -67,11 +78,7 @@ class CuratedShelf(Shelf):
     def refresh(self, feeds: Iterable[Feed]) -> None:
         for feed in feeds:
             try:
-                stamp = feed.stamp()
-                if stamp != self._state(feed)[0]:
-                    with database.transaction(self.connection):
-                        self._read(feed)
-                        self.merge(fully=False)
+                self._catch_up(feed)
                 problem = self._state(feed)[1]
             except (EarmarkError, OSError) as error:
                 # An unreadable file hides only its own items, and is tried again next time.
@@ -116,13 +123,19 @@ class CuratedShelf(Shelf):
         stamp, problem = self.connection.execute(statement, (feed.facet,)).fetchone() or ("", None)
         return stamp, problem
 
-    def _read(self, feed: Feed) -> None:
-        # The stamp is taken first: a change during the read is then seen again, never missed.
-        stamp, last = feed.stamp(), self._state(feed)[0]
-        if stamp == last:
+    def _catch_up(self, feed: Feed) -> None:
+        """Reads outside the lock, where other processes need not wait for it, unless one gets in between."""
+        last = self._state(feed)[0]
+        if not (update := _read(feed, last)):
             return
-        changes = feed.changes(last) if stamp else Changes([])
-        fresh = {encodable(item.id): (item, derived_id(item.pack())) for item in changes.items}
+        with database.transaction(self.connection):
+            if (stored := self._state(feed)[0]) != last:
+                update = _read(feed, stored)
+            if update:
+                self._apply(feed, *update)
+                self.merge(fully=False)
+
+    def _apply(self, feed: Feed, stamp: str, changes: Changes, fresh: _Digested) -> None:
         select = "SELECT id, place, digest FROM members WHERE feed = ?"
         if changes.is_complete:
             stored = self.connection.execute(select, (feed.facet,)).fetchall()

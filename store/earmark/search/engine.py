@@ -1,6 +1,5 @@
 """`Search`: the one way into the index. It keeps the index fresh, and rebuilds it when it is damaged."""
 
-import contextlib
 import sqlite3
 import threading
 from collections.abc import Callable, Sequence
@@ -48,6 +47,7 @@ class Search:
         self._on_progress = on_progress
         self._library = Library(sources)
         self._lock = threading.RLock()
+        self._interrupting = threading.Lock()
         self._is_interruptible = False
         self._background: BackgroundIndexer | None = None
         # The last reach, after all that it depended on.
@@ -253,8 +253,9 @@ class Search:
 
     def interrupt(self) -> None:
         """Makes a search that is running in another thread raise Cancelled."""
-        for shelf in self._library.open_shelves().values() if self._is_interruptible else ():
-            with contextlib.suppress(sqlite3.ProgrammingError):
+        with self._interrupting:
+            for shelf in self._library.open_shelves().values() if self._is_interruptible else ():
+                shelf.is_called_off = True
                 shelf.connection.interrupt()
 
     def close(self) -> None:
@@ -300,7 +301,10 @@ class Search:
         try:
             return search()
         finally:
-            self._is_interruptible = False
+            with self._interrupting:
+                self._is_interruptible = False
+                for shelf in self._library.open_shelves().values():
+                    shelf.is_called_off = False
 
     def _with_sound_index(self, work: Callable[[], T]) -> T:
         with self._lock:

@@ -10,6 +10,7 @@ import os
 import re
 import sqlite3
 import time
+from binascii import crc32
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -292,9 +293,9 @@ class Indexer:
 
 
 def _digest(transcripts: list[Transcript]) -> str:
-    return derived_id(
-        *("\0".join(map(field, transcripts)) for field in (attrgetter("key"), attrgetter("stamp")))
-    )
+    """A checksum will do for the keys, which are long, and change alone only when a folder is renamed."""
+    keys, stamps = ("\0".join(map(attrgetter(field), transcripts)) for field in ("key", "stamp"))
+    return derived_id(crc32(keys.encode("utf-8", "surrogatepass")), stamps)
 
 
 def remove_messages(shelf: HistoryShelf, places: list[int]) -> None:

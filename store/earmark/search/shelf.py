@@ -12,7 +12,7 @@ from typing import NamedTuple
 from earmark.disk import database
 from earmark.disk.locks import locked
 from earmark.disk.paths import Paths
-from earmark.errors import StoreError
+from earmark.errors import Cancelled, StoreError
 from earmark.item import Item
 from earmark.search import vocabulary
 from earmark.search.selection import CLASSES, TIME_BITS, TIME_MASK, Selection, ideal_place
@@ -63,6 +63,8 @@ class Shelf:
         self._schema = (*_DOCUMENTS, *(_WORDS if self.has_words else ()), *own_tables)
         self.path = paths.cache / f"{name}-{FORMAT}{'' if self.has_words else '-plain'}.sqlite"
         self.problem: str | None = None
+        # SQLite's own interrupt is lost when it falls between two statements.
+        self.is_called_off = False
         self._inode: int | None = None
         if name and self._inode_on_disk() is None:
             self._remove_older_formats(name)
@@ -291,7 +293,7 @@ class Shelf:
         return sorted(places, key=lambda place: place & TIME_MASK, reverse=True)[:limit]
 
     def _first(self, statement: str, values: list[object], limit: int, skip: Collection[int]) -> list[int]:
-        with contextlib.closing(self.connection.execute(statement, values)) as rows:
+        with contextlib.closing(self._search(statement, values)) as rows:
             return list(islice((place for (place,) in rows if place not in skip), limit))
 
     def count(self, selection: Selection, skip: Collection[int] = ()) -> int:
@@ -300,7 +302,12 @@ class Shelf:
         clause, values = selection.to_sql(has_words=self.has_words)
         if skip:
             clause += f" AND +found.rowid NOT IN ({','.join(map(str, skip))})"
-        return int(self.connection.execute(f"SELECT count(*) {clause}", values).fetchone()[0])
+        return int(self._search(f"SELECT count(*) {clause}", values).fetchone()[0])
+
+    def _search(self, statement: str, values: list[object]) -> sqlite3.Cursor:
+        if self.is_called_off:
+            raise Cancelled
+        return self.connection.execute(statement, values)
 
 
 def _entry(text: str, facets: str, seen: vocabulary.Harvest) -> str:

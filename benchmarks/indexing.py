@@ -1,0 +1,155 @@
+"""Indexing."""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from benchmarks.harness import processes
+from benchmarks.harness.bench import Bench
+from benchmarks.harness.history import History
+from benchmarks.harness.home import EARMARK, Home
+from benchmarks.harness.sessions import SessionFile, quoted
+from benchmarks.harness.table import Row
+from earmark import clock
+from earmark.memory import Memory
+from earmark.search.query import Query
+
+_MEDIUM, _LARGE = 100_000, 1_000_000
+_RESCANNED_FILES = 5000
+_LONG_TRANSCRIPT_BYTES = 50_000_000
+
+
+class _Cost(NamedTuple):
+    seconds: float
+    peak_megabytes: float
+    index_megabytes: float
+
+
+def measure(bench: Bench) -> Iterator[Row]:
+    costs: dict[int, _Cost] = {}
+    for size in bench.sizes:
+        history, label = bench.history(size, indexed=False), f"{size:,} messages"
+        # It also brings the files into the page cache, for all alike.
+        parsing = bench.milliseconds(partial(_parse_every_line, history)) / 1000
+        cost = costs[size] = _first_index(bench, history)
+        target = 3.5 if size >= _MEDIUM else None
+        yield Row(f"First index, {label}", cost.seconds, "s", parsing, "json-parsing every line", target)
+        if size == _MEDIUM:
+            yield from _beside_fast_resume(bench, history, cost)
+            yield Row(
+                "Until this directory's newest is found",
+                _until_newest(bench, history),
+                "s",
+                cost.seconds,
+                "in all",
+            )
+        if size >= _MEDIUM:
+            transcripts = sum(path.stat().st_size for path in history.transcripts()) / 1e6
+            yield Row(f"Index size, {label}", cost.index_megabytes, "MB", transcripts, "of transcripts")
+            target = 200 if size == _LARGE else None
+            yield Row(f"Indexer's peak memory, {label}", cost.peak_megabytes, "MB", at_most=target)
+    if (small := costs.get(_MEDIUM)) and (large := costs.get(_LARGE)):
+        against = f"at {_MEDIUM:,}"
+        yield Row(f"Index time at {_LARGE:,}", large.seconds, "s", small.seconds, against, 15)
+        yield Row(
+            f"Index size at {_LARGE:,}", large.index_megabytes, "MB", small.index_megabytes, against, 15
+        )
+    yield _rescan(bench)
+    yield _append(bench)
+
+
+def _parse_every_line(history: History) -> None:
+    for path in history.transcripts():
+        with path.open("rb") as lines:
+            for line in lines:
+                json.loads(line)
+
+
+def _first_index(bench: Bench, history: History) -> _Cost:
+    shutil.rmtree(history.paths.cache, ignore_errors=True)
+    peaks = [0.0]
+
+    def index() -> None:
+        command = [EARMARK, "index", "--json"]
+        with subprocess.Popen(
+            command, cwd=history.cwd, env=history.environment, stdout=subprocess.PIPE
+        ) as child:
+            while child.poll() is None:
+                peaks.append(sum(map(processes.megabytes, [child.pid, *processes.children(child.pid)])))
+                time.sleep(0.01 if len(peaks) < 50 else 0.1)
+            indexed = json.loads(child.communicate()[0])["agents"]["pi"]["messages"]
+        if indexed != history.size:
+            raise RuntimeError(f"Only {indexed:,} of {history.size:,} messages were indexed.")
+
+    seconds = bench.milliseconds(index) / 1000
+    return _Cost(
+        seconds, max(peaks), sum(file.stat().st_size for file in history.paths.cache.iterdir()) / 1e6
+    )
+
+
+def _beside_fast_resume(bench: Bench, history: History, cost: _Cost) -> Iterator[Row]:
+    rebuild = partial(history.run, bench.peers.fast_resume, "--rebuild", "--list", "--limit", 1)
+    theirs = bench.milliseconds(rebuild) / 1000
+    yield Row(f"First index, {history.size:,} messages", cost.seconds, "s", theirs, "fast-resume")
+
+
+def _until_newest(bench: Bench, history: History) -> float:
+    """In seconds, with no index yet, as the picker would see it."""
+    with history.memory() as memory:
+        newest = memory.search.find(Query(limit=1)).items
+    with Memory(history.cwd, paths=history.paths._replace(cache=bench.home().paths.cache)) as memory:
+        started = time.perf_counter()
+        indexer = memory.search.index_in_background()
+        while indexer.running and memory.search.find(Query(limit=1)).items != newest:
+            time.sleep(0.01)
+        return time.perf_counter() - started
+
+
+def _rescan(bench: Bench) -> Row:
+    home = bench.home()
+    for number in range(_RESCANNED_FILES):
+        session = SessionFile(home, clock.now() - number * clock.HOUR, home.cwd / f"project-{number % 20}")
+        session.say("user", f"question {number}")
+        session.write()
+    home.earmark("index")
+
+    def rescan() -> None:
+        # Opened anew, so that nothing is remembered from the round before.
+        with home.memory() as memory:
+            memory.search.index_history()
+
+    ours, floor = bench.medians(rescan, partial(_stat_every_file, home), rounds=25)
+    return Row(f"Unchanged rescan, {_RESCANNED_FILES:,} files", ours, "ms", floor, "scandir with stat", 1.5)
+
+
+def _stat_every_file(home: Home) -> None:
+    for folder in os.scandir(home.paths.pi_agent / "sessions"):
+        for entry in os.scandir(folder):
+            entry.stat()
+
+
+def _append(bench: Bench) -> Row:
+    home, output = bench.home(), quoted("one line of a tool's output\n" * 400)
+    session = SessionFile(home, clock.now() - clock.WEEK)
+    for number in range(_LONG_TRANSCRIPT_BYTES // len(output)):
+        session.use_tool(output)
+        session.say("assistant", f"Step {number} is done.")
+    session.write()
+    home.earmark("index")
+    with home.memory() as memory:
+        # The first append pays for imports, which are reads too.
+        for text in ("warming up", "the appended message"):
+            session.say("user", text)
+            session.write()
+            before = processes.bytes_read()
+            found = memory.search.find(Query(text, limit=1)).items
+            read = processes.bytes_read() - before
+            if [item.text for item in found] != [text]:
+                raise RuntimeError("The appended message was not found.")
+    size = session.path.stat().st_size
+    return Row("Read to find one appended message", read / 1000, "kB", size / 1000, "transcript", 1 / 100)

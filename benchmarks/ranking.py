@@ -1,0 +1,79 @@
+"""Finding a known text again: mean reciprocal rank."""
+
+import random
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from statistics import mean
+
+from benchmarks.harness import prose
+from benchmarks.harness.bench import Bench
+from benchmarks.harness.queries import KINDS, queries
+from benchmarks.harness.sessions import SessionFile
+from benchmarks.harness.table import Row
+from earmark import clock
+from earmark.search.query import Query
+
+_RANKS_COUNTED = 50
+_MESSAGES_PER_SESSION = 50
+_MANY, _FEW = 20_000, 200
+
+
+def measure(bench: Bench) -> Iterator[Row]:
+    chance, paragraphs = random.Random(bench.seed), prose.paragraphs(bench.cache)
+    # Each with the number of queries of a kind, and the target.
+    corpora = {
+        f"{_MANY:,} messages": (_messages(bench, _MANY), 100, 1.4),
+        f"{_FEW} long answers": (_long_answers(paragraphs, chance), 200, 1.2),
+        f"{_MANY:,} single paragraphs": (chance.sample(paragraphs, min(_MANY, len(paragraphs))), 50, None),
+        f"{_FEW} messages": (_messages(bench, _FEW), 100, None),
+    }
+    for label, (texts, count, target) in corpora.items():
+        ranks = _mean_reciprocal_ranks(bench, texts, count, chance)
+        ours, theirs = map(mean, zip(*ranks.values(), strict=True))
+        yield Row(f"All kinds, {label}", ours, "", theirs, "fzf", at_least=target)
+        for kind, (ours, theirs) in ranks.items() if target else ():
+            yield Row(f"… {kind}", ours, "", theirs, "fzf", at_least=1)
+
+
+def _messages(bench: Bench, size: int) -> list[str]:
+    return bench.history(size, indexed=False).lines.read_text("utf-8").split("\n")[:-1]
+
+
+def _long_answers(paragraphs: list[str], chance: random.Random) -> list[str]:
+    """What people save: about a page on one subject. No two share a paragraph."""
+    stride = len(paragraphs) // _FEW
+    lengths = (min(1 + int(chance.lognormvariate(2.7, 0.8)), stride) for _ in range(_FEW))
+    texts = [" ".join(paragraphs[number * stride :][:length]) for number, length in enumerate(lengths)]
+    return chance.sample(texts, _FEW)
+
+
+def _mean_reciprocal_ranks(
+    bench: Bench, texts: list[str], count: int, chance: random.Random
+) -> dict[str, tuple[float, float]]:
+    """Of earmark and of fzf, by kind of query."""
+    home = bench.home()
+    for first in range(0, len(texts), _MESSAGES_PER_SESSION):
+        session = SessionFile(home, clock.YEAR * 55 + first * clock.MINUTE)
+        for turn, text in enumerate(texts[first : first + _MESSAGES_PER_SESSION]):
+            session.say("assistant" if turn % 2 else "user", text)
+        session.write()
+    lines = home.path / "texts.txt"
+    lines.write_text("".join(f"{text}\n" for text in texts), "utf-8")
+    fzf = bench.peers.fzf
+    found = {}
+    with home.memory() as memory, ThreadPoolExecutor(2) as pool:
+        for kind in KINDS:
+            typed, targets = zip(*islice(queries(kind, texts, chance), count), strict=True)
+            wanted = [texts[target] for target in targets]
+            theirs = pool.map(lambda text: home.run(fzf, "--filter", text, stdin=lines).split("\n"), typed)
+            ours = [[item.text for item in memory.search.find(Query(text)).items] for text in typed]
+            found[kind] = (
+                mean(map(_reciprocal_rank, wanted, ours)),
+                mean(map(_reciprocal_rank, wanted, theirs)),
+            )
+    return found
+
+
+def _reciprocal_rank(wanted: str, results: list[str]) -> float:
+    return 1 / (results.index(wanted) + 1) if wanted in results[:_RANKS_COUNTED] else 0
