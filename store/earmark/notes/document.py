@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from earmark.notes.escaping import defused
@@ -28,6 +29,8 @@ class _Structure(NamedTuple):
     # Lines inside fences and comments.
     opaque: set[int]
     has_unclosed: bool
+    # Whether a `# ` line follows another heading. What it is depends on the headings around it.
+    has_titles: bool
 
 
 class Document:
@@ -59,14 +62,19 @@ class Document:
             return
         if self._unterminated and start < end == len(self.lines) and len(lines) == len(old):
             self._unterminated = lines[-1]
+        old_returns = [raw[len(line) :] for raw, line in zip(self._raw[start:end], old, strict=True)]
+        self._raw[start:end] = map(str.__add__, lines, chain(old_returns, repeat(self._return)))
         self.lines[start:end] = lines
-        self._raw[start:end] = [line + self._return for line in lines]
         self._scanned = self._scanned and _after_splice(self._scanned, start, old, lines)
         self.is_changed = True
 
     def write(self, start: int, end: int, lines: list[str]) -> None:
-        """Splices lines that hold newly escaped text."""
-        self.splice(start, end, defused(lines) if self.has_unclosed else lines)
+        """Splices lines that hold newly escaped text. Comments among the old lines stay, below the new."""
+        comments, is_comment = [], False
+        for at in range(start, end):
+            is_comment = is_comment if at in self.opaque else self.lines[at].lstrip().startswith("<!--")
+            comments += [self.lines[at]] if is_comment else []
+        self.splice(start, end, (defused(lines) if self.has_unclosed else lines) + comments)
 
     @property
     def front_matter(self) -> range | None:
@@ -122,9 +130,8 @@ class Document:
 
     def _heading(self, position: int) -> Heading:
         start, level = self._structure.starts[position], self._structure.levels[position]
-        return Heading(
-            level, self.lines[start].strip()[level:].strip(), start, self.next_heading(start, level)
-        )
+        title = self.lines[start].strip().lstrip("#").strip()
+        return Heading(level, title, start, self.next_heading(start, level))
 
     @property
     def _structure(self) -> _Structure:
@@ -139,26 +146,50 @@ class Document:
         found = {
             at: level for at, level in _levels(self.lines, 0).items() if at >= body_start and at not in opaque
         }
-        return _Structure(list(found), list(found.values()), opaque, has_unclosed)
+        has_titles = 1 in list(found.values())[1:]
+        appendices = _appendices(self.lines, found) if has_titles else set()
+        levels = {at: max(level, 2) for at, level in found.items() if level > 1 or at in appendices}
+        return _Structure(list(levels), list(levels.values()), opaque, has_unclosed, has_titles)
+
+
+def _appendices(lines: list[str], levels: dict[int, int]) -> set[int]:
+    """The titles below the last session. They count as sections, or they would be archived with it.
+
+    Elsewhere, `# run this` is more often a stray comment than a title.
+    """
+    titles: set[int] = set()
+    pending: set[int] = set()
+    is_in_log = False
+    for at, level in levels.items():
+        if level == 1:
+            pending |= {at} if is_in_log else set()
+            continue
+        if level == 2:
+            titles |= pending
+            is_in_log = "session log" in lines[at].lower()
+        pending = set()
+    return titles | pending
 
 
 def _levels(lines: list[str], first: int) -> dict[int, int]:
-    """By line. `# run this` is more often a stray comment than a title, so only `##` and deeper count."""
-    matches = ((at, _HEADING.match(line)) for at, line in enumerate(lines, first) if "##" in line)
-    return {at: level for at, found in matches if found and (level := len(found[1])) > 1}
+    matches = ((at, _HEADING.match(line)) for at, line in enumerate(lines, first) if "#" in line)
+    return {at: len(found[1]) for at, found in matches if found}
 
 
 def _after_splice(before: _Structure, start: int, old: list[str], new: list[str]) -> _Structure | None:
-    """Spares a large file a second scan. None if a fence, a comment or the front matter may have changed."""
+    """Spares a large file a second scan. None if more than those lines may have changed in meaning."""
     if start in before.opaque or marked_lines(old + new) or any(line.strip() in _RULES for line in old + new):
         return None
     end, shift, added = start + len(old), len(new) - len(old), _levels(new, start)
+    if before.has_titles or 1 in added.values():
+        return None
     first, last = bisect_left(before.starts, start), bisect_left(before.starts, end)
     return _Structure(
         [*before.starts[:first], *added, *(at + shift for at in before.starts[last:])],
         [*before.levels[:first], *added.values(), *before.levels[last:]],
         {at + shift if at >= end else at for at in before.opaque},
         before.has_unclosed,
+        before.has_titles,
     )
 
 

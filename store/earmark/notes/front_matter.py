@@ -10,11 +10,12 @@ _MAX_YAML_CHARACTERS = 256 * 1024
 _KEY = r"""\s*(?:- +)?["']?([\w-]+)["']?\s*:(.*)"""
 # What YAML and punched-memory's reader both take for the same text.
 _PLAIN = r"[^\W_](?:[\w.+/-]|:(?=\d)| (?=\w))*"
+_BEFORE_COMMENT = r"""[^:]*:(?:\s*"(?:[^"\\]|\\.)*"|\s*'[^']*'|(?:\s*+[^\s"'#]++)*+)(?=\s+#)"""
 _NOT_TEXT_IN_YAML = r"(?i)true|false|yes|no|on|off|null|[\d._]+|[\d.]+e[-+]?\d+|0[xob][\da-f]+"
 
 
 class SessionRecord(NamedTuple):
-    # By lower-case key: id, started, ended, title, and our own fullid and autosummary.
+    # By lower-case key: id, started, ended, title, and our own, which `_record_lines` names.
     values: dict[str, str]
     lines: range
 
@@ -35,7 +36,7 @@ class FrontMatter:
             return
         end = (self._lines_of("sessions") or range(block.stop, block.stop)).start
         lines = self._lines_of(key) or range(end, end)
-        self._document.splice(lines.start, lines.stop, [pair(key, value)])
+        self._replace(lines, [pair(key, value)])
 
     def sessions(self) -> list[SessionRecord]:
         block = self._lines_of("sessions")
@@ -73,7 +74,7 @@ class FrontMatter:
             return
         records = self._block_sessions()
         for position in sorted(positions, reverse=True):
-            self._document.splice(records[position].lines.start, records[position].lines.stop, [])
+            self._replace(records[position].lines, [])
         if len(positions) == len(records):
             self._rewrite_sessions([])
 
@@ -88,10 +89,16 @@ class FrontMatter:
             self._document.splice(at, at, [indent + pair(key, value)])
             return
         end = min((other for other in keys.values() if other > number), default=record.lines.stop)
-        if number == record.lines.start:
-            self._document.splice(number, end, [lines[number][: len(indent)] + pair(key, value)])
-        else:
-            self._document.splice(number, end, [indent + pair(key, value)] if value else [])
+        line = lines[number][: len(indent)] + pair(key, value)
+        self._replace(range(number, end), [line] if value or number == record.lines.start else [])
+
+    def _replace(self, span: range, new: list[str]) -> None:
+        """Keeps the comments on lines of their own, and one that follows the first line's value."""
+        old = self._document.lines[span.start : span.stop]
+        if old and new and (found := re.match(_BEFORE_COMMENT, old[0])):
+            new = [new[0] + old[0][found.end() :], *new[1:]]
+        comments = [line for line in old if line.lstrip()[:1] in ("#", "")]
+        self._document.splice(span.start, span.stop, new + comments)
 
     def _block_sessions(self) -> list[SessionRecord]:
         records = self.sessions()
@@ -104,7 +111,7 @@ class FrontMatter:
         end = self._document.body_start - 1
         block = self._lines_of("sessions") or range(end, end)
         lines = [line for values in records for line in _record_lines(values, "  ")]
-        self._document.splice(block.start, block.stop, ["sessions:", *(lines or ["  []"])])
+        self._replace(block, ["sessions:", *(lines or ["  []"])])
 
     def _flow_sessions(self, block: range) -> list[dict[str, str]]:
         lines = self._document.lines[block.start : block.stop]
@@ -139,7 +146,7 @@ def pair(key: str, value: str) -> str:
 
 
 def _record_lines(values: dict[str, str], indent: str) -> list[str]:
-    spelling = {"fullid": "fullId", "autosummary": "autoSummary"}
+    spelling = {key.lower(): key for key in ("fullId", "autoSummary", "summaryParagraphs")}
     pairs = [pair(spelling.get(key, key), value) for key, value in values.items() if value]
     return [f"{indent}{'  ' if position else '- '}{text}" for position, text in enumerate(pairs)]
 

@@ -62,7 +62,9 @@ def find_parts(document: Document, name: str) -> list[Heading]:
     """A hand-edited file may have a part twice."""
     parent = PARTS[name].parent
     if parent is None:
-        return [heading for heading in document.headings(2) if part_of(heading.title) == name]
+        return [
+            heading for heading in document.headings(2, containing="##") if part_of(heading.title) == name
+        ]
     headings = [found for section in find_parts(document, parent) for found in document.headings(3, section)]
     return [heading for heading in headings if part_of(heading.title, parent) == name]
 

@@ -165,9 +165,11 @@ def set_ended(document: Document, block: Block, ended: int | None) -> None:
     if ended is None and block.ended is None:
         return
     at = block.heading.start
-    start = re.split(r"\s(?:→|->|=>)", document.lines[at])[0].rstrip()
+    start, *rest = re.split(r"\s(?:→|->|=>)", document.lines[at], maxsplit=1)
+    remark = re.sub(rf"^\s*(?:[—–-](?!\S)|{dates.DATE})?(?:[ ,T]*{dates.TIME})?", "", "".join(rest))
+    end = _OPEN if ended is None else clock.to_local(ended)
     if block.start:
-        document.splice(at, at + 1, [f"{start} → {_OPEN if ended is None else clock.to_local(ended)}"])
+        document.splice(at, at + 1, [f"{start.rstrip()} → {end} {remark.strip()}".rstrip()])
     set_record(document, block, ended="" if ended is None else clock.to_iso(ended))
 
 
@@ -194,7 +196,8 @@ def update_block(
     old_summary = _summary(document, document.heading_at(at))
     may_replace = not automatic or not old_summary or _digest(old_summary) == block.record.get("autosummary")
     if update.summary.strip() and may_replace:
-        _set_summary(document, document.heading_at(at), update.summary, compact)
+        count = _set_summary(document, block, update.summary, compact)
+        record["summaryParagraphs"] = str(count) if count > 1 else ""
         record["autoSummary"] = _digest(_summary(document, document.heading_at(at))) if automatic else ""
     for name in SESSION_LISTS:
         _extend_list(document, document.heading_at(at), name, getattr(update, name), compact)
@@ -210,14 +213,27 @@ def summary_lines(summary: str) -> list[str]:
     return lines and ["**Summary:**", *lines]
 
 
-def _set_summary(document: Document, heading: Heading, summary: str, compact: bool) -> None:
-    title_line, summary_line = _labels(document, heading)
-    own = own_lines(document, heading)
-    if summary_line is None:
-        insert_block(document, own.stop, summary_lines(summary), compact)
+def _set_summary(document: Document, block: Block, summary: str, compact: bool) -> int:
+    """Replaces as many paragraphs as the last one had, for any more were typed by hand. Counts its own."""
+    heading, lines = document.heading_at(block.heading.start), summary_lines(summary)
+    title_line, start = _labels(document, heading)
+    stop = own_lines(document, heading).stop
+    if start is None:
+        start = insert_block(document, stop, lines, compact)
     else:
-        end = title_line if title_line is not None and title_line > summary_line else own.stop
-        document.write(summary_line, end, summary_lines(summary))
+        stop = title_line if title_line is not None and title_line > start else stop
+        written = block.record.get("summaryparagraphs", "")
+        count = int(written) if re.fullmatch("[1-9][0-9]{0,5}", written) else 1
+        document.write(start, _paragraph_ends(document, start, stop)[:count][-1], lines)
+    return len(_paragraph_ends(document, start, start + len(lines)))
+
+
+def _paragraph_ends(document: Document, label: int, stop: int) -> list[int]:
+    lines, opaque = document.lines, document.opaque
+    gaps = [at for at in range(label + 1, stop) if not lines[at].strip() and at not in opaque]
+    # The label alone is no paragraph.
+    first = label if _after_label(lines[label]) else label + 1
+    return [at for at in [*gaps, stop] if at > first and lines[at - 1].strip()] or [stop]
 
 
 def _extend_list(document: Document, block: Heading, name: str, items: Sequence[str], compact: bool) -> None:
