@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from earmark.errors import NotFound, Refused
+from earmark.errors import Refused
 from earmark.item import Item
 from earmark.memory import Memory
 from earmark.notes import log_types
@@ -20,8 +20,6 @@ from earmark_agent.tools.tool import Result
 MAX_RECALLED_CHARACTERS = 48_000
 _MOST_TODOS = 200
 _ITEM_CHARACTERS = 2000
-# An id has eight characters as shown, so anything this short is a place in the list.
-_LONGEST_POSITION = 3
 
 
 def call(name: str, memory: Memory, arguments: dict[str, Any]) -> Result:
@@ -69,26 +67,15 @@ def _todo(memory: Memory, arguments: dict[str, Any]) -> Result:
         return Result(
             f"Done TODOs removed: {len(cleared)}.", structured, summary_of("clear", str(len(cleared)))
         )
+    needed = "text" if action == "add" else "id"
+    if needed not in arguments:
+        raise Refused(f"The action {action} needs `{needed}`.")
     if action == "add":
-        if "text" not in arguments:
-            raise Refused("The action add needs `text`.")
         todo, event = notes.add("todo", arguments["text"]), "task"
     else:
-        todo = notes.set_done(_todo_id(notes.todos(), arguments))
+        todo = notes.set_done(arguments["id"])
         event = "done" if todo.status == "done" else "reopen"
     return Result(_todo_line(todo), {"action": action, **_about(todo)}, summary_of(event, brief(todo.text)))
-
-
-def _todo_id(todos: list[Item], arguments: dict[str, Any]) -> str:
-    """punched-memory's numbers still work, as places in the list."""
-    given = str(arguments.get("id", "")).strip().removeprefix("#")
-    if not given:
-        raise Refused("The action toggle needs `id`; the action list gives the ids.")
-    if not given.isdecimal() or len(given) > _LONGEST_POSITION:
-        return given
-    if not 1 <= int(given) <= len(todos):
-        raise NotFound(f"There is no TODO {given}. The action list gives the ids.")
-    return todos[int(given) - 1].id
 
 
 def _session(memory: Memory, arguments: dict[str, Any]) -> Result:

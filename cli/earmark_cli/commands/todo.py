@@ -21,7 +21,8 @@ def configure_todo(parser: ArgumentParser) -> None:
     listing.add_argument("--open", action="store_true", help="leave out those that are done")
     actions.add("add", "add a TODO", _add).add_argument("text", nargs="+", metavar="TEXT", help=STDIN_HELP)
     for name, (summary, done) in _CHANGES.items():
-        actions.add(name, summary, _change, done=done).add_argument("id", metavar="ID", help=ID_HELP)
+        change = actions.add(name, summary, _change, done=done)
+        change.add_argument("id", metavar="ID", help=f"{ID_HELP}, or its place in the list")
     actions.add("clear", "remove the TODOs that are done", _clear)
 
 

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+# An id has eight characters as shown, so a number this short is a place in the list.
+_LONGEST_PLACE = 3
+
 
 class Notes(Book):
     @property
@@ -179,10 +182,13 @@ class Notes(Book):
         return self.write(lambda draft: restore_entry(draft, snippet, self.compact))
 
     def _todo(self, todo_id: str) -> Item:
-        prefix = todo_id.strip().lower()
-        return only_match(
-            prefix, [todo for todo in self.todos() if prefix and todo.id.startswith(prefix)], "TODO"
-        )
+        """By its id, or by its place in the list, which is how punched-memory numbers them."""
+        given, todos = todo_id.strip().removeprefix("#").lower(), self.todos()
+        if not given.isdecimal() or len(given) > _LONGEST_PLACE:
+            return only_match(given, [todo for todo in todos if given and todo.id.startswith(given)], "TODO")
+        if not 1 <= int(given) <= len(todos):
+            raise NotFound(f"There is no TODO {given}. List them to see their ids.")
+        return todos[int(given) - 1]
 
     def _tick(self, draft: "Draft", todo: "Entry", done: bool | None) -> Item:
         from earmark.notes.changes import set_done
