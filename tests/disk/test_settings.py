@@ -99,3 +99,13 @@ def test_setting_changes_one_key_and_never_overwrites_a_broken_file(read, paths)
     with pytest.raises(StoreError):
         read().set("language", "en")
     assert path.read_bytes() == b"{broken"
+
+
+def test_a_projects_value_is_changed_in_the_file_that_gives_it_whose_mode_stays(paths, project):
+    (project / ".git").mkdir()
+    path = write(project / "sub/.earmark.json", {"notes": {"promptRecall": True}})
+    path.chmod(0o644)
+    settings = Settings(paths, find_project(path.parent), path.parent)
+    assert settings.set("promptRecall", False, for_project=True) == path
+    assert settings["notes.promptRecall"] is False and path.stat().st_mode & 0o777 == 0o644
+    assert settings.set("autoLog", False, for_project=True) == project / ".earmark.json"

@@ -71,6 +71,7 @@ def test_todos(run, tidy):
     assert run("todo", "reopen", added["id"], "--json")["status"] == "open"
     assert [todo["text"] for todo in run("todo", "clear", "--json")] == ["import the timetable"]
     run("todo", "toggle", "ffff", status=1)
+    assert run("todo", "done", "2", "--json")["text"] == "print boarding passes"
 
 
 def test_forget_needs_a_yes(run, tidy):
@@ -114,12 +115,21 @@ def test_config_shows_where_each_value_comes_from(run, home, project):
     assert originals.read_text() == '{"showBanner": false, "mdStyle": "compact"}'
 
 
+def test_config_takes_the_forms_of_other_tools(run):
+    run("config", "set", "notes.language", "es")
+    run("config", "filename=a=b.md")
+    assert run("config", "get", "language").out + run("config", "filename").out == "es\na=b.md\n"
+    assert run("config", "list").out == run("config").out
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (["notes.langauge"], "Did you mean notes.language"),
         (["enabled", "false"], "notes.enabled"),
         (["notes", "x"], "is a group"),
+        (["get", "language", "es"], "one VALUE"),
+        (["filename", "my", "notes"], "one VALUE"),
         (["language", "tlh"], "one of auto, en"),
         (["filename", "../x"], "plain file name"),
         (["history.modelSearch", "true", "--project"], "A project cannot"),

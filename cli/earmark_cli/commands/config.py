@@ -1,7 +1,7 @@
 """`earmark config`: each setting's value and where it comes from, and changing one."""
 
 import json
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 from typing import Any
 
 from earmark.disk.options import OPTIONS, Option, find_option
@@ -16,6 +16,7 @@ def configure_config(parser: ArgumentParser) -> None:
         "name", nargs="?", metavar="NAME", help="a setting such as notes.language, or a group"
     )
     parser.add_argument("value", nargs="?", metavar="VALUE", help="its new value; lists and objects as JSON")
+    parser.add_argument("more", nargs="?", help=SUPPRESS)
     parser.add_argument("--project", action="store_true", help="set it in this project's .earmark.json only")
     add_json_flag(parser)
     parser.epilog = "example: earmark config notes.language es --project"
@@ -23,6 +24,7 @@ def configure_config(parser: ArgumentParser) -> None:
 
 
 def _run(arguments: Namespace) -> None:
+    arguments.name, arguments.value = _name_and_value(arguments)
     options = _options(arguments.name)
     is_single = arguments.name is not None and find_option(arguments.name) is not None
     if arguments.value is None and arguments.project:
@@ -44,6 +46,18 @@ def _run(arguments: Namespace) -> None:
         _print_one(settings, options[0], explained=arguments.value is None)
     else:
         _print_table(settings, options)
+
+
+def _name_and_value(arguments: Namespace) -> tuple[str | None, str | None]:
+    """Other tools have taught people `config set NAME VALUE`, `config get NAME` and `NAME=VALUE`."""
+    words = [word for word in (arguments.name, arguments.value, arguments.more) if word is not None]
+    verb = words.pop(0) if words and words[0] in ("set", "get", "list") else None
+    if len(words) == 1:
+        words = words[0].split("=", 1)
+    if len(words) > 2 or (verb and (verb == "set") != (len(words) == 2)):
+        raise Refused("Give a NAME to see a setting, or a NAME and one VALUE to change it.")
+    name, value, *_ = [*words, None, None]
+    return name, value
 
 
 def _options(name: str | None) -> list[Option]:

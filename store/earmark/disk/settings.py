@@ -2,11 +2,12 @@
 
 import json
 import os
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from earmark.disk.files import decode, make_private_folder, read_file, replace_file, stamp
+from earmark.disk.files import PRIVATE_FILE, decode, make_private_folder, read_file, replace_file, stamp
 from earmark.disk.locks import locked
 from earmark.disk.options import OPTIONS, Option, find_option
 from earmark.disk.paths import Paths
@@ -85,15 +86,21 @@ class Settings:
         if for_project and not option.project_may(self._users_value(option), value):
             raise Refused(self._not_for_projects(option))
         # The user's own file may well be a link into a dotfiles repository.
-        path = self.project_file if for_project else Path(os.path.realpath(self.user_file))
+        path = self._project_file_for(option) if for_project else Path(os.path.realpath(self.user_file))
         make_private_folder(path.parent)
         with locked(self._paths, path):
             document = _load(path, follow_symlink=False)
             _put(document, option, value)
             text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
-            replace_file(path, text.encode("utf-8", "backslashreplace"))
+            mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else PRIVATE_FILE
+            replace_file(path, text.encode("utf-8", "backslashreplace"), mode=mode)
         self.refresh()
         return path
+
+    def _project_file_for(self, option: Option) -> Path:
+        """The root's, unless a worktree's or a subfolder's would override it."""
+        origin = self.values[option.name].origin
+        return origin if origin and origin.name == PROJECT_FILE_NAME else self.project_file
 
     def _users_value(self, option: Option) -> Any:
         layers = [layer for layer in self._layers if not layer.of_project]
