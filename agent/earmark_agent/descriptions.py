@@ -190,7 +190,7 @@ def remains(erasure: "Erasure") -> list[str]:
 
 def cleared(erasure: "Erasure") -> str:
     done = f"Cleared this project's memory: {counted(erasure.erased, 'record')} erased, with all history."
-    spared = "pi.md (decisions, gotchas, TODOs, notes, session log) and saved messages were spared."
+    spared = "pi.md and saved messages were spared, but for what the session log had copied from handoffs."
     return "\n".join([done, spared, *remains(erasure)])
 
 

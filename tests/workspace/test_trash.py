@@ -194,3 +194,55 @@ def test_without_a_database_an_entry_can_be_erased_but_not_trashed(memory, proje
     memory.records.purge(decision)
     assert "Quokkas" not in (project / "pi.md").read_text()
     assert not (project / ".pi").exists()
+
+
+def a_session_with_two_notes(memory):
+    memory.records.create("todo", "Make pi.md exist")
+    with StandIn() as pi:
+        pi.prompt("Design the dingo importer", "Bilby.")
+        pi.say("assistant", [{"type": "toolCall", "name": "write", "arguments": {"path": "src/emu.py"}}])
+        pi.command("/memory-save Quokkas must review it\nand then the numbats")
+        pi.command("/memory-save Wombats must review it")
+        pi.tool("punched_session", action="checkpoint", questions=["Is Friday too soon?"])
+    return pi
+
+
+@pytest.mark.parametrize("way", ["purge", "clear"])
+def test_an_erased_handoff_takes_all_its_versions_out_of_the_session_log(memory, project, home, way):
+    pi = a_session_with_two_notes(memory)
+    words = ("dingo", "Bilby", "emu.py", "Quokkas", "numbats", "Wombats")
+    assert all(word in (project / "pi.md").read_text() for word in words)
+    memory.records.clear() if way == "clear" else memory.records.purge(memory.handoffs.last())
+    for word in words:
+        assert world.files_holding(word, project, memory.paths.data) == [], word
+    for word in ("uokka", "umbat", "ombat"):
+        assert set(world.files_holding(word, home)) <= {pi.transcript.path}
+    assert all(kept in (project / "pi.md").read_text() for kept in ("Make pi.md exist", "Friday too soon"))
+
+
+def test_a_purge_reaches_the_earlier_versions_of_a_handoff(memory, home):
+    a_session_with_two_notes(memory)
+    memory.records.purge(memory.records.remember("Quokkas must review it").item)
+    assert world.files_holding("uokka", home) == []
+
+
+def test_a_clear_takes_a_forgotten_decision_out_of_the_session_log(memory, project, home):
+    with StandIn() as pi:
+        pi.command("/decision Quokkas guard the queue")
+        pi.command("/decision Keep this decision")
+        pi.prompt("Design the importer")
+    memory.records.forget(*[item for item in memory.records.listed("decision") if "Quokkas" in item.text])
+    memory.records.clear()
+    assert world.files_holding("uokka", home) == []
+    assert (project / "pi.md").read_text().count("Keep this decision") == 2
+
+
+@pytest.mark.parametrize("way", ["purge", "clear"])
+def test_an_erasure_names_the_transcripts_into_which_any_version_was_injected(memory, project, way):
+    memory.records.remember('Quokkas guard the "main" queue', key="guard")
+    with StandIn() as told, StandIn() as other:
+        assert told.prompt("why quokkas?")["message"]
+        other.prompt("How much memory does it use?")
+    fact = memory.records.remember("Wombats took over", key="guard").item
+    erasure = memory.records.clear() if way == "clear" else memory.records.purge(fact)
+    assert erasure.transcripts == [str(told.transcript.path)]

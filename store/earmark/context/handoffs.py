@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from earmark import clock
-from earmark.context.summary import MOST_FILES, Story, compose, goal_of, read_story, title_of
+from earmark.context.summary import MOST_FILES, Story, compose, read_story, title_of
 from earmark.context.touched import touched_files
 from earmark.context.unfinished import unfinished_sessions
 from earmark.disk.files import stamp
@@ -19,6 +19,7 @@ from earmark.search.query import Query
 from earmark.sources import Sources
 from earmark.text.clean import is_blank, one_line
 from earmark.workspace.checks import checked_text
+from earmark.workspace.handoff_layout import goal_of
 
 if TYPE_CHECKING:
     from earmark.search.engine import Search
@@ -192,8 +193,9 @@ class Handoffs:
         from earmark.notes.sessions import SessionUpdate
 
         notes = self._sources.at(cwd).notes
-        # A tracked pi.md would carry the conversation into the repository.
-        if notes.path and notes.exists and self._sources.is_trusted(notes.path):
+        # A tracked pi.md would carry the conversation into the repository, and a tracked database's goal
+        # or note would reach the model by way of pi.md.
+        if notes.path and notes.exists and self._sources.is_trusted(notes.path, self._sources.workspace.path):
             update = SessionUpdate(
                 title=conversation.name or story.goal,
                 summary=story.outcome,

@@ -9,13 +9,13 @@ from earmark.history.model import Message
 from earmark.item import Item, derived_id
 from earmark.text.clean import one_line, preview, printable
 from earmark.text.secrets import redact
+from earmark.workspace import handoff_layout as layout
 
 if TYPE_CHECKING:
     from earmark.workspace.plans import Plan
 
 MOST_FILES = 20
 _MOST_LISTED = 8
-_GOAL = "Goal: "
 _REQUEST_CHARACTERS = 300
 _OUTCOME_CHARACTERS = 700
 _LISTED_CHARACTERS = 160
@@ -70,16 +70,21 @@ def compose(
     story: Story, note: str, plan: "Plan | None", made: Sequence[Item], files: Sequence[str]
 ) -> tuple[str, dict[str, str]]:
     """The text, the most needed first, and for each record that it lists a digest of that line."""
-    request = "Last request" if story.is_answered else "Last request, unanswered"
-    parts = {_GOAL: story.goal, "Note: ": note, f"{request}: ": story.request, "Outcome: ": story.outcome}
-    lines = [label + text for label, text in parts.items() if text]
+    request = layout.REQUEST if story.is_answered else layout.UNANSWERED
+    parts = {
+        layout.GOAL: story.goal,
+        layout.NOTE: note,
+        request: story.request,
+        layout.OUTCOME: story.outcome,
+    }
+    lines = [f"{label}: {text}" for label, text in parts.items() if text]
     lists = {
-        "Open tasks:": [
+        layout.TASKS: [
             *(plan.open_tasks if plan else ()),
             *(i for i in made if i.kind == "todo" and i.status == "open"),
         ],
-        "Decisions:": [item for item in made if item.kind == "decision"],
-        "Progress:": [item for item in made if item.kind == "progress"],
+        layout.DECISIONS: [item for item in made if item.kind == "decision"],
+        layout.PROGRESS: [item for item in made if item.kind == "progress"],
     }
     mentions = {}
     if plan:
@@ -94,22 +99,17 @@ def compose(
     if files:
         names = [preview(redact(one_line(name)), _LISTED_CHARACTERS) for name in files[-MOST_FILES:]]
         more = f" and {len(files) - MOST_FILES} more" if len(files) > MOST_FILES else ""
-        lines.append(f"Files touched: {', '.join(names)}{more}")
+        lines.append(f"{layout.FILES}: {', '.join(names)}{more}")
     return "\n".join(lines), mentions
 
 
 def _line(item: Item) -> str:
     if item.kind == "plan":
-        return f"Plan: {title_of(item)}"
+        return f"{layout.PLAN}: {title_of(item)}"
     state = "" if item.status in (None, "pending", "open") else str(item.status).replace("_", " ")
     if reason := item.details.get("reason"):
         state += f": {_gist(str(reason), _LISTED_CHARACTERS)}"
     return f"- {title_of(item)}" + (f" ({state})" if state else "")
-
-
-def goal_of(handoff: Item) -> str:
-    first = handoff.text.partition("\n")[0]
-    return first.removeprefix(_GOAL) if first.startswith(_GOAL) else ""
 
 
 def still_true(handoff: Item, mentioned: Iterable[Item]) -> str:
@@ -130,6 +130,7 @@ def shortenings(text: str) -> Iterator[str]:
 
 
 def _without_bare_headings(lines: list[str]) -> str:
-    headings = ("Open tasks:", "Decisions:", "Progress:")
     pairs = zip(lines, [*lines[1:], ""], strict=False)
-    return "\n".join(line for line, following in pairs if line not in headings or following.startswith("- "))
+    return "\n".join(
+        line for line, following in pairs if line not in layout.HEADINGS or following.startswith("- ")
+    )

@@ -123,6 +123,6 @@ def _versions(home: Sources, record: Record, text: str) -> list[Version]:
     versions = []
     for event in home.workspace.events(record.id):
         versions.append(Version(event._replace(item=record.public_id), text))
-        # A handoff's earlier texts are not kept.
+        # What a handoff said before an erasure cut it is not kept.
         text = event.before.get("text", "" if event.action == "updated" else text)
     return versions

@@ -1,7 +1,7 @@
 """Cuts a purged text out of the summaries that we wrote from it: handoffs, and pi.md's session log."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from earmark.item import Item
@@ -10,6 +10,8 @@ from earmark.search.engine import Search
 from earmark.search.query import Query
 from earmark.sources import Sources
 from earmark.text.clean import one_line
+from earmark.workspace.handoff_layout import said_in
+from earmark.workspace.rows import to_json
 from earmark.workspace.store import Workspace
 
 ERASED = "[erased]"
@@ -46,9 +48,8 @@ def plain_stretches(lines: Iterable[str]) -> list[str]:
 
 def without(lines: Sequence[str], text: str) -> str:
     """In any case, and with or without the full stop, as a line reads inside someone's sentence."""
-    for line in sorted((line.removesuffix(".").lower() for line in lines), key=len, reverse=True):
-        if line[:_OPENING] not in text.lower():
-            continue
+    lowered, wanted = text.lower(), (line.removesuffix(".").lower() for line in lines)
+    for line in sorted((line for line in wanted if line[:_OPENING] in lowered), key=len, reverse=True):
         text = re.sub(f"(?i){re.escape(line)}", ERASED, text)
         for cut in re.findall(f"(?i){re.escape(line[:_OPENING])}[^\n…]*(?=…)", text):
             if line.startswith(cut.lower()):
@@ -57,29 +58,46 @@ def without(lines: Sequence[str], text: str) -> str:
 
 
 def erase_from_handoffs(workspace: Workspace, lines: Sequence[str], spared: str) -> None:
+    """Also from their earlier versions."""
     if not workspace.stamp():
         return
     with workspace.writing() as connection:
         for handoff in workspace.select("kind = 'handoff' AND id != ?", spared):
             text, details = without(lines, handoff.text), _value_without(lines, dict(handoff.details))
-            if (text, details) != (handoff.text, handoff.details):
+            earlier = [
+                (to_json(before), event.id)
+                for event in workspace.events(handoff.id)
+                if (before := _value_without(lines, event.before)) != event.before
+            ]
+            if earlier or (text, details) != (handoff.text, handoff.details):
                 workspace.change(handoff, "updated", before={}, text=text, details=details)
-                connection.execute("UPDATE events SET before = '{}' WHERE item = ?", (handoff.id,))
+                connection.executemany("UPDATE events SET before = ? WHERE id = ?", earlier)
                 connection.execute("INSERT OR IGNORE INTO unscrubbed VALUES (?)", (handoff.id,))
 
 
 def blank_summaries(home: Sources, search: Search, lines: Sequence[str], spared: str) -> None:
-    for block in _session_blocks(home, search):
+    for block in _session_blocks(home, search) if lines else ():
         if block.id != spared:
-            _blank(home, block, lines)
+            _rewrite(home, block, without(lines, block.text))
 
 
-def blank_summary_of(home: Sources, search: Search, handoff: Item) -> None:
-    """Its conversation's block repeats its goal, note and outcome, without their labels."""
-    parts = distinctive_lines(line.partition(": ")[2] for line in handoff.text.splitlines())
-    for block in _session_blocks(home, search):
-        if block.session and (handoff.session or "").startswith(block.session):
-            _blank(home, block, parts)
+def blank_summaries_of(home: Sources, search: Search, handoffs: Mapping[str, Sequence[str]]) -> None:
+    """Takes each session's versions of its handoff. What others wrote into its block stays."""
+    for block in _session_blocks(home, search) if handoffs else ():
+        versions = [
+            text
+            for session in handoffs
+            if session.startswith(block.session or " ")
+            for text in handoffs[session]
+        ]
+        parts = {part for text in versions for part in said_in(text)}
+        repeats = parts | {f"- {part}" for part in parts} | {f"- `{part}`" for part in parts}
+        lines = (
+            ("- " if line.startswith("- ") else "") + ERASED if line in repeats else line
+            for line in block.text.split("\n")
+        )
+        # A note of several lines is one line here.
+        _rewrite(home, block, without(distinctive_lines(parts), "\n".join(lines)))
 
 
 def _session_blocks(home: Sources, search: Search) -> list[Item]:
@@ -87,8 +105,7 @@ def _session_blocks(home: Sources, search: Search) -> list[Item]:
     return [block for block in blocks if home_of(home, block) is home]
 
 
-def _blank(home: Sources, block: Item, lines: Sequence[str]) -> None:
-    text = without(lines, block.text)
+def _rewrite(home: Sources, block: Item, text: str) -> None:
     if text != block.text:
         home.workspace.file.backups.erase(
             plain_stretches(set(block.text.splitlines()) - set(text.splitlines()))

@@ -9,18 +9,20 @@ from earmark.item import KINDS, Item, random_id
 from earmark.notes.snippets import Snippet
 from earmark.operations.erasure import (
     blank_summaries,
-    blank_summary_of,
+    blank_summaries_of,
     distinctive_lines,
     erase_from_handoffs,
     plain_stretches,
     spellings,
 )
 from earmark.operations.homes import home_of, is_entry, notes_of, record_of
+from earmark.operations.traces import transcripts_repeating
 from earmark.search.engine import Search
 from earmark.search.query import Query
 from earmark.sources import Sources
 from earmark.text.clean import one_line
 from earmark.workspace.checks import checked_reason
+from earmark.workspace.handoff_layout import said_in
 from earmark.workspace.journal import Purpose
 from earmark.workspace.model import LIVE, Record
 
@@ -102,7 +104,8 @@ class Trash:
         lines = distinctive_lines(texts)
         # Copies go before the original, so that a purge that was cut short can be repeated.
         if item.kind == "handoff":
-            blank_summary_of(home, self._search, item)
+            blank_summaries_of(home, self._search, {item.session or "": texts})
+            texts = [part for text in texts for part in said_in(text) if " " in part]
         else:
             blank_summaries(home, self._search, lines, spared=item.id)
             erase_from_handoffs(workspace, lines, spared=item.id)
@@ -115,16 +118,19 @@ class Trash:
         return self._scrub(home, 1, texts)
 
     def clear(self) -> Erasure:
-        """Erases this project's records, links, trash and history. The entries of pi.md stay."""
+        """Erases this project's records, links, trash and history. pi.md loses only what we copied from them."""
         workspace = self._sources.workspace
         workspace.file.refuse_if_off()
         doomed: list[Record] = []
         texts: list[str] = []
         workspace.file.backups.erase_copies_of(workspace.path)
         if workspace.stamp():
+            self._blank_session_log()
             with workspace.writing() as connection:
                 doomed = workspace.select("entry IS NULL OR trashed IS NOT NULL ORDER BY time DESC")
-                texts = [record.text for record in doomed if record.kind != "handoff"]
+                texts = [
+                    text for record in doomed[:MAX_TEXTS_SOUGHT] for text in _stated(self._sources, record)
+                ]
                 for record in doomed:
                     workspace.erase(record.id)
                 connection.execute("DELETE FROM events")
@@ -135,10 +141,22 @@ class Trash:
                 connection.execute("INSERT INTO unscrubbed VALUES (?)", (moment,))
         return self._scrub(self._sources, len(doomed), texts)
 
+    def _blank_session_log(self) -> None:
+        """It repeats the handoffs, and the titles of decisions that are now in the trash."""
+        home = self._sources
+        handoffs: dict[str, list[str]] = {}
+        for handoff in home.workspace.select("kind = 'handoff'"):
+            handoffs.setdefault(handoff.session or "", []).extend(_texts(home, handoff))
+        blank_summaries_of(home, self._search, handoffs)
+        decisions = home.workspace.select("kind = 'decision' AND trashed IS NOT NULL")
+        titles = (text.partition("\n")[0] for decision in decisions for text in _texts(home, decision))
+        blank_summaries(home, self._search, distinctive_lines(titles), spared="")
+
     def _scrub(self, home: Sources, erased: int, texts: Sequence[str]) -> Erasure:
         search = self._search
-        texts = texts[:MAX_TEXTS_SOUGHT]
-        messages = search.scrub(spellings(texts)[: 2 * MAX_TEXTS_SOUGHT])
+        texts = list(dict.fromkeys(filter(None, texts)))[:MAX_TEXTS_SOUGHT]
+        sought = spellings(texts)[: 2 * MAX_TEXTS_SOUGHT]
+        messages = search.scrub(sought)
         home.personal.scrub()
         if home.workspace.query("SELECT 1 FROM unscrubbed"):
             raise Busy(
@@ -146,6 +164,7 @@ class Trash:
                 "The next earmark command removes them."
             )
         transcripts = {found.key for message in messages for found in search.transcripts_holding(message.id)}
+        transcripts.update(transcripts_repeating(home, search, sought))
         return Erasure(erased, sorted(transcripts), self._copies(texts))
 
     def _copies(self, texts: Sequence[str]) -> list[Item]:
@@ -185,3 +204,8 @@ def _texts(home: Sources, record: Record) -> list[str]:
     records = [record, *home.workspace.select("plan = ?", record.id)]
     earlier = [event.before.get("text", "") for each in records for event in home.workspace.events(each.id)]
     return [*(each.text for each in records), *earlier, *(each.details.get("reason", "") for each in records)]
+
+
+def _stated(home: Sources, record: Record) -> list[str]:
+    """Of a handoff only the note: the rest is the conversation's own, and a clear leaves that searchable."""
+    return [record.details.get("note", "")] if record.kind == "handoff" else _texts(home, record)

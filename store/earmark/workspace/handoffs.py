@@ -47,9 +47,11 @@ class StoredHandoffs:
         fields = {"details": redact_json(dict(details)), "time": time, "author": author}
         with workspace.writing():
             if record := self._of_session(agent, session):
-                # It is rewritten often, and its history would soon outweigh everything else.
                 if (record.text, record.details, record.time) != (text, fields["details"], time):
-                    record = workspace.change(record, "updated", before={}, text=text, **fields)
+                    # pi.md may still repeat an earlier version, which an erasure must then know.
+                    record = workspace.change(
+                        record, "updated", before={"text": record.text}, text=text, **fields
+                    )
                 return workspace.item(record)
             was_removed = self.was_removed(agent, session)
             if was_removed and not asked:
