@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from earmark.memory import Memory
+from earmark.notes.sessions import SessionUpdate
 from earmark.workspace.journal import Journal
 
 
@@ -53,3 +54,11 @@ def test_a_cloned_trash_cannot_send_an_entry_out_of_the_project(memory, project,
     [trashed] = memory.records.trash()
     memory.records.restore(trashed)
     assert "Use SQLite" in (project / "pi.md").read_text() and not (home / "pi.md").exists()
+
+
+def test_moving_a_todo_and_writing_the_session_log_are_events(memory):
+    memory.records.create("todo", "First")
+    memory.records.move(memory.records.create("todo", "Second"), -1)
+    memory.notes.log.update("a-session", SessionUpdate(summary="Sorted the list"))
+    latest = [(version.event.kind, version.event.action) for version in memory.records.events(2)]
+    assert latest == [("session", "added"), ("todo", "moved")]

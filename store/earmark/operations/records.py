@@ -1,10 +1,11 @@
 """Making and correcting what is remembered, in the database and in pi.md alike."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from earmark import clock
-from earmark.errors import Conflict, NotFound, Refused
+from earmark.errors import Conflict, NotFound, Refused, StoreError
 from earmark.item import NOTE_KINDS, SHORT_ID_LENGTH, Item
 from earmark.operations.browsing import Browsing
 from earmark.operations.homes import home_of, is_entry, notes_of, stand_in_for
@@ -168,7 +169,11 @@ class Records(Browsing, Trash):
         """Moves a task or a TODO by so many places."""
         home = home_of(self._sources, item)
         if item.kind == "todo":
-            return home.workspace.annotated([notes_of(home, item).move(item.id, offset)])[0]
+            moved = notes_of(home, item).move(item.id, offset)
+            # The order is pi.md's alone, so it can change while the database is off or unreadable.
+            with suppress(Refused, StoreError), home.workspace.writing():
+                home.workspace.change(stand_in_for(home, moved), "moved", before={})
+            return home.workspace.annotated([moved])[0]
         if item.kind != "task":
             raise Refused(f"A {item.kind} has no place in an order; only tasks and TODOs have.")
         return home.workspace.plans.move(item, offset)

@@ -114,7 +114,7 @@ class Journal:
         if not workspace.enabled or folder is None:
             return None
         purpose = _purpose.get()
-        steps = [_step(change, purpose) for change in changes if purpose or self._is_worth_recording(change)]
+        steps = [_step(change, purpose) for change in changes]
         place = encodable(os.path.relpath(path, workspace.project.root))
         if workspace.query("SELECT 1 FROM intents WHERE path = ?", place):
             # We hold the file's lock, so the writers of the intents that stay died before they published.
@@ -140,11 +140,6 @@ class Journal:
         with suppress(EarmarkError, OSError):
             return any(change.before and self._workspace.stand_in(change.before.id) for change in changes)
         return False
-
-    def _is_worth_recording(self, change: Change) -> bool:
-        """Session markers are written unasked, and so must not create a database."""
-        entry = change.before or change.after
-        return entry is not None and (entry.kind != "session" or bool(self._workspace.stand_in(entry.id)))
 
     def _apply(self, body: Mapping[str, Any]) -> None:
         workspace, purpose, maker = self._workspace, Purpose(**body["purpose"]), body["maker"]
