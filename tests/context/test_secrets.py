@@ -40,6 +40,11 @@ SECRETS = [
     ("password", "redis://:{}@cache", "swordfish"),
     ("password", "curl -u admin:{} localhost", "plum-42"),
     ("password", "mysql --password {} app", "plum-42"),
+    ("password", "mysqldump -u root -p{} app", "swordfish"),
+    ("password", "sshpass -p {} ssh build", "plum-42"),
+    ("password", "client_secret: {}", "plum-42-x"),
+    ("password", "SECRET_KEY = '{}'", "k8#Lp2!vQz@Wx4$"),
+    ("password", "db pass: {}", "plum-42"),
     ("password", "db password is {}", "plum-42"),
     ("password", "log in with password {} for now", "plum-42"),
     ("password", "The password is {}. Keep it safe", "swordfish"),
@@ -101,6 +106,10 @@ HARMLESS = [
     "token = lexer.next_token()",
     "the token is refreshed every 15 minutes",
     "api_key: YOUR_API_KEY_HERE",
+    "mysql -u root -p app",
+    "mysql -u root -p$DB_PASSWORD",
+    "MySQL dumps are found with find -print",
+    "The secret is rotated every 90 days",
     "secret: k8s-dashboard-certs",
     "ghp_" + "x" * 36,
     "A key file starts with -----BEGIN PRIVATE KEY----- and ends with -----END PRIVATE KEY-----",
@@ -139,7 +148,19 @@ def test_a_token_is_found_whatever_surrounds_it(before, after):
 
 # Quadratic time on a megabyte would take many minutes, and so meet the test runner's timeout.
 @pytest.mark.parametrize(
-    "unit", ["-----BEGIN PRIVATE KEY-----", "eyJ", "sk-", "://a:", "password=", "token=", "bearer ", "1:aa"]
+    "unit",
+    [
+        "-----BEGIN PRIVATE KEY-----",
+        "eyJ",
+        "sk-",
+        "://a:",
+        "password=",
+        "token=",
+        "bearer ",
+        "1:aa",
+        "pw:",
+        "mysql -",
+    ],
 )
 def test_repeated_openings_do_not_stall_the_search(unit):
     text = unit * (1_000_000 // len(unit)) + "( " + github_token()

@@ -96,6 +96,13 @@ def _is_password(match: re.Match[str]) -> bool:
     return bool(ends_statement) and is_english and len(value) >= 6 and "_" not in value
 
 
+def _is_chosen_secret(match: re.Match[str]) -> bool:
+    """These words also introduce names and counts, so the value must mix letters with digits or signs."""
+    value = match["value"][:200]
+    is_mixed = re.search("[A-Za-z]", value) and re.search(r"\d\d|\d[!@#$%^&*]|[!@#$%^&*]\w+\d", value)
+    return len(value) >= 6 and bool(is_mixed) and _is_password(match)
+
+
 def _is_bare_password(match: re.Match[str]) -> bool:
     """With no "is" or "=" before it, only a word that ends in digits is taken for one."""
     return bool(re.fullmatch(r"[A-Za-z][\w-]{2,40}\d\d[!?#]?", match["value"])) and _is_password(match)
@@ -180,10 +187,22 @@ RULES = (
         _is_password,
     ),
     Rule(
+        "password",
+        "mysql|mariadb|sshpass",
+        rf"(?:(?:mysql|mariadb)[\w-]{{0,9}}(?= -)[^\n|;&]{{0,200}}? -p|sshpass -p ?)(?P<link>)(?!-){_PASSWORD}",
+        lambda match: len(match["value"]) > 3 and not re.search(rf"{_STAND_IN}|^\d+:|^pass", match["value"]),
+    ),
+    Rule(
         "token",
         "secret|token|credential|key",
         rf"""(?i)(?:{_TOKEN_WORDS}){_OWNER}{_ASSIGNED}{_SAID}\\?["'`]?(?P<value>{_TOKEN}{{8,}}+[(\[]?)""",
         _is_token,
+    ),
+    Rule(
+        "password",
+        "secret|pw| pass",
+        rf"(?i)(?:secret(?:[ _-]?key)?|\bpw|\b(?:db|root|admin) pass){_ASSIGNED}{_SAID}{_PASSWORD}",
+        _is_chosen_secret,
     ),
 )
 
