@@ -24,6 +24,7 @@ from earmark_agent.pi.session import PROTOCOL
 
 _CODING_SET = Path(__file__).parent / "data/coding_set.toml"
 _RECORDS = 10_000
+_CROWD = 500
 _FLOOR_MILLISECONDS = 10
 
 
@@ -34,13 +35,32 @@ class _Call(Protocol):
 def measure(bench: Bench) -> Iterator[Row]:
     projects = list(tomllib.loads(_CODING_SET.read_text(encoding="utf-8")).values())
     for half, targets in (("held-out", (80, 90)), ("tuning", (None, None))):
-        outcomes = [_judge(bench.home(), project) for project in projects if project["half"] == half]
-        right, empty = ([hit for outcome in outcomes for hit in outcome[side]] for side in (0, 1))
-        name = f"The right record, {len(right)} related prompts, {half} half"
-        yield Row(name, 100 * statistics.mean(right), "%", at_least=targets[0])
-        name = f"Nothing, {len(empty)} unrelated prompts, {half} half"
-        yield Row(name, 100 * statistics.mean(empty), "%", at_least=targets[1])
+        chosen = [project for project in projects if project["half"] == half]
+        yield from _rates(bench, chosen, 0, f"{half} half", targets)
+        if half == "held-out":
+            yield from _rates(
+                bench, chosen, _CROWD, f"{half} half among {_CROWD} other records", (None, None)
+            )
     yield from _latency(bench, projects[0])
+
+
+def _rates(
+    bench: Bench,
+    projects: list[dict[str, Any]],
+    others: int,
+    title: str,
+    targets: tuple[int | None, int | None],
+) -> Iterator[Row]:
+    outcomes = [_judge(bench.home(), project, _prose(bench, others)) for project in projects]
+    right, empty = ([hit for outcome in outcomes for hit in outcome[side]] for side in (0, 1))
+    name = f"The right record, {len(right)} related prompts, {title}"
+    yield Row(name, 100 * statistics.mean(right), "%", at_least=targets[0])
+    name = f"Nothing, {len(empty)} unrelated prompts, {title}"
+    yield Row(name, 100 * statistics.mean(empty), "%", at_least=targets[1])
+
+
+def _prose(bench: Bench, size: int) -> list[str]:
+    return [text[:300] for text in random.Random(bench.seed).choices(paragraphs(bench.cache), k=size)]
 
 
 def _store(home: Home, project: dict[str, Any]) -> dict[str, str]:
@@ -53,9 +73,12 @@ def _store(home: Home, project: dict[str, Any]) -> dict[str, str]:
         }
 
 
-def _judge(home: Home, project: dict[str, Any]) -> tuple[list[bool], list[bool]]:
+def _judge(home: Home, project: dict[str, Any], others: list[str]) -> tuple[list[bool], list[bool]]:
     ids = _store(home, project)
     with home.memory() as memory:
+        with memory.workspace.writing():
+            for text in others:
+                memory.workspace.add("fact", text)
         preview = memory.context.preview
         return (
             [ids[label] in preview(prompt).recall.marks for prompt, label in project["related"].items()],
@@ -67,10 +90,7 @@ def _latency(bench: Bench, project: dict[str, Any]) -> Iterator[Row]:
     """The coding set's prompts, against its records among thousands of technical paragraphs."""
     home = bench.home()
     own = [*project["facts"].values(), *project["lessons"].values()]
-    others = [
-        text[:300]
-        for text in random.Random(bench.seed).choices(paragraphs(bench.cache), k=_RECORDS - len(own))
-    ]
+    others = _prose(bench, _RECORDS - len(own))
     _store(home, project)
     with home.memory() as memory:
         memory.notes.add_scope("An online shop.")

@@ -54,6 +54,24 @@ def test_only_a_related_prompt_brings_a_record(memory):
         assert recalled(memory, prompt) == []
 
 
+@pytest.mark.parametrize("others", [0, 500])
+def test_a_special_word_or_a_phrase_recalls_in_a_store_of_any_size_and_a_plain_word_does_not(memory, others):
+    related = {
+        "Okta gives a redirect mismatch error": "The SSO callback must be registered in Okta",
+        "add pagination to the invoices list": "Pagination is cursor based, as offsets timed out",
+        "error: prepared statement already exists": "PgBouncer rules out prepared statements",
+        "Hello! I was reading the handbook on the train and wondered about a few things. The design seems fine "
+        "and the colours are nice. Anyway, the webhook from Stripe came again.": WEBHOOKS,
+    }
+    with memory.workspace.writing():
+        for text in (*related.values(), "A cancelled worker holds its slot until it exits, which is safe"):
+            memory.workspace.add("lesson", text)
+        for number in range(others):
+            memory.workspace.add("fact", f"Service s{number} listens on port {3000 + number}")
+    assert [recalled(memory, prompt) for prompt in related] == [[text] for text in related.values()]
+    assert recalled(memory, "how do I exit vim?") == recalled(memory, "is this thread safe?") == []
+
+
 def test_a_record_in_the_briefing_is_not_recalled_as_well(memory):
     memory.records.remember(WEBHOOKS, pin=True)
     assert memory.context.preview("stripe webhooks").text.count(WEBHOOKS) == 1

@@ -12,20 +12,22 @@ _PLAIN_HEADERS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")
 _EXTENDED_FLAG = 0x4000
 _NAME_LENGTH_MASK = 0xFFF
 
-# By file: the path and state of git's index, and the answer for that state.
-_answers: dict[str, tuple[str, tuple[int, int, int], bool]] = {}
+# By path: the file's inode, the path and state of git's index, and the answer while all those hold.
+_answers: dict[Path, tuple[int, str, tuple[int, int, int], bool]] = {}
 
 
 def is_tracked(path: Path) -> bool:
     """Follows symbolic links, and asks the repository that holds the real file. In doubt it says yes."""
-    if not os.path.exists(path):
+    try:
+        inode = os.stat(path).st_ino
+    except OSError:
         return False
-    real = os.path.realpath(path)
     # Every prompt asks several times, so the usual answers are reached with few system calls.
     with contextlib.suppress(KeyError, OSError):
-        index, state, answer = _answers[real]
-        if _state(index) == state:
+        known, index, state, answer = _answers[path]
+        if (inode, _state(index)) == (known, state):
             return answer
+    real = os.path.realpath(path)
     if not _has_git_above(real) or (project := find_project(Path(real).parent)).git_dir is None:
         return False
     index = str(project.git_dir / "index")
@@ -34,7 +36,7 @@ def is_tracked(path: Path) -> bool:
         answer = _look_up(project, project.git_dir, Path(real).relative_to(project.checkout).as_posix())
     except OSError:
         return os.path.lexists(index)
-    _answers[real] = index, state, answer
+    _answers[path] = inode, index, state, answer
     return answer
 
 
