@@ -9,6 +9,8 @@ from earmark.search.query import Query
 from support import world
 from support.secrets import github_token
 
+RETRIES = "retries failed jobs three times before paging the night engineer"
+
 
 def served(memory, words=""):
     return [item.text for item in memory.search.find(Query(words)).items]
@@ -42,6 +44,7 @@ def test_a_lesson_stays_one_when_its_key_is_reused_without_a_kind(memory):
             "Nightly builds publish signed wheels to the internal mirror after smoke tests pass",
         ),
         ("明天更新数据库配置", "明天更新数据库配置。"),
+        ("Run the linter before committing", "Before committing, run the linter"),
         ("🎉", "🎉"),
         ("it is", "It is"),
     ],
@@ -63,6 +66,11 @@ def test_a_near_duplicate_gives_the_existing_record_which_its_id_supersedes(memo
         ("Run the migrations before the deploy script", "Never run the migrations before the deploy script"),
         ("Install the frontend packages with npm", "Install the frontend packages with pnpm"),
         ("The parser library is written in C", "The parser library is written in C++"),
+        ("Use pnpm instead of npm", "Use npm instead of pnpm"),
+        ("We migrate from MySQL to Postgres", "We migrate from Postgres to MySQL"),
+        ("Team A owns billing", "Team B owns billing"),
+        (f"Caching is enabled when it {RETRIES}", f"Caching is disabled when it {RETRIES}"),
+        (f"The billing worker {RETRIES}", f"The shipping worker {RETRIES}"),
     ],
 )
 def test_a_statement_that_differs_is_stored_and_names_what_it_may_replace(memory, stored, other):

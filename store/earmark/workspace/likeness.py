@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -11,6 +12,10 @@ _FILLERS = frozenset(
     "a always an and are as at be by for in is it its of on our please should that the this to we when with".split()  # noqa: SIM905
 )
 _NEGATIONS = frozenset(("not", "no", "never", "t", "cannot", "without", "avoid"))
+# A number, or a letter as in "plan B"; the s of "it's" is none.
+_NUMBERING = r"\d|^[a-rt-z]$"
+# They tell enabled from disabled, include from exclude and safe from unsafe.
+_OPPOSING = r"^(?:dis|en|un|in|ex|de|non)(?=\w{3})"
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 # Shares of the words of both texts that the two have in common. A text that swaps a word needs the highest.
 _SWAPPING_SHARE = 0.8
@@ -19,6 +24,7 @@ _SIMILAR_SHARE = 0.5
 # A word this long may be short for another, as `repo` is.
 _SHORTEST_ABBREVIATION = 4
 _CANDIDATES = 25
+_MOST_ORDERED = 200
 
 
 class Likeness(NamedTuple):
@@ -29,7 +35,7 @@ class Likeness(NamedTuple):
 
 
 def compare(text: str, stored: Mapping[str, str]) -> Likeness:
-    """Holding back a new fact costs more than keeping a twin, so a changed number or negation makes it new."""
+    """Holding back a new fact costs more than keeping a twin, so any sign of another meaning makes it new."""
     from rapidfuzz import fuzz, process, utils
 
     words = _words(text)
@@ -43,7 +49,8 @@ def compare(text: str, stored: Mapping[str, str]) -> Likeness:
     )
     others = {record: _spelt_like(words, _words(stored[record])) for _, _, record in nearest}
     ranked = sorted(others, key=lambda record: -_share(words, others[record]))
-    duplicate = next((record for record in ranked if _says_the_same(words, others[record])), None)
+    alike = (record for record in ranked if _says_the_same(words, others[record]))
+    duplicate = next((record for record in alike if not _changes_roles(text, stored[record])), None)
     similar = [r for r in ranked if r != duplicate and _share(words, others[r]) >= _SIMILAR_SHARE]
     return Likeness(duplicate, similar[:MAX_SIMILAR])
 
@@ -53,10 +60,25 @@ def _share(words: set[str], other: set[str]) -> float:
 
 
 def _says_the_same(words: set[str], other: set[str]) -> bool:
-    if any(word in _NEGATIONS or re.search(r"\d", word) for word in words ^ other):
+    differing = words ^ other
+    if any(word in _NEGATIONS or re.search(_NUMBERING, word) for word in differing):
+        return False
+    if len({re.sub(_OPPOSING, "", word) for word in differing}) < len(differing):
         return False
     only_extends = words <= other or other <= words
     return _share(words, other) >= (_EXTENDING_SHARE if only_extends else _SWAPPING_SHARE)
+
+
+def _changes_roles(text: str, other: str) -> bool:
+    """Whether the subject is another, or two words trade sides, as in "npm, not pnpm". Clauses may move."""
+    ours, theirs = _sequence(text), _sequence(other)
+    subjects = [next((word for word in each if word not in _FILLERS), "") for each in (ours, theirs)]
+    are_strangers = subjects[0] not in theirs and subjects[1] not in ours
+    if are_strangers and not max(subjects).startswith(min(subjects)):
+        return True
+    places = {word: place for place, word in enumerate(theirs)}
+    order = [places[word] for word in ours if word in places][:_MOST_ORDERED]
+    return any(max(order[:at]) > order[at] > min(order[at + 1 :]) for at in range(1, len(order) - 1))
 
 
 def _spelt_like(words: set[str], other: set[str]) -> set[str]:
@@ -75,9 +97,18 @@ def _spelt_like(words: set[str], other: set[str]) -> set[str]:
 
 
 def _words(text: str) -> set[str]:
+    return {_stem(word) for word in _split(text) if word not in _FILLERS} or {text.casefold().strip()}
+
+
+def _sequence(text: str) -> list[str]:
+    """The words that occur once, in order."""
+    counts = Counter(word if word in _FILLERS else _stem(word) for word in _split(text))
+    return [word for word, count in counts.items() if count == 1]
+
+
+def _split(text: str) -> list[str]:
     folded = unicodedata.normalize("NFKC", text).casefold()
-    found = re.findall(rf"[{_UNSPACED}]|\d+(?:[.,:]\d+)+|[^\W{_UNSPACED}]+[+#]*", folded)
-    return {_stem(word) for word in found if word not in _FILLERS} or {folded.strip()}
+    return re.findall(rf"[{_UNSPACED}]|\d+(?:[.,:]\d+)+|[^\W{_UNSPACED}]+[+#]*", folded)
 
 
 def _stem(word: str) -> str:
