@@ -6,6 +6,7 @@ import runpy
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from prompt_toolkit.input.vt100_parser import Vt100Parser
 
 from earmark.disk.options import LANGUAGES
 from earmark.text.translate import use_language
@@ -94,6 +95,15 @@ def test_pis_delete_binding_takes_the_place_of_ctrl_d(opened, talk):
 )
 def test_keys_are_read_as_people_spell_them(spelling, name):
     assert keynames.parse(spelling) == name
+
+
+def test_keys_before_prompt_toolkit_is_there_get_the_names_that_it_would_give():
+    for typed in [*map(chr, [*range(27), *range(28, 128)]), "é", "\x1b[A", "\x1bOB", "\x1b[C", "\x1b[D"]:
+        presses = []
+        Vt100Parser(presses.append).feed_and_flush(typed)
+        name = keynames.from_toolkit(getattr(presses[0].key, "value", typed))
+        assert keynames.first_simple(f"{typed}rest") == (name, "rest")
+    assert keynames.first_simple("\x1b[200~") is None
 
 
 def test_every_text_is_translated():

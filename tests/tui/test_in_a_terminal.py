@@ -179,6 +179,7 @@ def test_control_codes_resizing_and_no_colour_leave_the_screen_whole(picker, pro
     conversation(project, f"👨‍👩‍👧‍👦 ⚠️ evil \x1b]0;title\x07\x1b[2J\x9b\u202e text \ud83d {name}").name(name)
     app = picker(env={"NO_COLOR": "1"})
     app.paste("evil\x1b\x07\ntext")
+    app.wait_for("Search: evil   text")
     for columns, rows in ((120, 30), (30, 20), (40, 10)):
         app.resize(columns, rows)
 

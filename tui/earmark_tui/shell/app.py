@@ -1,7 +1,7 @@
 """Runs a program full screen.
 
 Importing prompt_toolkit takes longer than all the rest of a start. So the first frames are painted directly,
-and plain typing works, while it is imported on another thread. Any other key waits for it, in order.
+and the usual keys work, while it is imported on another thread. Other input waits for it, in order.
 """
 
 import codecs
@@ -13,8 +13,8 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from earmark_tui.shell import keynames
 from earmark_tui.shell.frame import Frame, Program
-from earmark_tui.shell.keynames import from_toolkit
 from earmark_tui.shell.mailbox import Mailbox
 from earmark_tui.shell.terminal import Terminal
 
@@ -47,10 +47,10 @@ class App:
         """Returns when the program has finished; a signal or a lost terminal raises SystemExit."""
         try:
             self._bridge_the_import(program, expects_mail)
-            from earmark_tui.shell.toolkit import Toolkit
-
-            self._toolkit = Toolkit(self._terminal, program, self._mailbox)
             if not program.finished:
+                from earmark_tui.shell.toolkit import Toolkit
+
+                self._toolkit = Toolkit(self._terminal, program, self._mailbox)
                 self._toolkit.run(self._typed)
         finally:
             self._mailbox.close()
@@ -85,8 +85,8 @@ class App:
         loader = threading.Thread(target=load, name="import", daemon=True)
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
         patience = _HEAD_START_SECONDS if expects_mail else 0
+        self._press_simple_keys(program)
         while not (imported or program.finished):
-            self._type_plain_text(program)
             frame = Frame(*terminal.size())
             program.draw(frame)
             terminal.paint(frame)
@@ -97,10 +97,11 @@ class App:
                 self._typed += terminal.theme.take_reply(decoder.decode(terminal.read()))
             if mailbox.descriptor in ready:
                 mailbox.deliver()
+            self._press_simple_keys(program)
             if ready != [terminal.input]:
                 patience = 0
 
-    def _type_plain_text(self, program: Program) -> None:
-        while self._typed[:1].isprintable() and self._typed and not program.finished:
-            key, self._typed = self._typed[0], self._typed[1:]
-            program.press(from_toolkit(key))
+    def _press_simple_keys(self, program: Program) -> None:
+        while not program.finished and (found := keynames.first_simple(self._typed)):
+            key, self._typed = found
+            program.press(key)

@@ -122,6 +122,10 @@ def breaks(text: str, room: int, hang: int = 0) -> Iterator[tuple[int, int]]:
         start = end
 
 
-def wrap(line: Line, room: int) -> list[Line]:
+def wrap(line: Line, room: int, hang: int = 0) -> list[Line]:
     """Breaks between words where it can. A row may end in one space more than fits."""
-    return [part(line, start, end) for start, end in breaks(plain(line), room)]
+    hang = hang if hang < room // 2 else 0
+    return [
+        [("", " " * hang), *part(line, start, end)] if start and hang else part(line, start, end)
+        for start, end in breaks(plain(line), room, hang)
+    ]

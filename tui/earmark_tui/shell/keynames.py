@@ -23,6 +23,7 @@ _SAME = {
     "ctrl+h": "backspace",
     "ctrl+@": "ctrl+space",
 }
+_ARROWS = {"A": "up", "B": "down", "C": "right", "D": "left"}
 _MOVING = ("up", "down", "left", "right", "home", "end", "pageup", "pagedown", "delete", "insert")
 _LABELS = {
     "escape": "Esc",
@@ -65,6 +66,16 @@ def from_toolkit(key: str) -> str:
         return "space" if key == " " else key
     name = key.replace("c-", "ctrl+").replace("s-", "shift+")
     return _SAME.get(name, name)
+
+
+def first_simple(typed: str) -> tuple[str, str] | None:
+    """The first key of raw input and the rest, if it is a character, a control key or an arrow."""
+    if typed[:2] in ("\x1b[", "\x1bO") and typed[2:3] in _ARROWS:
+        return _ARROWS[typed[2]], typed[3:]
+    if typed[:1] in ("", "\x1b"):
+        return None
+    first = "\b" if typed[0] == "\x7f" else typed[0]
+    return from_toolkit(f"c-{chr(ord(first) + 64).lower()}" if first < " " else first), typed[1:]
 
 
 def label(key: str) -> str:
