@@ -109,3 +109,12 @@ def test_a_projects_value_is_changed_in_the_file_that_gives_it_whose_mode_stays(
     assert settings.set("promptRecall", False, for_project=True) == path
     assert settings["notes.promptRecall"] is False and path.stat().st_mode & 0o777 == 0o644
     assert settings.set("autoLog", False, for_project=True) == project / ".earmark.json"
+
+
+def test_a_change_behind_a_link_is_noticed(read, paths, home):
+    target = write(home / "dotfiles/earmark.json", {"language": "es"})
+    paths.config.mkdir(parents=True)
+    (paths.config / "settings.json").symlink_to(target)
+    settings = read()
+    write(target, {"language": "auto"})
+    assert settings.refresh() and settings["notes.language"] == "auto"

@@ -60,7 +60,8 @@ class Settings:
 
     def refresh(self) -> bool:
         """Rereads the files if any has changed, and says whether one had."""
-        stamps = [stamp(Path(os.path.realpath(layer.path))) for layer in self._layers]
+        files = (layer.path for layer in self._layers)
+        stamps = [stamp(Path(os.path.realpath(file)) if os.path.islink(file) else file) for file in files]
         if stamps == self._stamps:
             return False
         self._stamps, self.problems = stamps, []

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from earmark.disk.files import remove_leftovers, stamp, sync_folder
 from earmark.disk.options import find_option
 from earmark.disk.paths import Paths
 from earmark.disk.project import Project, find_project
@@ -47,6 +48,8 @@ class Book:
         self.left_to_original = False
         self._notices: list[str] = []
         self._detected_language: str | None = None
+        # The front matter's language, with the stamp of the file that it was read from.
+        self._read_language: tuple[str, str | None] = ("", None)
 
     @property
     def path(self) -> Path | None:
@@ -98,10 +101,7 @@ class Book:
 
     def language(self) -> str:
         """The choice in the settings, else the one detected for these notes, else the system's."""
-        chosen = known_language(self.settings["notes.language"])
-        if not chosen and self.exists:
-            with contextlib.suppress(EarmarkError, OSError):
-                chosen = known_language(self.page().front_matter.get("language"))
+        chosen = known_language(self.settings["notes.language"]) or self._stored_language()
         return chosen or self._detected_language or system_language(self._paths.environ)
 
     def language_advice(self) -> str:
@@ -172,7 +172,6 @@ class Book:
     def delete_file(self) -> None:
         """With its archive and its backups. A file that we would not write is not deleted either."""
         from earmark.disk.backups import Backups
-        from earmark.disk.files import remove_leftovers, sync_folder
         from earmark.notes.page import read_pages
 
         path = self.required_path()
@@ -195,8 +194,17 @@ class Book:
 
         return Writer(self._paths, self.required_path(), self._on_change)
 
+    def _stored_language(self) -> str | None:
+        """Every prompt asks, so the file is parsed only when it has changed."""
+        present = stamp(path) if (path := self.path) else ""
+        if present != self._read_language[0]:
+            self._read_language = (present, None)
+            with contextlib.suppress(EarmarkError, OSError):
+                self._read_language = (present, known_language(self.page().front_matter.get("language")))
+        return self._read_language[1]
+
     def _store_language(self, language: str) -> None:
-        if self.exists and known_language(self.page().front_matter.get("language")) != language:
+        if self._stored_language() != language:
             self.write_unasked(lambda draft: draft.front_matter.set("language", language))
 
     def _keep_out_of_git(self, path: Path) -> None:
