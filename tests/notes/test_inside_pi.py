@@ -195,6 +195,7 @@ def test_forget_names_the_real_path_and_asks(memory, project):
     with StandIn() as pi:
         assert "Nothing was deleted" in pi.command("/punched forget", False) and file.exists()
         assert str(file) in pi.seen("confirm")[0]["title"]
+        assert "other machines" in pi.seen("confirm")[0]["message"]
         assert f"Deleted {file}" in pi.command("/punched forget", True)
         assert pi.footer["notes"] == "🪡 off"
         pi.prompt("carry on")

@@ -28,6 +28,10 @@ def test_the_model_calls_each_tool_and_a_client_runs_each_command(tidy):
         assert "Saved in" in rpc.command("/punched config", "Banner", "Save")
         rpc.command("/punched recall", "timetable")
         assert rpc.seen("set_editor_text")[-1]["text"].startswith("## 🪡 Session 0190aaaa-111")
+        rpc.command("/punched last")
+        assert len(rpc.seen("set_editor_text")) == 2
+        assert "Done: print boarding passes" in rpc.command("/punched todos", "boarding", None)
+        assert "not be offered" in rpc.command("/punched never")
         assert "Nothing was deleted" in rpc.command("/punched forget", False)
         rpc.quit()
     read = read_as_original(tidy.read_text())

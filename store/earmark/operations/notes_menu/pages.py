@@ -51,6 +51,7 @@ class NotesMenu:
         if self._notes.page().content is None and not stamp(path):
             raise NotFound(_("There is no {path}.", path=path))
         consequence = _("Its archive, backups, trash and search index entries go too. This cannot be undone.")
+        consequence += " " + _("If you sync this project, the notes are erased on your other machines too.")
         return Confirm(_("Delete {path}?", path=path.parent.resolve() / path.name), consequence, self._forget)
 
     def _menu(self) -> Content:
