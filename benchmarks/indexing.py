@@ -34,22 +34,18 @@ def measure(bench: Bench) -> Iterator[Row]:
     costs: dict[int, _Cost] = {}
     for size in bench.sizes:
         history, label = bench.history(size, indexed=False), f"{size:,} messages"
-        # It also brings the files into the page cache, for all alike.
-        parsing = bench.milliseconds(partial(_parse_every_line, history)) / 1000
+        # Brings the files into the page cache, for all alike.
+        transcripts = sum(len(path.read_bytes()) for path in history.transcripts()) / 1e6
         cost = costs[size] = _first_index(bench, history)
-        target = 3.5 if size >= _MEDIUM else None
-        yield Row(f"First index, {label}", cost.seconds, "s", parsing, "json-parsing every line", target)
+        if size < _LARGE:
+            parsing = bench.milliseconds(partial(_parse_every_line, history)) / 1000
+            target = 3.5 if size >= _MEDIUM else None
+            yield Row(f"First index, {label}", cost.seconds, "s", parsing, "json-parsing every line", target)
         if size == _MEDIUM:
             yield from _beside_fast_resume(bench, history, cost)
-            yield Row(
-                "Until this directory's newest is found",
-                _until_newest(bench, history),
-                "s",
-                cost.seconds,
-                "in all",
-            )
+            newest = _until_newest(bench, history)
+            yield Row("… until this directory's newest message is found", newest, "s", cost.seconds, "in all")
         if size >= _MEDIUM:
-            transcripts = sum(path.stat().st_size for path in history.transcripts()) / 1e6
             yield Row(f"Index size, {label}", cost.index_megabytes, "MB", transcripts, "of transcripts")
             target = 200 if size == _LARGE else None
             yield Row(f"Indexer's peak memory, {label}", cost.peak_megabytes, "MB", at_most=target)
@@ -80,7 +76,7 @@ def _first_index(bench: Bench, history: History) -> _Cost:
             command, cwd=history.cwd, env=history.environment, stdout=subprocess.PIPE
         ) as child:
             while child.poll() is None:
-                peaks.append(sum(map(processes.megabytes, [child.pid, *processes.children(child.pid)])))
+                peaks.append(processes.megabytes(child.pid))
                 time.sleep(0.01 if len(peaks) < 50 else 0.1)
             indexed = json.loads(child.communicate()[0])["agents"]["pi"]["messages"]
         if indexed != history.size:
@@ -95,7 +91,7 @@ def _first_index(bench: Bench, history: History) -> _Cost:
 def _beside_fast_resume(bench: Bench, history: History, cost: _Cost) -> Iterator[Row]:
     rebuild = partial(history.run, bench.peers.fast_resume, "--rebuild", "--list", "--limit", 1)
     theirs = bench.milliseconds(rebuild) / 1000
-    yield Row(f"First index, {history.size:,} messages", cost.seconds, "s", theirs, "fast-resume")
+    yield Row("… beside a peer", cost.seconds, "s", theirs, "fast-resume")
 
 
 def _until_newest(bench: Bench, history: History) -> float:

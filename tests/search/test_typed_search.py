@@ -139,6 +139,8 @@ def test_half_remembered_spellings_find_the_message(memory, project, query, text
         ("100%", "100% done", "100 done"),
         ("a_b", "use a_b", "use a-b"),
         ("kind:Deployment", "kind:Deployment is wrong", "deployment kind"),
+        ("a->b", "so — A->B 配置", "so — a→b"),
+        ("é->", "É-> 1", "e - >"),
         ("x*", "x* matches", "xy matches"),
     ],
 )

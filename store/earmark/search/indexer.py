@@ -59,7 +59,6 @@ class Indexer:
         self._readers = readers
         self._hidden = hidden
         self._cwd = cwd
-        self._characters_added = 0
         self._root_of = cache(lambda directory: json.dumps(str(find_project(Path(directory)).root)))
 
     def run(self, on_progress: Callable[[Progress], None] | None = None, seconds: float | None = None) -> int:
@@ -76,7 +75,6 @@ class Indexer:
             gone = [key for key in gone if not os.path.exists(json.loads(key).partition("#")[0])]
         if changed or gone:
             self._catch_up(changed, gone, on_progress, deadline)
-            self._merge(deadline)
         if self._try_to_begin(0):
             with self._shelf.connection:
                 if not any(self._differences(listing)):
@@ -105,6 +103,8 @@ class Indexer:
         total = Progress(0, len(waiting), 0, sum(transcript.size for _, transcript in waiting))
         size = _FIRST_BATCH
         while True:
+            if not (waiting or gone):
+                self._merge(is_hurried=deadline < math.inf)
             if on_progress:
                 left = sum(transcript.size for _, transcript in waiting)
                 on_progress(
@@ -121,15 +121,21 @@ class Indexer:
                 waiting = deque(job for job in waiting if done.get(_quoted(job[1].key)) != job[1].stamp)
                 gone = [key for key in gone if key in done]
 
-    def _merge(self, deadline: float) -> None:
-        """A run that added much of the index leaves it in one piece; any other does one step of tidying."""
-        pages, page_size = self._execute("SELECT * FROM pragma_page_count, pragma_page_size").fetchone()
-        is_large = self._characters_added * _INDEX_BYTES_PER_CHARACTER * 4 > pages * page_size
-        has_more = True
+    def _merge(self, *, is_hurried: bool) -> None:
+        """Once a quarter of the index is new, it is made one piece again. Until then, one step of tidying."""
+        size, characters = self._execute(
+            "SELECT page_count * page_size, (SELECT value FROM state WHERE name = 'unmerged') "
+            "FROM pragma_page_count, pragma_page_size"
+        ).fetchone()
+        fully = not is_hurried and 4 * int(characters or 0) * _INDEX_BYTES_PER_CHARACTER > size
         # If another indexer is at work, that one will do it.
-        while has_more and time.monotonic() < deadline and self._try_to_begin():
+        while self._try_to_begin():
             with self._shelf.connection:
-                has_more = self._shelf.merge(fully=is_large) and is_large
+                has_more = self._shelf.merge(fully=fully)
+                if fully and not has_more:
+                    self._execute("DELETE FROM state WHERE name = 'unmerged'")
+            if not (fully and has_more):
+                return
 
     def _urgency(self) -> Callable[[_Job], tuple[bool, int]]:
         """This directory's first, going by the folder names that most agents derive from it; then the newest."""
@@ -266,7 +272,10 @@ class Indexer:
             Document(copies[0].item, _facets(copies[0].item, [facets_of(copy.transcript) for copy in copies]))
             for copies in new.values()
         ]
-        self._characters_added += sum(len(document.item.text) for document in documents)
+        self._execute(
+            "INSERT INTO state VALUES ('unmerged', ?1) ON CONFLICT (name) DO UPDATE SET value = value + ?1",
+            (sum(len(document.item.text) for document in documents),),
+        )
         places.update(zip(new, self._shelf.add(documents), strict=True))
         self._shelf.connection.executemany(
             "INSERT INTO turns VALUES (?, ?, ?, ?, ?)",

@@ -95,7 +95,7 @@ class Selection(NamedTuple):
 
 
 def _holds(literal: str) -> tuple[str, list[Any]]:
-    """LIKE is exact for plain ASCII text; only other text needs the slow comparison in Python."""
+    """LIKE is exact for most text. Only what folding changes, such as accents, needs the slow test in Python."""
     if " " in literal:
         return "holds(body, ?)", [literal]
     pattern = "%" + literal.replace("\\", "\\\\").replace("%", "\\%").replace("_", "\\_") + "%"

@@ -164,9 +164,7 @@ class Shelf:
         for number in sorted(range(len(ideals)), key=ideals.__getitem__):
             item, facets = documents[number]
             body = encodable(item.text)
-            # SQLite's LIKE stops at a NUL and folds only ASCII.
-            is_plain = body.isascii() and "\0" not in body
-            row = (encodable(item.id), " ".join(facets), is_plain, self._fields(item), body)
+            row = (encodable(item.id), " ".join(facets), _is_plain(body), self._fields(item), body)
             place = max(ideals[number], place + 1)
             insert = "INSERT OR IGNORE INTO documents VALUES (?, ?, ?, ?, ?, ?)"
             while not self.connection.execute(insert, (place, *row)).rowcount:
@@ -315,6 +313,11 @@ def _entry(text: str, facets: str, seen: vocabulary.Harvest) -> str:
     found, split = words(text), compounds(text)
     seen.add(found, split)
     return " ".join([*found, *split.values(), facets])
+
+
+def _is_plain(body: str) -> bool:
+    """Whether SQLite's LIKE can search it, which stops at a NUL and folds only ASCII."""
+    return "\0" not in body and (body.isascii() or fold(body).encode() == body.encode().lower())
 
 
 def _searchable(item: Item, body: str) -> str:
