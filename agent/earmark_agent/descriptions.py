@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 LINE_LENGTH = 200
 _BOXES = {"pending": "[ ]", "in_progress": "[>]", "blocked": "[!]", "done": "[x]", "cancelled": "[-]"}
+_SPARED = "pi.md and saved messages are spared, but for what the session log has copied from handoffs."
 _MAX_LISTED = 50
 _MAX_BRIEFED_CHARACTERS = 8000
 
@@ -190,11 +191,10 @@ def remains(erasure: "Erasure") -> list[str]:
 
 def cleared(erasure: "Erasure") -> str:
     done = f"Cleared this project's memory: {counted(erasure.erased, 'record')} erased, with all history."
-    spared = "pi.md and saved messages were spared, but for what the session log had copied from handoffs."
-    return "\n".join([done, spared, *remains(erasure)])
+    return "\n".join([done, _SPARED, *remains(erasure)])
 
 
 def clear_warning(counts: Mapping[str, int]) -> str:
     doomed = [counted(counts[kind], kind) for kind in (*RECORD_KINDS, "link") if counts[kind]]
     listed = ", ".join([*doomed, "the trash"])
-    return f"This erases {listed} and all history, for good. pi.md and saved messages are spared."
+    return f"This erases {listed} and all history, for good. {_SPARED}"
