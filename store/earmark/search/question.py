@@ -76,7 +76,12 @@ def answer(library: Library, reach: Reach) -> list[Scored]:
     named = _named(reach, question)
     scores |= {hit: _NAMED_SCORE + scores.get(hit, 0) for hit in named}
     best = nlargest(limit, scores, key=lambda hit: (scores[hit], hit[1] & TIME_MASK))
-    hits = {id_: hit for hit in reversed(best) if (id_ := _id_at(*hit))}
+    ids = {
+        (shelf, place): id_
+        for shelf in members
+        for id_, place in shelf.ids_at(place for owner, place in best if owner is shelf).items()
+    }
+    hits = {ids[hit]: hit for hit in reversed(best) if hit in ids}
     answers = []
     for item in library.items(reversed(hits.values()), reach.query):
         # A message that is saved comes back as its saved copy.
@@ -92,11 +97,6 @@ def answer(library: Library, reach: Reach) -> list[Scored]:
             fewest = min(map(holders.__getitem__, matched), default=1)
             answers.append(Scored(item, scores[hit], matched, coverage, pool, fewest))
     return answers
-
-
-def _id_at(shelf: Shelf, place: int) -> str | None:
-    row = shelf.connection.execute("SELECT id FROM documents WHERE place = ?", (place,)).fetchone()
-    return row[0] if row else None
 
 
 def _named(reach: Reach, question: str) -> dict[tuple[Shelf, int], str]:
