@@ -1,6 +1,7 @@
 """What a person typed stays where it is, even right beside what a write replaces."""
 
 import pytest
+import yaml
 
 from earmark.notes.files import archive_file
 from earmark.notes.sessions import SessionUpdate
@@ -74,6 +75,14 @@ def test_comments_in_the_front_matter_stay(memory, notes, file):
     notes.log.mark_start("next")
     for kept in ("language: de  # for now\n", "Z # auto\n", "    # by the clock\n"):
         assert kept in file.read_text()
+
+
+def test_nested_keys_in_a_sessions_record_stay_whole(notes, file):
+    nested = "    tags:\n      - storm\n    mine:\n      title: own\n"
+    file.write_text(TIDY.replace('import"\n---', f'import"\n{nested}---'))
+    notes.log.update(OLD, SessionUpdate("new", "two\n\nparagraphs"))
+    [record] = yaml.safe_load(file.read_text().split("---\n")[1])["sessions"]
+    assert nested in file.read_text() and record["title"] == "new"
 
 
 def test_a_remark_in_a_sessions_heading_outlives_its_markers(notes, file):

@@ -46,8 +46,12 @@ class FrontMatter:
         starts = [number for number in block if lines[number].lstrip().startswith("- ")]
         if not starts or any(lines[number].lstrip("- ").startswith("{") for number in starts):
             return [SessionRecord(values, range(0)) for values in self._flow_sessions(block)]
+        starts = [at for at in starts if lines[at].index("-") <= lines[starts[0]].index("-")]
         spans = map(range, starts, [*starts[1:], block.stop])
-        return [SessionRecord(_values(lines[span.start : span.stop]), span) for span in spans]
+        return [
+            SessionRecord({key: _scalar([lines[at]]) for key, at in _keys(lines, span).items()}, span)
+            for span in spans
+        ]
 
     def add_sessions(self, new: list[dict[str, str]]) -> None:
         """Adds records, which follow each other, where the first one's start belongs."""
@@ -80,8 +84,7 @@ class FrontMatter:
 
     def _set_in(self, record: SessionRecord, key: str, value: str) -> None:
         lines = self._document.lines
-        keys = {found[1].lower(): n for n in record.lines if (found := re.match(_KEY, lines[n]))}
-        indent = " " * (len(lines[record.lines.start]) - len(lines[record.lines.start].lstrip("- \t")))
+        keys, indent = _keys(lines, record.lines), " " * _column(lines[record.lines.start])
         number = keys.get(key.lower())
         if number is None:
             # punched-memory writes `ended` straight after `started`.
@@ -151,8 +154,15 @@ def _record_lines(values: dict[str, str], indent: str) -> list[str]:
     return [f"{indent}{'  ' if position else '- '}{text}" for position, text in enumerate(pairs)]
 
 
-def _values(lines: list[str]) -> dict[str, str]:
-    return {found[1].lower(): _scalar([line]) for line in lines if (found := re.match(_KEY, line))}
+def _keys(lines: list[str], record: range) -> dict[str, int]:
+    """The line of each of a record's own keys. Deeper ones belong to a value."""
+    column = _column(lines[record.start])
+    matches = ((at, re.match(_KEY, lines[at])) for at in record if _column(lines[at]) <= column)
+    return {found[1].lower(): at for at, found in matches if found}
+
+
+def _column(line: str) -> int:
+    return len(line) - len(line.lstrip("- \t"))
 
 
 def _scalar(lines: list[str]) -> str:
