@@ -23,12 +23,20 @@ from support.world import EARMARK, earmark, git_init
 
 OPERATIONS = 10_000 if THOROUGH else 200
 WORKERS = 16
-KILL_CHANCE = 0.04
+KILL_CHANCE = 0.02 if THOROUGH else 0.08
 SEED = 8
 
 
 class Killed(Exception):
     pass
+
+
+class TurnedAway(Exception):
+    """On an overloaded machine a lock may not come in time. That acknowledges nothing."""
+
+
+def _fail(message):
+    raise TurnedAway(message) if "Try again in a moment" in message else AssertionError(message)
 
 
 class CommandLine:
@@ -40,8 +48,7 @@ class CommandLine:
         output, errors = self.process.communicate()
         if self.process.returncode < 0:
             raise Killed
-        assert self.process.returncode == 0, output + errors
-        return output
+        return _fail(output + errors) if self.process.returncode else output
 
     def close(self):
         pass
@@ -79,7 +86,8 @@ class Bridge:
     def save(self, text):
         self._pi.say("assistant", text)
         shown = self._pi.command("/earmark save")
-        assert "Saved: " in shown, shown
+        if "Saved: " not in shown:
+            _fail(shown)
 
     def close(self):
         # With an empty branch there is no handoff, which would repeat the texts that are counted.
@@ -90,8 +98,7 @@ class Bridge:
 
 def _text_of(result):
     text = result["content"][0]["text"]
-    assert not result["isError"], text
-    return text
+    return _fail(text) if result["isError"] else text
 
 
 class Ledger:
@@ -103,12 +110,13 @@ class Ledger:
         self.doubtful = set()
         self.forgotten = set()
         self.kills = []
+        self.turned_away = []
 
 
 class Worker:
     def __init__(self, number, ledger):
         self._dice = random.Random(SEED * WORKERS + number)
-        self._kind = (CommandLine, Bridge, Mcp)[number % 3]
+        self._kind = CommandLine if number < 2 else Bridge if number % 2 else Mcp
         self._ledger = ledger
         self._facts = {}
 
@@ -126,6 +134,8 @@ class Worker:
             except (Killed, EOFError, BrokenPipeError, BridgeError):
                 assert is_doomed
                 self._ledger.kills.append(number)
+            except TurnedAway as refusal:
+                self._ledger.turned_away.append(str(refusal))
             finally:
                 killer.cancel()
             if is_doomed:
@@ -135,7 +145,14 @@ class Worker:
         door.close()
 
     def _operate(self, door, mark):
-        choices = [self._remember, self._remember, self._decide, self._todo, self._plan, self._share]
+        choices = [
+            *[self._remember] * 8,
+            *[self._share] * 3,
+            self._plan,
+            self._plan,
+            self._decide,
+            self._todo,
+        ]
         choices += [self._read, self._read, self._read, self._forget] * bool(self._facts)
         choices += [self._save] * 2 * isinstance(door, Bridge)
         self._dice.choice(choices)(door, mark)
@@ -211,6 +228,6 @@ def test_every_acknowledged_write_is_there_once(home, project):
     assert sum(item.key == "last-writer" for item in items) == 1
     assert sum(item.kind == "plan" and item.status == "active" for item in items) == 1
     assert damaged_databases(home) == []
-    print(
-        f"{len(ledger.acknowledged):,} writes acknowledged, {len(ledger.kills):,} operations cut short by a kill"
-    )
+    assert len(ledger.turned_away) <= OPERATIONS // 100, ledger.turned_away
+    print(f"{len(ledger.acknowledged):,} items acknowledged, {len(ledger.kills):,} operations killed midway")
+    print("turned away:", ledger.turned_away)

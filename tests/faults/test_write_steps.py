@@ -38,7 +38,10 @@ def worth_trying(steps, how):
     decisive = r"sql (earmark|personal).*COMMIT|replace .*\.tmp|" + (
         "rmdir" if how == "kill" else "write file"
     )
-    return [at for at, step in enumerate(steps) if THOROUGH or re.match(decisive, step)]
+    chosen = [at for at, step in enumerate(steps) if THOROUGH or re.match(decisive, step)]
+    # Failing to sync a folder is the one failure that comes after its change is visible.
+    after_saving = [at + 1 for at, step in enumerate(steps) if step.startswith("replace pi-recall")]
+    return sorted({*chosen, *after_saving})
 
 
 def check_every_step(home, project, operation, erased=None):

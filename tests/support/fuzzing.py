@@ -61,7 +61,9 @@ class NotesFile:
 
 def _lines(content):
     """All but the blank ones and the value of `lastUpdated`, which every write replaces."""
-    lines = re.sub(rb"lastUpdated.*(\s*\n[ \t-].*)*", b"", content.removeprefix(b"\xef\xbb\xbf")).splitlines()
+    lines = re.sub(
+        rb"lastUpdated.*(\s*\n([ \t]|- ).*)*", b"", content.removeprefix(b"\xef\xbb\xbf")
+    ).splitlines()
     return [line.strip() for line in lines if line.decode(errors="replace").strip()]
 
 
