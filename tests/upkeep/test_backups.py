@@ -49,11 +49,13 @@ def test_a_file_made_anew_never_displaces_the_copies_of_the_lost_one(backups, ke
     assert contents(backups) == [b"new 3", b"years of notes"]
 
 
-def test_a_large_file_is_not_copied_at_every_write(backups, project, monkeypatch):
+def test_a_large_database_is_copied_at_the_end_instead_of_at_every_write(laptop, monkeypatch):
     monkeypatch.setattr(module, "SMALL_FILE_BYTES", 2)
-    for content in (b"one", b"two"):
-        backups.keep_text(project / "pi.md", content, "first")
-    assert contents(backups)[-1] == b"one"
+    laptop.add("fact", "Pears first.")
+    with laptop.memory() as memory:
+        memory.records.remember("Then come the quinces.")
+        assert world.files_holding("quinces", laptop.paths.data) == []
+    assert world.files_holding("quinces", laptop.paths.data)
 
 
 def test_a_database_copy_holds_what_is_only_in_the_log(backups, project):

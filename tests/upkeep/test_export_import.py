@@ -5,9 +5,11 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import pytest
 
+from earmark.disk import database
 from earmark.errors import Refused, StoreError
 from support import world
 from support.machines import Machine, fill
@@ -165,6 +167,46 @@ def test_a_failure_at_any_write_leaves_everything_as_it_was(laptop, desktop, mon
             patched.setattr(os, "replace", failing)
             desktop.merge(export)
         assert desktop.stored() == before
+
+
+@pytest.mark.parametrize("step", ["notes", "commit"])
+def test_a_failure_in_one_project_undoes_the_others(laptop, monkeypatch, step):
+    machines = [laptop, Machine(laptop.home, "cellar")]
+    for number, machine in enumerate(machines):
+        for kind in ("saved", "todo", "fact"):
+            machine.add(kind, f"A {kind} of project {number}")
+    export = laptop.export("all")
+    shutil.rmtree(laptop.home)
+    machines = [Machine(laptop.home), Machine(laptop.home, "cellar")]
+    machines[1].add("fact", "Mine.")
+    before = [machine.stored()[1] for machine in machines]
+    replace, transaction = os.replace, database.transaction
+
+    def failing_replace(source, target):
+        if target == machines[1].notes:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        replace(source, target)
+
+    @contextmanager
+    def failing_transaction(connection):
+        with transaction(connection):
+            yield
+            # The first project's is the last to commit.
+            if "A fact of project 0" in "".join(connection.iterdump()):
+                raise OSError(errno.ENOSPC, "No space left on device")
+
+    failing = (
+        (os, "replace", failing_replace)
+        if step == "notes"
+        else (database, "transaction", failing_transaction)
+    )
+    with monkeypatch.context() as patched, pytest.raises(OSError, match="No space"):
+        patched.setattr(*failing)
+        machines[0].merge(export)
+    assert [machine.stored()[1] for machine in machines] == before
+
+    machines[0].merge(export)
+    assert [len(machine.texts()) for machine in machines] == [3, 4]
 
 
 @pytest.mark.parametrize("name", ["nursery/pi.md", "pi-recall.jsonl"])

@@ -15,29 +15,6 @@ from support.saved import record, write_saved
 from support.secrets import github_token
 
 
-@pytest.fixture
-def remote(tmp_path, need):
-    need("git")
-    world.git(tmp_path, "init", "-q", "--bare", "remote.git")
-    return tmp_path / "remote.git"
-
-
-@pytest.fixture
-def converge(remote):
-    def run(*machines):
-        """Gives the conflicts that were shown."""
-        conflicts = [
-            c for machine in (*machines, *machines[:-1]) for c in machine.sync(remote).received.conflicts
-        ]
-        for machine in machines:
-            again = machine.sync()
-            assert not again.received.here.any and not again.sent.any
-            assert machine.state() == machines[0].state()
-        return conflicts
-
-    return run
-
-
 def hook(remote, name, script):
     path = remote / "hooks" / name
     path.write_text(f"#!/bin/sh\n{script}\n")

@@ -23,7 +23,7 @@ from earmark.item import derived_id
 
 COPIES_PER_LINEAGE = 7
 MAX_BYTES = 256 * 1024 * 1024
-# Today's copy of a small file follows every change; that of a larger one lags, to keep writes quick.
+# Today's copy of a small database follows every change; that of a larger one lags, to keep writes quick.
 SMALL_FILE_BYTES = 512 * 1024
 LARGE_FILE_LAG = 10 * clock.MINUTE
 
@@ -67,12 +67,18 @@ class Backups:
 
     def keep_database(
         self, path: Path, connection: sqlite3.Connection, birthmark: str, *, now: bool = False
-    ) -> None:
-        """Updates today's copy; call it outside a transaction. Unless `now`, it may lag and never raises."""
+    ) -> bool:
+        """Updates today's copy; call it outside a write. Unless `now`, it never raises, and may lag: False."""
+        with contextlib.suppress(OSError):
+            info = self._todays(path, birthmark).stat()
+            age = clock.now() - info.st_mtime_ns // 1_000_000
+            if not now and info.st_size > SMALL_FILE_BYTES and abs(age) < LARGE_FILE_LAG:
+                return False
         self._keep_daily(path, birthmark, lambda target: _copy_database(connection, target), now)
+        return True
 
     def keep_text(self, path: Path, content: bytes, birthmark: str, *, now: bool = False) -> None:
-        """Updates today's copy."""
+        """Updates today's copy. Unless `now`, it never raises."""
         self._keep_daily(path, birthmark, lambda target: _write_private(target, content), now)
 
     def keep_before_migration(self, path: Path, connection: sqlite3.Connection) -> Path:
@@ -90,9 +96,12 @@ class Backups:
         found = [copy for folder in self._folders() for copy in _copies_in(folder)]
         return sorted(found, key=lambda copy: copy.time, reverse=True)
 
+    def latest(self, path: Path) -> Copy | None:
+        """The file's latest daily copy."""
+        return next((c for c in self.copies() if c.is_daily and c.original == self._relative(path)), None)
+
     def holds(self, path: Path, content: bytes | None) -> bool:
-        """Whether that is what the file's latest daily copy has."""
-        latest = next((c for c in self.copies() if c.is_daily and c.original == self._relative(path)), None)
+        latest = self.latest(path)
         return latest is not None and latest.path.read_bytes() == content
 
     def mark_restored(self, path: Path, lineage: str) -> None:
@@ -125,19 +134,24 @@ class Backups:
             for copy in filter(is_unwanted, self.copies()):
                 copy.path.unlink()
 
+    def _todays(self, path: Path, birthmark: str) -> Path:
+        return self._name(path, lineage_of(birthmark), clock.to_iso(clock.now())[:10])
+
     def _keep_daily(self, path: Path, birthmark: str, write: Callable[[Path], None], now: bool) -> None:
-        target = self._name(path, lineage_of(birthmark), clock.to_iso(clock.now())[:10])
-        if now:
-            self._keep(target, write)
-            return
-        with contextlib.suppress(OSError):
-            info = target.stat()
-            age = clock.now() - info.st_mtime_ns // 1_000_000
-            if info.st_size > SMALL_FILE_BYTES and abs(age) < LARGE_FILE_LAG:
-                return
+        target = self._todays(path, birthmark)
         # The write that this follows has succeeded and must be reported so. `doctor` notices missing copies.
-        with contextlib.suppress(OSError, sqlite3.Error, EarmarkError):
+        with contextlib.suppress(*(() if now else (OSError, sqlite3.Error, EarmarkError))):
+            if birthmark and not target.exists():
+                self._claim(self._relative(path), lineage_of(birthmark))
             self._keep(target, write)
+
+    def _claim(self, original: str, lineage: str) -> None:
+        """A project outside git that was renamed, or one that went to another disk, is known by its files."""
+        for folder in self._all_folders():
+            root = _root_of(folder)
+            is_orphan = root is not None and not os.path.exists(root)
+            if is_orphan and any((c.original, c.lineage) == (original, lineage) for c in _copies_in(folder)):
+                replace_file(folder / _ROOT_FILE, os.fsencode(self._root))
 
     def _keep(self, target: Path, write: Callable[[Path], None]) -> Path:
         make_private_folder(self.folder)
@@ -172,11 +186,13 @@ class Backups:
                 total -= copy.size
 
     def _folders(self) -> list[Path]:
+        return [each for each in self._all_folders() if each == self.folder or _root_of(each) == self._root]
+
+    def _all_folders(self) -> list[Path]:
         try:
-            folders = list(self.folder.parent.iterdir())
+            return list(self.folder.parent.iterdir())
         except OSError:
             return []
-        return [folder for folder in folders if folder == self.folder or _root_of(folder) == self._root]
 
     def _relative(self, path: Path) -> str:
         return str(path.relative_to(self._root) if path.is_relative_to(self._root) else path)

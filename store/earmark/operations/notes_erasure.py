@@ -2,7 +2,11 @@
 
 from pathlib import Path
 
+from earmark.notes.entries import read_entries
+from earmark.notes.page import read_pages
+from earmark.operations.aftercare import ensure_backups, finish_erasure
 from earmark.operations.erasure import distinctive_lines, erase_from_handoffs
+from earmark.operations.exchange.pairing import pairing_file
 from earmark.search.engine import Search
 from earmark.sources import Sources
 
@@ -20,11 +24,29 @@ def erase_notes(sources: Sources, search: Search) -> Path:
     # A session's block is a copy of its handoff, not the other way round.
     texts = [item.text for item in items if item.kind != "session"]
     texts += [record.text for record in ours if record.kind != "session"]
+    ensure_backups(sources)
     erase_from_handoffs(workspace, distinctive_lines(texts), spared="")
     if ours:
         with workspace.writing():
             for record in ours:
                 workspace.erase(record.id)
+    _leave_tombstones(sources, path)
     notes.delete_file()
     search.scrub()
+    finish_erasure(sources)
     return path
+
+
+def _leave_tombstones(sources: Sources, path: Path) -> None:
+    """Without them, a sync takes a deleted notes file for a lost one and fills it again."""
+    workspace = sources.workspace
+    if not workspace.enabled or not (
+        workspace.stamp() or pairing_file(sources.paths, sources.project).exists()
+    ):
+        return
+    pages = read_pages(path)
+    with workspace.writing():
+        for entry_id in (page.id_of(entry) for page in pages for entry in read_entries(page.document)):
+            # A stand-in of that id may since have followed its entry to another id or file.
+            if workspace.get(entry_id) is None:
+                workspace.erase(entry_id)

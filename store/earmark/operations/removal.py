@@ -138,6 +138,7 @@ class Removal:
         if item.kind not in ("saved", "message"):
             return self._records.purge(item)
         from earmark.disk.backups import Backups
+        from earmark.operations.aftercare import finish_erasure
         from earmark.operations.trash import Erasure
 
         personal, message_id = self._sources.personal, item.message_id or item.id
@@ -152,7 +153,7 @@ class Removal:
                 personal.drop_unsaved(copy.id)
         self._search.scrub(message_ids=[message_id])
         personal.unhide("message", message_id)
-        personal.scrub()
+        finish_erasure(self._sources)
         return Erasure(1, transcripts, [])
 
 

@@ -7,6 +7,7 @@ from earmark import clock
 from earmark.errors import Busy, Conflict, NotFound, Refused
 from earmark.item import KINDS, Item, random_id
 from earmark.notes.snippets import Snippet
+from earmark.operations.aftercare import ensure_backups, finish_erasure
 from earmark.operations.erasure import (
     blank_summaries,
     blank_summaries_of,
@@ -102,6 +103,7 @@ class Trash:
             raise NotFound(f"The {item.kind} {item.short_id} has been erased already.")
         texts = list(dict.fromkeys(filter(None, [item.text, *(_texts(home, record) if record else ())])))
         lines = distinctive_lines(texts)
+        ensure_backups(home)
         # Copies go before the original, so that a purge that was cut short can be repeated.
         if item.kind == "handoff":
             blank_summaries_of(home, self._search, {item.session or "": texts})
@@ -123,6 +125,7 @@ class Trash:
         workspace.file.refuse_if_off()
         doomed: list[Record] = []
         texts: list[str] = []
+        ensure_backups(self._sources)
         workspace.file.backups.erase_copies_of(workspace.path)
         if workspace.stamp():
             self._blank_session_log()
@@ -157,7 +160,7 @@ class Trash:
         texts = list(dict.fromkeys(filter(None, texts)))[:MAX_TEXTS_SOUGHT]
         sought = spellings(texts)[: 2 * MAX_TEXTS_SOUGHT]
         messages = search.scrub(sought)
-        home.personal.scrub()
+        finish_erasure(home)
         if home.workspace.query("SELECT 1 FROM unscrubbed"):
             raise Busy(
                 f"The text is erased, but {home.workspace.path}-wal holds traces while another process uses it. "

@@ -113,7 +113,14 @@ class SavedStore:
             def write(lines: Sequence[Line]) -> None:
                 nonlocal stamp
                 self._check_room(contents.lines, lines)
-                files.replace_file(self.path, joined(lines), before_publish=check_undisturbed)
+                content = joined(lines)
+                try:
+                    files.replace_file(self.path, content, before_publish=check_undisturbed)
+                except OSError:
+                    # If it failed after the rename, a write that undoes it must not take ours for another's.
+                    if files.read_file(self.path, self.limits.size) == content:
+                        stamp = files.stamp(self.path)
+                    raise
                 stamp = files.stamp(self.path)
                 if not lock.is_held():
                     raise Busy(

@@ -37,6 +37,8 @@ class DatabaseFile:
         self._opened: tuple[Path, int] | None = None
         self._is_checked = False
         self._is_frozen = False
+        # A large database is not copied at every write, but at the latest when it is closed.
+        self._is_backup_due = False
         self._users = 0
 
     @property
@@ -59,9 +61,12 @@ class DatabaseFile:
     def close(self) -> None:
         with self._lock:
             if self._connection:
+                if self._is_backup_due and self._opened == self._identity():
+                    with suppress(sqlite3.Error, OSError, EarmarkError):
+                        self._back_up(self._connection, now=True)
                 self._connection.close()
             self._connection, self._opened = None, None
-            self._is_checked = self._is_frozen = False
+            self._is_checked = self._is_frozen = self._is_backup_due = False
 
     def refuse_if_off(self) -> None:
         if not self.enabled:
@@ -210,9 +215,9 @@ class DatabaseFile:
                 )
             self._is_checked = True
 
-    def _back_up(self, connection: sqlite3.Connection) -> None:
+    def _back_up(self, connection: sqlite3.Connection, *, now: bool = False) -> None:
         (birthmark,) = connection.execute("SELECT value FROM meta WHERE name = 'id'").fetchone()
-        self.backups.keep_database(self.path, connection, birthmark)
+        self._is_backup_due = not self.backups.keep_database(self.path, connection, birthmark, now=now)
 
     def _scrub(self, connection: sqlite3.Connection) -> None:
         erased = _unscrubbed(connection)

@@ -35,6 +35,8 @@ def merge_rows(ours: Rows, theirs: Rows) -> MergedRows:
         if other and other != record and record_id not in merger.tombstones:
             mine, yours = our_histories.get(record_id, {}), their_histories.get(record_id, {})
             merger.reconcile(_Version(record, _only_in(mine, yours)), _Version(other, _only_in(yours, mine)))
+    merger.erase_unseen_twins(ours, theirs)
+    merger.erase_unseen_twins(theirs, ours)
     merger.drop_erased()
     merger.separate_keys()
     merger.settle_plans()
@@ -60,6 +62,10 @@ class _Version(NamedTuple):
 
 def _only_in(events: Mapping[str, Event], others: Mapping[str, Event]) -> list[Event]:
     return [event for event in events.values() if event.id not in others]
+
+
+def _twin_id(record_id: str, text: str) -> str:
+    return derived_id(record_id, text)
 
 
 def _recency(record: Record) -> tuple[int, int, str]:
@@ -101,7 +107,7 @@ class _Merger:
         lost = {} if record.entry else {name: getattr(other, name) for name in sorted(disputed - {"tags"})}
         merged = self._change(record._replace(revision=max(record.revision, other.revision)), lost, **fields)
         if "text" in lost and record.kind != LINK:
-            twin = other._replace(id=derived_id(other.id, other.text), revision=0, pinned=False)
+            twin = other._replace(id=_twin_id(other.id, other.text), revision=0, pinned=False)
             is_second_active = twin.status == "active"
             # An earlier merge may have made it already.
             if twin.id not in self.records:
@@ -110,6 +116,15 @@ class _Merger:
             winner.is_wanted and other.trashed is not None and not record.entry
         ):
             self.conflicts.append((merged, other))
+
+    def erase_unseen_twins(self, eraser: Rows, other: Rows) -> None:
+        """A conflict split a record in two. Whoever erased it without knowing that meant both."""
+        erased = eraser.tombstones.keys() & other.records.keys()
+        for record in other.records.values():
+            if CONFLICT_TAG in record.tags and record.id not in eraser.records:
+                for origin in erased:
+                    if record.id == _twin_id(origin, record.text):
+                        self.tombstones.setdefault(record.id, eraser.tombstones[origin])
 
     def drop_erased(self) -> None:
         """A task or link goes with what it hangs on, even if it was added where the erasure was not known."""

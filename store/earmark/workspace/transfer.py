@@ -99,3 +99,14 @@ def write_rows(workspace: "Workspace", old: Rows, new: Rows) -> None:
         connection.executemany(
             "REPLACE INTO tombstones VALUES (?, ?)", new.tombstones.items() - old.tombstones.items()
         )
+
+
+def take_back_rows(workspace: "Workspace", old: Rows, new: Rows) -> None:
+    """Undoes a `write_rows` that was committed."""
+    with workspace.writing() as connection:
+        for (table, _, _), before, after in zip(_TABLES, old, new, strict=True):
+            added = [(row_id,) for row_id in after.keys() - before.keys()]
+            connection.executemany(f"DELETE FROM {table} WHERE id = ?", added)
+        write_rows(
+            workspace, new._replace(records={i: r for i, r in new.records.items() if i in old.records}), old
+        )

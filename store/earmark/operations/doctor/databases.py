@@ -145,7 +145,7 @@ def _recover(holdings: Holdings, search: Search) -> str:
         rows = Rows._make({**salvaged, **old} for salvaged, old in zip(rows, backed_up.rows, strict=True))
         rows = rows._replace(records={**rows.records, **newer})
     _remove(path)
-    merge = apply(Merge(Holdings(holdings.sources), Snapshot(rows=rows)), search, needs_room=False)
+    merge = apply(Merge(Holdings(holdings.sources), Snapshot(rows=rows), is_own_past=True), search)
     if copy:
         backups.mark_restored(path, copy.lineage)
     source = (

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import sqlite3
 import stat
 from collections.abc import Iterator
@@ -12,13 +11,14 @@ from pathlib import Path
 
 from earmark.disk import database
 from earmark.disk.locks import lock_file_for, locked
+from earmark.disk.paths import Paths
 from earmark.disk.tracked import is_tracked
 from earmark.errors import Busy, Refused
 from earmark.notes import gitignore
 from earmark.notes.files import archive_file
 from earmark.operations.doctor.finding import Finding, Level
 from earmark.operations.exchange.holdings import Holdings
-from earmark.operations.exchange.pairing import pairing_file, repository_for
+from earmark.operations.exchange.pairing import abandoned_repositories, remove_repository
 from earmark.saved.lock import DirectoryLock
 from earmark.search.engine import Search
 from earmark.workspace import location
@@ -84,22 +84,18 @@ def check_locks(holdings: Holdings, search: Search) -> list[Finding]:
                 "note", f"{lock.directory} is held. If its holder has died, it is free within 30 seconds."
             )
         )
-    return [*findings, *_leftover_repository(holdings)] or [Finding("ok", "none is held")]
+    findings += [
+        Finding(
+            "note", f"{left} was left by a killed sync.", partial(_remove_repository, sources.paths, left)
+        )
+        for left in abandoned_repositories(sources.paths)
+    ]
+    return findings or [Finding("ok", "none is held")]
 
 
-def _leftover_repository(holdings: Holdings) -> Iterator[Finding]:
-    """A killed sync leaves its copy of the remote, which a purge does not reach."""
-    sources = holdings.sources
-    pairing = pairing_file(sources.paths, sources.project)
-    repository = repository_for(pairing)
-
-    def remove() -> str:
-        with locked(sources.paths, pairing):
-            shutil.rmtree(repository, ignore_errors=True)
-        return f"Removed {repository}."
-
-    if repository.exists():
-        yield Finding("note", f"{repository} belongs to a sync that is running or was killed.", remove)
+def _remove_repository(paths: Paths, repository: Path) -> str:
+    remove_repository(paths, repository)
+    return f"Removed {repository}."
 
 
 def _held(path: Path) -> Finding:

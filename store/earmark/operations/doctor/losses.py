@@ -33,7 +33,7 @@ Lost = Sequence[tuple[Copy, Snapshot]]
 def check_losses(holdings: Holdings, search: Search) -> list[Finding]:
     root, findings = holdings.sources.project.root, []
     for lost in _generations(holdings):
-        if Merge(holdings, _together(lost)).report.here.any:
+        if Merge(holdings, _together(lost), is_own_past=True).report.here.any:
             names = " and ".join(
                 f"{root / copy.original} (backup of {clock.to_local(copy.time)})" for copy, _ in lost
             )
@@ -115,7 +115,7 @@ def _restore(holdings: Holdings, search: Search, lost: Lost) -> str:
     """What was written since stays. The lost notes' ids come back, since links and other machines know those."""
     sources = holdings.sources
     forget_bases(sources.paths)
-    merge = apply(Merge(Holdings(sources), _together(lost), adopts_ids=True), search, needs_room=False)
+    merge = apply(Merge(Holdings(sources), _together(lost), is_own_past=True), search)
     present = set(_lineages(Holdings(sources)).values())
     for copy, _ in lost:
         if copy.lineage not in present and not merge.report.left_out:

@@ -1,8 +1,9 @@
-"""Writing a merge to all three stores. If any write fails, the others are undone."""
+"""Writing merges to all three stores. If any write fails, the others are undone."""
 
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from earmark.disk import files
 from earmark.disk.backups import BEFORE_MERGE, Backups, lineage_of
@@ -10,55 +11,84 @@ from earmark.errors import Busy, EarmarkError
 from earmark.notes.gitignore import keep_out_of_git
 from earmark.notes.writer import Draft, Writer
 from earmark.operations import erasure
+from earmark.operations.aftercare import ensure_backups, finish_erasure
 from earmark.operations.exchange.merge import Merge
 from earmark.operations.exchange.notes import MergedFile
+from earmark.saved.lines import Line
 from earmark.search.engine import Search
 from earmark.sources import Sources
-from earmark.workspace.transfer import write_rows
+from earmark.workspace.transfer import take_back_rows, write_rows
 
 # Each erased text costs a search of the backups and the transcripts. Past this many, a project was cleared.
 _MAX_TEXTS_SOUGHT = 200
 
 
-def apply(planned: Merge, search: Search, *, needs_room: bool) -> Merge:
+def apply(planned: Merge, search: Search) -> Merge:
+    return apply_together([planned], search, needs_room=False)[0]
+
+
+def apply_together(plans: Sequence[Merge], search: Search, *, needs_room: bool) -> list[Merge]:
     """Merges again with every lock held, writes that, and returns it."""
-    if not planned.report.here.any:
-        return planned
-    sources, erased_texts = planned.holdings.sources, planned.erased_texts
-    _erase_copies(sources, search, erased_texts)
+    due = {plan: plan.erased_texts for plan in plans if plan.report.here.any}
+    for plan, erased_texts in due.items():
+        _erase_copies(plan.holdings.sources, search, erased_texts)
     with ExitStack() as locks, ExitStack() as undo:
         # The order in which every other writer takes them.
-        changes_saved = planned.lines != planned.old_lines
-        write_lines = locks.enter_context(sources.saved.editing())[1] if changes_saved else None
-        notes_paths = sorted({file.after.page.notes_path for file in planned.files.values()})
-        writers = {path: Writer(sources.paths, path, None) for path in notes_paths}
-        for writer in writers.values():
-            locks.enter_context(writer.lock())
-        with ExitStack() as transaction:
-            if changes_rows := planned.rows != planned.old_rows:
-                transaction.enter_context(sources.workspace.writing())
-            merge = planned.merged_again()
-            if (
-                (merge.lines != merge.old_lines and not changes_saved)
-                or (merge.rows != merge.old_rows and not changes_rows)
-                or (merge.without_room and needs_room)
-                or any(file.after.page.notes_path not in writers for file in merge.files.values())
-            ):
-                raise Busy(
-                    "This project's memory was changed during the merge. Nothing was merged; try again."
-                )
-            if changes_rows:
-                write_rows(sources.workspace, merge.old_rows, merge.rows)
-            # An archive first, so that a crash leaves a session in both files rather than in neither.
-            for file in reversed(merge.files.values()):
-                if file.is_changed:
-                    _write_notes(merge, file, writers[file.after.page.notes_path], undo)
-            _fill_trash(merge, undo)
-            if write_lines:
-                undo.callback(_quietly, write_lines, merge.old_lines)
-                write_lines(merge.lines)
+        saving = next((plan.holdings.sources.saved for plan in due if plan.lines != plan.old_lines), None)
+        write_lines = locks.enter_context(saving.editing())[1] if saving else None
+        writers = {
+            file.after.page.notes_path: Writer(plan.holdings.sources.paths, file.after.page.notes_path, None)
+            for plan in due
+            for file in plan.files.values()
+        }
+        for path in sorted(writers):
+            locks.enter_context(writers[path].lock())
+        with ExitStack() as transactions:
+            merges = {
+                plan: _write(plan, writers, write_lines, transactions, undo, needs_room) for plan in due
+            }
         undo.pop_all()
-    _finish(merge, search, erased_texts)
+    for plan, merge in merges.items():
+        _finish(merge, search, due[plan])
+    return [merges.get(plan, plan) for plan in plans]
+
+
+def _write(
+    planned: Merge,
+    writers: Mapping[Path, Writer],
+    write_lines: Callable[[Sequence[Line]], None] | None,
+    transactions: ExitStack,
+    undo: ExitStack,
+    needs_room: bool,
+) -> Merge:
+    workspace = planned.holdings.sources.workspace
+
+    def after_commit(failure: object, *_: object) -> None:
+        """Another project's commit may yet fail."""
+        if failure is None:
+            undo.callback(_quietly, take_back_rows, workspace, merge.old_rows, merge.rows)
+
+    if changes_rows := planned.rows != planned.old_rows:
+        transactions.push(after_commit)
+        transactions.enter_context(workspace.writing())
+    merge = planned.merged_again()
+    if (
+        (merge.lines != merge.old_lines and not write_lines)
+        or (merge.rows != merge.old_rows and not changes_rows)
+        or (merge.without_room and needs_room)
+        or any(file.after.page.notes_path not in writers for file in merge.files.values())
+    ):
+        raise Busy("This project's memory was changed during the merge. Nothing was merged; try again.")
+    if changes_rows:
+        write_rows(workspace, merge.old_rows, merge.rows)
+    # An archive first, so that a crash leaves a session in both files rather than in neither.
+    for file in reversed(merge.files.values()):
+        if file.is_changed:
+            _write_notes(merge, file, writers[file.after.page.notes_path], undo)
+    _fill_trash(merge, undo)
+    if write_lines and merge.lines != merge.old_lines:
+        undo.callback(_quietly, write_lines, merge.old_lines)
+        write_lines(merge.lines)
     return merge
 
 
@@ -66,6 +96,7 @@ def _erase_copies(sources: Sources, search: Search, texts: list[str]) -> None:
     """As in a purge, copies go before the original, so that a merge that was cut short can be repeated."""
     if not texts:
         return
+    ensure_backups(sources)
     backups, lines = sources.workspace.file.backups, erasure.distinctive_lines(texts[:_MAX_TEXTS_SOUGHT])
     if len(texts) > _MAX_TEXTS_SOUGHT:
         backups.erase_copies_of(sources.workspace.path)
@@ -129,7 +160,7 @@ def _finish(merge: Merge, search: Search, erased_texts: list[str]) -> None:
             item.message_id for item in erased if item.message_id and item.message_id not in saved_again
         ]
         search.scrub(erased_texts[:_MAX_TEXTS_SOUGHT], message_ids)
-        sources.personal.scrub()
+        finish_erasure(sources)
 
 
 def _quietly(step: Callable[..., object], *arguments: object) -> None:

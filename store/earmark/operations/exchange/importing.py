@@ -12,9 +12,9 @@ from typing import BinaryIO
 from earmark.disk import files
 from earmark.disk.locks import locked
 from earmark.disk.salvage import is_database
-from earmark.errors import Busy, EarmarkError, Refused, StoreError, explain
+from earmark.errors import Busy, EarmarkError, Refused, explain
 from earmark.operations.exchange import jsonl
-from earmark.operations.exchange.applying import apply
+from earmark.operations.exchange.applying import apply_together
 from earmark.operations.exchange.holdings import Holdings
 from earmark.operations.exchange.merge import Merge
 from earmark.operations.exchange.report import Report
@@ -72,27 +72,20 @@ class Import:
         report.left_out += self._left_out
         plans = [_plan(self._sources, snapshot) for snapshot in self._snapshots]
         self._refuse_overflow(plans)
-        if dry_run or not any(plan.report.here.any for plan in plans):
-            for plan in plans:
-                report.add(plan.report)
-            return report
+        if not dry_run and any(plan.report.here.any for plan in plans):
+            plans = self._apply(plans)
+        for plan in plans:
+            report.add(plan.report)
+        return report
+
+    def _apply(self, plans: list[Merge]) -> list[Merge]:
         pending = self._sources.paths.pending_import
         with locked(self._sources.paths, pending):
             files.replace_file(pending, b"".join(jsonl.write_export("all", self._snapshots)))
             try:
-                for number, plan in enumerate(plans):
-                    current = plan.merged_again() if number else plan
-                    report.add(apply(current, self._search, needs_room=True).report)
-            except Exception as error:
-                if report.here.any:
-                    cause = explain(error)
-                    raise StoreError(
-                        f"{cause} Some projects are merged; the next command tries the rest."
-                    ) from error
+                return apply_together(plans, self._search, needs_room=True)
+            finally:
                 pending.unlink()
-                raise
-            pending.unlink()
-        return report
 
     def _placed(self, snapshot: Snapshot) -> Snapshot:
         """A project goes to its own folder, else to the one known project of that name."""
@@ -135,8 +128,8 @@ def finish_interrupted(sources: Sources, search: Search) -> list[str]:
         open(pending, "rb") as file,
     ):
         try:
-            for snapshot in jsonl.read_export(file, str(pending)).snapshots:
-                apply(_plan(sources, snapshot), search, needs_room=False)
+            snapshots = jsonl.read_export(file, str(pending)).snapshots
+            apply_together([_plan(sources, snapshot) for snapshot in snapshots], search, needs_room=False)
         except (EarmarkError, OSError) as error:
             pending.unlink()
             return [

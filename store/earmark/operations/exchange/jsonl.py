@@ -15,6 +15,7 @@ from earmark.notes.snippets import Snippet
 from earmark.operations.exchange.snapshot import NotesFile, Portable, Snapshot, placed
 from earmark.saved.lines import BadLine, encode
 from earmark.text.clean import encodable, preview
+from earmark.workspace.checks import MAX_TEXT
 from earmark.workspace.model import LINK, Event, Record
 from earmark.workspace.rows import to_json
 from earmark.workspace.transfer import Rows
@@ -206,7 +207,7 @@ class _Reader:
                 "this is not how an export begins. Give the JSON lines that `earmark export` wrote"
             )
         version, scope = header.get("version"), header.get("scope")
-        if type(version) not in (int, float) or not version >= 1:
+        if not isinstance(version, int | float) or isinstance(version, bool) or not version >= 1:
             raise _Invalid(f'its "version" must be the number {VERSION}')
         if version != VERSION:
             shown = preview(str(version), 20)
@@ -302,6 +303,8 @@ def _record(line: Mapping[str, Any]) -> Record:
         raise _Invalid('its "tags" and "files" must hold text')
     if any(path.startswith("/") or ".." in path.split("/") or "\0" in path for path in record.files):
         raise _Invalid('its "files" must be paths inside the project')
+    if len(record.text) > MAX_TEXT and not record.entry and record.kind not in ("handoff", "decision"):
+        raise _Invalid(f'its "text" is longer than {MAX_TEXT:,} characters')
     if record.kind == LINK and not (record.source and record.target and record.relation):
         raise _Invalid('a link needs a "source", a "target" and a "relation"')
     if record.kind == "task" and (record.plan is None or record.position is None):

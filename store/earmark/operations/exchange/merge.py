@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from earmark import clock
 from earmark.errors import StoreError
 from earmark.item import SHORT_ID_LENGTH
 from earmark.notes.page import Page
@@ -16,7 +17,7 @@ from earmark.saved.lines import Line, parse_line
 from earmark.saved.merge import merge_lines
 from earmark.text.clean import counted
 from earmark.workspace.merge import CONFLICT_TAG, merge_rows
-from earmark.workspace.model import Record
+from earmark.workspace.model import LINK, Record
 from earmark.workspace.transfer import Rows, rows_of
 
 _CHANGE_STAYS = "The changed version stays."
@@ -26,16 +27,18 @@ class Merge:
     """With a `base` it is an exchange, in which what one side deleted goes from the other too.
 
     Notes that were begun separately take one side's `created`, and with it that side's ids.
+    A snapshot that `is_own_past` is a backup, whose erasures and removals were carried out here long ago.
     """
 
     def __init__(
-        self, holdings: Holdings, theirs: Snapshot, *, base: Base | None = None, adopts_ids: bool = False
+        self, holdings: Holdings, theirs: Snapshot, *, base: Base | None = None, is_own_past: bool = False
     ) -> None:
         self.holdings = holdings
         self.theirs = theirs
         self._sources = holdings.sources
         self._base = base
-        self._adopts_ids = adopts_ids
+        self._is_own_past = is_own_past
+        self._adopts_ids = is_own_past or base is not None
         self.report = Report()
         # What the other side lacks, and what it should hold once it has that.
         self.there = Changes()
@@ -55,12 +58,14 @@ class Merge:
         is_needed = base is not None or any(theirs.rows) or theirs.notes
         self.old_rows = self.rows = rows_of(self._sources.workspace) if is_needed else Rows()
         self.files: dict[NotesFile, MergedFile] = {}
-        histories = History(self.old_rows), History(theirs.rows)
+        histories = [History(rows, erases=not is_own_past) for rows in (self.old_rows, theirs.rows)]
         self._merge_notes(*histories)
         self._merge_rows(*(history.with_new_ids() for history in histories))
+        if base is None and not is_own_past:
+            self._mention_erased()
 
     def merged_again(self) -> "Merge":
-        return Merge(self.holdings, self.theirs, base=self._base, adopts_ids=self._adopts_ids)
+        return Merge(self.holdings, self.theirs, base=self._base, is_own_past=self._is_own_past)
 
     @property
     def erased_texts(self) -> list[str]:
@@ -94,7 +99,10 @@ class Merge:
         root = str(self.holdings.top)
         trash = {found.item.id: found.line for found in personal.unsaved()}
         known_erased = frozenset(personal.hidden("erased-saved"))
-        erased = known_erased | theirs.erased_saved
+        incoming = {id_: placed(message, root) for id_, message in theirs.saved.items()}
+        erased = (
+            known_erased | theirs.erased_saved | _saved_before_erasure(incoming, personal.hidden("erased"))
+        )
         ours = self.holdings.own_saved(contents.lines)
         shared = self._base.saved if self._base else None
         # A file that is missing, or has others and no trace of several shared ones, was lost rather than emptied.
@@ -103,7 +111,7 @@ class Merge:
             shared = None
         merged = merge_lines(
             contents.lines,
-            {id_: placed(message, root) for id_, message in theirs.saved.items()},
+            incoming,
             deleted_there=shared.difference(theirs.saved) if shared else (),
             deleted_here=trash if shared is None else shared,
             erased=erased,
@@ -185,7 +193,7 @@ class Merge:
     def _notes_paths(self) -> Iterator[tuple[str, Path]]:
         holdings = self.holdings
         folders = {name.folder for name in self.theirs.notes}
-        if self._base is not None or self.theirs.rows.tombstones:
+        if self._base is not None or (self.theirs.rows.tombstones and not self._is_own_past):
             for path in holdings.notes_paths:
                 if not holdings.is_of_worktree(path):
                     folders.add(holdings.folder_of(path))
@@ -201,6 +209,16 @@ class Merge:
                     f"The notes of {holdings.top / folder}: notes are off there, or it is no part of this project."
                 )
 
+    def _mention_erased(self) -> None:
+        count = len(self.theirs.saved.keys() & self.outgoing.erased_saved) + sum(
+            record.id in self.old_rows.tombstones and record.kind != LINK
+            for record in self.theirs.rows.records.values()
+        )
+        if count:
+            self.report.left_out.append(
+                f"{counted(count, 'erased item')}. What was erased here stays erased."
+            )
+
     def _merge_rows(self, ours: Rows, theirs: Rows) -> None:
         if not self._sources.workspace.enabled:
             if any(theirs):
@@ -213,6 +231,16 @@ class Merge:
         self.there.compare("records", _visible(self.theirs.rows), _visible(self.rows))
         self.report.conflicts += [_conflict(*pair) for pair in conflicts]
         self.report.marked_elsewhere = len((_marked(theirs) & _marked(self.rows)) - _marked(ours))
+
+
+def _saved_before_erasure(lines: Mapping[str, Line], erased_messages: Mapping[str, int]) -> set[str]:
+    """Another machine's save of a message has an id of its own, which no tombstone here names."""
+    return {
+        id_
+        for id_, line in lines.items()
+        if (erased_at := erased_messages.get(line.item.message_id or "")) is not None
+        and (clock.parse(line.item.details["saved_at"]) or 0) <= erased_at
+    }
 
 
 def _marked(rows: Rows) -> set[str]:

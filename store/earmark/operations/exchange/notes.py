@@ -1,15 +1,18 @@
 """Merging the notes of one folder, with what the two databases know of their entries."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from earmark.errors import StoreError
 from earmark.notes.document import Document
 from earmark.notes.entry import Entry
 from earmark.notes.front_matter import FrontMatter
 from earmark.notes.merge import merge_pieces
-from earmark.notes.page import Page
-from earmark.notes.pieces import Piece, digests, read_pieces
+from earmark.notes.page import MAX_ARCHIVE_BYTES, MAX_BYTES, Page
+from earmark.notes.pieces import TOP, Piece, digests, read_pieces
+from earmark.operations.erasure import ERASED
 from earmark.operations.exchange.snapshot import NotesBase
 from earmark.workspace.model import Event, Record
 from earmark.workspace.transfer import Rows
@@ -18,8 +21,9 @@ from earmark.workspace.transfer import Rows
 class History:
     """One side's stand-ins, by the ids that their entries have or had."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: Rows, *, erases: bool) -> None:
         self.rows = rows
+        self.tombstones = rows.tombstones if erases else {}
         self._events = rows.histories()
         self.live = {r.entry: r for r in rows.records.values() if r.entry and r.trashed is None}
         self._former = {
@@ -83,6 +87,8 @@ class MergedFile(NamedTuple):
     conflicts: list[tuple[str, str]]
     # The texts of our entries that the other side erased.
     erased: list[str]
+    # It was deleted here, and nothing but its headings would come back.
+    stays_gone: bool
 
     @property
     def text(self) -> str:
@@ -90,11 +96,14 @@ class MergedFile(NamedTuple):
 
     @property
     def is_changed(self) -> bool:
-        return self.text != self.before.page.document.text
+        return not self.stays_gone and self.text != self.before.page.document.text
 
 
 def their_page(path: Path, is_archive: bool, text: str) -> Page:
-    return Page(path, is_archive=is_archive, content=text.encode())
+    content, limit = text.encode(), MAX_ARCHIVE_BYTES if is_archive else MAX_BYTES
+    if len(content) > limit:
+        raise StoreError(f"{path} would pass its limit of {limit:,} bytes. Move part of it to another file.")
+    return Page(path, is_archive=is_archive, content=content)
 
 
 def merge_file(
@@ -111,12 +120,14 @@ def merge_file(
         remaining.append(dict(copy.pieces))
         for piece, entry in _entry_pieces(copy):
             ids = copy.page.id_of(entry), other.notes.page.id_of(entry)
-            if _is_erased(ids, side.history, other.history):
+            if _is_erased(entry, ids, side.history, other):
                 del remaining[-1][piece.key]
                 known.pop(piece.key, None)
                 erased += [entry.text] if side is ours else []
-            elif _is_outdated(entry, ids, side.history, other) or (
-                not is_archive and _is_archived(entry, other)
+            elif (
+                _is_outdated(entry, ids, side.history, other)
+                or _is_blanked(entry, other.entry(ids[1]))
+                or (not is_archive and _is_archived(entry, other))
             ):
                 known.setdefault(piece.key, piece.digest)
     merged = merge_pieces(remaining[0], remaining[1], known)
@@ -134,18 +145,35 @@ def merge_file(
         )
         side.history.new_ids |= {old: new for old, new in ids_then_and_now if old != new}
     is_news = digests(after.pieces) != digests(yours.pieces) or list(after.pieces) != list(yours.pieces)
-    return MergedFile(mine, yours, after, is_news, merged.conflicts, list(dict.fromkeys(erased)))
+    is_bare = not any(p.entry or (p.shape != "heading" and p.parent != TOP) for p in merged.pieces)
+    stays_gone = mine.page.is_blank and is_bare and bool(ours.history.tombstones)
+    return MergedFile(mine, yours, after, is_news, merged.conflicts, list(dict.fromkeys(erased)), stays_gone)
 
 
 def _entry_pieces(copy: Copy) -> Iterator[tuple[Piece, Entry]]:
     return ((piece, piece.entry) for piece in copy.pieces.values() if piece.entry)
 
 
-def _is_erased(ids: tuple[str, str], own: History, other: History) -> bool:
-    """An entry that was written again after its erasure has a new stand-in, or a side that knew."""
-    stand_in = own.live.get(ids[0])
+def _is_erased(entry: Entry, ids: tuple[str, str], own: History, other: Side) -> bool:
+    """An entry that was written again after its erasure has a new stand-in, a side that knew, or both sides."""
+    stand_in, tombstones = own.live.get(ids[0]), other.history.tombstones
     marks = [stand_in.id] if stand_in else ids
-    return any(mark in other.rows.tombstones and mark not in own.rows.tombstones for mark in marks)
+    if not any(mark in tombstones and mark not in own.tombstones for mark in marks):
+        return False
+    present = other.entry(ids[1])
+    return present is None or present.text != entry.text
+
+
+def _is_blanked(entry: Entry, other: Entry | None) -> bool:
+    """Whether the other side has this session's block with erased text cut out."""
+    if entry.kind != "session" or other is None or other.text.count(ERASED) <= entry.text.count(ERASED):
+        return False
+    lines = other.text.splitlines()
+    blanked = [".*".join(map(re.escape, line.split(ERASED))) for line in lines if ERASED in line]
+    return all(
+        line in lines or any(re.fullmatch(pattern, line) for pattern in blanked)
+        for line in entry.text.splitlines()
+    )
 
 
 def _is_outdated(entry: Entry, ids: tuple[str, str], own: History, other: Side) -> bool:

@@ -2,14 +2,16 @@
 
 import contextlib
 import json
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from earmark.disk import files
+from earmark.disk.locks import locked
 from earmark.disk.paths import Paths
 from earmark.disk.project import Project
-from earmark.errors import StoreError
+from earmark.errors import Busy, StoreError
 from earmark.item import derived_id
 from earmark.operations.exchange.snapshot import Base, NotesBase, NotesFile
 
@@ -33,6 +35,21 @@ def pairing_file(paths: Paths, project: Project) -> Path:
 def repository_for(path: Path) -> Path:
     """Where the throwaway repository lies while a sync holds the pairing file's lock."""
     return path.with_suffix(".git")
+
+
+def abandoned_repositories(paths: Paths) -> list[Path]:
+    """The copies of remotes that killed syncs left, of any project."""
+    found = []
+    for repository in sorted((paths.data / _FOLDER).glob("*.git")):
+        with contextlib.suppress(Busy), locked(paths, repository.with_suffix(".json"), wait=0):
+            found.append(repository)
+    return found
+
+
+def remove_repository(paths: Paths, repository: Path) -> None:
+    """Unless a sync has begun to use it, which then removes it itself."""
+    with contextlib.suppress(Busy), locked(paths, repository.with_suffix(".json"), wait=0):
+        shutil.rmtree(repository, ignore_errors=True)
 
 
 def read_pairing(path: Path) -> Pairing | None:

@@ -110,11 +110,9 @@ class Sync:
         theirs, rounds = self._read(remote, head) if head else (Snapshot(), [])
         known = read_pairing(self._pairing_file)
         bases = [base for token, base in known.bases.items() if token in rounds] if known else []
-        merge = Merge(
-            Holdings(self._sources), theirs, base=bases[-1] if bases else Base(None), adopts_ids=True
-        )
+        merge = Merge(Holdings(self._sources), theirs, base=bases[-1] if bases else Base(None))
         if not dry_run:
-            merge = apply(merge, self._search, needs_room=False)
+            merge = apply(merge, self._search)
         self.received.add(merge.report)
         has_news, new_round = merge.outgoing != theirs, random_id()
         if not dry_run:

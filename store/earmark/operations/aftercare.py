@@ -1,0 +1,36 @@
+"""What an erasure has to do about backups, syncs and imports.
+
+Every command on records loads this module, so it imports the rest only when there is an erasure.
+"""
+
+import contextlib
+import sqlite3
+
+from earmark.disk.files import remove_leftovers
+from earmark.errors import EarmarkError
+from earmark.sources import Sources
+
+
+def ensure_backups(sources: Sources) -> None:
+    """Call it before an erasure: a first copy claims those that were made under a former path."""
+    from earmark.notes.safekeeping import back_up_notes
+    from earmark.operations.exchange.holdings import Holdings
+    from earmark.workspace.transfer import birthmark
+
+    holdings, workspace = Holdings(sources), sources.workspace
+    for path in holdings.notes_paths:
+        back_up_notes(sources.paths, path)
+    with contextlib.suppress(EarmarkError, OSError, sqlite3.Error), workspace.reading() as connection:
+        if connection and holdings.backups.latest(workspace.path) is None:
+            holdings.backups.keep_database(workspace.path, connection, birthmark(connection))
+
+
+def finish_erasure(sources: Sources) -> None:
+    """Removes what killed processes left, and replaces the backups that went for holding similar words."""
+    from earmark.operations.exchange.pairing import abandoned_repositories, remove_repository
+
+    for repository in abandoned_repositories(sources.paths):
+        remove_repository(sources.paths, repository)
+    remove_leftovers(sources.paths.pending_import)
+    sources.personal.scrub()
+    ensure_backups(sources)
