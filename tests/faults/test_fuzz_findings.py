@@ -5,6 +5,12 @@ import pytest
 from support.fuzzing import TARGETS
 
 FINDINGS = {
+    "notes": [
+        # Empty front matter.
+        "---\n---\n# 🪡 pi.md — Project Memory\n".encode(),
+        # A new TODO lands amid stray prose, which must keep every word.
+        b"## Tasks & TODO Checklist\n### Pending\n- anywhere\n\n~~~sh\nmake site\n\n\n",
+    ],
     "query": [
         # An argument that is not UTF-8 crashed the question search.
         b"f\xe4er",

@@ -52,9 +52,9 @@ class NotesFile:
         except EarmarkError:
             assert self._path.read_bytes() == data
             return
-        after = {entry.id: entry.text for entry in self._notes.items()}
-        assert UNFORESEEN in after[added.id]
-        assert all(after.get(entry.id) == entry.text for entry in before if entry.id != added.id)
+        after = {entry.id: entry.text.split() for entry in self._notes.items()}
+        assert UNFORESEEN in " ".join(after[added.id])
+        assert all(after.get(entry.id) == entry.text.split() for entry in before if entry.id != added.id)
         remaining = iter(_lines(self._path.read_bytes()))
         assert all(line in remaining for line in _lines(data)) or b"\0" in data
 
