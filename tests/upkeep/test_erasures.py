@@ -44,6 +44,19 @@ def test_erased_notes_go_from_every_machine_with_what_was_written_by_hand(laptop
         assert machine.texts() == ["Typed in an editor"]
 
 
+def test_notes_without_front_matter_share_their_ids_and_so_their_erasures(laptop, desktop, converge):
+    laptop.notes.write_bytes(
+        "\ufeff## ✅ Tasks & TODO Checklist\r\n- [ ] Hide the key\r\n- [ ] Prune\r\n".encode()
+    )
+    laptop.change("pin", "Prune", True)
+    converge(laptop, desktop)
+    assert desktop.item("Prune").pinned and laptop.notes.read_bytes().startswith("\ufeff---\r\n".encode())
+
+    laptop.change("purge", "Hide the key")
+    converge(laptop, desktop)
+    assert world.files_holding("Hide the key", laptop.home, desktop.home) == []
+
+
 def test_an_erasure_reaches_the_copy_that_a_conflict_made_meanwhile(laptop, desktop, remote, converge):
     laptop.add("fact", "The gate code is on the shed.")
     converge(laptop, desktop)

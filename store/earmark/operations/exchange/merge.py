@@ -165,9 +165,12 @@ class Merge:
             notes, archive = (self._their_copy(path, name) for name in names)
             theirs = Side(notes, archive, their_history)
             first, second = (theirs, ours) if self._adopts_ids else (ours, theirs)
+            # Without `created`, ids go by the file's path, which is another on each machine.
+            today = "" if self._base is None else clock.to_iso(clock.now())
+            created = first.created or second.created or today
             for name in names:
                 base = self._base.notes.get(name) if self._base else None
-                file = merge_file(ours, theirs, name.is_archive, base, first.created or second.created)
+                file = merge_file(ours, theirs, name.is_archive, base, created)
                 if not file.after.page.is_blank:
                     self._note_file(name, file)
                     outgoing |= {name: file.text} if file.is_news else {}

@@ -10,7 +10,7 @@ from earmark.notes.document import Document
 from earmark.notes.entry import Entry
 from earmark.notes.front_matter import FrontMatter
 from earmark.notes.merge import merge_pieces
-from earmark.notes.page import MAX_ARCHIVE_BYTES, MAX_BYTES, Page
+from earmark.notes.page import FORMAT_VERSION, MAX_ARCHIVE_BYTES, MAX_BYTES, Page
 from earmark.notes.pieces import TOP, Piece, digests, read_pieces
 from earmark.operations.erasure import ERASED
 from earmark.operations.exchange.snapshot import NotesBase
@@ -136,6 +136,8 @@ def merge_file(
     if not merged.equal(start.pieces):
         merged.write_to(document)
     if created:
+        if document.front_matter is None and not start.page.is_blank:
+            document.splice(0, 0, ["---", f"punched-version: {FORMAT_VERSION}", "---", ""])
         FrontMatter(document).set("created", created)
     is_same = document.text == mine.page.document.text
     after = mine if is_same else Copy(their_page(mine.page.notes_path, is_archive, document.text))
