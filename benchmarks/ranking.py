@@ -8,10 +8,12 @@ from statistics import mean
 
 from benchmarks.harness import prose
 from benchmarks.harness.bench import Bench
+from benchmarks.harness.home import Home
 from benchmarks.harness.queries import KINDS, queries
 from benchmarks.harness.sessions import SessionFile
 from benchmarks.harness.table import Row
 from earmark import clock
+from earmark.item import derived_id
 from earmark.search.query import Query
 
 _RANKS_COUNTED = 50
@@ -58,21 +60,33 @@ def _mean_reciprocal_ranks(
         for turn, text in enumerate(texts[first : first + _MESSAGES_PER_SESSION]):
             session.say("assistant" if turn % 2 else "user", text)
         session.write()
-    lines = home.path / "texts.txt"
-    lines.write_text("".join(f"{text}\n" for text in texts), "utf-8")
-    fzf = bench.peers.fzf
     found = {}
-    with home.memory() as memory, ThreadPoolExecutor(2) as pool:
+    with home.memory() as memory:
         for kind in KINDS:
-            typed, targets = zip(*islice(queries(kind, texts, chance), count), strict=True)
-            wanted = [texts[target] for target in targets]
-            theirs = pool.map(lambda text: home.run(fzf, "--filter", text, stdin=lines).split("\n"), typed)
-            ours = [[item.text for item in memory.search.find(Query(text)).items] for text in typed]
-            found[kind] = (
-                mean(map(_reciprocal_rank, wanted, ours)),
-                mean(map(_reciprocal_rank, wanted, theirs)),
-            )
+            cases = [(typed, texts[target]) for typed, target in islice(queries(kind, texts, chance), count)]
+            results = ([item.text for item in memory.search.find(Query(typed)).items] for typed, _ in cases)
+            ours = mean(map(_reciprocal_rank, (wanted for _, wanted in cases), results))
+            found[kind] = ours, _of_fzf(bench, home, texts, cases)
     return found
+
+
+def _of_fzf(bench: Bench, home: Home, texts: list[str], cases: list[tuple[str, str]]) -> float:
+    """It takes minutes, and is the same for the same program, texts and queries, so it is kept."""
+    fzf, lines = bench.peers.fzf, home.path / "texts.txt"
+    kept = bench.cache / "fzf-ranks" / derived_id(home.run(fzf, "--version"), texts, cases, _RANKS_COUNTED)
+
+    def rank(typed: str, wanted: str) -> float:
+        return _reciprocal_rank(
+            wanted, home.run(fzf, "--filter", typed, stdin=lines).split("\n", _RANKS_COUNTED)
+        )
+
+    if not kept.exists():
+        lines.write_text("".join(f"{text}\n" for text in texts), "utf-8")
+        with ThreadPoolExecutor(2) as pool:
+            result = mean(pool.map(rank, *zip(*cases, strict=True)))
+        kept.parent.mkdir(exist_ok=True)
+        kept.write_text(str(result))
+    return float(kept.read_text())
 
 
 def _reciprocal_rank(wanted: str, results: list[str]) -> float:
