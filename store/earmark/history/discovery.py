@@ -52,7 +52,7 @@ def _list(folder: str, suffixes: tuple[str, ...]) -> tuple[list[Transcript], lis
         for entry in opened.enter_context(os.scandir(descriptor)):
             name = entry.name
             try:
-                if not name.lower().endswith(suffixes):
+                if not (name.endswith(suffixes) or name.lower().endswith(suffixes)):
                     if entry.is_dir():
                         folders.append(start + name)
                 elif S_ISREG((info := entry.stat()).st_mode):

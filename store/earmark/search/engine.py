@@ -273,12 +273,13 @@ class Search:
         """
         if not self._background or self._library.history.problem:
             return self._reach(query, parsed)
-        last, basis = self._typing, (query._replace(text=""), parsed[2:5], self._sources.session)
-        if last and last[0] == (basis, self._library.version()) and last[1].query.text != query.text:
+        last, filters = self._typing, (parsed.filters, parsed.since, parsed.before)
+        basis = (query._replace(text=""), filters, self._sources.session, self._library.version())
+        if last and last[0] == basis and last[1].query.text != query.text:
             reach = last[1]._replace(query=last[1].query._replace(text=query.text))
         else:
             reach = self._reach(query, parsed)
-        self._typing = (basis, self._library.version()), reach
+        self._typing = basis, reach
         return reach
 
     def _reach(self, query: Query, parsed: Parsed) -> Reach:

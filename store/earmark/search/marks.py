@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from earmark.search.words import FOLDED
+from earmark.search.words import FOLDED, MAX_INDEXED_CHARACTERS
 from earmark.text.clean import one_line
 
 MAX_SPANS = 2000
@@ -45,7 +45,7 @@ def _folded_with_origins(text: str) -> tuple[str, list[int]]:
 
 def excerpt(text: str, marks: Sequence[str], length: int) -> str:
     """One clean line of at most `length` characters, from the passage that shows the most marks."""
-    start = _best_start(text, match_spans(text, marks), length)
+    start = _best_start(text, match_spans(text[:MAX_INDEXED_CHARACTERS], marks), length)
     # Generous, since cleaning collapses indentation and drops escape sequences.
     end = start + 8 * length + 400
     line = ("…" if start else "") + one_line(text[start:end])

@@ -16,14 +16,12 @@ from earmark.errors import Cancelled, StoreError
 from earmark.item import Item
 from earmark.search import vocabulary
 from earmark.search.selection import CLASSES, TIME_BITS, TIME_MASK, Selection, ideal_place
-from earmark.search.words import compounds, fold, words
+from earmark.search.words import MAX_INDEXED_CHARACTERS, compounds, fold, words
 from earmark.text.clean import encodable
 
 APPLICATION_ID = 0x45524D49
 # Part of each file's name. Raise it when the schema, the words or the places change.
 FORMAT = 4
-# A longer text is kept and quoted whole, but only found by its beginning.
-MAX_INDEXED_CHARACTERS = 1_000_000
 _OPENING_ATTEMPTS = 4
 _PAGES_PER_MERGE = 250
 

@@ -4,6 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+# A longer text is kept and quoted whole, but only found by its beginning.
+MAX_INDEXED_CHARACTERS = 1_000_000
+
 _NON_ASCII = "[^\x00-\x7f]+"
 # Scripts written without spaces. Each character is a word, and a query of several is a phrase.
 _UNSPACED = (
