@@ -1,0 +1,1 @@
+"""What spans the sources: saving, quoting, forgetting, exporting and syncing."""
