@@ -181,7 +181,8 @@ def test_decisions_and_progress_are_logged_linked_traced_and_deleted(memory, too
     assert memory.records.events()[0].event.author == "model"
 
 
-def test_a_handoff_is_saved_fetched_and_found(tool, project):
+def test_a_handoff_is_saved_fetched_and_found(tool, memory, project):
+    memory.settings.set("history.modelSearch", True)
     assert tool("get", what="handoff").structured == {"item": None}
     conversation(project, "Rewrite the importer for CSV", "Half of it is done.")
     tool("log", kind="handoff", text="Quoting is still broken")

@@ -46,8 +46,9 @@ class Handoffs:
         """Of the live session, else of this directory's newest conversation. A new note replaces the old."""
         note = "" if is_blank(note) else checked_text(note, "The note", MAX_NOTE)
         self._sources.workspace.file.refuse_if_off()
-        session = self._live() or self._newest() or _Session(Conversation(_SHELL, _SHELL, None))
-        handoff = self._store(session, note, author or self._sources.author)
+        author = author or self._sources.author
+        session = self._live() or self._newest(author) or _Session(Conversation(_SHELL, _SHELL, None))
+        handoff = self._store(session, note, author)
         if handoff is None:
             raise NotFound("There is nothing to hand off yet. Add a note, or do some work first.")
         return handoff
@@ -94,7 +95,10 @@ class Handoffs:
             return self._read(conversation, live.agent, live.file)
         return _Session(conversation, live.messages or (), touched_files(live.file) if live.file else ())
 
-    def _newest(self) -> _Session | None:
+    def _newest(self, author: str) -> _Session | None:
+        # The newest conversation need not be the model's own, and a handoff would let it read that one.
+        if author == "model" and not self._sources.settings["history.modelSearch"]:
+            return None
         for found in self._search.conversations(Query(limit=1)):
             return self._read(found.conversation, found.reader, found.key)
         return None
