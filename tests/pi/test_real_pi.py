@@ -3,10 +3,12 @@
 import json
 import os
 import signal
+import subprocess
 
 import pytest
 
 from earmark import clock
+from earmark_agent.install.pi import earmark_command
 from support.pi import RealPi
 from support.processes import earmark_processes
 from support.sessions import conversation
@@ -94,16 +96,19 @@ def test_the_original_extensions_keep_their_names(pi):
     assert "Save a message" in rpc.seen("select")[-1]["options"]
 
 
-@pytest.mark.parametrize("harm", ["removed", "crashing", "damaged"])
+@pytest.mark.parametrize("harm", ["removed", "replaced by a file", "crashing", "damaged"])
 def test_pi_answers_when_earmark_is_broken(pi, home, harm):
     if harm == "damaged":
         (pi.extension / "bridge.ts").unlink()
     else:
+        if harm == "replaced by a file":
+            (home / "gone").touch()
         crash = ["sh", "-c", "echo not json; echo ImportError >&2; exit 1"]
         pi.reconfigure(command=crash if harm == "crashing" else [str(home / "gone/python")])
     done = pi.print("Hello")
     assert done.stdout == "OK\n"
     assert done.stderr.count("earmark install pi") == 1
+    assert ("earmark is not running" in done.stderr) == (harm != "damaged")
 
 
 def test_a_stuck_or_killed_bridge_blocks_no_prompt_and_is_replaced(pi, project):
@@ -157,9 +162,20 @@ def test_thirty_sessions_some_killed_leave_no_process(pi):
                 for bridge in earmark_processes(parent=rpc.process.pid)[-1:]:
                     os.kill(bridge, signal.SIGKILL)
             rpc.request("new_session")
-        assert earmark_processes()
+        wait_until(earmark_processes)
         rpc.process.kill()
     wait_until(lambda: not earmark_processes(), lambda: f"left behind: {earmark_processes()}")
+
+
+def test_python_starts_only_for_a_session_and_unasked(pi, home):
+    """Loading it beside pi would slow pi's start."""
+    started = home / "started"
+    pi.reconfigure(command=["sh", "-c", f'echo >>"{started}"; exec "$@"', "sh", *earmark_command()])
+    subprocess.run([pi.program, "--list-models"], env=pi.environment(), check=True, capture_output=True)
+    rpc = pi.rpc()
+    rpc.wait(lambda event: event.get("method") == "setStatus")
+    rpc.quit()
+    assert started.read_text() == "\n"
 
 
 def test_the_start_reads_no_transcript(pi, project, paths):

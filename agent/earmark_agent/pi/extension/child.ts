@@ -22,44 +22,45 @@ const KEPT_STDERR = 2000;
 export class Child {
 	/** Settles with the reason, in words, once the process has gone. */
 	readonly ended: Promise<string>;
-	private readonly process: ChildProcess;
+	private process?: ChildProcess;
 
 	constructor(subcommand: string, detached: boolean, onMessage: (message: any) => void) {
-		const [program, ...options] = installation.command;
-		this.process = spawn(program, [...options, subcommand], { detached });
 		let stderr = "";
-		this.ended = new Promise((resolve) => {
-			this.process.on("error", (error) => resolve(error.message));
+		// `spawn` throws for some causes, and emits an error for others.
+		this.ended = new Promise<string>((resolve, reject) => {
+			const [program, ...options] = installation.command;
+			this.process = spawn(program, [...options, subcommand], { detached });
+			this.process.on("error", reject);
 			this.process.on("close", (code, signal) =>
 				resolve(signal ? `ended by ${signal}` : stderr.trim().split("\n").pop() || `exit status ${code}`),
 			);
-		});
+		}).catch((error) => error.message);
 		// A broken pipe means that the process has gone, which `ended` reports.
 		for (const pipe of this.pipes) pipe.on("error", () => {});
-		this.process.stderr?.on("data", (chunk) => (stderr = (stderr + chunk).slice(-KEPT_STDERR)));
-		if (this.process.stdout) readLines(this.process.stdout, onMessage);
+		this.process?.stderr?.on("data", (chunk) => (stderr = (stderr + chunk).slice(-KEPT_STDERR)));
+		if (this.process?.stdout) readLines(this.process.stdout, onMessage);
 	}
 
 	private get pipes(): any[] {
-		return this.process.stdio ?? [];
+		return this.process?.stdio ?? [];
 	}
 
 	send(message: object): void {
-		this.process.stdin?.write(`${JSON.stringify(message)}\n`);
+		this.process?.stdin?.write(`${JSON.stringify(message)}\n`);
 	}
 
 	/** Whether the process keeps pi from exiting. */
 	hold(held: boolean): void {
-		for (const handle of [this.process, ...this.pipes]) held ? handle.ref() : handle.unref();
+		for (const handle of [this.process, ...this.pipes]) held ? handle?.ref() : handle?.unref();
 	}
 
 	close(): void {
-		this.process.stdin?.end();
+		this.process?.stdin?.end();
 		this.hold(false);
 	}
 
 	kill(signal: NodeJS.Signals): void {
-		this.process.kill(signal);
+		this.process?.kill(signal);
 	}
 }
 

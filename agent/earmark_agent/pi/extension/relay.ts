@@ -10,8 +10,11 @@ import { Interface } from "./interface.ts";
 // Raise it, here and in session.py, when an older copy of these files could no longer follow.
 const PROTOCOL = 1;
 const MOST_STARTS = 4;
-// Late enough not to compete with pi's own start.
+// Late enough not to compete with pi's own start. Whatever needs a process sooner starts it then.
+const BRIDGE_DELAY_MS = 100;
 const STANDBY_DELAY_MS = 300;
+// pi tells its mode only once the session starts. A wrong guess costs a moment, and nothing else.
+const PROMPT_COMES_AT_ONCE = process.argv.some((word) => /^(-p|--print|(--mode=)?json)$/.test(word));
 const REPAIR = `Run \`earmark install pi\` again, or remove ${dirname(fileURLToPath(import.meta.url))}.`;
 
 export function relay(pi: ExtensionAPI): void {
@@ -20,6 +23,7 @@ export function relay(pi: ExtensionAPI): void {
 	const ownCommands = new Map<string, string>();
 	let ui: Interface;
 	let taken = { commands: [] as string[], tools: [] as string[] };
+	let startReason: string;
 	let toolsOffered: Promise<unknown> | undefined;
 	let section = "";
 	let promptUnanswered = false;
@@ -28,8 +32,18 @@ export function relay(pi: ExtensionAPI): void {
 
 	const newBridge = () =>
 		new Bridge((action, args) => (action === "offer" ? offer(args) : ui.act(action, args)));
-	// Python loads while pi does. If no session follows, as with `--help`, it ends together with pi.
-	let bridge = newBridge();
+	let bridge: Bridge;
+	// The prompt will wait for Python, so that loads while pi does. If no session follows, it ends with pi.
+	if (PROMPT_COMES_AT_ONCE) bridge = newBridge();
+
+	/** Tells Python of the session, once. Settles when its tools are there, or are late. */
+	function connect(): Promise<unknown> {
+		bridge ??= newBridge();
+		return (toolsOffered ??= within(
+			wait.start,
+			start(startReason, ui.ctx).catch((error) => report(error, "warning")),
+		));
+	}
 
 	function start(reason: string, ctx: ExtensionContext): Promise<unknown> {
 		starts++;
@@ -40,6 +54,7 @@ export function relay(pi: ExtensionAPI): void {
 
 	/** A process that has died is replaced, a few times. */
 	async function call(name: string, args: object, ctx: ExtensionContext): Promise<any> {
+		connect();
 		if (bridge.problem && starts < MOST_STARTS && !ended) {
 			bridge = newBridge();
 			start("reload", ctx).catch(() => {});
@@ -123,13 +138,14 @@ export function relay(pi: ExtensionAPI): void {
 		// Even without a working earmark, these must not go to the model as prompts.
 		for (const command of installation.commands)
 			if (!taken.commands.includes(command.name)) addCommand(command);
-		const hello = start(event.reason, ctx).catch((error) => report(error, "warning"));
-		toolsOffered = within(wait.start, hello);
+		startReason = event.reason;
+		if (ctx.hasUI) ui.later("bridge", BRIDGE_DELAY_MS, connect);
+		else connect();
 		if (ctx.mode === "tui") ui.later("standby", STANDBY_DELAY_MS, () => ui.screens.prepare());
 	});
 
 	// The tools should be there for the first prompt.
-	pi.on("input", async () => void (await toolsOffered));
+	pi.on("input", async () => void (await connect()));
 
 	pi.on("before_agent_start", async (event: any, ctx) => {
 		const told = await adviceFor(event.prompt ?? "", ctx);
@@ -153,12 +169,13 @@ export function relay(pi: ExtensionAPI): void {
 	pi.on("session_compact", announce("compacted"));
 
 	pi.on("session_shutdown", async (event, ctx) => {
-		if (ended) return;
+		if (ended || !ui) return;
+		connect();
 		ended = true;
 		// If this takes too long, the process finishes it after pi has moved on.
 		await within(
 			wait.shutdown,
-			Promise.allSettled([bridge.call("shutdown", { reason: event.reason }, ctx), ui?.close()]),
+			Promise.allSettled([bridge.call("shutdown", { reason: event.reason }, ctx), ui.close()]),
 		);
 		bridge.close();
 	});
