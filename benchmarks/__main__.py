@@ -10,7 +10,8 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.harness.bench import Bench, Unavailable
-from benchmarks.harness.table import Row, conditions, markdown, rewrite_page
+from benchmarks.harness.page import rewrite_page
+from benchmarks.harness.table import Row, conditions, markdown
 
 _FOLDER = Path(__file__).parent
 _PAGE = _FOLDER.parent / "docs/performance.md"
@@ -23,6 +24,7 @@ _NAMES = [
 def main() -> int:
     arguments = _arguments()
     groups: dict[str, list[Row]] = {}
+    is_partial = bool(arguments.names) or sorted(arguments.sizes) != _SIZES
     arguments.cache.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=arguments.cache, prefix="scratch-") as scratch:
         bench = Bench(
@@ -42,12 +44,13 @@ def main() -> int:
                 for row in module.measure(bench):
                     rows.append(row)
             except Unavailable as reason:
+                is_partial = True
                 print(f"{name} is incomplete: {reason}", file=sys.stderr)
             print(f"{name} took {time.monotonic() - started:.0f} s", file=sys.stderr)
         report = f"{markdown(groups)}\n\n{conditions(bench)}"
     print(report)
     if arguments.write:
-        rewrite_page(_PAGE, report)
+        rewrite_page(_PAGE, report, is_partial=is_partial)
     return int(any(row.is_met is False for rows in groups.values() for row in rows))
 
 
@@ -62,7 +65,9 @@ def _arguments() -> Namespace:
     parser.add_argument(
         "--cpu", action="store_true", help="count CPU time where possible: for a busy machine"
     )
-    parser.add_argument("--write", action="store_true", help="put the table into docs/performance.md")
+    parser.add_argument(
+        "--write", action="store_true", help="put the rows into docs/performance.md, keeping those not run"
+    )
     parser.add_argument(
         "--cache",
         type=_absolute,
@@ -77,8 +82,6 @@ def _arguments() -> Namespace:
         parser.error("a history needs at least one message")
     if arguments.locomo and not arguments.locomo.exists():
         parser.error(f"{arguments.locomo} does not exist")
-    if arguments.write and arguments.names:
-        parser.error("--write replaces the whole table, so it needs every benchmark: leave the names out")
     return arguments
 
 

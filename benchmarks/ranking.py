@@ -27,14 +27,14 @@ def measure(bench: Bench) -> Iterator[Row]:
     corpora = {
         f"{_MANY:,} messages": (_messages(bench, _MANY), 100, 1.4),
         f"{_FEW} long answers": (_long_answers(paragraphs, chance), 200, 1.2),
-        f"{_MANY:,} single paragraphs": (chance.sample(paragraphs, min(_MANY, len(paragraphs))), 50, None),
-        f"{_FEW} messages": (_messages(bench, _FEW), 100, None),
+        f"{_MANY:,} single paragraphs": (chance.sample(paragraphs, min(_MANY, len(paragraphs))), 50, 1.4),
+        f"{_FEW} messages": (_messages(bench, _FEW), 100, 1.2),
     }
     for label, (texts, count, target) in corpora.items():
         ranks = _mean_reciprocal_ranks(bench, texts, count, chance)
         ours, theirs = map(mean, zip(*ranks.values(), strict=True))
         yield Row(f"All kinds, {label}", ours, "", theirs, "fzf", at_least=target)
-        for kind, (ours, theirs) in ranks.items() if target else ():
+        for kind, (ours, theirs) in ranks.items():
             yield Row(f"… {kind}", ours, "", theirs, "fzf", at_least=1)
 
 

@@ -10,9 +10,6 @@ from typing import NamedTuple
 
 from benchmarks.harness.bench import Bench
 
-_START = "<!-- scripts/benchmark --write replaces what follows -->"
-_END = "<!-- end of the measured table -->"
-
 
 class Row(NamedTuple):
     """A target applies to the ratio of figure to baseline, or to the figure where there is no baseline."""
@@ -82,11 +79,3 @@ def conditions(bench: Bench) -> str:
         f"Measured in {'CPU' if bench.counts_cpu else 'wall'} time with seed {bench.seed} on {os.cpu_count()} cores of "
         f"{model[1] if model else platform.machine()} with {memory:.0f} GB, {platform.system()}; {', '.join(versions)}."
     )
-
-
-def rewrite_page(page: Path, report: str) -> None:
-    before, _, rest = page.read_text().partition(_START)
-    _, found, after = rest.partition(_END)
-    if not found:
-        raise SystemExit(f"{page} lacks the lines {_START} and {_END}, so it was left alone.")
-    page.write_text(f"{before}{_START}\n\n{report}\n\n{_END}{after}")
