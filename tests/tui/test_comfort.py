@@ -97,6 +97,18 @@ def test_keys_are_read_as_people_spell_them(spelling, name):
     assert keynames.parse(spelling) == name
 
 
+@pytest.mark.parametrize(
+    ("report", "name"),
+    [
+        *(("13;3u", "alt+enter"), ("27;3;13~", "alt+enter"), ("13;2u", "enter"), ("27u", "escape")),
+        *(("115;5u", "ctrl+s"), ("27;6;79~", "ctrl+shift+o"), ("9;2u", "shift+tab"), ("101;4u", "alt+E")),
+        *(("I", None), ("57399u", None), ("1;9A", None), (";u", None)),
+    ],
+)
+def test_keys_that_are_reported_with_their_modifiers_get_the_usual_names(report, name):
+    assert keynames.from_report(f"\x1b[{report}") == name
+
+
 def test_keys_before_prompt_toolkit_is_there_get_the_names_that_it_would_give():
     for typed in [*map(chr, [*range(27), *range(28, 128)]), "é", "\x1b[A", "\x1bOB", "\x1b[C", "\x1b[D"]:
         presses = []

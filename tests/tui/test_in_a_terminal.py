@@ -2,6 +2,8 @@
 
 import base64
 import contextlib
+import html
+import os
 import re
 import signal
 import sqlite3
@@ -131,6 +133,92 @@ def test_filters_records_plans_and_hiding_with_rebound_keys(picker, talk, memory
     app.press("alt+3", "alt+H", "enter")
     app.wait_for("Hidden.", "Nothing here yet.")
     assert world.earmark_json("search", "nfs", status=1) == [] and talk.path.read_bytes() == before
+
+
+def test_scopes_roles_sessions_matches_and_a_range_of_lines(picker, talk, home):
+    conversation(home / "elsewhere", "WAL from afar")
+    app = picker()
+    app.wait_for("Current cwd 4", "All 5")
+    app.press("tab", "ctrl+o")
+    app.wait_for("User only", "WAL from afar", "of 3")
+    app.press("shift+tab", "alt+6", *"tasks")
+    app.wait_for("Choose task storage", "1 of 1")
+    app.press("enter", "/", *"backup", "enter", "/", *"connect", "enter", "n", "v", "down")
+    app.wait_for("lines 4-5", "~16 tokens")
+    app.press("ctrl+y")
+    app.wait_for("Sent to the terminal")
+    copied = base64.b64decode(re.search(rb"\x1b\]52;c;(.*?)\x07", app.raw)[1]).decode()
+    assert copied == 'db = connect("tasks.db")\ndb.execute("pragma journal_mode=wal")'
+    app.press("enter")
+    assert f'excerpt="true">\n{html.escape(copied)}\n</recalled_message>' in result(app)
+
+
+def test_records_are_written_never_overwritten_deleted_together_and_erased(picker, memory, home, project):
+    memory.records.remember("The narwhal is grey")
+    app = picker("--view", "memory")
+    app.wait_for("narwhal")
+    app.press("alt+a", *"The walrus is blue", "ctrl+s")
+    app.wait_for("Stored: fact")
+    app.press("alt+e", "!")
+    app.wait_for("blue!")
+    fact = memory.records.edit(memory.search.find(Query("walrus")).items[0], "The walrus is green")
+    app.press("ctrl+s")
+    app.wait_for("changed elsewhere", "The walrus is green")
+    app.press("n", "ctrl+g", "y", "alt+*", "ctrl+d")
+    app.wait_for("Delete 2 items?")
+    assert memory.lookup.item(fact.id).text == "The walrus is green"
+    app.press("y", "alt+z")
+    app.wait_for("Trash", "walrus", "narwhal")
+    assert memory.search.find(Query()).items == []
+    [row] = [y for y, line in enumerate(app.lines()) if "walrus" in line[:60]]
+    app.press(*["down"] * (row - 3), "ctrl+d", "y")
+    app.wait_for("Erased.")
+    app.press("ctrl+c")
+    result(app, 130)
+    assert [item.text for item in memory.removal.trash()] == ["The narwhal is grey"]
+    assert world.files_holding("walrus", home, project) == []
+
+
+def test_a_plan_is_activated_its_links_walked_and_a_record_pinned_in_german(picker, memory, paths):
+    fact = memory.records.remember("Deploy with the blue script").item
+    plan = memory.workspace.plans.create("Ship it", ["Tag"]).item
+    memory.records.set_status(plan, "cancelled")
+    memory.links.link(plan, fact, "depends_on")
+    paths.config.mkdir(parents=True, exist_ok=True)
+    (paths.config / "settings.json").write_text('{"notes": {"language": "de"}}')
+    app = picker("--view", "tasks")
+    app.wait_for("Suche:", "Ship it")
+    app.press("alt+-", "alt+A", "alt+l")
+    app.wait_for("depends on →")
+    assert memory.workspace.plans.active().item.id == plan.id
+    app.press("end", "right")
+    app.wait_for("← depends on")
+    app.press("alt+w", *"how do we deploy?", "end", "alt+p")
+    app.wait_for("◆")
+    assert "blue script" in memory.context.preview("").text
+
+
+def test_sequences_that_are_no_keys_of_ours_are_neither_typed_nor_run(picker, talk):
+    app = picker()
+    app.type("wal\x1b[I\x1b[1;9A\x1b[57399u\x1b[111;6u")
+    app.wait_for("Assistant only", "1 of 1")
+    assert app.lines()[1].split()[:3] == ["Search:", "wal", "Assistant"]
+    app.type("\x1b[13;3u")
+    assert "journal_mode" in result(app)
+
+
+def test_a_stopped_picker_gives_the_terminal_back_until_it_is_continued(terminal, talk, home):
+    app = terminal("sh", "-mc", f"sh -c 'echo $$ > {home}/pid; exec {EARMARK}'; read line; fg")
+    app.wait_for("1 of 4")
+    app.wait(lambda: b"\x1b[?1006h" in app.raw, "mouse reporting")
+    os.kill(int((home / "pid").read_text()), signal.SIGTSTP)
+    app.wait(app.is_sound, "a sound terminal")
+    app.type("\n")
+    app.wait(lambda: app.raw.count(b"\x1b[?1006h") == 2, "mouse reporting again")
+    app.type("nfs")
+    app.wait_for("Search: nfs", "1 of 1")
+    app.press("ctrl+c")
+    result(app, 130)
 
 
 def test_changes_from_elsewhere_appear_and_the_selection_stays(picker, talk, memory):

@@ -149,7 +149,8 @@ GROUPS = {
         ),
         Action("next-role", "ctrl+o", later("Next role: all, user, assistant"), _of_screen("turn_role", 1),
                _in_browser, **_AT_ONCE),
-        Action("previous-role", "P", later("Previous role"), _of_screen("turn_role", -1), _in_browser, **_AT_ONCE),
+        Action("previous-role", "ctrl+shift+o P", later("Previous role"), _of_screen("turn_role", -1),
+               _in_browser, **_AT_ONCE),
     ),
     later("Move"): (
         Action("up", "up ctrl+p k", later("Up; at the top, an earlier query"), _up, c.can_move, **_MINOR),

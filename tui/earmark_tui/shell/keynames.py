@@ -23,6 +23,7 @@ _SAME = {
     "ctrl+h": "backspace",
     "ctrl+@": "ctrl+space",
 }
+_CODES = {9: "tab", 13: "enter", 27: "escape", 32: "space", 127: "backspace"}
 _ARROWS = {"A": "up", "B": "down", "C": "right", "D": "left"}
 _MOVING = ("up", "down", "left", "right", "home", "end", "pageup", "pagedown", "delete", "insert")
 _LABELS = {
@@ -66,6 +67,26 @@ def from_toolkit(key: str) -> str:
         return "space" if key == " " else key
     name = key.replace("c-", "ctrl+").replace("s-", "shift+")
     return _SAME.get(name, name)
+
+
+def from_report(sequence: str) -> str | None:
+    """From the `CSI 13;3 u` or `CSI 27;3;13 ~` by which some terminals report a key with its modifiers."""
+    numbers = [int(number or 1) for number in sequence[2:-1].split(";")]
+    match numbers, sequence[-1]:
+        case ([code, modifiers], "u") | ([27, modifiers, code], "~"):
+            pass
+        case [code], "u":
+            modifiers = 1
+        case _:
+            return None
+    if code > 127:
+        return None
+    held = [name for bit, name in ((1, "shift"), (2, "alt"), (4, "ctrl")) if (modifiers - 1) & bit]
+    base = _CODES.get(code, chr(code))
+    if held == ["shift", "ctrl"] and chr(code).isalpha():
+        return f"ctrl+shift+{base.lower()}"
+    # Where Shift makes no key of its own, as with Enter or `?`, it is ignored.
+    return parse("+".join([*held, base])) or parse("+".join([*(n for n in held if n != "shift"), base]))
 
 
 def first_simple(typed: str) -> tuple[str, str] | None:

@@ -77,8 +77,9 @@ class Terminal:
 
     @contextlib.contextmanager
     def lent(self) -> Iterator[None]:
-        """The terminal as the shell left it, for a child that gets Ctrl+C instead of us."""
+        """The terminal as the shell left it, for a child that gets Ctrl+C instead of us. Ctrl+Z stops both."""
         handlers = {number: signal.signal(number, _ignore) for number in (signal.SIGINT, signal.SIGQUIT)}
+        handlers[signal.SIGTSTP] = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
         self._give_back()
         try:
             yield

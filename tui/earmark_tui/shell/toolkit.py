@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import re
 import selectors
 import signal
 import sys
@@ -12,6 +13,7 @@ from typing import Any
 from prompt_toolkit.application import Application
 from prompt_toolkit.data_structures import Point
 from prompt_toolkit.input.vt100 import Vt100Input
+from prompt_toolkit.input.vt100_parser import Vt100Parser
 from prompt_toolkit.key_binding import KeyBindings, KeyPress, KeyPressEvent
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import Layout, Window
@@ -30,6 +32,8 @@ from earmark_tui.shell.terminal import ENDING_SIGNALS, Terminal
 # How long a lone Esc waits to see whether it begins a sequence.
 _ESCAPE_SECONDS = 0.04
 _TAKES_ALT = (Keys.ControlM, Keys.ControlH)
+# `CSI M` is left out: it only begins a mouse report.
+_SEQUENCE = r"\x1b\[(?!M)[0-9;]{0,40}[A-Za-z~]"
 _WHEEL = {MouseEventType.SCROLL_DOWN: 1, MouseEventType.SCROLL_UP: -1}
 
 
@@ -85,6 +89,7 @@ class Toolkit:
             loop = asyncio.get_running_loop()
             for number in ENDING_SIGNALS:
                 loop.add_signal_handler(number, self._end, number)
+            loop.add_signal_handler(signal.SIGTSTP, self._stop)
             loop.set_exception_handler(self._fail)
             loop.add_reader(self._mailbox.descriptor, self._call, self._mailbox.deliver)
             self._application.key_processor.feed_multiple(typed)
@@ -113,6 +118,11 @@ class Toolkit:
         self._signal = number
         self._exit()
 
+    def _stop(self) -> None:
+        """Leaves the shell a sound terminal until the job is continued."""
+        with self.suspended(), self._terminal.lent():
+            signal.raise_signal(signal.SIGTSTP)
+
     def _fail(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         """Ends the program with the error, once the terminal is restored."""
         self._exit(context.get("exception") or RuntimeError(context["message"]))
@@ -130,7 +140,12 @@ class Toolkit:
                 bindings.add(key, eager=True)(self._press)
         bindings.add(Keys.Any)(self._press)
         bindings.add(Keys.BracketedPaste)(lambda event: self._call(lambda: self._program.paste(event.data)))
+        bindings.add(Keys.Ignore)(self._press_reported)
         return bindings
+
+    def _press_reported(self, event: KeyPressEvent) -> None:
+        if re.fullmatch(_SEQUENCE, event.data) and (name := keynames.from_report(event.data)):
+            self._call(lambda: self._program.press(name))
 
     def _press(self, event: KeyPressEvent) -> None:
         key = event.key_sequence[0].key
@@ -162,11 +177,19 @@ def _takes_alt(following: KeyPress) -> bool:
     return len(following.key) == 1 or following.key in _TAKES_ALT or not following.data
 
 
+class _Parser(Vt100Parser):
+    """Keeps an unknown sequence whole. In pieces it would be typed, or run as single-key actions."""
+
+    def _get_match(self, prefix: str) -> Keys | tuple[Keys, ...] | None:
+        return super()._get_match(prefix) or (Keys.Ignore if re.fullmatch(_SEQUENCE, prefix) else None)
+
+
 class _Input(Vt100Input):
     """Takes the terminal's answers out of what is typed."""
 
     def __init__(self, keyboard: Any, take_reply: Callable[[str], str]) -> None:
         super().__init__(keyboard)
+        self.vt100_parser = _Parser(self.vt100_parser.feed_key_callback)
         self._take_reply = take_reply
 
     def read_keys(self) -> list[KeyPress]:
