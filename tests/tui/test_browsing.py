@@ -8,6 +8,7 @@ from earmark import clock
 from earmark.history.model import LiveSession, Message
 from support import world
 from support.sessions import START, conversation
+from support.world import wait_until
 
 
 def test_it_opens_on_the_newest_with_counts_and_a_preview(opened, talk):
@@ -191,3 +192,11 @@ def test_the_mouse_selects_opens_scrolls_and_switches(opened, talk):
     assert "Message" in ui.click("No, it needs").screen
     assert ui.click("Esc back").click("Sessions").listed == ["Choose task storage"]
     assert ui.click("All 1").picker.browser.scope == "all"
+
+
+def test_an_empty_screen_gives_no_advice_from_an_earlier_querys_counts(opened, talk, monkeypatch):
+    ui = opened()
+    monkeypatch.setattr("earmark_tui.state.browser._COUNT_DELAY_SECONDS", 600)
+    ui.picker.paste("zzzz")
+    wait_until(lambda: ui.step() or "No matches" in ui.screen, lambda: ui.screen)
+    assert "All has" not in ui.screen

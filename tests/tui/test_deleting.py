@@ -86,3 +86,18 @@ def test_a_conversation_or_a_directory_is_hidden_and_brought_back(opened, talk, 
     assert len(ui.press("alt+z", "r", "r", "escape").listed) == 5
     assert ui.press("alt+6", "home", "ctrl+d", "y").listed == ["an older one"]
     assert talk.path.exists()
+
+
+def test_undo_passes_over_what_was_restored_from_the_trash_meanwhile(opened, memory):
+    for name in ("one", "two", "three"):
+        memory.records.remember(f"Fact {name}")
+    ui = opened().press("alt+*", "ctrl+d", "y", "alt+z", "down", "r", "q", "ctrl+z")
+    assert len(ui.listed) == 3 and "Restored." in ui.screen
+
+
+def test_an_undo_that_failed_can_be_tried_again(opened, talk, paths, saved_texts):
+    ui = opened().press("ctrl+s", "ctrl+d", "y")
+    (paths.pi_agent / "pi-recall.jsonl").write_text("{broken\n")
+    assert "line 1" in ui.press("ctrl+z").screen
+    (paths.pi_agent / "pi-recall.jsonl").write_text("")
+    assert "Restored." in ui.press("ctrl+z").screen and saved_texts() == [NEWEST]

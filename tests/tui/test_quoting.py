@@ -126,3 +126,14 @@ def test_resuming_says_what_stands_in_the_way(opened, talk, monkeypatch):
 def test_ctrl_g_leads_to_the_real_editor_where_that_is_offered(opened, talk):
     ui = opened(offers_editor=True)
     assert ui.footer.startswith(" Ctrl+G editor") and ui.press("ctrl+g").picker.outcome.wants_editor
+
+
+def test_marking_all_reaches_the_matches_that_were_not_read_yet(opened, project):
+    conversation(project, "other", *(f"walrus {number}" for number in range(150)))
+    assert opened().type("walrus").press("alt+*", "alt+enter").quote.count("</recalled_message>") == 150
+
+
+def test_lines_chosen_by_keys_typed_ahead_begin_at_the_match(opened, project):
+    conversation(project, "filler\n" * 100 + "the needle\nits eye\nmore")
+    quote = opened().type("needle\nvj\n").quote
+    assert 'excerpt="true">\nthe needle\nits eye\n</' in quote

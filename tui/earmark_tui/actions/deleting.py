@@ -1,6 +1,7 @@
 """Unsaving, hiding and trashing, and taking any of it back."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from earmark.errors import NotFound
@@ -125,20 +126,31 @@ def remember_undo(picker: Picker, undos: list[Undo], report: str) -> None:
 
 
 def undo(picker: Picker) -> None:
+    nothing = _("Nothing to undo. Earlier deletions are in the trash: {key}.", key=picker.key("trash"))
     if not picker.undoable:
-        picker.tell(
-            _("Nothing to undo. Earlier deletions are in the trash: {key}.", key=picker.key("trash")),
-            "warning",
-        )
+        picker.tell(nothing, "warning")
         return
-    steps = picker.undoable.pop()
+    steps = picker.undoable[-1]
+
+    def restore_all() -> list[object]:
+        """Passes over what has left the trash meanwhile. After a failure, the rest can be tried again."""
+        restored = []
+        while steps:
+            with suppress(NotFound):
+                restored.append(steps[-1]())
+            steps.pop()
+        return restored
 
     def done(restored: list[object]) -> None:
+        picker.undoable.pop()
+        if not restored:
+            picker.tell(nothing, "warning")
+            return
         if isinstance(restored[0], Item):
             picker.browser.want(restored[0])
         picker.tell(_("Restored."))
 
-    picker.change(lambda: [step() for step in reversed(steps)], done)
+    picker.change(restore_all, done)
 
 
 def restore(picker: Picker, item: Item) -> None:

@@ -4,9 +4,11 @@ from functools import partial
 
 from earmark.item import KINDS, Item
 from earmark_tui.request import Outcome
+from earmark_tui.state.listing import MAX_ROWS, Page
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
 from earmark_tui.state.screen import identity
+from earmark_tui.state.views import VIEWS
 from earmark_tui.wording import _
 
 
@@ -72,9 +74,17 @@ def mark(picker: Picker) -> None:
 
 
 def mark_all(picker: Picker) -> None:
-    """Unmarks everything if anything is marked."""
-    shown: list[Item] = [row.item for row in picker.browser.rows if row.item.kind in KINDS]
-    picker.marked = {} if picker.marked else {identity(item): item for item in shown}
+    """Also the matches that have not been scrolled to. Unmarks everything if anything is marked."""
+
+    def mark_rows(page: Page) -> None:
+        items = (row.item for row in page.rows if row.item.kind in (*KINDS, "conversation"))
+        picker.marked = {identity(item): item for item in items}
+
+    if picker.marked:
+        picker.marked = {}
+    else:
+        query = picker.browser.query._replace(limit=MAX_ROWS)
+        picker.work(partial(VIEWS[picker.browser.view].rows, picker.memory, query), mark_rows)
 
 
 def go_to_real_editor(picker: Picker) -> None:

@@ -67,8 +67,7 @@ class Browser(Listing):
 
     @property
     def total(self) -> int | None:
-        is_current = self._counted == self.query._replace(scope="all", limit=0)
-        return super().total or (self.counts.get(self.scope) if is_current else None)
+        return super().total or self._count(self.scope)
 
     @property
     def shows_kinds(self) -> bool:
@@ -185,7 +184,7 @@ class Browser(Listing):
             _("No matches in {scope}.", scope=scope)
             if self.query.text.strip()
             else _("Nothing in {scope} yet.", scope=scope)
-            if self.counts.get("all")
+            if self._count("all")
             else _("Nothing here yet.")
         ]
         if self.role_in_force:
@@ -196,7 +195,7 @@ class Browser(Listing):
                     key=keys["role"],
                 )
             )
-        if elsewhere := self.scope != "all" and self.counts.get("all"):
+        if elsewhere := self.scope != "all" and self._count("all"):
             lines.append(
                 _("All has {count}; {key} changes the scope.", count=f"{elsewhere:,}", key=keys["scope"])
             )
@@ -205,6 +204,10 @@ class Browser(Listing):
         elif not self.role_in_force:
             lines.append(_(VIEWS[self.view].advice, **keys))
         return "\n".join(lines)
+
+    def _count(self, scope: Scope) -> int | None:
+        """None while the counts on show are still those of an earlier query."""
+        return self.counts.get(scope) if self._counted == self.query._replace(scope="all", limit=0) else None
 
     def _last_answer(self) -> int:
         """Inside an agent, it is what one most often comes to save."""

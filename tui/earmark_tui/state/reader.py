@@ -98,14 +98,12 @@ class Reader(Screen):
         self.scroll.resize(room, height)
         self.page, self.cursor = self.scroll.height, self.scroll.valid(self.cursor)
         if not self._is_placed:
-            self._is_placed = True
-            first = next(self.scroll.matches(self.cursor._replace(row=-1), 1), None)
-            is_near = first is not None and first.section == self.cursor.section and self.anchor is None
-            self._jump(first if first and is_near else self.cursor)
+            self._place()
         elif has_changed:
             self.scroll.reveal(self.cursor, 0)
 
     def move(self, rows: int) -> None:
+        self._place()
         scroll = self.scroll
         if abs(rows) == FAR:
             self._go(scroll.end if rows > 0 else scroll.start)
@@ -130,6 +128,7 @@ class Reader(Screen):
         self.anchor = None
 
     def toggle_passage(self) -> None:
+        self._place()
         self.cursor = max(self.cursor, Place(self.cursor.section, 0))
         self.anchor = self.cursor.line if self.anchor is None else None
 
@@ -171,6 +170,12 @@ class Reader(Screen):
         self.anchor, self.cursor = None, Place(section, HEADING)
         self.scroll.reveal(self.scroll.last_row(section), 0)
         self.scroll.reveal(self.cursor, 0)
+
+    def _place(self) -> None:
+        """Starts at the item's first match: at the first drawing, or for a key that was typed before it."""
+        if not self._is_placed:
+            first = next(self.scroll.matches(self.cursor._replace(row=-1), 1), None)
+            self._jump(first if first and first.section == self.cursor.section else self.cursor)
 
     def _jump(self, place: Place) -> None:
         self.cursor, self._is_placed = place, True
