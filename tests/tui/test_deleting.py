@@ -101,3 +101,8 @@ def test_an_undo_that_failed_can_be_tried_again(opened, talk, paths, saved_texts
     assert "line 1" in ui.press("ctrl+z").screen
     (paths.pi_agent / "pi-recall.jsonl").write_text("")
     assert "Restored." in ui.press("ctrl+z").screen and saved_texts() == [NEWEST]
+
+
+def test_hiding_several_messages_says_that_their_transcript_stays(opened, talk):
+    screen = opened().press("alt+*", "ctrl+d").screen
+    assert "hide: 4" in screen and "The transcript is not changed." in screen

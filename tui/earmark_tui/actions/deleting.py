@@ -56,7 +56,7 @@ def delete(picker: Picker) -> None:
         tally = " · ".join(
             f"{_(_EFFECTS[effect][0])}: {effects.count(effect)}" for effect in dict.fromkeys(effects)
         )
-        consequence = f"{tally}\n{_(_EFFECTS['trash'][2])}"
+        consequence = f"{tally}\n{consequence if len(set(effects)) == 1 else _(_EFFECTS['trash'][2])}"
         report = _("Deleted {count} items.", count=len(items))
     picker.open(Confirm(picker, question, partial(_delete, picker, items, report), items, consequence))
 
