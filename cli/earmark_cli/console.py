@@ -9,11 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from earmark.memory import Memory
-
 from earmark import clock
 from earmark.errors import Cancelled, Refused
 from earmark.item import Item
+from earmark.memory import Memory
 from earmark.search.marks import excerpt, match_spans
 from earmark.search.query import Progress
 from earmark.text.clean import encodable, one_line, printable
@@ -31,8 +30,11 @@ def open_memory() -> Iterator[Memory]:
         try:
             yield memory
         finally:
+            # The cause of a failure is told once, as the error.
+            failure = str(sys.exception())
             for problem in memory.problems():
-                tell(f"earmark: warning: {problem}")
+                if problem != failure:
+                    tell(f"earmark: warning: {problem}")
 
 
 def tell(message: str) -> None:
