@@ -61,6 +61,31 @@ def test_a_shorter_list_is_the_start_of_a_longer_one(memory, project):
             assert found(memory, query, limit=limit) == everything[:limit]
 
 
+def test_many_matches_come_in_the_same_order_as_few(memory, project):
+    count = shelf._FEW_MATCHES + 20
+    said = [f"size of pool {'rare' if number % 50 == 0 else 'many'} {number:04}" for number in range(count)]
+    conversation(project, *said)
+    assert found(memory, "pool size", limit=5) == said[::-1][:5]
+    assert found(memory, "pool size", limit=count) == said[::-1]
+    assert found(memory, "rare size", limit=3) == said[::50][::-1][:3]
+
+
+def test_rows_and_words_from_the_last_key_do_not_outlive_a_change(memory, project):
+    session = PiSession(project)
+    session.user("drain the pool")
+    assert found(memory, "pool") == ["drain the pool"] and not found(memory, "drained tank")
+    assert len(memory.search.ask(Query("draining"))) == 1
+    assert memory.search.find(Query("pool")).items[0].session_name is None
+    session.name("plumbing")
+    assert memory.search.find(Query("pool")).items[0].session_name == "plumbing"
+    session.user("we drained the tank")
+    assert {answer.item.text for answer in memory.search.ask(Query("draining")) if answer.matched} == {
+        "drain the pool",
+        "we drained the tank",
+    }
+    assert found(memory, "drained tank") == ["we drained the tank"]
+
+
 def test_every_slip_of_a_finger_is_corrected(memory, project):
     conversation(project, "cache", "configuration")
 

@@ -47,6 +47,9 @@ def find_project(directory: Path) -> Project:
 
 
 def _git_dir(checkout: Path) -> Path | None:
+    # Most folders have none, and the All scope asks this of every project's parents.
+    if not os.path.exists(f"{checkout}/.git"):
+        return None
     marker = checkout / ".git"
     if os.path.isdir(marker):
         return marker

@@ -25,6 +25,7 @@ class Forms:
         self._vocabulary = vocabulary
         self.term = term
         self._marks = marks
+        # The forms up to each level.
         self._levels: list[list[str]] = []
 
     def up_to(self, level: int) -> list[str]:
@@ -40,12 +41,12 @@ class Forms:
             self._spelt_out,
         )
         for look_up in lookups[len(self._levels) : level + 1]:
-            self._levels.append(look_up())
-        return list(dict.fromkeys(form for found in self._levels[: level + 1] for form in found))
+            stricter = self._levels[-1] if self._levels else []
+            self._levels.append(list(dict.fromkeys(stricter + look_up())))
+        return self._levels[level]
 
     def at(self, level: int) -> list[str]:
-        stricter = set(self.up_to(level - 1))
-        return [form for form in self.up_to(level) if form not in stricter]
+        return self.up_to(level)[len(self.up_to(level - 1)) :]
 
     def _whole(self) -> list[str]:
         return [

@@ -84,16 +84,26 @@ def conversation_key(agent: str, session: str) -> str:
 class HistoryShelf(Shelf):
     def __init__(self, paths: Paths) -> None:
         super().__init__(paths, "history", _TABLES)
+        self._last_loaded: tuple[object, dict[int, Item]] = (None, {})
 
     def messages(self, places: Iterable[int], preferred: Iterable[str] = ()) -> dict[int, Item]:
         """Each as it stands in one conversation: one with a preferred facet, else active, else the first."""
+        # From one key to the next, many rows stay.
+        state = (self.version(), wanted := set(preferred))
+        known = self._last_loaded[1] if self._last_loaded[0] == state else {}
+        places = list(places)
+        found = {place: known[place] for place in places if place in known}
+        found |= self._load([place for place in places if place not in known], wanted)
+        self._last_loaded = state, found.copy()
+        return found
+
+    def _load(self, places: list[int], wanted: set[str]) -> dict[int, Item]:
         rows = self.connection.execute(
             "SELECT place, documents.id, fields, body, conversation, entry, abandoned, transcript "
             "FROM json_each(?) CROSS JOIN documents ON place = value CROSS JOIN turns USING (place) "
             "CROSS JOIN transcripts ON transcripts.id = transcript",
-            (json.dumps(list(places)),),
+            (json.dumps(places),),
         )
-        wanted = set(preferred)
 
         def rank(abandoned: bool, transcript: int) -> tuple[bool, bool, str]:
             statement = "SELECT facets, key FROM transcripts WHERE id = ?"

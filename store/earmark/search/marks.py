@@ -1,6 +1,7 @@
 """Where a query's words stand in a text, for highlighting and for choosing the passage to show."""
 
 import re
+from bisect import bisect
 from collections.abc import Sequence
 
 from earmark.search.words import FOLDED, MAX_INDEXED_CHARACTERS
@@ -60,12 +61,12 @@ def _best_start(text: str, spans: list[tuple[int, int]], length: int) -> int:
 
     def variety(first: int) -> tuple[int, int]:
         """Distinct matches in view, then the longest of them: a whole phrase beats its scattered words."""
-        window = [span for span in spans[first : first + 12] if span[1] - spans[first][0] <= room]
-        found = {text[start:end].lower() for start, end in window}
-        return len({word for match in found for word in match.split()}), max(map(len, found), default=0)
+        found = matches[first : bisect(ends, spans[first][0] + room, first, min(first + 12, len(ends)))]
+        return len(set(" ".join(found).split())), max(map(len, found), default=0)
 
     if not spans:
         return 0
+    ends, matches = [end for _, end in spans], [text[start:end].lower() for start, end in spans]
     best = max(range(min(len(spans), 200)), key=variety)
     anchor = spans[best][0]
     last_end = max(

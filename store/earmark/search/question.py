@@ -7,6 +7,7 @@ is why the scores are added up here and not by FTS5's bm25(), which knows only t
 import json
 import math
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from heapq import nlargest
 from weakref import WeakKeyDictionary
@@ -22,7 +23,9 @@ from earmark.text.clean import encodable
 
 _COMMON_WEIGHT = 0.6
 # By class of length, longest first. A long text holds more words by chance, but also has more to say.
-_LENGTH_DISCOUNTS = tuple(1 / (1 + 0.06 * max(CLASSES - 4 - rank, 0) ** 1.5) for rank in range(CLASSES))
+_LENGTH_DISCOUNTS: tuple[float, ...] = tuple(
+    1 / (1 + 0.06 * max(CLASSES - 4 - rank, 0) ** 1.5) for rank in range(CLASSES)
+)
 # What was kept on purpose goes before a message that matches equally well.
 _CURATED_BONUS = 1.2
 # How many of the best messages are ranked again with their conversations.
@@ -126,6 +129,8 @@ def _postings(shelf: Shelf, members: set[int], wanted: list[Keyword]) -> _Postin
         clause, values = Selection(literals=(keyword.root,)).to_sql(has_words=False)
         return _numbers(shelf, f"SELECT json_group_array(found.rowid) {clause}", *values)
 
+    if shelf.has_words:
+        shelf.vocabulary.refresh()
     return {keyword.word: members.intersection(holding(keyword)) for keyword in wanted}
 
 
@@ -134,11 +139,10 @@ def _add_respellings(postings: dict[Shelf, _Postings], members: dict[Shelf, set[
     known = {word for held in postings.values() for word, places in held.items() if places}
     for shelf, held in postings.items():
         for word in held.keys() - known if shelf.has_words and members[shelf] else ():
-            if len(word) >= _SHORTEST_TYPO and word.isalpha():
-                shelf.vocabulary.refresh()
-                if spellings := shelf.vocabulary.corrections(word, 1):
-                    match = any_of(phrase([spelling]) for spelling in spellings)
-                    held |= _postings(shelf, members[shelf], [Keyword(word, match, word)])
+            may_be_typo = len(word) >= _SHORTEST_TYPO and word.isalpha()
+            if may_be_typo and (spellings := shelf.vocabulary.corrections(word, 1)):
+                match = any_of(phrase([spelling]) for spelling in spellings)
+                held |= _postings(shelf, members[shelf], [Keyword(word, match, word)])
 
 
 def _numbers(shelf: Shelf, statement: str, *values: object) -> list[int]:
@@ -157,11 +161,17 @@ def _best(postings: _Postings, weights: dict[str, float], limit: int) -> dict[in
     for word, places in postings.items():
         weight = weights[word]
         again = {place: sums[place] + weight for place in sums.keys() & places}
-        sums |= dict.fromkeys(places, weight) | again
-    ranked = [
-        (score * _LENGTH_DISCOUNTS[place >> TIME_BITS], place & TIME_MASK, place)
-        for place, score in sums.items()
-    ]
+        sums |= dict.fromkeys(places, weight)
+        sums |= again
+
+    def discounted(place: int) -> float:
+        return sums[place] * _LENGTH_DISCOUNTS[place >> TIME_BITS]
+
+    # A discount only lowers a score, so most places are out of the running without theirs.
+    by_sum = sorted(sums, key=sums.__getitem__)
+    floor = min(map(discounted, by_sum[-limit:]), default=0)
+    contenders = by_sum[bisect_left(by_sum, floor, key=sums.__getitem__) :]
+    ranked = [(discounted(place), place & TIME_MASK, place) for place in contenders]
     return {place: score for score, _, place in nlargest(limit, ranked)}
 
 

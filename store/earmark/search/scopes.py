@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from earmark.disk.paths import is_within, normalise
-from earmark.disk.project import find_project
 from earmark.errors import EarmarkError
 from earmark.personal.store import KnownDirectory
 from earmark.search.curated import Feed
@@ -123,7 +122,7 @@ class Scopes:
 
     def _root_of(self, directory: str) -> str:
         if directory not in self._roots:
-            self._roots[directory] = str(find_project(Path(directory)).root)
+            self._roots[directory] = str(self._sources.at(Path(directory)).project.root)
         return self._roots[directory]
 
 

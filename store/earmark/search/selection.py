@@ -54,6 +54,8 @@ class Selection(NamedTuple):
     banned: tuple[str, ...] = ()
     since: int | None = None
     before: int | None = None
+    # The lowest and the highest place, where it is known that no match lies outside them.
+    span: tuple[int, int] | None = None
 
     @property
     def is_impossible(self) -> bool:
@@ -84,6 +86,8 @@ class Selection(NamedTuple):
                     conditions.append((f"+found.rowid {keyword} {subquery}", [words]))
         if among is not None:
             conditions.append((f"found.rowid IN ({','.join(map(str, among))})", []))
+        if self.span:
+            conditions.append(("found.rowid BETWEEN ? AND ?", list(self.span)))
         if self.since is not None:
             conditions.append((f"found.rowid & {TIME_MASK} >= ?", [self.since]))
         if self.before is not None:

@@ -1,6 +1,7 @@
 """A shelf: one disposable SQLite file of documents, with their words indexed."""
 
 import contextlib
+import json
 import os
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -24,6 +25,7 @@ APPLICATION_ID = 0x45524D49
 FORMAT = 4
 _OPENING_ATTEMPTS = 4
 _PAGES_PER_MERGE = 250
+_FEW_MATCHES = 250
 
 _DOCUMENTS = (
     "CREATE TABLE documents (place INTEGER PRIMARY KEY, id TEXT NOT NULL, facets TEXT NOT NULL, "
@@ -275,7 +277,14 @@ class Shelf:
         if selection.is_impossible:
             return []
         clause, values = selection.to_sql(has_words=self.has_words, among=among)
-        return self._first(f"SELECT found.rowid {clause} ORDER BY found.rowid DESC", values, limit, skip)
+        statement = f"SELECT found.rowid AS rowid {clause} ORDER BY found.rowid"
+        # FTS5 reads forwards almost twice as fast, and the slow queries are those with few matches: so try
+        # to read them all. Where there are many, both readings stop early.
+        if " " in selection.match and not (selection.literals or selection.banned):
+            forwards = f"SELECT json_group_array(rowid) FROM ({statement} LIMIT {_FEW_MATCHES})"
+            if len(places := json.loads(self._search(forwards, values).fetchone()[0])) < _FEW_MATCHES:
+                return [place for place in sorted(places, reverse=True) if place not in skip][:limit]
+        return self._first(f"{statement} DESC", values, limit, skip)
 
     def newest(self, selection: Selection, limit: int, skip: Collection[int] = ()) -> list[int]:
         if selection.is_impossible:

@@ -1,8 +1,7 @@
 """Typed search across the shelves. The order is: exact id or key, tier, curated before said, short, new."""
 
 import re
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Collection, Iterable, Sequence
 
 from earmark.item import SHORT_ID_LENGTH, Item
 from earmark.search.curated import CuratedShelf
@@ -113,25 +112,15 @@ class TypedSearch:
         return hits
 
     def _in_flight(self, flight: list[Tier], wanted: int, known: list[Hit]) -> list[Hit]:
-        """Asks the loosest tier first: most of them add nothing, and then the stricter ones cannot either."""
-
-        @cache
-        def best(number: int, selection: Selection) -> list[Hit]:
-            shelf, _, skip = self._parts[number]
-            return [
-                (shelf, place) for place in shelf.best(selection, wanted, skip | _places_on(shelf, known))
-            ]
-
-        hits: list[Hit] = []
-        for tier in reversed(flight) if wanted > 0 else ():
-            found = [hit for number, own in enumerate(tier) if own for hit in best(number, own)]
-            hits = (
-                sorted(found, key=lambda hit: (isinstance(hit[0], CuratedShelf), hit[1]), reverse=True) + hits
-            )
-            # With one hit left to place there is nothing to put in order.
-            if len(set(hits)) <= 1 or not found:
-                break
-        return list(dict.fromkeys(hits))[: max(wanted, 0)]
+        if wanted <= 0:
+            return []
+        ranks: dict[Hit, int] = {}
+        for (shelf, _, skip), *selections in zip(self._parts, *flight, strict=True) if flight else ():
+            tiers = _tiers_of_best(shelf, selections, wanted, skip | _places_on(shelf, known))
+            ranks |= {(shelf, place): tier for place, tier in tiers.items()}
+        return sorted(ranks, key=lambda hit: (ranks[hit], not isinstance(hit[0], CuratedShelf), -hit[1]))[
+            :wanted
+        ]
 
     def _loose(self, known: list[Hit]) -> list[Hit]:
         """The saved messages that pi-recall's rule finds. To that rule, quotes and `!` are plain characters."""
@@ -163,16 +152,39 @@ class TypedSearch:
         return found
 
 
+def _tiers_of_best(
+    shelf: Shelf, selections: Sequence[Selection | None], wanted: int, skip: Collection[int]
+) -> dict[int, int]:
+    """The first matches of each tier, with the number of the strictest that has them.
+
+    Asks the loosest first: most add nothing, and then the stricter ones cannot either.
+    """
+    tiers: dict[int, int] = {}
+    places: list[int] = []
+    asked, span = None, None
+    for number, selection in reversed(list(enumerate(selections))):
+        if selection and selection != asked:
+            asked, places = selection, shelf.best(selection._replace(span=span), wanted, skip)
+        if not (selection and places):
+            break
+        tiers |= dict.fromkeys(places, number)
+        if len(places) < wanted:
+            span = places[-1], places[0]
+    return tiers
+
+
 def exact_hits(parts: Sequence[Part], text: str) -> list[Hit]:
     """The documents whose id or key the whole query is."""
     text = text.strip()
     could_be_id = len(text) >= SHORT_ID_LENGTH and re.fullmatch("[0-9a-fA-F-]+", text)
+    key = [facet("key", text.casefold())]
     hits: list[Hit] = []
     for shelf, selection, skip in parts if text else ():
         among = shelf.starting_with(text.lower(), 20) if could_be_id else shelf.places_of([text])
         places = shelf.best(selection, len(among), skip, among) if among else []
-        if isinstance(shelf, CuratedShelf):
-            places += shelf.best(selection.narrowed([facet("key", text.casefold())]), 20, {*skip, *places})
+        # Asked without the scope first, which is quicker and nearly always the end of it.
+        if isinstance(shelf, CuratedShelf) and shelf.best(Selection().narrowed(key), 1):
+            places += shelf.best(selection.narrowed(key), 20, {*skip, *places})
         hits += [(shelf, place) for place in places]
     return hits
 

@@ -6,8 +6,8 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import wraps
-from itertools import pairwise
-from typing import Concatenate, ParamSpec
+from itertools import islice, pairwise
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from earmark.search.selection import any_of, phrase
 
@@ -31,21 +31,23 @@ _AFTER_EVERY_WORD = "\U0010ffff"
 _MOST_ANSWERS_KEPT = 500
 
 P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def _remembered(
-    scan: Callable[Concatenate["Vocabulary", P], list[str]],
-) -> Callable[Concatenate["Vocabulary", P], list[str]]:
+    scan: "Callable[Concatenate[Vocabulary, P], T]",
+) -> "Callable[Concatenate[Vocabulary, P], T]":
     """From one key to the next, all terms but the last stay the same."""
 
     @wraps(scan)
-    def call(self: "Vocabulary", /, *arguments: P.args, **options: P.kwargs) -> list[str]:
+    def call(self: "Vocabulary", /, *arguments: P.args, **options: P.kwargs) -> T:
         key = (scan, *arguments, *options.items())
         if key not in self._answers:
             if len(self._answers) >= _MOST_ANSWERS_KEPT:
                 self._answers.clear()
             self._answers[key] = scan(self, *arguments, **options)
-        return self._answers[key]
+        answer: T = self._answers[key]
+        return answer
 
     return call
 
@@ -74,9 +76,9 @@ class Vocabulary:
     def __init__(self, connection: sqlite3.Connection, version: Callable[[], object]) -> None:
         self._version = version
         self._connection = connection
-        self._spellings: dict[int, str] = {}
+        self._spellings: dict[Hashable, str] = {}
         self._loaded_at: object = None
-        self._answers: dict[Hashable, list[str]] = {}
+        self._answers: dict[Hashable, Any] = {}
         self._answered_at: object = None
 
     def add(self, seen: Harvest) -> None:
@@ -115,6 +117,7 @@ class Vocabulary:
         self._connection.execute("INSERT INTO word_stems (word_stems) VALUES ('delete-all')")
         self.add(kept)
 
+    @_remembered
     def __contains__(self, word: str) -> bool:
         return bool(self._connection.execute("SELECT 1 FROM vocabulary WHERE word = ?", (word,)).fetchone())
 
@@ -122,6 +125,7 @@ class Vocabulary:
         """Widens each lone word of an FTS5 expression to all that share its English stem."""
         return re.sub(r'"([^" ]+)"(?!\*)', lambda found: any_of(self._inflections(found[1])), expression)
 
+    @_remembered
     def _inflections(self, word: str) -> list[str]:
         rows = self._connection.execute(
             "SELECT word FROM vocabulary WHERE rowid IN (SELECT rowid FROM word_stems WHERE word_stems MATCH ?)",
@@ -141,17 +145,18 @@ class Vocabulary:
     @_remembered
     def containing(self, part: str) -> list[str]:
         """The shortest words that hold `part` after their first letter, less those that a part stands for."""
+        lengths = range(len(part) + 1, LONGEST_WORD + 1)
+        holders = (
+            word for length in lengths for word in self._holding(part, length) if not word.startswith(part)
+        )
         found: list[str] = []
-        for length in range(len(part) + 1, LONGEST_WORD + 1):
-            if holders := [word for word in self._holding(part, length) if not word.startswith(part)]:
-                rows = self._connection.execute(
-                    "SELECT word FROM json_each(?) CROSS JOIN vocabulary ON word = value "
-                    "WHERE NOT instr(ifnull(parts, ''), ?)",
-                    (json.dumps(holders, ensure_ascii=False), part),
-                )
-                found += (word for (word,) in rows)
-            if len(found) >= _MOST_HOLDERS:
-                break
+        while len(found) < _MOST_HOLDERS and (batch := list(islice(holders, _MOST_HOLDERS))):
+            rows = self._connection.execute(
+                "SELECT word FROM json_each(?) CROSS JOIN vocabulary ON word = value "
+                "WHERE NOT instr(ifnull(parts, ''), ?)",
+                (json.dumps(batch, ensure_ascii=False), part),
+            )
+            found += (word for (word,) in rows)
         return found[:_MOST_HOLDERS]
 
     def _holding(self, piece: str, length: int) -> Iterator[str]:
@@ -168,14 +173,14 @@ class Vocabulary:
         """The words exactly this many edits away; swapping two neighbours counts as one."""
         if edits > 1 and len(word) < _TWO_EDITS_FROM:
             return []
-        candidates = sorted(set(self._sharing_a_piece(word, edits)) - {word})
+        candidates = list(set(self._sharing_a_piece(word, edits)) - {word})
         if not candidates:
             return []
         from rapidfuzz import process  # Slow to import, and most searches are answered before this tier.
         from rapidfuzz.distance import OSA
 
         close = process.extract(word, candidates, scorer=OSA.distance, score_cutoff=edits, limit=None)
-        return [candidate for candidate, distance, _ in close if distance == edits][:MAX_EXPANSIONS]
+        return sorted(candidate for candidate, distance, _ in close if distance == edits)[:MAX_EXPANSIONS]
 
     def _sharing_a_piece(self, word: str, edits: int) -> Iterator[str]:
         """Cut into one piece more than there are edits, a word keeps one piece whole, and about in its place.
@@ -193,14 +198,13 @@ class Vocabulary:
         """The shortest words that hold the letters in order, as `configuration` holds `cnfgrtn`."""
         first, *rest = map(re.escape, letters)
         # The word starts with the first letter, or with vowels that were left out like the others.
+        start = f"[aeiou]{{0,2}}{first}"
         pattern = re.compile(
-            rf"\n([aeiou]{{0,2}}{first}"
-            + "".join(rf"[^{letter}\n]*+{letter}" for letter in rest)
-            + r"[^\n]*)"
+            rf"\n({start}" + "".join(rf"[^{letter}\n]*+{letter}" for letter in rest) + r"[^\n]*)"
         )
         found: list[str] = []
         for length in range(len(letters) + 1, min(2 * len(letters) + 2, LONGEST_WORD) + 1):
-            found += pattern.findall(self._of_length(length))
+            found += pattern.findall(self._starting(start, length))
             if len(found) >= MAX_EXPANSIONS:
                 break
         return found[:MAX_EXPANSIONS]
@@ -219,3 +223,9 @@ class Vocabulary:
             rows = self._connection.execute("SELECT words FROM spellings WHERE length = ?", (length,))
             self._spellings[length] = "".join(["\n", *(words for (words,) in rows)])
         return self._spellings[length]
+
+    def _starting(self, start: str, length: int) -> str:
+        """Those lines of `_of_length` that start with this pattern. Later keys scan only these."""
+        if (start, length) not in self._spellings:
+            self._spellings[start, length] = "".join(re.findall(rf"\n{start}.*", self._of_length(length)))
+        return self._spellings[start, length]
