@@ -52,7 +52,7 @@ def test_a_file_reads_the_same_however_it_was_saved(read, paths, encoding):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b'{\n"maxSaved": 5,\n}', "line 3"),
+        (b'{\n"maxSaved": 5\n"autoLog": true}', "line 3"),
         (b"[]", "one JSON object"),
         (b"[" * 100_000, "nested"),
         (b'{"maxSaved": true}', "from 1 to 10,000"),
