@@ -80,3 +80,14 @@ def test_looking_creates_nothing_in_the_project(project):
     for scope in ("cwd", "project", "all", "session"):
         assert texts(project, scope) == []
     assert git(project, "status", "--ignored", "--porcelain") == ""
+
+
+def test_searches_can_share_one_look_at_the_records(memory):
+    def facts():
+        return len(memory.search.find(Query(kinds=("fact",))).items)
+
+    with memory.search.checking_once():
+        assert facts() == 0
+        memory.records.remember("Stored meanwhile.")
+        assert facts() == 0
+    assert facts() == 1

@@ -88,7 +88,12 @@ class Context:
             return Block()
         entries = [*updates, *self._language_entries()]
         if intent.resume != "no":
-            entries += self._resuming(intent, min(room, limit or room), weigh)
+            from earmark.context.handoffs import Handoffs
+
+            Handoffs(self._sources, self._search).recover()
+            # An earlier look at the records has not seen the handoffs that this rebuilt.
+            with self._search.checking_once():
+                entries += self._resuming(intent, min(room, limit or room), weigh)
         if intent.subject:
             query = _READABLE._replace(text=intent.subject, kinds=RECALLED_KINDS, limit=3 * MOST_RECALLED)
             entries += [
@@ -149,10 +154,8 @@ class Context:
             return False
 
     def _resuming(self, intent: Intent, room: int, weigh: Weigh) -> list[Entry]:
-        from earmark.context.handoffs import Handoffs
         from earmark.context.summary import shortenings, still_true
 
-        Handoffs(self._sources, self._search).recover()
         if not self._has_records():
             return []
         query = _READABLE._replace(text=intent.subject, kinds=("handoff",), limit=MOST_RECALLED)

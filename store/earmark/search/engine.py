@@ -1,8 +1,9 @@
 """`Search`: the one way into the index. It keeps the index fresh, and rebuilds it when it is damaged."""
 
+import contextlib
 import sqlite3
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
@@ -250,6 +251,16 @@ class Search:
         of_feeds = self._library.curated.problems.values() if "curated" in shelves else ()
         of_indexer = self._background.problem if self._background else None
         return list(filter(None, [*of_feeds, *(shelf.problem for shelf in shelves.values()), of_indexer]))
+
+    @contextlib.contextmanager
+    def checking_once(self) -> Iterator[None]:
+        """Several searches share one look at whether notes and records have changed. Entering looks anew."""
+        with self._lock:
+            self._library.checked = {}
+            try:
+                yield
+            finally:
+                self._library.checked = None
 
     def interrupt(self) -> None:
         """Makes a search that is running in another thread raise Cancelled."""

@@ -59,6 +59,8 @@ class Library:
             sources, lambda: self._kept("directories", self.history.version(), self.history.directories)
         )
         self._cache: dict[Hashable, tuple[object, Any]] = {}
+        # While `Search.checking_once` lasts: the feeds of each scope that has been refreshed.
+        self.checked: dict[Hashable, dict[Feed, str]] | None = None
         self._live: tuple[LiveSession | None, int, dict[str, Item]] = (None, 0, {})
 
     @cached_property
@@ -105,11 +107,18 @@ class Library:
 
     def refresh(self, scope: Scope, *, for_model: bool = False, explores: bool = True) -> dict[Feed, str]:
         """Rereads the saved messages, notes and records in scope where they have changed."""
+        checked, key = (
+            {} if self.checked is None else self.checked,
+            (scope, for_model, explores, self.curated),
+        )
+        if key in checked:
+            return checked[key]
         feeds = self.scopes.feeds(scope, for_model=for_model, explores=explores)
         everything = list(feeds) if for_model else [saved_feed(self._sources), *feeds]
         if scope == "all":
             self.curated.keep_only(everything)
         self.curated.refresh(everything)
+        checked[key] = feeds
         return feeds
 
     def reach(self, query: Query, parsed: Parsed) -> Reach:

@@ -68,7 +68,7 @@ class Scopes:
         directories = {self._root, *(known.path for known in self._known() if known.root == self._root)}
         if explores:
             directories.update(self.in_project(for_model=for_model), self.with_notes())
-        for directory in sorted(directories):
+        for directory in sorted(directories - {str(sources.cwd)}):
             if os.path.isdir(directory) and (
                 self._root_of(directory) == self._root or (not for_model and is_within(directory, self._root))
             ):

@@ -38,6 +38,10 @@ class ContextFeature(Feature):
             )
 
     def on_prompt(self, prompt: str) -> Injection:
+        with self.memory.search.checking_once():
+            return self._injection(prompt)
+
+    def _injection(self, prompt: str) -> Injection:
         from earmark.context.block import wrapped
         from earmark.context.unfinished import expect_handoff
 
