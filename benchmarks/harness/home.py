@@ -1,6 +1,5 @@
 """A scratch home with a cleared environment, in which earmark and its peers run."""
 
-import json
 import os
 import subprocess
 import sys
@@ -46,6 +45,3 @@ class Home:
 
     def earmark(self, *arguments: object, stdin: bytes = b"") -> str:
         return self.run(EARMARK, *arguments, stdin=stdin)
-
-    def earmark_json(self, *arguments: object) -> Any:
-        return json.loads(self.earmark(*arguments, "--json"))
