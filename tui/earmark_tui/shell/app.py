@@ -82,7 +82,8 @@ class App:
             finally:
                 mailbox.post(lambda: imported.append(True))
 
-        loader = threading.Thread(target=load, name="import", daemon=True)
+        # No daemon: a program can finish first, and Python may crash if it shuts down during an import.
+        loader = threading.Thread(target=load, name="import", daemon=False)
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
         patience = _HEAD_START_SECONDS if expects_mail else 0
         self._press_simple_keys(program)
