@@ -81,7 +81,7 @@ def test_a_full_disk_is_named_and_changes_nothing(home, project, furnished, name
 
 def test_searching_works_on_a_full_disk(project, furnished):
     conversation(project, "Is the queue bounded?", time=clock.now())
-    assert texts_found("port", before=lambda: limit_file_size(0)) == {"The port is 8080."}
+    assert texts_found("port", before=lambda: limit_file_size(0)) == {"The port is ttyusb7."}
     assert "Is the queue bounded?" in texts_found("queue", before=lambda: limit_file_size(0))
 
 
@@ -186,7 +186,7 @@ def test_everything_works_where_wal_is_accepted_but_its_shared_memory_fails(proj
     for database in (project / ".pi/memory/earmark.sqlite", paths.data / "personal.sqlite"):
         database.with_name(f"{database.name}-shm").mkdir(parents=True)
     furnish(project)
-    assert texts_found("port") == {"The port is 8080."}
+    assert texts_found("port") == {"The port is ttyusb7."}
 
 
 def _garbage(content):

@@ -17,7 +17,7 @@ from support.world import earmark, files_holding
 
 pytestmark = pytest.mark.timeout(3600 if THOROUGH else 180)
 
-ERASED_TEXTS = {"purge a fact": "8080", "purge a decision": "Two writers", "clear": "Fridays"}
+ERASED_TEXTS = {"purge a fact": "ttyusb7", "purge a decision": "Two writers", "clear": "Fridays"}
 
 
 def attempt(project, operation, at=None, how=None):

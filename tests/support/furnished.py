@@ -20,7 +20,7 @@ def furnish(project):
     with Memory(project) as memory:
         memory.saving.save(item(memory, "ring buffer"))
         memory.removal.forget(memory.saving.save(item(memory, "Which queue?")))
-        fact = memory.records.remember("The port is 8080.", key="port").item
+        fact = memory.records.remember("The port is ttyusb7.", key="port").item
         memory.links.link(
             fact, memory.records.decide("Keep tasks in SQLite", "Two writers overlap."), "supports"
         )
@@ -56,14 +56,14 @@ OPERATIONS = {
     "supersede": lambda m: bound(m.records.remember, "The port is 9090.", key="port"),
     "forget a plan": lambda m: bound(m.removal.forget, item(m, "Ship the beta")),
     "restore a fact": lambda m: bound(m.removal.restore, trashed(m, "Fridays")),
-    "purge a fact": lambda m: bound(m.removal.purge, item(m, "8080")),
+    "purge a fact": lambda m: bound(m.removal.purge, item(m, "ttyusb7")),
     "clear": lambda m: m.records.clear,
     "decide": lambda m: bound(m.records.decide, "Drop Python 3.10", "Nobody uses it."),
     "tick a TODO": lambda m: bound(m.records.set_status, item(m, "changelog"), "done"),
     "retitle a linked decision": lambda m: bound(
         m.records.edit, item(m, "Keep tasks"), "Keep tasks in files"
     ),
-    "derive a TODO": lambda m: bound(m.records.create, "todo", "Open the port", source=item(m, "8080")),
+    "derive a TODO": lambda m: bound(m.records.create, "todo", "Open the port", source=item(m, "ttyusb7")),
     "forget a decision": lambda m: bound(m.removal.forget, item(m, "Keep tasks")),
     "restore a gotcha": lambda m: bound(m.removal.restore, trashed(m, "cache is shared")),
     "purge a decision": lambda m: bound(m.removal.purge, item(m, "Keep tasks")),

@@ -58,6 +58,8 @@ def test_from_a_conversation_to_a_passage_a_lesson_and_its_links(picker, talk, m
     program("pi", f"test -t 0 && test -t 1 && stty -a > {home}/modes")
     app = picker()
     app.type("nfs")
+    # While the first indexing shows nothing, a cursor key drops the keys that were waiting for a row.
+    app.wait_for("1 of 1")
     app.press("alt+c", "left", "]")
     app.wait_for("Conversation", "lines 4-5")
     app.press("ctrl+r", "tab")
