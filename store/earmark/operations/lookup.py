@@ -10,6 +10,7 @@ from earmark.search.query import Query
 from earmark.sources import Sources
 from earmark.text.clean import encodable
 from earmark.text.prefixes import only_match
+from earmark.workspace.model import LIVE
 
 _CURATED_KINDS = tuple(kind for kind in KINDS if kind != "message")
 
@@ -44,5 +45,5 @@ class Lookup:
         # An unusable database must not keep a message from being found; the search reports it.
         with contextlib.suppress(EarmarkError):
             if not for_model or self._sources.is_trusted(workspace.path):
-                return workspace.items("key = ? AND trashed IS NULL", encodable(key))
+                return workspace.items(f"key = ? AND {LIVE}", encodable(key))
         return []

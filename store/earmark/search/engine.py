@@ -16,6 +16,7 @@ from earmark.search.history import IndexedConversation
 from earmark.search.indexer import Indexer, read_again
 from earmark.search.library import Library, Reach, wanted_kinds
 from earmark.search.query import Progress, Query, Results, Scope, Scored
+from earmark.search.shelf import Shelf
 from earmark.search.syntax import Parsed, parse
 from earmark.search.typed import TypedSearch
 from earmark.sources import Sources
@@ -117,26 +118,28 @@ class Search:
         return self._library.current_session()
 
     @_guarded
-    def starting_with(self, prefix: str, query: Query, *, with_hidden: bool = False) -> list[Item]:
+    def starting_with(self, prefix: str, query: Query) -> list[Item]:
         """A few of the items in the query's reach whose id starts so."""
-        reach = self._reach(query, parse(""))
-        hits = [
-            (shelf, place)
-            for shelf, selection, skip in reach.parts
-            if (among := shelf.starting_with(encodable(prefix), 50 * MAX_CANDIDATES))
-            for place in shelf.best(selection, MAX_CANDIDATES, () if with_hidden else skip, among)
-        ]
-        return list({item.id: item for item in self._library.items(hits, reach.query)}.values())
+        found = self._in_reach(
+            query, lambda shelf: shelf.starting_with(encodable(prefix), 50 * MAX_CANDIDATES), MAX_CANDIDATES
+        )
+        return list({item.id: item for item in found}.values())
 
     @_guarded
     def with_ids(self, ids: Sequence[str], query: Query) -> list[Item]:
         """Those of these items that are in the query's reach."""
+        return self._in_reach(query, lambda shelf: shelf.places_of(ids))
+
+    def _in_reach(
+        self, query: Query, candidates: Callable[[Shelf], list[int]], most: int | None = None
+    ) -> list[Item]:
+        """Those of each shelf's candidates that the query may see, up to `most` a shelf."""
         reach = self._reach(query, parse(""))
         hits = [
             (shelf, place)
             for shelf, selection, skip in reach.parts
-            if (among := shelf.places_of(ids))
-            for place in shelf.best(selection, len(among), skip, among)
+            if (among := candidates(shelf))
+            for place in shelf.best(selection, most or len(among), skip, among)
         ]
         return self._library.items(hits, reach.query)
 
