@@ -48,6 +48,25 @@ def test_a_misspelt_term_does_not_loosen_the_others(memory, project):
     assert found(memory, "thraed limit") == found(memory, "thrd limit") == ranked
 
 
+def test_a_word_without_its_vowels_comes_before_typos_and_other_words_with_its_letters(memory, project):
+    ranked = ["the return value", "the rtrx value", "the retraining value"]
+    conversation(project, *ranked)
+    assert found(memory, "rtrn value") == ranked
+    assert "return" in memory.search.find(Query("rtrn value")).marks
+    # A vowel that starts the word may be typed or left out.
+    conversation(project, "an object", "an objcx", "an objection")
+    assert found(memory, "objct")[0] == found(memory, "bjct")[0] == "an object"
+
+
+def test_fewer_different_words_come_first_once_a_text_is_longer_than_a_line(memory, project):
+    def text(different, repeats=1):
+        return " ".join(["deploy", *[f"word{number:02}" for number in range(different)] * repeats])
+
+    ranked = [text(5), text(2), text(20, repeats=2), text(25), text(30), text(2, repeats=300)]
+    conversation(project, ranked[1], ranked[0], *ranked[2:])
+    assert found(memory, "deploy") == ranked
+
+
 def test_a_shorter_list_is_the_start_of_a_longer_one(memory, project):
     forms = ["pool", "pools", "spool", "poll", "size", "sized", "resize", "sise", "and " * 40]
     chance = random.Random(1)
@@ -213,6 +232,30 @@ def test_an_empty_query_lists_the_newest_whatever_their_length(memory, project):
     results = memory.search.find(Query(limit=3))
     assert [item.text for item in results.items] == texts[:0:-1]
     assert not results.complete
+
+
+@pytest.mark.parametrize("scope", ["cwd", "all"])
+@pytest.mark.parametrize("count", [60, shelf._FEW_MATCHES * 2])
+def test_the_newest_obey_every_filter_whether_they_are_few_or_many(memory, project, scope, count):
+    chance, session, said = random.Random(count), PiSession(project), []
+    for number in range(count):
+        words = [f"w{n}" for n in range(chance.randrange(300))]
+        said.append(" ".join([f"n{number}", chance.choice(["red", "green"]), *words]))
+        session.time = START + number * clock.DAY
+        session.user(said[-1])
+    memory.removal.forget(memory.search.find(Query(limit=1)).items[0])
+    said.pop()
+
+    def day(number):
+        return clock.to_iso(START + number * clock.DAY)[:10]
+
+    assert found(memory, "", scope=scope, limit=20) == said[::-1][:20]
+    assert (
+        found(memory, "!red", scope=scope, limit=20)
+        == [text for text in said[::-1] if "red" not in text][:20]
+    )
+    assert found(memory, f"since:{day(10)} before:{day(25)}", scope=scope) == said[10:25][::-1]
+    assert found(memory, f"since:{day(25)} before:{day(10)}", scope=scope) == []
 
 
 def test_an_id_wins(memory, project):

@@ -4,7 +4,7 @@ from earmark.search.selection import phrase
 from earmark.search.syntax import Term
 from earmark.search.vocabulary import LONGEST_WORD, Vocabulary
 
-# Whole, prefix, inside a word, one typo, two typos, letters in order.
+# Whole, prefix, inside a word or without its vowels, one typo, two typos, letters in order.
 LEVELS = 6
 WHOLE, PREFIX = 0, 1
 
@@ -14,6 +14,7 @@ _INDEXED_PREFIX = 3
 _MOST_NAMED = 1000
 _SHORTEST_INSIDE = 3
 _SHORTEST_TYPO = 4
+_NO_VOWELS = str.maketrans("", "", "aeiou")
 
 
 class Forms:
@@ -35,18 +36,21 @@ class Forms:
         lookups = (
             self._whole,
             self._completions,
-            self._inside,
+            lambda: self._inside() + self._with_vowels(),
             self._one_typo,
             self._two_typos,
             self._spelt_out,
         )
         for look_up in lookups[len(self._levels) : level + 1]:
             stricter = self._levels[-1] if self._levels else []
-            self._levels.append(list(dict.fromkeys(stricter + look_up())))
+            forms = dict.fromkeys(stricter + look_up())
+            # `"a"*` finds all that `"a"` does.
+            self._levels.append([form for form in forms if f"{form}*" not in forms])
         return self._levels[level]
 
     def at(self, level: int) -> list[str]:
-        return self.up_to(level)[len(self.up_to(level - 1)) :]
+        stricter = set(self.up_to(level - 1))
+        return [form for form in self.up_to(level) if form not in stricter]
 
     def _whole(self) -> list[str]:
         return [
@@ -77,6 +81,13 @@ class Forms:
         long_enough = len(first) >= (_SHORTEST_INSIDE if first.isascii() else 2)
         return [f'"{word}"' for word in self._vocabulary.containing(first)] if long_enough else []
 
+    def _with_vowels(self) -> list[str]:
+        """`rtrn` stands for `return` sooner than for a typo of `turn`."""
+        word = self.term.text
+        if len(word) < _SHORTEST_INSIDE or _consonants(word[1:]) != word[1:]:
+            return []
+        return self._marked([full for full in self._holders() if _consonants(full) == _consonants(word)])
+
     def _one_typo(self) -> list[str]:
         return self._corrections(1)
 
@@ -93,12 +104,16 @@ class Forms:
         return self._marked(self._vocabulary.corrections(word, edits))
 
     def _spelt_out(self) -> list[str]:
+        return self._marked(self._holders())
+
+    def _holders(self) -> list[str]:
+        """The words that hold the term's letters in order."""
         word = self.term.text
         if not self._is_plain_word or not word.isalpha() or len(word) < 2:
             return []
-        if set(word) & set("aeiou") and (len(word) < _SHORTEST_INSIDE or word in self._vocabulary):
+        if _consonants(word) != word and (len(word) < _SHORTEST_INSIDE or word in self._vocabulary):
             return []
-        return self._marked(self._vocabulary.spelling_out(word))
+        return self._vocabulary.spelling_out(word)
 
     def _marked(self, words: list[str]) -> list[str]:
         # A completion was found at an earlier level.
@@ -112,3 +127,7 @@ class Forms:
         return (
             len(term.words) == 1 and not term.has_signs and not term.is_unspaced and not term.text.isdigit()
         )
+
+
+def _consonants(word: str) -> str:
+    return word.translate(_NO_VOWELS)

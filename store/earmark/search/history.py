@@ -22,7 +22,7 @@ _TABLES = (
     "CREATE INDEX transcript_stamps ON transcripts (key, stamp)",
     "CREATE TABLE turns (transcript INTEGER, position INTEGER, place INTEGER NOT NULL, entry TEXT NOT NULL, "
     "abandoned INTEGER NOT NULL, PRIMARY KEY (transcript, position)) WITHOUT ROWID",
-    "CREATE INDEX turns_by_place ON turns (place)",
+    "CREATE INDEX turns_by_place ON turns (place, entry, abandoned)",
     # The text as it was said, where the document differs: our own quotes cut, or broken characters replaced.
     "CREATE TABLE originals (place INTEGER PRIMARY KEY, text TEXT NOT NULL)",
     "CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT NOT NULL)",

@@ -15,16 +15,16 @@ from weakref import WeakKeyDictionary
 from earmark.search.history import HistoryShelf
 from earmark.search.library import Library, Part, Reach
 from earmark.search.query import Scored
-from earmark.search.selection import CLASSES, TIME_BITS, TIME_MASK, Selection, any_of, phrase
+from earmark.search.selection import CLASS_SIZES, TIME_BITS, TIME_MASK, Selection, any_of, phrase
 from earmark.search.sentence import Keyword, is_common, keywords, named_date, shortened
 from earmark.search.shelf import Shelf
 from earmark.search.typed import exact_hits
 from earmark.text.clean import encodable
 
 _COMMON_WEIGHT = 0.6
-# By class of length, longest first. A long text holds more words by chance, but also has more to say.
+# From about a paragraph on. A long text holds more words by chance, but also has more to say.
 _LENGTH_DISCOUNTS: tuple[float, ...] = tuple(
-    1 / (1 + 0.06 * max(CLASSES - 4 - rank, 0) ** 1.5) for rank in range(CLASSES)
+    1 / (1 + 0.3 * math.log(max(size / 170, 1)) ** 1.5) for size in CLASS_SIZES
 )
 # What was kept on purpose goes before a message that matches equally well.
 _CURATED_BONUS = 1.2

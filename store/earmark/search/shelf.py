@@ -16,13 +16,13 @@ from earmark.disk.paths import Paths
 from earmark.errors import Cancelled, StoreError
 from earmark.item import Item
 from earmark.search import vocabulary
-from earmark.search.selection import CLASSES, TIME_BITS, TIME_MASK, Selection, ideal_place
+from earmark.search.selection import CLASS_SIZES, TIME_BITS, TIME_MASK, Selection, ideal_place
 from earmark.search.words import MAX_INDEXED_CHARACTERS, compounds, fold, words
 from earmark.text.clean import encodable
 
 APPLICATION_ID = 0x45524D49
 # Part of each file's name. Raise it when the schema, the words or the places change.
-FORMAT = 4
+FORMAT = 5
 _OPENING_ATTEMPTS = 4
 _PAGES_PER_MERGE = 250
 _FEW_MATCHES = 250
@@ -159,19 +159,21 @@ class Shelf:
 
     def add(self, documents: Sequence[Document]) -> list[int]:
         """Returns their places. Like all changes, it belongs in a transaction."""
-        ideals = [ideal_place(len(item.text), item.time or 0) for item, _ in documents]
-        places, rows, place = ideals.copy(), [], -1
-        for number in sorted(range(len(ideals)), key=ideals.__getitem__):
-            item, facets = documents[number]
+        seen, waiting = vocabulary.Harvest(), []
+        for number, (item, facets) in enumerate(documents):
             body = encodable(item.text)
             row = (encodable(item.id), " ".join(facets), _is_plain(body), self._fields(item), body)
-            place = max(ideals[number], place + 1)
+            entry, different_words = _entry(_searchable(item, body), row[1], seen)
+            waiting.append((ideal_place(len(body), different_words, item.time or 0), number, row, entry))
+        places, entries, place = [0] * len(documents), [], -1
+        for ideal, number, row, entry in sorted(waiting):
+            place = max(ideal, place + 1)
             insert = "INSERT OR IGNORE INTO documents VALUES (?, ?, ?, ?, ?, ?)"
             while not self.connection.execute(insert, (place, *row)).rowcount:
                 place += 1
             places[number] = place
-            rows.append((place, _searchable(item, body), row[1]))
-        self._index(rows)
+            entries.append((place, entry))
+        self._index(entries, seen)
         return places
 
     def remove(self, places: Iterable[int]) -> None:
@@ -181,7 +183,7 @@ class Shelf:
             self.connection.executemany(
                 "INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)",
                 (
-                    (place, _entry(_searchable(item, item.text), facets, vocabulary.Harvest()))
+                    (place, _entry(_searchable(item, item.text), facets, vocabulary.Harvest())[0])
                     for place, item, facets in self._stored(places)
                 ),
             )
@@ -201,15 +203,17 @@ class Shelf:
             "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?)",
             [(*row[:2], facets, *row[3:]) for row, (_, _, facets) in zip(rows, changed, strict=True)],
         )
-        self._index([(place, _searchable(item, item.text), facets) for place, item, facets in changed])
-
-    def _index(self, rows: list[tuple[int, str, str]]) -> None:
-        if not self.has_words or not rows:
-            return
         seen = vocabulary.Harvest()
+        entries = [
+            (place, _entry(_searchable(item, item.text), facets, seen)[0]) for place, item, facets in changed
+        ]
+        self._index(entries, seen)
+
+    def _index(self, entries: list[tuple[int, str]], seen: vocabulary.Harvest) -> None:
+        if not self.has_words or not entries:
+            return
         # FTS5 writes a new segment each time that a row id falls, so insert in order.
-        entries = [(place, _entry(text, facets, seen)) for place, text, facets in sorted(rows)]
-        self.connection.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", entries)
+        self.connection.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", sorted(entries))
         self.vocabulary.add(seen)
 
     def merge(self, *, fully: bool) -> bool:
@@ -276,37 +280,44 @@ class Shelf:
         """The places of the first matches, short and new ones first."""
         if selection.is_impossible:
             return []
+        # The slow queries are those with few matches. Where there are many, both readings stop early.
+        may_be_slow = " " in selection.match and not (selection.literals or selection.banned)
+        if may_be_slow and (few := self._all_if_few(selection, among)) is not None:
+            return [place for place in reversed(few) if place not in skip][:limit]
         clause, values = selection.to_sql(has_words=self.has_words, among=among)
-        statement = f"SELECT found.rowid AS rowid {clause} ORDER BY found.rowid"
-        # FTS5 reads forwards almost twice as fast, and the slow queries are those with few matches: so try
-        # to read them all. Where there are many, both readings stop early.
-        if " " in selection.match and not (selection.literals or selection.banned):
-            forwards = f"SELECT json_group_array(rowid) FROM ({statement} LIMIT {_FEW_MATCHES})"
-            if len(places := json.loads(self._search(forwards, values).fetchone()[0])) < _FEW_MATCHES:
-                return [place for place in sorted(places, reverse=True) if place not in skip][:limit]
-        return self._first(f"{statement} DESC", values, limit, skip)
+        statement = f"SELECT found.rowid {clause} ORDER BY found.rowid DESC"
+        with contextlib.closing(self._search(statement, values)) as rows:
+            return list(islice((place for (place,) in rows if place not in skip), limit))
 
     def newest(self, selection: Selection, limit: int, skip: Collection[int] = ()) -> list[int]:
         if selection.is_impossible:
             return []
-        clause, values = selection.to_sql(has_words=self.has_words)
-        statement = f"SELECT found.rowid {clause} AND found.rowid BETWEEN ? AND ? ORDER BY found.rowid DESC"
-        places = []
-        for length_class in range(CLASSES):
-            start = length_class << TIME_BITS
-            places += self._first(statement, [*values, start, start | TIME_MASK], limit, skip)
-        return sorted(places, key=lambda place: place & TIME_MASK, reverse=True)[:limit]
+        first, last = selection.times
+        timeless = selection._replace(since=None, before=None)
+        if (few := self._all_if_few(timeless)) is not None:
+            places = [place for place in few if first <= place & TIME_MASK <= last and place not in skip]
+        else:
+            # The newest of each class. In one statement, what is excluded is looked up only once.
+            clause, values = timeless.to_sql(has_words=self.has_words, skip=skip)
+            of_class = f"{clause} AND found.rowid BETWEEN value + ? AND value + ? ORDER BY 1 DESC LIMIT ?"
+            starts = json.dumps([number << TIME_BITS for number in range(len(CLASS_SIZES))])
+            rows = self._search(
+                f"SELECT ({_as_array(of_class)}) FROM json_each(?)", [*values, first, last, limit, starts]
+            )
+            places = [place for (array,) in rows for place in json.loads(array)]
+        return sorted(places, key=TIME_MASK.__and__, reverse=True)[:limit]
 
-    def _first(self, statement: str, values: list[object], limit: int, skip: Collection[int]) -> list[int]:
-        with contextlib.closing(self._search(statement, values)) as rows:
-            return list(islice((place for (place,) in rows if place not in skip), limit))
+    def _all_if_few(self, selection: Selection, among: Collection[int] | None = None) -> list[int] | None:
+        """In rising order, in which FTS5 reads almost twice as fast."""
+        clause, values = selection.to_sql(has_words=self.has_words, among=among)
+        statement = _as_array(f"{clause} ORDER BY 1 LIMIT {_FEW_MATCHES}")
+        places = sorted(json.loads(self._search(statement, values).fetchone()[0]))
+        return places if len(places) < _FEW_MATCHES else None
 
     def count(self, selection: Selection, skip: Collection[int] = ()) -> int:
         if selection.is_impossible:
             return 0
-        clause, values = selection.to_sql(has_words=self.has_words)
-        if skip:
-            clause += f" AND +found.rowid NOT IN ({','.join(map(str, skip))})"
+        clause, values = selection.to_sql(has_words=self.has_words, skip=skip)
         return int(self._search(f"SELECT count(*) {clause}", values).fetchone()[0])
 
     def _search(self, statement: str, values: list[object]) -> sqlite3.Cursor:
@@ -315,11 +326,16 @@ class Shelf:
         return self.connection.execute(statement, values)
 
 
-def _entry(text: str, facets: str, seen: vocabulary.Harvest) -> str:
+def _as_array(clause: str) -> str:
+    """One JSON array crosses into Python several times faster than as many rows."""
+    return f"SELECT json_group_array(place) FROM (SELECT found.rowid AS place {clause})"
+
+
+def _entry(text: str, facets: str, seen: vocabulary.Harvest) -> tuple[str, set[str]]:
     """The words in order, then the parts of each camelCase word, so that phrases of either kind match."""
     found, split = words(text), compounds(text)
-    seen.add(found, split)
-    return " ".join([*found, *split.values(), facets])
+    seen.add(different := set(found), split)
+    return " ".join([*found, *split.values(), facets]), different
 
 
 def _is_plain(body: str) -> bool:

@@ -6,7 +6,7 @@
 | whole words | size of the pool |
 | phrase being typed | the pool sizes |
 | prefixes | pooled sizes |
-| inside a word | threadpool resize |
+| inside a word, or without its vowels | threadpool resize |
 | one typo, then two | pol size |
 | letters in order | (for `pl sz`) pool size |
 """

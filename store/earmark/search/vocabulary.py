@@ -59,12 +59,12 @@ class Harvest:
         self.plain: set[str] = set()
         self.split: set[tuple[str, str]] = set()
 
-    def add(self, words: list[str], compounds: Mapping[str, str]) -> None:
+    def add(self, words: set[str], compounds: Mapping[str, str]) -> None:
         if compounds:
             split = [(word.lower(), parts) for word, parts in compounds.items()]
             self.split.update(split)
             self.plain.update(
-                set(words).difference(word for word, _ in split), *map(str.split, compounds.values())
+                words.difference(word for word, _ in split), *map(str.split, compounds.values())
             )
         else:
             self.plain.update(words)
@@ -111,7 +111,7 @@ class Vocabulary:
         known = dict(self._connection.execute("SELECT word, parts FROM vocabulary"))
         kept = Harvest()
         for word in known.keys() & {word[:LONGEST_WORD] for word in words}:
-            kept.add([word], {word: known[word]} if known[word] else {})
+            kept.add({word}, {word: known[word]} if known[word] else {})
         self._connection.execute("DELETE FROM vocabulary")
         self._connection.execute("DELETE FROM spellings")
         self._connection.execute("INSERT INTO word_stems (word_stems) VALUES ('delete-all')")
