@@ -1,6 +1,7 @@
 """Finding a known text again: mean reciprocal rank."""
 
 import random
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
@@ -9,7 +10,7 @@ from statistics import mean
 from benchmarks.harness import prose
 from benchmarks.harness.bench import Bench
 from benchmarks.harness.home import Home
-from benchmarks.harness.queries import KINDS, queries
+from benchmarks.harness.queries import KINDS, Case, likelihood, queries
 from benchmarks.harness.sessions import SessionFile
 from benchmarks.harness.table import Row
 from earmark import clock
@@ -19,22 +20,26 @@ from earmark.search.query import Query
 _RANKS_COUNTED = 50
 _MESSAGES_PER_SESSION = 50
 _MANY, _FEW = 20_000, 200
+# fzf is about as good at these, so it takes more queries to tell the two apart.
+_CLOSE_KINDS = ("words", "prefix")
+_CLOSE_QUERIES = 500
 
 
 def measure(bench: Bench) -> Iterator[Row]:
     chance, paragraphs = random.Random(bench.seed), prose.paragraphs(bench.cache)
-    # Each with the number of queries of a kind, and the target.
+    # Each with the number of queries of the other kinds, and the target.
     corpora = {
         f"{_MANY:,} messages": (_messages(bench, _MANY), 100, 1.4),
         f"{_FEW} long answers": (_long_answers(paragraphs, chance), 200, 1.2),
-        f"{_MANY:,} single paragraphs": (chance.sample(paragraphs, min(_MANY, len(paragraphs))), 50, 1.4),
+        f"{_MANY:,} single paragraphs": (chance.sample(paragraphs, min(_MANY, len(paragraphs))), 100, 1.4),
         f"{_FEW} messages": (_messages(bench, _FEW), 100, 1.2),
     }
     for label, (texts, count, target) in corpora.items():
         ranks = _mean_reciprocal_ranks(bench, texts, count, chance)
-        ours, theirs = map(mean, zip(*ranks.values(), strict=True))
+        ours, theirs, ideal = map(mean, zip(*ranks.values(), strict=True))
         yield Row(f"All kinds, {label}", ours, "", theirs, "fzf", at_least=target)
-        for kind, (ours, theirs) in ranks.items():
+        yield Row("… the most that any ranking could reach", ideal, "", theirs, "fzf")
+        for kind, (ours, theirs, _) in ranks.items():
             yield Row(f"… {kind}", ours, "", theirs, "fzf", at_least=1)
 
 
@@ -52,8 +57,8 @@ def _long_answers(paragraphs: list[str], chance: random.Random) -> list[str]:
 
 def _mean_reciprocal_ranks(
     bench: Bench, texts: list[str], count: int, chance: random.Random
-) -> dict[str, tuple[float, float]]:
-    """Of earmark and of fzf, by kind of query."""
+) -> dict[str, tuple[float, float, float]]:
+    """Of earmark, of fzf and of the ideal ranking, by kind of query."""
     home = bench.home()
     for first in range(0, len(texts), _MESSAGES_PER_SESSION):
         session = SessionFile(home, clock.YEAR * 55 + first * clock.MINUTE)
@@ -63,11 +68,29 @@ def _mean_reciprocal_ranks(
     found = {}
     with home.memory() as memory:
         for kind in KINDS:
-            cases = [(typed, texts[target]) for typed, target in islice(queries(kind, texts, chance), count)]
-            results = ([item.text for item in memory.search.find(Query(typed)).items] for typed, _ in cases)
-            ours = mean(map(_reciprocal_rank, (wanted for _, wanted in cases), results))
-            found[kind] = ours, _of_fzf(bench, home, texts, cases)
+            cases = list(
+                islice(queries(kind, texts, chance), _CLOSE_QUERIES if kind in _CLOSE_KINDS else count)
+            )
+            results = ([item.text for item in memory.search.find(Query(case.typed)).items] for case in cases)
+            ours = mean(map(_reciprocal_rank, (case.wanted for case in cases), results))
+            theirs = _of_fzf(bench, home, texts, [case[:2] for case in cases])
+            found[kind] = ours, theirs, _of_ideal(kind, texts, cases)
     return found
+
+
+def _of_ideal(kind: str, texts: list[str], cases: list[Case]) -> float:
+    """It is told each query's kind and undamaged words, and puts first the texts that most likely gave them."""
+    copies = Counter(texts)
+    lowered = [(text.lower(), text) for text in copies]
+
+    def rank(case: Case) -> float:
+        holders = [
+            text for lower, text in lowered if case.anchor in lower and all(w in lower for w in case.others)
+        ]
+        holders.sort(key=lambda text: copies[text] * likelihood(kind, case, text), reverse=True)
+        return _reciprocal_rank(case.wanted, holders)
+
+    return mean(map(rank, cases))
 
 
 def _of_fzf(bench: Bench, home: Home, texts: list[str], cases: list[tuple[str, str]]) -> float:

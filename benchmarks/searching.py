@@ -30,7 +30,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         history, chance = bench.history(size), random.Random(bench.seed)
         texts = history.sample(2000, chance)
         typed = {
-            kind: [text for text, _ in islice(queries(kind, texts, chance), _QUERIES_PER_KIND)]
+            kind: [case.typed for case in islice(queries(kind, texts, chance), _QUERIES_PER_KIND)]
             for kind in KINDS
         }
         exact, label = [text for kind in _EXACT_KINDS for text in typed[kind][:2]], f"{size:,} messages"
