@@ -1,6 +1,7 @@
 """Forgetting, restoring and erasing any item. What that means depends on where the item lives."""
 
 import contextlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -56,9 +57,15 @@ class Removal:
         if item.kind == "saved":
             self._sources.saved.remove(item.id, lambda line: personal.keep_unsaved(item, line))
         elif item.kind == "message":
-            personal.hide("message", item.id)
+            self.hide_messages([item])
         else:
             self._records.forget(item, reason)
+
+    def hide_messages(self, messages: Sequence[Item]) -> None:
+        self._sources.personal.hide("message", *(message.id for message in messages))
+
+    def unhide_messages(self, messages: Sequence[Item]) -> None:
+        self._sources.personal.unhide("message", *(message.id for message in messages))
 
     def hide_conversation(self, agent: str, session: str) -> Item:
         """Returns its stand-in in the trash. Its saved messages stay."""
@@ -121,7 +128,7 @@ class Removal:
                     return restored
             raise NotFound(f"The saved message {item.short_id} is no longer in the trash.")
         if item.kind == "message":
-            personal.unhide("message", item.id)
+            self.unhide_messages([item])
         elif item.kind in _PLACES:
             personal.unhide(_PLACES[item.kind], item.details["target"])
             self._search.index_history(seconds=0)

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -92,11 +92,13 @@ class Personal:
         rows = self._read("SELECT target, time FROM hidden WHERE what = ?", what)
         return {json.loads(target): time for target, time in rows}
 
-    def hide(self, what: HiddenKind, target: str) -> None:
-        self._write("REPLACE INTO hidden VALUES (?, ?, ?)", what, json.dumps(target), clock.now())
+    def hide(self, what: HiddenKind, *targets: str) -> None:
+        rows = [(what, json.dumps(target), clock.now()) for target in targets]
+        self._write_each("REPLACE INTO hidden VALUES (?, ?, ?)", rows)
 
-    def unhide(self, what: HiddenKind, target: str) -> None:
-        self._write("DELETE FROM hidden WHERE what = ? AND target = ?", what, json.dumps(target))
+    def unhide(self, what: HiddenKind, *targets: str) -> None:
+        rows = [(what, json.dumps(target)) for target in targets]
+        self._write_each("DELETE FROM hidden WHERE what = ? AND target = ?", rows)
 
     def unsaved(self) -> list[Unsaved]:
         """Deleted saved messages, the latest first."""
@@ -139,6 +141,12 @@ class Personal:
     def _write(self, statement: str, *values: Any) -> None:
         with self._open() as connection:
             connection.execute(statement, values)
+
+    def _write_each(self, statement: str, rows: Sequence[Sequence[Any]]) -> None:
+        """All or none, and with one wait for the disk."""
+        if rows:
+            with self._open() as connection, database.transaction(connection):
+                connection.executemany(statement, rows)
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:

@@ -217,8 +217,7 @@ class Search:
             return []
         self.index_history()
         history, personal, ids = self._library.history, self._sources.personal, message_ids
-        for id_ in ids:
-            personal.hide("erased", id_)
+        personal.hide("erased", *ids)
         changed = history.messages(history.places_of(ids))
         holders = dict(changed)
         for text in texts:

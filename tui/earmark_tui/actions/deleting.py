@@ -66,11 +66,22 @@ def _delete(picker: Picker, items: Sequence[Item], report: str) -> None:
     undos: list[Undo] = []
     plans = {item.id for item in items if item.kind == "plan"}
 
+    # There may be thousands of messages, so they go in one write. A plan takes its tasks along.
+    messages = [item for item in items if item.kind == "message"]
+    others = [item for item in items if item.kind != "message" and item.details.get("plan") not in plans]
+
+    def unhide() -> Item:
+        removal.unhide_messages(messages)
+        return messages[0]
+
     def forget_all() -> int:
         """Returns how many had gone already."""
         gone = 0
-        # Last first: twins in pi.md are told apart by their order. A plan takes its tasks along.
-        for item in reversed([item for item in items if item.details.get("plan") not in plans]):
+        if messages:
+            removal.hide_messages(messages)
+            undos.append(unhide)
+        # Last first: twins in pi.md are told apart by their order.
+        for item in reversed(others):
             try:
                 if item.kind == "conversation":
                     item = removal.hide_conversation(item.agent or "", item.session or "")
