@@ -2,6 +2,9 @@
 
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from itertools import groupby
+from operator import attrgetter
+from textwrap import indent
 
 from earmark.disk.paths import Paths
 from earmark.errors import Refused
@@ -51,10 +54,13 @@ def _uninstall(arguments: Namespace) -> int:
 
 
 def _carry_out(plan: Plan, is_dry_run: bool, if_nothing_to_do: str) -> int:
-    for change in plan.pending:
-        if not is_dry_run:
-            apply(change)
-        print_text(_describe(change, is_dry_run))
+    # Never a diff: the lines around ours may hold the user's keys.
+    for subject, changes in groupby(plan.pending, attrgetter("subject")):
+        for change in changes:
+            if not is_dry_run:
+                apply(change)
+            print_text(_heading(change, is_dry_run))
+        print_text(indent(subject, "    "))
     sys.stdout.flush()
     if plan.pending and not is_dry_run:
         for note in plan.notes:
@@ -66,11 +72,9 @@ def _carry_out(plan: Plan, is_dry_run: bool, if_nothing_to_do: str) -> int:
     return FAILED if plan.by_hand else DONE
 
 
-def _describe(change: Change, is_dry_run: bool) -> str:
-    """Never a diff: the lines around ours may hold the user's keys."""
+def _heading(change: Change, is_dry_run: bool) -> str:
     verb = "create" if change.before is None else "remove" if change.after is None else "change"
-    heading = f"Would {verb}" if is_dry_run else f"{verb.title()}d"
-    return "\n    ".join([f"{heading} {change.path}", *change.subject.split("\n")])
+    return f"Would {verb} {change.path}" if is_dry_run else f"{verb.title()}d {change.path}"
 
 
 def _offer_model_search() -> None:
