@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +13,7 @@ from earmark_agent.install.pi import earmark_command
 from support.pi import RealPi
 from support.processes import earmark_processes
 from support.sessions import conversation
-from support.world import earmark, earmark_json, files_holding, wait_until
+from support.world import earmark, earmark_json, files_holding, node_program, wait_until
 
 ORIGINALS = """
 export default function (pi) {
@@ -185,3 +186,24 @@ def test_the_start_reads_no_transcript(pi, project, paths):
     assert files_holding("An old answer", paths.cache) == []
     earmark("index")
     assert files_holding("An old answer", paths.cache) != []
+
+
+def test_the_extension_is_true_to_the_types_of_pi(tmp_path):
+    compiler = Path(node_program("tsc"))
+    packages = compiler.parent.parent
+    options = {
+        "strict": True,
+        "noEmit": True,
+        "skipLibCheck": True,
+        "target": "es2024",
+        "module": "preserve",
+        "allowImportingTsExtensions": True,
+        "types": ["node"],
+        "typeRoots": [f"{packages}/@types"],
+        "paths": {"@earendil-works/*": [f"{packages}/@earendil-works/*"]},
+    }
+    with RealPi() as pi:
+        project = {"compilerOptions": options, "include": [f"{pi.extension}/*.ts"]}
+    (tmp_path / "tsconfig.json").write_text(json.dumps(project))
+    done = subprocess.run([node_program("node"), compiler, "-p", tmp_path], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
