@@ -43,7 +43,18 @@ _ORDINARY_WORD = (
     r"|(?:in)?valid|weak|strong|long|short|same|(?:un)?known|unset|reset|sent|kept|hidden|shown|given|fine"
     r"|good|(?:un)?safe|(?:in)?secure|random|default|private|here|there|below|above|gone|lost|stale|only"
     r"|time|unique|plain|elsewhere|bcrypt|scrypt|argon2\w*|pbkdf2|sha-?\d+|base64|utf-?8|1password|vault"
-    r"|keychain|bitwarden|\d+[-+]\d*|chars|characters|okay|enough|mine|yours|that|this|what)$"
+    r"|keychain|bitwarden|\d+[-+]\d*|chars|characters|okay|enough|mine|yours|that|this|what"
+    r"|\w*written|forgotten|chosen|stolen|broken|taken|found|minutes?|hours?|days?|digits?|http\d{3})$"
+)
+# `AES-256-GCM`, `id_ed25519`: the kind of a key, not the key.
+_ALGORITHM = (
+    r"(?i)^(?:[a-z]{2,8}[-_])?(?:aes|rsa|sha|hs|rs|es|ed|secp|chacha)[-_]?\d{2,5}(?:[-_][a-z]{2,8}){0,2}\.?$"
+)
+_REFERENCE = r"^(?:\$[{(]|\$[A-Z0-9_]+$|<.*>$|\{\{|\w+://|[.~]+/|/[a-z]+/|[a-z_.]{4,}[(\[])|\*\*\*|\.\.\.|…"
+# Variables that tell about a secret, and keys that open nothing.
+_NO_SECRET_VARIABLE = (
+    r"_(?:FILE|PATH|DIR|URL|URI|ID|NAME|ARN|REF|TYPE|HEADER|PREFIX|PATTERN|REGEX|ALGORITHM|MODEL)$"
+    r"|PUBLI|(?:CACHE|SORT|PARTITION|PRIMARY|FOREIGN|IDEMPOTENCY|OBJECT|S3|ROUTING|GPG|SITE)_KEY|TOKENIZER"
 )
 
 
@@ -54,11 +65,26 @@ def _entropy(text: str) -> float:
 def _is_token(match: re.Match[str]) -> bool:
     """A generated string, as opposed to a name or a phrase joined by dashes."""
     value = (match.groupdict().get("value") or match[0])[:200]
-    if re.search(_STAND_IN, value) or re.search(_CODE, value) or _entropy(value) < 2.5:
+    return not (re.search(_STAND_IN, value) or re.search(_CODE, value)) and _is_generated(value)
+
+
+def _is_generated(value: str) -> bool:
+    if _entropy(value) < 2.5 or re.search(_ALGORITHM, value):
         return False
     has_digits = re.search(r"\d[A-Za-z]+\d|[a-z]\d+[A-Z]|[A-Z]\d+[a-z]|[A-Za-z][-_]?\d{3}", value)
     is_dense = len(value) >= 24 and _entropy(value) > 4.3
     return bool(has_digits or is_dense or re.search(r"[a-z]{16}|\d{16}|(?:[a-z][A-Z]{1,3}[a-z]?){4}", value))
+
+
+def _is_secret_variable(match: re.Match[str]) -> bool:
+    """In an environment file, a generated value may start like a path or hold a bracket like code."""
+    start = match.start()
+    name = re.split("[^A-Z0-9_]", match.string[max(start - 40, 0) : start])[-1] + match["name"]
+    value = match["value"][:200]
+    if re.search(_NO_SECRET_VARIABLE, name) or len(value) < 8:
+        return False
+    is_reference = re.search(_REFERENCE, value) or re.search(_BLANKED_TAIL, value)
+    return (not is_reference and _is_generated(value)) or ("PASSW" in name and _is_password(match))
 
 
 def _is_long_key(match: re.Match[str]) -> bool:
@@ -115,7 +141,8 @@ _PASSWORD_WORDS = (
     "|пароль|Пароль|パスワード|密码|密碼"
 )
 _TOKEN_WORDS = (
-    r"secret|token|credentials?|(?:api|access|secret|private|account|auth|signing|encryption)[ _-]?key"
+    r"secret|(?<!design )token|credentials?"
+    r"|(?:api|access|secret|private|account|auth|signing|encryption)[ _-]?key"
 )
 # "... for the staging database is ..."
 _OWNER = r"(?: (?:for|of|to|on|de|du|für|di|do|da|для|от)(?: [^\s:=]{1,30}){1,4}?)?"
@@ -204,6 +231,14 @@ RULES = (
         rf"(?i)(?:secret(?:[ _-]?key)?|\bpw|\b(?:db|root|admin) pass){_ASSIGNED}{_SAID}{_PASSWORD}",
         _is_chosen_secret,
     ),
+    Rule(
+        "secret variable",
+        "passw|secret|token|_key",
+        rf"(?P<name>(?:PASSW(?:OR)?D|SECRET|TOKEN|_KEY(?![A-Z]))[A-Z0-9_]{{0,40}}+)(?P<link>=|: ){_PASSWORD}",
+        _is_secret_variable,
+    ),
+    Rule("password", "<password>", r"(?i)<password>(?P<value>[^<\s]{4,200}+)</password>", _is_url_password),
+    Rule("token", "://", r"https?://(?P<value>[A-Za-z0-9_-]{20,200}+)@(?=\w)", _is_token),
 )
 
 
