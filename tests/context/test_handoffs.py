@@ -4,6 +4,7 @@ import pytest
 
 from earmark.context.touched import touched_files
 from earmark.errors import NotFound, Refused
+from earmark.memory import Memory
 from support.host import StandIn
 from support.secrets import github_token, noise
 from support.sessions import conversation
@@ -213,3 +214,42 @@ def test_a_model_without_a_session_cannot_read_a_transcript_through_a_handoff(me
     assert "Stopped at the parser." in handoff.text and "okapi" not in handoff.text
     memory.settings.set("history.modelSearch", True)
     assert "okapi" in memory.handoffs.save("Stopped again.", author="model").text
+
+
+def test_a_skill_or_a_file_before_the_request_is_only_named(memory):
+    memory.records.remember("Stripe webhooks can arrive twice")
+    skill = '<skill name="review" location="/s/SKILL.md">\nCheck Stripe webhooks.\n</skill>\n\nthe invoice exporter'
+    with StandIn() as pi:
+        pi.prompt(skill)
+        pi.prompt(f'<file name="/var/log.txt">\n{"ERROR " * 900}\n</file>\nWhy does it crash?')
+    assert handoffs(memory) == [
+        "Goal: /skill:review the invoice exporter\nLast request: @log.txt Why does it crash?\nOutcome: OK"
+    ]
+    assert "Stripe" not in memory.context.preview(skill).text
+
+
+def test_a_purge_neither_lends_a_session_another_goal_nor_takes_from_its_saved_handoff(memory):
+    with StandIn() as pi:
+        pi.prompt("Write a commit message")
+    for key in ("wifi", "lift"):
+        memory.records.remember(f"The office {key} is slow", key=key)
+    with StandIn() as pi:
+        pi.prompt("Add dark mode")
+        call(pi, "write", "dark.css")
+        pi.command("/memory purge wifi --yes")
+        pi.say("user", "thanks")
+    assert handoffs(memory)[0] == "Files touched: dark.css"
+    with StandIn() as pi:
+        pi.prompt("Add a rate limiter", "It is half done.")
+        pi.command("/memory-save")
+        pi.command("/memory purge lift --yes")
+        pi.say("user", "Now its tests")
+    assert handoffs(memory)[0] == (
+        "Goal: Add a rate limiter\nLast request, unanswered: Now its tests\nOutcome: It is half done."
+    )
+
+
+def test_notes_left_from_a_shell_in_two_projects_have_two_ids(memory, home):
+    (home / "other").mkdir()
+    with Memory(home / "other") as other:
+        assert other.handoffs.save("Start here").id != memory.handoffs.save("Start here").id

@@ -115,6 +115,16 @@ def test_a_correction_is_appended_once_and_keeps_the_briefing(memory):
         assert pi.prompt("add a header")["message"] == ""
 
 
+def test_a_switch_of_plans_is_appended_once_and_keeps_the_briefing(memory):
+    memory.workspace.plans.create("Old plan", ["old task"])
+    with StandIn() as pi:
+        briefing = pi.prompt("hello")["section"]
+        pi.command("/plan new New plan\nnew task")
+        told = pi.prompt("add a footer")
+        assert told["section"] == briefing and "New plan" in told["message"] and "new task" in told["message"]
+        assert pi.prompt("add a header")["message"] == ""
+
+
 def test_a_record_comes_again_only_once_it_has_left_the_context(memory):
     memory.records.remember(WEBHOOKS)
     with StandIn() as pi:

@@ -19,14 +19,13 @@ from earmark.search.query import Query
 from earmark.sources import Sources
 from earmark.text.clean import is_blank, one_line
 from earmark.workspace.checks import checked_text
-from earmark.workspace.handoff_layout import goal_of
+from earmark.workspace.handoff_layout import GOAL, OUTCOME, part_of
+from earmark.workspace.handoffs import SHELL
 
 if TYPE_CHECKING:
     from earmark.search.engine import Search
 
 MAX_NOTE = 4000
-# Stands for the conversation when a note is left in a directory that has had none.
-_SHELL = "shell"
 _MOST_MADE = 200
 
 
@@ -47,7 +46,7 @@ class Handoffs:
         note = "" if is_blank(note) else checked_text(note, "The note", MAX_NOTE)
         self._sources.workspace.file.refuse_if_off()
         author = author or self._sources.author
-        session = self._live() or self._newest(author) or _Session(Conversation(_SHELL, _SHELL, None))
+        session = self._live() or self._newest(author) or _Session(Conversation(SHELL, SHELL, None))
         handoff = self._store(session, note, author)
         if handoff is None:
             raise NotFound("There is nothing to hand off yet. Add a note, or do some work first.")
@@ -132,10 +131,12 @@ class Handoffs:
             story.goal or note or files or has_own_records or (asked_by and (plan or made or story.outcome))
         ):
             return earlier
-        if not story.goal and messages:
+        if session.messages and session.messages[0].time <= workspace.last_erasure():
+            story = _continued(earlier, story) if earlier else story
+        elif not story.goal and messages:
             # "Where were we?", then "go on": the work is that of the session before.
-            goals = map(goal_of, [earlier] if earlier else workspace.handoffs.newest(1))
-            story = story._replace(goal=next(goals, ""))
+            before = earlier or next(iter(workspace.handoffs.newest(1)), None)
+            story = story._replace(goal=part_of(before, GOAL) if before else "")
         text, mentions = compose(story, note, plan, made, files)
         cwd = Path(conversation.cwd or self._sources.cwd)
         handoff = workspace.handoffs.put(
@@ -148,7 +149,7 @@ class Handoffs:
             author=asked_by or (earlier and earlier.author) or "model",
             asked=bool(asked_by),
         )
-        if handoff and agent != _SHELL:
+        if handoff and agent != SHELL:
             self._summarise_in_notes(conversation, cwd, story, note, made, files)
         return handoff
 
@@ -210,3 +211,10 @@ class Handoffs:
                 notes=[one_line(note)] if note else [],
             )
             notes.log.summarise(conversation.session, update)
+
+
+def _continued(earlier: Item, rest: Story) -> Story:
+    """An erasure cut off the conversation's start. Its handoff of that time was cleaned, and still tells it."""
+    goal = part_of(earlier, GOAL) or rest.goal
+    request = rest.request or ("" if rest.goal == goal else rest.goal)
+    return rest._replace(goal=goal, request=request, outcome=rest.outcome or part_of(earlier, OUTCOME))

@@ -68,6 +68,8 @@ class Context:
             for item in current
             if version(item) != briefed[item.id]
         ]
+        if any(item.kind == "plan" and item.status != "active" for item in current):
+            corrections += self._plan_entries()
         return Drift(corrections, sorted(briefed.keys() - {_LANGUAGE, *(item.id for item in current)}))
 
     def recall(

@@ -1,5 +1,6 @@
 """What a prompt wants: to take up earlier work, to talk about a subject, or neither. In all nine languages."""
 
+import re
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -14,6 +15,7 @@ _QUESTIONS = """
     where did we stop|where did i stop|where did we get to|where had we got|where we stopped|where i stopped
     we left off|i left off|you left off|what were we doing|what was i doing|what were we working on
     what was i working on|what we were doing|what we were working on|what did we do last|what did we do yesterday
+    where did you leave|where did you stop|where were you|what were you doing|what were you working on
     what did we work on|what happened last session|catch me up|bring me up to speed|last handoff|latest handoff
     donde estabamos|donde nos quedamos|donde quedamos|donde lo dejamos|donde ibamos|donde me quede
     en que estabamos|en que quedamos|que estabamos haciendo|ponme al dia
@@ -48,12 +50,23 @@ _EARLIER = """
     sessione precedente|ontem|sessao anterior|ultima sessao|вчера|вчерашнего|прошлый раз|прошлой сессии
     前回|昨日|上次|昨天|之前
 """
+# With a word of _EARLIER and no subject, they ask what was done then.
+_ASKING = """
+    what|summarize|summarise|summary|read|show|do|did|done|happened|hicimos|hice|paso|resumen|fait|haben|gemacht
+    passiert|fatto|fizemos|fiz|делали|сделали|было|напомни|やった|やりました|何|做了|什么
+"""
 # They go with a request to resume without naming a subject.
 _PADDING = """
-    lets|work|working|task|plan|things|remind|tell|back|today|session|last|off|vamos|trabajo|travail|on|la|lass|arbeit
+    lets|work|working|task|plan|things|remind|tell|back|today|session|last|off|project|repo|remember|recall|forget|forgot|know
+    vamos|trabajo|travail|on|la|lass|arbeit
     die|stehen|geblieben|stehengeblieben|rimasti|lavoro|trabalho|давай|давайте|работу|作業|工作|お願い|里|儿
 """
 _NEGATIONS = frozenset(("not", "t", "never", "ignore", "forget", "pas", "nicht", "non", "nao", "не"))
+
+# "I don't remember where we were" denies the remembering, not the request.
+_AT_A_LOSS = r" (?:i (?:\w+ )?(?:t|not|cannot) (?:remember|recall|know)|i forget)(?= )"
+# What pi puts before the typed words for `/skill:name` and `@file`.
+_ATTACHED = r'(?s)<(skill|file) name="([^"\n]{1,4096})"[^>\n]{0,4200}>.*?</\1>\s*'
 
 Resume = Literal["no", "yes", "if the subject matches"]
 
@@ -66,15 +79,17 @@ class Intent(NamedTuple):
 
 def read_intent(prompt: str, *, is_opening: bool) -> Intent:
     """`is_opening` says that the conversation has nothing of its own to continue."""
-    text = whole = f" {' '.join(words(shortened(prompt)))} "
+    prompt = as_typed(prompt)
+    text = whole = re.sub(_AT_A_LOSS, "", f" {' '.join(words(shortened(prompt)))} ")
     before_question, text = _cut(_QUESTIONS, text)
     before_verb, text = _cut(_VERBS, text)
     before_earlier, text = _cut(_EARLIER, text)
     rest = _cut(_PADDING, text)[1]
-    has_subject = any(keyword.word not in SMALL_TALK for keyword in keywords(rest))
+    has_subject = _has_subject(rest)
     resume: Resume = "no"
     if before_question is not None and _NEGATIONS.isdisjoint(before_question[-2:]):
-        resume = "yes"
+        # "Where were we importing it from?" is about the code.
+        resume = "no" if has_subject and re.search(r" where (?:were|was) \w+ \w+ing ", whole) else "yes"
     elif before_verb is not None and _NEGATIONS.isdisjoint(before_verb):
         lead_in = _cut(_PADDING, f" {' '.join(before_verb)} ")[1].split()
         opens = all(word in STOP_WORDS or word in SMALL_TALK for word in lead_in)
@@ -83,9 +98,26 @@ def read_intent(prompt: str, *, is_opening: bool) -> Intent:
             resume = "yes"
         elif opens and is_opening:
             resume = "if the subject matches"
+    elif before_earlier is not None and _NEGATIONS.isdisjoint(before_earlier):
+        before_asking, unasked = _cut(_ASKING, rest)
+        if before_asking is not None and not _has_subject(unasked):
+            return Intent("yes", "")
     if resume == "no":
         return Intent(resume, prompt if has_subject else "")
     return Intent(resume, rest.strip() if has_subject else "")
+
+
+def as_typed(prompt: str) -> str:
+    """With only the names of the skill and the files that were put before it."""
+    names, start = [], 0
+    while prompt.startswith("<", start) and (block := re.compile(_ATTACHED).match(prompt, start)):
+        names.append(f"/skill:{block[2]}" if block[1] == "skill" else f"@{block[2].rpartition('/')[2]}")
+        start = block.end()
+    return " ".join([*names, prompt[start:]])
+
+
+def _has_subject(text: str) -> bool:
+    return any(keyword.word not in SMALL_TALK for keyword in keywords(text))
 
 
 def _cut(table: str, text: str) -> tuple[list[str] | None, str]:

@@ -15,9 +15,9 @@ FILES = "Files touched"
 HEADINGS = TASKS, DECISIONS, PROGRESS = "Open tasks:", "Decisions:", "Progress:"
 
 
-def goal_of(handoff: Item) -> str:
-    label, _, goal = handoff.text.partition("\n")[0].partition(": ")
-    return goal if label == GOAL else ""
+def part_of(handoff: Item, label: str) -> str:
+    lines = (line.partition(": ") for line in handoff.text.split("\n"))
+    return next((text for own, _, text in lines if own == label), "")
 
 
 def said_in(handoff_text: str) -> list[str]:

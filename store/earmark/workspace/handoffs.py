@@ -11,6 +11,9 @@ from earmark.workspace.model import LIVE, Record
 if TYPE_CHECKING:
     from earmark.workspace.store import Workspace
 
+# Stands for the agent and the conversation when a note is left in a directory that has had none.
+SHELL = "shell"
+
 
 class StoredHandoffs:
     def __init__(self, workspace: "Workspace") -> None:
@@ -57,7 +60,7 @@ class StoredHandoffs:
             if was_removed and not asked:
                 return None
             fields |= {"agent": agent, "session": encodable(session), "cwd": workspace.relative(cwd) or "."}
-            handoff_id = random_id() if was_removed else _first_id(agent, session)
+            handoff_id = random_id() if was_removed or agent == SHELL else _first_id(agent, session)
             return workspace.item(workspace.add("handoff", text, id=handoff_id, **fields))
 
     def _of_session(self, agent: str, session: str) -> Record | None:
