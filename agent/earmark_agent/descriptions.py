@@ -88,7 +88,9 @@ def remembered(result: "Remembered", how_to_replace: Callable[[str], str]) -> st
     }[result.outcome]
     parts = [f"{opening} {line(item)}"]
     if result.outcome == "duplicate":
-        parts.append(f"To replace it, {how_to_replace(item.short_id)}.")
+        parts.append(
+            f"To replace it, {how_to_replace(item.short_id)}. To keep both, give this one a new key."
+        )
     if result.similar:
         parts += [
             "Similar, so forget any that no longer holds:",

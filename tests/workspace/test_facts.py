@@ -1,5 +1,7 @@
 """Facts and lessons: superseding, near-duplicates, provenance, cited files, secrets and corrections."""
 
+import shutil
+
 import pytest
 
 from earmark.errors import Conflict, NotFound, Refused
@@ -39,10 +41,6 @@ def test_a_lesson_stays_one_when_its_key_is_reused_without_a_kind(memory):
         ("The tests run with pytest", "Tests are always running with  pytest!"),
         ("Deploy staging from the release branch", "Deploy staging only from the release branch"),
         ("Run the linter from the repo root", "Run the linter from the repository root"),
-        (
-            "Nightly builds upload signed wheels to the internal mirror after smoke tests pass",
-            "Nightly builds publish signed wheels to the internal mirror after smoke tests pass",
-        ),
         ("明天更新数据库配置", "明天更新数据库配置。"),
         ("Run the linter before committing", "Before committing, run the linter"),
         ("🎉", "🎉"),
@@ -70,6 +68,8 @@ def test_a_near_duplicate_gives_the_existing_record_which_its_id_supersedes(memo
         ("We migrate from MySQL to Postgres", "We migrate from Postgres to MySQL"),
         ("Team A owns billing", "Team B owns billing"),
         (f"Caching is enabled when it {RETRIES}", f"Caching is disabled when it {RETRIES}"),
+        (f"The worker {RETRIES}", f"The worker {RETRIES}, except on Fridays"),
+        (f"The worker for staging {RETRIES}", f"The worker for production {RETRIES}"),
         (f"The billing worker {RETRIES}", f"The shipping worker {RETRIES}"),
     ],
 )
@@ -78,6 +78,37 @@ def test_a_statement_that_differs_is_stored_and_names_what_it_may_replace(memory
     second = memory.records.remember(other)
     assert second.outcome == "added"
     assert [item.id for item in second.similar] == [first.id]
+
+
+def test_the_same_text_again_says_that_a_stale_fact_still_holds(memory, project):
+    (project / "Makefile").write_text("all:")
+    first = memory.records.remember("Build with make", files=["Makefile"]).item
+    (project / "Makefile").write_text("all: test")
+    assert memory.lookup.item(first.id).stale
+    assert not memory.records.remember("Build with make").item.stale
+
+
+def test_a_key_that_forgets_also_restores(memory):
+    world.earmark("remember", "Use Node 22", "--key", "node")
+    world.earmark("forget", "node", "--yes")
+    world.earmark("restore", "Node")
+    assert served(memory) == ["Use Node 22"]
+
+
+def test_in_a_copied_folder_a_short_id_means_the_copy_that_is_here(memory, project, home):
+    ids = [memory.records.remember("a shared fact").item.short_id, memory.records.decide("shared").short_id]
+    memory.close()
+    copies = [shutil.copytree(project, home / name) for name in ("a", "z")]
+    for folder in (project, *copies):
+        world.earmark("search", "shared", cwd=folder)
+    (home / "empty").mkdir()
+    refusal = world.earmark("forget", ids[0], "--yes", cwd=home / "empty", status=2).stderr
+    assert all(str(folder) in refusal for folder in (project, *copies))
+    for copy in copies:
+        for id_ in ids:
+            world.earmark("forget", id_, "--yes", "--purge", cwd=copy)
+        world.earmark("search", "shared", cwd=copy, status=1)
+    assert len(world.earmark_json("search", "shared")) == 2
 
 
 def test_the_same_words_take_a_key_instead_of_gaining_a_twin(memory):

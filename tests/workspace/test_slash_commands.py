@@ -181,3 +181,10 @@ def test_commands_say_when_the_workspace_is_off(project):
     with StandIn() as pi:
         assert "is off" in pi.command("/memory status")
         assert re.search(r"switched off in .*\.earmark\.json", pi.command("/plan"))
+
+
+def test_asking_for_a_list_or_for_help_records_nothing(pi, project):
+    assert "No decisions yet" in pi.command("/decision list")
+    assert "No progress yet" in pi.command("/progress list")
+    assert "/decision delete" in pi.command("/decision help")
+    assert not (project / "pi.md").exists()

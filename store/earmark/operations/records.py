@@ -28,6 +28,12 @@ class Remembered(NamedTuple):
     similar: Sequence[Item] = ()
 
 
+class NearDuplicate(Refused):
+    def __init__(self, stored: Item) -> None:
+        super().__init__(f"Not stored, since it is nearly the same as the {stored.kind} {stored.short_id}.")
+        self.stored = stored
+
+
 class Records(Browsing, Trash):
     """Methods take an item as it was read, of any project, and give it as it is afterwards."""
 
@@ -59,7 +65,10 @@ class Records(Browsing, Trash):
                 "pinned": known.pinned or pin,
             }
             if key is None:
-                record = workspace.change(known, "marked", files={**known.files, **cited}, **marks)
+                renewed = (
+                    citations.renewed(known.files, sources.project.checkout) if known.text == text else {}
+                )
+                record = workspace.change(known, "marked", files={**known.files, **renewed, **cited}, **marks)
                 return Remembered(self._shown(record), "duplicate", similar)
             _refuse_keyed_secret(known.key, text)
             outcome = "confirmed" if known.text == text else "superseded"
@@ -184,7 +193,12 @@ class Records(Browsing, Trash):
             return plans.create(text).item
         if kind == "task":
             return plans.add_tasks([text], plan.id if plan else "")[0]
-        return self.decide(text) if kind == "decision" else self.remember(text, kind=kind).item
+        if kind == "decision":
+            return self.decide(text)
+        item = self.remember(text, kind=kind).item
+        if item.text != text:
+            raise NearDuplicate(item)
+        return item
 
     def _mark(self, item: Item, action: str, **fields: Any) -> Item:
         home = home_of(self._sources, item)

@@ -101,10 +101,13 @@ class Removal:
         return sorted(found, key=lambda item: item.details["trashed"], reverse=True)
 
     def forgotten(self, id_or_prefix: str) -> Item:
-        wanted = id_or_prefix.strip()
+        """By the start of its id, or the last one that had this key."""
+        wanted, trash = id_or_prefix.strip(), self.trash()
+        if keyed := [item for item in trash if item.key and item.key.casefold() == wanted.casefold()]:
+            return keyed[0]
         candidates = [
             item
-            for item in self.trash()
+            for item in trash
             if wanted
             and any(id_.lower().startswith(wanted.lower()) for id_ in (item.id, item.message_id or ""))
         ]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 from earmark.disk import database
 from earmark.errors import Cancelled, Refused
 from earmark.history.model import Conversation
-from earmark.item import KINDS, ROLES, Item
+from earmark.item import KINDS, MESSAGE_KINDS, ROLES, Item
 from earmark.search.hidden import Hidden, erase_passage
 from earmark.search.history import IndexedConversation
 from earmark.search.indexer import Indexer, read_again
@@ -119,11 +119,24 @@ class Search:
 
     @_guarded
     def starting_with(self, prefix: str, query: Query) -> list[Item]:
-        """A few of the items in the query's reach whose id starts so."""
+        """A few of the items in the query's reach whose id starts so, one for each id.
+
+        A copied folder holds the same ids as its original, and then the nearest is meant.
+        """
         found = self._in_reach(
             query, lambda shelf: shelf.starting_with(encodable(prefix), 50 * MAX_CANDIDATES), MAX_CANDIDATES
         )
-        return list({item.id: item for item in found}.values())
+        twins = {id_: [item for item in found if item.id == id_] for id_ in (item.id for item in found)}
+        return [self._nearest(same, query) for same in twins.values()]
+
+    def _nearest(self, twins: list[Item], query: Query) -> Item:
+        if len(twins) == 1 or twins[0].kind in MESSAGE_KINDS:
+            return twins[0]
+        for scope in ("cwd", "project"):
+            if near := self.with_ids([twins[0].id], query._replace(scope=scope)):
+                return near[0]
+        folders = ", ".join(sorted({str(item.cwd) for item in twins}))
+        raise Refused(f"Copies of {twins[0].short_id} are in {folders}. Run this in the one that you mean.")
 
     @_guarded
     def with_ids(self, ids: Sequence[str], query: Query) -> list[Item]:

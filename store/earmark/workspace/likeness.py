@@ -11,15 +11,12 @@ MAX_SIMILAR = 3
 _FILLERS = frozenset(
     "a always an and are as at be by for in is it its of on our please should that the this to we when with".split()  # noqa: SIM905
 )
-_NEGATIONS = frozenset(("not", "no", "never", "t", "cannot", "without", "avoid"))
+_NEGATIONS = frozenset(("not", "no", "never", "t", "cannot", "without", "avoid", "except", "unless"))
 # A number, or a letter as in "plan B"; the s of "it's" is none.
 _NUMBERING = r"\d|^[a-rt-z]$"
-# They tell enabled from disabled, include from exclude and safe from unsafe.
-_OPPOSING = r"^(?:dis|en|un|in|ex|de|non)(?=\w{3})"
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-# Shares of the words of both texts that the two have in common. A text that swaps a word needs the highest.
-_SWAPPING_SHARE = 0.8
-_EXTENDING_SHARE = 0.75
+# Shares of the words of both texts that the two have in common.
+_SAME_SHARE = 0.75
 _SIMILAR_SHARE = 0.5
 # A word this long may be short for another, as `repo` is.
 _SHORTEST_ABBREVIATION = 4
@@ -60,13 +57,10 @@ def _share(words: set[str], other: set[str]) -> float:
 
 
 def _says_the_same(words: set[str], other: set[str]) -> bool:
-    differing = words ^ other
-    if any(word in _NEGATIONS or re.search(_NUMBERING, word) for word in differing):
+    """One may add a word. A word in another's place may be a synonym, but also `production` for `staging`."""
+    if any(word in _NEGATIONS or re.search(_NUMBERING, word) for word in words ^ other):
         return False
-    if len({re.sub(_OPPOSING, "", word) for word in differing}) < len(differing):
-        return False
-    only_extends = words <= other or other <= words
-    return _share(words, other) >= (_EXTENDING_SHARE if only_extends else _SWAPPING_SHARE)
+    return (words <= other or other <= words) and _share(words, other) >= _SAME_SHARE
 
 
 def _changes_roles(text: str, other: str) -> bool:

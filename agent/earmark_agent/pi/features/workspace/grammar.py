@@ -37,14 +37,14 @@ class Form(NamedTuple):
 
 
 def run(name: str, forms: Sequence[Form], text: str) -> str:
+    if text == "help" and all(form.word != "help" for form in forms):
+        return usage(name, forms)
     form, rest = _form_of(forms, text)
     places = form.places if form else []
     takes_rest = bool(places) and "..." in places[-1]
     given = rest.split(None, len(places) - 1) if takes_rest else rest.split()
     if form and sum(place.startswith("<") for place in places) <= len(given) <= len(places):
         return form.run(*given)
-    if text == "help":
-        return usage(name, forms)
     is_known = form and (form.word or places)
     problem = "Usage:" if is_known else f"/{name} has no {preview(text.split()[0], 40)!r}. Usage:"
     raise Refused(f"{problem}\n{usage(name, [form] if form and form.word else forms)}")

@@ -130,7 +130,7 @@ class WorkForms:
 
     def _decide(self, summary: str = "") -> str:
         records = self._memory.records
-        if not summary:
+        if summary in ("", "list"):
             return descriptions.newest_lines(
                 records.listed("decision"), "No decisions yet. Usage: /decision <summary>"
             )
@@ -140,7 +140,7 @@ class WorkForms:
 
     def _progress(self, status: str = "", description: str = "") -> str:
         records, usage = self._memory.records, "Usage: /progress <status> <description>"
-        if not status:
+        if status in ("", "list") and not description:
             return descriptions.newest_lines(records.listed("progress"), f"No progress yet. {usage}")
         if not description:
             raise Refused(usage)
