@@ -253,6 +253,29 @@ def test_the_live_branch_overrules_the_file(project):
         assert [item.abandoned for item in items(memory)] == [True, False]
 
 
+def test_an_answer_that_ends_after_the_agent_described_its_branch_is_on_it(project):
+    session = PiSession(project)
+    said = [Message(session.user("asked"), "user", session.time, "asked")]
+    with Memory(project, session=LiveSession("pi", session.id, None, said, str(session.path))) as memory:
+        assert texts(memory) == ["asked"]
+        # It bears the time at which it began.
+        session.assistant("answered")
+        assert memory.saving.save(memory.saving.latest_answer()).text == "answered"
+
+
+def test_hiding_the_live_conversation_hides_what_the_agent_tells_of_it(project):
+    session = PiSession(project)
+    said = [Message(session.user("walrus plan"), "user", session.time, "walrus plan")]
+    session.name("Arctic work")
+    with Memory(project, session=LiveSession("pi", session.id, None, said, str(session.path))) as memory:
+        memory.removal.hide_conversation("pi", session.id)
+        assert texts(memory) == texts(memory, "walrus") == []
+        [place] = memory.removal.trash()
+        assert place.text.startswith(f"Arctic work · {project}")
+        memory.removal.restore(place)
+        assert texts(memory) == ["walrus plan"]
+
+
 def test_conversations_are_listed_found_and_read(memory, project):
     first = conversation(project, "plan the cache", "use an LRU")
     first.name("Caching")

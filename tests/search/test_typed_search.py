@@ -42,6 +42,26 @@ def test_a_phrase_stays_on_top_while_its_last_word_is_typed(memory, project):
         assert found(memory, "connection pool"[:length]) == ["the connection pool", "pool each connection"]
 
 
+def test_a_phrase_is_found_by_any_of_the_many_words_that_its_end_may_become(memory, project):
+    ranked = ["we changed the database configuration for the staging cluster", "confirm the database"]
+    conversation(project, *ranked, "conf confs config confide conflict")
+    assert found(memory, "database conf") == ranked
+
+
+def test_no_phrase_runs_from_one_camel_case_word_into_another(memory, project):
+    conversation(project, text := "Open getUser first. Never call DropTable.")
+    assert found(memory, '"get user"') == found(memory, 'never !"user drop"') == [text]
+    assert found(memory, '"user drop"') == found(memory, '"droptable get"') == []
+
+
+def test_an_exclusion_alone_leaves_out_whole_conversations(memory, project):
+    conversation(project, "which journal mode?", "use WAL")
+    conversation(project, "in C++")
+    for text, first in (("!wal", "in C++"), ("!c++", "which journal mode?")):
+        assert [each.item.text for each in memory.search.conversations(Query(text))] == [first]
+        assert memory.search.count_conversations(Query(text)) == 1
+
+
 def test_a_misspelt_term_does_not_loosen_the_others(memory, project):
     ranked = ["limit the thread", "limitations of a thread", "a thread, unlimited"]
     conversation(project, *ranked)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from earmark.disk.paths import normalise
 from earmark.errors import NotFound, Refused
+from earmark.history.model import Conversation
 from earmark.item import Item, derived_id
 from earmark.operations.lookup import Lookup
 from earmark.personal.store import HiddenKind
@@ -85,6 +86,7 @@ class Removal:
         personal = self._sources.personal
         saved = {item.id for item in self._sources.saved.load().items}
         hidden = personal.hidden("message")
+        known = self._search.hidden_conversations() if personal.hidden("conversation") else {}
         found = [
             *(_trashed(item, time) for item, _, time in personal.unsaved() if item.id not in saved),
             *(
@@ -92,7 +94,7 @@ class Removal:
                 for item in (self._search.messages(list(hidden)) if hidden else ())
             ),
             *(
-                _place_item(what, target, time)
+                _described(_place_item(what, target, time), known.get(target))
                 for what in _PLACES.values()
                 for target, time in personal.hidden(what).items()
             ),
@@ -173,3 +175,10 @@ def _trashed(item: Item, time: int) -> Item:
 
 def _place_item(what: HiddenKind, target: str, time: int) -> Item:
     return Item(derived_id(what, target), what, target, time, details={"target": target, "trashed": time})
+
+
+def _described(place: Item, conversation: Conversation | None) -> Item:
+    """An agent's id for a conversation means nothing to a person."""
+    if conversation is None:
+        return place
+    return place._replace(text=" · ".join(filter(None, (conversation.name, conversation.cwd, place.text))))

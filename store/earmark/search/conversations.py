@@ -2,10 +2,11 @@
 
 from earmark.item import ROLES, Item
 from earmark.search.history import IndexedConversation
-from earmark.search.library import Library, Reach
+from earmark.search.library import Library, Part, Reach
 from earmark.search.selection import facet
 from earmark.search.syntax import Parsed
-from earmark.search.typed import TypedSearch
+from earmark.search.tiers import without_excluded
+from earmark.search.typed import EVERYTHING, TypedSearch
 from earmark.search.words import fold
 from earmark.sources import Sources
 
@@ -61,7 +62,19 @@ def _in_scope(library: Library, reach: Reach, parsed: Parsed) -> dict[_Key, Inde
         for found in library.history.conversations(filter(roles.isdisjoint, part.selection.facets)):
             if (parsed.since or 0) <= found.time and (parsed.before is None or found.time < parsed.before):
                 in_scope.setdefault(found.conversation[:2], found)
+        # With words, an exclusion rules out messages. Alone, it can only mean whole conversations.
+        if parsed.excluded and not parsed.terms:
+            for key in library.history.sessions_holding(_excluded_places(part, parsed)):
+                in_scope.pop(key, None)
     return in_scope
+
+
+def _excluded_places(part: Part, parsed: Parsed) -> list[int]:
+    shelf, selection, skip = part
+    excluding = without_excluded(selection, parsed.excluded, has_words=shelf.has_words)
+    holding = [selection._replace(literals=(literal,)) for literal in excluding.banned]
+    holding += [selection._replace(match=excluding.mismatch)] if excluding.mismatch else []
+    return [place for each in holding for place in shelf.best(each, EVERYTHING, skip)]
 
 
 def _named(in_scope: dict[_Key, IndexedConversation], parsed: Parsed) -> dict[_Key, IndexedConversation]:

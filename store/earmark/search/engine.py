@@ -111,6 +111,11 @@ class Search:
         return self._library.history.holding(message_id)
 
     @_guarded
+    def hidden_conversations(self) -> dict[str, Conversation]:
+        self._freshen_history()
+        return self._library.history.hidden_conversations()
+
+    @_guarded
     def current_session(self) -> Conversation | None:
         """The agent's, or outside an agent this directory's newest."""
         if not self._sources.session:

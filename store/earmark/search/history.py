@@ -149,6 +149,15 @@ class HistoryShelf(Shelf):
             if not any(group.isdisjoint(own.split()) for group in groups)
         ]
 
+    def hidden_conversations(self) -> dict[str, Conversation]:
+        """By `conversation_key`. None of their text is here."""
+        rows = self.connection.execute(
+            "SELECT conversation FROM transcripts WHERE hidden AND conversation NOT NULL"
+        )
+        return {
+            conversation_key(*found[:2]): found for found in (_conversation(stored) for (stored,) in rows)
+        }
+
     def latest_session(self, directories: Iterable[str]) -> Conversation | None:
         rows = self.connection.execute(
             "SELECT conversation FROM transcripts WHERE turns "

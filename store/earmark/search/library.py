@@ -3,16 +3,19 @@
 import contextlib
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from earmark import clock
 from earmark.disk import database
+from earmark.disk.files import stamp
 from earmark.disk.paths import is_within, normalise
 from earmark.errors import EarmarkError
 from earmark.history.model import Conversation, LiveSession
 from earmark.item import KINDS, Item
 from earmark.search.curated import CuratedShelf, Feed
 from earmark.search.feeds import SAVED, saved_feed
+from earmark.search.hidden import Hidden
 from earmark.search.history import HistoryShelf, conversation_facets, in_conversation, message_item
 from earmark.search.query import Query, Scope
 from earmark.search.scopes import Scopes
@@ -45,6 +48,15 @@ class Reach(NamedTuple):
         return self.curated + self.messages
 
 
+class _Snapshot(NamedTuple):
+    """The live session as the agent last described it."""
+
+    session: LiveSession | None
+    taken_at: int
+    file_stamp: str
+    items: dict[str, Item]
+
+
 def wanted_kinds(query: Query, parsed: Parsed, sources: Sources) -> set[str]:
     kinds = set(query.kinds or KINDS) & set(parsed.filters.get("kind", KINDS))
     if query.for_model:
@@ -61,7 +73,7 @@ class Library:
         self._cache: dict[Hashable, tuple[object, Any]] = {}
         # While `Search.checking_once` lasts: the feeds of each scope that has been refreshed.
         self.checked: dict[Hashable, dict[Feed, str]] | None = None
-        self._live: tuple[LiveSession | None, int, dict[str, Item]] = (None, 0, {})
+        self._live = _Snapshot(None, 0, "", {})
 
     @cached_property
     def curated(self) -> CuratedShelf:
@@ -217,7 +229,8 @@ class Library:
             lambda: frozenset(history.places_of(left_out)),
         )
         parts = [Part(history, selection, skip)]
-        if self.live_items():
+        conversation = self.live_items() and self.current_session()
+        if conversation and not Hidden(self._sources.personal).covers(conversation):
             self._kept("live", history.version(), self._fill_live)
             parts.append(Part(self.live, selection, frozenset(self.live.places_of(left_out))))
         return parts
@@ -225,16 +238,16 @@ class Library:
     def live_items(self) -> dict[str, Item]:
         """The messages of the live session's active branch, by id and in order."""
         session = self._sources.session
-        if session is not self._live[0]:
+        if session is not self._live.session:
             conversation = session and self.current_session()
             items = {
                 item.id: in_conversation(item, conversation, message.entry, False)
                 for message in (session and session.messages) or ()
                 if conversation and (item := message_item(conversation.agent, message))
             }
-            self._live = session, clock.now(), items
+            self._live = _Snapshot(session, clock.now(), _file_stamp(session), items)
             self._cache.pop("live", None)
-        return self._live[2]
+        return self._live.items
 
     def _fill_live(self) -> None:
         conversation = self.current_session()
@@ -284,19 +297,25 @@ class Library:
         """Each as its saved copy if it has one, else as the live session has it, which its file may not tell."""
         places = {} if for_model else self.curated.saved_as(item.id for item in messages)
         saved = self.curated.items(places.values())
-        live, (session, taken_at, _) = self.live_items(), self._live
+        live, (session, taken_at, file_stamp, _) = self.live_items(), self._live
         if not saved and not session:
             return messages
+        # Once the agent has written again, as when an answer ends, its file tells which branch is active.
+        knows_better = session and session.messages is not None and _file_stamp(session) == file_stamp
 
         def current(item: Item) -> Item:
             if places.get(item.id) in saved:
                 return saved[places[item.id]]
             if item.id in live:
                 return live[item.id]
-            left_behind = session and session.messages is not None and item.session == session.id
+            left_behind = session and knows_better and item.session == session.id
             return item._replace(status="abandoned") if left_behind and (item.time or 0) < taken_at else item
 
         return list(map(current, messages))
+
+
+def _file_stamp(session: LiveSession | None) -> str:
+    return stamp(Path(session.file)) if session and session.file else ""
 
 
 def _place_facets(directories: Iterable[str], feeds: Iterable[Feed]) -> list[str]:

@@ -22,7 +22,7 @@ from earmark.text.clean import encodable
 
 APPLICATION_ID = 0x45524D49
 # Part of each file's name. Raise it when the schema, the words or the places change.
-FORMAT = 5
+FORMAT = 6
 _OPENING_ATTEMPTS = 4
 _PAGES_PER_MERGE = 250
 _FEW_MATCHES = 250
@@ -332,10 +332,13 @@ def _as_array(clause: str) -> str:
 
 
 def _entry(text: str, facets: str, seen: vocabulary.Harvest) -> tuple[str, set[str]]:
-    """The words in order, then the parts of each camelCase word, so that phrases of either kind match."""
+    """The words in order, then the parts of each camelCase word, so that phrases of either kind match.
+
+    No text yields `§`, so no phrase runs from one of these stretches into the next.
+    """
     found, split = words(text), compounds(text)
     seen.add(different := set(found), split)
-    return " ".join([*found, *split.values(), facets]), different
+    return f"{' § '.join([' '.join(found), *split.values()])} {facets}", different
 
 
 def _is_plain(body: str) -> bool:

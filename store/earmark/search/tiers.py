@@ -18,7 +18,7 @@ from earmark.search.selection import Selection, all_of, any_of, phrase
 from earmark.search.shelf import Shelf
 from earmark.search.syntax import Term, make_term
 
-# Of the completions of a phrase's last word, the shortest are tried in its place.
+# Each named ending of a phrase reads its other words again, so past this many a prefix is quicker.
 _MOST_ENDINGS = 4
 
 # A selection for each shelf, or None where it has nothing to add.
@@ -120,7 +120,9 @@ def _phrase_match(words: list[str], forms: list[Forms], level: int) -> str:
     if level == WHOLE:
         return phrase(words) if len(forms) > 1 or last.term.parts else ""
     start = phrase(words[: -len(last.term.words)])
-    endings = sorted(last.at(PREFIX), key=len)[:_MOST_ENDINGS]
+    endings = last.at(PREFIX)
+    if len(endings) > _MOST_ENDINGS:
+        endings = [phrase(last.term.words) + "*"]
     return any_of(f"{start} + {ending}" for ending in endings) if endings and len(forms) > 1 else ""
 
 

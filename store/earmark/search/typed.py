@@ -17,7 +17,7 @@ from earmark.sources import Sources
 from earmark.text.clean import encodable
 
 Hit = tuple[Shelf, int]
-_EVERYTHING = 1 << 40
+EVERYTHING = 1 << 40
 
 
 class TypedSearch:
@@ -60,7 +60,7 @@ class TypedSearch:
 
     def count(self) -> int:
         if self._is_saved_view:
-            self._query = self._query._replace(limit=_EVERYTHING)
+            self._query = self._query._replace(limit=EVERYTHING)
             return len(self.find().items)
         exact = exact_hits(self._parts, self._parsed.text)
         for terms in self._attempts():
@@ -77,7 +77,7 @@ class TypedSearch:
         hits = exact_hits(self._parts, self._parsed.text)
         for terms in self._attempts():
             for shelf, widest, skip in self._widest(terms):
-                hits += [(shelf, place) for place in shelf.best(widest, _EVERYTHING, skip)]
+                hits += [(shelf, place) for place in shelf.best(widest, EVERYTHING, skip)]
             if hits:
                 return hits
         return self._loose([])
@@ -145,7 +145,7 @@ class TypedSearch:
         for shelf, selection, _ in self._curated:
             if with_excluded:
                 selection = selection._replace(mismatch="", banned=())
-            places = shelf.ids_at(shelf.best(selection.narrowed([SAVED]), _EVERYTHING))
+            places = shelf.ids_at(shelf.best(selection.narrowed([SAVED]), EVERYTHING))
             for item in reversed(self._sources.saved.load().items if places else ()):
                 if (place := places.get(encodable(item.id))) is not None:
                     found.append(((shelf, place), item))
