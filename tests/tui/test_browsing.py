@@ -200,3 +200,13 @@ def test_an_empty_screen_gives_no_advice_from_an_earlier_querys_counts(opened, t
     ui.picker.paste("zzzz")
     wait_until(lambda: ui.step() or "No matches" in ui.screen, lambda: ui.screen)
     assert "All has" not in ui.screen
+
+
+def test_a_selection_far_down_the_list_outlasts_typing_and_a_wider_scope(opened, project, home):
+    conversation(project, *(f"here {number}" for number in range(200)))
+    conversation(home / "other", *(f"there {number}" for number in range(200)), time=START + clock.YEAR)
+    ui = opened().press(*["pagedown"] * 9)
+    chosen = ui.selected
+    assert int(chosen.split()[1]) < 120
+    assert ui.type("z").press("backspace").selected == chosen
+    assert ui.press("tab").selected == chosen and ui.picker.browser.index > 200

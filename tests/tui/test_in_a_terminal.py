@@ -39,6 +39,12 @@ def test_keys_typed_before_the_first_index_exists_quote_to_a_pipe(picker, talk):
     assert "Does WAL work on NFS?" in quote
 
 
+def test_alt_enter_typed_before_the_first_frame_quotes(picker, talk):
+    app = picker()
+    app.type("nfs\x1b\r")
+    assert "Does WAL work on NFS?" in result(app)
+
+
 def test_saving_unsaving_and_undo_reach_the_file(picker, talk, saved_texts):
     app = picker("pick", "writers", "overlap")
     app.wait_for("journal_mode", "1 of 1")

@@ -35,6 +35,14 @@ def test_marked_items_are_quoted_in_the_order_of_marking_across_searches(opened,
     assert quote.index("NFS") < quote.index('<recalled_memory kind="fact"') < quote.index("tasks live")
 
 
+def test_enter_in_an_open_text_asks_before_it_drops_the_marks(opened, talk):
+    ui = opened().press("ctrl+v", "ctrl+v", "enter", "enter")
+    assert "2 marked" in ui.screen and "Only the open text" in ui.screen
+    assert ui.press("enter").quote.count("<recalled_message") == 2
+    only = opened().press("ctrl+v", "ctrl+v", "enter", "enter", "down", "enter").quote
+    assert only.count("<recalled_message") == 1 and "two writers" in only
+
+
 def test_all_can_be_marked_and_unmarked(opened, talk):
     ui = opened()
     assert "4 marked" in ui.press("alt+*").screen

@@ -96,18 +96,24 @@ def store(picker: Picker) -> None:
         picker.tell(wording.joined(stored, *memory.notes.take_notices()))
 
     def failed(error: Exception) -> None:
+        from earmark.operations.records import NearDuplicate
+
         picker.fail(error)
-        if original and isinstance(error, Conflict):
+        if isinstance(error, NearDuplicate):
+            question = _("Nearly the same is stored already. Replace that with your text?")
+            _offer_to_replace(picker, editor, question, error.stored)
+        elif original and isinstance(error, Conflict):
+            question = _("It was changed elsewhere meanwhile, to this. Replace that with your text?")
             picker.work(
                 lambda: memory.lookup.item(original.id),
-                partial(_offer_to_replace, picker, editor),
+                partial(_offer_to_replace, picker, editor, question),
                 lambda gone: None,
             )
 
     picker.change(write, done, failed)
 
 
-def _offer_to_replace(picker: Picker, editor: Editor, theirs: Item) -> None:
+def _offer_to_replace(picker: Picker, editor: Editor, question: str, theirs: Item) -> None:
     """Only someone who has been shown the other version may store over it."""
 
     def replace() -> None:
@@ -115,7 +121,6 @@ def _offer_to_replace(picker: Picker, editor: Editor, theirs: Item) -> None:
         store(picker)
 
     picker.notice = None
-    question = _("It was changed elsewhere meanwhile, to this. Replace that with your text?")
     picker.open(
         Confirm(picker, question, replace, [theirs], _("Your text stays in the editor."), is_final=True)
     )

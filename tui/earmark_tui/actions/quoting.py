@@ -4,6 +4,7 @@ from functools import partial
 
 from earmark.item import KINDS, Item
 from earmark_tui.request import Outcome
+from earmark_tui.state.dialogs import Choice, Menu
 from earmark_tui.state.listing import MAX_ROWS, Page
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
@@ -24,14 +25,27 @@ def quote(picker: Picker) -> None:
         picker.finish(Outcome(f"```mermaid\n{item.text}```\n"))
     elif item and passage is not None:
         picker.finish(Outcome(quoting.quote_excerpt(item, passage)))
+    elif picker.marked and (marked := list(picker.marked.values())) != (items := picker.chosen()):
+        # Marking moves the cursor on, so Enter, Enter would drop the marks for an item that nobody chose.
+        choices = [
+            Choice(_("{count} marked", count=len(marked)), partial(_quote_whole, picker, marked)),
+            Choice(_("Only the open text"), partial(_quote_whole, picker, items)),
+        ]
+        picker.open(Menu(picker, _("What do you want to quote?"), choices))
     else:
-        items, is_live = picker.chosen(), picker.screen.is_live
+        _quote_whole(picker, picker.chosen())
 
-        def fresh(item: Item) -> Item:
-            """What was deleted or corrected meanwhile must not be quoted. A message never changes."""
-            return picker.memory.lookup.item(item.id) if is_live and item.kind != "message" else item
 
-        picker.change(lambda: quoting.quote(map(fresh, items)), lambda text: picker.finish(Outcome(text)))
+def _quote_whole(picker: Picker, items: list[Item]) -> None:
+    from earmark.operations import quoting
+
+    is_live = picker.screen.is_live
+
+    def fresh(item: Item) -> Item:
+        """What was deleted or corrected meanwhile must not be quoted. A message never changes."""
+        return picker.memory.lookup.item(item.id) if is_live and item.kind != "message" else item
+
+    picker.change(lambda: quoting.quote(map(fresh, items)), lambda text: picker.finish(Outcome(text)))
 
 
 def copy(picker: Picker) -> None:

@@ -31,7 +31,8 @@ from earmark_tui.shell.terminal import ENDING_SIGNALS, Terminal
 
 # How long a lone Esc waits to see whether it begins a sequence.
 _ESCAPE_SECONDS = 0.04
-_TAKES_ALT = (Keys.ControlM, Keys.ControlH)
+# An Enter that was typed before the terminal became raw arrives as a line feed.
+_TAKES_ALT = (Keys.ControlM, Keys.ControlJ, Keys.ControlH)
 # `CSI M` is left out: it only begins a mouse report.
 _SEQUENCE = r"\x1b\[(?!M)[0-9;]{0,40}[A-Za-z~]"
 _WHEEL = {MouseEventType.SCROLL_DOWN: 1, MouseEventType.SCROLL_UP: -1}

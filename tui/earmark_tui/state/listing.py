@@ -64,6 +64,9 @@ class Listing(Screen):
         self._preview: Scroll | None = None
         # The item that the person went to. Until they do, the selection follows the best match.
         self._wanted: Item | None = None
+        # The row in which it was last seen, and whether to read on until it is found.
+        self._depth = 0
+        self._is_sought = False
         self._is_retyped = False
 
     def fetch(self) -> Callable[[], Page]:
@@ -99,12 +102,15 @@ class Listing(Screen):
         self.picker.read(f"rows {id(self)}", self.fetch(), self.show, self._show_problem)
 
     def typed(self) -> None:
-        self._is_retyped, self.limit = True, FIRST_ROWS
+        if self._wanted and self._wanted == self.current:
+            self._depth = self.index
+        self._is_retyped, self.limit = True, max(FIRST_ROWS, self._depth + 1 if self._wanted else 0)
         self.reload()
 
     def refilter(self) -> None:
         """After a change of scope, role or view, an item that typing had hidden is no longer waited for."""
         self._wanted = self._wanted and self.current
+        self._is_sought = self._wanted is not None
         self.typed()
 
     def want(self, item: Item | None) -> None:
@@ -116,6 +122,13 @@ class Listing(Screen):
             self.want(after)
 
     def show(self, content: Page) -> None:
+        sought, self._is_sought = self._is_sought and self._wanted, False
+        if sought and not (
+            content.complete or identity(sought) in (identity(row.item) for row in content.rows)
+        ):
+            self.limit = MAX_ROWS
+            self.reload()
+            return
         before, was_partial = self.current, self.content.is_partial
         earlier, old_rows = self.rows[: self.index], self.rows[self.index :]
         if content != self.content:
