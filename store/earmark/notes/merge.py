@@ -110,6 +110,7 @@ class _Layout:
         self._chosen = chosen
         self._rank = {key: position for position, key in enumerate(base)}
         self._ours, self._theirs = self._children(ours), self._children(theirs)
+        self._places = {**self._places_in_base(theirs), **self._places_in_base(ours)}
 
     def under(self, parent: str) -> list[Piece]:
         result: list[Piece] = []
@@ -145,7 +146,19 @@ class _Layout:
         if piece.shape == other.shape == "block" and piece.entry and other.entry:
             time, other_time = piece.entry.time or 0, other.entry.time or 0
             return time >= other_time if piece.entry.kind == "decision" else time <= other_time
-        return True
+        return self._places[key] <= self._places[newcomer]
+
+    def _places_in_base(self, side: Pieces) -> dict[str, tuple[int, bool]]:
+        """A changed line has a new key, but stands where the line stood that this side no longer has."""
+        is_gone = [key not in side for key in self._rank]
+        places, rank = {}, -1
+        for key in side:
+            if key in self._rank:
+                rank = self._rank[key]
+            elif is_gone[rank + 1 : rank + 2] == [True]:
+                rank += 1
+            places[key] = rank, key not in self._rank
+        return places
 
     @staticmethod
     def _children(side: Pieces) -> dict[str, list[str]]:
