@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from earmark.disk.paths import is_within
 from earmark.disk.project import find_project
 from earmark.errors import Refused
 from earmark.history.homes import CLAUDE, CODEX, GEMINI
@@ -71,9 +70,9 @@ def _directory(agent: str, event: Mapping[str, Any]) -> Path:
     cwd = _text(event, "cwd") or "."
     if not os.path.isdir(cwd):
         raise Refused(f"The session's directory {cwd!r} does not exist, so it has no memory.")
-    # Claude Code's directory follows its shell's. Outside git, each subfolder would be a project of its own.
+    # Claude Code's directory follows its shell's. The session stays with the project that it began in.
     start = os.environ.get("CLAUDE_PROJECT_DIR") if agent == CLAUDE else None
-    if start and is_within(cwd, start) and find_project(Path(cwd)).git_dir is None:
+    if start and os.path.isdir(start) and find_project(Path(cwd)).root != find_project(Path(start)).root:
         return Path(start)
     return Path(cwd)
 

@@ -9,7 +9,7 @@ from earmark.history.kept import KeptTranscripts
 from earmark.search.query import Query
 from earmark_agent.hooks import answer
 from support.transcripts import ClaudeSession, CodexThread, GeminiChat
-from support.world import EARMARK, earmark
+from support.world import EARMARK, earmark, git_init
 
 PROMPT_EVENTS = {"claude": "UserPromptSubmit", "codex": "UserPromptSubmit", "gemini": "BeforeAgent"}
 LOGS = {"claude": ClaudeSession, "codex": CodexThread, "gemini": GeminiChat}
@@ -79,8 +79,13 @@ def test_gemini_is_briefed_again_only_after_it_has_lost_the_briefing(project, fa
     assert PINNED in told("gemini", "BeforeAgent", chat, prompt="hi")
 
 
-def test_claude_keeps_its_memory_when_its_shell_enters_a_subfolder(project, facts, monkeypatch):
+@pytest.mark.parametrize("is_repository", [False, True])
+def test_claude_keeps_its_memory_when_its_shell_enters_a_subfolder(
+    project, facts, monkeypatch, is_repository
+):
     (project / "src").mkdir()
+    if is_repository:
+        git_init(project / "src")
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project))
     assert RELATED in told("claude", "UserPromptSubmit", cwd=str(project / "src"), prompt=QUESTION)
 

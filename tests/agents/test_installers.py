@@ -279,3 +279,24 @@ def test_editing_json_changes_one_value_and_no_comment(original, value, indent, 
         document.remove((key,))
         del original[key]
         assert document.get(()) == original
+
+
+def test_what_the_user_put_around_our_hook_stays(home, paths, run):
+    run("install", "claude")
+    file = home / ".claude/settings.json"
+    settings = json.loads(file.read_text())
+    handler = settings["hooks"]["SessionEnd"][0]["hooks"][0]
+    wanted = f"~/bin/notify.sh; LANG=C {handler['command']}"
+    handler["command"] = "~/bin/notify.sh; LANG=C '/old place/earmark' hook claude || true"
+    file.write_text(json.dumps(settings))
+    run("install", "claude")
+    assert json.loads(file.read_text())["hooks"]["SessionEnd"][0]["hooks"][0]["command"] == wanted
+    assert state(paths, "claude") == "connected"
+
+
+def test_opencode_is_disconnected_in_the_file_that_it_was_connected_in(home, run):
+    commented = put(home / ".config/opencode/opencode.jsonc", "// mine\n{}\n")
+    run("install", "opencode")
+    put(commented.with_suffix(".json"), "{}")
+    run("uninstall", "opencode")
+    assert "earmark" not in commented.read_text()

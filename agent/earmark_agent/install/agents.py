@@ -15,7 +15,7 @@ from earmark.history.homes import CLAUDE, CODEX, GEMINI, OH_MY_PI, OPENCODE, PI,
 from earmark_agent.hooks import EVENTS
 from earmark_agent.install import pi
 from earmark_agent.install.configs import Config, Entry
-from earmark_agent.install.entries import Hook, Server
+from earmark_agent.install.entries import OR_TRUE, Hook, Server
 from earmark_agent.install.plan import Plan
 
 _OTHER_NAMES = {"claude-code": CLAUDE, "codex-cli": CODEX, "gemini-cli": GEMINI, "oh-my-pi": OH_MY_PI}
@@ -109,8 +109,7 @@ def _server(section: str, **more: object) -> Server:
 
 
 def _hooks(agent: str, units_per_second: int = 1) -> list[Hook]:
-    # The shell's own failures, as when earmark has been removed, must not reach the agent either.
-    command = f"{shlex.join(_earmark('hook', agent))} || true"
+    command = shlex.join(_earmark("hook", agent)) + OR_TRUE
     return [
         Hook(
             event,
@@ -145,8 +144,12 @@ def _gemini(paths: Paths) -> list[Config]:
 def _opencode(paths: Paths) -> list[Config]:
     folder = (paths.from_variable("XDG_CONFIG_HOME") or paths.home / ".config") / "opencode"
     plain, commented = folder / "opencode.json", folder / "opencode.jsonc"
-    path = commented if os.path.lexists(commented) and not os.path.lexists(plain) else plain
     server = Server("mcp", {"type": "local", "command": _earmark("mcp")})
+    # Where there are both, the one that we are in already.
+    is_in_commented = os.path.isfile(commented) and Config(commented, [server]).plan(adding=False).pending
+    path = (
+        commented if is_in_commented or (os.path.lexists(commented) and not os.path.lexists(plain)) else plain
+    )
     return [Config(paths.from_variable("OPENCODE_CONFIG") or path, [server])]
 
 

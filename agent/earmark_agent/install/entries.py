@@ -9,9 +9,12 @@ from earmark.history.records import mapping, sequence
 from earmark_agent.install.jsonc import Document, Place
 
 SERVER_NAME = "earmark"
+# The shell's own failures, as when earmark has been removed, must not reach the agent.
+OR_TRUE = " || true"
 
 # Wherever earmark was installed at the time.
 _OUR_HOOK = r"""\bearmark(_cli)?['"]? hook \w"""
+_OUR_COMMAND = r"""(?:'[^']*'|"[^"]*"|[^\s;&|('"]+)(?: -P -m earmark_cli)? hook \w+"""
 
 
 class WrongShape(ValueError):
@@ -115,8 +118,16 @@ class Hook(NamedTuple):
             document.put((*groups, len(sequence(document.get(groups)))), group)
         # In place, since Codex ties its approval of every hook to the hook's position.
         for place in ours:
-            if document.get((*place, "command")) != self.command:
-                document.put((*place, "command"), self.command)
+            present = document.get((*place, "command"))
+            if (wanted := self._in_place_of(present)) != present:
+                document.put((*place, "command"), wanted)
+
+    def _in_place_of(self, present: str) -> str:
+        """What the user put around our command stays."""
+        ours = re.search(_OUR_COMMAND, present)
+        if ours is None or ours[0] == present.removesuffix(OR_TRUE):
+            return self.command
+        return present.replace(ours[0], self.command.removesuffix(OR_TRUE))
 
     def remove(self, document: Document) -> None:
         for place in reversed(self._places(document)):

@@ -45,6 +45,7 @@ TOOLS = (
         },
         _handler("log"),
         required=("type",),
+        destructive=True,
         why_off=_why_off,
     ),
     Tool(
@@ -57,6 +58,7 @@ TOOLS = (
         },
         _handler("todo"),
         required=("action",),
+        destructive=True,
         why_off=_why_off,
     ),
     Tool(
