@@ -341,3 +341,67 @@ def test_random_work_on_three_machines_converges_and_loses_nothing(
     converge(*machines)
     texts = laptop.texts()
     assert untouched <= set(texts) and not erased & set(texts) and len(set(texts)) == len(texts)
+
+
+@pytest.mark.parametrize(
+    "edits", [("13", "2"), ("2", "13"), ("1", "2"), ("2", "1"), ("12", "34"), ("24", "13")]
+)
+def test_neighbouring_lines_that_were_changed_apart_keep_their_order(laptop, desktop, converge, edits):
+    laptop.add("todo", "Begin")
+    laptop.notes.write_text(laptop.notes.read_text() + "\n## Deploy\n\n1. step\n2. step\n3. step\n4. step\n")
+    converge(laptop, desktop)
+    for machine, numbers in zip((laptop, desktop), edits, strict=True):
+        for number in numbers:
+            machine.edit_notes(f"{number}. step", f"{number}. changed")
+    converge(laptop, desktop)
+    steps = [f"{number}. {'changed' if number in ''.join(edits) else 'step'}" for number in "1234"]
+    for machine in (laptop, desktop):
+        assert machine.notes.read_text().partition("## Deploy")[2].strip().split("\n")[:4] == steps
+
+
+def test_folders_that_only_share_a_name_are_not_merged_unasked(laptop, remote):
+    names = [Machine(laptop.home, folder).sync(remote).name for folder in ("笔记", "客户")]
+    assert names[0] != names[1]
+    acme, globex = (Machine(laptop.home, f"{client}/docs") for client in ("acme", "globex"))
+    acme.add("fact", "The merger closes in March.")
+    acme.sync(remote)
+    with pytest.raises(Refused, match=r"acme/docs already syncs.*--name"):
+        globex.sync(remote)
+    globex.sync(remote, "globex")
+    assert globex.texts() == []
+
+
+def test_a_remote_that_is_pushed_to_elsewhere_is_not_guessed_at(laptop, remote):
+    laptop.add("fact", "Of the orchard.")
+    world.git(laptop.cwd, "remote", "add", "upstream", remote)
+    world.git(laptop.cwd, "remote", "set-url", "--push", "upstream", "DISABLED")
+    with pytest.raises(Refused, match="pushed to DISABLED"):
+        laptop.sync("upstream")
+    assert history(remote) == ""
+
+
+def test_a_remote_that_was_tried_in_vain_is_not_remembered(laptop, remote, tmp_path):
+    laptop.add("fact", "Of the orchard.")
+    laptop.sync(remote)
+    world.git(tmp_path, "init", "-q", "--bare", "closed.git")
+    hook(tmp_path / "closed.git", "pre-receive", "exit 1")
+    with pytest.raises(EarmarkError, match="did not take"):
+        laptop.sync(tmp_path / "closed.git")
+    assert laptop.sync().remote == str(remote)
+
+
+def test_tracked_notes_are_synced_only_once_they_are_trusted(laptop, remote):
+    laptop.add("gotcha", "Came with a clone")
+    world.git(laptop.cwd, "add", "-f", "pi.md")
+    with pytest.raises(Refused, match="earmark trust"):
+        laptop.sync(remote)
+    laptop.run("trust")
+    assert laptop.sync(remote).sent.any
+
+
+def test_a_word_that_was_pushed_before_is_refused_once_it_is_a_password(laptop, remote):
+    laptop.add("note", "The image is called quince123.")
+    laptop.sync(remote)
+    laptop.notes.write_text(laptop.notes.read_text() + "\n- DB_PASSWORD=quince123\n")
+    with pytest.raises(Refused, match="secret"):
+        laptop.sync()

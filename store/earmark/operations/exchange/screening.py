@@ -19,15 +19,19 @@ def refuse_secrets_in(merge: Merge) -> None:
         listed = "".join(f"\n  {place}" for place in [*places[:_MOST_LISTED], *more])
         raise Refused(
             f"Nothing was pushed, since this seems to hold a secret:{listed}\n"
-            "Edit it out of the notes, or erase the item with `earmark forget --purge ID`, and sync again."
+            "Cut it out of pi.md in your editor, or erase the item and its history with "
+            "`earmark forget --purge ID`, and sync again."
         )
 
 
 def _in_notes(merge: Merge) -> Iterator[str]:
     for name, file in merge.files.items():
         text, sent = merge.outgoing.notes.get(name, ""), merge.theirs.notes.get(name, "")
-        for finding in find_secrets(text) if text != sent else ():
-            if text[finding.start : finding.end] not in sent:
+        if text == sent:
+            continue
+        known = {sent[found.start : found.end] for found in find_secrets(sent)}
+        for finding in find_secrets(text):
+            if text[finding.start : finding.end] not in known:
                 line = text.count("\n", 0, finding.start) + 1
                 yield f"{file.after.page.path}, line {line} ({finding.name})"
 

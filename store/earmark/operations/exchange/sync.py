@@ -8,11 +8,15 @@ import contextlib
 import io
 import os
 import re
+import unicodedata
+from pathlib import Path
 from typing import Any
 
 from earmark.disk.locks import locked
-from earmark.errors import Busy, EarmarkError, Refused
-from earmark.item import random_id
+from earmark.disk.project import find_project
+from earmark.errors import Busy, EarmarkError, Refused, StoreError
+from earmark.item import derived_id, random_id
+from earmark.notes.files import archive_file
 from earmark.operations.exchange import jsonl
 from earmark.operations.exchange.applying import apply
 from earmark.operations.exchange.holdings import Holdings
@@ -76,11 +80,30 @@ class Sync:
         return BRANCH_PREFIX + self.name
 
     def run(self, *, dry_run: bool = False) -> None:
-        state = self._pairing_file
-        with (
-            locked(self._sources.paths, state),
-            opened(self._url, self.name, repository_for(state)) as remote,
-        ):
+        self._refuse_untrusted()
+        with locked(self._sources.paths, self._pairing_file):
+            known = read_pairing(self._pairing_file)
+            try:
+                self._run(dry_run)
+            except EarmarkError:
+                # A remote that was tried in vain does not replace the one that works.
+                if known and known.url != self._url:
+                    write_pairing(self._pairing_file, known)
+                raise
+
+    def _refuse_untrusted(self) -> None:
+        """What comes back from the remote is untracked, and so would pass for the person's own."""
+        sources = self._sources
+        notes = [file for path in Holdings(sources).notes_paths for file in (path, archive_file(path))]
+        for file in (*notes, sources.workspace.path):
+            if not sources.is_trusted(file):
+                raise Refused(
+                    f"git tracks {file}, so it may have come with a clone. Read it, run `earmark trust`, "
+                    "and sync again."
+                )
+
+    def _run(self, dry_run: bool) -> None:
+        with opened(self._url, self.name, repository_for(self._pairing_file)) as remote:
             heads = remote.heads()
             self.other_names = None if self.name in heads else sorted(heads)
             for _ in range(ATTEMPTS):
@@ -150,8 +173,16 @@ class Sync:
         relative_to = sources.cwd
         if sources.project.git_dir:
             with contextlib.suppress(GitFailed):
-                remote = os.fsdecode(run_git(sources.cwd, "remote", "get-url", "--", remote)).strip()
-                relative_to = sources.project.checkout
+                fetched, pushed = (
+                    os.fsdecode(run_git(sources.cwd, "remote", "get-url", *side, "--", remote)).strip()
+                    for side in ((), ("--push",))
+                )
+                if fetched != pushed:
+                    raise Refused(
+                        f"The remote {remote} is fetched from {without_credentials(fetched)} but pushed to "
+                        f"{without_credentials(pushed)}. Give the address that you mean."
+                    )
+                remote, relative_to = fetched, sources.project.checkout
         # As git decides: a colon before any slash makes it an address.
         is_folder = ":" not in remote.partition("/")[0]
         return os.path.abspath(relative_to / os.path.expanduser(remote)) if is_folder else remote
@@ -170,4 +201,25 @@ class Sync:
                     self._sources.cwd, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--"
                 )
                 return first.decode()[:12]
-        return "-".join(re.findall("[A-Za-z0-9_]+", project.root.name)).strip("_-")[:100] or "project"
+        name = _name_for_folder(project.root.name)
+        self._refuse_namesake(name)
+        return name
+
+    def _refuse_namesake(self, name: str) -> None:
+        """Two folders called `docs` are seldom one project, and a merge cannot be taken back."""
+        sources = self._sources
+        roots = {Path(known.root) for known in sources.personal.directories()} - {sources.project.root}
+        for root in sorted(filter(Path.is_dir, roots)):
+            with contextlib.suppress(StoreError):
+                other = read_pairing(pairing_file(sources.paths, find_project(root)))
+                if other and (other.url, other.name) == (self._url, name):
+                    raise Refused(
+                        f"{root} already syncs with this remote as {name}. Give this project another name "
+                        f"with --name, or `--name {name}` if the two are one."
+                    )
+
+
+def _name_for_folder(folder: str) -> str:
+    plain = "-".join(re.findall("[A-Za-z0-9_]+", folder)).strip("_-")[:90] or "project"
+    # Some file systems take accents apart.
+    return plain if folder.isascii() else f"{plain}-{derived_id(unicodedata.normalize('NFC', folder))[:8]}"
