@@ -24,6 +24,10 @@ class StoreError(EarmarkError):
     """A file cannot be used as it is, and was left untouched."""
 
 
+class ForeignDocument(StoreError):
+    """A file has the name of our notes, but is about something else."""
+
+
 class Busy(EarmarkError):
     """Another process held a lock for too long; trying again may work."""
 

@@ -131,3 +131,16 @@ def test_keeping_is_only_suggested_where_it_would_help(home, project, memory):
     assert "Claude Code deletes" in advice(memory.paths, memory.settings)
     (home / ".claude/settings.json").write_text(json.dumps({"cleanupPeriodDays": 9999}))
     assert advice(memory.paths, memory.settings) is None
+
+
+def test_the_kept_copy_of_a_hidden_conversation_can_be_erased(memory, project, home):
+    memory.settings.set("history.keepExpired", True)
+    session, other = ClaudeSession(project), ClaudeSession(project)
+    session.exchange("the okapi merger", "noted")
+    other.exchange("lunch", "soup")
+    memory.search.index_history()
+    for transcript in (session, other):
+        transcript.path.unlink()
+    [message] = memory.search.find(Query("okapi")).items
+    memory.removal.purge(memory.removal.hide_conversation("claude", message.session))
+    assert files_holding("okapi", home) == [] and memory.search.find(Query("soup")).items

@@ -94,3 +94,22 @@ def test_copies_follow_git_init_a_rename_and_a_fresh_clone(backups, paths, proje
     Backups(paths, find_project(renamed)).keep_text(renamed / "pi.md", b"renamed", "first")
     shutil.rmtree(renamed)
     assert contents(Backups(paths, find_project(world.git_init(renamed)))) == [b"renamed"]
+
+
+def test_a_lagging_copy_is_made_while_the_process_is_idle(laptop, monkeypatch):
+    monkeypatch.setattr(module, "SMALL_FILE_BYTES", 2)
+    monkeypatch.setattr(module, "LARGE_FILE_LAG", 500)
+    with laptop.memory() as memory:
+        memory.records.remember("Pears first.")
+        memory.records.remember("Then come the quinces.")
+        world.wait_until(
+            lambda: any(
+                b"quinces" in copy.path.read_bytes() for copy in memory.workspace.file.backups.copies()
+            )
+        )
+
+
+def test_erasing_finds_a_text_however_it_is_spaced(backups, project):
+    backups.keep_before(module.BEFORE_MERGE, project / "pi.md", "Tell\u00a0nobody.  Not\r\n  yet".encode())
+    backups.erase(["Tell nobody. Not yet"])
+    assert backups.copies() == []

@@ -243,3 +243,56 @@ def test_the_command_checks_settings_clipboard_and_agents_and_sets_its_status(la
         "Settings",
         "Agents",
     ]
+
+
+def test_a_purge_spares_the_only_copy_of_what_was_lost(laptop):
+    laptop.add("fact", "Run the tests first")
+    laptop.add("fact", "Staging is on port 8443")
+    world.git(laptop.cwd, "clean", "-fdxq")
+    item = laptop.add("fact", "test")
+    assert "doctor --fix" in laptop.run("forget", item.id, "--purge", "--yes", status=2).stderr
+    repair(laptop)
+    laptop.run("forget", item.id, "--purge", "--yes")
+    assert laptop.texts() == ["Run the tests first", "Staging is on port 8443"]
+
+
+def test_another_document_called_pi_md_troubles_nothing(laptop):
+    (laptop.cwd / "docs").mkdir()
+    (laptop.cwd / "docs/pi.md").write_text("# The number pi\n\nIt is about 3.14.\n")
+    world.git(laptop.cwd, "add", "docs")
+    laptop.add("decision", "Graft onto quince")
+    laptop.add("fact", "Pears first.")
+    state = laptop.state()
+    world.git(laptop.cwd, "clean", "-fdxq")
+    repair(laptop)
+    assert laptop.state() == state
+    assert laptop.run("export").stderr == laptop.run("search", "--scope", "project").stderr == ""
+
+
+def test_notes_that_were_overwritten_are_pointed_to_their_backup_and_the_rest_is_restored(laptop):
+    laptop.add("decision", "Graft onto quince")
+    laptop.add("fact", "Pears first.")
+    world.git(laptop.cwd, "clean", "-fdxq")
+    laptop.notes.write_text("Something else.\n")
+    remaining, _ = laptop.doctor(fix=True)
+    assert any("its backup" in finding.message for finding in remaining)
+    assert laptop.texts() == ["Pears first."] and laptop.notes.read_text() == "Something else.\n"
+
+
+def test_one_of_two_notes_files_without_front_matter_is_missed(laptop):
+    for folder in ("api", "web"):
+        (laptop.cwd / folder).mkdir()
+        (laptop.cwd / folder / "pi.md").write_text(f"## Gotchas & Pitfalls\n\n- Mind the {folder}\n")
+    repair(laptop)
+    (laptop.cwd / "api/pi.md").unlink()
+    repair(laptop)
+    assert laptop.texts() == ["Mind the api", "Mind the web"]
+
+
+def test_notes_that_went_with_a_branch_do_not_come_back_as_ones_own(laptop):
+    laptop.notes.write_text("## Gotchas & Pitfalls\n\n- From a stranger\n")
+    world.git(laptop.cwd, "add", "-f", "pi.md")
+    laptop.add("todo", "Review it")
+    world.git(laptop.cwd, "rm", "-fq", "pi.md")
+    laptop.doctor(fix=True)
+    assert not laptop.notes.exists()

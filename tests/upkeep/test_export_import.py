@@ -326,3 +326,12 @@ def test_the_commands(laptop, desktop, tmp_path):
         file.write("torn")
     partial = laptop.run("export", status=2)
     assert "Prune pears" in partial.stdout and "line 4" in partial.stderr
+
+
+def test_an_export_names_what_is_switched_off_or_gone(laptop):
+    cellar = Machine(laptop.home, "cellar")
+    cellar.add("fact", "Of the cellar.")
+    cellar.cwd.rename(laptop.home / "vault")
+    laptop.set("workspace.enabled", False)
+    said = laptop.run("export", "--scope", "all").stderr
+    assert "workspace.enabled is off" in said and str(cellar.cwd) in said

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from earmark.errors import StoreError
 from earmark.operations.exchange import jsonl
-from earmark.operations.exchange.exporting import snapshots
+from earmark.operations.exchange.exporting import passed_over, snapshots
 from earmark.operations.exchange.importing import Import
 from earmark.operations.exchange.markdown import write_markdown
 from earmark.operations.exchange.report import Report
 from earmark.text.clean import one_line
-from earmark_cli.console import add_json_flag, open_memory, print_json, print_text
+from earmark_cli.console import add_json_flag, open_memory, print_json, print_text, tell
 
 
 def configure_export(parser: ArgumentParser) -> None:
@@ -34,6 +34,8 @@ def _export(arguments: Namespace) -> None:
     problems: list[str] = []
     with open_memory() as memory:
         found = snapshots(memory, memory.search, arguments.scope, problems)
+        for remark in passed_over(memory, arguments.scope):
+            tell(remark)
     if arguments.format == "markdown":
         print_text(write_markdown(found))
     elif sys.stdout.isatty():

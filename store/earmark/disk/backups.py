@@ -6,6 +6,7 @@ place, so that the first write after a loss cannot overwrite the copies of what 
 
 import contextlib
 import os
+import re
 import sqlite3
 import time
 from collections.abc import Callable, Iterable
@@ -18,6 +19,7 @@ from earmark.disk.files import PRIVATE_FILE, make_private_folder, replace_file
 from earmark.disk.locks import locked
 from earmark.disk.paths import Paths
 from earmark.disk.project import Project
+from earmark.disk.tracked import is_tracked
 from earmark.errors import EarmarkError
 from earmark.item import derived_id
 
@@ -35,6 +37,8 @@ RESTORED = "restored"
 
 _ROOT_FILE = "project"
 _UNFINISHED = "unfinished"
+# With the UTF-8 of a no-break and an ideographic space.
+_SPACE = rb"(?:\s|\xc2\xa0|\xe3\x80\x80)++"
 
 
 class Copy(NamedTuple):
@@ -52,6 +56,18 @@ class Copy(NamedTuple):
 
 def lineage_of(birthmark: str) -> str:
     return derived_id(birthmark)[:8]
+
+
+def holding_any(texts: Iterable[str]) -> Callable[[Copy], bool]:
+    """A test for copies. How the words are spaced does not matter."""
+    spaced = ([re.escape(word.encode("utf-8", "replace")) for word in text.split()] for text in texts)
+    marks = [re.compile(_SPACE.join(words)) for words in spaced if words]
+
+    def holds_one(copy: Copy) -> bool:
+        content = copy.path.read_bytes()
+        return any(mark.search(content) for mark in marks)
+
+    return holds_one
 
 
 class Backups:
@@ -114,13 +130,7 @@ class Backups:
 
     def erase(self, texts: Iterable[str]) -> None:
         """Removes every copy that holds any of the texts."""
-        marks = [text.strip().encode("utf-8", "replace") for text in texts if text.strip()]
-
-        def holds_one(copy: Copy) -> bool:
-            content = copy.path.read_bytes()
-            return any(mark in content for mark in marks)
-
-        self._remove(holds_one)
+        self._remove(holding_any(texts))
 
     def erase_copies_of(self, path: Path) -> None:
         self._remove(lambda copy: copy.original == self._relative(path))
@@ -138,6 +148,9 @@ class Backups:
         return self._name(path, lineage_of(birthmark), clock.to_iso(clock.now())[:10])
 
     def _keep_daily(self, path: Path, birthmark: str, write: Callable[[Path], None], now: bool) -> None:
+        # git keeps a tracked file, and may rightly remove it with a branch. Restored, it would pass for trusted.
+        if is_tracked(path):
+            return
         target = self._todays(path, birthmark)
         # The write that this follows has succeeded and must be reported so. `doctor` notices missing copies.
         with contextlib.suppress(*(() if now else (OSError, sqlite3.Error, EarmarkError))):

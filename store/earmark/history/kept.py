@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from earmark import clock
@@ -91,6 +91,20 @@ class KeptTranscripts:
                 "DELETE FROM messages WHERE ? IN (id, original_id)", [(id_,) for id_ in message_ids]
             )
             database.empty_log(connection, self.path)
+
+    def erase_conversations(self, is_unwanted: Callable[[Conversation], bool]) -> list[str]:
+        """Leaves no trace of them, and returns the keys of their transcripts."""
+        if not self.path.exists():
+            return []
+        with self._open() as connection:
+            rows = connection.execute("SELECT key, conversation FROM transcripts").fetchall()
+            keys = [(key,) for key, stored in rows if is_unwanted(Conversation(*json.loads(stored)))]
+            with database.transaction(connection):
+                connection.executemany("DELETE FROM messages WHERE transcript = ?", keys)
+                connection.executemany("DELETE FROM transcripts WHERE key = ?", keys)
+            connection.execute("VACUUM")
+            database.empty_log(connection, self.path)
+        return [json.loads(key) for (key,) in keys]
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from earmark import clock
 from earmark.disk.files import read_file
 from earmark.disk.project import find_project
-from earmark.errors import StoreError
+from earmark.errors import ForeignDocument, StoreError
 from earmark.item import Item, derived_id
 from earmark.notes.document import Document
 from earmark.notes.entry import Entry
@@ -95,7 +95,7 @@ class Page:
         front_matter = self.front_matter
         version = front_matter.get("punched-version")
         if not version and not self._looks_like_notes():
-            raise StoreError(
+            raise ForeignDocument(
                 f"{self.path} is some other document, not project notes, so it is left alone. "
                 "Choose another name with `earmark config notes.filename NAME --project`."
             )
@@ -129,3 +129,12 @@ class Page:
 def read_pages(path: Path) -> list[Page]:
     """The notes, then their archive; the order in which a session that is moving cannot be missed."""
     return [Page(path), Page(path, is_archive=True)]
+
+
+def why_foreign(path: Path) -> str | None:
+    """None for notes, also for those that cannot be used as they are."""
+    try:
+        Page(path)
+    except (StoreError, OSError) as error:
+        return str(error) if isinstance(error, ForeignDocument) else None
+    return None

@@ -16,7 +16,6 @@ def back_up_notes(paths: Paths, path: Path) -> None:
     """Call it on noticing a change. It neither waits nor raises."""
     with contextlib.suppress(EarmarkError, OSError):
         backups = Backups(paths, find_project(path.parent))
-        # git keeps a tracked file, and may rightly remove it with a branch.
         if is_tracked(path) or all(
             page.is_blank or backups.holds(page.path, page.content) for page in read_pages(path)
         ):

@@ -5,9 +5,10 @@ Every command on records loads this module, so it imports the rest only when the
 
 import contextlib
 import sqlite3
+from collections.abc import Sequence
 
 from earmark.disk.files import remove_leftovers
-from earmark.errors import EarmarkError
+from earmark.errors import EarmarkError, Refused
 from earmark.sources import Sources
 
 
@@ -23,6 +24,20 @@ def ensure_backups(sources: Sources) -> None:
     with contextlib.suppress(EarmarkError, OSError, sqlite3.Error), workspace.reading() as connection:
         if connection and holdings.backups.latest(workspace.path) is None:
             holdings.backups.keep_database(workspace.path, connection, birthmark(connection))
+
+
+def refuse_erasing_last_copies(sources: Sources, texts: Sequence[str]) -> None:
+    """An erasure removes whole backups, and after a loss those hold more than the erased text."""
+    from earmark.disk.backups import holding_any
+    from earmark.operations.doctor.losses import losses
+    from earmark.operations.exchange.holdings import Holdings
+
+    only_copies = (copy for lost in losses(Holdings(sources)) for copy, _ in lost)
+    for copy in filter(holding_any(texts), only_copies):
+        raise Refused(
+            f"Nothing was erased: this text is also in {copy.path}, the only copy of memory that was lost. "
+            "Restore that with `earmark doctor --fix`, or delete it, and erase again."
+        )
 
 
 def finish_erasure(sources: Sources) -> None:

@@ -1,6 +1,7 @@
 """Forgetting, restoring and erasing any item. What that means depends on where the item lives."""
 
 import contextlib
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from earmark.item import Item, derived_id
 from earmark.operations.lookup import Lookup
 from earmark.personal.store import HiddenKind
 from earmark.search.engine import Search
+from earmark.search.hidden import is_among
 from earmark.search.history import conversation_key
 from earmark.sources import Sources
 from earmark.text.prefixes import only_match
@@ -144,9 +146,7 @@ class Removal:
     def purge(self, item: Item) -> "Erasure":
         """Leaves the text in none of our files. The item may be live or in the trash."""
         if item.kind in _PLACES:
-            raise Refused(
-                f"A hidden {item.kind} is already out of the index, and transcripts are never changed."
-            )
+            return self._purge_place(item)
         if item.kind not in ("saved", "message"):
             return self._records.purge(item)
         from earmark.disk.backups import Backups
@@ -167,6 +167,21 @@ class Removal:
         personal.unhide("message", message_id)
         finish_erasure(self._sources)
         return Erasure(1, transcripts, [])
+
+    def _purge_place(self, place: Item) -> "Erasure":
+        """It stays hidden. All that we can hold of it is the copy of a transcript that its agent deletes."""
+        from earmark.history.kept import KeptTranscripts
+        from earmark.operations.trash import Erasure
+
+        target = [place.details["target"]]
+        named = (target, []) if place.kind == "conversation" else ([], target)
+        keys = KeptTranscripts(self._sources.paths).erase_conversations(lambda each: is_among(each, *named))
+        if not keys:
+            raise Refused(
+                f"A hidden {place.kind} is already out of the index, and transcripts are never changed."
+            )
+        self._search.scrub_hidden()
+        return Erasure(len(keys), list(filter(os.path.exists, keys)), [])
 
 
 def _trashed(item: Item, time: int) -> Item:

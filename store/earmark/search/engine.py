@@ -254,6 +254,12 @@ class Search:
         return list(holders.values())
 
     @_guarded
+    def scrub_hidden(self) -> None:
+        """Leaves no word of hidden conversations in the index."""
+        self.index_history()
+        self._library.history.scrub()
+
+    @_guarded
     def rebuild(self) -> None:
         """Throws the index away. It fills again as it is used."""
         for shelf in (self._library.curated, self._library.history):

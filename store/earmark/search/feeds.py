@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from earmark.errors import ForeignDocument
 from earmark.search.curated import Changes, Feed
 from earmark.search.selection import facet
 from earmark.sources import Sources
@@ -31,7 +32,13 @@ def notes_feed(sources: Sources, path: Path) -> Feed:
         from earmark.notes.safekeeping import back_up_notes
 
         back_up_notes(sources.paths, path)
-        return Changes(sources.workspace.annotated(files.read_items(path)))
+        try:
+            return Changes(sources.workspace.annotated(files.read_items(path)))
+        except ForeignDocument:
+            # Only where it stands in the way of notes is it worth a warning.
+            if path.parent == sources.cwd:
+                raise
+            return Changes([])
 
     return Feed(facet("feed", str(path)), stamp, changes)
 

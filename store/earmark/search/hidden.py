@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 
 from earmark.disk.paths import is_within, normalise
 from earmark.history.model import Conversation
@@ -24,10 +25,7 @@ class Hidden:
             self._passages[id_].append((int(start), int(end)))
 
     def covers(self, conversation: Conversation) -> bool:
-        if conversation_key(conversation.agent, conversation.session) in self.conversations:
-            return True
-        cwd = conversation.cwd
-        return cwd is not None and any(is_within(normalise(cwd), hidden) for hidden in self.directories)
+        return is_among(conversation, self.conversations, self.directories)
 
     def without_erased(self, message: Item) -> Item:
         """The text keeps its length, so that the places of other erased passages stay true."""
@@ -35,6 +33,13 @@ class Hidden:
             text = message.text[:start] + ERASED.ljust(end - start) + message.text[end:]
             message = message._replace(text=text)
         return message
+
+
+def is_among(conversation: Conversation, keys: Collection[str], directories: Collection[str]) -> bool:
+    if conversation_key(conversation.agent, conversation.session) in keys:
+        return True
+    cwd = conversation.cwd
+    return cwd is not None and any(is_within(normalise(cwd), directory) for directory in directories)
 
 
 def erase_passage(personal: Personal, text: str, holders: dict[int, Item]) -> dict[int, Item]:

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from earmark import clock
 from earmark.disk import database
 from earmark.disk.paths import Paths
 from earmark.disk.project import Project
@@ -37,8 +38,8 @@ class DatabaseFile:
         self._opened: tuple[Path, int] | None = None
         self._is_checked = False
         self._is_frozen = False
-        # A large database is not copied at every write, but at the latest when it is closed.
-        self._is_backup_due = False
+        # A large database is not copied at every write, but when this fires or the file is closed.
+        self._due_backup: threading.Timer | None = None
         self._users = 0
 
     @property
@@ -60,13 +61,11 @@ class DatabaseFile:
 
     def close(self) -> None:
         with self._lock:
+            self._catch_up_backup()
             if self._connection:
-                if self._is_backup_due and self._opened == self._identity():
-                    with suppress(sqlite3.Error, OSError, EarmarkError):
-                        self._back_up(self._connection, now=True)
                 self._connection.close()
             self._connection, self._opened = None, None
-            self._is_checked = self._is_frozen = self._is_backup_due = False
+            self._is_checked = self._is_frozen = False
 
     def refuse_if_off(self) -> None:
         if not self.enabled:
@@ -217,7 +216,26 @@ class DatabaseFile:
 
     def _back_up(self, connection: sqlite3.Connection, *, now: bool = False) -> None:
         (birthmark,) = connection.execute("SELECT value FROM meta WHERE name = 'id'").fetchone()
-        self._is_backup_due = not self.backups.keep_database(self.path, connection, birthmark, now=now)
+        if self.backups.keep_database(self.path, connection, birthmark, now=now):
+            self._call_off_backup()
+        elif self._due_backup is None:
+            from earmark.disk.backups import LARGE_FILE_LAG
+
+            self._due_backup = threading.Timer(LARGE_FILE_LAG / clock.SECOND, self._catch_up_backup)
+            self._due_backup.daemon = True
+            self._due_backup.start()
+
+    def _catch_up_backup(self) -> None:
+        with self._lock, suppress(sqlite3.Error, OSError, EarmarkError):
+            if self._call_off_backup() and self._connection and self._opened == self._identity():
+                self._back_up(self._connection, now=True)
+
+    def _call_off_backup(self) -> bool:
+        """Whether one was due."""
+        timer, self._due_backup = self._due_backup, None
+        if timer:
+            timer.cancel()
+        return timer is not None
 
     def _scrub(self, connection: sqlite3.Connection) -> None:
         erased = _unscrubbed(connection)

@@ -83,7 +83,10 @@ def _rebuild(
             count = new.total_changes - before
     _remove(path, _COMPANIONS)
     rebuilt.replace(path)
-    return f"Rebuilt {path} from the {counted(count, 'row')} that could be read. The damaged file is {copy}."
+    said = f"Rebuilt {path} from the {counted(count, 'row')} that could be read. The damaged file is {copy}."
+    if path == sources.personal.path:
+        said += " Messages that you had hidden or erased may be found in their transcripts again."
+    return said
 
 
 def check_workspace(holdings: Holdings, search: Search) -> Iterator[Finding]:

@@ -14,8 +14,8 @@ from earmark.disk.backups import Copy, lineage_of
 from earmark.disk.salvage import is_database, read_only
 from earmark.disk.tracked import is_tracked
 from earmark.errors import EarmarkError, StoreError
-from earmark.notes.files import ARCHIVE_FOLDER
-from earmark.notes.page import Page
+from earmark.notes.files import ARCHIVE_FOLDER, archive_file
+from earmark.notes.page import Page, read_pages, why_foreign
 from earmark.operations.doctor.finding import Finding
 from earmark.operations.exchange.applying import apply
 from earmark.operations.exchange.holdings import Holdings
@@ -32,17 +32,26 @@ Lost = Sequence[tuple[Copy, Snapshot]]
 
 def check_losses(holdings: Holdings, search: Search) -> list[Finding]:
     root, findings = holdings.sources.project.root, []
+    for lost in losses(holdings):
+        names = " and ".join(
+            f"{root / copy.original} (backup of {clock.to_local(copy.time)})" for copy, _ in lost
+        )
+        message = (
+            f"Lost or made anew, as by `git clean`: {names}. "
+            f"If that was meant, delete the copies in {lost[0][0].path.parent}."
+        )
+        findings.append(Finding("problem", message, partial(_restore, holdings, search, lost)))
+    for path, lineage in _lineages(holdings).items():
+        if lineage is None and (copy := holdings.backups.latest(path)):
+            findings.append(Finding("note", f"{path} cannot be compared with its backup, {copy.path}."))
+    return findings or [Finding("ok", "nothing that was backed up is missing")]
+
+
+def losses(holdings: Holdings) -> Iterator[Lost]:
+    """The copies that hold something which is nowhere else."""
     for lost in _generations(holdings):
         if Merge(holdings, _together(lost), is_own_past=True).report.here.any:
-            names = " and ".join(
-                f"{root / copy.original} (backup of {clock.to_local(copy.time)})" for copy, _ in lost
-            )
-            message = (
-                f"Lost or made anew, as by `git clean`: {names}. "
-                f"If that was meant, delete the copies in {lost[0][0].path.parent}."
-            )
-            findings.append(Finding("problem", message, partial(_restore, holdings, search, lost)))
-    return findings or [Finding("ok", "nothing that was backed up is missing")]
+            yield lost
 
 
 def read_copy(holdings: Holdings, copy: Copy) -> Snapshot | None:
@@ -70,17 +79,13 @@ def _rows_in(path: Path) -> Rows:
 
 def _generations(holdings: Holdings) -> Iterator[Lost]:
     """The latest usable copy of each lineage that is gone. Files that went together come together."""
-    try:
-        present = {
-            (path.parent.name == ARCHIVE_FOLDER, lineage) for path, lineage in _lineages(holdings).items()
-        }
-    except StoreError:
-        # The check of that store says what comes first.
-        return
+    lineages = _lineages(holdings)
+    present = {_identity(path, lineage) for path, lineage in lineages.items() if lineage}
     lost: dict[str, dict[str, tuple[Copy, Snapshot]]] = {}
     for copy in holdings.backups.copies():
         original = holdings.sources.project.root / copy.original
-        is_here = (original.parent.name == ARCHIVE_FOLDER, copy.lineage) in present
+        # Of a file that cannot be read, the check of its store says what comes first.
+        is_here = _identity(original, copy.lineage) in present or lineages.get(original, "") is None
         # A worktree's own notes go with the worktree, and a database that dbPath no longer names is not lost.
         is_elsewhere = os.path.isabs(copy.original) and not original.parent.is_dir()
         is_unused = original != holdings.sources.workspace.path and is_database(original)
@@ -93,15 +98,29 @@ def _generations(holdings: Holdings) -> Iterator[Lost]:
         yield list(filter(None, generation))
 
 
-def _lineages(holdings: Holdings) -> dict[Path, str]:
-    """Of each file that is there now."""
-    pages = [
-        Page(path, is_archive=is_archive) for path in holdings.notes_paths for is_archive in (False, True)
-    ]
-    found = {page.path: lineage_of(page.front_matter.get("created")) for page in pages if not page.is_blank}
-    workspace = holdings.sources.workspace
-    with workspace.reading() as connection:
-        return found | ({workspace.path: lineage_of(birthmark(connection))} if connection else {})
+def _identity(path: Path, lineage: str) -> tuple[object, str]:
+    """A file is known wherever it was moved to, unless it does not say when it was created."""
+    return path if lineage == lineage_of("") else path.parent.name == ARCHIVE_FOLDER, lineage
+
+
+def _lineages(holdings: Holdings) -> dict[Path, str | None]:
+    """Of each file that is there now or stands in a copy's place; None if it cannot be read."""
+    root, workspace = holdings.sources.project.root, holdings.sources.workspace
+    found: dict[Path, str | None] = {}
+    for copy in holdings.backups.copies():
+        if not is_database(copy.path) and why_foreign(root / copy.original):
+            found[root / copy.original] = None
+    for path in holdings.notes_paths:
+        try:
+            pages = [page for page in read_pages(path) if not page.is_blank]
+            found |= {page.path: lineage_of(page.front_matter.get("created")) for page in pages}
+        except StoreError:
+            found |= dict.fromkeys((path, archive_file(path)))
+    try:
+        with workspace.reading() as connection:
+            return found | ({workspace.path: lineage_of(birthmark(connection))} if connection else {})
+    except StoreError:
+        return found | {workspace.path: None}
 
 
 def _together(lost: Lost) -> Snapshot:
@@ -130,18 +149,16 @@ def _restore(holdings: Holdings, search: Search, lost: Lost) -> str:
 def check_backups(holdings: Holdings, search: Search) -> list[Finding]:
     root, copies = holdings.sources.project.root, holdings.backups.copies()
     latest = {(root / copy.original, copy.lineage): copy for copy in reversed(copies)}
-    try:
-        behind = [
-            path
-            for path, lineage in _lineages(holdings).items()
-            if _is_behind(holdings, path, latest.get((path, lineage)))
-        ]
-    except StoreError:
-        return [Finding("note", "None is made of a file that cannot be read.")]
-    findings = [
-        Finding("note", f"{path} has changes that no backup holds yet.", partial(_back_up, holdings, path))
-        for path in behind
-    ]
+    findings = []
+    for path, lineage in _lineages(holdings).items():
+        try:
+            if lineage and not is_tracked(path) and _is_behind(holdings, path, latest.get((path, lineage))):
+                message = f"{path} has changes that no backup holds yet."
+                findings.append(Finding("note", message, partial(_back_up, holdings, path)))
+        except StoreError:
+            lineage = None
+        if lineage is None and path.exists():
+            findings.append(Finding("note", f"None is made of {path} while it cannot be read."))
     summary = (
         f"{counted(len(copies), 'file')} in {holdings.backups.folder}" if copies else "nothing to back up yet"
     )
@@ -150,7 +167,7 @@ def check_backups(holdings: Holdings, search: Search) -> list[Finding]:
 
 def _is_behind(holdings: Holdings, path: Path, copy: Copy | None) -> bool:
     if path != holdings.sources.workspace.path:
-        return not is_tracked(path) and not holdings.backups.holds(path, path.read_bytes())
+        return not holdings.backups.holds(path, path.read_bytes())
     backed_up = copy and read_copy(holdings, copy)
     return backed_up is None or backed_up.rows != rows_of(holdings.sources.workspace)
 

@@ -7,6 +7,7 @@ from earmark.disk import files
 from earmark.disk.backups import BEFORE_REPAIR, Backups
 from earmark.errors import StoreError
 from earmark.notes.files import guard_warning, read_items
+from earmark.notes.page import why_foreign
 from earmark.operations.doctor.finding import Finding
 from earmark.operations.exchange.holdings import Holdings
 from earmark.operations.exchange.pairing import forget_bases
@@ -59,6 +60,8 @@ def check_notes(holdings: Holdings, search: Search) -> Iterator[Finding]:
     sources = holdings.sources
     if warning := guard_warning(sources.settings, sources.cwd):
         yield Finding("note", warning)
+    elif sources.notes.path and (cause := why_foreign(sources.notes.path)):
+        yield Finding("problem", cause)
     elif not holdings.notes_paths:
         yield Finding("ok", "none yet" if sources.settings["notes.enabled"] else "off")
     for path in holdings.notes_paths:

@@ -8,6 +8,8 @@ from earmark.operations.exchange.snapshot import Snapshot
 from earmark.search.engine import Search
 from earmark.sources import Sources
 
+_MOST_LISTED = 5
+
 
 def snapshots(sources: Sources, search: Search, scope: str, problems: list[str]) -> list[Snapshot]:
     """This project's, or with the scope `all` every known project's. `problems` hears what is unreadable."""
@@ -32,3 +34,19 @@ def snapshots(sources: Sources, search: Search, scope: str, problems: list[str])
         )
         taken.update(snapshot.saved, snapshot.unsaved)
     return [snapshot for snapshot in found if not snapshot.is_empty]
+
+
+def passed_over(sources: Sources, scope: str) -> list[str]:
+    """What an export lacks although nothing is wrong with it."""
+    remarks = [
+        f"{name} is off here, so that store is not exported."
+        for name in ("notes.enabled", "workspace.enabled")
+        if not sources.settings[name]
+    ]
+    roots = {known.root for known in sources.personal.directories()} if scope == "all" else set()
+    if gone := sorted(root for root in roots if not os.path.isdir(root)):
+        listed = ", ".join(gone[:_MOST_LISTED]) + (", …" if len(gone) > _MOST_LISTED else "")
+        remarks.append(
+            f"These folders are gone: {listed}. If one was moved, run earmark there and export again."
+        )
+    return remarks

@@ -13,7 +13,7 @@ from earmark.errors import StoreError
 from earmark.notes import files
 from earmark.notes.document import Document
 from earmark.notes.merge import merge_pieces
-from earmark.notes.page import read_pages
+from earmark.notes.page import read_pages, why_foreign
 from earmark.notes.pieces import read_pieces
 from earmark.operations.exchange.snapshot import NotesFile, Portable, Snapshot, portable
 from earmark.saved.lines import Line, parse_line
@@ -69,7 +69,7 @@ class Holdings:
         for directory in filter(os.path.isdir, directories):
             at = self.sources.at(Path(directory))
             path = files.notes_file(at.settings, at.project, at.cwd)
-            if at.project.root == root and path and files.stamp(path):
+            if at.project.root == root and path and files.stamp(path) and not why_foreign(path):
                 found.add(path)
         return sorted(found, key=lambda path: (self.is_of_worktree(path), path))
 
