@@ -18,6 +18,8 @@ from earmark_cli.main import COMMANDS
         ("search words --sc", ["--scope"]),
         ("search --scope ", ["cwd", "project", "all", "session"]),
         ("search --scope = pr", ["project"]),
+        ("search --role =", ["user", "assistant"]),
+        ("search --scope=a", ["--scope=all"]),
         ("config history.k", ["history.keepExpired"]),
         ("tool memory_s", ["memory_search"]),
         ("search --kind fa", ["fact"]),

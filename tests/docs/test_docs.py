@@ -1,12 +1,13 @@
 import re
 import runpy
+import shlex
 
 import pytest
 
 from earmark.disk.options import OPTIONS
 from earmark.item import Item
 from earmark_cli.main import COMMANDS
-from support.world import REPOSITORY
+from support.world import REPOSITORY, earmark
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 
@@ -45,3 +46,10 @@ def test_the_python_example_runs(capsys):
     (example,) = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/interface.md").read_text(), re.DOTALL)
     exec(example, {})
     assert '<recalled_memory kind="fact"' in capsys.readouterr().out
+
+
+def test_the_readme_recalls_what_it_remembers(project):
+    (project / "package.json").write_text("{}")
+    lines = re.findall(r"(?m)^earmark ((?:remember|context) .*)", (REPOSITORY / "README.md").read_text())
+    *_, told = [earmark(*shlex.split(line, comments=True)).stdout for line in lines]
+    assert "Install with pnpm" in told

@@ -173,3 +173,13 @@ def test_the_model_is_told_the_language(tool, memory):
     memory.notes.configure("language", "pt")
     assert tool("punched_log", type="task", body="x").text.endswith("Write project notes in Portuguese.")
     assert "Write project notes in Portuguese." in memory.context.preview().text
+
+
+def test_a_call_that_would_remove_more_than_it_says_is_refused(tool, memory, project):
+    tool("punched_log", type="tech", list=["python"])
+    memory.notes.set_done(memory.notes.add("todo", "Keep me").id)
+    before = (project / "pi.md").read_bytes()
+    tool("punched_log", fails=True, type="tech", body="Rust", list=[], replace=True)
+    tool("punched_log", fails=True, type="tech", list="", replace=True)
+    tool("punched_todo", fails=True, action="clear", id="1")
+    assert (project / "pi.md").read_bytes() == before

@@ -91,3 +91,12 @@ def test_searches_can_share_one_look_at_the_records(memory):
         memory.records.remember("Stored meanwhile.")
         assert facts() == 0
     assert facts() == 1
+
+
+def test_a_link_at_a_projects_old_path_is_the_project(project, home):
+    git_init(project)
+    conversation(project, "said before")
+    assert texts(project, "cwd") == ["said before"]
+    project.rename(home / "moved")
+    project.symlink_to(home / "moved")
+    assert texts(home / "moved", "cwd") == texts(home / "moved", "project") == ["said before"]

@@ -405,3 +405,13 @@ def test_a_word_that_was_pushed_before_is_refused_once_it_is_a_password(laptop, 
     laptop.notes.write_text(laptop.notes.read_text() + "\n- DB_PASSWORD=quince123\n")
     with pytest.raises(Refused, match="secret"):
         laptop.sync()
+
+
+def test_a_purge_that_was_refused_is_not_carried_out_by_a_later_sync(laptop, remote):
+    saved = laptop.add("saved", "Prune pears in winter.")
+    with (laptop.paths.pi_agent / "pi-recall.jsonl").open("a") as file:
+        file.write("{bad\n")
+    laptop.run("forget", saved.id, "--purge", "--yes", status=2)
+    laptop.doctor(fix=True)
+    laptop.sync(remote)
+    assert laptop.texts("saved") == [saved.text]

@@ -1,5 +1,6 @@
 """Facts and lessons: superseding, near-duplicates, provenance, cited files, secrets and corrections."""
 
+import os
 import shutil
 
 import pytest
@@ -66,6 +67,16 @@ def test_a_near_duplicate_gives_the_existing_record_which_its_id_supersedes(memo
         ("The parser library is written in C", "The parser library is written in C++"),
         ("Use pnpm instead of npm", "Use npm instead of pnpm"),
         ("We migrate from MySQL to Postgres", "We migrate from Postgres to MySQL"),
+        ("use npm", "use pnpm"),
+        ("Node version must be < 20", "Node version must be >= 20"),
+        ("Run the migrations against staging", "Stop running the migrations against staging"),
+        ("Note the cache is shared", "The cache is not shared"),
+        ("Wir nutzen Docker für die Tests", "Wir nutzen Docker nicht für die Tests"),
+        ("部署前需要运行测试", "部署前不需要运行测试"),
+        ("The backend is written in Java", "The backend is written in JavaScript"),
+        ("The clock offset is +2 hours", "The clock offset is -2 hours"),
+        ("Delete branches with git branch -d", "Delete branches with git branch -D"),
+        ("The config file is .env", "The config file is .env.local"),
         ("Team A owns billing", "Team B owns billing"),
         (f"Caching is enabled when it {RETRIES}", f"Caching is disabled when it {RETRIES}"),
         (f"The worker {RETRIES}", f"The worker {RETRIES}, except on Fridays"),
@@ -267,3 +278,10 @@ def test_retrieval_goes_by_key_then_words_then_substring(memory, monkeypatch, ha
     assert best("配置") == ["明天更新数据库配置"]
     assert best("%") == ["The packages folder holds 100% of the libraries"]
     assert best("_") == best("zebra") == best('NOT "') == []
+
+
+def test_a_folder_whose_name_is_no_utf8_gets_its_memory(home):
+    folder = home / os.fsdecode(b"caf\xe9")
+    folder.mkdir()
+    world.earmark("remember", "use pnpm", cwd=folder)
+    assert "use pnpm" in world.earmark("search", "pnpm", cwd=folder).stdout

@@ -209,3 +209,18 @@ def test_no_tool_is_offered_while_the_workspace_is_off(memory, tool):
     memory.settings.set("workspace.enabled", False)
     assert not [offered for offered in registry.offered_tools(memory) if offered.name.startswith("memory_")]
     assert "workspace.enabled" in tool("remember", text="One", fails=True).text
+
+
+def test_a_place_in_a_list_is_not_taken_for_the_start_of_an_id(tool, memory):
+    task = memory.workspace.add("fact", "Pears first.", id="2abcdef012345678")
+    assert "place in a list" in tool("forget", id=2, fails=True).text
+    tool("forget", id=task.id[:2])
+
+
+def test_slips_with_a_plain_meaning_are_forgiven_and_others_named(tool, memory):
+    tool("plan", action="create", text="Ship", tasks=['["Tag", "Announce"]'], status="")
+    first, second = memory.workspace.plans.active().tasks
+    assert (first.text, second.text) == ("Tag", "Announce")
+    tool("plan", action="set", id=first.id, status="in-progress")
+    assert "`text`" in tool("plan", action="add", text="Lost", tasks=["Kept"], fails=True).text
+    tool("remember", text="Pears first.", kind="", files="")

@@ -6,6 +6,7 @@ required.
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -48,7 +49,8 @@ def _checked_fields(schema: Mapping[str, Any], given: dict[str, Any], prefix: st
     known = schema["properties"]
     fields = {name: rule["default"] for name, rule in known.items() if "default" in rule}
     for name, value in given.items():
-        if value is None:
+        # Some models fill every field, with an empty string where they have nothing to say.
+        if value is None or (value == "" and not _is_free_text(known.get(name, {}))):
             continue
         if name not in known:
             # Ignoring it would report success for text that was never stored.
@@ -61,9 +63,13 @@ def _checked_fields(schema: Mapping[str, Any], given: dict[str, Any], prefix: st
     return fields
 
 
+def _is_free_text(rule: Mapping[str, Any]) -> bool:
+    return rule.get("type") == "string" and "enum" not in rule
+
+
 def _chosen(choices: list[Any], value: Any, label: str) -> Any:
     for choice in choices:
-        if str(choice).lower() == str(value).strip().lower():
+        if str(choice).lower() == re.sub("[ -]", "_", str(value).strip().lower()):
             return choice
     raise Refused(f"{label} must be one of: {', '.join(map(str, choices))}.")
 
@@ -72,6 +78,10 @@ def _as_type(kind: str, value: Any) -> Any:
     """None if the value has no plain reading in that type."""
     if kind == "string":
         return encodable(str(value)) if type(value) in (str, int, float) else None
+    # pi wraps a string in a list before we see it, also one that spells a list.
+    is_wrapped = kind == "array" and isinstance(value, list) and len(value) == 1 and isinstance(value[0], str)
+    if is_wrapped and value[0].startswith('["') and isinstance(inner := _parsed(value[0]), list):
+        return inner
     if isinstance(value, str):
         parsed = _parsed(value)
         value = [value] if kind == "array" and not isinstance(parsed, list) else parsed

@@ -62,6 +62,8 @@ def _todo(memory: Memory, arguments: dict[str, Any]) -> Result:
         text = bounded("\n".join(map(_todo_line, todos))) or "There are no TODOs."
         return Result(text, {"action": action, "todos": _todos(todos)}, summary_of("list", counts))
     if action == "clear":
+        if arguments.get("id"):
+            raise Refused("The action clear removes all done TODOs, so it takes no `id`.")
         cleared = notes.clear_done()
         structured = {"action": action, "cleared": len(cleared), "todos": _todos(cleared)}
         return Result(

@@ -123,6 +123,8 @@ def plan(memory: Memory, arguments: Arguments) -> Result:
     if action == "create":
         shown = plans.create(_needed(arguments, "text", "for a new plan"), arguments.get("tasks", ()))
     elif action == "add":
+        if arguments.get("text"):
+            raise Refused("The action add takes `tasks`, and would not store `text`.")
         added = plans.add_tasks(_needed(arguments, "tasks", "to add them"), wanted)
         shown = plans.holding(added[0])
     else:

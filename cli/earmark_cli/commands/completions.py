@@ -60,6 +60,11 @@ def raw_completions(arguments: list[str]) -> int:
 def candidates(words: Sequence[str]) -> dict[str, str]:
     """What the last word could become, each with its description."""
     *before, typed = words
+    if typed == "=":  # bash splits `--scope=` in two, and replaces only what follows.
+        return candidates([*words, ""])
+    if typed.startswith("--") and "=" in typed:
+        option, _, value = typed.partition("=")
+        return {f"{option}={word}": meaning for word, meaning in candidates([*before, option, value]).items()}
     if before in (["config"], ["tool"]) and not typed.startswith("-"):
         found = _names(before[0])
     elif before and before[0] in COMMANDS:

@@ -73,7 +73,11 @@ def migrate(
     if version and before_upgrade:
         before_upgrade()
     # An in-memory database has no file name.
-    if wal and not version and connection.execute("PRAGMA database_list").fetchone()[2]:
+    if (
+        wal
+        and not version
+        and connection.execute("SELECT file != '' FROM pragma_database_list").fetchone()[0]
+    ):
         _enable_wal(path)
     with transaction(connection):
         # Another process may have migrated while this one waited for the lock.

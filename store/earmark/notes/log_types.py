@@ -69,5 +69,7 @@ def unused_fields(logged: Logged) -> list[str]:
 def _check(logged: Logged) -> None:
     is_list = logged.type in LIST_TYPES
     needed = "list" if is_list else "title" if logged.type in TITLED_TYPES else "body"
-    if logged.items is None if is_list else not getattr(logged, needed).strip():
+    # An empty list clears the part, but not if its items were put into another field by mistake.
+    is_misplaced = not "".join(logged.items or ()).strip() and (logged.title or logged.body)
+    if (logged.items is None or is_misplaced) if is_list else not getattr(logged, needed).strip():
         raise Refused(f"The type {logged.type} needs `{needed}`.")

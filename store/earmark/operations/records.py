@@ -65,9 +65,7 @@ class Records(Browsing, Trash):
                 "pinned": known.pinned or pin,
             }
             if key is None:
-                renewed = (
-                    citations.renewed(known.files, sources.project.checkout) if known.text == text else {}
-                )
+                renewed = citations.renewed(known.files, sources.project.checkout)
                 record = workspace.change(known, "marked", files={**known.files, **renewed, **cited}, **marks)
                 return Remembered(self._shown(record), "duplicate", similar)
             _refuse_keyed_secret(known.key, text)

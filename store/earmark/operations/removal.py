@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from earmark.disk.paths import normalise
-from earmark.errors import NotFound, Refused
+from earmark.errors import NotFound, Refused, StoreError
 from earmark.history.model import Conversation
 from earmark.item import Item, derived_id
 from earmark.operations.lookup import Lookup
@@ -155,9 +155,12 @@ class Removal:
 
         personal, message_id = self._sources.personal, item.message_id or item.id
         transcripts = [found.key for found in self._search.transcripts_holding(message_id)]
-        copies = [*self._sources.saved.load().items, *(unsaved.item for unsaved in personal.unsaved())]
-        for copy in copies:
+        saved = self._sources.saved.load()
+        for copy in (*saved.items, *(unsaved.item for unsaved in personal.unsaved())):
             if copy.message_id == message_id:
+                # Before the tombstone, which a later sync would act on.
+                if saved.problem:
+                    raise StoreError(saved.problem)
                 personal.hide("erased-saved", copy.id)
                 Backups.of_user(self._sources.paths).erase([copy.id])
                 with contextlib.suppress(NotFound):

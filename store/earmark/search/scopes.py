@@ -117,8 +117,12 @@ class Scopes:
     def _former_roots(self) -> list[str]:
         fingerprint = self._sources.project.fingerprint()
         same = {known.root for known in self._known() if fingerprint and known.fingerprint == fingerprint}
-        # Another repository may stand at the old path by now.
-        return sorted(root for root in same - {self._root} if not os.path.exists(f"{root}/.git"))
+        # Another repository may stand at the old path by now, or a link to this one.
+        return sorted(
+            root
+            for root in same - {self._root}
+            if not os.path.exists(f"{root}/.git") or os.path.realpath(root) == os.path.realpath(self._root)
+        )
 
     def _root_of(self, directory: str) -> str:
         if directory not in self._roots:

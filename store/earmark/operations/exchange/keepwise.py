@@ -142,7 +142,11 @@ class Keepwise:
         if len(text) > MAX_TEXT:
             raise _Skipped(f"longer than {MAX_TEXT:,} characters")
         ends = fields.get("source"), fields.get("target")
-        record_id = derived_id("keepwise", kind, row["id"], row["created"], text, *ends)
+        # A row that has changed since an earlier import is still that record.
+        is_known_by_id = row["id"] and row["created"]
+        record_id = derived_id(
+            "keepwise", kind, row["id"], row["created"], "" if is_known_by_id else text, *ends
+        )
         created = _time(row["created"]) or _time(row["updated"]) or self._first_imported(record_id)
         time = _time(row["updated"]) or created
         self._records[record_id] = Record(
