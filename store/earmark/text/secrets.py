@@ -43,19 +43,20 @@ _ORDINARY_WORD = (
     r"|(?:in)?valid|weak|strong|long|short|same|(?:un)?known|unset|reset|sent|kept|hidden|shown|given|fine"
     r"|good|(?:un)?safe|(?:in)?secure|random|default|private|here|there|below|above|gone|lost|stale|only"
     r"|time|unique|plain|elsewhere|bcrypt|scrypt|argon2\w*|pbkdf2|sha-?\d+|base64|utf-?8|1password|vault"
-    r"|keychain|bitwarden|\d+[-+]\d*|chars|characters|okay|enough|mine|yours|that|this|what"
-    r"|\w*written|forgotten|chosen|stolen|broken|taken|found|minutes?|hours?|days?|digits?|http\d{3})$"
+    r"|keychain|bitwarden|\d+[-+]\d*|chars|characters|okay|enough|mine|yours|that|this|what)$"
+    r"|^(?:\w*written|forgotten|chosen|stolen|broken|taken|\d+-(?:minute|hour|day|digit)|http\d{3})$"
 )
 # `AES-256-GCM`, `id_ed25519`: the kind of a key, not the key.
 _ALGORITHM = (
     r"(?i)^(?:[a-z]{2,8}[-_])?(?:aes|rsa|sha|hs|rs|es|ed|secp|chacha)[-_]?\d{2,5}(?:[-_][a-z]{2,8}){0,2}\.?$"
 )
-_REFERENCE = r"^(?:\$[{(]|\$[A-Z0-9_]+$|<.*>$|\{\{|\w+://|[.~]+/|/[a-z]+/|[a-z_.]{4,}[(\[])|\*\*\*|\.\.\.|…"
 # Variables that tell about a secret, and keys that open nothing.
 _NO_SECRET_VARIABLE = (
-    r"_(?:FILE|PATH|DIR|URL|URI|ID|NAME|ARN|REF|TYPE|HEADER|PREFIX|PATTERN|REGEX|ALGORITHM|MODEL)$"
-    r"|PUBLI|(?:CACHE|SORT|PARTITION|PRIMARY|FOREIGN|IDEMPOTENCY|OBJECT|S3|ROUTING|GPG|SITE)_KEY|TOKENIZER"
+    r"_(?:FILE|PATH|DIR|URL|URI|ID|NAME|ARN|REF|ADDRESS|HASH|FINGERPRINT|MODEL)$"
+    r"|(?:^|_)(?:PUBLIC|PUBLISHABLE|TOKENIZER|(?:CACHE|SORT|PARTITION|PRIMARY|IDEMPOTENCY|OBJECT|GPG|SITE)_KEY)"
 )
+_MIXED = r"\d[A-Za-z]+\d"
+_PASSWORD_VARIABLE = r"PASSW(?:OR)?D_?(?:\d*|PROD|PRODUCTION|DEV|STAGE|STAGING|TEST|CI|LOCAL|OLD|NEW)$"
 
 
 def _entropy(text: str) -> float:
@@ -65,11 +66,10 @@ def _entropy(text: str) -> float:
 def _is_token(match: re.Match[str]) -> bool:
     """A generated string, as opposed to a name or a phrase joined by dashes."""
     value = (match.groupdict().get("value") or match[0])[:200]
-    return not (re.search(_STAND_IN, value) or re.search(_CODE, value)) and _is_generated(value)
-
-
-def _is_generated(value: str) -> bool:
-    if _entropy(value) < 2.5 or re.search(_ALGORITHM, value):
+    if (
+        any(re.search(harmless, value) for harmless in (_STAND_IN, _CODE, _ALGORITHM))
+        or _entropy(value) < 2.5
+    ):
         return False
     has_digits = re.search(r"\d[A-Za-z]+\d|[a-z]\d+[A-Z]|[A-Z]\d+[a-z]|[A-Za-z][-_]?\d{3}", value)
     is_dense = len(value) >= 24 and _entropy(value) > 4.3
@@ -81,10 +81,18 @@ def _is_secret_variable(match: re.Match[str]) -> bool:
     start = match.start()
     name = re.split("[^A-Z0-9_]", match.string[max(start - 40, 0) : start])[-1] + match["name"]
     value = match["value"][:200]
-    if re.search(_NO_SECRET_VARIABLE, name) or len(value) < 8:
+    if re.search(_NO_SECRET_VARIABLE, name) or value.startswith(("${", "$(", "{{")):
         return False
-    is_reference = re.search(_REFERENCE, value) or re.search(_BLANKED_TAIL, value)
-    return (not is_reference and _is_generated(value)) or ("PASSW" in name and _is_password(match))
+    is_mixed = len(value) >= 8 and re.search(_MIXED, value)
+    return _has_random_run(value) or bool(
+        re.search(_PASSWORD_VARIABLE, name) and (is_mixed or _is_password(match))
+    )
+
+
+def _has_random_run(value: str) -> bool:
+    """Names, paths and ticket numbers are broken up by signs, or hold one number at most."""
+    runs = re.findall("[A-Za-z0-9]{16,}", value)
+    return any(re.search(_MIXED, run) or (len(run) >= 24 and _entropy(run) > 4.2) for run in runs)
 
 
 def _is_long_key(match: re.Match[str]) -> bool:
@@ -99,7 +107,9 @@ def _is_key_block(match: re.Match[str]) -> bool:
 
 def _is_url_password(match: re.Match[str]) -> bool:
     value = match["value"]
-    return not re.search(_STAND_IN, value) and value.lower() not in ("password", "pass", "pwd", "token")
+    return not re.search(_STAND_IN, value) and not re.fullmatch(
+        "(?i)(?:your|my)?password|pass|pwd|token", value
+    )
 
 
 def _is_password(match: re.Match[str]) -> bool:
@@ -142,7 +152,7 @@ _PASSWORD_WORDS = (
 )
 _TOKEN_WORDS = (
     r"secret|(?<!design )token|credentials?"
-    r"|(?:api|access|secret|private|account|auth|signing|encryption)[ _-]?key"
+    r"|(?:api|access|secret|private|account|auth|signing|encryption)[ _-]?key(?:_base)?"
 )
 # "... for the staging database is ..."
 _OWNER = r"(?: (?:for|of|to|on|de|du|für|di|do|da|для|от)(?: [^\s:=]{1,30}){1,4}?)?"
@@ -233,12 +243,17 @@ RULES = (
     ),
     Rule(
         "secret variable",
-        "passw|secret|token|_key",
-        rf"(?P<name>(?:PASSW(?:OR)?D|SECRET|TOKEN|_KEY(?![A-Z]))[A-Z0-9_]{{0,40}}+)(?P<link>=|: ){_PASSWORD}",
+        "passw|secret|token|key",
+        rf"(?P<name>(?:PASSW(?:OR)?D|SECRET|TOKEN|(?:_|API)KEYS?(?![A-Z]))[A-Z0-9_]{{0,40}}+){_ASSIGNED}){_PASSWORD}",
         _is_secret_variable,
     ),
     Rule("password", "<password>", r"(?i)<password>(?P<value>[^<\s]{4,200}+)</password>", _is_url_password),
-    Rule("token", "://", r"https?://(?P<value>[A-Za-z0-9_-]{20,200}+)@(?=\w)", _is_token),
+    Rule(
+        "token",
+        "://",
+        r"https?://(?P<value>[A-Za-z0-9_-]{20,200}+)@(?=\w)",
+        lambda match: _has_random_run(match["value"]),
+    ),
 )
 
 
