@@ -20,6 +20,8 @@ RESUMING = [
     "¿qué hicimos ayer?",
     "Was haben wir gestern gemacht?",
     "continue the auth refactor from yesterday",
+    "Where were we? Fixing the auth flow, right?",
+    "where was I going with the auth refactor?",
     "¿Dónde nos quedamos?",
     "donde estabamos",
     "Où en étions-nous ?",
@@ -43,6 +45,8 @@ NOT_RESUMING = [
     "where were we importing lodash from?",
     "what did the deploy log say yesterday?",
     "don't read the handoff",
+    "where did you leave the temp file?",
+    "what were you doing in auth.py? revert it",
     "thanks for yesterday",
     "thanks",
 ]
@@ -84,3 +88,7 @@ def test_small_talk_has_no_subject(prompt):
 @pytest.mark.parametrize("prompt", [text for text in RESUMING if "auth" not in text])
 def test_a_bare_request_to_resume_has_no_subject(prompt):
     assert read_intent(prompt, is_opening=True).subject == ""
+
+
+def test_a_word_that_may_pad_a_request_to_resume_is_a_subject_elsewhere():
+    assert read_intent("how does recall work?", is_opening=True) == ("no", "how does recall work?")

@@ -15,8 +15,8 @@ _QUESTIONS = """
     where did we stop|where did i stop|where did we get to|where had we got|where we stopped|where i stopped
     we left off|i left off|you left off|what were we doing|what was i doing|what were we working on
     what was i working on|what we were doing|what we were working on|what did we do last|what did we do yesterday
-    where did you leave|where did you stop|where were you|what were you doing|what were you working on
-    what did we work on|what happened last session|catch me up|bring me up to speed|last handoff|latest handoff
+    what did we do last time|what did we work on|what happened last session
+    catch me up|bring me up to speed|last handoff|latest handoff
     donde estabamos|donde nos quedamos|donde quedamos|donde lo dejamos|donde ibamos|donde me quede
     en que estabamos|en que quedamos|que estabamos haciendo|ponme al dia
     ou en etions-nous|ou en etais-je|ou en sommes-nous|ou on en etait|on en etait ou|ou en etait-on|ou nous en etions
@@ -32,6 +32,10 @@ _QUESTIONS = """
     何をしていた|何をしてた|何してた
     上次做到|上次说到|上次进行到|我们做到哪|我们说到哪|我们进行到哪|我们到哪了|做到哪了|说到哪了|进行到哪了|刚才说到哪|上次做了什么
 """
+# With a subject, these are about that: "where did you leave the log?"
+_BARE_QUESTIONS = (
+    "where did you leave|where did you stop|where were you|what were you doing|what were you working on"
+)
 # These do so only when they open the prompt, and "continue" in mid-conversation just means "go on".
 _VERBS = """
     resume|continue|carry on|keep going|keep working|pick up|pick it up|pick this up|pick back up|get back to
@@ -57,10 +61,13 @@ _ASKING = """
 """
 # They go with a request to resume without naming a subject.
 _PADDING = """
-    lets|work|working|task|plan|things|remind|tell|back|today|session|last|off|project|repo|remember|recall|forget|forgot|know
-    vamos|trabajo|travail|on|la|lass|arbeit
+    lets|work|working|task|plan|things|remind|tell|back|today|session|last|off|vamos|trabajo|travail|on|la|lass|arbeit
     die|stehen|geblieben|stehengeblieben|rimasti|lavoro|trabalho|давай|давайте|работу|作業|工作|お願い|里|儿
 """
+# So do these, but in any other prompt they are its subject.
+_MORE_PADDING = "project|repo|remember|recall|know"
+# "Where were we importing it from?" is about the code.
+_ABOUT_CODE = r"(?i)\bwhere (?:were|was) \w+ (?!going|heading|regarding|concerning|during)\w+ing\b"
 _NEGATIONS = frozenset(("not", "t", "never", "ignore", "forget", "pas", "nicht", "non", "nao", "не"))
 
 # "I don't remember where we were" denies the remembering, not the request.
@@ -82,14 +89,17 @@ def read_intent(prompt: str, *, is_opening: bool) -> Intent:
     prompt = as_typed(prompt)
     text = whole = re.sub(_AT_A_LOSS, "", f" {' '.join(words(shortened(prompt)))} ")
     before_question, text = _cut(_QUESTIONS, text)
+    before_bare, text = _cut(_BARE_QUESTIONS, text)
     before_verb, text = _cut(_VERBS, text)
     before_earlier, text = _cut(_EARLIER, text)
     rest = _cut(_PADDING, text)[1]
-    has_subject = _has_subject(rest)
+    unpadded = _cut(_MORE_PADDING, rest)[1]
+    has_subject = _has_subject(unpadded)
     resume: Resume = "no"
     if before_question is not None and _NEGATIONS.isdisjoint(before_question[-2:]):
-        # "Where were we importing it from?" is about the code.
-        resume = "no" if has_subject and re.search(r" where (?:were|was) \w+ \w+ing ", whole) else "yes"
+        resume = "no" if has_subject and re.search(_ABOUT_CODE, shortened(prompt)) else "yes"
+    elif before_bare is not None and not has_subject:
+        resume = "yes"
     elif before_verb is not None and _NEGATIONS.isdisjoint(before_verb):
         lead_in = _cut(_PADDING, f" {' '.join(before_verb)} ")[1].split()
         opens = all(word in STOP_WORDS or word in SMALL_TALK for word in lead_in)
@@ -99,11 +109,11 @@ def read_intent(prompt: str, *, is_opening: bool) -> Intent:
         elif opens and is_opening:
             resume = "if the subject matches"
     elif before_earlier is not None and _NEGATIONS.isdisjoint(before_earlier):
-        before_asking, unasked = _cut(_ASKING, rest)
+        before_asking, unasked = _cut(_ASKING, unpadded)
         if before_asking is not None and not _has_subject(unasked):
             return Intent("yes", "")
     if resume == "no":
-        return Intent(resume, prompt if has_subject else "")
+        return Intent(resume, prompt if _has_subject(rest) else "")
     return Intent(resume, rest.strip() if has_subject else "")
 
 
