@@ -70,11 +70,13 @@ def _directory(agent: str, event: Mapping[str, Any]) -> Path:
     cwd = _text(event, "cwd") or "."
     if not os.path.isdir(cwd):
         raise Refused(f"The session's directory {cwd!r} does not exist, so it has no memory.")
-    # Claude Code's directory follows its shell's. The session stays with the project that it began in.
+    # Claude Code's directory follows its shell's. The session stays with the project that it began in,
+    # unless it began in a plain folder above repositories, such as the home folder.
     start = os.environ.get("CLAUDE_PROJECT_DIR") if agent == CLAUDE else None
-    if start and os.path.isdir(start) and find_project(Path(cwd)).root != find_project(Path(start)).root:
-        return Path(start)
-    return Path(cwd)
+    if not (start and os.path.isdir(start)):
+        return Path(cwd)
+    begun, now = find_project(Path(start)), find_project(Path(cwd))
+    return Path(cwd if now.root == begun.root or (now.git_dir and not begun.git_dir) else start)
 
 
 def _was_compressed(memory: "Memory", event: Mapping[str, Any]) -> bool:

@@ -85,6 +85,7 @@ def test_claude_keeps_its_memory_when_its_shell_enters_a_subfolder(
 ):
     (project / "src").mkdir()
     if is_repository:
+        git_init(project)
         git_init(project / "src")
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project))
     assert RELATED in told("claude", "UserPromptSubmit", cwd=str(project / "src"), prompt=QUESTION)
@@ -174,3 +175,9 @@ def test_a_damaged_database_never_blocks_the_prompt(project, memory, facts):
     event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": QUESTION}
     assert "decision" not in earmark("hook", "claude", stdin=json.dumps(event)).stdout
     assert path.read_bytes() == b"damaged" * 999
+
+
+def test_claude_that_was_started_above_a_repository_gets_its_memory(home, project, facts, monkeypatch):
+    git_init(project)
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(home))
+    assert RELATED in told("claude", "UserPromptSubmit", cwd=str(project), prompt=QUESTION)

@@ -286,8 +286,7 @@ def test_what_the_user_put_around_our_hook_stays(home, paths, run):
     file = home / ".claude/settings.json"
     settings = json.loads(file.read_text())
     handler = settings["hooks"]["SessionEnd"][0]["hooks"][0]
-    wanted = f"~/bin/notify.sh; LANG=C {handler['command']}"
-    handler["command"] = "~/bin/notify.sh; LANG=C '/old place/earmark' hook claude || true"
+    wanted = handler["command"] = f"direnv hook bash; LANG=C {handler['command']}"
     file.write_text(json.dumps(settings))
     run("install", "claude")
     assert json.loads(file.read_text())["hooks"]["SessionEnd"][0]["hooks"][0]["command"] == wanted

@@ -15,7 +15,7 @@ from earmark.history.homes import CLAUDE, CODEX, GEMINI, OH_MY_PI, OPENCODE, PI,
 from earmark_agent.hooks import EVENTS
 from earmark_agent.install import pi
 from earmark_agent.install.configs import Config, Entry
-from earmark_agent.install.entries import OR_TRUE, Hook, Server
+from earmark_agent.install.entries import Hook, Server
 from earmark_agent.install.plan import Plan
 
 _OTHER_NAMES = {"claude-code": CLAUDE, "codex-cli": CODEX, "gemini-cli": GEMINI, "oh-my-pi": OH_MY_PI}
@@ -109,7 +109,8 @@ def _server(section: str, **more: object) -> Server:
 
 
 def _hooks(agent: str, units_per_second: int = 1) -> list[Hook]:
-    command = shlex.join(_earmark("hook", agent)) + OR_TRUE
+    # The shell's own failures, as when earmark has been removed, must not reach the agent either.
+    command = f"{shlex.join(_earmark('hook', agent))} || true"
     return [
         Hook(
             event,

@@ -9,12 +9,9 @@ from earmark.history.records import mapping, sequence
 from earmark_agent.install.jsonc import Document, Place
 
 SERVER_NAME = "earmark"
-# The shell's own failures, as when earmark has been removed, must not reach the agent.
-OR_TRUE = " || true"
 
 # Wherever earmark was installed at the time.
 _OUR_HOOK = r"""\bearmark(_cli)?['"]? hook \w"""
-_OUR_COMMAND = r"""(?:'[^']*'|"[^"]*"|[^\s;&|('"]+)(?: -P -m earmark_cli)? hook \w+"""
 
 
 class WrongShape(ValueError):
@@ -119,15 +116,8 @@ class Hook(NamedTuple):
         # In place, since Codex ties its approval of every hook to the hook's position.
         for place in ours:
             present = document.get((*place, "command"))
-            if (wanted := self._in_place_of(present)) != present:
-                document.put((*place, "command"), wanted)
-
-    def _in_place_of(self, present: str) -> str:
-        """What the user put around our command stays."""
-        ours = re.search(_OUR_COMMAND, present)
-        if ours is None or ours[0] == present.removesuffix(OR_TRUE):
-            return self.command
-        return present.replace(ours[0], self.command.removesuffix(OR_TRUE))
+            if present != self.command and _is_only_ours(present):
+                document.put((*place, "command"), self.command)
 
     def remove(self, document: Document) -> None:
         for place in reversed(self._places(document)):
@@ -141,6 +131,15 @@ class Hook(NamedTuple):
             for number, handler in enumerate(sequence(mapping(group).get("hooks")))
             if re.search(_OUR_HOOK, str(mapping(handler).get("command")))
         ]
+
+
+def _is_only_ours(command: str) -> bool:
+    """A command that the user has added to is theirs to keep up to date."""
+    try:
+        _program, *rest = shlex.split(command)
+    except ValueError:
+        return False
+    return bool(re.fullmatch(r"(?:(?:-P )?-m earmark_cli )?hook \w+(?: \|\| true)?", " ".join(rest)))
 
 
 def _require(document: Document, place: Place, shape: type) -> None:
