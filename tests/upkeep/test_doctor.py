@@ -249,8 +249,9 @@ def test_a_purge_spares_the_only_copy_of_what_was_lost(laptop):
     laptop.add("fact", "Run the tests first")
     laptop.add("fact", "Staging is on port 8443")
     world.git(laptop.cwd, "clean", "-fdxq")
+    laptop.change("purge", laptop.add("fact", "tests/e2e/a_b.py").text)
     item = laptop.add("fact", "test")
-    assert "doctor --fix" in laptop.run("forget", item.id, "--purge", "--yes", status=2).stderr
+    assert "only copy" in laptop.run("forget", item.id, "--purge", "--yes", status=2).stderr
     repair(laptop)
     laptop.run("forget", item.id, "--purge", "--yes")
     assert laptop.texts() == ["Run the tests first", "Staging is on port 8443"]
@@ -276,7 +277,11 @@ def test_notes_that_were_overwritten_are_pointed_to_their_backup_and_the_rest_is
     laptop.notes.write_text("Something else.\n")
     remaining, _ = laptop.doctor(fix=True)
     assert any("its backup" in finding.message for finding in remaining)
-    assert laptop.texts() == ["Pears first."] and laptop.notes.read_text() == "Something else.\n"
+    assert (
+        "only copy"
+        in laptop.run("forget", laptop.add("fact", "Graft onto quince").id, "--purge", "-y", status=2).stderr
+    )
+    assert "Pears first." in laptop.texts() and laptop.notes.read_text() == "Something else.\n"
 
 
 def test_one_of_two_notes_files_without_front_matter_is_missed(laptop):

@@ -415,3 +415,14 @@ def test_a_purge_that_was_refused_is_not_carried_out_by_a_later_sync(laptop, rem
     laptop.doctor(fix=True)
     laptop.sync(remote)
     assert laptop.texts("saved") == [saved.text]
+
+
+@pytest.mark.parametrize("turned", [1, -1])
+def test_a_new_line_stays_below_the_one_that_was_changed_elsewhere(laptop, desktop, converge, turned):
+    laptop.add("todo", "Begin")
+    laptop.notes.write_text(laptop.notes.read_text() + "\n## Release\n\n1. build\n2. test\n")
+    converge(laptop, desktop)
+    laptop.edit_notes("2. test\n", "2. test\n3. publish\n")
+    desktop.edit_notes("2. test", "2. test on CI")
+    converge(*(laptop, desktop)[::turned])
+    assert all("1. build\n2. test on CI\n3. publish" in each.notes.read_text() for each in (laptop, desktop))

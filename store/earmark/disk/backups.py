@@ -9,7 +9,7 @@ import os
 import re
 import sqlite3
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,8 +37,9 @@ RESTORED = "restored"
 
 _ROOT_FILE = "project"
 _UNFINISHED = "unfinished"
-# With the UTF-8 of a no-break and an ideographic space.
-_SPACE = rb"(?:\s|\xc2\xa0|\xe3\x80\x80)++"
+# Spaces and ASCII signs, which escaping and editors change; in a file, with the UTF-8 of two more spaces.
+_GAP = r"[\s!-/:-@\[-`{-~]"
+_GAP_IN_FILE = rb"(?:%s|\xc2\xa0|\xe3\x80\x80)++" % _GAP.encode()
 
 
 class Copy(NamedTuple):
@@ -59,9 +60,11 @@ def lineage_of(birthmark: str) -> str:
 
 
 def holding_any(texts: Iterable[str]) -> Callable[[Copy], bool]:
-    """A test for copies. How the words are spaced does not matter."""
-    spaced = ([re.escape(word.encode("utf-8", "replace")) for word in text.split()] for text in texts)
-    marks = [re.compile(_SPACE.join(words)) for words in spaced if words]
+    """A test for copies. What stands between the words does not matter."""
+    cut = (list(filter(None, re.split(_GAP, text))) or [text.strip()] for text in texts if text.strip())
+    marks = [
+        re.compile(_GAP_IN_FILE.join(re.escape(w.encode("utf-8", "replace")) for w in words)) for words in cut
+    ]
 
     def holds_one(copy: Copy) -> bool:
         content = copy.path.read_bytes()
@@ -128,9 +131,10 @@ class Backups:
                     name, _, label = copy.path.name.rsplit(".", 2)
                     copy.path.rename(copy.path.with_name(f"{name}.{RESTORED}.{label}-{lineage}"))
 
-    def erase(self, texts: Iterable[str]) -> None:
+    def erase(self, texts: Iterable[str], spared: Collection[Copy] = ()) -> None:
         """Removes every copy that holds any of the texts."""
-        self._remove(holding_any(texts))
+        holds_one = holding_any(texts)
+        self._remove(lambda copy: copy not in spared and holds_one(copy))
 
     def erase_copies_of(self, path: Path) -> None:
         self._remove(lambda copy: copy.original == self._relative(path))

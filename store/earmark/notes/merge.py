@@ -153,11 +153,9 @@ class _Layout:
         is_gone = [key not in side for key in self._rank]
         places, rank = {}, -1
         for key in side:
-            if key in self._rank:
-                rank = self._rank[key]
-            elif is_gone[rank + 1 : rank + 2] == [True]:
-                rank += 1
-            places[key] = rank, key not in self._rank
+            is_inserted = key not in self._rank and is_gone[rank + 1 : rank + 2] != [True]
+            rank = self._rank.get(key, rank if is_inserted else rank + 1)
+            places[key] = rank, is_inserted
         return places
 
     @staticmethod

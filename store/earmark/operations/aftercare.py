@@ -6,10 +6,14 @@ Every command on records loads this module, so it imports the rest only when the
 import contextlib
 import sqlite3
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from earmark.disk.files import remove_leftovers
 from earmark.errors import EarmarkError, Refused
 from earmark.sources import Sources
+
+if TYPE_CHECKING:
+    from earmark.disk.backups import Copy
 
 
 def ensure_backups(sources: Sources) -> None:
@@ -26,18 +30,19 @@ def ensure_backups(sources: Sources) -> None:
             holdings.backups.keep_database(workspace.path, connection, birthmark(connection))
 
 
-def refuse_erasing_last_copies(sources: Sources, texts: Sequence[str]) -> None:
-    """An erasure removes whole backups, and after a loss those hold more than the erased text."""
+def copies_to_spare(sources: Sources, lines: Sequence[str]) -> "list[Copy]":
+    """An erasure removes whole backups, and some are all that is left of a file. Refuses if one holds a line."""
     from earmark.disk.backups import holding_any
-    from earmark.operations.doctor.losses import losses
+    from earmark.operations.doctor.losses import only_copies
     from earmark.operations.exchange.holdings import Holdings
 
-    only_copies = (copy for lost in losses(Holdings(sources)) for copy, _ in lost)
-    for copy in filter(holding_any(texts), only_copies):
+    copies = only_copies(Holdings(sources))
+    for copy in filter(holding_any(lines), copies):
         raise Refused(
             f"Nothing was erased: this text is also in {copy.path}, the only copy of memory that was lost. "
-            "Restore that with `earmark doctor --fix`, or delete it, and erase again."
+            "Restore that as `earmark doctor` says, or delete it, and erase again."
         )
+    return copies
 
 
 def finish_erasure(sources: Sources) -> None:

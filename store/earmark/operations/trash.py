@@ -7,7 +7,7 @@ from earmark import clock
 from earmark.errors import Busy, Conflict, NotFound, Refused
 from earmark.item import KINDS, Item, random_id
 from earmark.notes.snippets import Snippet
-from earmark.operations.aftercare import ensure_backups, finish_erasure, refuse_erasing_last_copies
+from earmark.operations.aftercare import copies_to_spare, ensure_backups, finish_erasure
 from earmark.operations.erasure import (
     blank_summaries,
     blank_summaries_of,
@@ -104,7 +104,7 @@ class Trash:
         texts = list(dict.fromkeys(filter(None, [item.text, *(_texts(home, record) if record else ())])))
         lines = distinctive_lines(texts)
         ensure_backups(home)
-        refuse_erasing_last_copies(home, plain_stretches(lines or texts))
+        spared = copies_to_spare(home, lines or texts)
         # Copies go before the original, so that a purge that was cut short can be repeated.
         if item.kind == "handoff":
             blank_summaries_of(home, self._search, {item.session or "": texts})
@@ -112,7 +112,7 @@ class Trash:
         else:
             blank_summaries(home, self._search, lines, spared=item.id)
             erase_from_handoffs(workspace, lines, spared=item.id)
-        workspace.file.backups.erase(plain_stretches(lines or texts))
+        workspace.file.backups.erase(plain_stretches(lines or texts), spared)
         if is_live_entry:
             with workspace.journal.meaning(Purpose(erases=True)):
                 notes_of(home, item).remove(item.id)

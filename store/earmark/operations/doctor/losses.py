@@ -32,7 +32,7 @@ Lost = Sequence[tuple[Copy, Snapshot]]
 
 def check_losses(holdings: Holdings, search: Search) -> list[Finding]:
     root, findings = holdings.sources.project.root, []
-    for lost in losses(holdings):
+    for lost in _losses(holdings):
         names = " and ".join(
             f"{root / copy.original} (backup of {clock.to_local(copy.time)})" for copy, _ in lost
         )
@@ -41,14 +41,24 @@ def check_losses(holdings: Holdings, search: Search) -> list[Finding]:
             f"If that was meant, delete the copies in {lost[0][0].path.parent}."
         )
         findings.append(Finding("problem", message, partial(_restore, holdings, search, lost)))
-    for path, lineage in _lineages(holdings).items():
-        if lineage is None and (copy := holdings.backups.latest(path)):
-            findings.append(Finding("note", f"{path} cannot be compared with its backup, {copy.path}."))
+    for copy in _of_unreadable_files(holdings):
+        findings.append(
+            Finding("note", f"{root / copy.original} cannot be compared with its backup, {copy.path}.")
+        )
     return findings or [Finding("ok", "nothing that was backed up is missing")]
 
 
-def losses(holdings: Holdings) -> Iterator[Lost]:
-    """The copies that hold something which is nowhere else."""
+def only_copies(holdings: Holdings) -> list[Copy]:
+    """Those that hold, or may hold, something which is nowhere else."""
+    return [*(copy for lost in _losses(holdings) for copy, _ in lost), *_of_unreadable_files(holdings)]
+
+
+def _of_unreadable_files(holdings: Holdings) -> list[Copy]:
+    unreadable = (path for path, lineage in _lineages(holdings).items() if lineage is None)
+    return list(filter(None, map(holdings.backups.latest, unreadable)))
+
+
+def _losses(holdings: Holdings) -> Iterator[Lost]:
     for lost in _generations(holdings):
         if Merge(holdings, _together(lost), is_own_past=True).report.here.any:
             yield lost

@@ -95,7 +95,7 @@ class Sync:
         """What comes back from the remote is untracked, and so would pass for the person's own."""
         sources = self._sources
         notes = [file for path in Holdings(sources).notes_paths for file in (path, archive_file(path))]
-        for file in (*notes, sources.workspace.path):
+        for file in notes + [sources.workspace.path] * sources.workspace.enabled:
             if not sources.is_trusted(file):
                 raise Refused(
                     f"git tracks {file}, so it may have come with a clone. Read it, run `earmark trust`, "
@@ -173,16 +173,16 @@ class Sync:
         relative_to = sources.cwd
         if sources.project.git_dir:
             with contextlib.suppress(GitFailed):
-                fetched, pushed = (
-                    os.fsdecode(run_git(sources.cwd, "remote", "get-url", *side, "--", remote)).strip()
-                    for side in ((), ("--push",))
+                named = os.fsdecode(run_git(sources.cwd, "remote", "get-url", "--", remote)).strip()
+                pushed = run_git(
+                    sources.cwd, "config", "--default", named, "--get", f"remote.{remote}.pushurl"
                 )
-                if fetched != pushed:
+                if (elsewhere := os.fsdecode(pushed).strip()) != named:
                     raise Refused(
-                        f"The remote {remote} is fetched from {without_credentials(fetched)} but pushed to "
-                        f"{without_credentials(pushed)}. Give the address that you mean."
+                        f"The remote {remote} is fetched from {without_credentials(named)} but pushed to "
+                        f"{without_credentials(elsewhere)}. Give the address that you mean."
                     )
-                remote, relative_to = fetched, sources.project.checkout
+                remote, relative_to = named, sources.project.checkout
         # As git decides: a colon before any slash makes it an address.
         is_folder = ":" not in remote.partition("/")[0]
         return os.path.abspath(relative_to / os.path.expanduser(remote)) if is_folder else remote
