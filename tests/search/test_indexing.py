@@ -2,7 +2,10 @@ import os
 import stat
 import subprocess
 
+import pytest
+
 from earmark import clock
+from earmark.disk.files import stamp
 from earmark.history.model import LiveSession, Message
 from earmark.memory import Memory
 from earmark.operations.quoting import quote
@@ -253,11 +256,15 @@ def test_the_live_branch_overrules_the_file(project):
         assert [item.abandoned for item in items(memory)] == [True, False]
 
 
-def test_an_answer_that_ends_after_the_agent_described_its_branch_is_on_it(project):
+@pytest.mark.parametrize("is_opened_first", [True, False])
+def test_an_answer_that_ends_after_the_agent_described_its_branch_is_on_it(project, is_opened_first):
     session = PiSession(project)
     said = [Message(session.user("asked"), "user", session.time, "asked")]
-    with Memory(project, session=LiveSession("pi", session.id, None, said, str(session.path))) as memory:
-        assert texts(memory) == ["asked"]
+    live = LiveSession("pi", session.id, None, said, str(session.path))
+    with Memory(
+        project, session=live if is_opened_first else live._replace(file_stamp=stamp(session.path))
+    ) as memory:
+        assert not is_opened_first or texts(memory) == ["asked"]
         # It bears the time at which it began.
         session.assistant("answered")
         assert memory.saving.save(memory.saving.latest_answer()).text == "answered"

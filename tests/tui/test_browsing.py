@@ -209,4 +209,5 @@ def test_a_selection_far_down_the_list_outlasts_typing_and_a_wider_scope(opened,
     chosen = ui.selected
     assert int(chosen.split()[1]) < 120
     assert ui.type("z").press("backspace").selected == chosen
+    assert ui.type(chosen[-2:]).press("ctrl+u").selected == chosen
     assert ui.press("tab").selected == chosen and ui.picker.browser.index > 200

@@ -167,5 +167,5 @@ def test_a_near_duplicate_is_not_called_stored_and_can_replace_the_record(opened
     ui = opened().press("alt+a").type(text := "Deploy staging only from the release branch")
     assert "Nearly the same" in ui.press("ctrl+s").screen and "Stored" not in ui.screen
     assert text in ui.press("n").screen and stored(memory)[0].text != text
-    ui.press("ctrl+s").press("y")
-    assert [item.text for item in stored(memory)] == [text]
+    ui.press("tab", "ctrl+s").press("y")
+    assert [(item.kind, item.text) for item in stored(memory)] == [("lesson", text)]

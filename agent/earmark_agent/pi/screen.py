@@ -9,8 +9,10 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
+from earmark.disk.files import stamp
 from earmark.errors import Refused, explain
 from earmark.history.model import LiveSession, Message
 from earmark.memory import Memory
@@ -22,6 +24,7 @@ Screen = Callable[[Memory, dict[str, Any]], Any]
 def make_request(memory: Memory, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
     live = memory.session or LiveSession("pi", "")
     session = {"id": live.id, "name": live.name, "messages": live.messages or [], "file": live.file}
+    session["file_stamp"] = live.file and stamp(Path(live.file))
     state = {"cwd": str(memory.cwd), "session": session, "leave_notes": memory.notes.left_to_original}
     return {"screen": name, "arguments": arguments, **state}
 
@@ -58,9 +61,8 @@ def serve(channel: Channel, screens: Mapping[str, Screen]) -> None:
 def _memory_of(request: dict[str, Any]) -> Memory:
     live = request["session"]
     messages = [Message(*fields) for fields in live["messages"]]
-    memory = Memory(
-        request["cwd"], session=LiveSession("pi", live["id"], live["name"], messages, live["file"])
-    )
+    session = LiveSession("pi", live["id"], live["name"], messages, live["file"], live.get("file_stamp"))
+    memory = Memory(request["cwd"], session=session)
     memory.notes.left_to_original = request["leave_notes"]
     return memory
 

@@ -45,6 +45,8 @@ class LiveSession(NamedTuple):
     messages: Sequence[Message] | None = None
     # Its transcript, if the agent keeps one.
     file: str | None = None
+    # That file's stamp when the agent gave the messages, if they are used only later.
+    file_stamp: str | None = None
 
 
 class Reading(NamedTuple):

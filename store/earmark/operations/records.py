@@ -109,8 +109,19 @@ class Records(Browsing, Trash):
         cited = citations.cite(files, sources.cwd, sources.project)
         return self._shown(sources.workspace.add("progress", text, status=status, files=cited))
 
-    def create(self, kind: str, text: str, *, source: Item | None = None, plan: Item | None = None) -> Item:
-        """Any of CREATABLE_KINDS from one text, linked to its `source`. A task joins the active plan."""
+    def create(
+        self,
+        kind: str,
+        text: str,
+        *,
+        source: Item | None = None,
+        plan: Item | None = None,
+        key: str | None = None,
+    ) -> Item:
+        """Any of CREATABLE_KINDS from one text, linked to its `source`. A task joins the active plan.
+
+        Raises NearDuplicate for a fact or a lesson, unless it has a `key` as `remember` takes one.
+        """
         sources, workspace = self._sources, self._sources.workspace
         if kind not in CREATABLE_KINDS:
             raise Refused(f"A {kind} cannot be created. Choose from: {', '.join(CREATABLE_KINDS)}.")
@@ -123,7 +134,7 @@ class Records(Browsing, Trash):
             with workspace.journal.meaning(Purpose(source=links.node(source))):
                 return workspace.annotated([sources.notes.add(kind, text)])[0]
         with workspace.writing():
-            item = self._create_record(kind, text, plan)
+            item = self._create_record(kind, text, plan, key)
             if source and source.id != item.id:
                 links.link(item, source, SOURCE_RELATION)
             return item
@@ -185,7 +196,7 @@ class Records(Browsing, Trash):
             raise Refused(f"A {item.kind} has no place in an order; only tasks and TODOs have.")
         return home.workspace.plans.move(item, offset)
 
-    def _create_record(self, kind: str, text: str, plan: Item | None) -> Item:
+    def _create_record(self, kind: str, text: str, plan: Item | None, key: str | None) -> Item:
         plans = self._sources.workspace.plans
         if kind == "plan":
             return plans.create(text).item
@@ -193,7 +204,7 @@ class Records(Browsing, Trash):
             return plans.add_tasks([text], plan.id if plan else "")[0]
         if kind == "decision":
             return self.decide(text)
-        item = self.remember(text, kind=kind).item
+        item = self.remember(text, kind=kind, key=key).item
         if item.text != text:
             raise NearDuplicate(item)
         return item

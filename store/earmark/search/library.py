@@ -245,7 +245,8 @@ class Library:
                 for message in (session and session.messages) or ()
                 if conversation and (item := message_item(conversation.agent, message))
             }
-            self._live = _Snapshot(session, clock.now(), _file_stamp(session), items)
+            file_stamp = (session and session.file_stamp) or _file_stamp(session)
+            self._live = _Snapshot(session, clock.now(), file_stamp, items)
             self._cache.pop("live", None)
         return self._live.items
 

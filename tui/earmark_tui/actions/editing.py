@@ -72,7 +72,7 @@ def _edited_outside(picker: Picker, text: str) -> str:
         return decode(read_file(path, _MAX_EDITED_BYTES) or b"").replace("\r\n", "\n").rstrip("\n")
 
 
-def store(picker: Picker) -> None:
+def store(picker: Picker, replacing: Item | None = None) -> None:
     editor, memory = picker.screen, picker.memory
     assert isinstance(editor, Editor)
     original, text = editor.original, editor.field.text
@@ -80,9 +80,8 @@ def store(picker: Picker) -> None:
     def write() -> Item:
         if original:
             return memory.records.edit(original, text)
-        return memory.records.create(
-            editor.kind, text, source=editor.source, plan=editor.plan if editor.kind == "task" else None
-        )
+        plan, key = editor.plan if editor.kind == "task" else None, replacing.id if replacing else None
+        return memory.records.create(editor.kind, text, source=editor.source, plan=plan, key=key)
 
     def done(item: Item) -> None:
         picker.close()
@@ -117,8 +116,8 @@ def _offer_to_replace(picker: Picker, editor: Editor, question: str, theirs: Ite
     """Only someone who has been shown the other version may store over it."""
 
     def replace() -> None:
-        editor.original = theirs
-        store(picker)
+        editor.original = editor.original and theirs
+        store(picker, theirs)
 
     picker.notice = None
     picker.open(

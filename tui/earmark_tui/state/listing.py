@@ -64,7 +64,7 @@ class Listing(Screen):
         self._preview: Scroll | None = None
         # The item that the person went to. Until they do, the selection follows the best match.
         self._wanted: Item | None = None
-        # The row in which it was last seen, and whether to read on until it is found.
+        # The deepest row in which it was seen, and whether to read on until it is found.
         self._depth = 0
         self._is_sought = False
         self._is_retyped = False
@@ -103,7 +103,7 @@ class Listing(Screen):
 
     def typed(self) -> None:
         if self._wanted and self._wanted == self.current:
-            self._depth = self.index
+            self._depth = max(self._depth, self.index)
         self._is_retyped, self.limit = True, max(FIRST_ROWS, self._depth + 1 if self._wanted else 0)
         self.reload()
 
@@ -148,7 +148,7 @@ class Listing(Screen):
 
     def select(self, index: int) -> None:
         self.index = max(0, min(index, len(self.rows) - 1))
-        self._wanted = self.current
+        self._wanted, self._depth = self.current, 0
         if not self.content.complete and self.index + self.page >= len(self.rows) and self.limit < MAX_ROWS:
             self._read_more(index)
 
