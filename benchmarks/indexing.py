@@ -7,6 +7,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 from functools import partial
+from statistics import median
 from typing import NamedTuple
 
 from benchmarks.harness import processes
@@ -20,6 +21,7 @@ from earmark.memory import Memory
 from earmark.search.query import Query
 
 _MEDIUM, _LARGE = 100_000, 1_000_000
+_ROUNDS = 3
 _RESCANNED_FILES = 5000
 _LONG_TRANSCRIPT_BYTES = 50_000_000
 
@@ -36,9 +38,14 @@ def measure(bench: Bench) -> Iterator[Row]:
         history, label = bench.history(size, indexed=False), f"{size:,} messages"
         # Brings the files into the page cache, for all alike.
         transcripts = sum(len(path.read_bytes()) for path in history.transcripts()) / 1e6
-        cost = costs[size] = _first_index(bench, history)
-        if size < _LARGE:
-            parsing = bench.milliseconds(partial(_parse_every_line, history)) / 1000
+        runs, parsings = [], []
+        # In turns, since a shared machine's speed drifts by a fifth within a minute.
+        for _ in range(_ROUNDS if size < _LARGE else 1):
+            runs.append(_first_index(bench, history))
+            parsings += [bench.milliseconds(partial(_parse_every_line, history))] if size < _LARGE else []
+        cost = costs[size] = _Cost(*map(median, zip(*runs, strict=True)))
+        if parsings:
+            parsing = median(parsings) / 1000
             target = 3.5 if size >= _MEDIUM else None
             yield Row(f"First index, {label}", cost.seconds, "s", parsing, "json-parsing every line", target)
         if size == _MEDIUM:

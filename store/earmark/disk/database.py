@@ -65,6 +65,7 @@ def migrate(
     before_upgrade: Callable[[], None] | None = None,
     *,
     wal: bool = True,
+    page_bytes: int = 4096,
 ) -> None:
     """Brings a database of ours up to date, atomically. A foreign or newer one is refused unwritten."""
     version = checked_version(connection, path, application_id, len(migrations))
@@ -78,7 +79,7 @@ def migrate(
         and not version
         and connection.execute("SELECT file != '' FROM pragma_database_list").fetchone()[0]
     ):
-        _enable_wal(path)
+        _enable_wal(path, page_bytes)
     with transaction(connection):
         # Another process may have migrated while this one waited for the lock.
         for migration in migrations[checked_version(connection, path, application_id, len(migrations)) :]:
@@ -103,12 +104,13 @@ def checked_version(connection: sqlite3.Connection, path: Path, application_id: 
     return int(version)
 
 
-def _enable_wal(path: Path) -> None:
+def _enable_wal(path: Path, page_bytes: int) -> None:
     """The switch ignores the busy timeout, hence the loop. Where WAL cannot work, the journal stays."""
     deadline = time.monotonic() + WAIT_SECONDS
     while True:
         try:
             with closing(connect(path, create=False)) as trial:
+                trial.execute(f"PRAGMA page_size = {page_bytes}")
                 trial.execute("PRAGMA journal_mode = WAL")
                 # Folders shared with a virtual machine accept the switch, and fail only here.
                 trial.execute("BEGIN IMMEDIATE")

@@ -13,7 +13,7 @@ import time
 from binascii import crc32
 from collections import deque
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from json.encoder import encode_basestring_ascii as _quoted
 from operator import attrgetter
 from pathlib import Path
@@ -254,22 +254,19 @@ class Indexer:
         return [place for (place,) in places]
 
     def _store_turns(self, turns: list[_Turn], touched: set[int]) -> None:
-        places: dict[str, int] = {}
+        places = self._shelf.ids_at(self._shelf.places_of(sorted({turn.item.id for turn in turns})))
+        touched.update(places.values())
         new: dict[str, list[_Turn]] = {}
         for turn in turns:
-            id_ = turn.item.id
-            if id_ in new:
-                new[id_].append(turn)
-            elif known := self._shelf.places_of([id_]):
-                places[id_] = known[0]
-                touched.add(known[0])
-            else:
-                new[id_] = [turn]
+            if turn.item.id not in places:
+                new.setdefault(turn.item.id, []).append(turn)
         facets_of = cache(
             lambda id_: self._execute("SELECT facets FROM transcripts WHERE id = ?", (id_,)).fetchone()[0]
         )
         documents = [
-            Document(copies[0].item, _facets(copies[0].item, [facets_of(copy.transcript) for copy in copies]))
+            Document(
+                copies[0].item, _facets(copies[0].item.role, *(facets_of(copy.transcript) for copy in copies))
+            )
             for copies in new.values()
         ]
         self._execute(
@@ -294,7 +291,7 @@ class Indexer:
             for place, item in self._shelf.items(ordered[start : start + 5000]).items():
                 statement = "SELECT facets FROM turns JOIN transcripts ON id = transcript WHERE place = ?"
                 if holders := [own for (own,) in self._execute(statement, (place,))]:
-                    facets[place] = _facets(item, holders)
+                    facets[place] = _facets(item.role, *holders)
                 else:
                     orphans.append(place)
             remove_messages(self._shelf, orphans)
@@ -322,5 +319,6 @@ def read_again(shelf: HistoryShelf, places: list[int]) -> None:
     remove_messages(shelf, places)
 
 
-def _facets(item: Item, holders: list[str]) -> list[str]:
-    return [facet("role", item.role or ""), *sorted({word for own in holders for word in own.split()})]
+@lru_cache(maxsize=64)
+def _facets(role: str | None, *holders: str) -> tuple[str, ...]:
+    return facet("role", role or ""), *sorted({word for own in holders for word in own.split()})

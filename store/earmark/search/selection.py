@@ -24,7 +24,7 @@ CLASS_SIZES = _SIZES[::-1]
 
 def ideal_place(length: int, different_words: Iterable[str], time: int) -> int:
     # A pasted log that repeats one line is still no short text.
-    size = max(sum(map(len, different_words)), length // 4)
+    size = max(len("".join(different_words)), length // 4)
     return (len(_SIZES) - bisect(_SIZES, size)) << TIME_BITS | min(time, _LATEST)
 
 

@@ -24,6 +24,8 @@ APPLICATION_ID = 0x45524D49
 # Part of each file's name. Raise it when the schema, the words or the places change.
 FORMAT = 6
 _OPENING_ATTEMPTS = 4
+# Twice the usual size writes the index a fifth faster; four times slows searching.
+_PAGE_BYTES = 8192
 _PAGES_PER_MERGE = 250
 _FEW_MATCHES = 250
 
@@ -115,7 +117,7 @@ class Shelf:
                     file.unlink()
 
     def _prepared(self, connection: sqlite3.Connection) -> sqlite3.Connection:
-        database.migrate(connection, self.path, APPLICATION_ID, [self._schema])
+        database.migrate(connection, self.path, APPLICATION_ID, [self._schema], page_bytes=_PAGE_BYTES)
         # A power cut may lose the last commits; they are simply read again.
         connection.execute("PRAGMA synchronous = NORMAL")
         connection.execute("PRAGMA temp_store = MEMORY")
@@ -257,8 +259,8 @@ class Shelf:
         return {place: item for place, item, _ in self._stored(places)}
 
     def places_of(self, ids: Iterable[str]) -> list[int]:
-        statement = "SELECT place FROM documents WHERE id = ?"
-        return [place for id_ in ids for (place,) in self.connection.execute(statement, (id_,))]
+        statement = "SELECT place FROM json_each(?) CROSS JOIN documents ON documents.id = value"
+        return [place for (place,) in self.connection.execute(statement, (json.dumps(list(ids)),))]
 
     def ids_at(self, places: Iterable[int]) -> dict[str, int]:
         statement = f"SELECT id, place FROM documents WHERE place IN ({','.join(map(str, places))})"

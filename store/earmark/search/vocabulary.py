@@ -60,14 +60,13 @@ class Harvest:
         self.split: set[tuple[str, str]] = set()
 
     def add(self, words: set[str], compounds: Mapping[str, str]) -> None:
-        if compounds:
-            split = [(word.lower(), parts) for word, parts in compounds.items()]
-            self.split.update(split)
-            self.plain.update(
-                words.difference(word for word, _ in split), *map(str.split, compounds.values())
-            )
-        else:
-            self.plain.update(words)
+        fresh = words - self.plain
+        for word, parts in compounds.items():
+            fresh.discard(lowered := word.lower())
+            if (lowered, parts) not in self.split:
+                self.split.add((lowered, parts))
+                self.plain.update(parts.split())
+        self.plain |= fresh
 
 
 class Vocabulary:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 # A longer text is kept and quoted whole, but only found by its beginning.
 MAX_INDEXED_CHARACTERS = 1_000_000
@@ -92,7 +93,12 @@ def camel_parts(word: str) -> list[str]:
 
 def compounds(text: str) -> dict[str, str]:
     """Each camelCase word as it is written, with its parts: `getUser` and "get user"."""
-    return {word: " ".join(parts) for word in _with_inner_capitals(text) if (parts := camel_parts(word))}
+    return {word: parts for word in _with_inner_capitals(text) if (parts := _spaced_parts(word))}
+
+
+@lru_cache(maxsize=8192)
+def _spaced_parts(word: str) -> str:
+    return " ".join(camel_parts(word))
 
 
 def _with_inner_capitals(text: str) -> Iterator[str]:
