@@ -29,13 +29,14 @@ from earmark.item import Item, derived_id
 from earmark.search.hidden import Hidden
 from earmark.search.history import HistoryShelf, conversation_facets, message_item
 from earmark.search.query import Progress
+from earmark.search.read_ahead import ReadAhead
 from earmark.search.selection import facet
 from earmark.search.shelf import Document
 from earmark.text.clean import encodable
 
 # In characters of message text. Small at first, so that something can be searched at once.
 _FIRST_BATCH = 200_000
-_LARGEST_BATCH = 4_000_000
+_LARGEST_BATCH = 6_000_000
 _BATCH_SECONDS = 1.0
 _POLL_MILLISECONDS = 200
 _INDEX_BYTES_PER_CHARACTER = 5
@@ -59,6 +60,7 @@ class Indexer:
         self._readers = readers
         self._hidden = hidden
         self._cwd = cwd
+        self._ahead = ReadAhead(set())
         self._root_of = cache(lambda directory: json.dumps(str(find_project(Path(directory)).root)))
 
     def run(self, on_progress: Callable[[Progress], None] | None = None, seconds: float | None = None) -> int:
@@ -102,6 +104,10 @@ class Indexer:
         waiting = deque(sorted(changed, key=self._urgency(), reverse=True))
         total = Progress(0, len(waiting), 0, sum(transcript.size for _, transcript in waiting))
         size = _FIRST_BATCH
+        known = (
+            {key for (key,) in self._execute("SELECT key FROM transcripts")} if len(waiting) > 1 else set()
+        )
+        self._ahead = ReadAhead({key for _, (key, *_) in waiting if _quoted(key) not in known})
         while True:
             if not (waiting or gone):
                 self._merge(is_hurried=deadline < math.inf)
@@ -115,8 +121,11 @@ class Indexer:
             if self._try_to_begin():
                 with self._shelf.connection:
                     self._store_batch(waiting, gone, size)
+                    if waiting:
+                        self._ahead.commit(self._shelf.connection, waiting)
                 gone, size = [], min(2 * size, _LARGEST_BATCH)
             else:
+                self._ahead.drop()
                 done = dict(self._execute("SELECT key, stamp FROM transcripts"))
                 waiting = deque(job for job in waiting if done.get(_quoted(job[1].key)) != job[1].stamp)
                 gone = [key for key in gone if key in done]
@@ -203,7 +212,7 @@ class Indexer:
         if stamp == transcript.stamp:
             return
         try:
-            reading = reader.read(transcript.key, cursor)
+            reading = self._ahead.read(reader, transcript.key, cursor)
             stamp = transcript.stamp
         except Exception as error:  # One bad file never hides the rest.
             reading = Reading(None, problem=explain(error))
