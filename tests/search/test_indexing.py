@@ -182,9 +182,9 @@ def test_several_processes_index_at_once(project):
     for number in range(60):
         conversation(project, *(f"text {number} {turn} " * 200 for turn in range(10)))
     indexers = [subprocess.Popen([EARMARK, "index"], stderr=subprocess.PIPE, text=True) for _ in range(4)]
-    for indexer in indexers:
-        assert "600 messages in 60 conversations" in indexer.communicate()[1]
-        assert indexer.returncode == 0
+    for process in indexers:
+        assert "600 messages in 60 conversations" in process.communicate()[1]
+        assert process.returncode == 0
 
 
 def test_the_command_line_shows_a_progress_bar(project, terminal):
