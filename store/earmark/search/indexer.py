@@ -85,7 +85,7 @@ class Indexer:
 
     def _differences(self, listing: list[tuple[Reader, list[Transcript]]]) -> tuple[list[_Job], list[str]]:
         """The transcripts that are new or changed, and the stored keys of those that are gone."""
-        known = dict(self._execute("SELECT key, stamp FROM transcripts"))
+        known = self._stamps()
         changed = [
             (reader, transcript)
             for reader, found in listing
@@ -93,6 +93,10 @@ class Indexer:
             if known.pop(_quoted(transcript.key), None) != transcript.stamp
         ]
         return changed, list(known)
+
+    def _stamps(self) -> dict[str, str]:
+        """Of the transcripts in the index, by their stored key."""
+        return dict(self._execute("SELECT key, stamp FROM transcripts"))
 
     def _catch_up(
         self,
@@ -104,9 +108,8 @@ class Indexer:
         waiting = deque(sorted(changed, key=self._urgency(), reverse=True))
         total = Progress(0, len(waiting), 0, sum(transcript.size for _, transcript in waiting))
         size = _FIRST_BATCH
-        known = (
-            {key for (key,) in self._execute("SELECT key FROM transcripts")} if len(waiting) > 1 else set()
-        )
+        # A lone transcript has none after it to read early.
+        known = self._stamps() if len(waiting) > 1 else {}
         self._ahead = ReadAhead({key for _, (key, *_) in waiting if _quoted(key) not in known})
         while True:
             if not (waiting or gone):
@@ -126,7 +129,7 @@ class Indexer:
                 gone, size = [], min(2 * size, _LARGEST_BATCH)
             else:
                 self._ahead.drop()
-                done = dict(self._execute("SELECT key, stamp FROM transcripts"))
+                done = self._stamps()
                 waiting = deque(job for job in waiting if done.get(_quoted(job[1].key)) != job[1].stamp)
                 gone = [key for key in gone if key in done]
 

@@ -15,7 +15,7 @@ from earmark.history.model import Conversation, LiveSession
 from earmark.item import KINDS, Item
 from earmark.search.curated import CuratedShelf, Feed
 from earmark.search.feeds import SAVED, saved_feed
-from earmark.search.hidden import Hidden
+from earmark.search.hidden import is_among
 from earmark.search.history import HistoryShelf, conversation_facets, in_conversation, message_item
 from earmark.search.query import Query, Scope
 from earmark.search.scopes import Scopes
@@ -229,8 +229,8 @@ class Library:
             lambda: frozenset(history.places_of(left_out)),
         )
         parts = [Part(history, selection, skip)]
-        conversation = self.live_items() and self.current_session()
-        if conversation and not Hidden(self._sources.personal).covers(conversation):
+        conversation, hidden = self.live_items() and self.current_session(), self._sources.personal.hidden
+        if conversation and not is_among(conversation, hidden("conversation"), hidden("directory")):
             self._kept("live", history.version(), self._fill_live)
             parts.append(Part(self.live, selection, frozenset(self.live.places_of(left_out))))
         return parts

@@ -116,10 +116,10 @@ def _identity(path: Path, lineage: str) -> tuple[object, str]:
 def _lineages(holdings: Holdings) -> dict[Path, str | None]:
     """Of each file that is there now or stands in a copy's place; None if it cannot be read."""
     root, workspace = holdings.sources.project.root, holdings.sources.workspace
-    found: dict[Path, str | None] = {}
-    for copy in holdings.backups.copies():
-        if not is_database(copy.path) and why_foreign(root / copy.original):
-            found[root / copy.original] = None
+    backed_up_notes = dict.fromkeys(
+        root / copy.original for copy in holdings.backups.copies() if not is_database(copy.path)
+    )
+    found: dict[Path, str | None] = dict.fromkeys(filter(why_foreign, backed_up_notes))
     for path in holdings.notes_paths:
         try:
             pages = [page for page in read_pages(path) if not page.is_blank]
