@@ -11,7 +11,7 @@ from earmark_agent import mcp as server
 from earmark_agent.tools.registry import all_tools
 from support.pi import RealPi
 from support.sessions import conversation
-from support.world import EARMARK, earmark, earmark_json, git_init
+from support.world import EARMARK, earmark, earmark_json, files_holding, git_init
 
 # One good call of every tool, in an order in which each finds what it needs.
 CALLS = {
@@ -152,3 +152,19 @@ def test_initialize_does_not_wait_for_the_library():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
     assert json.loads(done.stdout)["result"]["serverInfo"]["name"] == "earmark"
     assert "earmark_agent.mcp" in imported and not imported & {"earmark.memory", "argparse"}
+
+
+def test_a_server_that_is_terminated_makes_the_backup_that_was_due(project, paths):
+    # Every database counts as large, so that only the first write is copied at once.
+    program = "import earmark.disk.backups as b; b.SMALL_FILE_BYTES = 2; import earmark_cli.__main__"
+    command = [sys.executable, "-c", program, "mcp"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        for text in ("Pears first.", "Then come the quinces."):
+            process.stdin.write(
+                request("tools/call", name="memory_remember", arguments={"text": text}) + b"\n"
+            )
+            assert text.encode() in process.stdout.readline()
+        assert files_holding("quinces", paths.data / "backups") == []
+        process.terminate()
+        process.wait()
+    assert files_holding("quinces", paths.data / "backups") != []
