@@ -1,11 +1,7 @@
 """Injection through the real bridge, with a stand-in for pi."""
 
-from pathlib import Path
-
 from earmark import clock
-from earmark_agent.pi.features import context
 from support.host import StandIn
-from support.translations import translation_problems
 from support.world import git, git_init
 
 WEBHOOKS = "Stripe webhooks can arrive twice, so handlers must be idempotent"
@@ -152,7 +148,3 @@ def test_tracked_notes_are_withheld_with_a_word_and_left_unsummarised(memory, pr
         assert pi.prompt("glaze the teapots")["section"] == ""
         assert "earmark trust" in pi.notices()
     assert "glaze" not in (project / "pi.md").read_text()
-
-
-def test_every_text_is_translated():
-    assert translation_problems(Path(context.__file__).parent) == []

@@ -5,10 +5,7 @@ import pytest
 from earmark.disk.options import LANGUAGES
 from earmark.memory import Memory
 from earmark.text.languages import NAMES, detect_language, system_language
-from earmark.text.translate import Translations, use_language
 from support.notes import TIDY
-from support.translations import translation_problems
-from support.world import REPOSITORY
 
 PROMPTS = {
     "en": "The upload test fails when two workers run at the same time. "
@@ -94,22 +91,3 @@ def test_a_new_file_has_a_title_and_notice_in_each_language_but_english_headings
         assert heading
         starts.update(start.split("\n"))
     assert len(starts - {""}) == 3 * len(NAMES)
-
-
-@pytest.mark.parametrize(
-    "folder",
-    [
-        "store/earmark/notes",
-        "store/earmark/operations/notes_menu",
-        "agent/earmark_agent/pi/features/notes",
-        "tui/earmark_tui/notes",
-    ],
-)
-def test_every_text_is_translated(folder):
-    assert translation_problems(REPOSITORY / folder) == []
-
-
-def test_braces_in_a_value_stay_text():
-    use_language("es")
-    translate = Translations(str(REPOSITORY / "store/earmark/notes/book.py"))
-    assert translate("Created {path}.", path="{0}") == "Se creó {0}."

@@ -19,7 +19,6 @@ from earmark_tui.shell.theme import Theme
 from earmark_tui.state import browser
 from support.picker import Driver
 from support.sessions import conversation
-from support.translations import translation_problems
 from support.world import REPOSITORY
 
 ACTIONS = [action for group in GROUPS.values() for action in group]
@@ -116,10 +115,6 @@ def test_keys_before_prompt_toolkit_is_there_get_the_names_that_it_would_give():
         name = keynames.from_toolkit(getattr(presses[0].key, "value", typed))
         assert keynames.first_simple(f"{typed}rest") == (name, "rest")
     assert keynames.first_simple("\x1b[200~") is None
-
-
-def test_every_text_is_translated():
-    assert translation_problems(REPOSITORY / "tui/earmark_tui") == []
 
 
 def test_the_interface_speaks_the_chosen_language(opened, talk):

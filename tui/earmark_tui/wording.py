@@ -6,9 +6,8 @@ from earmark import clock
 from earmark.context.block import approximate_tokens
 from earmark.item import Item
 from earmark.text.clean import one_line
-from earmark.text.translate import Translations, later
+from earmark.text.translate import _, later
 
-_ = Translations(__file__)
 _home = str(Path.home())
 
 _NAMES = {

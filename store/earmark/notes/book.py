@@ -18,15 +18,13 @@ from earmark.disk.settings import Settings
 from earmark.errors import EarmarkError, NotFound, Refused, explain
 from earmark.notes import files
 from earmark.text.languages import NAMES, detect_language, known_language, system_language
-from earmark.text.translate import Translations
+from earmark.text.translate import _
 
 if TYPE_CHECKING:
     from earmark.notes.page import Page
     from earmark.notes.writer import Draft, OnChange, Writer
 
 T = TypeVar("T")
-
-_ = Translations(__file__)
 
 
 class Book:

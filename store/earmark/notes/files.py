@@ -7,7 +7,7 @@ from earmark.disk import files
 from earmark.disk.project import Project
 from earmark.disk.settings import Settings
 from earmark.item import Item
-from earmark.text.translate import Translations
+from earmark.text.translate import _
 
 DEFAULT_NAME = "pi.md"
 # punched-memory reserves this folder, and has git ignore it.
@@ -17,8 +17,6 @@ PROJECT_SETTINGS = (".earmark.json", ".punched-memory.json")
 _MAX_NAME_BYTES = 200
 # Notes written under these names would wreck the repository or the settings.
 _TAKEN_NAMES = (".git", ".gitignore", ".pi", ARCHIVE_FOLDER, *PROJECT_SETTINGS)
-
-_ = Translations(__file__)
 
 
 def file_name(settings: Settings) -> str:

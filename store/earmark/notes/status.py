@@ -11,9 +11,7 @@ from earmark.notes.entry import Entry
 from earmark.notes.page import Page
 from earmark.notes.sessions import find_blocks
 from earmark.text.languages import NAMES
-from earmark.text.translate import Translations
-
-_ = Translations(__file__)
+from earmark.text.translate import _
 
 _MOST_WARNINGS = 3
 

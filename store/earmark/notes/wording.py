@@ -1,8 +1,6 @@
 """One line on what was done to the notes, in the person's language."""
 
-from earmark.text.translate import Translations, later
-
-_ = Translations(__file__)
+from earmark.text.translate import _, later
 
 # By the type that was logged, or the action of another tool.
 LOG_LABELS = {

@@ -22,7 +22,7 @@ from earmark.notes.front_matter import pair
 from earmark.notes.outline import PARTS
 from earmark.notes.page import FORMAT_VERSION, Page
 from earmark.notes.snippets import Snippet
-from earmark.text.translate import Translations, later
+from earmark.text.translate import in_language, later
 
 T = TypeVar("T")
 
@@ -30,7 +30,6 @@ _ATTEMPTS = 5
 _TITLE = later("Project Memory")
 _NOTICE = later("Persistent project memory, kept by `earmark`.")
 _WARNING = later("This file is **private**: never commit it to git or share it publicly.")
-_ = Translations(__file__)
 
 
 class Change(NamedTuple):
@@ -64,7 +63,7 @@ class Draft(Page):
             "created": created or now,
             "lastUpdated": now,
         }
-        title, notice, warning = (_.into(language, text) for text in (_TITLE, _NOTICE, _WARNING))
+        title, notice, warning = (in_language(language, text) for text in (_TITLE, _NOTICE, _WARNING))
         lines = ["---", f"punched-version: {FORMAT_VERSION}", *(pair(*value) for value in values.items())]
         lines += ["sessions:", "  []", "---", "", f"# 🪡 pi.md — {title}", "", f"> {notice}", warning, ""]
         self.document.splice(

@@ -1,15 +1,15 @@
 """Translating the interface. The English text is the key, so code stays readable and English costs nothing.
 
-    _ = Translations(__file__)
     _("Saved to {name}", name=path.name)
 
-The catalog is `translations.json` beside that file: {"Saved to {name}": {"es": "Guardado en {name}", ...}}.
+The one catalogue is `translations.json` here: {"Saved to {name}": {"es": "Guardado en {name}", ...}}.
 """
 
 import json
 import os
+from functools import cache
 
-CATALOG_NAME = "translations.json"
+CATALOGUE = os.path.join(os.path.dirname(__file__), "translations.json")
 
 _language = "en"
 
@@ -20,25 +20,24 @@ def use_language(language: str) -> None:
     _language = language
 
 
+def _(text: str, /, **values: object) -> str:
+    """The text in the interface's language. Users' text belongs in `values`, where braces are safe."""
+    translated = in_language(_language, text)
+    return translated.format(**values) if values else translated
+
+
 def later(text: str) -> str:
-    """Marks a text in a table for the catalog; whoever shows it translates it then."""
+    """Marks a text in a table for the catalogue; whoever shows it translates it then."""
     return text
 
 
-class Translations:
-    def __init__(self, beside: str) -> None:
-        self._path = os.path.join(os.path.dirname(beside), CATALOG_NAME)
-        self._catalog: dict[str, dict[str, str]] | None = None
+def in_language(language: str, text: str) -> str:
+    if language == "en":
+        return text
+    return _catalogue().get(text, {}).get(language, text)
 
-    def __call__(self, text: str, /, **values: object) -> str:
-        """The text in the interface's language. Users' text belongs in `values`, where braces are safe."""
-        translated = self.into(_language, text)
-        return translated.format(**values) if values else translated
 
-    def into(self, language: str, text: str) -> str:
-        if language == "en":
-            return text
-        if self._catalog is None:
-            with open(self._path, encoding="utf-8") as file:
-                self._catalog = json.load(file)
-        return self._catalog.get(text, {}).get(language, text)
+@cache
+def _catalogue() -> dict[str, dict[str, str]]:
+    with open(CATALOGUE, encoding="utf-8") as file:
+        return dict(json.load(file))

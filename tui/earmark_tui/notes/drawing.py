@@ -4,14 +4,12 @@ from functools import partial
 
 from earmark.operations.notes_menu.steps import Ask, Confirm, Content, Row
 from earmark.text.clean import one_line
-from earmark.text.translate import Translations
+from earmark.text.translate import _
 from earmark_tui.draw.header import selectable
 from earmark_tui.notes.state import Navigator
 from earmark_tui.shell import cells, keynames
 from earmark_tui.shell.cells import Line
 from earmark_tui.shell.frame import Area, Frame, Zone
-
-_ = Translations(__file__)
 
 _NARROWEST = 56
 _WIDEST = 96

@@ -14,9 +14,7 @@ from earmark.operations.notes_menu.steps import Ask, Confirm, Content, Page, Pas
 from earmark.search.engine import Search
 from earmark.sources import Sources
 from earmark.text.clean import preview
-from earmark.text.translate import Translations
-
-_ = Translations(__file__)
+from earmark.text.translate import _
 
 _LINE_LENGTH = 200
 _MOST_CARDS = 200
@@ -121,7 +119,7 @@ class NotesMenu:
 
 def _card(session: Item) -> Row:
     details = session.details
-    times = f"{local_time(details['started'])} → {local_time(details['ended']) or _('open')}"
+    times = f"{local_time(details['started'])} → {local_time(details['ended']) or _('still open')}"
     summary = details["summary"].strip().partition("\n")[0]
     decisions = [f"• {decision}" for decision in details["decisions"][:2]]
     title = (

@@ -10,9 +10,7 @@ from earmark.notes.book import Book
 from earmark.notes.files import DEFAULT_NAME, name_problem
 from earmark.operations.notes_menu.steps import Ask, Back, Content, Page, Row, Step
 from earmark.text.languages import NAMES
-from earmark.text.translate import Translations, later, use_language
-
-_ = Translations(__file__)
+from earmark.text.translate import _, later, use_language
 
 LABELS = {
     "notes.enabled": later("Keep notes"),

@@ -4,14 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 from earmark import clock
 from earmark.text.clean import preview
-from earmark.text.translate import Translations
+from earmark.text.translate import _
 from earmark_agent.pi.feature import Feature, Injection
 from earmark_agent.pi.features.context.branch import BRIEFING, RECALLED, Briefing, Heard, read_branch
 
 if TYPE_CHECKING:
     from earmark.context.block import Block
 
-_ = Translations(__file__)
 
 # A session that is resumed after this long has no prompt cache left to keep, and is briefed afresh.
 _CACHE_LIFE = clock.HOUR

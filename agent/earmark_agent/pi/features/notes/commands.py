@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from earmark.disk.options import OPTIONS, find_option
 from earmark.errors import NotFound, Refused
 from earmark.text.languages import NAMES
-from earmark.text.translate import Translations, later, use_language
+from earmark.text.translate import _, later, use_language
 from earmark_agent.pi.feature import Completion
 from earmark_agent.pi.features.notes.footer import Footer
 from earmark_agent.pi.host import Host
@@ -15,7 +15,6 @@ from earmark_agent.pi.host import Host
 if TYPE_CHECKING:
     from earmark.operations.notes_menu.pages import NotesMenu
 
-_ = Translations(__file__)
 
 _SETTINGS = [name.removeprefix("notes.") for name in OPTIONS if name.startswith("notes.")]
 

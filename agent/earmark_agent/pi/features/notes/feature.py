@@ -4,13 +4,11 @@ from collections.abc import Sequence
 
 from earmark.notes.files import archive_file, guard_warning
 from earmark.text.languages import SAMPLE_LENGTH
-from earmark.text.translate import Translations, use_language
+from earmark.text.translate import _, use_language
 from earmark_agent.pi.feature import Command, Completion, Feature
 from earmark_agent.pi.features.notes.footer import Footer
 from earmark_agent.pi.host import Host
 from earmark_agent.tools.tool import Result
-
-_ = Translations(__file__)
 
 _SAVING_TOOLS = ("punched_log", "punched_todo", "punched_session")
 

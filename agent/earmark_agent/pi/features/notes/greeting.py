@@ -5,10 +5,8 @@ from earmark.notes.gitignore import is_exposed
 from earmark.notes.recall import session_for_draft
 from earmark.notes.status import local_time, read_status
 from earmark.text.clean import preview
-from earmark.text.translate import Translations
+from earmark.text.translate import _
 from earmark_agent.pi.host import Host
-
-_ = Translations(__file__)
 
 _BANNER_SECONDS = 1.8
 _OFFER_KEY = "notes-recall"
