@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from earmark.disk.paths import Paths
 from earmark.memory import Memory
+from earmark.system.paths import Paths
 from earmark.text.translate import use_language
 from support import world
 from support.terminal import Terminal

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from earmark.disk.project import find_project
 from earmark.errors import Refused
 from earmark.history.homes import CLAUDE, CODEX, GEMINI
 from earmark.history.records import without_spans
+from earmark.system.project import find_project
 
 if TYPE_CHECKING:
     from earmark.context.hooked import HookSession

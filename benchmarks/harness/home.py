@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from earmark.disk.paths import Paths
 from earmark.memory import Memory
+from earmark.system.paths import Paths
 
 EARMARK = str(Path(sys.executable).parent / "earmark")
 

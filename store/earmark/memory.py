@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from earmark.disk.paths import Paths, working_directory
 from earmark.errors import EarmarkError
 from earmark.history.model import LiveSession
 from earmark.search.query import Progress
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
+from earmark.system.paths import Paths, working_directory
 
 if TYPE_CHECKING:
     from earmark.context.handoffs import Handoffs
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from earmark.search.engine import Search
 
 
-class Memory(Sources):
+class Memory(Stores):
     """Hands out its parts, each imported on first use so that a command pays only for what it needs."""
 
     def __init__(
@@ -43,7 +43,7 @@ class Memory(Sources):
             self.personal.note_directory(self.cwd, self.project)
         self.start_problems: list[str] = []
         if os.path.exists(self.paths.pending_import):
-            from earmark.operations.exchange.importing import finish_interrupted
+            from earmark.transfer.importing import finish_interrupted
 
             self.start_problems = finish_interrupted(self, self.search)
 

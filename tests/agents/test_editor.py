@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from earmark.disk.editor import real_editor
 from earmark.errors import Refused
+from earmark.system.editor import real_editor
 from earmark_agent.drafts import append_quote, is_draft
 from support.pi import RealPi
 from support.transcripts import CodexThread

@@ -156,7 +156,7 @@ def test_initialize_does_not_wait_for_the_library():
 
 def test_a_server_that_is_terminated_makes_the_backup_that_was_due(project, paths):
     # Every database counts as large, so that only the first write is copied at once.
-    program = "import earmark.disk.backups as b; b.SMALL_FILE_BYTES = 2; import earmark_cli.__main__"
+    program = "import earmark.system.backups as b; b.SMALL_FILE_BYTES = 2; import earmark_cli.__main__"
     command = [sys.executable, "-c", program, "mcp"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
         for text in ("Pears first.", "Then come the quinces."):

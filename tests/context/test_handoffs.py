@@ -209,7 +209,7 @@ def test_the_written_files_of_other_agents_are_found(home):
 
 
 def test_a_model_without_a_session_cannot_read_a_transcript_through_a_handoff(memory, project):
-    conversation(project, "Draft the okapi merger letter for the board", "Here is the letter.")
+    conversation(project, "NotesEdit the okapi merger letter for the board", "Here is the letter.")
     handoff = memory.handoffs.save("Stopped at the parser.", author="model")
     assert "Stopped at the parser." in handoff.text and "okapi" not in handoff.text
     memory.settings.set("history.modelSearch", True)

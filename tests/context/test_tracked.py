@@ -1,6 +1,6 @@
 import pytest
 
-from earmark.disk.tracked import is_tracked
+from earmark.system.tracked import is_tracked
 from support.world import git, git_init
 
 

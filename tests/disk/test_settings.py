@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from earmark.disk.project import find_project
-from earmark.disk.settings import Settings
 from earmark.errors import Refused, StoreError
+from earmark.settings import Settings
+from earmark.system.project import find_project
 
 
 @pytest.fixture

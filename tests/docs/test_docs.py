@@ -4,8 +4,8 @@ import shlex
 
 import pytest
 
-from earmark.disk.options import OPTIONS
 from earmark.item import Item
+from earmark.options import OPTIONS
 from earmark_cli.main import COMMANDS
 from support.world import REPOSITORY, earmark
 

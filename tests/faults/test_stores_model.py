@@ -13,11 +13,11 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from earmark.disk.paths import Paths
 from earmark.errors import Refused
 from earmark.item import KINDS
 from earmark.memory import Memory
 from earmark.search.query import Query
+from earmark.system.paths import Paths
 from support.faults import THOROUGH
 from support.furnished import everything
 from support.sessions import PiSession

@@ -9,7 +9,7 @@ import re
 import pytest
 
 from earmark.memory import Memory
-from earmark.operations.exchange.importing import Import
+from earmark.transfer.importing import Import
 from support.faults import THOROUGH, Saboteur, in_child
 from support.furnished import OPERATIONS, Snapshot, damaged_databases, furnish, leftovers, state
 from support.sessions import conversation

@@ -6,24 +6,25 @@ from pathlib import Path
 
 import pytest
 
-from earmark.disk import database
 from earmark.history import kept
-from earmark.notes import page
-from earmark.notes.document import Document
-from earmark.notes.pieces import digests, read_pieces
-from earmark.operations.exchange import jsonl, pairing
-from earmark.personal import store as personal
-from earmark.saved import lines
-from earmark.workspace import schema
+from earmark.merge import sync_state
+from earmark.stores import personal as personal
+from earmark.stores.notes import file
+from earmark.stores.notes.document import Document
+from earmark.stores.notes.merge import digests, read_pieces
+from earmark.stores.saved import lines
+from earmark.stores.workspace import schema
+from earmark.system import database
+from earmark.transfer import jsonl
 from support.machines import Machine
 
 HERE = Path(__file__).parent
 DATABASES = {"workspace.sql": schema, "personal.sql": personal, "kept-transcripts.sql": kept}
 NEWEST = {name: len(module.MIGRATIONS) for name, module in DATABASES.items()} | {
     "pi-recall.jsonl": lines.VERSION,
-    "notes.md": page.FORMAT_VERSION,
+    "notes.md": file.FORMAT_VERSION,
     "export.jsonl": jsonl.VERSION,
-    "sync.json": pairing.VERSION,
+    "sync.json": sync_state.VERSION,
 }
 SAID = [
     "Graft onto quince\n\nIt keeps the trees small.",
@@ -103,6 +104,6 @@ def test_the_first_export_is_imported(tmp_path):
 
 
 def test_the_first_sync_state_still_fits_the_notes_that_it_was_made_from():
-    [base] = pairing.read_pairing(HERE / "v1/sync.json").bases.values()
+    [base] = sync_state.read_state(HERE / "v1/sync.json").bases.values()
     [notes] = base.notes.values()
     assert notes.digests == digests(read_pieces(Document((HERE / "v1/notes.md").read_text())))

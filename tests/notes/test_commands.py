@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from earmark.disk.options import OPTIONS
+from earmark.options import OPTIONS
 from earmark_cli.main import main
 from support.notes import TIDY, read_as_original
 from support.world import REPOSITORY, earmark, earmark_json

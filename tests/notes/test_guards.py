@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from earmark.disk import files
 from earmark.errors import Busy, Refused
 from earmark.memory import Memory
-from earmark.notes.sessions import SessionUpdate
 from earmark.operations.notes_erasure import erase_notes
 from earmark.search.query import Query
+from earmark.stores.notes.sessions import SessionUpdate
+from earmark.system import files
 from support.notes import TIDY, read_as_original
 from support.world import files_holding, git, git_init
 
@@ -115,7 +115,7 @@ def test_notes_are_off_in_the_root_folder():
 WRITER = """
 import sys
 from earmark.memory import Memory
-from earmark.notes.sessions import SessionUpdate
+from earmark.stores.notes.sessions import SessionUpdate
 name = sys.argv[1]
 with Memory() as memory:
     print(flush=True), input()

@@ -2,8 +2,8 @@
 
 import pytest
 
-from earmark.disk.options import LANGUAGES
 from earmark.memory import Memory
+from earmark.options import LANGUAGES
 from earmark.text.languages import NAMES, detect_language, system_language
 from support.notes import TIDY
 

@@ -5,14 +5,14 @@ from pathlib import Path
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from earmark.notes import changes, sessions
-from earmark.notes.decisions import Decision
-from earmark.notes.document import Document
-from earmark.notes.entries import read_entries, read_kind, read_part
-from earmark.notes.escaping import trimmed
-from earmark.notes.revising import revise
-from earmark.notes.sessions import SessionUpdate
-from earmark.notes.snippets import cut, paste
+from earmark.stores.notes import editing, sessions
+from earmark.stores.notes.decisions import Decision
+from earmark.stores.notes.document import Document
+from earmark.stores.notes.editing import revise
+from earmark.stores.notes.entries import read_entries, read_kind, read_part
+from earmark.stores.notes.markdown import trimmed
+from earmark.stores.notes.sessions import SessionUpdate
+from earmark.stores.notes.snippets import cut, paste
 from support.notes import BY_HAND, HEAD, TIDY, keeps_lines, read_as_original
 
 DAY = "2026-05-04"
@@ -73,9 +73,9 @@ def contents(document):
 
 def add_everything(document, a, b, compact):
     added = [
-        changes.add_decision(document, Decision(a, b, a, [a, b]), DAY, compact),
-        changes.add_gotcha(document, a, b, DAY, compact),
-        changes.add_todo(document, b, compact),
+        editing.add_decision(document, Decision(a, b, a, [a, b]), DAY, compact),
+        editing.add_gotcha(document, a, b, DAY, compact),
+        editing.add_todo(document, b, compact),
     ]
     block = sessions.open_block(document, "new", compact)
     sessions.update_block(document, block, SessionUpdate(a, b, [a], [b], [b], [a]), compact, automatic=False)
@@ -111,8 +111,8 @@ def test_any_text_reads_back_the_same_and_disturbs_nothing(file, a, b, compact):
 def test_the_original_reads_what_we_write(a, b, compact):
     document = Document(TIDY)
     add_everything(document, a, b, compact)
-    changes.add_scope(document, a, True, compact)
-    changes.extend_list(document, "goals", [b], True, compact)
+    editing.add_scope(document, a, True, compact)
+    editing.extend_list(document, "goals", [b], True, compact)
     assert read_part(document, "scope").fields["body"] == trimmed(a)
     old, new = read_as_original(TIDY), read_as_original(document.text)
     assert (new.sections, new.scope_parts) == (old.sections, old.scope_parts)

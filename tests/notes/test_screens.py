@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from earmark.operations.notes_menu.pages import NotesMenu
+from earmark.present.notes_menu.pages import NotesMenu
 from earmark.text.translate import use_language
 from earmark_tui.notes.app import NotesScreens
 from earmark_tui.shell.frame import Frame

@@ -2,10 +2,10 @@
 
 import pytest
 
-from earmark.notes.files import archive_file
-from earmark.notes.sessions import SessionUpdate
-from earmark.notes.writer import Writer
 from earmark.search.query import Query
+from earmark.stores.notes.location import archive_file
+from earmark.stores.notes.sessions import SessionUpdate
+from earmark.stores.notes.writer import Writer
 from support.notes import TIDY, differences, read_as_original
 from support.secrets import github_token
 from support.world import git, git_init

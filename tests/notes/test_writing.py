@@ -7,7 +7,7 @@ import yaml
 
 from earmark.errors import Conflict, NotFound, Refused, StoreError
 from earmark.memory import Memory
-from earmark.notes.sessions import SessionUpdate
+from earmark.stores.notes.sessions import SessionUpdate
 from support.notes import BY_HAND, HEAD, TIDY, differences, read_as_original, stable
 from support.secrets import github_token
 from support.world import files_holding

@@ -1,8 +1,8 @@
 import pytest
 
-from earmark.disk.project import find_project
-from earmark.disk.settings import Settings
-from earmark.saved.store import SavedStore
+from earmark.settings import Settings
+from earmark.stores.saved.store import SavedStore
+from earmark.system.project import find_project
 
 
 @pytest.fixture

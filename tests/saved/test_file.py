@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earmark.errors import Busy, NotFound, Refused, StoreError
-from earmark.saved.store import AlreadySaved, SavedStore
+from earmark.stores.saved.store import AlreadySaved, SavedStore
 from earmark.text.clean import is_blank
 from support.saved import line, message, record, write_saved
 from support.sessions import START

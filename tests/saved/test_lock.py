@@ -9,8 +9,8 @@ from contextlib import nullcontext
 import pytest
 
 from earmark.errors import Busy, Cancelled, StoreError
-from earmark.saved import lock
-from earmark.saved.store import SavedStore
+from earmark.stores.saved import lock
+from earmark.stores.saved.store import SavedStore
 from support import world
 from support.saved import message, record, write_saved
 
@@ -20,10 +20,10 @@ const options = { realpath: false, stale: 30000, update: 15000 };
 """
 OUR_START = """
 import os, pathlib, sys
-from earmark.disk.paths import Paths
-from earmark.disk.project import find_project
-from earmark.disk.settings import Settings
-from earmark.saved.store import SavedStore
+from earmark.system.paths import Paths
+from earmark.system.project import find_project
+from earmark.settings import Settings
+from earmark.stores.saved.store import SavedStore
 from support.saved import message
 paths, cwd = Paths.of_user(), pathlib.Path.cwd()
 store = SavedStore(paths, Settings(paths, find_project(cwd), cwd))

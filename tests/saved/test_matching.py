@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from earmark.saved.matching import loose_matches
+from earmark.stores.saved.matching import loose_matches
 from support import world
 from support.saved import message, write_saved
 

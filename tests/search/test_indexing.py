@@ -5,7 +5,6 @@ import subprocess
 import pytest
 
 from earmark import clock
-from earmark.disk.files import stamp
 from earmark.history.model import LiveSession, Message
 from earmark.history.pi import PiReader
 from earmark.memory import Memory
@@ -13,6 +12,7 @@ from earmark.operations.quoting import quote
 from earmark.search import indexer
 from earmark.search.query import Query
 from earmark.search.shelf import FORMAT
+from earmark.system.files import stamp
 from support.sessions import START, PiSession, conversation
 from support.world import EARMARK, earmark, earmark_json, files_holding, wait_until
 

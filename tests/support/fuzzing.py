@@ -15,10 +15,10 @@ from earmark import clock
 from earmark.errors import Cancelled, EarmarkError, Refused, StoreError, explain
 from earmark.item import ROLES
 from earmark.memory import Memory
-from earmark.notes.store import Notes
 from earmark.operations.quoting import quote
 from earmark.search.marks import excerpt, match_spans
 from earmark.search.query import Query
+from earmark.stores.notes.store import Notes
 from earmark_agent.mcp import Server
 from earmark_agent.pi.channel import Channel
 from earmark_agent.pi.session import PROTOCOL, Session
@@ -31,7 +31,7 @@ BUG = "bug in earmark"
 UNFORESEEN = "zebra crossing"
 
 
-class NotesFile:
+class NotesName:
     def __init__(self, project):
         furnish(project)
         memory = Memory(project)
@@ -290,7 +290,7 @@ def _json_lines(records):
 
 
 TARGETS = {
-    "notes": NotesFile,
+    "notes": NotesName,
     "saved": SavedFile,
     **{
         agent: lambda project, agent=agent: Transcripts(project, agent)

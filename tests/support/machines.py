@@ -3,14 +3,14 @@
 import io
 from contextlib import contextmanager
 
-from earmark.disk.paths import Paths
+from earmark.doctor.checkup import check_up
 from earmark.memory import Memory
-from earmark.operations.doctor.checkup import check_up
-from earmark.operations.exchange import jsonl
-from earmark.operations.exchange.exporting import snapshots
-from earmark.operations.exchange.importing import Import
-from earmark.operations.exchange.sync import Sync
 from earmark.search.query import Query
+from earmark.system.paths import Paths
+from earmark.transfer import jsonl
+from earmark.transfer.exporting import snapshots
+from earmark.transfer.importing import Import
+from earmark.transfer.sync import Sync
 from support import world
 from support.saved import message
 

@@ -15,7 +15,7 @@ import tempfile
 import threading
 from pathlib import Path
 
-from earmark.disk.paths import Paths
+from earmark.system.paths import Paths
 from earmark_agent.install import pi as installer
 from earmark_agent.install.plan import apply
 from support.host import answer_to

@@ -6,8 +6,8 @@ import uuid
 from pathlib import Path
 
 from earmark import clock
-from earmark.disk.paths import Paths
 from earmark.history.readers import all_readers
+from earmark.system.paths import Paths
 from support.sessions import START
 
 

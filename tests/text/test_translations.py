@@ -5,7 +5,7 @@ import json
 import string
 from pathlib import Path
 
-from earmark.disk.options import LANGUAGES
+from earmark.options import LANGUAGES
 from earmark.text.translate import CATALOGUE, _, use_language
 from support.world import REPOSITORY
 

@@ -6,9 +6,9 @@ import stat
 import pytest
 
 from earmark import clock
-from earmark.disk import backups as module
-from earmark.disk.backups import Backups
-from earmark.disk.project import find_project
+from earmark.system import backups as module
+from earmark.system.backups import Backups
+from earmark.system.project import find_project
 from support import world
 
 
@@ -19,9 +19,9 @@ def backups(paths, project):
 
 @pytest.fixture
 def keep_on_day(backups, project, monkeypatch):
-    def keep(day, content, birthmark="first"):
+    def keep(day, content, file_id="first"):
         monkeypatch.setattr(clock, "now", lambda: day * clock.DAY)
-        backups.keep_text(project / "docs/pi.md", content, birthmark)
+        backups.keep_text(project / "docs/pi.md", content, file_id)
         os.utime(backups.copies()[0].path, (day * 86_400,) * 2)
 
     return keep

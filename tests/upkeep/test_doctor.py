@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from earmark.disk.locks import locked
-from earmark.operations.doctor import files as file_checks
+from earmark.doctor import files as file_checks
+from earmark.system.locks import locked
 from support import world
 from support.machines import Machine, fill
 from support.saved import line, record, write_saved

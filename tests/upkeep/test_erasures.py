@@ -6,15 +6,15 @@ import sys
 
 import pytest
 
-from earmark.notes.sessions import SessionUpdate
 from earmark.operations.notes_erasure import erase_notes
+from earmark.stores.notes.sessions import SessionUpdate
 from support import world
 from support.machines import Machine
 
 
 def killed_at(machine, function, *arguments):
     script = f"""
-import os, earmark_cli.main, earmark.operations.exchange.remote as remote
+import os, earmark_cli.main, earmark.transfer.git_remote as remote
 {function} = lambda *arguments: os.kill(os.getpid(), 9)
 earmark_cli.main.main({[*map(str, arguments)]!r})"""
     environment = os.environ | {"HOME": str(machine.home)}

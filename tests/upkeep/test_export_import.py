@@ -9,8 +9,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from earmark.disk import database
 from earmark.errors import Refused, StoreError
+from earmark.system import database
 from support import world
 from support.machines import Machine, fill
 from support.saved import record, write_saved

@@ -2,10 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earmark.notes.document import Document
-from earmark.notes.front_matter import FrontMatter
-from earmark.notes.merge import merge_pieces
-from earmark.notes.pieces import digests, read_pieces
+from earmark.stores.notes.document import Document
+from earmark.stores.notes.front_matter import FrontMatter
+from earmark.stores.notes.merge import digests, merge_pieces, read_pieces
 
 BASE = """---
 punched-version: 1

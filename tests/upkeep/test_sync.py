@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from earmark.errors import EarmarkError, Refused
-from earmark.notes.sessions import SessionUpdate
-from earmark.operations.exchange.remote import GitFailed, Remote
+from earmark.stores.notes.sessions import SessionUpdate
+from earmark.transfer.git_remote import GitFailed, Remote
 from support import world
 from support.machines import Machine, fill
 from support.saved import record, write_saved

@@ -10,11 +10,11 @@ from contextlib import closing
 import pytest
 
 from earmark import clock
-from earmark.disk.backups import BEFORE_MIGRATION
 from earmark.errors import Busy, Refused, StoreError
 from earmark.memory import Memory
 from earmark.search.query import Query
-from earmark.workspace import connection, schema
+from earmark.stores.workspace import connection, schema
+from earmark.system.backups import BEFORE_MIGRATION
 from support import world
 
 DATABASE = ".pi/memory/earmark.sqlite"
@@ -179,7 +179,7 @@ def test_a_migration_is_atomic_and_keeps_a_copy_first(project, monkeypatch):
     monkeypatch.setattr(connection, "MIGRATIONS", (*schema.MIGRATIONS, step))
     with Memory(project) as memory:
         assert [item.text for item in memory.records.listed("fact")] == ["One"]
-        assert BEFORE_MIGRATION in {copy.lineage for copy in memory.workspace.file.backups.copies()}
+        assert BEFORE_MIGRATION in {copy.series for copy in memory.workspace.file.backups.copies()}
 
 
 def test_a_lock_held_elsewhere_fails_only_the_writes_that_meet_it(memory):

@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from earmark.memory import Memory
-from earmark.notes.sessions import SessionUpdate
-from earmark.workspace.journal import Journal
+from earmark.stores.notes.sessions import SessionUpdate
+from earmark.stores.workspace.journal import Journal
 
 
 def die_while_forgetting(project, monkeypatch, *, published):

@@ -8,10 +8,10 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from earmark.disk.paths import Paths
 from earmark.errors import Conflict
 from earmark.memory import Memory
 from earmark.search.query import Query
+from earmark.system.paths import Paths
 
 picks = st.integers(0, 1000)
 texts = st.text("abé語 -'\"%_", max_size=6)

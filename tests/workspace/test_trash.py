@@ -8,7 +8,7 @@ import pytest
 from earmark.errors import Busy, Conflict, NotFound, Refused
 from earmark.memory import Memory
 from earmark.search.query import Query
-from earmark.workspace import connection
+from earmark.stores.workspace import connection
 from support import world
 from support.host import StandIn
 from support.sessions import conversation

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 from earmark.errors import Refused
 from earmark.text.clean import encodable
-from earmark_tui.wording import _
+from earmark.text.translate import _
 
 # Terminals silently drop longer sequences.
 MAX_SEQUENCE_BYTES = 100_000

@@ -9,7 +9,13 @@ from earmark_tui.shell.app import App, import_toolkit
 from earmark_tui.shell.terminal import Terminal
 
 _NEEDED_SOON = (
-    *("notes.store", "notes.page", "notes.entries", "saved.store", "workspace.store"),
+    *(
+        "stores.notes.store",
+        "stores.notes.file",
+        "stores.notes.entries",
+        "stores.saved.store",
+        "stores.workspace.store",
+    ),
     *("search.engine", "search.background", "operations.removal", "operations.saving", "operations.quoting"),
 )
 

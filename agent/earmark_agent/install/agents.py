@@ -8,10 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from earmark.disk.paths import Paths
 from earmark.errors import EarmarkError, Refused, explain
 from earmark.history import homes
 from earmark.history.homes import CLAUDE, CODEX, GEMINI, OH_MY_PI, OPENCODE, PI, TITLES
+from earmark.system.paths import Paths
 from earmark_agent.hooks import EVENTS
 from earmark_agent.install import pi
 from earmark_agent.install.configs import Config, Entry

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import cast
 
-from earmark.disk.paths import Paths
+from earmark.system.paths import Paths
 from earmark_agent.install.plan import Plan, own_file
 
 # The longest that pi waits for earmark at each of these moments, before it goes on without. A bridge

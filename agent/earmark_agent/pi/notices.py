@@ -2,9 +2,9 @@
 
 import os
 
-from earmark.disk.files import PRIVATE_FILE, make_private_folder
-from earmark.disk.paths import Paths
 from earmark.item import derived_id
+from earmark.system.files import PRIVATE_FILE, make_private_folder
+from earmark.system.paths import Paths
 
 
 def is_first_time(paths: Paths, notice: str) -> bool:

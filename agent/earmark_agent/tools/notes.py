@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from earmark.notes.log_types import TYPES
+from earmark.stores.notes.log_types import TYPES
 from earmark_agent.tools.tool import Result, Tool
 
 if TYPE_CHECKING:

@@ -5,14 +5,14 @@ from typing import Any
 from earmark.errors import Refused
 from earmark.item import Item
 from earmark.memory import Memory
-from earmark.notes import log_types
-from earmark.notes.files import archive_file
-from earmark.notes.recall import recall
-from earmark.notes.sessions import SessionUpdate
-from earmark.notes.wording import LOG_LABELS, summary_of
+from earmark.present.describe import brief
+from earmark.stores.notes import log_types
+from earmark.stores.notes.location import archive_file
+from earmark.stores.notes.recall import recall
+from earmark.stores.notes.sessions import SessionUpdate
+from earmark.stores.notes.wording import LOG_LABELS, summary_of
 from earmark.text.languages import NAMES
 from earmark.text.secrets import redact
-from earmark_agent.descriptions import brief
 from earmark_agent.tools.results import bounded, public, public_list
 from earmark_agent.tools.tool import Result
 
@@ -92,7 +92,7 @@ def _session(memory: Memory, arguments: dict[str, Any]) -> Result:
 
 
 def _recall(memory: Memory, arguments: dict[str, Any]) -> Result:
-    page = memory.notes.page()
+    page = memory.notes.read()
     if page.is_blank:
         structured = {"exists": False, "sections": 0, "truncated": False}
         return Result(

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from earmark.item import Item
-from earmark_agent import descriptions
+from earmark.present import describe
 from earmark_agent.tools.tool import Result
 
 # Of the text that a model reads in one result, and of the items' texts in its structured part.
@@ -35,8 +35,8 @@ def public_list(items: Sequence[Item]) -> list[dict[str, Any]]:
 
 def in_brief(item: Item) -> dict[str, Any]:
     """For the many rows of a plan or a tree."""
-    brief = {"id": item.id, "kind": item.kind, "status": item.status, "text": descriptions.brief(item.text)}
-    reason = {"reason": descriptions.brief(item.details["reason"])} if item.details.get("reason") else {}
+    brief = {"id": item.id, "kind": item.kind, "status": item.status, "text": describe.brief(item.text)}
+    reason = {"reason": describe.brief(item.details["reason"])} if item.details.get("reason") else {}
     return brief | reason | ({"stale": True} if item.stale else {})
 
 
@@ -44,7 +44,7 @@ def whole_text(item: Item, offset: int = 0) -> str:
     shown = public(item, offset=offset)
     rest = shown["details"].get("next_offset")
     more = f"\n[Cut here. memory_get with id {item.short_id} and offset {rest} gives more.]" if rest else ""
-    return f"{descriptions.heading(item)}\n{shown['text']}{more}"
+    return f"{describe.heading(item)}\n{shown['text']}{more}"
 
 
 def bounded(text: str) -> str:

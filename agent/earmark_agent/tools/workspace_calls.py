@@ -5,12 +5,12 @@ from typing import Any
 from earmark.errors import Refused
 from earmark.item import Item
 from earmark.memory import Memory
+from earmark.present import describe
 from earmark.search.marks import excerpt
 from earmark.search.query import Query
+from earmark.stores.workspace.plans import Plan
 from earmark.text.clean import counted
 from earmark.text.secrets import redact
-from earmark.workspace.plans import Plan
-from earmark_agent import descriptions
 from earmark_agent.tools.results import MAX_ROWS, bounded, in_brief, public, public_list, result, whole_text
 from earmark_agent.tools.tool import Result
 
@@ -31,10 +31,9 @@ def search(memory: Memory, arguments: Arguments) -> Result:
     )
     items = [item for item, _ in hits]
     if items and text.lower() in (items[0].id, items[0].short_id):
-        return Result(whole_text(items[0]), {"results": [public(items[0])]}, descriptions.line(items[0]))
+        return Result(whole_text(items[0]), {"results": [public(items[0])]}, describe.line(items[0]))
     rows = [
-        f"{descriptions.label(item)}: {excerpt(redact(item.text), marks, _HIT_LENGTH)}"
-        for item, marks in hits
+        f"{describe.label(item)}: {excerpt(redact(item.text), marks, _HIT_LENGTH)}" for item, marks in hits
     ]
     remarks = _search_remarks(memory, kind)
     hint = (
@@ -43,7 +42,7 @@ def search(memory: Memory, arguments: Arguments) -> Result:
         else []
     )
     listing = bounded("\n".join([*(rows or ["Nothing was found."]), *hint, *remarks]))
-    summary = f"{counted(len(items), 'hit')} for {descriptions.brief(text, 60)!r}"
+    summary = f"{counted(len(items), 'hit')} for {describe.brief(text, 60)!r}"
     return Result(
         listing, {"results": public_list(items)} | ({"remarks": remarks} if remarks else {}), summary
     )
@@ -62,7 +61,7 @@ def get(memory: Memory, arguments: Arguments) -> Result:
     what, offset = arguments.get("what", "item"), arguments.get("offset", 0)
     if what == "stats":
         counts = _trusted(memory).records.statistics()
-        return Result(descriptions.statistics(counts), {"counts": counts}, "Counted this project's memory")
+        return Result(describe.statistics(counts), {"counts": counts}, "Counted this project's memory")
     if what == "handoff" and not arguments.get("id"):
         item = _trusted(memory).handoffs.last()
         if item is None:
@@ -70,15 +69,13 @@ def get(memory: Memory, arguments: Arguments) -> Result:
     else:
         item = _readable(memory, _needed(arguments, "id", "to get an item or its history"))
     if what != "history":
-        return Result(
-            whole_text(item, offset), {"item": public(item, offset=offset)}, descriptions.line(item)
-        )
+        return Result(whole_text(item, offset), {"item": public(item, offset=offset)}, describe.line(item))
     versions = _trusted(memory).records.history(item)[:MAX_ROWS]
     history = [
-        version.event._replace(before={}).to_json() | {"text": descriptions.brief(version.text)}
+        version.event._replace(before={}).to_json() | {"text": describe.brief(version.text)}
         for version in versions
     ]
-    return result(descriptions.events(versions), history=history)
+    return result(describe.events(versions), history=history)
 
 
 def remember(memory: Memory, arguments: Arguments) -> Result:
@@ -88,7 +85,7 @@ def remember(memory: Memory, arguments: Arguments) -> Result:
         key=arguments.get("key"),
         files=arguments.get("files", ()),
     )
-    text = descriptions.remembered(stored, lambda short_id: f'call again with key "{short_id}"')
+    text = describe.remembered(stored, lambda short_id: f'call again with key "{short_id}"')
     advice = {"advice": text} if stored.outcome == "duplicate" or stored.similar else {}
     return result(
         text, id=stored.item.id, outcome=stored.outcome, item=public(stored.item, _ECHO_LENGTH), **advice
@@ -106,20 +103,20 @@ def log(memory: Memory, arguments: Arguments) -> Result:
         item = records.report_progress(
             arguments.get("status") or "done", _needed(arguments, "text", "for progress"), detail
         )
-    return result(f"Recorded {descriptions.line(item)}", id=item.id, item=public(item, _ECHO_LENGTH))
+    return result(f"Recorded {describe.line(item)}", id=item.id, item=public(item, _ECHO_LENGTH))
 
 
 def plan(memory: Memory, arguments: Arguments) -> Result:
     plans, action, wanted = _trusted(memory).workspace.plans, arguments["action"], arguments.get("id", "")
     if action == "list":
         listed = plans.listed(finished_too=True)[:MAX_ROWS]
-        return result(descriptions.plan_lines(listed), plans=[_plan_in_brief(each) for each in listed])
+        return result(describe.plan_lines(listed), plans=[_plan_in_brief(each) for each in listed])
     if action == "set":
         status = _needed(arguments, "status", "to set one")
         item = memory.workspace.find(_needed(arguments, "id", "to set a status"), "task", "plan")
         item = plans.set_status(item, status, arguments.get("reason", ""))
         owner = plans.holding(item)
-        return result(descriptions.status_change(item, owner), item=in_brief(item), **_plan_fields(owner))
+        return result(describe.status_change(item, owner), item=in_brief(item), **_plan_fields(owner))
     if action == "create":
         shown = plans.create(_needed(arguments, "text", "for a new plan"), arguments.get("tasks", ()))
     elif action == "add":
@@ -134,7 +131,7 @@ def plan(memory: Memory, arguments: Arguments) -> Result:
         f"\n{len(shown.tasks) - len(tasks):,} tasks are not listed." if len(tasks) < len(shown.tasks) else ""
     )
     return result(
-        descriptions.plan_with(shown, tasks) + left_out,
+        describe.plan_with(shown, tasks) + left_out,
         tasks=list(map(in_brief, tasks)),
         **_plan_fields(shown),
     )
@@ -153,7 +150,7 @@ def link(memory: Memory, arguments: Arguments) -> Result:
     if arguments.get("to"):
         target = _readable(memory, arguments["to"])
         made = memory.links.link(source, target, arguments.get("relation", ""), arguments.get("note", ""))
-        return result(f"Recorded {descriptions.line(made)}", id=made.id, item=public(made))
+        return result(f"Recorded {describe.line(made)}", id=made.id, item=public(made))
     found = memory.links.tree(
         source, arguments.get("depth", 1), arguments.get("direction", "both"), limit=MAX_ROWS
     )
@@ -163,20 +160,20 @@ def link(memory: Memory, arguments: Arguments) -> Result:
             "from": node.link.details["source"],
             "relation": node.relation,
             "to": node.link.details["target"],
-            "note": descriptions.brief(node.link.text, 80),
+            "note": describe.brief(node.link.text, 80),
             "depth": depth,
             "item": node.item and in_brief(node.item),
         }
         for depth, node in found.root.walk()
         if node.link
     ]
-    return result(descriptions.tree(found), links=links, complete=found.complete)
+    return result(describe.tree(found), links=links, complete=found.complete)
 
 
 def forget(memory: Memory, arguments: Arguments) -> Result:
     item = _trusted(memory).records.find(arguments["id"])
     memory.records.forget(item, arguments.get("reason", ""))
-    return result(f"Moved to the trash: {descriptions.line(item)}", id=item.id, kind=item.kind)
+    return result(f"Moved to the trash: {describe.line(item)}", id=item.id, kind=item.kind)
 
 
 def _readable(memory: Memory, id_or_key: str) -> Item:

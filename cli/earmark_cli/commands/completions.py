@@ -79,7 +79,7 @@ def candidates(words: Sequence[str]) -> dict[str, str]:
 def _names(command: str) -> dict[str, str]:
     """These parsers list no choices, since the commands explain a wrong name themselves."""
     if command == "config":
-        from earmark.disk.options import OPTIONS
+        from earmark.options import OPTIONS
 
         return {name: option.meaning for name, option in OPTIONS.items()}
     from earmark_agent.tools.registry import all_tools

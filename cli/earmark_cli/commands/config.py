@@ -4,9 +4,9 @@ import json
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from typing import Any
 
-from earmark.disk.options import OPTIONS, Option, find_option
-from earmark.disk.settings import Settings
 from earmark.errors import Refused
+from earmark.options import OPTIONS, Option, find_option
+from earmark.settings import Settings
 from earmark.text.clean import one_line
 from earmark_cli.console import add_json_flag, open_memory, print_json, print_text, tell
 

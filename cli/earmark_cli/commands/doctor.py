@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
-from earmark.disk.paths import Paths
+from earmark.doctor.checkup import check_up
+from earmark.doctor.finding import Finding, Level
 from earmark.memory import Memory
-from earmark.operations.doctor.checkup import check_up
-from earmark.operations.doctor.finding import Finding, Level
+from earmark.system.paths import Paths
 from earmark.text.clean import counted, one_line
 from earmark_agent.install.agents import connections
 from earmark_cli.console import add_json_flag, print_json, print_text

@@ -7,8 +7,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import NoReturn
 
-from earmark.disk.editor import real_editor
 from earmark.errors import Cancelled, explain
+from earmark.system.editor import real_editor
 from earmark.text.clean import printable
 from earmark_agent.drafts import append_quote, is_draft
 from earmark_cli import main as entry

@@ -6,10 +6,10 @@ from itertools import groupby
 from operator import attrgetter
 from textwrap import indent
 
-from earmark.disk.paths import Paths
 from earmark.errors import Refused
 from earmark.history.homes import TITLES
 from earmark.memory import Memory
+from earmark.system.paths import Paths
 from earmark_agent.install import agents
 from earmark_agent.install.plan import Change, Plan, apply
 from earmark_cli.console import agrees, print_text, tell

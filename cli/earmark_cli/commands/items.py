@@ -9,8 +9,8 @@ from earmark.item import Item
 from earmark.memory import Memory
 from earmark.operations.quoting import quote
 from earmark.operations.removal import effect_of_forgetting
+from earmark.present.describe import remains
 from earmark.text.clean import one_line, preview
-from earmark_agent.descriptions import remains
 from earmark_cli.console import (
     add_json_flag,
     add_yes_flag,

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from earmark.memory import Memory
 from earmark.operations.links import DEFAULT_DEPTH, DIRECTIONS, MAX_DEPTH, RELATIONS
-from earmark_agent import descriptions
+from earmark.present import describe
 from earmark_cli.console import positive_number, print_json, print_text, tell
 from earmark_cli.main import NOTHING_FOUND
 from earmark_cli.subcommands import ID_HELP, Actions, runs
@@ -32,7 +32,7 @@ def _add(memory: Memory, arguments: Namespace) -> None:
     if arguments.json:
         print_json(link.to_json())
     else:
-        print_text(descriptions.link_line(link))
+        print_text(describe.link_line(link))
 
 
 def _show(memory: Memory, arguments: Namespace) -> None:
@@ -42,7 +42,7 @@ def _show(memory: Memory, arguments: Namespace) -> None:
             {"nodes": [node.to_json(depth) for depth, node in tree.root.walk()], "complete": tree.complete}
         )
     else:
-        print_text(tree.mermaid() if arguments.mermaid else descriptions.tree(tree))
+        print_text(tree.mermaid() if arguments.mermaid else describe.tree(tree))
 
 
 def _list(memory: Memory, arguments: Namespace) -> int | None:
@@ -50,7 +50,7 @@ def _list(memory: Memory, arguments: Namespace) -> int | None:
     if arguments.json:
         print_json([link.to_json() for link in links])
     elif links:
-        print_text("\n".join(map(descriptions.link_line, links)))
+        print_text("\n".join(map(describe.link_line, links)))
     else:
         tell("There are no links yet.")
     return None if links else NOTHING_FOUND

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from earmark.errors import NotFound
 from earmark.item import Item
 from earmark.memory import Memory
-from earmark_agent import descriptions
+from earmark.present import describe
 from earmark_cli.console import add_json_flag, positive_number, print_json, print_text, tell
 from earmark_cli.main import NOTHING_FOUND
 from earmark_cli.subcommands import ID_HELP, Actions, print_item, print_list, runs
@@ -96,7 +96,7 @@ def _print_handoff(handoff: Item, arguments: Namespace) -> None:
     if arguments.json:
         print_json(handoff.to_json())
     else:
-        print_text(descriptions.whole(handoff))
+        print_text(describe.whole(handoff))
 
 
 def _events(memory: Memory, arguments: Namespace) -> int | None:
@@ -108,5 +108,5 @@ def _events(memory: Memory, arguments: Namespace) -> int | None:
     if arguments.json:
         print_json([event.to_json() | {"text": text} for event, text in versions])
     else:
-        (print_text if versions else tell)(descriptions.events(versions))
+        (print_text if versions else tell)(describe.events(versions))
     return None if versions else NOTHING_FOUND

@@ -3,14 +3,14 @@
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
-from earmark.disk.files import decode
 from earmark.errors import NotFound, Refused, StoreError
 from earmark.item import NOTE_KINDS, Item
 from earmark.memory import Memory
-from earmark.notes import log_types
-from earmark.notes.recall import recall, session_for_draft
-from earmark.notes.sessions import SessionUpdate
-from earmark.notes.texts import MAX_CHARACTERS
+from earmark.stores.notes import log_types
+from earmark.stores.notes.recall import recall, session_for_draft
+from earmark.stores.notes.sessions import SessionUpdate
+from earmark.stores.notes.texts import MAX_CHARACTERS
+from earmark.system.files import decode
 from earmark_cli.console import (
     add_yes_flag,
     confirm,
@@ -104,7 +104,7 @@ def _print(text: str, arguments: Namespace, /, **fields: object) -> None:
 
 
 def _status(memory: Memory, arguments: Namespace) -> None:
-    from earmark.notes.status import read_status
+    from earmark.stores.notes.status import read_status
 
     status = read_status(memory.notes)
     if status.problem and memory.notes.enabled:
@@ -128,7 +128,7 @@ def _init(memory: Memory, arguments: Namespace) -> None:
 
 
 def _show(memory: Memory, arguments: Namespace) -> None:
-    page = memory.notes.page()
+    page = memory.notes.read()
     if page.is_blank:
         raise NotFound(f"There are no notes in {page.path} yet. `earmark notes add` starts them.")
     recalled = recall(page.document, arguments.sections, with_log=arguments.log)
@@ -188,7 +188,7 @@ def _last(memory: Memory, arguments: Namespace) -> None:
 
 
 def _forget(memory: Memory, arguments: Namespace) -> None:
-    from earmark.operations.notes_menu.pages import NotesMenu
+    from earmark.present.notes_menu.pages import NotesMenu
 
     question = NotesMenu(memory, memory.search).forgetting()
     confirm(f"{question.question} {question.consequence}", yes=arguments.yes)

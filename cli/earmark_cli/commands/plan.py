@@ -5,8 +5,8 @@ from typing import Any
 
 from earmark.errors import NotFound
 from earmark.memory import Memory
-from earmark.workspace.plans import Plan
-from earmark_agent import descriptions
+from earmark.present import describe
+from earmark.stores.workspace.plans import Plan
 from earmark_cli.console import print_items, print_json, print_text, tell
 from earmark_cli.main import NOTHING_FOUND
 from earmark_cli.subcommands import ID_HELP, Actions, print_item, print_list, runs
@@ -80,7 +80,7 @@ def _new(memory: Memory, arguments: Namespace) -> None:
 def _next(memory: Memory, arguments: Namespace) -> None:
     plan = memory.workspace.plans.get(arguments.plan)
     if plan.next_task is None:
-        raise NotFound(descriptions.next_step(plan))
+        raise NotFound(describe.next_step(plan))
     print_item(plan.next_task, arguments)
 
 
@@ -89,7 +89,7 @@ def _list(memory: Memory, arguments: Namespace) -> int | None:
     if arguments.json:
         print_json([_plan_json(plan) for plan in plans])
     else:
-        (print_text if plans else tell)(descriptions.plan_lines(plans))
+        (print_text if plans else tell)(describe.plan_lines(plans))
     return None if plans else NOTHING_FOUND
 
 
@@ -109,7 +109,7 @@ def _set_status(memory: Memory, arguments: Namespace) -> None:
     if arguments.json:
         print_json(item.to_json())
     else:
-        print_text(descriptions.status_change(item, plans.holding(item)))
+        print_text(describe.status_change(item, plans.holding(item)))
 
 
 def _move(memory: Memory, arguments: Namespace) -> None:
@@ -123,7 +123,7 @@ def _print_plan(plan: Plan, arguments: Namespace) -> None:
     if arguments.json:
         print_json(_plan_json(plan))
     else:
-        print_text(descriptions.plan_with(plan, plan.tasks))
+        print_text(describe.plan_with(plan, plan.tasks))
 
 
 def _plan_json(plan: Plan) -> dict[str, Any]:

@@ -3,11 +3,11 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from earmark.disk.files import decode
 from earmark.errors import Refused
 from earmark.memory import Memory
-from earmark.workspace.checks import MAX_TEXT
-from earmark_agent import descriptions
+from earmark.present import describe
+from earmark.stores.workspace.checks import MAX_TEXT
+from earmark.system.files import decode
 from earmark_cli.console import add_json_flag, add_yes_flag, confirm, print_json, print_text, tell
 from earmark_cli.subcommands import Actions, print_item, runs
 
@@ -40,7 +40,7 @@ def _remember(memory: Memory, arguments: Namespace) -> None:
     )
     print_item(stored.item, arguments)
     if stored.outcome != "added" or stored.similar:
-        tell(descriptions.remembered(stored, lambda short_id: f"add --key {short_id}"))
+        tell(describe.remembered(stored, lambda short_id: f"add --key {short_id}"))
 
 
 def _text(words: list[str]) -> str:
@@ -95,13 +95,13 @@ def _statistics(memory: Memory, arguments: Namespace) -> None:
     if arguments.json:
         print_json(counts)
     else:
-        print_text(descriptions.statistics(counts))
+        print_text(describe.statistics(counts))
 
 
 def _clear(memory: Memory, arguments: Namespace) -> None:
-    warning = descriptions.clear_warning(memory.records.statistics())
+    warning = describe.clear_warning(memory.records.statistics())
     confirm(f"{warning}\nClear the memory of {memory.project.root}?", yes=arguments.yes)
     erasure = memory.records.clear()
-    tell(descriptions.cleared(erasure))
+    tell(describe.cleared(erasure))
     if arguments.json:
         print_json(erasure._asdict() | {"copies": [item.to_json() for item in erasure.copies]})

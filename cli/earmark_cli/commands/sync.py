@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from earmark.operations.exchange.sync import Sync
 from earmark.text.clean import one_line
+from earmark.transfer.sync import Sync
 from earmark_cli.commands.transfer import print_remarks
 from earmark_cli.console import add_json_flag, open_memory, print_json, print_text, tell
 

@@ -5,12 +5,12 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from earmark.errors import StoreError
-from earmark.operations.exchange import jsonl
-from earmark.operations.exchange.exporting import passed_over, snapshots
-from earmark.operations.exchange.importing import Import
-from earmark.operations.exchange.markdown import write_markdown
-from earmark.operations.exchange.report import Report
+from earmark.merge.report import Report
 from earmark.text.clean import one_line
+from earmark.transfer import jsonl
+from earmark.transfer.exporting import passed_over, snapshots
+from earmark.transfer.importing import Import
+from earmark.transfer.markdown import write_markdown
 from earmark_cli.console import add_json_flag, open_memory, print_json, print_text, tell
 
 

@@ -46,7 +46,7 @@ class Block(NamedTuple):
         return {entry.item.id: version(entry.item) for entry in self.entries}
 
 
-class Told(NamedTuple):
+class Injection(NamedTuple):
     """All that a model is given unasked in one turn."""
 
     briefing: Block

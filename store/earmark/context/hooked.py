@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from earmark.context.block import Block, Told, Weigh, make_entry
+from earmark.context.block import Block, Injection, Weigh, make_entry
 from earmark.context.injection import Context
 from earmark.context.session_files import SessionFiles
 from earmark.context.unfinished import expect_handoff
 from earmark.history.model import LiveSession
 from earmark.item import Item
 from earmark.search.engine import Search
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
 
 
 class _Heard(NamedTuple):
@@ -28,7 +28,7 @@ class HookSession:
 
     def __init__(
         self,
-        sources: Sources,
+        stores: Stores,
         search: Search,
         agent: str,
         session: str,
@@ -36,14 +36,14 @@ class HookSession:
         limit: int,
         weigh: Weigh = len,
     ) -> None:
-        sources.session = LiveSession(agent, session, file=transcript)
-        self._sources = sources
+        stores.session = LiveSession(agent, session, file=transcript)
+        self._stores = stores
         self._search = search
-        self._context = Context(sources, search)
+        self._context = Context(stores, search)
         self._key = agent, session
         self._limit = limit
         self._weigh = weigh
-        self._files = SessionFiles(sources.paths.cache / "told")
+        self._files = SessionFiles(stores.paths.cache / "told")
 
     def start(self, source: str) -> str:
         """The briefing, unless a resumed conversation already holds it."""
@@ -76,8 +76,8 @@ class HookSession:
         )
         still_briefed = [id_ for id_ in briefed if id_ not in drift.gone or id_ not in recall.marks]
         self._save(_Heard(heard.seen | recall.marks, still_briefed, heard.spent, False))
-        expect_handoff(self._sources)
-        return Told(briefing, recall, self._context.budget).text
+        expect_handoff(self._stores)
+        return Injection(briefing, recall, self._context.budget).text
 
     def compacted(self) -> None:
         """For an agent that starts no session after compacting: the next prompt brings the briefing."""
@@ -86,7 +86,7 @@ class HookSession:
     def end(self) -> None:
         from earmark.context.handoffs import Handoffs
 
-        Handoffs(self._sources, self._search).finish()
+        Handoffs(self._stores, self._search).finish()
 
     def _load(self) -> _Heard:
         stored = self._files.get(*self._key).get("heard")

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from earmark.context.block import Block, Entry, Told, Weigh, make_entry, pack, version
+from earmark.context.block import Block, Entry, Injection, Weigh, make_entry, pack, version
 from earmark.context.intent import Intent, read_intent
 from earmark.context.relevance import MOST_RECALLED, RECALLED_KINDS, relevant
 from earmark.errors import StoreError
 from earmark.item import NOTE_KINDS, RECORD_KINDS, Item
 from earmark.search.query import Query
-from earmark.sources import Sources
-from earmark.workspace.model import LIVE
+from earmark.stores.directory import Stores
+from earmark.stores.workspace.model import LIVE
 
 if TYPE_CHECKING:
     from earmark.search.engine import Search
@@ -38,19 +38,19 @@ class Drift(NamedTuple):
 
 
 class Context:
-    def __init__(self, sources: Sources, search: "Search") -> None:
-        self._sources = sources
+    def __init__(self, stores: Stores, search: "Search") -> None:
+        self._stores = stores
         self._search = search
 
     @property
     def budget(self) -> int:
-        settings = self._sources.settings
+        settings = self._stores.settings
         return int(settings["workspace.maxInjectedChars"]) if settings["workspace.enabled"] else 0
 
-    def preview(self, prompt: str = "") -> Told:
+    def preview(self, prompt: str = "") -> Injection:
         """Exactly what a new session's model would be told with this prompt."""
         briefing = self.briefing()
-        return Told(briefing, self.recall(prompt, briefing.marks, spent=len(briefing.text)), self.budget)
+        return Injection(briefing, self.recall(prompt, briefing.marks, spent=len(briefing.text)), self.budget)
 
     def briefing(self, seen: Marks | None = None, limit: int | None = None, weigh: Weigh = len) -> Block:
         """Leaves out what is `seen`. `limit` is an agent's own, in the units of `weigh`."""
@@ -92,7 +92,7 @@ class Context:
         if intent.resume != "no":
             from earmark.context.handoffs import Handoffs
 
-            Handoffs(self._sources, self._search).recover()
+            Handoffs(self._stores, self._search).recover()
             # An earlier look at the records has not seen the handoffs that this rebuilt.
             with self._search.checking_once():
                 entries += self._resuming(intent, min(room, limit or room), weigh)
@@ -112,12 +112,12 @@ class Context:
         yield from (make_entry(item, "pinned", f"pinned {item.kind}") for item in self._pinned())
 
     def _language_entries(self) -> list[Entry]:
-        advice = self._sources.notes.language_advice()
+        advice = self._stores.notes.language_advice()
         return [make_entry(Item(_LANGUAGE, "note", advice), "the language of the notes")] if advice else []
 
     def _scope(self) -> Item | None:
         """Of this directory's pi.md, else of the nearest one above it in the project."""
-        project, cwd = self._sources.project, self._sources.cwd
+        project, cwd = self._stores.project, self._stores.cwd
         above = [
             folder.relative_to(project.checkout)
             for folder in (cwd, *cwd.parents)
@@ -131,7 +131,7 @@ class Context:
         return next((scopes[folder] for folder in folders if folder in scopes), None)
 
     def _plan_entries(self) -> list[Entry]:
-        plan = self._sources.workspace.plans.active() if self._has_records() else None
+        plan = self._stores.workspace.plans.active() if self._has_records() else None
         if plan is None:
             return []
         entries = [make_entry(plan.item, "the active plan", "active plan")]
@@ -143,14 +143,14 @@ class Context:
         if not self._has_records():
             return []
         # The database also holds the pins of pi.md's entries; the index has the entries themselves.
-        pins = self._sources.workspace.select(f"pinned AND {LIVE} ORDER BY time DESC LIMIT ?", _MOST_PINNED)
+        pins = self._stores.workspace.select(f"pinned AND {LIVE} ORDER BY time DESC LIMIT ?", _MOST_PINNED)
         pinned = self._search.with_ids([pin.public_id for pin in pins], _READABLE) if pins else []
         return sorted(pinned, key=lambda item: (-(item.time or 0), item.id))
 
     def _has_records(self) -> bool:
-        workspace = self._sources.workspace
+        workspace = self._stores.workspace
         try:
-            return self._sources.is_trusted(workspace.path) and bool(workspace.stamp())
+            return self._stores.is_trusted(workspace.path) and bool(workspace.stamp())
         except StoreError:
             # The notes are still worth telling, and the search reports what is wrong with the database.
             return False
@@ -164,7 +164,7 @@ class Context:
         if intent.subject and (about := relevant(query.text, self._search.ask(query))):
             handoffs, reason = [about[0][0]], f"the prompt asks to resume, and {about[0][1]}"
         elif intent.resume == "yes":
-            handoffs, reason = self._sources.workspace.handoffs.newest(1), "the prompt asks to resume"
+            handoffs, reason = self._stores.workspace.handoffs.newest(1), "the prompt asks to resume"
         else:
             return []
         entries = []

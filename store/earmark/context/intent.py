@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from earmark.search.sentence import keywords, shortened
 from earmark.search.wordlists import SMALL_TALK, STOP_WORDS
-from earmark.search.words import words
+from earmark.text.words import words
 
 # Latin letters are written without accents, so that a plain prompt needs no Unicode tables.
 # These ask for earlier work wherever they stand.

@@ -13,7 +13,7 @@ from earmark.item import Item
 from earmark.search.query import Scored
 from earmark.search.sentence import is_common, is_ordinary, shortened
 from earmark.search.wordlists import STOP_WORDS
-from earmark.search.words import words
+from earmark.text.words import words
 
 MOST_RECALLED = 5
 # Sessions and handoffs come only on a request to resume; messages never come unasked.

@@ -7,9 +7,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-from earmark.disk.files import make_private_folder, read_file, replace_file
 from earmark.errors import StoreError
 from earmark.item import derived_id
+from earmark.system.files import make_private_folder, read_file, replace_file
 
 _VERSION = 1
 _MAX_BYTES = 4 * 1024 * 1024

@@ -7,12 +7,12 @@ from earmark.context.intent import as_typed, read_intent
 from earmark.context.relevance import FINISHED
 from earmark.history.model import Message
 from earmark.item import Item, derived_id
+from earmark.stores.workspace import handoff_layout as layout
 from earmark.text.clean import one_line, preview, printable
 from earmark.text.secrets import redact
-from earmark.workspace import handoff_layout as layout
 
 if TYPE_CHECKING:
-    from earmark.workspace.plans import Plan
+    from earmark.stores.workspace.plans import Plan
 
 MOST_FILES = 20
 _MOST_LISTED = 8

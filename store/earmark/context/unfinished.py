@@ -4,21 +4,21 @@ import contextlib
 
 from earmark.context.session_files import SessionFiles
 from earmark.item import derived_id
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
 
 
-def unfinished_sessions(sources: Sources) -> SessionFiles:
+def unfinished_sessions(stores: Stores) -> SessionFiles:
     """Kept in the data folder, since a session that leaves nothing must leave nothing in the project."""
-    project = sources.project
-    return SessionFiles(sources.paths.data / "unfinished" / derived_id(project.fingerprint() or project.root))
+    project = stores.project
+    return SessionFiles(stores.paths.data / "unfinished" / derived_id(project.fingerprint() or project.root))
 
 
-def expect_handoff(sources: Sources) -> None:
+def expect_handoff(stores: Stores) -> None:
     """Lists the live session. Call it with every prompt; only the first call writes."""
-    live = sources.session
-    if live and live.file and sources.settings["workspace.enabled"]:
-        sessions = unfinished_sessions(sources)
+    live = stores.session
+    if live and live.file and stores.settings["workspace.enabled"]:
+        sessions = unfinished_sessions(stores)
         if sessions.get(live.agent, live.id).get("file") != live.file:
             # A full disk must not cost the prompt its recall.
             with contextlib.suppress(OSError):
-                sessions.put(live.agent, live.id, file=live.file, cwd=str(sources.cwd), stamp="")
+                sessions.put(live.agent, live.id, file=live.file, cwd=str(stores.cwd), stamp="")

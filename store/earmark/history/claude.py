@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterator
 
-from earmark.disk.paths import Paths
 from earmark.history.discovery import file_stem, find_files
 from earmark.history.homes import CLAUDE, homes
 from earmark.history.jsonl import Lines, read_lines
 from earmark.history.model import Conversation, Message, Reading, Transcript
 from earmark.history.records import Record, directory, mapping, moment, sequence, string, texts, without_spans
 from earmark.history.tree import Tree
+from earmark.system.paths import Paths
 from earmark.text.clean import is_blank
 
 _SUBAGENT = "agent-"

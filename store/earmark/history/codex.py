@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from earmark.disk.paths import Paths
 from earmark.history.codex_rollout import Rollout, first_reverted_ordinal
 from earmark.history.discovery import entries, file_stem, find_files
 from earmark.history.foreign import open_read_only, select_present
@@ -13,6 +12,7 @@ from earmark.history.homes import CODEX, homes
 from earmark.history.jsonl import read_lines
 from earmark.history.model import Conversation, Message, Reading, Transcript
 from earmark.history.records import parse_object, read_small_file, string
+from earmark.system.paths import Paths
 
 _ID_START = len("rollout-2026-01-31T23-59-59-")
 # How many forks of forks are followed back to the first time that something was said.
@@ -74,8 +74,8 @@ class CodexReader:
 
         def said_in(thread: str) -> list[Message]:
             files = self._threads.get(thread, []) if ancestors else []
-            sources = (found for found in files if found.key != key and found.key not in later)
-            return [message for found in sources for message in self._said_in(found, ancestors - 1)]
+            stores = (found for found in files if found.key != key and found.key not in later)
+            return [message for found in stores for message in self._said_in(found, ancestors - 1)]
 
         return read_lines(
             key,

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Iterable, Iterator
 
-from earmark.disk.paths import Paths
 from earmark.history.discovery import file_stem, find_files, subfolders
 from earmark.history.homes import GEMINI, homes
 from earmark.history.jsonl import Lines, read_lines
@@ -21,6 +20,7 @@ from earmark.history.records import (
     string,
     without_spans,
 )
+from earmark.system.paths import Paths
 from earmark.text.clean import is_blank
 
 _ADDED_SPANS = ("session_context", "hook_context")

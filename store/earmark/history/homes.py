@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from earmark.disk.paths import Paths
+from earmark.system.paths import Paths
 
 # Each agent goes by the name of its command. Message ids are derived from these, so they never change.
 PI = "pi"

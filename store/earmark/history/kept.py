@@ -6,13 +6,13 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from earmark import clock
-from earmark.disk import database
-from earmark.disk.paths import Paths
-from earmark.disk.settings import Settings
 from earmark.history.homes import CLAUDE, GEMINI, TITLES, home
 from earmark.history.model import Conversation, Message, Transcript
 from earmark.history.records import mapping, parse_object, read_small_file
 from earmark.item import message_id
+from earmark.settings import Settings
+from earmark.system import database
+from earmark.system.paths import Paths
 
 EXPIRING_AGENTS = (CLAUDE, GEMINI)
 APPLICATION_ID = 0x45524D4B

@@ -12,8 +12,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from earmark.disk.files import stamp
-from earmark.disk.paths import Paths
 from earmark.history.discovery import entries, file_stem, find_files
 from earmark.history.foreign import columns, open_read_only, select_present
 from earmark.history.homes import OPENCODE, homes
@@ -31,6 +29,8 @@ from earmark.history.records import (
     string,
 )
 from earmark.item import ROLES
+from earmark.system.files import stamp
+from earmark.system.paths import Paths
 from earmark.text.clean import is_blank
 
 # An upgrade copies the sessions and leaves the old table behind, so the first one that has a session counts.

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from earmark.disk.paths import Paths
 from earmark.history.discovery import file_stem, find_files, subfolders
 from earmark.history.homes import OH_MY_PI, PI, homes
 from earmark.history.jsonl import Glance, Lines, read_lines
@@ -23,6 +22,7 @@ from earmark.history.records import (
 )
 from earmark.history.tree import Tree
 from earmark.item import ROLES
+from earmark.system.paths import Paths
 from earmark.text.clean import is_blank
 
 

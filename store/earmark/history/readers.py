@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from earmark.disk.paths import Paths
-from earmark.disk.settings import Settings
 from earmark.history.claude import ClaudeReader
 from earmark.history.codex import CodexReader
 from earmark.history.gemini import GeminiReader
 from earmark.history.model import Reader
 from earmark.history.opencode import OpenCodeReader
 from earmark.history.pi import OhMyPiReader, PiReader
+from earmark.settings import Settings
+from earmark.system.paths import Paths
 
 
 def all_readers(paths: Paths, settings: Settings, pi_folders: Iterable[str | Path]) -> list[Reader]:

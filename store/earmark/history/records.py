@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from earmark import clock
-from earmark.disk.files import decode, read_file
 from earmark.errors import StoreError
 from earmark.history.model import Conversation, Message, Reading
+from earmark.system.files import decode, read_file
 
 Record = dict[str, Any]
 

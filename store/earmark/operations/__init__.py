@@ -1,1 +1,1 @@
-"""What spans the sources: saving, quoting, forgetting, exporting and syncing."""
+"""What spans the stores: saving, quoting, forgetting, exporting and syncing."""

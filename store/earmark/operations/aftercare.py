@@ -8,35 +8,35 @@ import sqlite3
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from earmark.disk.files import remove_leftovers
 from earmark.errors import EarmarkError, Refused
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
+from earmark.system.files import remove_leftovers
 
 if TYPE_CHECKING:
-    from earmark.disk.backups import Copy
+    from earmark.system.backups import Copy
 
 
-def ensure_backups(sources: Sources) -> None:
+def ensure_backups(stores: Stores) -> None:
     """Call it before an erasure: a first copy claims those that were made under a former path."""
-    from earmark.notes.safekeeping import back_up_notes
-    from earmark.operations.exchange.holdings import Holdings
-    from earmark.workspace.transfer import birthmark
+    from earmark.merge.project_files import ProjectFiles
+    from earmark.stores.notes.writer import back_up_notes
+    from earmark.stores.workspace.tables import file_id
 
-    holdings, workspace = Holdings(sources), sources.workspace
-    for path in holdings.notes_paths:
-        back_up_notes(sources.paths, path)
+    project_files, workspace = ProjectFiles(stores), stores.workspace
+    for path in project_files.notes_paths:
+        back_up_notes(stores.paths, path)
     with contextlib.suppress(EarmarkError, OSError, sqlite3.Error), workspace.reading() as connection:
-        if connection and holdings.backups.latest(workspace.path) is None:
-            holdings.backups.keep_database(workspace.path, connection, birthmark(connection))
+        if connection and project_files.backups.latest(workspace.path) is None:
+            project_files.backups.keep_database(workspace.path, connection, file_id(connection))
 
 
-def copies_to_spare(sources: Sources, lines: Sequence[str]) -> "list[Copy]":
+def copies_to_spare(stores: Stores, lines: Sequence[str]) -> "list[Copy]":
     """An erasure removes whole backups, and some are all that is left of a file. Refuses if one holds a line."""
-    from earmark.disk.backups import holding_any
-    from earmark.operations.doctor.losses import only_copies
-    from earmark.operations.exchange.holdings import Holdings
+    from earmark.doctor.losses import only_copies
+    from earmark.merge.project_files import ProjectFiles
+    from earmark.system.backups import holding_any
 
-    copies = only_copies(Holdings(sources))
+    copies = only_copies(ProjectFiles(stores))
     for copy in filter(holding_any(lines), copies):
         raise Refused(
             f"Nothing was erased: this text is also in {copy.path}, the only copy of memory that was lost. "
@@ -45,12 +45,12 @@ def copies_to_spare(sources: Sources, lines: Sequence[str]) -> "list[Copy]":
     return copies
 
 
-def finish_erasure(sources: Sources) -> None:
+def finish_erasure(stores: Stores) -> None:
     """Removes what killed processes left, and replaces the backups that went for holding similar words."""
-    from earmark.operations.exchange.pairing import abandoned_repositories, remove_repository
+    from earmark.merge.sync_state import abandoned_repositories, remove_repository
 
-    for repository in abandoned_repositories(sources.paths):
-        remove_repository(sources.paths, repository)
-    remove_leftovers(sources.paths.pending_import)
-    sources.personal.scrub()
-    ensure_backups(sources)
+    for repository in abandoned_repositories(stores.paths):
+        remove_repository(stores.paths, repository)
+    remove_leftovers(stores.paths.pending_import)
+    stores.personal.scrub()
+    ensure_backups(stores)

@@ -10,11 +10,11 @@ from earmark.operations.links import Links
 from earmark.operations.lookup import Lookup
 from earmark.search.engine import Search
 from earmark.search.query import Query
-from earmark.search.words import fold
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
+from earmark.stores.workspace.model import LINK, LIVE, Event, Record
 from earmark.text.clean import encodable, is_blank, one_line
 from earmark.text.prefixes import only_match
-from earmark.workspace.model import LINK, LIVE, Event, Record
+from earmark.text.words import fold
 
 _LONGEST_SUBSTRING = 200
 
@@ -28,22 +28,22 @@ class Version(NamedTuple):
 class Browsing:
     """The reading part of `Records`."""
 
-    def __init__(self, sources: Sources, search: Search) -> None:
-        self._sources = sources
+    def __init__(self, stores: Stores, search: Search) -> None:
+        self._stores = stores
         self._search = search
 
     def find(self, id_or_prefix: str, *kinds: str, or_forgotten: bool = False) -> Item:
         """A live record, link or pi.md entry of this project, of any kind if none is given. A key will do."""
-        sources, wanted = self._sources, encodable(id_or_prefix).strip().lower()
-        for keyed in sources.workspace.items(f"key = ? AND {LIVE}", encodable(id_or_prefix).strip()):
+        stores, wanted = self._stores, encodable(id_or_prefix).strip().lower()
+        for keyed in stores.workspace.items(f"key = ? AND {LIVE}", encodable(id_or_prefix).strip()):
             if not kinds or keyed.kind in kinds:
                 return keyed
-        found = sources.workspace.starting_with(wanted, *kinds)
+        found = stores.workspace.starting_with(wanted, *kinds)
         note_kinds = tuple(kind for kind in kinds or NOTE_KINDS if kind in NOTE_KINDS)
         if wanted and note_kinds and not any(item.id == wanted for item in found):
-            entries = Query("", "project", note_kinds, for_model=sources.author == "model")
+            entries = Query("", "project", note_kinds, for_model=stores.author == "model")
             found += filter(is_entry, self._search.starting_with(wanted, entries))
-            for renamed in () if found else sources.workspace.alias(wanted):
+            for renamed in () if found else stores.workspace.alias(wanted):
                 found += self._search.starting_with(renamed, entries)
         if or_forgotten and not found:
             return self.forgotten(wanted)
@@ -55,7 +55,7 @@ class Browsing:
         has_id = (
             "instr(coalesce(entry, id), ?1) = 1 OR id IN (SELECT record FROM aliases WHERE instr(id, ?1) = 1)"
         )
-        found = self._sources.workspace.items(f"trashed IS NOT NULL AND ({has_id}) ORDER BY trashed", wanted)
+        found = self._stores.workspace.items(f"trashed IS NOT NULL AND ({has_id}) ORDER BY trashed", wanted)
         return only_match(wanted, list({item.id: item for item in found if wanted}.values()), "record")
 
     def find_any(self, id_or_key: str) -> Item:
@@ -63,14 +63,14 @@ class Browsing:
         try:
             return self.find(id_or_key)
         except NotFound:
-            return Lookup(self._sources, self._search).item(
-                id_or_key, for_model=self._sources.author == "model"
+            return Lookup(self._stores, self._search).item(
+                id_or_key, for_model=self._stores.author == "model"
             )
 
     def listed(self, *kinds: str, limit: int = 100_000) -> list[Item]:
         """This project's, newest first."""
         if set(kinds).isdisjoint(NOTE_KINDS):
-            return self._sources.workspace.newest(*kinds, limit=limit)
+            return self._stores.workspace.newest(*kinds, limit=limit)
         return self._search.find(Query("", "project", kinds, limit=limit)).items
 
     def retrieve(self, query: Query) -> list[tuple[Item, tuple[str, ...]]]:
@@ -87,38 +87,38 @@ class Browsing:
 
     def history(self, item: Item) -> list[Version]:
         """Newest first."""
-        home = home_of(self._sources, item)
+        home = home_of(self._stores, item)
         record = record_of(home, item)
         return _versions(home, record, item.text if is_entry(item) else record.text) if record else []
 
     def events(self, limit: int = 50) -> list[Version]:
         """The project's latest changes, newest first."""
-        sources, links = self._sources, Links(self._sources, self._search)
-        latest = sources.workspace.events(limit=limit)
+        stores, links = self._stores, Links(self._stores, self._search)
+        latest = stores.workspace.events(limit=limit)
         versions: dict[str, Version] = {}
-        for record in filter(None, map(sources.workspace.get, {event.item for event in latest})):
+        for record in filter(None, map(stores.workspace.get, {event.item for event in latest})):
             entry = links.end(record.id) if record.entry and not record.trashed else None
             text = entry.text if entry else record.text or record.relation or ""
-            versions |= {version.event.id: version for version in _versions(sources, record, text)}
+            versions |= {version.event.id: version for version in _versions(stores, record, text)}
         return [versions[event.id] for event in latest if event.id in versions]
 
     def statistics(self) -> dict[str, int]:
         """How many of each kind this project holds, and of links, events and the trash."""
-        sources, workspace = self._sources, self._sources.workspace
+        stores, workspace = self._stores, self._stores.workspace
         counts = dict.fromkeys((*RECORD_KINDS, *NOTE_KINDS, LINK), 0)
         counts |= workspace.query(
             f"SELECT kind, count(*) FROM records WHERE entry IS NULL AND {LIVE} GROUP BY kind"
         )
         for kind in NOTE_KINDS:
             counts[kind] = self._search.count(
-                Query("", "project", (kind,), for_model=sources.author == "model")
+                Query("", "project", (kind,), for_model=stores.author == "model")
             )
         totals = "SELECT (SELECT count(*) FROM events), count(trashed) FROM records"
         events, trashed = next(iter(workspace.query(totals)), (0, 0))
         return counts | {"event": events, "trash": trashed}
 
 
-def _versions(home: Sources, record: Record, text: str) -> list[Version]:
+def _versions(home: Stores, record: Record, text: str) -> list[Version]:
     """Works back from the present text. Events name the item by its present id."""
     versions = []
     for event in home.workspace.events(record.id):

@@ -8,11 +8,11 @@ from earmark.item import Item
 from earmark.operations.homes import home_of, notes_of
 from earmark.search.engine import Search
 from earmark.search.query import Query
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
+from earmark.stores.workspace.handoff_layout import said_in
+from earmark.stores.workspace.rows import to_json
+from earmark.stores.workspace.store import Workspace
 from earmark.text.clean import one_line
-from earmark.workspace.handoff_layout import said_in
-from earmark.workspace.rows import to_json
-from earmark.workspace.store import Workspace
 
 ERASED = "[erased]"
 # A shorter line, such as "done", would match text that has nothing to do with it.
@@ -75,13 +75,13 @@ def erase_from_handoffs(workspace: Workspace, lines: Sequence[str], spared: str)
                 connection.execute("INSERT OR IGNORE INTO unscrubbed VALUES (?)", (handoff.id,))
 
 
-def blank_summaries(home: Sources, search: Search, lines: Sequence[str], spared: str) -> None:
+def blank_summaries(home: Stores, search: Search, lines: Sequence[str], spared: str) -> None:
     for block in _session_blocks(home, search) if lines else ():
         if block.id != spared:
             _rewrite(home, block, without(lines, block.text))
 
 
-def blank_summaries_of(home: Sources, search: Search, handoffs: Mapping[str, Sequence[str]]) -> None:
+def blank_summaries_of(home: Stores, search: Search, handoffs: Mapping[str, Sequence[str]]) -> None:
     """Takes each session's versions of its handoff. What others wrote into its block stays."""
     for block in _session_blocks(home, search) if handoffs else ():
         versions = [
@@ -100,12 +100,12 @@ def blank_summaries_of(home: Sources, search: Search, handoffs: Mapping[str, Seq
         _rewrite(home, block, without(distinctive_lines(parts), "\n".join(lines)))
 
 
-def _session_blocks(home: Sources, search: Search) -> list[Item]:
+def _session_blocks(home: Stores, search: Search) -> list[Item]:
     blocks = search.find(Query("", "all", ("session",), limit=100_000)).items
     return [block for block in blocks if home_of(home, block) is home]
 
 
-def _rewrite(home: Sources, block: Item, text: str) -> None:
+def _rewrite(home: Stores, block: Item, text: str) -> None:
     if text != block.text:
         home.workspace.file.backups.erase(
             plain_stretches(set(block.text.splitlines()) - set(text.splitlines()))

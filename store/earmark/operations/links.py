@@ -6,15 +6,15 @@ from typing import Any, Literal, NamedTuple
 
 from earmark.errors import NotFound, Refused
 from earmark.item import MESSAGE_KINDS, NOTE_KINDS, SHORT_ID_LENGTH, Item
-from earmark.operations.homes import home_of, is_entry, notes_of, record_of, stand_in_for
+from earmark.operations.homes import entry_row_for, home_of, is_entry, notes_of, record_of
 from earmark.operations.lookup import Lookup
 from earmark.search.engine import Search
 from earmark.search.query import Query
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
+from earmark.stores.workspace.checks import checked_reason, checked_word
+from earmark.stores.workspace.journal import SOURCE_RELATION
+from earmark.stores.workspace.model import LINK, LIVE, Record
 from earmark.text.clean import preview
-from earmark.workspace.checks import checked_reason, checked_word
-from earmark.workspace.journal import SOURCE_RELATION
-from earmark.workspace.model import LINK, LIVE, Record
 
 Direction = Literal["both", "out", "in"]
 DIRECTIONS: tuple[Direction, ...] = ("both", "out", "in")
@@ -84,21 +84,21 @@ class Tree(NamedTuple):
 class Links:
     """A link is an item of kind `link`, with its note as text. `Records` forgets and restores it."""
 
-    def __init__(self, sources: Sources, search: Search) -> None:
-        self._sources = sources
+    def __init__(self, stores: Stores, search: Search) -> None:
+        self._stores = stores
         self._search = search
 
     def link(self, source: Item, target: Item, relation: str = "", note: str = "") -> Item:
         """Linking the same two in the same way again gives the same link, with the new note if any."""
         relation, note = checked_word(relation or RELATIONS[0], "The relation"), checked_reason(note)
-        homes = [home_of(self._sources, end) for end in (source, target) if end.kind not in MESSAGE_KINDS]
+        homes = [home_of(self._stores, end) for end in (source, target) if end.kind not in MESSAGE_KINDS]
         if len({home.project.root for home in homes}) > 1:
             raise Refused("These belong to different projects, and a link stays within one.")
-        if homes and homes[0] is not self._sources:
+        if homes and homes[0] is not self._stores:
             return Links(homes[0], self._search).link(source, target, relation, note)
         if _message_id(source) == _message_id(target):
             raise Refused("An item cannot be linked to itself.")
-        workspace = self._sources.workspace
+        workspace = self._stores.workspace
         with workspace.writing():
             start, end = self.node(source), self.node(target)
             known = workspace.first(
@@ -110,7 +110,7 @@ class Links:
 
     def listed(self) -> list[Item]:
         """This project's, newest first."""
-        return self._sources.workspace.items(
+        return self._stores.workspace.items(
             f"kind = '{LINK}' AND {_VISIBLE} ORDER BY created DESC, rowid DESC"
         )
 
@@ -120,11 +120,11 @@ class Links:
         """Breadth first, so each item unfolds where it is nearest. Links to the trash are left out."""
         if not 1 <= depth <= MAX_DEPTH:
             raise Refused(f"The depth must be from 1 to {MAX_DEPTH}, not {depth}.")
-        if item.kind not in MESSAGE_KINDS and (home := home_of(self._sources, item)) is not self._sources:
+        if item.kind not in MESSAGE_KINDS and (home := home_of(self._stores, item)) is not self._stores:
             return Links(home, self._search).tree(item, depth, direction, limit)
-        record = None if item.kind in MESSAGE_KINDS else record_of(self._sources, item)
+        record = None if item.kind in MESSAGE_KINDS else record_of(self._stores, item)
         root, start = Node(item.id, item, None, False, False, []), record.id if record else _message_id(item)
-        # An entry without a stand-in has no links, though one in the trash may have had its id.
+        # An entry without an entry row has no links, though one in the trash may have had its id.
         waiting = deque([(root, start, 0)] if record or item.kind in MESSAGE_KINDS else [])
         reached, followed = {start}, set[str]()
         while waiting:
@@ -136,7 +136,7 @@ class Links:
                     return Tree(root, complete=False)
                 followed.add(link.id)
                 there = str(link.target if link.source == here else link.source)
-                end, shown = self.end(there), self._sources.workspace.item(link)
+                end, shown = self.end(there), self._stores.workspace.item(link)
                 node = Node(end.id if end else there, end, shown, link.source == here, there in reached, [])
                 parent.children.append(node)
                 if end and there not in reached and distance + 1 < depth:
@@ -146,24 +146,24 @@ class Links:
 
     def node(self, item: Item) -> str:
         """The id by which this project's links refer to a live item."""
-        sources = self._sources
+        stores = self._stores
         if item.kind in MESSAGE_KINDS:
             return _message_id(item)
         if item.kind == LINK:
             raise Refused("A link cannot be the end of another link.")
-        if home_of(sources, item) is not sources:
+        if home_of(stores, item) is not stores:
             raise Refused(
                 f"The {item.kind} {item.short_id} belongs to another project, and a link stays within one."
             )
         if not is_entry(item):
-            return sources.workspace.find(item.id).id
-        entry = notes_of(sources, item).item(item.id)
-        with sources.workspace.writing():
-            return stand_in_for(sources, entry).id
+            return stores.workspace.find(item.id).id
+        entry = notes_of(stores, item).item(item.id)
+        with stores.workspace.writing():
+            return entry_row_for(stores, entry).id
 
     def end(self, node_id: str) -> Item | None:
         """The item that a link's end stands for, if it is still there and the caller may read it."""
-        workspace, for_model = self._sources.workspace, self._sources.author == "model"
+        workspace, for_model = self._stores.workspace, self._stores.author == "model"
         record = workspace.get(node_id)
         if record and record.entry:
             found = self._search.starting_with(
@@ -173,7 +173,7 @@ class Links:
         if record:
             return workspace.with_staleness(workspace.item(record))
         try:
-            return Lookup(self._sources, self._search).item(node_id, for_model=for_model)
+            return Lookup(self._stores, self._search).item(node_id, for_model=for_model)
         except NotFound:
             return None
 
@@ -181,7 +181,7 @@ class Links:
         touches = {"both": "(source = ?1 OR target = ?1)", "out": "source = ?1", "in": "target = ?1"}[
             direction
         ]
-        return self._sources.workspace.select(
+        return self._stores.workspace.select(
             f"{touches} AND {_VISIBLE} ORDER BY source != ?1, created, rowid", node_id
         )
 

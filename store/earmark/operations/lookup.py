@@ -7,17 +7,17 @@ from earmark.errors import EarmarkError
 from earmark.item import KINDS, Item
 from earmark.search.engine import Search
 from earmark.search.query import Query
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
+from earmark.stores.workspace.model import LIVE
 from earmark.text.clean import encodable
 from earmark.text.prefixes import only_match
-from earmark.workspace.model import LIVE
 
 _CURATED_KINDS = tuple(kind for kind in KINDS if kind != "message")
 
 
 class Lookup:
-    def __init__(self, sources: Sources, search: Search) -> None:
-        self._sources = sources
+    def __init__(self, stores: Stores, search: Search) -> None:
+        self._stores = stores
         self._search = search
 
     def item(self, id_or_prefix: str, *, for_model: bool = False) -> Item:
@@ -37,13 +37,13 @@ class Lookup:
         everywhere = Query("", "all", for_model=for_model)
         for spelling in dict.fromkeys((wanted, wanted.lower())):
             yield self._search.starting_with(spelling, everywhere)
-        renamed = self._sources.workspace.alias(wanted.lower())
+        renamed = self._stores.workspace.alias(wanted.lower())
         yield [item for id_ in renamed for item in self._search.starting_with(id_, everywhere)]
 
     def _with_key(self, key: str, for_model: bool) -> list[Item]:
-        workspace = self._sources.workspace
+        workspace = self._stores.workspace
         # An unusable database must not keep a message from being found; the search reports it.
         with contextlib.suppress(EarmarkError):
-            if not for_model or self._sources.is_trusted(workspace.path):
+            if not for_model or self._stores.is_trusted(workspace.path):
                 return workspace.items(f"key = ? AND {LIVE}", encodable(key))
         return []

@@ -8,13 +8,13 @@ from earmark import clock
 from earmark.errors import Conflict, NotFound, Refused, StoreError
 from earmark.item import NOTE_KINDS, SHORT_ID_LENGTH, Item
 from earmark.operations.browsing import Browsing
-from earmark.operations.homes import home_of, is_entry, notes_of, stand_in_for
+from earmark.operations.homes import entry_row_for, home_of, is_entry, notes_of
 from earmark.operations.links import Links
 from earmark.operations.trash import Trash
-from earmark.workspace import citations
-from earmark.workspace.checks import checked_name, checked_tags, checked_text, checked_word
-from earmark.workspace.journal import SOURCE_RELATION, Purpose
-from earmark.workspace.model import KNOWLEDGE_KINDS, LIVE, Record
+from earmark.stores.workspace import citations
+from earmark.stores.workspace.checks import checked_name, checked_tags, checked_text, checked_word
+from earmark.stores.workspace.journal import SOURCE_RELATION, Purpose
+from earmark.stores.workspace.model import KNOWLEDGE_KINDS, LIVE, Record
 
 CREATABLE_KINDS = (*KNOWLEDGE_KINDS, "decision", "gotcha", "todo", "note", "plan", "task")
 _KNOWLEDGE = f"kind IN ('fact', 'lesson') AND {LIVE}"
@@ -48,13 +48,13 @@ class Records(Browsing, Trash):
         pin: bool = False,
     ) -> Remembered:
         """Stores a fact or lesson. A `key` that is a record's key or id replaces that record's text."""
-        sources, workspace = self._sources, self._sources.workspace
+        stores, workspace = self._stores, self._stores.workspace
         if kind not in (None, *KNOWLEDGE_KINDS):
             raise Refused(f"Only a fact or a lesson is remembered this way, not a {kind}.")
         text, new_tags = checked_text(text), checked_tags(tags)
         key = checked_name(key, "The key") if key and key.strip() else None
         _refuse_keyed_secret(key, text)
-        cited = citations.cite(files, sources.cwd, sources.project)
+        cited = citations.cite(files, stores.cwd, stores.project)
         with workspace.writing():
             known, similar = (self._by_key(key, text), []) if key else self._alike(text)
             if known is None:
@@ -65,7 +65,7 @@ class Records(Browsing, Trash):
                 "pinned": known.pinned or pin,
             }
             if key is None:
-                renewed = citations.renewed(known.files, sources.project.checkout)
+                renewed = citations.renewed(known.files, stores.project.checkout)
                 record = workspace.change(known, "marked", files={**known.files, **renewed, **cited}, **marks)
                 return Remembered(self._shown(record), "duplicate", similar)
             _refuse_keyed_secret(known.key, text)
@@ -76,7 +76,7 @@ class Records(Browsing, Trash):
                 text=text,
                 kind=kind or known.kind,
                 key=known.key or (None if known.id.startswith(key.lower()) else key),
-                files=cited or citations.renewed(known.files, sources.project.checkout),
+                files=cited or citations.renewed(known.files, stores.project.checkout),
                 **marks | workspace.provenance(),
             )
             return Remembered(self._shown(record), outcome)
@@ -85,29 +85,29 @@ class Records(Browsing, Trash):
         self, title: str, why: str = "", tradeoffs: str = "", alternatives: Sequence[str] = ()
     ) -> Item:
         """Goes to pi.md, or to the database while the notes are off."""
-        sources = self._sources
+        stores = self._stores
         title = checked_text(title, "The decision")
-        if sources.notes.enabled:
+        if stores.notes.enabled:
             first_line, _, rest = title.partition("\n")
-            entry = sources.notes.add_decision(first_line, f"{rest}\n{why}".strip(), tradeoffs, alternatives)
-            return sources.workspace.annotated([entry])[0]
+            entry = stores.notes.add_decision(first_line, f"{rest}\n{why}".strip(), tradeoffs, alternatives)
+            return stores.workspace.annotated([entry])[0]
         parts = {"Why": why, "Trade-offs": tradeoffs, "Alternatives considered": "; ".join(alternatives)}
         lines = [title, *(f"{label}: {part}" for label, part in parts.items() if part.strip())]
         text = checked_text("\n".join(lines), "The decision")
-        return self._shown(sources.workspace.add("decision", text))
+        return self._shown(stores.workspace.add("decision", text))
 
     def report_progress(
         self, status: str, description: str, evidence: str = "", files: Sequence[str] = ()
     ) -> Item:
         """`status` is a word of the caller's choice, such as done or verified."""
-        sources = self._sources
+        stores = self._stores
         status, text = checked_word(status, "The status"), checked_text(description, "The description")
         if status == "delete":
             raise Refused("`delete` cannot be a status, since it is the word that removes progress.")
         if evidence.strip():
             text = checked_text(f"{text}\nEvidence: {evidence.strip()}")
-        cited = citations.cite(files, sources.cwd, sources.project)
-        return self._shown(sources.workspace.add("progress", text, status=status, files=cited))
+        cited = citations.cite(files, stores.cwd, stores.project)
+        return self._shown(stores.workspace.add("progress", text, status=status, files=cited))
 
     def create(
         self,
@@ -122,17 +122,17 @@ class Records(Browsing, Trash):
 
         Raises NearDuplicate for a fact or a lesson, unless it has a `key` as `remember` takes one.
         """
-        sources, workspace = self._sources, self._sources.workspace
+        stores, workspace = self._stores, self._stores.workspace
         if kind not in CREATABLE_KINDS:
             raise Refused(f"A {kind} cannot be created. Choose from: {', '.join(CREATABLE_KINDS)}.")
-        if plan and (home := home_of(sources, plan)) is not sources:
+        if plan and (home := home_of(stores, plan)) is not stores:
             return Records(home, self._search).create(kind, text, source=source, plan=plan)
-        text, links = checked_text(text), Links(sources, self._search)
-        if kind in NOTE_KINDS and (kind != "decision" or sources.notes.enabled):
+        text, links = checked_text(text), Links(stores, self._search)
+        if kind in NOTE_KINDS and (kind != "decision" or stores.notes.enabled):
             if source is None or not workspace.enabled:
-                return workspace.annotated([sources.notes.add(kind, text)])[0]
+                return workspace.annotated([stores.notes.add(kind, text)])[0]
             with workspace.journal.meaning(Purpose(source=links.node(source))):
-                return workspace.annotated([sources.notes.add(kind, text)])[0]
+                return workspace.annotated([stores.notes.add(kind, text)])[0]
         with workspace.writing():
             item = self._create_record(kind, text, plan, key)
             if source and source.id != item.id:
@@ -141,7 +141,7 @@ class Records(Browsing, Trash):
 
     def edit(self, item: Item, text: str) -> Item:
         """Raises Conflict if the text changed elsewhere since the item was read."""
-        home, text = home_of(self._sources, item), checked_text(text)
+        home, text = home_of(self._stores, item), checked_text(text)
         workspace = home.workspace
         if is_entry(item):
             return workspace.annotated([notes_of(home, item).edit(item.id, text, expected=item.text)])[0]
@@ -167,14 +167,12 @@ class Records(Browsing, Trash):
 
     def confirm(self, item: Item) -> Item:
         """Says that it still holds, with its cited files as they are now."""
-        files = citations.renewed(
-            item.details.get("files", ()), home_of(self._sources, item).project.checkout
-        )
+        files = citations.renewed(item.details.get("files", ()), home_of(self._stores, item).project.checkout)
         return self._mark(item, "confirmed", files=files, time=clock.now())
 
     def set_status(self, item: Item, status: str, reason: str = "") -> Item:
         """Of a plan, a task or a TODO. `open` and `done` suit all three, and `active` activates a plan."""
-        home = home_of(self._sources, item)
+        home = home_of(self._stores, item)
         if item.kind != "todo":
             return home.workspace.plans.set_status(item, status, reason)
         if status not in ("open", "pending", "done"):
@@ -185,19 +183,19 @@ class Records(Browsing, Trash):
 
     def move(self, item: Item, offset: int) -> Item:
         """Moves a task or a TODO by so many places."""
-        home = home_of(self._sources, item)
+        home = home_of(self._stores, item)
         if item.kind == "todo":
             moved = notes_of(home, item).move(item.id, offset)
             # The order is pi.md's alone, so it can change while the database is off or unreadable.
             with suppress(Refused, StoreError), home.workspace.writing():
-                home.workspace.change(stand_in_for(home, moved), "moved", before={})
+                home.workspace.change(entry_row_for(home, moved), "moved", before={})
             return home.workspace.annotated([moved])[0]
         if item.kind != "task":
             raise Refused(f"A {item.kind} has no place in an order; only tasks and TODOs have.")
         return home.workspace.plans.move(item, offset)
 
     def _create_record(self, kind: str, text: str, plan: Item | None, key: str | None) -> Item:
-        plans = self._sources.workspace.plans
+        plans = self._stores.workspace.plans
         if kind == "plan":
             return plans.create(text).item
         if kind == "task":
@@ -210,7 +208,7 @@ class Records(Browsing, Trash):
         return item
 
     def _mark(self, item: Item, action: str, **fields: Any) -> Item:
-        home = home_of(self._sources, item)
+        home = home_of(self._stores, item)
         workspace = home.workspace
         if not is_entry(item):
             with workspace.changing(item) as record:
@@ -219,11 +217,11 @@ class Records(Browsing, Trash):
             raise NotFound(f"The {item.kind} {item.short_id} is in the trash. Restore it first.")
         entry = notes_of(home, item).item(item.id)
         with workspace.writing():
-            workspace.change(stand_in_for(home, entry), action, **fields)
+            workspace.change(entry_row_for(home, entry), action, **fields)
         return workspace.annotated([entry])[0]
 
     def _by_key(self, key: str, text: str) -> Record | None:
-        workspace = self._sources.workspace
+        workspace = self._stores.workspace
         if record := workspace.first(f"key = ? AND {LIVE} ORDER BY time DESC", key):
             return record
         by_id = workspace.starting_with(key, *KNOWLEDGE_KINDS) if len(key) >= SHORT_ID_LENGTH else []
@@ -233,9 +231,9 @@ class Records(Browsing, Trash):
         return workspace.first(f"{_KNOWLEDGE} AND key IS NULL AND text = ?", text)
 
     def _alike(self, text: str) -> tuple[Record | None, list[Item]]:
-        from earmark.workspace.likeness import compare
+        from earmark.stores.workspace.duplicates import compare
 
-        workspace = self._sources.workspace
+        workspace = self._stores.workspace
         stored = dict(
             workspace.query(f"SELECT id, text FROM records WHERE {_KNOWLEDGE} ORDER BY time DESC, id")
         )
@@ -243,7 +241,7 @@ class Records(Browsing, Trash):
         return workspace.get(duplicate) if duplicate else None, [workspace.find(other) for other in similar]
 
     def _shown(self, record: Record) -> Item:
-        workspace = self._sources.workspace
+        workspace = self._stores.workspace
         return workspace.with_staleness(workspace.item(record))
 
 

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from earmark.disk.paths import normalise
 from earmark.errors import NotFound, Refused, StoreError
 from earmark.history.model import Conversation
 from earmark.item import Item, derived_id
 from earmark.operations.lookup import Lookup
-from earmark.personal.store import HiddenKind
 from earmark.search.engine import Search
 from earmark.search.hidden import is_among
 from earmark.search.history import conversation_key
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
+from earmark.stores.personal import HiddenKind
+from earmark.system.paths import normalise
 from earmark.text.prefixes import only_match
 
 if TYPE_CHECKING:
@@ -32,20 +32,20 @@ def effect_of_forgetting(item: Item) -> str:
 
 
 class Removal:
-    def __init__(self, sources: Sources, search: Search) -> None:
-        self._sources = sources
+    def __init__(self, stores: Stores, search: Search) -> None:
+        self._stores = stores
         self._search = search
 
     @property
     def _records(self) -> "Records":
         from earmark.operations.records import Records
 
-        return Records(self._sources, self._search)
+        return Records(self._stores, self._search)
 
     def find(self, id_or_prefix: str, *, or_forgotten: bool = False) -> Item:
         """Anything that can be forgotten, links included."""
         try:
-            return Lookup(self._sources, self._search).item(id_or_prefix)
+            return Lookup(self._stores, self._search).item(id_or_prefix)
         except NotFound as missing:
             with contextlib.suppress(NotFound):
                 return self._records.find(id_or_prefix)
@@ -56,37 +56,37 @@ class Removal:
 
     def forget(self, item: Item, reason: str = "") -> None:
         """Unsaves a saved message, hides a transcript's, and moves anything else to the trash."""
-        personal = self._sources.personal
+        personal = self._stores.personal
         if item.kind == "saved":
-            self._sources.saved.remove(item.id, lambda line: personal.keep_unsaved(item, line))
+            self._stores.saved.remove(item.id, lambda line: personal.keep_unsaved(item, line))
         elif item.kind == "message":
             self.hide_messages([item])
         else:
             self._records.forget(item, reason)
 
     def hide_messages(self, messages: Sequence[Item]) -> None:
-        self._sources.personal.hide("message", *(message.id for message in messages))
+        self._stores.personal.hide("message", *(message.id for message in messages))
 
     def unhide_messages(self, messages: Sequence[Item]) -> None:
-        self._sources.personal.unhide("message", *(message.id for message in messages))
+        self._stores.personal.unhide("message", *(message.id for message in messages))
 
     def hide_conversation(self, agent: str, session: str) -> Item:
-        """Returns its stand-in in the trash. Its saved messages stay."""
+        """Returns its entry row in the trash. Its saved messages stay."""
         return self._hide("conversation", conversation_key(agent, session))
 
     def hide_directory(self, directory: Path | str) -> Item:
         """Hides the conversations held in it and below it, later ones too."""
-        return self._hide("directory", normalise(str(self._sources.cwd / directory)))
+        return self._hide("directory", normalise(str(self._stores.cwd / directory)))
 
     def _hide(self, what: HiddenKind, target: str) -> Item:
-        self._sources.personal.hide(what, target)
+        self._stores.personal.hide(what, target)
         self._search.index_history(seconds=0)
-        return _place_item(what, target, self._sources.personal.hidden(what)[target])
+        return _place_item(what, target, self._stores.personal.hidden(what)[target])
 
     def trash(self) -> list[Item]:
         """All that can be restored, the latest first; `details["trashed"]` says when it went."""
-        personal = self._sources.personal
-        saved = {item.id for item in self._sources.saved.load().items}
+        personal = self._stores.personal
+        saved = {item.id for item in self._stores.saved.load().items}
         hidden = personal.hidden("message")
         known = self._search.hidden_conversations() if personal.hidden("conversation") else {}
         found = [
@@ -126,11 +126,11 @@ class Removal:
 
     def restore(self, item: Item) -> Item:
         """Undoes `forget`, given the item as it was before or as the trash lists it."""
-        personal = self._sources.personal
+        personal = self._stores.personal
         if item.kind == "saved":
             for unsaved in personal.unsaved():
                 if unsaved.item.id == item.id:
-                    restored = self._sources.saved.put_back(unsaved.line)
+                    restored = self._stores.saved.put_back(unsaved.line)
                     personal.drop_unsaved(item.id)
                     return restored
             raise NotFound(f"The saved message {item.short_id} is no longer in the trash.")
@@ -149,26 +149,26 @@ class Removal:
             return self._purge_place(item)
         if item.kind not in ("saved", "message"):
             return self._records.purge(item)
-        from earmark.disk.backups import Backups
         from earmark.operations.aftercare import finish_erasure
         from earmark.operations.trash import Erasure
+        from earmark.system.backups import Backups
 
-        personal, message_id = self._sources.personal, item.message_id or item.id
+        personal, message_id = self._stores.personal, item.message_id or item.id
         transcripts = [found.key for found in self._search.transcripts_holding(message_id)]
-        saved = self._sources.saved.load()
+        saved = self._stores.saved.load()
         for copy in (*saved.items, *(unsaved.item for unsaved in personal.unsaved())):
             if copy.message_id == message_id:
                 # Before the tombstone, which a later sync would act on.
                 if saved.problem:
                     raise StoreError(saved.problem)
                 personal.hide("erased-saved", copy.id)
-                Backups.of_user(self._sources.paths).erase([copy.id])
+                Backups.of_user(self._stores.paths).erase([copy.id])
                 with contextlib.suppress(NotFound):
-                    self._sources.saved.remove(copy.id)
+                    self._stores.saved.remove(copy.id)
                 personal.drop_unsaved(copy.id)
         self._search.scrub(message_ids=[message_id])
         personal.unhide("message", message_id)
-        finish_erasure(self._sources)
+        finish_erasure(self._stores)
         return Erasure(1, transcripts, [])
 
     def _purge_place(self, place: Item) -> "Erasure":
@@ -178,7 +178,7 @@ class Removal:
 
         target = [place.details["target"]]
         named = (target, []) if place.kind == "conversation" else ([], target)
-        keys = KeptTranscripts(self._sources.paths).erase_conversations(lambda each: is_among(each, *named))
+        keys = KeptTranscripts(self._stores.paths).erase_conversations(lambda each: is_among(each, *named))
         if not keys:
             raise Refused(
                 f"A hidden {place.kind} is already out of the index, and transcripts are never changed."

@@ -8,11 +8,11 @@ from earmark.history import kept
 from earmark.item import NOTE_KINDS, RECORD_KINDS
 from earmark.search.engine import Search
 from earmark.search.query import Query
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
 
 
-def status(sources: Sources, search: Search) -> dict[str, Any]:
-    saved, limits = sources.saved.load(), sources.saved.limits
+def status(stores: Stores, search: Search) -> dict[str, Any]:
+    saved, limits = stores.saved.load(), stores.saved.limits
 
     def store(path: Path | None, enabled: bool, kinds: tuple[str, ...]) -> dict[str, Any]:
         counts = {kind: search.count(Query(kinds=(kind,))) for kind in kinds}
@@ -20,14 +20,14 @@ def status(sources: Sources, search: Search) -> dict[str, Any]:
             "enabled": enabled,
             "path": path and str(path),
             "exists": path is not None and path.exists(),
-            "trusted": path is None or sources.is_trusted(path),
+            "trusted": path is None or stores.is_trusted(path),
             "counts": {kind: count for kind, count in counts.items() if count},
         }
 
     return {
-        "project": str(sources.project.root),
+        "project": str(stores.project.root),
         "saved": {
-            "path": str(sources.saved.path),
+            "path": str(stores.saved.path),
             "count": len(saved.lines),
             "limit": limits.messages,
             "bytes": saved.size,
@@ -36,15 +36,15 @@ def status(sources: Sources, search: Search) -> dict[str, Any]:
             "problem": saved.problem,
             "warning": saved.warning,
         },
-        "history": history_status(sources, search),
-        "notes": store(sources.notes.path, sources.notes.enabled, NOTE_KINDS),
-        "workspace": store(sources.workspace.path, sources.workspace.enabled, RECORD_KINDS),
-        "index": {"path": str(sources.paths.cache), "bytes": _size(sources.paths.cache)},
-        "settings": str(sources.settings.user_file),
+        "history": history_status(stores, search),
+        "notes": store(stores.notes.path, stores.notes.enabled, NOTE_KINDS),
+        "workspace": store(stores.workspace.path, stores.workspace.enabled, RECORD_KINDS),
+        "index": {"path": str(stores.paths.cache), "bytes": _size(stores.paths.cache)},
+        "settings": str(stores.settings.user_file),
     }
 
 
-def history_status(sources: Sources, search: Search) -> dict[str, Any]:
+def history_status(stores: Stores, search: Search) -> dict[str, Any]:
     conversations, problems = search.transcripts()
     sessions = {found.conversation[:2] for found in conversations}
     agents = {
@@ -54,7 +54,7 @@ def history_status(sources: Sources, search: Search) -> dict[str, Any]:
         }
         for agent in sorted({agent for agent, _ in sessions})
     }
-    return {"agents": agents, "problems": problems, "advice": kept.advice(sources.paths, sources.settings)}
+    return {"agents": agents, "problems": problems, "advice": kept.advice(stores.paths, stores.settings)}
 
 
 def _size(folder: Path) -> int:

@@ -7,15 +7,15 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from earmark.disk.project import find_project
 from earmark.search.engine import Search
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
+from earmark.system.project import find_project
 
 # One of these is in each line that holds a block of ours, or a call of our tools or command, or its result.
 _SIGNS = (b"memory", b"punched_", b"earmark")
 
 
-def transcripts_repeating(home: Sources, search: Search, lines: Sequence[str]) -> Iterator[str]:
+def transcripts_repeating(home: Stores, search: Search, lines: Sequence[str]) -> Iterator[str]:
     """Those of the project's JSON transcripts in which one of the lines was injected, stored or fetched."""
     marks = [json.dumps(line, ensure_ascii=False)[1:-1].encode("utf-8", "replace") for line in lines]
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from earmark import clock
 from earmark.errors import Busy, Conflict, NotFound, Refused
 from earmark.item import KINDS, Item, random_id
-from earmark.notes.snippets import Snippet
 from earmark.operations.aftercare import copies_to_spare, ensure_backups, finish_erasure
 from earmark.operations.erasure import (
     blank_summaries,
@@ -20,12 +19,13 @@ from earmark.operations.homes import home_of, is_entry, notes_of, record_of
 from earmark.operations.traces import transcripts_repeating
 from earmark.search.engine import Search
 from earmark.search.query import Query
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
+from earmark.stores.notes.snippets import Snippet
+from earmark.stores.workspace.checks import checked_reason
+from earmark.stores.workspace.handoff_layout import said_in
+from earmark.stores.workspace.journal import Purpose
+from earmark.stores.workspace.model import LIVE, Record
 from earmark.text.clean import one_line
-from earmark.workspace.checks import checked_reason
-from earmark.workspace.handoff_layout import said_in
-from earmark.workspace.journal import Purpose
-from earmark.workspace.model import LIVE, Record
 
 # Each text costs a search of the transcripts, so a clear looks for the newest ones only.
 MAX_TEXTS_SOUGHT = 500
@@ -43,13 +43,13 @@ class Erasure(NamedTuple):
 class Trash:
     """The removing part of `Records`."""
 
-    def __init__(self, sources: Sources, search: Search) -> None:
-        self._sources = sources
+    def __init__(self, stores: Stores, search: Search) -> None:
+        self._stores = stores
         self._search = search
 
     def forget(self, item: Item, reason: str = "") -> None:
         """Moves it to the trash; a plan takes its tasks along."""
-        home, reason = home_of(self._sources, item), checked_reason(reason)
+        home, reason = home_of(self._stores, item), checked_reason(reason)
         workspace = home.workspace
         if is_entry(item):
             if not workspace.enabled:
@@ -67,14 +67,14 @@ class Trash:
 
     def trash(self) -> list[Item]:
         """This project's, last forgotten first. A plan stands for the tasks that went with it."""
-        records = self._sources.workspace.select("trashed IS NOT NULL ORDER BY trashed DESC, rowid DESC")
+        records = self._stores.workspace.select("trashed IS NOT NULL ORDER BY trashed DESC, rowid DESC")
         return [
-            self._sources.workspace.item(record) for record in records if not record.details.get("with_plan")
+            self._stores.workspace.item(record) for record in records if not record.details.get("with_plan")
         ]
 
     def restore(self, item: Item) -> Item:
         """Takes an item of `trash`, or the item as it was before it was forgotten."""
-        home = home_of(self._sources, item)
+        home = home_of(self._stores, item)
         workspace = home.workspace
         if is_entry(item):
             record = _trashed(home, item)
@@ -96,7 +96,7 @@ class Trash:
 
     def purge(self, item: Item) -> Erasure:
         """Erases a live or forgotten item, its history, and what our summaries and backups hold of it."""
-        home = home_of(self._sources, item)
+        home = home_of(self._stores, item)
         workspace, is_live_entry = home.workspace, "file" in item.details
         record = record_of(home, item)
         if record is None and not is_live_entry:
@@ -122,18 +122,18 @@ class Trash:
 
     def clear(self) -> Erasure:
         """Erases this project's records, links, trash and history. pi.md loses only what we copied from them."""
-        workspace = self._sources.workspace
+        workspace = self._stores.workspace
         workspace.file.refuse_if_off()
         doomed: list[Record] = []
         texts: list[str] = []
-        ensure_backups(self._sources)
+        ensure_backups(self._stores)
         workspace.file.backups.erase_copies_of(workspace.path)
         if workspace.stamp():
             self._blank_session_log()
             with workspace.writing() as connection:
                 doomed = workspace.select("entry IS NULL OR trashed IS NOT NULL ORDER BY time DESC")
                 texts = [
-                    text for record in doomed[:MAX_TEXTS_SOUGHT] for text in _stated(self._sources, record)
+                    text for record in doomed[:MAX_TEXTS_SOUGHT] for text in _stated(self._stores, record)
                 ]
                 for record in doomed:
                     workspace.erase(record.id)
@@ -143,11 +143,11 @@ class Trash:
                 moment = random_id()
                 connection.execute("INSERT INTO tombstones VALUES (?, ?)", (moment, clock.now()))
                 connection.execute("INSERT INTO unscrubbed VALUES (?)", (moment,))
-        return self._scrub(self._sources, len(doomed), texts)
+        return self._scrub(self._stores, len(doomed), texts)
 
     def _blank_session_log(self) -> None:
         """It repeats the handoffs, and the titles of decisions that are now in the trash."""
-        home = self._sources
+        home = self._stores
         handoffs: dict[str, list[str]] = {}
         for handoff in home.workspace.select("kind = 'handoff'"):
             handoffs.setdefault(handoff.session or "", []).extend(_texts(home, handoff))
@@ -156,7 +156,7 @@ class Trash:
         titles = (text.partition("\n")[0] for decision in decisions for text in _texts(home, decision))
         blank_summaries(home, self._search, distinctive_lines(titles), spared="")
 
-    def _scrub(self, home: Sources, erased: int, texts: Sequence[str]) -> Erasure:
+    def _scrub(self, home: Stores, erased: int, texts: Sequence[str]) -> Erasure:
         search = self._search
         texts = list(dict.fromkeys(filter(None, texts)))[:MAX_TEXTS_SOUGHT]
         sought = spellings(texts)[: 2 * MAX_TEXTS_SOUGHT]
@@ -182,7 +182,7 @@ class Trash:
         return list(found.values())
 
 
-def _trashed(home: Sources, item: Item) -> Record:
+def _trashed(home: Stores, item: Item) -> Record:
     record = record_of(home, item)
     if "file" in item.details:
         record = home.workspace.first("entry = ? AND trashed IS NOT NULL ORDER BY trashed DESC", item.id)
@@ -191,7 +191,7 @@ def _trashed(home: Sources, item: Item) -> Record:
     return record
 
 
-def _refuse_clash(home: Sources, record: Record) -> None:
+def _refuse_clash(home: Stores, record: Record) -> None:
     workspace = home.workspace
     if record.key and (successor := workspace.first(f"key = ? AND {LIVE}", record.key)):
         raise Conflict(f"The key {record.key!r} now belongs to {successor.id}. Forget that one first.")
@@ -203,13 +203,13 @@ def _refuse_clash(home: Sources, record: Record) -> None:
         raise Conflict(f"That conversation has a newer handoff, {newer.id}. Forget that one first.")
 
 
-def _texts(home: Sources, record: Record) -> list[str]:
+def _texts(home: Stores, record: Record) -> list[str]:
     """All that it and its tasks say or once said."""
     records = [record, *home.workspace.select("plan = ?", record.id)]
     earlier = [event.before.get("text", "") for each in records for event in home.workspace.events(each.id)]
     return [*(each.text for each in records), *earlier, *(each.details.get("reason", "") for each in records)]
 
 
-def _stated(home: Sources, record: Record) -> list[str]:
+def _stated(home: Stores, record: Record) -> list[str]:
     """Of a handoff only the note: the rest is the conversation's own, and a clear leaves that searchable."""
     return [record.details.get("note", "")] if record.kind == "handoff" else _texts(home, record)

@@ -6,11 +6,11 @@ import sys
 import threading
 
 from earmark.search.query import Progress
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
 
 
 class BackgroundIndexer:
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, stores: Stores) -> None:
         import subprocess
 
         # None while there is nothing to read.
@@ -18,7 +18,7 @@ class BackgroundIndexer:
         # True until the first pass over the transcripts has ended.
         self.running = True
         self.problem: str | None = None
-        paths = sources.paths
+        paths = stores.paths
         self._child = subprocess.Popen(
             # -P: the working directory is somebody's project, whose modules must not shadow ours.
             [
@@ -26,7 +26,7 @@ class BackgroundIndexer:
                 "-P",
                 "-m",
                 "earmark.search.indexing_process",
-                *map(str, (sources.cwd, *paths[:4])),
+                *map(str, (stores.cwd, *paths[:4])),
             ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

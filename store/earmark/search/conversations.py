@@ -7,8 +7,8 @@ from earmark.search.selection import facet
 from earmark.search.syntax import Parsed
 from earmark.search.tiers import without_excluded
 from earmark.search.typed import EVERYTHING, TypedSearch
-from earmark.search.words import fold
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
+from earmark.text.words import fold
 
 # Conversations are ranked by this many of the best messages for each one asked for, and more if need be.
 _MESSAGES_PER_CONVERSATION = 5
@@ -18,7 +18,7 @@ _Key = tuple[str, str]
 
 
 def find_conversations(
-    sources: Sources, library: Library, reach: Reach, parsed: Parsed
+    stores: Stores, library: Library, reach: Reach, parsed: Parsed
 ) -> list[IndexedConversation]:
     limit = reach.query.limit
     in_scope = _in_scope(library, reach, parsed)
@@ -26,7 +26,7 @@ def find_conversations(
     depth, is_complete = limit * _MESSAGES_PER_CONVERSATION, not parsed.terms
     while not is_complete:
         wider = reach._replace(query=reach.query._replace(limit=depth))
-        items, is_complete, _ = TypedSearch(sources, library, wider, parsed).find()
+        items, is_complete, _ = TypedSearch(stores, library, wider, parsed).find()
         for item in items:
             for holder in library.history.holding(item.message_id or item.id):
                 key = holder.conversation[:2]
@@ -40,11 +40,11 @@ def find_conversations(
     ]
 
 
-def count_conversations(sources: Sources, library: Library, reach: Reach, parsed: Parsed) -> int:
+def count_conversations(stores: Stores, library: Library, reach: Reach, parsed: Parsed) -> int:
     in_scope = _in_scope(library, reach, parsed)
     keys = set(_named(in_scope, parsed))
     if parsed.terms and in_scope:
-        hits = TypedSearch(sources, library, reach, parsed).all_hits()
+        hits = TypedSearch(stores, library, reach, parsed).all_hits()
         saved = library.curated.saved_messages()
         places = [place for shelf, place in hits if shelf is library.history]
         places += library.history.places_of(

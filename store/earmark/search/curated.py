@@ -7,12 +7,12 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from earmark.disk import database
-from earmark.disk.paths import Paths, normalise
 from earmark.errors import EarmarkError, explain
 from earmark.item import Item, derived_id
 from earmark.search.selection import Selection, facet
 from earmark.search.shelf import Document, Shelf
+from earmark.system import database
+from earmark.system.paths import Paths, normalise
 from earmark.text.clean import encodable
 
 _TABLES = (

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
-from earmark.disk import database
 from earmark.errors import Cancelled, Refused
 from earmark.history.model import Conversation
 from earmark.item import KINDS, MESSAGE_KINDS, ROLES, Item
@@ -19,7 +18,8 @@ from earmark.search.query import Progress, Query, Results, Scope, Scored
 from earmark.search.shelf import Shelf
 from earmark.search.syntax import Parsed, parse
 from earmark.search.typed import TypedSearch
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
+from earmark.system import database
 from earmark.text.clean import encodable
 
 if TYPE_CHECKING:
@@ -44,10 +44,10 @@ def _guarded(method: Callable[Concatenate["Search", P], T]) -> Callable[Concaten
 class Search:
     """Safe to call from several threads, one at a time; `interrupt` does not wait its turn."""
 
-    def __init__(self, sources: Sources, on_progress: Callable[[Progress], None] | None = None) -> None:
-        self._sources = sources
+    def __init__(self, stores: Stores, on_progress: Callable[[Progress], None] | None = None) -> None:
+        self._stores = stores
         self._on_progress = on_progress
-        self._library = Library(sources)
+        self._library = Library(stores)
         self._lock = threading.RLock()
         self._interrupting = threading.Lock()
         self._is_interruptible = False
@@ -59,7 +59,7 @@ class Search:
     def find(self, query: Query) -> Results:
         """Typed search: every term must match. An empty query lists the newest."""
         parsed = parse(query.text)
-        typed = TypedSearch(self._sources, self._library, self._reach_while_typing(query, parsed), parsed)
+        typed = TypedSearch(self._stores, self._library, self._reach_while_typing(query, parsed), parsed)
         return self._interruptibly(typed.find)
 
     @_guarded
@@ -67,7 +67,7 @@ class Search:
         """How many items `find` would give with no limit."""
         parsed = parse(query.text)
         return self._interruptibly(
-            TypedSearch(self._sources, self._library, self._reach(query, parsed), parsed).count
+            TypedSearch(self._stores, self._library, self._reach(query, parsed), parsed).count
         )
 
     @_guarded
@@ -85,7 +85,7 @@ class Search:
 
         query = query._replace(kinds=("saved", "message"))
         reach = self._reach(query, parsed := parse(query.text))
-        return self._interruptibly(lambda: find_conversations(self._sources, self._library, reach, parsed))
+        return self._interruptibly(lambda: find_conversations(self._stores, self._library, reach, parsed))
 
     @_guarded
     def count_conversations(self, query: Query) -> int:
@@ -94,7 +94,7 @@ class Search:
 
         query = query._replace(kinds=("saved", "message"))
         reach = self._reach(query, parsed := parse(query.text))
-        return self._interruptibly(lambda: count_conversations(self._sources, self._library, reach, parsed))
+        return self._interruptibly(lambda: count_conversations(self._stores, self._library, reach, parsed))
 
     @_guarded
     def conversation(self, agent: str, session: str) -> list[Item]:
@@ -118,7 +118,7 @@ class Search:
     @_guarded
     def current_session(self) -> Conversation | None:
         """The agent's, or outside an agent this directory's newest."""
-        if not self._sources.session:
+        if not self._stores.session:
             self._freshen_history()
         return self._library.current_session()
 
@@ -177,7 +177,7 @@ class Search:
     @_guarded
     def original_text(self, message: Item) -> str:
         """The text as it was said. An item's own lacks any quotes of ours that it held."""
-        live = self._sources.session
+        live = self._stores.session
         if live and message.session == live.id:
             for said in live.messages or ():
                 if said.entry == message.details.get("entry"):
@@ -211,15 +211,15 @@ class Search:
         """Reads what is new in the transcripts, and returns how many of them had changed."""
         from earmark.search.keeping import readers_with_kept
 
-        hidden = Hidden(self._sources.personal)
-        indexer = Indexer(self._library.history, readers_with_kept(self._sources), hidden, self._sources.cwd)
+        hidden = Hidden(self._stores.personal)
+        indexer = Indexer(self._library.history, readers_with_kept(self._stores), hidden, self._stores.cwd)
         return indexer.run(self._on_progress, seconds)
 
     def index_in_background(self) -> "BackgroundIndexer":
         """From now on, searches do not wait for transcripts to be read. It stops when this is closed."""
         from earmark.search.background import BackgroundIndexer
 
-        self._background = self._background or BackgroundIndexer(self._sources)
+        self._background = self._background or BackgroundIndexer(self._stores)
         return self._background
 
     @_guarded
@@ -234,7 +234,7 @@ class Search:
         if not texts and not message_ids:
             return []
         self.index_history()
-        history, personal, ids = self._library.history, self._sources.personal, message_ids
+        history, personal, ids = self._library.history, self._stores.personal, message_ids
         personal.hide("erased", *ids)
         changed = history.messages(history.places_of(ids))
         holders = dict(changed)
@@ -245,7 +245,7 @@ class Search:
         if changed:
             from earmark.history.kept import KeptTranscripts
 
-            KeptTranscripts(self._sources.paths).erase([item.id for item in changed.values()])
+            KeptTranscripts(self._stores.paths).erase([item.id for item in changed.values()])
             with database.transaction(history.connection):
                 read_again(history, list(changed))
             self.index_history()
@@ -311,7 +311,7 @@ class Search:
         if not self._background or self._library.history.problem:
             return self._reach(query, parsed)
         last, filters = self._typing, (parsed.filters, parsed.since, parsed.before)
-        basis = (query._replace(text=""), filters, self._sources.session, self._library.version())
+        basis = (query._replace(text=""), filters, self._stores.session, self._library.version())
         if last and last[0] == basis and last[1].query.text != query.text:
             reach = last[1]._replace(query=last[1].query._replace(text=query.text))
         else:
@@ -323,8 +323,8 @@ class Search:
         if unknown := set(query.kinds) - set(KINDS):
             raise Refused(f"There is no kind {min(unknown)!r}. The kinds are: {', '.join(KINDS)}.")
         query = query._replace(text=encodable(query.text))
-        needs_session = query.scope == "session" and not self._sources.session
-        if "message" in wanted_kinds(query, parsed, self._sources) or needs_session:
+        needs_session = query.scope == "session" and not self._stores.session
+        if "message" in wanted_kinds(query, parsed, self._stores) or needs_session:
             self._freshen_history(_MODEL_INDEXING_SECONDS if query.for_model else None)
         return self._library.reach(query, parsed)
 
@@ -365,4 +365,4 @@ class Search:
     def _translated(self, error: sqlite3.Error) -> Exception:
         if database.primary_code(error) == sqlite3.SQLITE_INTERRUPT:
             return Cancelled()
-        return database.named_error(self._sources.paths.cache, error)
+        return database.named_error(self._stores.paths.cache, error)

@@ -5,46 +5,46 @@ from pathlib import Path
 from earmark.errors import ForeignDocument
 from earmark.search.curated import Changes, Feed
 from earmark.search.selection import facet
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
 
 SAVED = facet("feed", "saved")
 
 
-def saved_feed(sources: Sources) -> Feed:
+def saved_feed(stores: Stores) -> Feed:
     def changes(since: str) -> Changes:
-        contents = sources.saved.load()
+        contents = stores.saved.load()
         return Changes(contents.items, problem=contents.problem)
 
     return Feed(
-        SAVED, lambda: f"{sources.saved.path}:{stamp}" if (stamp := sources.saved.stamp()) else "", changes
+        SAVED, lambda: f"{stores.saved.path}:{stamp}" if (stamp := stores.saved.stamp()) else "", changes
     )
 
 
-def notes_feed(sources: Sources, path: Path) -> Feed:
-    """`sources` are those of the file's project, whose database holds the entries' pins and tags."""
-    from earmark.notes import files
+def notes_feed(stores: Stores, path: Path) -> Feed:
+    """`stores` are those of the file's project, whose database holds the entries' pins and tags."""
+    from earmark.stores.notes import location
 
     def stamp() -> str:
-        of_file = files.stamp(path)
-        return of_file and f"{of_file}:{sources.workspace.notes_stamp()}"
+        of_file = location.stamp(path)
+        return of_file and f"{of_file}:{stores.workspace.notes_stamp()}"
 
     def changes(since: str) -> Changes:
-        from earmark.notes.safekeeping import back_up_notes
+        from earmark.stores.notes.writer import back_up_notes
 
-        back_up_notes(sources.paths, path)
+        back_up_notes(stores.paths, path)
         try:
-            return Changes(sources.workspace.annotated(files.read_items(path)))
+            return Changes(stores.workspace.annotated(location.read_items(path)))
         except ForeignDocument:
             # Only where it stands in the way of notes is it worth a warning.
-            if path.parent == sources.cwd:
+            if path.parent == stores.cwd:
                 raise
             return Changes([])
 
     return Feed(facet("feed", str(path)), stamp, changes)
 
 
-def workspace_feed(sources: Sources) -> Feed:
-    workspace = sources.workspace
+def workspace_feed(stores: Stores) -> Feed:
+    workspace = stores.workspace
     return Feed(
         facet("feed", str(workspace.path)), workspace.stamp, lambda since: Changes(*workspace.changes(since))
     )

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 
-from earmark.disk.paths import is_within, normalise
 from earmark.history.model import Conversation
 from earmark.item import Item
-from earmark.personal.store import Personal
 from earmark.search.history import conversation_key
+from earmark.stores.personal import Personal
+from earmark.system.paths import is_within, normalise
 
 ERASED = "[erased]"
 # A text that more messages hold is a common phrase, and blanking it would only spoil them.

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from earmark.disk.paths import Paths, normalise
 from earmark.history.model import Conversation, Message
 from earmark.item import Item, message_id, without_our_text
 from earmark.search.selection import facet, phrase
 from earmark.search.shelf import Shelf
-from earmark.search.words import words
+from earmark.system.paths import Paths, normalise
 from earmark.text.clean import encodable, is_blank
+from earmark.text.words import words
 
 # Keys and conversations are stored as JSON, since paths and names need not be valid UTF-8.
 _TABLES = (

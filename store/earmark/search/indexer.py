@@ -20,9 +20,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from earmark import clock
-from earmark.disk import database
-from earmark.disk.paths import normalise
-from earmark.disk.project import find_project
 from earmark.errors import explain
 from earmark.history.model import Conversation, Reader, Reading, Transcript
 from earmark.item import Item, derived_id
@@ -32,6 +29,9 @@ from earmark.search.query import Progress
 from earmark.search.read_ahead import ReadAhead
 from earmark.search.selection import facet
 from earmark.search.shelf import Document
+from earmark.system import database
+from earmark.system.paths import normalise
+from earmark.system.project import find_project
 from earmark.text.clean import encodable
 
 # In characters of message text. Small at first, so that something can be searched at once.

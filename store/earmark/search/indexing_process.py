@@ -11,23 +11,23 @@ import threading
 import time
 from pathlib import Path
 
-from earmark.disk.paths import Paths
 from earmark.errors import explain
 from earmark.search.engine import Search
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
+from earmark.system.paths import Paths
 
 _RESCAN_SECONDS = 1.5
 
 
 def main() -> None:
     cwd, home, config, data, cache = map(Path, sys.argv[1:])
-    sources = Sources(cwd, Paths(home, config, data, cache, json.loads(sys.stdin.readline())))
+    stores = Stores(cwd, Paths(home, config, data, cache, json.loads(sys.stdin.readline())))
     threading.Thread(target=_end_with_parent, daemon=True).start()
     os.nice(5)
-    search = Search(sources, _report)
+    search = Search(stores, _report)
     while True:
         try:
-            sources.settings.refresh()
+            stores.settings.refresh()
             search.index_history()
             _report(None)
         except Exception as error:

@@ -8,39 +8,39 @@ from earmark.history.kept import EXPIRING_AGENTS, KeptTranscripts
 from earmark.history.model import Conversation, Message, Reader, Reading, Transcript
 from earmark.item import Item, message_id
 from earmark.search.hidden import Hidden
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
 
 
-def readers_with_kept(sources: Sources) -> list[Reader]:
+def readers_with_kept(stores: Stores) -> list[Reader]:
     """What was kept stays searchable after the setting is switched off."""
-    kept = KeptTranscripts(sources.paths)
-    if not (sources.settings["history.keepExpired"] or kept.path.exists()):
-        return sources.readers
+    kept = KeptTranscripts(stores.paths)
+    if not (stores.settings["history.keepExpired"] or kept.path.exists()):
+        return stores.readers
     return [
-        _KeepingReader(reader, kept, sources) if reader.agent in EXPIRING_AGENTS else reader
-        for reader in sources.readers
+        _KeepingReader(reader, kept, stores) if reader.agent in EXPIRING_AGENTS else reader
+        for reader in stores.readers
     ]
 
 
-def keep_now(sources: Sources, agent: str, key: str) -> None:
+def keep_now(stores: Stores, agent: str, key: str) -> None:
     """Keeps one transcript without waiting for the index to come to it."""
-    for reader in readers_with_kept(sources):
+    for reader in readers_with_kept(stores):
         if reader.agent == agent and isinstance(reader, _KeepingReader):
             reader.read(key, "")
 
 
 class _KeepingReader:
-    def __init__(self, reader: Reader, kept: KeptTranscripts, sources: Sources) -> None:
+    def __init__(self, reader: Reader, kept: KeptTranscripts, stores: Stores) -> None:
         self.agent = reader.agent
         self._reader = reader
         self._kept = kept
-        self._hidden = Hidden(sources.personal)
-        self._forgotten = sources.personal.hidden("message") | self._hidden.messages
+        self._hidden = Hidden(stores.personal)
+        self._forgotten = stores.personal.hidden("message") | self._hidden.messages
         self._problem: str | None = None
         # Added to stamps and cursors, so that whatever was read without being kept is read again.
         self._mark = ""
         try:
-            self._mark = f"{kept.token()}:" if sources.settings["history.keepExpired"] else ""
+            self._mark = f"{kept.token()}:" if stores.settings["history.keepExpired"] else ""
             self._transcripts = kept.transcripts(self.agent)
         except (EarmarkError, OSError) as error:
             self._transcripts, self._problem = [], explain(error)

@@ -7,9 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from earmark import clock
-from earmark.disk import database
-from earmark.disk.files import stamp
-from earmark.disk.paths import is_within, normalise
 from earmark.errors import EarmarkError
 from earmark.history.model import Conversation, LiveSession
 from earmark.item import KINDS, Item
@@ -22,7 +19,10 @@ from earmark.search.scopes import Scopes
 from earmark.search.selection import Selection, facet
 from earmark.search.shelf import Document, Shelf
 from earmark.search.syntax import Parsed
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
+from earmark.system import database
+from earmark.system.files import stamp
+from earmark.system.paths import is_within, normalise
 
 T = TypeVar("T")
 
@@ -57,18 +57,18 @@ class _Snapshot(NamedTuple):
     items: dict[str, Item]
 
 
-def wanted_kinds(query: Query, parsed: Parsed, sources: Sources) -> set[str]:
+def wanted_kinds(query: Query, parsed: Parsed, stores: Stores) -> set[str]:
     kinds = set(query.kinds or KINDS) & set(parsed.filters.get("kind", KINDS))
     if query.for_model:
-        kinds -= {"saved"} if sources.settings["history.modelSearch"] else {"saved", "message"}
+        kinds -= {"saved"} if stores.settings["history.modelSearch"] else {"saved", "message"}
     return kinds
 
 
 class Library:
-    def __init__(self, sources: Sources) -> None:
-        self._sources = sources
+    def __init__(self, stores: Stores) -> None:
+        self._stores = stores
         self.scopes = Scopes(
-            sources, lambda: self._kept("directories", self.history.version(), self.history.directories)
+            stores, lambda: self._kept("directories", self.history.version(), self.history.directories)
         )
         self._cache: dict[Hashable, tuple[object, Any]] = {}
         # While `Search.checking_once` lasts: the feeds of each scope that has been refreshed.
@@ -77,16 +77,16 @@ class Library:
 
     @cached_property
     def curated(self) -> CuratedShelf:
-        return CuratedShelf(self._sources.paths)
+        return CuratedShelf(self._stores.paths)
 
     @cached_property
     def history(self) -> HistoryShelf:
-        return HistoryShelf(self._sources.paths)
+        return HistoryShelf(self._stores.paths)
 
     @cached_property
     def live(self) -> Shelf:
         """In memory: a conversation that its agent does not record must not be recorded by us."""
-        return Shelf(self._sources.paths, None)
+        return Shelf(self._stores.paths, None)
 
     def open_shelves(self) -> dict[str, Shelf]:
         return {name: shelf for name, shelf in list(vars(self).items()) if isinstance(shelf, Shelf)}
@@ -126,7 +126,7 @@ class Library:
         if key in checked:
             return checked[key]
         feeds = self.scopes.feeds(scope, for_model=for_model, explores=explores)
-        everything = list(feeds) if for_model else [saved_feed(self._sources), *feeds]
+        everything = list(feeds) if for_model else [saved_feed(self._stores), *feeds]
         if scope == "all":
             self.curated.keep_only(everything)
         self.curated.refresh(everything)
@@ -136,7 +136,7 @@ class Library:
     def reach(self, query: Query, parsed: Parsed) -> Reach:
         if query.for_model and query.scope == "all":
             query = query._replace(scope="project")
-        kinds = wanted_kinds(query, parsed, self._sources)
+        kinds = wanted_kinds(query, parsed, self._stores)
         feeds = self.refresh(query.scope, for_model=query.for_model, explores=query.explores)
         selection = self._filtered(
             query, parsed, feeds, with_directories=not kinds.isdisjoint(("saved", "message"))
@@ -189,19 +189,19 @@ class Library:
         def matches(directory: str, value: str) -> bool:
             if not value.startswith(("/", "~", ".")):
                 return value.lower().rstrip("/") in directory.lower()
-            path = self._sources.paths.expand(value) if value[0] == "~" else self._sources.cwd / value
+            path = self._stores.paths.expand(value) if value[0] == "~" else self._stores.cwd / value
             return is_within(directory, normalise(str(path)))
 
         return lambda directory: any(matches(directory, value) for value in wanted)
 
     def current_session(self) -> Conversation | None:
         """The agent's, or outside an agent this directory's newest."""
-        if live := self._sources.session:
-            return Conversation(live.agent, live.id, str(self._sources.cwd), live.name or None)
+        if live := self._stores.session:
+            return Conversation(live.agent, live.id, str(self._stores.cwd), live.name or None)
         return self.history.latest_session(self.scopes.here())
 
     def hidden_ids(self) -> frozenset[str]:
-        personal = self._sources.personal
+        personal = self._stores.personal
         with contextlib.suppress(FileNotFoundError, PermissionError):
             return frozenset([*personal.hidden("message"), *personal.hidden("erased")])
         return frozenset()
@@ -229,7 +229,7 @@ class Library:
             lambda: frozenset(history.places_of(left_out)),
         )
         parts = [Part(history, selection, skip)]
-        conversation, hidden = self.live_items() and self.current_session(), self._sources.personal.hidden
+        conversation, hidden = self.live_items() and self.current_session(), self._stores.personal.hidden
         if conversation and not is_among(conversation, hidden("conversation"), hidden("directory")):
             self._kept("live", history.version(), self._fill_live)
             parts.append(Part(self.live, selection, frozenset(self.live.places_of(left_out))))
@@ -237,7 +237,7 @@ class Library:
 
     def live_items(self) -> dict[str, Item]:
         """The messages of the live session's active branch, by id and in order."""
-        session = self._sources.session
+        session = self._stores.session
         if session is not self._live.session:
             conversation = session and self.current_session()
             items = {
@@ -291,7 +291,7 @@ class Library:
         if item.kind == "saved":
             return item
         with contextlib.suppress(EarmarkError):
-            return self._sources.workspace.with_staleness(item)
+            return self._stores.workspace.with_staleness(item)
         return item
 
     def as_they_stand(self, messages: list[Item], *, for_model: bool = False) -> list[Item]:

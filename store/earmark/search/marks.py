@@ -4,8 +4,8 @@ import re
 from bisect import bisect
 from collections.abc import Sequence
 
-from earmark.search.words import FOLDED, MAX_INDEXED_CHARACTERS
 from earmark.text.clean import one_line
+from earmark.text.words import FOLDED, MAX_INDEXED_CHARACTERS
 
 MAX_SPANS = 2000
 # Shorter marks would light up the inside of every other word.

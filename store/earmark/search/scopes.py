@@ -7,13 +7,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from earmark.disk.paths import is_within, normalise
 from earmark.errors import EarmarkError
-from earmark.personal.store import KnownDirectory
 from earmark.search.curated import Feed
 from earmark.search.feeds import notes_feed, workspace_feed
 from earmark.search.query import Scope
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
+from earmark.stores.personal import KnownDirectory
+from earmark.system.paths import is_within, normalise
 
 # The search for pi.md files in subfolders. Those past it are still found once an agent or earmark ran there.
 MAX_WALKED_FOLDERS = 5000
@@ -22,17 +22,17 @@ _WALK_KEPT_SECONDS = 10.0
 
 
 class Scopes:
-    def __init__(self, sources: Sources, conversations: Callable[[], dict[str, str]]) -> None:
+    def __init__(self, stores: Stores, conversations: Callable[[], dict[str, str]]) -> None:
         """`conversations` gives each directory that has one, with its project."""
-        self._sources = sources
+        self._stores = stores
         self._conversations = conversations
-        self._root = str(sources.project.root)
+        self._root = str(stores.project.root)
         self._walked: dict[str, tuple[float, list[str]]] = {}
         self._roots: dict[str, str] = {}
 
     def here(self) -> list[str]:
         """The working directory, also under the names that it had before its project was renamed."""
-        cwd = str(self._sources.cwd)
+        cwd = str(self._stores.cwd)
         former = self._former_roots() if is_within(cwd, self._root) else []
         return [normalise(cwd), *(normalise(root + cwd.removeprefix(self._root)) for root in former)]
 
@@ -40,7 +40,7 @@ class Scopes:
         """The directories in which anything was said in this project: subfolders and worktrees."""
         ours, former = [], self._former_roots()
         # Outside git a subfolder is a project of its own: the person may look into it, a model may not.
-        with_subfolders = self._sources.project.git_dir is None and not for_model
+        with_subfolders = self._stores.project.git_dir is None and not for_model
         for directory, root in self.all_directories().items():
             if (
                 root == self._root
@@ -52,7 +52,7 @@ class Scopes:
 
     def all_directories(self) -> dict[str, str]:
         """Each directory that is known to hold anything, with its project's root."""
-        saved = {normalise(item.cwd) for item in self._sources.saved.load().items if item.cwd}
+        saved = {normalise(item.cwd) for item in self._stores.saved.load().items if item.cwd}
         found = {directory: self._root_of(directory) for directory in saved}
         for directory, root in [*self._conversations().items(), *(known[:2] for known in self._known())]:
             # A directory that is its own root may since have become part of a repository.
@@ -61,32 +61,32 @@ class Scopes:
 
     def feeds(self, scope: Scope, *, for_model: bool, explores: bool) -> dict[Feed, str]:
         """The files of notes and records in scope, each with its directory."""
-        sources = self._sources
-        found = dict(self._feeds_at(sources, sources, with_records=True, for_model=for_model))
+        stores = self._stores
+        found = dict(self._feeds_at(stores, stores, with_records=True, for_model=for_model))
         if scope == "cwd":
             return found
         directories = {self._root, *(known.path for known in self._known() if known.root == self._root)}
         if explores:
             directories.update(self.in_project(for_model=for_model), self.with_notes())
-        for directory in sorted(directories - {str(sources.cwd)}):
+        for directory in sorted(directories - {str(stores.cwd)}):
             if os.path.isdir(directory) and (
                 self._root_of(directory) == self._root or (not for_model and is_within(directory, self._root))
             ):
-                at = sources.at(Path(directory))
-                owner = sources if at.project.root == sources.project.root else at
+                at = stores.at(Path(directory))
+                owner = stores if at.project.root == stores.project.root else at
                 found.update(self._feeds_at(at, owner, with_records=False, for_model=for_model))
         if scope == "all":
             everywhere = self.all_directories()
             for directory in filter(os.path.isdir, sorted({*everywhere, *everywhere.values()})):
-                at = sources.at(Path(directory))
-                owner = sources if at.project.root == sources.project.root else sources.at(at.project.root)
+                at = stores.at(Path(directory))
+                owner = stores if at.project.root == stores.project.root else stores.at(at.project.root)
                 found.update(self._feeds_at(at, owner, with_records=True, for_model=False))
         return dict({feed.facet: (feed, directory) for feed, directory in reversed(found.items())}.values())
 
     def _feeds_at(
-        self, at: Sources, owner: Sources, *, with_records: bool, for_model: bool
+        self, at: Stores, owner: Stores, *, with_records: bool, for_model: bool
     ) -> Iterator[tuple[Feed, str]]:
-        from earmark.notes.files import archive_file, notes_file
+        from earmark.stores.notes.location import archive_file, notes_file
 
         path = notes_file(at.settings, at.project, at.cwd)
         if path and (not for_model or at.is_trusted(path, archive_file(path))):
@@ -100,8 +100,8 @@ class Scopes:
 
     def with_notes(self) -> list[str]:
         """The folders of this project that have a notes file."""
-        project, name = self._sources.project, self._sources.settings["notes.filename"].strip() or "pi.md"
-        if project.git_dir is None and self._sources.paths.home.is_relative_to(project.root):
+        project, name = self._stores.project, self._stores.settings["notes.filename"].strip() or "pi.md"
+        if project.git_dir is None and self._stores.paths.home.is_relative_to(project.root):
             return []
         walked_at, folders = self._walked.get(name, (None, []))
         if walked_at is None or time.monotonic() - walked_at > _WALK_KEPT_SECONDS:
@@ -111,11 +111,11 @@ class Scopes:
 
     def _known(self) -> list[KnownDirectory]:
         with contextlib.suppress(EarmarkError, OSError):
-            return self._sources.personal.directories()
+            return self._stores.personal.directories()
         return []
 
     def _former_roots(self) -> list[str]:
-        fingerprint = self._sources.project.fingerprint()
+        fingerprint = self._stores.project.fingerprint()
         same = {known.root for known in self._known() if fingerprint and known.fingerprint == fingerprint}
         # Another repository may stand at the old path by now, or a link to this one.
         return sorted(
@@ -126,7 +126,7 @@ class Scopes:
 
     def _root_of(self, directory: str) -> str:
         if directory not in self._roots:
-            self._roots[directory] = str(self._sources.at(Path(directory)).project.root)
+            self._roots[directory] = str(self._stores.at(Path(directory)).project.root)
         return self._roots[directory]
 
 

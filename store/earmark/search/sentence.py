@@ -15,7 +15,7 @@ from earmark.search.wordlists import (
     STOP_WORDS,
     WORD_FORMS,
 )
-from earmark.search.words import camel_parts, is_unspaced, words
+from earmark.text.words import camel_parts, is_unspaced, words
 
 # Of a long prompt only the two ends are read: what lies between is mostly pasted.
 MAX_CHARACTERS = 4000

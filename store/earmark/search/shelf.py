@@ -10,15 +10,15 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from earmark.disk import database
-from earmark.disk.locks import locked
-from earmark.disk.paths import Paths
 from earmark.errors import Cancelled, StoreError
 from earmark.item import Item
 from earmark.search import vocabulary
 from earmark.search.selection import CLASS_SIZES, TIME_BITS, TIME_MASK, Selection, ideal_place
-from earmark.search.words import MAX_INDEXED_CHARACTERS, compounds, fold, words
+from earmark.system import database
+from earmark.system.locks import locked
+from earmark.system.paths import Paths
 from earmark.text.clean import encodable
+from earmark.text.words import MAX_INDEXED_CHARACTERS, compounds, fold, words
 
 APPLICATION_ID = 0x45524D49
 # Part of each file's name. Raise it when the schema, the words or the places change.

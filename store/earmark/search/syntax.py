@@ -7,8 +7,8 @@ from typing import NamedTuple
 from earmark import clock
 from earmark.errors import Refused
 from earmark.item import KINDS
-from earmark.search.words import camel_parts, fold, is_unspaced, words
 from earmark.text.clean import clean_query
+from earmark.text.words import camel_parts, fold, is_unspaced, words
 
 # In UTF-16 units, as in pi-recall.
 MAX_QUERY_LENGTH = 256

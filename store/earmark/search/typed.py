@@ -12,17 +12,17 @@ from earmark.search.selection import TIME_MASK, Selection, facet
 from earmark.search.shelf import Shelf
 from earmark.search.syntax import Parsed, Term
 from earmark.search.tiers import Ladder, Tier, relaxed, without_excluded
-from earmark.search.words import fold
-from earmark.sources import Sources
+from earmark.stores.directory import Stores
 from earmark.text.clean import encodable
+from earmark.text.words import fold
 
 Hit = tuple[Shelf, int]
 EVERYTHING = 1 << 40
 
 
 class TypedSearch:
-    def __init__(self, sources: Sources, library: Library, reach: Reach, parsed: Parsed) -> None:
-        self._sources = sources
+    def __init__(self, stores: Stores, library: Library, reach: Reach, parsed: Parsed) -> None:
+        self._stores = stores
         self._library = library
         self._parsed = parsed
         self._query = reach.query
@@ -127,7 +127,7 @@ class TypedSearch:
         candidates = {item.id: (hit, item) for hit, item in self._saved_in_scope(with_excluded=True)}
         if not candidates:
             return []
-        from earmark.saved.matching import loose_matches
+        from earmark.stores.saved.matching import loose_matches
 
         def is_excluded(item: Item) -> bool:
             text = fold(item.text) if self._parsed.excluded else ""
@@ -146,7 +146,7 @@ class TypedSearch:
             if with_excluded:
                 selection = selection._replace(mismatch="", banned=())
             places = shelf.ids_at(shelf.best(selection.narrowed([SAVED]), EVERYTHING))
-            for item in reversed(self._sources.saved.load().items if places else ()):
+            for item in reversed(self._stores.saved.load().items if places else ()):
                 if (place := places.get(encodable(item.id))) is not None:
                     found.append(((shelf, place), item))
         return found

@@ -5,12 +5,12 @@ from functools import partial
 
 from earmark.errors import Conflict, Refused
 from earmark.item import Item
+from earmark.text.translate import _
 from earmark_tui import wording
 from earmark_tui.actions.quoting import passage_of
 from earmark_tui.state.dialogs import Confirm, Editor, Prompt
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
-from earmark_tui.wording import _
 
 _FROM_TALK = ("fact", "lesson", "decision", "gotcha", "todo")
 _MAX_EDITED_BYTES = 1024 * 1024
@@ -60,8 +60,8 @@ def _edited_outside(picker: Picker, text: str) -> str:
     import tempfile
     from pathlib import Path
 
-    from earmark.disk.editor import real_editor
-    from earmark.disk.files import decode, read_file
+    from earmark.system.editor import real_editor
+    from earmark.system.files import decode, read_file
 
     command = real_editor()
     with tempfile.TemporaryDirectory(prefix="earmark-") as folder:

@@ -3,12 +3,12 @@
 from functools import partial
 
 from earmark.item import Item
+from earmark.text.translate import _
 from earmark_tui.actions.deleting import remember_undo
 from earmark_tui.state.dialogs import Choice, Menu, Prompt
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
 from earmark_tui.state.side_lists import LinkTarget, LinkTree
-from earmark_tui.wording import _
 
 
 def link(picker: Picker, source: Item) -> None:

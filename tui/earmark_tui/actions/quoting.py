@@ -3,6 +3,7 @@
 from functools import partial
 
 from earmark.item import KINDS, Item
+from earmark.text.translate import _
 from earmark_tui.request import Outcome
 from earmark_tui.state.dialogs import Choice, Menu
 from earmark_tui.state.listing import MAX_ROWS, Page
@@ -10,7 +11,6 @@ from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
 from earmark_tui.state.screen import identity
 from earmark_tui.state.views import VIEWS
-from earmark_tui.wording import _
 
 
 def passage_of(picker: Picker) -> str | None:

@@ -7,7 +7,7 @@ import shutil
 from earmark.errors import Refused
 from earmark.item import Item
 from earmark.memory import Memory
-from earmark.search.words import fold
+from earmark.text.words import fold
 from earmark_tui.state.dialogs import Confirm, Prompt
 from earmark_tui.state.listing import Listing
 from earmark_tui.state.picker import Picker

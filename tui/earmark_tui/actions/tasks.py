@@ -1,10 +1,10 @@
 """Working through plans and TODOs."""
 
 from earmark.item import Item
+from earmark.text.translate import _
 from earmark_tui.actions.editing import change_each
 from earmark_tui.state.dialogs import Prompt
 from earmark_tui.state.picker import Picker
-from earmark_tui.wording import _
 
 _SPELLINGS = {"closed": "done", "in_progress": "active"}
 

@@ -8,11 +8,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from earmark import clock
-from earmark.disk.paths import Paths
 from earmark.item import Item, derived_id
 from earmark.memory import Memory
 from earmark.operations.homes import record_of
 from earmark.search.query import Query
+from earmark.system.paths import Paths
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from earmark.text.clean import one_line, preview
+from earmark.text.translate import _
 from earmark_tui import wording
 from earmark_tui.draw.header import draw_field, draw_title, selectable
 from earmark_tui.draw.texts import WHEEL_ROWS, kind_style
@@ -11,7 +12,6 @@ from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line
 from earmark_tui.shell.frame import Area, Frame, Zone
 from earmark_tui.state.dialogs import Choice, Confirm, Editor, Menu, Prompt
-from earmark_tui.wording import _
 
 _WIDTH = 76
 _PREVIEW_CHARACTERS = 400

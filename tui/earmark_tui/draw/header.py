@@ -6,6 +6,7 @@ from operator import itemgetter
 
 from earmark.search.query import Scope
 from earmark.text.clean import one_line
+from earmark.text.translate import _
 from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line
 from earmark_tui.shell.field import Field
@@ -13,7 +14,6 @@ from earmark_tui.shell.frame import Area, Frame, Zone
 from earmark_tui.state.browser import Browser
 from earmark_tui.state.listing import Listing
 from earmark_tui.state.views import ROLE_NAMES, SCOPE_NAMES, VIEWS
-from earmark_tui.wording import _
 
 BRAND = ("bold accent", " earmark ")
 _LEAST_FIELD = 16

@@ -3,6 +3,7 @@
 from functools import partial
 
 from earmark.text.clean import one_line
+from earmark.text.translate import _
 from earmark_tui import wording
 from earmark_tui.draw.header import draw_completion, draw_header, selectable
 from earmark_tui.draw.rows import ROOMY, bar, columns_of, row_line
@@ -12,7 +13,6 @@ from earmark_tui.shell.cells import Line
 from earmark_tui.shell.frame import Area, Frame, Zone
 from earmark_tui.state.browser import Browser
 from earmark_tui.state.listing import MAX_ROWS, Listing
-from earmark_tui.wording import _
 
 _SIDE_BY_SIDE_WIDTH = 100
 _STACKED_HEIGHT = 12

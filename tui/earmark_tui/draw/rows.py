@@ -8,6 +8,7 @@ from earmark import clock
 from earmark.item import Item
 from earmark.search.marks import excerpt, match_spans
 from earmark.text.clean import one_line
+from earmark.text.translate import _
 from earmark_tui import wording
 from earmark_tui.draw.texts import kind_style
 from earmark_tui.shell import cells
@@ -15,7 +16,6 @@ from earmark_tui.shell.cells import Line
 from earmark_tui.state.listing import Listing, Row
 from earmark_tui.state.screen import identity
 from earmark_tui.text.document import TITLED_KINDS
-from earmark_tui.wording import _
 
 # From this width on, every row says where its item comes from.
 ROOMY = 88

@@ -3,6 +3,7 @@
 from functools import partial
 
 from earmark.text.clean import printable
+from earmark.text.translate import _
 from earmark_tui.draw.dialogs import draw_confirm, draw_editor, draw_menu, draw_prompt
 from earmark_tui.draw.lists import draw_listing
 from earmark_tui.draw.texts import draw_reader
@@ -13,7 +14,6 @@ from earmark_tui.state.listing import Listing
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
 from earmark_tui.state.screen import Screen
-from earmark_tui.wording import _
 
 _SMALLEST = (20, 6)
 

@@ -5,6 +5,7 @@ from functools import partial
 from earmark import clock
 from earmark.item import KINDS, Item
 from earmark.text.clean import one_line
+from earmark.text.translate import _
 from earmark_tui import wording
 from earmark_tui.draw.header import draw_title
 from earmark_tui.shell import cells
@@ -14,7 +15,6 @@ from earmark_tui.state.listing import Listing
 from earmark_tui.state.reader import Conversation, Reader
 from earmark_tui.state.screen import identity
 from earmark_tui.text.scroll import HEADING, Place, Scroll
-from earmark_tui.wording import _
 
 WHEEL_ROWS = 3
 # Longer lines are hard to read.

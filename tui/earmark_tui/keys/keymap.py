@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from earmark.text.translate import _
 from earmark_tui.shell import keynames
-from earmark_tui.wording import _
 
 if TYPE_CHECKING:
     from earmark_tui.state.picker import Picker

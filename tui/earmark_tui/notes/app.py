@@ -1,7 +1,7 @@
 """Runs the notes menu on the terminal."""
 
 from earmark.memory import Memory
-from earmark.operations.notes_menu.pages import NotesMenu
+from earmark.present.notes_menu.pages import NotesMenu
 from earmark.text.translate import use_language
 from earmark_tui.notes.drawing import draw
 from earmark_tui.notes.state import Navigator

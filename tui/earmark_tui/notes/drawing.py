@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from earmark.operations.notes_menu.steps import Ask, Confirm, Content, Row
+from earmark.present.notes_menu.steps import Ask, Confirm, Content, Row
 from earmark.text.clean import one_line
 from earmark.text.translate import _
 from earmark_tui.draw.header import selectable

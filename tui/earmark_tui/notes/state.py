@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from earmark.errors import EarmarkError, explain
-from earmark.operations.notes_menu.steps import Ask, Back, Confirm, Content, Page, Paste, Step
+from earmark.present.notes_menu.steps import Ask, Back, Confirm, Content, Page, Paste, Step
 from earmark_tui.shell.field import Field
 
 _PAGE_ROWS = 10

@@ -10,8 +10,8 @@ from itertools import groupby
 from operator import itemgetter
 from types import FrameType, TracebackType
 
-from earmark.disk.settings import Settings
 from earmark.errors import Refused
+from earmark.settings import Settings
 from earmark_tui.shell.frame import Frame
 from earmark_tui.shell.theme import Theme
 

@@ -4,7 +4,7 @@ import locale
 import os
 import re
 
-from earmark.disk.settings import Settings
+from earmark.settings import Settings
 
 # Each style on a dark background, on a light one, and where the background is unknown. The last uses the
 # terminal's own palette, which suits its background whatever that is.

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from earmark.item import Item
+from earmark.text.translate import _
 from earmark_tui.shell.field import Field
 from earmark_tui.state.screen import Screen
-from earmark_tui.wording import _
 
 if TYPE_CHECKING:
     from earmark_tui.state.picker import Picker

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from earmark.errors import NotFound
 from earmark.item import Item
+from earmark.text.translate import _
 from earmark_tui.state.screen import FAR, Screen, identity
 from earmark_tui.text.scroll import HEADING, Place, Scroll
-from earmark_tui.wording import _
 
 if TYPE_CHECKING:
     from earmark_tui.state.picker import Picker

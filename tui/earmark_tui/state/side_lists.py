@@ -7,11 +7,11 @@ from earmark import clock
 from earmark.item import Item
 from earmark.search.query import Query
 from earmark.text.clean import preview
+from earmark.text.translate import _
 from earmark_tui import wording
 from earmark_tui.shell.field import Field
 from earmark_tui.state.listing import Listing, Page, Row
 from earmark_tui.state.screen import identity
-from earmark_tui.wording import _
 
 if TYPE_CHECKING:
     from earmark.operations.links import Node, Tree

@@ -6,9 +6,8 @@ from typing import NamedTuple
 from earmark.item import MESSAGE_KINDS, Item, derived_id
 from earmark.memory import Memory
 from earmark.search.query import Query, Scope
-from earmark.text.translate import later
+from earmark.text.translate import _, later
 from earmark_tui.state.listing import MAX_ROWS, Page, Row
-from earmark_tui.wording import _
 
 WORK_KINDS = ("plan", "task", "todo")
 SCOPE_NAMES: dict[Scope, str] = {
@@ -62,7 +61,7 @@ def _count_conversations(memory: Memory, query: Query) -> int:
 def _work(memory: Memory, query: Query) -> Page:
     """Open plans with their tasks, then each pi.md's TODOs, then finished plans; each in its own order."""
     from earmark.operations.homes import home_of
-    from earmark.workspace.model import OPEN_PLAN_STATES
+    from earmark.stores.workspace.model import OPEN_PLAN_STATES
 
     results = memory.search.find(query._replace(limit=MAX_ROWS))
     found = {item.id for item in results.items}

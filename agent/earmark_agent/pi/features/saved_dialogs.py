@@ -4,14 +4,14 @@ import textwrap
 from collections.abc import Sequence
 
 from earmark import clock
-from earmark.disk.paths import normalise
 from earmark.errors import Cancelled, EarmarkError, NotFound, explain
 from earmark.item import Item
 from earmark.memory import Memory
 from earmark.operations.quoting import quote
-from earmark.saved.lines import MAX_TEXT_BYTES, text_bytes
-from earmark.saved.store import AlreadySaved
 from earmark.search.query import Query, Scope
+from earmark.stores.saved.lines import MAX_TEXT_BYTES, text_bytes
+from earmark.stores.saved.store import AlreadySaved
+from earmark.system.paths import normalise
 from earmark.text.clean import one_line, preview, printable
 from earmark_agent.pi.host import Host
 

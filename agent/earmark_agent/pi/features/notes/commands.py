@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from earmark.disk.options import OPTIONS, find_option
 from earmark.errors import NotFound, Refused
+from earmark.options import OPTIONS, find_option
 from earmark.text.languages import NAMES
 from earmark.text.translate import _, later, use_language
 from earmark_agent.pi.feature import Completion
@@ -13,7 +13,7 @@ from earmark_agent.pi.features.notes.footer import Footer
 from earmark_agent.pi.host import Host
 
 if TYPE_CHECKING:
-    from earmark.operations.notes_menu.pages import NotesMenu
+    from earmark.present.notes_menu.pages import NotesMenu
 
 
 _SETTINGS = [name.removeprefix("notes.") for name in OPTIONS if name.startswith("notes.")]
@@ -35,7 +35,7 @@ class Subcommands:
         return found.run(self, "".join(rest)) if found else self.help("")
 
     def status(self, text: str) -> str:
-        from earmark.notes.status import read_status
+        from earmark.stores.notes.status import read_status
 
         return read_status(self._notes).text
 
@@ -70,7 +70,7 @@ class Subcommands:
         return self.config(f"language {text}")
 
     def last(self, text: str) -> None:
-        from earmark.notes.recall import session_for_draft
+        from earmark.stores.notes.recall import session_for_draft
         from earmark_agent.pi.features.notes.greeting import last_session
 
         session = last_session(self._host)
@@ -100,7 +100,7 @@ class Subcommands:
 
     @cached_property
     def _menu(self) -> "NotesMenu":
-        from earmark.operations.notes_menu.pages import NotesMenu
+        from earmark.present.notes_menu.pages import NotesMenu
 
         return NotesMenu(self._host.memory, self._host.memory.search)
 

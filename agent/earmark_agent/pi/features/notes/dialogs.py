@@ -1,7 +1,7 @@
 """The notes menu as dialogs, for an RPC client."""
 
 from earmark.errors import Cancelled, EarmarkError, explain
-from earmark.operations.notes_menu.steps import Ask, Back, Confirm, Content, Page, Paste, Row, Step
+from earmark.present.notes_menu.steps import Ask, Back, Confirm, Content, Page, Paste, Row, Step
 from earmark_agent.pi.host import Host
 
 

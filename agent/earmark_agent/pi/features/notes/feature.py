@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from earmark.notes.files import archive_file, guard_warning
+from earmark.stores.notes.location import archive_file, guard_warning
 from earmark.text.languages import SAMPLE_LENGTH
 from earmark.text.translate import _, use_language
 from earmark_agent.pi.feature import Command, Completion, Feature

@@ -21,7 +21,7 @@ class Footer:
         self.is_on, self.problem = notes.enabled and notes.exists, None
         try:
             if self.is_on:
-                notes.page()
+                notes.read()
         except (EarmarkError, OSError) as error:
             self.is_on, self.problem = False, explain(error)
         text = ("🪡 (on)" if self.is_on else "🪡 off") if notes.settings["notes.footerStatus"] else None

@@ -1,9 +1,9 @@
 """What a session starts with: the banner, and the offer of the last session. Neither takes the keyboard."""
 
 from earmark.item import Item
-from earmark.notes.gitignore import is_exposed
-from earmark.notes.recall import session_for_draft
-from earmark.notes.status import local_time, read_status
+from earmark.stores.notes.gitignore import is_exposed
+from earmark.stores.notes.recall import session_for_draft
+from earmark.stores.notes.status import local_time, read_status
 from earmark.text.clean import preview
 from earmark.text.translate import _
 from earmark_agent.pi.host import Host

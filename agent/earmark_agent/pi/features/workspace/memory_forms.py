@@ -6,9 +6,9 @@ from functools import partial
 
 from earmark.errors import NotFound, Refused
 from earmark.item import NOTE_KINDS, RECORD_KINDS, Item
+from earmark.present import describe
 from earmark.search.query import Query
 from earmark.text.clean import counted
-from earmark_agent import descriptions
 from earmark_agent.pi.features.workspace.grammar import Form
 from earmark_agent.pi.host import Host
 
@@ -39,7 +39,7 @@ class MemoryForms:
                 Form(
                     "show <id>",
                     "one item, whole",
-                    lambda id_: descriptions.whole(records.find_any(id_)),
+                    lambda id_: describe.whole(records.find_any(id_)),
                     any_id,
                 ),
                 Form("edit <id> [text...]", "correct a record", self._edit, any_id),
@@ -51,9 +51,7 @@ class MemoryForms:
                 Form("restore <id>", "bring it back", self._restore, [records.trash]),
                 Form("purge <id> [--yes]", "erase it from all of earmark's files", self._purge, any_id),
             ],
-            "memory-stats": [
-                Form("", "counts by kind", lambda: descriptions.statistics(records.statistics()))
-            ],
+            "memory-stats": [Form("", "counts by kind", lambda: describe.statistics(records.statistics()))],
             "memory-search": [Form("<query...>", "search by id, key, words or substring", self._search)],
             "memory-lessons": [Form("[query...]", "list or filter lessons", self._lessons)],
             "memory-forget": [Form("<id> [reason...]", "move a record to the trash", self._forget, any_id)],
@@ -79,7 +77,7 @@ class MemoryForms:
             f"Workspace memory is on for {memory.project.root}",
             f"Database: {workspace.path}{'' if workspace.stamp() else ' (made with the first record)'}",
             f"Stored: {stored}",
-            f"Active plan: {descriptions.plan_line(plan) if plan else 'none'}",
+            f"Active plan: {describe.plan_line(plan) if plan else 'none'}",
             f"The model is told at most {memory.settings['workspace.maxInjectedChars']:,} characters a turn.",
         ]
         if not memory.is_trusted(workspace.path):
@@ -93,49 +91,43 @@ class MemoryForms:
         stored = self._memory.records.remember(
             keyed[2] if keyed else text, kind=kind, key=keyed[1] if keyed else None
         )
-        return descriptions.remembered(stored, lambda short_id: f"use /memory edit {short_id}")
+        return describe.remembered(stored, lambda short_id: f"use /memory edit {short_id}")
 
     def _edit(self, id_: str, text: str | None = None) -> str:
         item = self._memory.records.find(id_)
-        text = text or self._host.editor(f"Edit {descriptions.label(item)}", item.text)
-        return (
-            _UNCHANGED
-            if text is None
-            else f"Saved {descriptions.line(self._memory.records.edit(item, text))}"
-        )
+        text = text or self._host.editor(f"Edit {describe.label(item)}", item.text)
+        return _UNCHANGED if text is None else f"Saved {describe.line(self._memory.records.edit(item, text))}"
 
     def _confirm(self, id_: str) -> str:
         records = self._memory.records
-        return f"Confirmed {descriptions.line(records.confirm(records.find(id_)))}"
+        return f"Confirmed {describe.line(records.confirm(records.find(id_)))}"
 
     def _pin(self, pinned: bool, id_: str) -> str:
         records = self._memory.records
-        return f"{'Pinned' if pinned else 'Unpinned'} {descriptions.line(records.pin(records.find(id_), pinned))}"
+        return f"{'Pinned' if pinned else 'Unpinned'} {describe.line(records.pin(records.find(id_), pinned))}"
 
     def _history(self, id_: str = "") -> str:
         records = self._memory.records
-        return descriptions.events(
+        return describe.events(
             records.history(records.find(id_, or_forgotten=True)) if id_ else records.events(_LISTED)
         )
 
     def _trash(self) -> str:
-        return descriptions.lines(self._memory.records.trash()[:_LISTED], "The trash is empty.")
+        return describe.lines(self._memory.records.trash()[:_LISTED], "The trash is empty.")
 
     def _restore(self, id_: str) -> str:
         removal = self._memory.removal
-        return f"Restored {descriptions.line(removal.restore(removal.forgotten(id_)))}"
+        return f"Restored {describe.line(removal.restore(removal.forgotten(id_)))}"
 
     def _purge(self, id_: str, flag: str = "") -> str:
         item = self._memory.records.find(id_, or_forgotten=True)
-        if not self._agrees(flag, f"Erase this {item.kind} for good?", descriptions.line(item)):
+        if not self._agrees(flag, f"Erase this {item.kind} for good?", describe.line(item)):
             return _UNCHANGED
-        return "\n".join(
-            [f"Erased {item.short_id}.", *descriptions.remains(self._memory.records.purge(item))]
-        )
+        return "\n".join([f"Erased {item.short_id}.", *describe.remains(self._memory.records.purge(item))])
 
     def _search(self, text: str, *kinds: str) -> str:
         query = Query(text, "project", kinds or (*RECORD_KINDS, *NOTE_KINDS), limit=_LISTED)
-        return descriptions.lines(
+        return describe.lines(
             (item for item, _ in self._memory.records.retrieve(query)), "Nothing was found."
         )
 
@@ -143,30 +135,30 @@ class MemoryForms:
         if text:
             return self._search(text, "lesson")
         lessons = self._memory.workspace.newest("lesson")
-        return descriptions.newest_lines(lessons, "There are no lessons yet. /memory lesson <text> adds one.")
+        return describe.newest_lines(lessons, "There are no lessons yet. /memory lesson <text> adds one.")
 
     def _forget(self, id_: str, reason: str = "") -> str:
         item = self._memory.records.find(id_)
         self._memory.records.forget(item, reason)
-        return descriptions.forgotten(item)
+        return describe.forgotten(item)
 
     def _last(self) -> str:
         handoff = self._memory.handoffs.last()
-        return descriptions.whole(handoff) if handoff else "There is no handoff yet. /memory-save writes one."
+        return describe.whole(handoff) if handoff else "There is no handoff yet. /memory-save writes one."
 
     def _save(self, note: str = "") -> str:
         try:
-            return f"Saved {descriptions.whole(self._memory.handoffs.save(note))}"
+            return f"Saved {describe.whole(self._memory.handoffs.save(note))}"
         except NotFound as nothing:
             return str(nothing)
 
     def _clear(self, flag: str = "") -> str:
         records = self._memory.records
         if not self._agrees(
-            flag, "Clear this project's memory?", descriptions.clear_warning(records.statistics())
+            flag, "Clear this project's memory?", describe.clear_warning(records.statistics())
         ):
             return _UNCHANGED
-        return descriptions.cleared(records.clear())
+        return describe.cleared(records.clear())
 
     def _agrees(self, flag: str, question: str, details: str) -> bool:
         if flag == "--yes":

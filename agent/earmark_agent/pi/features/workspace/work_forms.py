@@ -8,9 +8,9 @@ from earmark.errors import Refused
 from earmark.item import NOTE_KINDS, RECORD_KINDS, Item
 from earmark.memory import Memory
 from earmark.operations.links import DEFAULT_DEPTH, RELATIONS
+from earmark.present import describe
+from earmark.stores.workspace.model import LINK, OPEN_TASK_STATES
 from earmark.text.clean import preview
-from earmark.workspace.model import LINK, OPEN_TASK_STATES
-from earmark_agent import descriptions
 from earmark_agent.pi.features.workspace.grammar import Form
 
 _NODE_KINDS = (*RECORD_KINDS, *NOTE_KINDS)
@@ -74,7 +74,7 @@ class WorkForms:
             Form(
                 "next [plan-id]",
                 "the next task to work on",
-                lambda id_="": descriptions.next_step(self._plans.get(id_)),
+                lambda id_="": describe.next_step(self._plans.get(id_)),
                 plans,
             ),
             Form("resume [plan-id]", "a plan's state, and where to carry on", self._show, plans),
@@ -107,60 +107,58 @@ class WorkForms:
         plan = self._plans.get(id_) if id_ else self._plans.active()
         if plan is None:
             return "No plan is active. /plan new <title> starts one, and /plan list shows the open ones."
-        return descriptions.plan_with(plan, plan.tasks)
+        return describe.plan_with(plan, plan.tasks)
 
     def _list(self, extent: str = "") -> str:
         if extent.lower() not in ("", "all"):
             raise Refused("Usage: /plan list [all]")
-        return descriptions.plan_lines(self._plans.listed(finished_too=bool(extent)))
+        return describe.plan_lines(self._plans.listed(finished_too=bool(extent)))
 
     def _new(self, text: str) -> str:
         title, *tasks = _list_items(text)
         plan = self._plans.create(title, tasks)
-        return descriptions.plan_with(plan, plan.tasks)
+        return describe.plan_with(plan, plan.tasks)
 
     def _add(self, text: str) -> str:
-        return "\n".join(
-            f"Added {descriptions.line(task)}" for task in self._plans.add_tasks(_list_items(text))
-        )
+        return "\n".join(f"Added {describe.line(task)}" for task in self._plans.add_tasks(_list_items(text)))
 
     def _set(self, kind: str, status: str, id_: str, reason: str = "") -> str:
         item = self._plans.set_status(self._memory.workspace.find(id_, kind), status, reason)
-        return descriptions.status_change(item, self._plans.holding(item))
+        return describe.status_change(item, self._plans.holding(item))
 
     def _decide(self, summary: str = "") -> str:
         records = self._memory.records
         if summary in ("", "list"):
-            return descriptions.newest_lines(
+            return describe.newest_lines(
                 records.listed("decision"), "No decisions yet. Usage: /decision <summary>"
             )
         return "\n".join(
-            [f"Recorded {descriptions.line(records.decide(summary))}", *self._memory.notes.take_notices()]
+            [f"Recorded {describe.line(records.decide(summary))}", *self._memory.notes.take_notices()]
         )
 
     def _progress(self, status: str = "", description: str = "") -> str:
         records, usage = self._memory.records, "Usage: /progress <status> <description>"
         if status in ("", "list") and not description:
-            return descriptions.newest_lines(records.listed("progress"), f"No progress yet. {usage}")
+            return describe.newest_lines(records.listed("progress"), f"No progress yet. {usage}")
         if not description:
             raise Refused(usage)
-        return f"Recorded {descriptions.line(records.report_progress(status, description))}"
+        return f"Recorded {describe.line(records.report_progress(status, description))}"
 
     def _graph(self, id_: str, depth: str = str(DEFAULT_DEPTH)) -> str:
         if not (depth.isdecimal() and len(depth) < 5):
             raise Refused(f"The depth must be a number, not {preview(depth, 40)!r}.")
-        return descriptions.tree(self._memory.links.tree(self._memory.records.find_any(id_), int(depth)))
+        return describe.tree(self._memory.links.tree(self._memory.records.find_any(id_), int(depth)))
 
     def _link(self, source_id: str, relation: str, target_id: str, note: str = "") -> str:
         source, target = map(self._memory.records.find_any, (source_id, target_id))
-        return f"Recorded {descriptions.line(self._memory.links.link(source, target, relation, note))}"
+        return f"Recorded {describe.line(self._memory.links.link(source, target, relation, note))}"
 
     def _delete(self, kind: str, id_: str, reason: str = "") -> str:
         if kind.lower() not in (*_NODE_KINDS, LINK):
             raise Refused(f"There is no type {preview(kind, 40)!r}. The types are: {', '.join(_NODE_KINDS)}.")
         item = self._memory.records.find(id_, kind.lower())
         self._memory.records.forget(item, reason)
-        return descriptions.forgotten(item)
+        return describe.forgotten(item)
 
 
 def _list_items(text: str) -> list[str]:

@@ -1,0 +1,201 @@
+"""Merging the notes of one folder, with what the two databases know of their entries."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from earmark.errors import StoreError
+from earmark.merge.snapshot import NotesBase
+from earmark.operations.erasure import ERASED
+from earmark.stores.notes.document import Document
+from earmark.stores.notes.entry import Entry
+from earmark.stores.notes.file import FORMAT_VERSION, MAX_ARCHIVE_BYTES, MAX_BYTES, NotesFile
+from earmark.stores.notes.front_matter import FrontMatter
+from earmark.stores.notes.merge import TOP, Piece, digests, merge_pieces, read_pieces
+from earmark.stores.workspace.model import Event, Record
+from earmark.stores.workspace.tables import Rows
+
+
+class History:
+    """One side's entry rows, by the ids that their entries have or had."""
+
+    def __init__(self, rows: Rows, *, erases: bool) -> None:
+        self.rows = rows
+        self.tombstones = rows.tombstones if erases else {}
+        self._events = rows.histories()
+        self.live = {r.entry: r for r in rows.records.values() if r.entry and r.trashed is None}
+        self._former = {
+            former: rows.records[id_] for former, id_ in rows.aliases.items() if id_ in rows.records
+        }
+        self._former |= {r.entry: r for r in rows.records.values() if r.entry} | self.live
+        # The ids that entries get when their file takes the other side's `created`.
+        self.new_ids: dict[str, str] = {}
+
+    def entry_row(self, *entry_ids: str) -> Record | None:
+        return next((self._former[id_] for id_ in entry_ids if id_ in self._former), None)
+
+    def events(self, record: Record | None) -> Mapping[str, Event]:
+        return self._events.get(record.id, {}) if record else {}
+
+    def with_new_ids(self) -> Rows:
+        moved = [
+            (record, self.new_ids[entry]) for entry, record in self.live.items() if entry in self.new_ids
+        ]
+        return self.rows._replace(
+            records={**self.rows.records, **{record.id: record._replace(entry=new) for record, new in moved}},
+            aliases={**self.rows.aliases, **{record.entry: record.id for record, _ in moved if record.entry}},
+        )
+
+
+class Copy:
+    """One side's notes file or archive."""
+
+    def __init__(self, page: NotesFile) -> None:
+        self.page = page
+        self.created = page.front_matter.get("created")
+        self.pieces = read_pieces(page.document)
+        self.entries = {page.id_of(piece.entry): piece.entry for piece in self.pieces.values() if piece.entry}
+
+    def summary(self) -> dict[str, object]:
+        return {entry.key: (entry.text, entry.status) for entry in self.entries.values() if entry.text}
+
+
+class Side(NamedTuple):
+    notes: Copy
+    archive: Copy
+    history: History
+
+    def copy(self, is_archive: bool) -> Copy:
+        return self.archive if is_archive else self.notes
+
+    @property
+    def created(self) -> str:
+        return self.notes.created or self.archive.created
+
+    def entry(self, entry_id: str | None) -> Entry | None:
+        return self.notes.entries.get(entry_id or "") or self.archive.entries.get(entry_id or "")
+
+
+class MergedFile(NamedTuple):
+    before: Copy
+    theirs: Copy
+    after: Copy
+    # Whether the other side lacks anything of it.
+    is_news: bool
+    conflicts: list[tuple[str, str]]
+    # The texts of our entries that the other side erased.
+    erased: list[str]
+    # It was deleted here, and nothing but its headings would come back.
+    stays_gone: bool
+
+    @property
+    def text(self) -> str:
+        return self.after.page.document.text
+
+    @property
+    def is_changed(self) -> bool:
+        return not self.stays_gone and self.text != self.before.page.document.text
+
+
+def their_file(path: Path, is_archive: bool, text: str) -> NotesFile:
+    content, limit = text.encode(), MAX_ARCHIVE_BYTES if is_archive else MAX_BYTES
+    if len(content) > limit:
+        raise StoreError(f"{path} would pass its limit of {limit:,} bytes. Move part of it to another file.")
+    return NotesFile(path, is_archive=is_archive, content=content)
+
+
+def merge_file(
+    ours: Side, theirs: Side, is_archive: bool, base: NotesBase | None, created: str
+) -> MergedFile:
+    mine, yours = ours.copy(is_archive), theirs.copy(is_archive)
+    # A file that is missing, or was made anew, was lost rather than emptied.
+    is_lost = mine.page.is_blank or yours.page.is_blank or (base and base.created != mine.created)
+    known = dict(base.digests) if base and not is_lost else {}
+    remaining: list[dict[str, Piece]] = []
+    erased: list[str] = []
+    for side, other in ((ours, theirs), (theirs, ours)):
+        copy = side.copy(is_archive)
+        remaining.append(dict(copy.pieces))
+        for piece, entry in _entry_pieces(copy):
+            ids = copy.page.id_of(entry), other.notes.page.id_of(entry)
+            if _is_erased(entry, ids, side.history, other):
+                del remaining[-1][piece.key]
+                known.pop(piece.key, None)
+                erased += [entry.text] if side is ours else []
+            elif (
+                _is_outdated(entry, ids, side.history, other)
+                or _is_blanked(entry, other.entry(ids[1]))
+                or (not is_archive and _is_archived(entry, other))
+            ):
+                known.setdefault(piece.key, piece.digest)
+    merged = merge_pieces(remaining[0], remaining[1], known)
+    start = yours if mine.page.is_blank else mine
+    document = Document(start.page.document.text)
+    if not merged.equal(start.pieces):
+        merged.write_to(document)
+    if created:
+        if document.front_matter is None and not start.page.is_blank:
+            document.splice(0, 0, ["---", f"punched-version: {FORMAT_VERSION}", "---", ""])
+        FrontMatter(document).set("created", created)
+    is_same = document.text == mine.page.document.text
+    after = mine if is_same else Copy(their_file(mine.page.notes_path, is_archive, document.text))
+    for side in (ours, theirs):
+        ids_then_and_now = (
+            (id_, after.page.id_of(entry)) for id_, entry in side.copy(is_archive).entries.items()
+        )
+        side.history.new_ids |= {old: new for old, new in ids_then_and_now if old != new}
+    is_news = digests(after.pieces) != digests(yours.pieces) or list(after.pieces) != list(yours.pieces)
+    is_bare = not any(p.entry or (p.shape != "heading" and p.parent != TOP) for p in merged.pieces)
+    stays_gone = mine.page.is_blank and is_bare and bool(ours.history.tombstones)
+    return MergedFile(mine, yours, after, is_news, merged.conflicts, list(dict.fromkeys(erased)), stays_gone)
+
+
+def _entry_pieces(copy: Copy) -> Iterator[tuple[Piece, Entry]]:
+    return ((piece, piece.entry) for piece in copy.pieces.values() if piece.entry)
+
+
+def _is_erased(entry: Entry, ids: tuple[str, str], own: History, other: Side) -> bool:
+    """An entry that was written again after its erasure has a new entry row, a side that knew, or both sides."""
+    entry_row, tombstones = own.live.get(ids[0]), other.history.tombstones
+    marks = [entry_row.id] if entry_row else ids
+    if not any(mark in tombstones and mark not in own.tombstones for mark in marks):
+        return False
+    present = other.entry(ids[1])
+    return present is None or present.text != entry.text
+
+
+def _is_blanked(entry: Entry, other: Entry | None) -> bool:
+    """Whether the other side has this session's block with erased text cut out."""
+    if entry.kind != "session" or other is None or other.text.count(ERASED) <= entry.text.count(ERASED):
+        return False
+    lines = other.text.splitlines()
+    blanked = [".*".join(map(re.escape, line.split(ERASED))) for line in lines if ERASED in line]
+    return all(
+        line in lines or any(re.fullmatch(pattern, line) for pattern in blanked)
+        for line in entry.text.splitlines()
+    )
+
+
+def _is_outdated(entry: Entry, ids: tuple[str, str], own: History, other: Side) -> bool:
+    """Whether the other side had this very version, and has since edited or forgotten it."""
+    entry_row = own.live.get(ids[0])
+    theirs = other.history.rows.records.get(entry_row.id) if entry_row else other.history.entry_row(*ids)
+    seen, all_events = own.events(entry_row), other.history.events(theirs)
+    if theirs is None or not seen.keys() < all_events.keys():
+        return False
+    present = other.entry(theirs.entry)
+    if theirs.trashed is None and present is None:
+        return False
+    changes = [event.before for id_, event in all_events.items() if id_ not in seen]
+    if any(before.get("text") == entry.text for before in changes):
+        return True
+    if theirs.trashed is not None:
+        return theirs.text == entry.text
+    was_ticked = any(before.get("status", "") == entry.status for before in changes)
+    return present is not None and present.text == entry.text and was_ticked
+
+
+def _is_archived(entry: Entry, other: Side) -> bool:
+    archived = other.archive.entries.get(other.archive.page.id_of(entry))
+    return archived is not None and archived.text == entry.text

@@ -1,0 +1,98 @@
+"""What this machine remembers of a project's remote. It is in the data folder, so a clone cannot set it."""
+
+import contextlib
+import json
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from earmark.errors import Busy, StoreError
+from earmark.item import derived_id
+from earmark.merge.snapshot import Base, NotesBase, NotesName
+from earmark.system import files
+from earmark.system.locks import locked
+from earmark.system.paths import Paths
+from earmark.system.project import Project
+
+VERSION = 1
+_FOLDER = "sync"
+_MAX_BYTES = 256 * 1024 * 1024
+
+
+class SyncState(NamedTuple):
+    url: str
+    # The project's name in the remote.
+    name: str
+    # By the round that they belong to, oldest first: the one last fetched, and the one last pushed or tried.
+    bases: Mapping[str, Base]
+
+
+def state_file(paths: Paths, project: Project) -> Path:
+    return paths.data / _FOLDER / f"{derived_id(project.fingerprint() or project.root)}.json"
+
+
+def repository_for(path: Path) -> Path:
+    """Where the throwaway repository lies while a sync holds the pairing file's lock."""
+    return path.with_suffix(".git")
+
+
+def abandoned_repositories(paths: Paths) -> list[Path]:
+    """The copies of remotes that killed syncs left, of any project."""
+    found = []
+    for repository in sorted((paths.data / _FOLDER).glob("*.git")):
+        with contextlib.suppress(Busy), locked(paths, repository.with_suffix(".json"), wait=0):
+            found.append(repository)
+    return found
+
+
+def remove_repository(paths: Paths, repository: Path) -> None:
+    """Unless a sync has begun to use it, which then removes it itself."""
+    with contextlib.suppress(Busy), locked(paths, repository.with_suffix(".json"), wait=0):
+        shutil.rmtree(repository, ignore_errors=True)
+
+
+def read_state(path: Path) -> SyncState | None:
+    content = files.read_file(path, _MAX_BYTES)
+    if content is None:
+        return None
+    try:
+        stored = json.loads(content)
+        if stored["version"] != VERSION:
+            raise StoreError(f"{path} was written by a newer earmark. Upgrade earmark.")
+        bases = {
+            token: Base(
+                frozenset(base["saved"]),
+                {
+                    NotesName(*name): NotesBase(created, dict(digests))
+                    for name, created, digests in base["notes"]
+                },
+            )
+            for token, base in stored["bases"].items()
+        }
+        return SyncState(str(stored["url"]), str(stored["name"]), bases)
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        raise StoreError(
+            f"{path} is damaged. Delete it and name the remote again; no memory is in it."
+        ) from None
+
+
+def write_state(path: Path, pairing: SyncState) -> None:
+    bases = {
+        token: {
+            "saved": sorted(base.saved or ()),
+            "notes": [[name, *notes] for name, notes in base.notes.items()],
+        }
+        for token, base in pairing.bases.items()
+    }
+    files.make_private_folder(path.parent)
+    stored = {"version": VERSION, "url": pairing.url, "name": pairing.name, "bases": bases}
+    files.replace_file(path, json.dumps(stored).encode())
+
+
+def forget_bases(paths: Paths) -> None:
+    """After a repair, what is missing here was lost, and the next sync must not take it for deleted."""
+    for path in (paths.data / _FOLDER).glob("*.json"):
+        with contextlib.suppress(StoreError):
+            if pairing := read_state(path):
+                write_state(path, pairing._replace(bases={}))

@@ -1,1 +1,0 @@
-"""The user's own durable state, across projects."""

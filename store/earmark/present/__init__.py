@@ -1,0 +1,1 @@
+"""Words and menus as data, for the doors to show."""

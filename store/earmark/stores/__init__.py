@@ -1,0 +1,1 @@
+"""The places where memory is kept, one package or module each."""

@@ -1,0 +1,142 @@
+"""One pi.md or its archive, read from disk: whether it is ours to use, and its entries as items."""
+
+import codecs
+import re
+from functools import cached_property
+from pathlib import Path
+
+from earmark import clock
+from earmark.errors import ForeignDocument, StoreError
+from earmark.item import Item, derived_id
+from earmark.stores.notes.document import Document
+from earmark.stores.notes.entry import Entry
+from earmark.stores.notes.front_matter import FrontMatter
+from earmark.stores.notes.location import archive_file
+from earmark.stores.notes.outline import PARTS, plain_title
+from earmark.system.files import read_file
+from earmark.system.project import find_project
+
+FORMAT_VERSION = 1
+MAX_BYTES = 8 * 1024 * 1024
+# The archive only grows, and nobody edits it by hand.
+MAX_ARCHIVE_BYTES = 8 * MAX_BYTES
+
+_UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+class NotesFile:
+    def __init__(self, notes_path: Path, *, is_archive: bool = False, content: bytes | None = None) -> None:
+        """`content` stands in for what is on disk, as for another machine's copy."""
+        self.notes_path = notes_path
+        self.is_archive = is_archive
+        self.path = archive_file(notes_path) if is_archive else notes_path
+        self.limit = MAX_ARCHIVE_BYTES if is_archive else MAX_BYTES
+        if is_archive and self.path.parent.is_symlink():
+            raise StoreError(f"{self.path.parent} is a symbolic link. Replace it with the folder itself.")
+        # None when there is no file.
+        self.content = read_file(self.path, self.limit) if content is None else content
+        self.encoding = _UTF16.get((self.content or b"")[:2], "utf-8")
+        self.document = Document(self._decoded())
+        if not self.is_blank:
+            self._check()
+
+    @property
+    def is_blank(self) -> bool:
+        return not any(line.strip() for line in self.document.lines)
+
+    @property
+    def front_matter(self) -> FrontMatter:
+        return FrontMatter(self.document)
+
+    def items(self) -> list[Item]:
+        from earmark.stores.notes.entries import (
+            read_entries,  # Asking for the language alone must stay quick.
+        )
+
+        # A session that is only its start and end has nothing to find.
+        return [self.item(entry) for entry in read_entries(self.document) if entry.text]
+
+    def id_of(self, entry: Entry) -> str:
+        return derived_id(self._identity, entry.key)
+
+    def item(self, entry: Entry) -> Item:
+        fields = entry.fields
+        is_session = entry.kind == "session"
+        return Item(
+            self.id_of(entry),
+            entry.kind,
+            entry.text,
+            entry.time,
+            cwd=str(self.notes_path.parent),
+            session=fields["session"] if is_session else None,
+            session_name=fields["title"] or None if is_session else None,
+            status=entry.status,
+            details={"file": str(self.notes_path), **fields}
+            | ({"archived": self.is_archive} if is_session else {}),
+        )
+
+    @cached_property
+    def _identity(self) -> str:
+        """Survives a move or a rename of the project, unless the file does not say when it was created."""
+        folder = self.notes_path.parent
+        created = self.front_matter.get("created")
+        if not created:
+            return str(folder)
+        # A time without a zone would be another moment on another machine.
+        moment = clock.parse(created) if re.search(r"Z$|[+-]\d\d:\d\d$", created) else None
+        return derived_id(moment or created, folder.relative_to(find_project(folder).checkout).as_posix())
+
+    def _decoded(self) -> str:
+        try:
+            return (self.content or b"").decode(self.encoding)
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise StoreError(f"{self.path}, line {line}: not UTF-8 text. Save it as UTF-8.") from None
+
+    def _check(self) -> None:
+        front_matter = self.front_matter
+        version = front_matter.get("punched-version")
+        if not version and not self._looks_like_notes():
+            raise ForeignDocument(
+                f"{self.path} is some other document, not project notes, so it is left alone. "
+                "Choose another name with `earmark config notes.filename NAME --project`."
+            )
+        if self.document.front_matter is None and self._has_broken_front_matter():
+            raise StoreError(
+                f"{self.path}: its front matter must stand first, between two `---` lines. Correct it."
+            )
+        version = version or front_matter.get("version") or str(FORMAT_VERSION)
+        major = re.match(r"v?([0-9]{1,6})(?![0-9])", version)
+        if not major or int(major[1]) > FORMAT_VERSION:
+            raise StoreError(
+                f"{self.path} is in format version {version[:20]}, and this earmark knows version "
+                f"{FORMAT_VERSION}, so it is left alone. Upgrade earmark."
+            )
+
+    def _looks_like_notes(self) -> bool:
+        """`Scope` or `TODO` could head anyone's document, so only a part's full title counts."""
+        titles = {plain_title(part.title) for part in PARTS.values() if not part.parent}
+        return (
+            all(map(self.front_matter.get, ("version", "project", "lastUpdated")))
+            or any(plain_title(heading.title) in titles for heading in self.document.headings(2))
+            or any(re.match(r"# \W*pi\.md [—–-] ", line) for line in self.document.lines[:200])
+        )
+
+    def _has_broken_front_matter(self) -> bool:
+        above = range(self.document.next_heading(-1, 2))
+        lines = (self.document.lines[at] for at in above if at not in self.document.opaque)
+        return any(line.startswith("punched-version:") for line in lines)
+
+
+def read_files(path: Path) -> list[NotesFile]:
+    """The notes, then their archive; the order in which a session that is moving cannot be missed."""
+    return [NotesFile(path), NotesFile(path, is_archive=True)]
+
+
+def why_foreign(path: Path) -> str | None:
+    """None for notes, also for those that cannot be used as they are."""
+    try:
+        NotesFile(path)
+    except (StoreError, OSError) as error:
+        return str(error) if isinstance(error, ForeignDocument) else None
+    return None

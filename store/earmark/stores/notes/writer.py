@@ -1,0 +1,166 @@
+"""The one way in which a notes file changes: lock, reread, change, and replace it atomically."""
+
+import contextlib
+import os
+import stat
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from earmark import clock
+from earmark.errors import Busy, EarmarkError, Refused, StoreError
+from earmark.item import Item
+from earmark.stores.notes.document import Document
+from earmark.stores.notes.entry import Entry
+from earmark.stores.notes.file import FORMAT_VERSION, NotesFile, read_files
+from earmark.stores.notes.front_matter import pair
+from earmark.stores.notes.outline import PARTS
+from earmark.stores.notes.snippets import Snippet
+from earmark.system import files
+from earmark.system.backups import Backups
+from earmark.system.locks import locked
+from earmark.system.paths import Paths
+from earmark.system.project import find_project
+from earmark.system.tracked import is_tracked
+from earmark.text.translate import in_language, later
+
+T = TypeVar("T")
+
+_ATTEMPTS = 5
+_TITLE = later("Project Memory")
+_NOTICE = later("Persistent project memory, kept by `earmark`.")
+_WARNING = later("This file is **private**: never commit it to git or share it publicly.")
+
+
+class Change(NamedTuple):
+    """One entry before and after a write. None stands for its absence."""
+
+    before: Item | None
+    after: Item | None
+    # Of a removed entry: the fields of the Snippet that puts it back.
+    snippet: dict[str, Any] | None = None
+
+
+# Goes round each replacement, and gets the file, its old and new bytes, and the changes.
+OnChange = Callable[[Path, bytes, bytes, Sequence[Change]], AbstractContextManager[object]]
+
+
+class NotesEdit(NotesFile):
+    """A page that is being changed."""
+
+    def __init__(self, notes_path: Path, *, is_archive: bool = False) -> None:
+        super().__init__(notes_path, is_archive=is_archive)
+        self.changes: list[Change] = []
+
+    def begin(self, language: str, created: str = "") -> None:
+        """Gives a missing or empty file the start that punched-memory expects."""
+        if not self.is_blank:
+            return
+        now = clock.to_iso(clock.now())
+        values = {
+            "project": self.notes_path.parent.name,
+            "language": language,
+            "created": created or now,
+            "lastUpdated": now,
+        }
+        title, notice, warning = (in_language(language, text) for text in (_TITLE, _NOTICE, _WARNING))
+        lines = ["---", f"punched-version: {FORMAT_VERSION}", *(pair(*value) for value in values.items())]
+        lines += ["sessions:", "  []", "---", "", f"# 🪡 pi.md — {title}", "", f"> {notice}", warning, ""]
+        self.document.splice(
+            0, len(self.document.lines), [*lines, PARTS["scope"].line, PARTS["sessions"].line]
+        )
+
+    def replace_text(self, text: str) -> None:
+        if text != self.document.text:
+            self.document = Document(text)
+            self.document.is_changed = True
+
+    def report(self, before: Entry | None, after: Entry | None, snippet: Snippet | None = None) -> None:
+        old, new = (entry and self.item(entry) for entry in (before, after))
+        if old != new:
+            self.changes.append(Change(old, new, snippet and snippet._asdict()))
+
+
+class _SavedMeanwhile(Exception):
+    pass
+
+
+class Writer:
+    def __init__(self, paths: Paths, path: Path, on_change: OnChange | None) -> None:
+        self._paths = paths
+        self._path = path
+        self._on_change = on_change
+
+    def lock(self) -> AbstractContextManager[None]:
+        """One lock guards the notes and their archive."""
+        return locked(self._paths, self._path)
+
+    def write(self, change: Callable[[NotesEdit], T], *, is_archive: bool = False, touch: bool = True) -> T:
+        """Hold the lock. An editor takes none, so `change` runs again if one saves the file meanwhile."""
+        for _attempt in range(_ATTEMPTS):
+            draft = NotesEdit(self._path, is_archive=is_archive)
+            result = change(draft)
+            if not draft.document.is_changed:
+                return result
+            if touch:
+                draft.front_matter.set("lastUpdated", clock.to_iso(clock.now()))
+            with contextlib.suppress(_SavedMeanwhile):
+                self._publish(draft)
+                return result
+        raise Busy(f"{self._path} keeps being changed by another program. Try again when that has finished.")
+
+    def _publish(self, draft: NotesEdit) -> None:
+        path, content = draft.path, draft.document.text.encode(draft.encoding)
+        if len(content) > draft.limit:
+            raise Refused(
+                f"{path} would pass its limit of {draft.limit:,} bytes. Move part of it to another file."
+            )
+        mode = files.PRIVATE_FILE if draft.content is None else _writable_mode(path)
+        if draft.is_archive:
+            _make_archive_folder(path.parent)
+
+        def check_unchanged() -> None:
+            # The bytes, not the times: some file systems give two saves in one second the same.
+            if files.read_file(path, draft.limit) != draft.content:
+                raise _SavedMeanwhile
+
+        with contextlib.ExitStack() as stack:
+            if self._on_change:
+                stack.enter_context(self._on_change(path, draft.content or b"", content, draft.changes))
+            files.replace_file(path, content, mode=mode, before_publish=check_unchanged)
+        backups = Backups(self._paths, find_project(self._path.parent))
+        backups.keep_text(path, content, draft.front_matter.get("created"))
+
+
+def _writable_mode(path: Path) -> int:
+    try:
+        mode = stat.S_IMODE(os.stat(path).st_mode)
+    except FileNotFoundError:
+        raise _SavedMeanwhile from None
+    # A rename would succeed all the same, but the person has said that the file is not to change.
+    if not mode & stat.S_IWUSR:
+        raise StoreError(f"{path} is read-only. Make it writable to change the notes.")
+    return mode
+
+
+def _make_archive_folder(folder: Path) -> None:
+    """It ignores itself, since archiving happens unasked and must not touch the project's .gitignore."""
+    files.make_private_folder(folder)
+    if not os.path.lexists(folder / ".gitignore"):
+        files.replace_file(folder / ".gitignore", b"*\n")
+
+
+def back_up_notes(paths: Paths, path: Path) -> None:
+    """Call it on noticing a change. It neither waits nor raises."""
+    with contextlib.suppress(EarmarkError, OSError):
+        backups = Backups(paths, find_project(path.parent))
+        if is_tracked(path) or all(
+            page.is_blank or backups.holds(page.path, page.content) for page in read_files(path)
+        ):
+            return
+        # With the writers' lock, so that text which is being erased right now is not copied again.
+        with locked(paths, path, wait=0):
+            for page in read_files(path):
+                if page.content and not page.is_blank:
+                    backups.keep_text(page.path, page.content, page.front_matter.get("created"))

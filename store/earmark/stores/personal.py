@@ -1,0 +1,168 @@
+"""One small database in the data folder: known projects, trust, what is hidden, and unsaved messages."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from earmark import clock
+from earmark.item import Item
+from earmark.system import database
+from earmark.system.paths import Paths
+from earmark.system.project import Project
+from earmark.text.clean import encodable
+
+APPLICATION_ID = 0x45524D50
+MAX_QUERIES = 200
+
+# Paths are stored as JSON strings, since a file name need not be valid UTF-8.
+MIGRATIONS = (
+    (
+        "CREATE TABLE directories (path TEXT PRIMARY KEY, root TEXT NOT NULL, fingerprint TEXT)",
+        "CREATE TABLE trusted (project TEXT PRIMARY KEY)",
+        "CREATE TABLE session_folders (path TEXT PRIMARY KEY)",
+        "CREATE TABLE hidden (what TEXT, target TEXT, time INTEGER NOT NULL, PRIMARY KEY (what, target))",
+        "CREATE TABLE unsaved (id TEXT PRIMARY KEY, item TEXT NOT NULL, line BLOB NOT NULL, time INTEGER)",
+        "CREATE TABLE queries (text TEXT UNIQUE NOT NULL)",
+    ),
+)
+
+# An "erased" message is a hidden one that the index may not hold either. An "erased-saved" id is that of a
+# saved message which was purged, so that no import or sync brings it back.
+# An "erased-passage" is a message's id with the start and end of the part that the index leaves out.
+HiddenKind = Literal["message", "erased", "erased-saved", "erased-passage", "conversation", "directory"]
+
+
+class KnownDirectory(NamedTuple):
+    path: str
+    # Its project at the time, which a removed worktree or a renamed folder no longer tells.
+    root: str
+    fingerprint: str | None
+
+
+class Unsaved(NamedTuple):
+    item: Item
+    # Its line of pi-recall.jsonl, byte for byte.
+    line: bytes
+    time: int
+
+
+class Personal:
+    def __init__(self, paths: Paths) -> None:
+        self.path = paths.data / "personal.sqlite"
+        self._connection: sqlite3.Connection | None = None
+        self._lock = threading.RLock()
+
+    def close(self) -> None:
+        with self._lock:
+            if self._connection:
+                self._connection.close()
+                self._connection = None
+
+    def directories(self) -> list[KnownDirectory]:
+        """Where earmark has been used."""
+        rows = self._read("SELECT path, root, fingerprint FROM directories")
+        return [KnownDirectory(json.loads(path), json.loads(root), mark) for path, root, mark in rows]
+
+    def note_directory(self, directory: Path, project: Project) -> None:
+        row = (json.dumps(str(directory)), json.dumps(str(project.root)), project.fingerprint())
+        if self._read("SELECT * FROM directories WHERE path = ?", row[0]) != [row]:
+            self._write("REPLACE INTO directories VALUES (?, ?, ?)", *row)
+
+    def trusts(self, project: Project) -> bool:
+        return bool(self._read("SELECT 1 FROM trusted WHERE project = ?", _trust_key(project)))
+
+    def set_trust(self, project: Project, trusted: bool) -> None:
+        statement = "REPLACE INTO trusted VALUES (?)" if trusted else "DELETE FROM trusted WHERE project = ?"
+        self._write(statement, _trust_key(project))
+
+    def session_folders(self) -> list[Path]:
+        """The custom folders in which pi was seen to keep sessions."""
+        return [Path(json.loads(path)) for (path,) in self._read("SELECT path FROM session_folders")]
+
+    def note_session_folder(self, folder: Path) -> None:
+        if folder not in self.session_folders():
+            self._write("REPLACE INTO session_folders VALUES (?)", json.dumps(str(folder)))
+
+    def hidden(self, what: HiddenKind) -> dict[str, int]:
+        """Each hidden target, with the time at which it was hidden."""
+        rows = self._read("SELECT target, time FROM hidden WHERE what = ?", what)
+        return {json.loads(target): time for target, time in rows}
+
+    def hide(self, what: HiddenKind, *targets: str) -> None:
+        rows = [(what, json.dumps(target), clock.now()) for target in targets]
+        self._write_each("REPLACE INTO hidden VALUES (?, ?, ?)", rows)
+
+    def unhide(self, what: HiddenKind, *targets: str) -> None:
+        rows = [(what, json.dumps(target)) for target in targets]
+        self._write_each("DELETE FROM hidden WHERE what = ? AND target = ?", rows)
+
+    def unsaved(self) -> list[Unsaved]:
+        """Deleted saved messages, the latest first."""
+        rows = self._read("SELECT item, line, time FROM unsaved ORDER BY time DESC")
+        return [Unsaved(Item.unpack(item), line, time) for item, line, time in rows]
+
+    def keep_unsaved(self, item: Item, line: bytes, time: int | None = None) -> None:
+        row = (json.dumps(item.id), item.pack(), line, clock.now() if time is None else time)
+        self._write("REPLACE INTO unsaved VALUES (?, ?, ?, ?)", *row)
+
+    def drop_unsaved(self, item_id: str) -> None:
+        self._write("DELETE FROM unsaved WHERE id = ?", json.dumps(item_id))
+
+    def queries(self) -> list[str]:
+        """What was searched for in the picker, the latest first."""
+        return [text for (text,) in self._read("SELECT text FROM queries ORDER BY rowid DESC")]
+
+    def note_query(self, text: str) -> None:
+        if text.strip():
+            with self._open() as connection, database.transaction(connection):
+                connection.execute("REPLACE INTO queries VALUES (?)", (encodable(text.strip()),))
+                connection.execute(
+                    "DELETE FROM queries WHERE rowid NOT IN "
+                    "(SELECT rowid FROM queries ORDER BY rowid DESC LIMIT ?)",
+                    (MAX_QUERIES,),
+                )
+
+    def scrub(self) -> None:
+        """After a purge: drops past queries, which may repeat the text."""
+        self._write("DELETE FROM queries")
+        # Copies of a row stay behind when pages are rebalanced, whatever secure_delete says.
+        self._write("VACUUM")
+
+    def _read(self, statement: str, *values: Any) -> list[Any]:
+        if self._connection is None and not self.path.exists():
+            return []
+        with self._open() as connection:
+            return connection.execute(statement, values).fetchall()
+
+    def _write(self, statement: str, *values: Any) -> None:
+        with self._open() as connection:
+            connection.execute(statement, values)
+
+    def _write_each(self, statement: str, rows: Sequence[Sequence[Any]]) -> None:
+        """All or none, and with one wait for the disk."""
+        if rows:
+            with self._open() as connection, database.transaction(connection):
+                connection.executemany(statement, rows)
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        with self._lock, database.naming_errors(self.path):
+            if self._connection is None:
+                connection = database.connect(self.path, create=True)
+                try:
+                    # Without WAL it can be read on a full or read-only disk, and it is seldom written.
+                    database.migrate(connection, self.path, APPLICATION_ID, MIGRATIONS, wal=False)
+                except BaseException:
+                    connection.close()
+                    raise
+                self._connection = connection
+            yield self._connection
+
+
+def _trust_key(project: Project) -> str:
+    """Follows a renamed folder, and does not pass to another clone made at the same path."""
+    return project.fingerprint() or json.dumps(str(project.root))

@@ -1,0 +1,187 @@
+"""The lock that pi-recall honours: an empty directory beside the file, as npm's proper-lockfile makes it.
+
+That protocol frees a dead holder's lock only after 30 seconds. So our directories carry the sticky bit,
+which pi-recall never sets, and their holder keeps a system lock on them, which dies with it. A sticky
+directory that nobody has locked was left by a killed earmark and can go at once.
+"""
+
+import contextlib
+import fcntl
+import os
+import stat
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from earmark.errors import Busy, Cancelled, StoreError
+from earmark.system.files import PRIVATE_FOLDER
+from earmark.system.locks import locked
+from earmark.system.paths import Paths
+
+STALE_SECONDS = 30.0
+REFRESH_SECONDS = STALE_SECONDS / 2
+# Long enough to outlast the lock of a pi-recall that was killed just now.
+WAIT_SECONDS = STALE_SECONDS + 5
+FIRST_PAUSE, LONGEST_PAUSE = 0.01, 0.2
+
+_OUR_MODE = PRIVATE_FOLDER | stat.S_ISVTX
+
+
+class DirectoryLock:
+    def __init__(self, path: Path) -> None:
+        self.directory = path.with_name(f"{path.name}.lock")
+        self._descriptor = -1
+        self._mtime = 0
+        self._refreshing = threading.Lock()
+        # Another holder's mtime, and since when by our own steady clock it has not changed.
+        self._watched = (0, 0.0)
+
+    def try_acquire(self) -> bool:
+        if self._make():
+            return True
+        self.remove_if_abandoned()
+        return self._make()
+
+    def remove_if_abandoned(self) -> None:
+        with contextlib.suppress(FileNotFoundError), self._opened() as descriptor:
+            if self._is_abandoned(descriptor):
+                try:
+                    os.rmdir(self.directory)
+                except OSError as error:
+                    if os.path.lexists(self.directory):
+                        raise self._obstacle(error) from None
+
+    def is_abandoned(self) -> bool:
+        with contextlib.suppress(FileNotFoundError), self._opened() as descriptor:
+            return self._is_abandoned(descriptor)
+        return False
+
+    def is_held(self) -> bool:
+        """False once another process has taken the lock over, as after a long sleep of this machine."""
+        with self._refreshing:
+            return self._is_untouched()
+
+    def refresh(self) -> None:
+        with self._refreshing, contextlib.suppress(OSError):
+            if self._is_untouched():
+                os.utime(self._descriptor)
+                self._mtime = os.fstat(self._descriptor).st_mtime_ns
+
+    def release(self) -> None:
+        if self.is_held():
+            # One that stays behind counts as abandoned.
+            with contextlib.suppress(OSError):
+                os.rmdir(self.directory)
+        os.close(self._descriptor)
+
+    def _make(self) -> bool:
+        try:
+            os.mkdir(self.directory, _OUR_MODE)
+        except FileExistsError:
+            return False
+        with contextlib.suppress(FileNotFoundError), self._opened() as descriptor:
+            # An earmark with another data folder may have taken it for abandoned in this instant.
+            if _take_system_lock(descriptor) and self._stands(descriptor):
+                with contextlib.suppress(OSError):
+                    os.fchmod(descriptor, _OUR_MODE)  # The BSDs' mkdir drops the sticky bit.
+                self._descriptor = os.dup(descriptor)
+                self._mtime = os.fstat(descriptor).st_mtime_ns
+                return True
+        return False
+
+    def _is_abandoned(self, descriptor: int) -> bool:
+        info = os.fstat(descriptor)
+        if info.st_mode & stat.S_ISVTX:
+            return _take_system_lock(descriptor) and self._stands(descriptor)
+        if self._watched[0] != info.st_mtime_ns:
+            self._watched = (info.st_mtime_ns, time.monotonic())
+        # Watching serves when the clock was set back, which leaves a dead holder's mtime in the future.
+        age = max(time.time() - info.st_mtime, time.monotonic() - self._watched[1])
+        return age > STALE_SECONDS and self._stands(descriptor)
+
+    def _is_untouched(self) -> bool:
+        return self._stands(self._descriptor) and os.fstat(self._descriptor).st_mtime_ns == self._mtime
+
+    def _stands(self, descriptor: int) -> bool:
+        try:
+            return os.path.samestat(os.fstat(descriptor), os.lstat(self.directory))
+        except FileNotFoundError:
+            return False
+
+    @contextlib.contextmanager
+    def _opened(self) -> Iterator[int]:
+        try:
+            descriptor = os.open(self.directory, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        except FileNotFoundError:
+            raise
+        except OSError as error:
+            raise self._obstacle(error) from None
+        try:
+            yield descriptor
+        finally:
+            os.close(descriptor)
+
+    def _obstacle(self, error: OSError) -> StoreError:
+        return StoreError(
+            f"{self.directory} stands where the lock of the saved messages belongs ({error.strerror}). "
+            "Move it aside."
+        )
+
+
+def _take_system_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    except OSError:
+        # NFS cannot lock a directory. There, the lock in the data folder alone keeps our processes apart.
+        return True
+    return True
+
+
+@contextlib.contextmanager
+def locked_with_pi_recall(
+    paths: Paths, path: Path, is_cancelled: Callable[[], bool]
+) -> Iterator[DirectoryLock]:
+    """Excludes both other earmark processes and pi-recall."""
+    lock = DirectoryLock(path)
+    deadline = time.monotonic() + WAIT_SECONDS
+
+    def check_patience(holder: str) -> None:
+        if is_cancelled():
+            raise Cancelled(f"Stopped waiting for the lock on {path}. Nothing was changed.")
+        if time.monotonic() > deadline:
+            raise Busy(f"{path} is locked by {holder}. Nothing was changed; try again in a moment.")
+
+    with contextlib.ExitStack() as held:
+        while True:
+            with contextlib.suppress(Busy):
+                held.enter_context(locked(paths, path, wait=LONGEST_PAUSE))
+                break
+            check_patience("another earmark process")
+        pause = FIRST_PAUSE
+        while not lock.try_acquire():
+            check_patience(f"another program, probably pi-recall ({lock.directory})")
+            time.sleep(pause)
+            pause = min(2 * pause, LONGEST_PAUSE)
+        held.callback(lock.release)
+        held.enter_context(_kept_fresh(lock))
+        yield lock
+
+
+@contextlib.contextmanager
+def _kept_fresh(lock: DirectoryLock) -> Iterator[None]:
+    done = threading.Event()
+
+    def refresh_until_done() -> None:
+        while not done.wait(REFRESH_SECONDS):
+            lock.refresh()
+
+    thread = threading.Thread(target=refresh_until_done, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()

@@ -1,0 +1,265 @@
+"""Copies of a project's memory in the user's data folder, where `git clean` does not reach.
+
+A copy is named `<file>.<series>.<label>`. The series tells a file from one that was made anew in its
+place, so that the first write after a loss cannot overwrite the copies of what was lost.
+"""
+
+import contextlib
+import os
+import re
+import sqlite3
+import time
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from earmark import clock
+from earmark.errors import EarmarkError
+from earmark.item import derived_id
+from earmark.system.database import connect
+from earmark.system.files import PRIVATE_FILE, make_private_folder, replace_file
+from earmark.system.locks import locked
+from earmark.system.paths import Paths
+from earmark.system.project import Project
+from earmark.system.tracked import is_tracked
+
+COPIES_PER_SERIES = 7
+MAX_BYTES = 256 * 1024 * 1024
+# Today's copy of a small database follows every change; that of a larger one lags, to keep writes quick.
+SMALL_FILE_BYTES = 512 * 1024
+LARGE_FILE_LAG = 10 * clock.MINUTE
+
+# These stand in the place of a series for copies that are never restored unasked.
+BEFORE_MIGRATION = "migration"
+BEFORE_MERGE = "merge"
+BEFORE_REPAIR = "repair"
+RESTORED = "restored"
+
+_ROOT_FILE = "project"
+_UNFINISHED = "unfinished"
+# Spaces and ASCII signs, which escaping and editors change; in a file, with the UTF-8 of two more spaces.
+_GAP = r"[\s!-/:-@\[-`{-~]"
+_GAP_IN_FILE = rb"(?:%s|\xc2\xa0|\xe3\x80\x80)++" % _GAP.encode()
+
+
+class Copy(NamedTuple):
+    path: Path
+    # The original's path, relative to the project's root if it is inside.
+    original: str
+    series: str
+    time: int
+    size: int
+
+    @property
+    def is_daily(self) -> bool:
+        return self.series not in (BEFORE_MIGRATION, BEFORE_MERGE, BEFORE_REPAIR, RESTORED)
+
+
+def series_of(file_id: str) -> str:
+    return derived_id(file_id)[:8]
+
+
+def holding_any(texts: Iterable[str]) -> Callable[[Copy], bool]:
+    """A test for copies. What stands between the words does not matter."""
+    cut = (list(filter(None, re.split(_GAP, text))) or [text.strip()] for text in texts if text.strip())
+    marks = [
+        re.compile(_GAP_IN_FILE.join(re.escape(w.encode("utf-8", "replace")) for w in words)) for words in cut
+    ]
+
+    def holds_one(copy: Copy) -> bool:
+        content = copy.path.read_bytes()
+        return any(mark.search(content) for mark in marks)
+
+    return holds_one
+
+
+class Backups:
+    def __init__(self, paths: Paths, project: Project) -> None:
+        self._paths = paths
+        self._root = project.root
+        self.folder = paths.data / "backups" / derived_id(project.fingerprint() or project.root)
+
+    @classmethod
+    def of_user(cls, paths: Paths) -> "Backups":
+        """For the files that belong to no project."""
+        return cls(paths, Project(paths.data, paths.data))
+
+    def keep_database(
+        self, path: Path, connection: sqlite3.Connection, file_id: str, *, now: bool = False
+    ) -> bool:
+        """Updates today's copy; call it outside a write. Unless `now`, it never raises, and may lag: False."""
+        with contextlib.suppress(OSError):
+            info = self._todays(path, file_id).stat()
+            age = clock.now() - info.st_mtime_ns // 1_000_000
+            if not now and info.st_size > SMALL_FILE_BYTES and abs(age) < LARGE_FILE_LAG:
+                return False
+        self._keep_daily(path, file_id, lambda target: _copy_database(connection, target), now)
+        return True
+
+    def keep_text(self, path: Path, content: bytes, file_id: str, *, now: bool = False) -> None:
+        """Updates today's copy. Unless `now`, it never raises."""
+        self._keep_daily(path, file_id, lambda target: _write_private(target, content), now)
+
+    def keep_before_migration(self, path: Path, connection: sqlite3.Connection) -> Path:
+        """Raises if there can be no copy, so that the migration waits for one."""
+        target = self._name(path, BEFORE_MIGRATION, _moment())
+        return self._keep(target, lambda unfinished: _copy_database(connection, unfinished))
+
+    def keep_before(self, occasion: str, path: Path, content: bytes) -> Path:
+        """The occasion is BEFORE_MERGE or BEFORE_REPAIR."""
+        target = self._name(path, occasion, _moment())
+        return self._keep(target, lambda unfinished: replace_file(unfinished, content))
+
+    def copies(self) -> list[Copy]:
+        """Newest first. Includes those from before the folder became a repository, or was cloned anew."""
+        found = [copy for folder in self._folders() for copy in _copies_in(folder)]
+        return sorted(found, key=lambda copy: copy.time, reverse=True)
+
+    def latest(self, path: Path) -> Copy | None:
+        """The file's latest daily copy."""
+        return next((c for c in self.copies() if c.is_daily and c.original == self._relative(path)), None)
+
+    def holds(self, path: Path, content: bytes | None) -> bool:
+        latest = self.latest(path)
+        return latest is not None and latest.path.read_bytes() == content
+
+    def mark_restored(self, path: Path, series: str) -> None:
+        """The series lives on in the present file, so it no longer counts as lost."""
+        with locked(self._paths, self.folder):
+            for copy in self.copies():
+                if (copy.original, copy.series) == (self._relative(path), series):
+                    name, _, label = copy.path.name.rsplit(".", 2)
+                    copy.path.rename(copy.path.with_name(f"{name}.{RESTORED}.{label}-{series}"))
+
+    def erase(self, texts: Iterable[str], spared: Collection[Copy] = ()) -> None:
+        """Removes every copy that holds any of the texts."""
+        holds_one = holding_any(texts)
+        self._remove(lambda copy: copy not in spared and holds_one(copy))
+
+    def erase_copies_of(self, path: Path) -> None:
+        self._remove(lambda copy: copy.original == self._relative(path))
+
+    def _remove(self, is_unwanted: Callable[[Copy], bool]) -> None:
+        if not self._folders():
+            return
+        with locked(self._paths, self.folder):
+            for folder in self._folders():
+                _remove_unfinished(folder)
+            for copy in filter(is_unwanted, self.copies()):
+                copy.path.unlink()
+
+    def _todays(self, path: Path, file_id: str) -> Path:
+        return self._name(path, series_of(file_id), clock.to_iso(clock.now())[:10])
+
+    def _keep_daily(self, path: Path, file_id: str, write: Callable[[Path], None], now: bool) -> None:
+        # git keeps a tracked file, and may rightly remove it with a branch. Restored, it would pass for trusted.
+        if is_tracked(path):
+            return
+        target = self._todays(path, file_id)
+        # The write that this follows has succeeded and must be reported so. `doctor` notices missing copies.
+        with contextlib.suppress(*(() if now else (OSError, sqlite3.Error, EarmarkError))):
+            if file_id and not target.exists():
+                self._claim(self._relative(path), series_of(file_id))
+            self._keep(target, write)
+
+    def _claim(self, original: str, series: str) -> None:
+        """A project outside git that was renamed, or one that went to another disk, is known by its files."""
+        for folder in self._all_folders():
+            root = _root_of(folder)
+            is_orphan = root is not None and not os.path.exists(root)
+            if is_orphan and any((c.original, c.series) == (original, series) for c in _copies_in(folder)):
+                replace_file(folder / _ROOT_FILE, os.fsencode(self._root))
+
+    def _keep(self, target: Path, write: Callable[[Path], None]) -> Path:
+        make_private_folder(self.folder)
+        with locked(self._paths, self.folder):
+            if _root_of(self.folder) != self._root:
+                replace_file(self.folder / _ROOT_FILE, os.fsencode(self._root))
+            is_new = not target.exists()
+            _remove_unfinished(self.folder)
+            try:
+                write(self.folder / _UNFINISHED)
+                os.replace(self.folder / _UNFINISHED, target)
+            except BaseException:
+                _remove_unfinished(self.folder)
+                raise
+            if is_new:
+                self._prune(spared=target)
+        return target
+
+    def _prune(self, spared: Path) -> None:
+        """The oldest go first, but never the last copy of a series, which may be all that is left of it."""
+        # What a repair set aside may exist nowhere else, and is the user's to delete.
+        copies = [copy for copy in _copies_in(self.folder) if copy.series != BEFORE_REPAIR]
+        copies.sort(key=lambda copy: (copy.path == spared, copy.time), reverse=True)
+        by_series: dict[tuple[str, str], list[Copy]] = {}
+        for copy in copies:
+            by_series.setdefault((copy.original, copy.series), []).append(copy)
+        total = sum(copy.size for copy in copies)
+        for copy in reversed(copies):
+            kin = by_series[copy.original, copy.series]
+            if len(kin) > (1 if total > MAX_BYTES else COPIES_PER_SERIES):
+                kin.pop().path.unlink()
+                total -= copy.size
+
+    def _folders(self) -> list[Path]:
+        return [each for each in self._all_folders() if each == self.folder or _root_of(each) == self._root]
+
+    def _all_folders(self) -> list[Path]:
+        try:
+            return list(self.folder.parent.iterdir())
+        except OSError:
+            return []
+
+    def _relative(self, path: Path) -> str:
+        return str(path.relative_to(self._root) if path.is_relative_to(self._root) else path)
+
+    def _name(self, path: Path, series: str, label: str) -> Path:
+        # The user's own files have names of their own, wherever they lie.
+        name = path.name if self._root == self._paths.data else self._relative(path)
+        flat = name.replace("%", "%25").replace("/", "%2F")
+        return self.folder / f"{flat}.{series}.{label}"
+
+
+def _moment() -> str:
+    return f"{time.strftime('%Y-%m-%dT%H%M%S', time.gmtime())}-{os.urandom(2).hex()}"
+
+
+def _root_of(folder: Path) -> Path | None:
+    try:
+        return Path(os.fsdecode((folder / _ROOT_FILE).read_bytes()))
+    except OSError:
+        return None
+
+
+def _copies_in(folder: Path) -> list[Copy]:
+    copies = []
+    for path in folder.iterdir():
+        parts = path.name.rsplit(".", 2)
+        if len(parts) == 3 and parts[2][:1].isdigit():
+            # Another process may prune it meanwhile.
+            with contextlib.suppress(FileNotFoundError):
+                info = path.stat()
+                original = parts[0].replace("%2F", "/").replace("%25", "%")
+                copies.append(Copy(path, original, parts[1], info.st_mtime_ns // 1_000_000, info.st_size))
+    return copies
+
+
+def _remove_unfinished(folder: Path) -> None:
+    for path in folder.glob(f"{_UNFINISHED}*"):
+        if path.name.startswith(f"{_UNFINISHED}.earmark-") or "." not in path.name:
+            path.unlink()
+
+
+def _write_private(target: Path, content: bytes) -> None:
+    with open(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE_FILE), "wb") as file:
+        file.write(content)
+
+
+def _copy_database(connection: sqlite3.Connection, target: Path) -> None:
+    """Through SQLite, since recent commits may be only in the write-ahead log."""
+    with contextlib.closing(connect(target, create=True)) as copy:
+        copy.execute("PRAGMA journal_mode = OFF")
+        connection.backup(copy)
+        # One self-contained file, which can be read without leaving a log beside it.
+        copy.execute("PRAGMA journal_mode = DELETE")

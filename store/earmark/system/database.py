@@ -1,0 +1,170 @@
+"""What all our SQLite files share: private creation, WAL, write transactions and numbered migrations."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from earmark.errors import Busy, EarmarkError, StoreError
+from earmark.system.files import PRIVATE_FILE, make_private_folder
+
+WAIT_SECONDS = 20.0
+
+# The statements that take a database from one version to the next.
+Migration = Sequence[str]
+
+
+def connect(path: Path, *, create: bool, wait: float = WAIT_SECONDS) -> sqlite3.Connection:
+    """Opens in autocommit mode. The caller keeps two threads from using the connection at once."""
+    if create and not path.exists():
+        make_private_folder(path.parent)
+        _create_private(path)
+    connection = sqlite3.connect(
+        f"{path.absolute().as_uri()}?mode=rw",
+        uri=True,
+        timeout=wait,
+        isolation_level=None,
+        check_same_thread=False,
+    )
+    connection.execute("PRAGMA secure_delete = ON")
+    return connection
+
+
+def _create_private(path: Path) -> None:
+    # SQLite gives its journals the main file's mode. O_EXCL, because closing a descriptor of a database
+    # that another thread has open would drop that thread's locks.
+    try:
+        os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE_FILE))
+    except FileExistsError:
+        return
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[None]:
+    """A write transaction; inside another one it simply takes part in that."""
+    if connection.in_transaction:
+        yield
+        return
+    # IMMEDIATE: a reader that turns writer fails at once in WAL mode, whatever the timeout.
+    connection.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+        connection.execute("COMMIT")
+    except BaseException:
+        connection.rollback()
+        raise
+
+
+def migrate(
+    connection: sqlite3.Connection,
+    path: Path,
+    application_id: int,
+    migrations: Sequence[Migration],
+    before_upgrade: Callable[[], None] | None = None,
+    *,
+    wal: bool = True,
+    page_bytes: int = 4096,
+) -> None:
+    """Brings a database of ours up to date, atomically. A foreign or newer one is refused unwritten."""
+    version = checked_version(connection, path, application_id, len(migrations))
+    if version == len(migrations):
+        return
+    if version and before_upgrade:
+        before_upgrade()
+    # An in-memory database has no file name.
+    if (
+        wal
+        and not version
+        and connection.execute("SELECT file != '' FROM pragma_database_list").fetchone()[0]
+    ):
+        _enable_wal(path, page_bytes)
+    with transaction(connection):
+        # Another process may have migrated while this one waited for the lock.
+        for migration in migrations[checked_version(connection, path, application_id, len(migrations)) :]:
+            for statement in migration:
+                connection.execute(statement)
+        connection.execute(f"PRAGMA application_id = {application_id}")
+        connection.execute(f"PRAGMA user_version = {len(migrations)}")
+
+
+def checked_version(connection: sqlite3.Connection, path: Path, application_id: int, newest: int) -> int:
+    """The schema version, 0 for an empty database."""
+    owner, version, objects = connection.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if owner != application_id and (owner or version or objects):
+        raise StoreError(f"{path} is another program's database, so it was left alone. Move it aside.")
+    if version > newest:
+        raise StoreError(
+            f"{path} was written by a newer earmark (format {version}; this one reads up to {newest}). "
+            "Upgrade earmark."
+        )
+    return int(version)
+
+
+def _enable_wal(path: Path, page_bytes: int) -> None:
+    """The switch ignores the busy timeout, hence the loop. Where WAL cannot work, the journal stays."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    while True:
+        try:
+            with closing(connect(path, create=False)) as trial:
+                trial.execute(f"PRAGMA page_size = {page_bytes}")
+                trial.execute("PRAGMA journal_mode = WAL")
+                # Folders shared with a virtual machine accept the switch, and fail only here.
+                trial.execute("BEGIN IMMEDIATE")
+            return
+        except sqlite3.OperationalError as error:
+            if cannot_make_files(error):
+                break
+            if not is_busy(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+    with closing(connect(path, create=False)) as retreat:
+        # With an exclusive lock, leaving WAL needs no shared memory.
+        retreat.execute("PRAGMA locking_mode = EXCLUSIVE")
+        retreat.execute("PRAGMA journal_mode = DELETE")
+
+
+def empty_log(connection: sqlite3.Connection, path: Path) -> None:
+    """Deleted text lingers in the write-ahead log until this has run."""
+    if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        raise Busy(f"{path}-wal may still hold the erased text, as another process is using it. Try again.")
+
+
+def primary_code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def is_busy(error: sqlite3.Error) -> bool:
+    return primary_code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+
+
+def cannot_make_files(error: sqlite3.Error) -> bool:
+    """A WAL database needs files beside it even to be read, which a full or read-only disk refuses."""
+    codes = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL)
+    return primary_code(error) in codes
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    return primary_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def named_error(path: Path, error: sqlite3.Error) -> EarmarkError:
+    """SQLite's messages name neither the file nor a cure."""
+    if is_busy(error):
+        return Busy(f"{path} is locked by another process. Try again in a moment.")
+    if is_damage(error):
+        return StoreError(f"{path} is damaged ({error}) and was left alone. Run `earmark doctor`.")
+    if primary_code(error) == sqlite3.SQLITE_FULL:
+        return StoreError(f"{path} cannot grow: the disk is full. Free some space and try again.")
+    return StoreError(f"{path} cannot be used: {error}. Check its permissions and the free disk space.")
+
+
+@contextmanager
+def naming_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise named_error(path, error) from error

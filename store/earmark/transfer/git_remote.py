@@ -1,0 +1,121 @@
+"""One branch of a git remote, reached through a throwaway repository. The project's own is never written."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from earmark.errors import EarmarkError, Refused
+from earmark.system.files import make_private_folder
+from earmark.text.clean import preview
+from earmark.transfer.jsonl import MAX_BYTES
+
+BRANCH_PREFIX = "earmark/"
+
+# Inside a git hook, these would point git at the project's repository.
+_OF_A_REPOSITORY = (
+    r"GIT_(?:DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE"
+    r"|PREFIX|SHALLOW_FILE|GRAFT_FILE|QUARANTINE_PATH)"
+)
+_IDENTITY = {
+    f"GIT_{who}_{what}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for what, value in (("NAME", "earmark"), ("EMAIL", "earmark@localhost"))
+}
+
+
+class GitFailed(EarmarkError):
+    """The message is git's own."""
+
+
+def run_git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
+    environment = {
+        name: value for name, value in os.environ.items() if not re.fullmatch(_OF_A_REPOSITORY, name)
+    }
+    try:
+        done = subprocess.run(
+            ["git", *arguments], cwd=folder, env=environment | _IDENTITY, input=stdin, capture_output=True
+        )
+    except FileNotFoundError:
+        raise Refused("Syncing needs git, which is not installed. Install it.") from None
+    if done.returncode:
+        lines = done.stderr.decode("utf-8", "replace").splitlines()
+        said = " ".join(line for line in lines if not line.startswith("hint:"))
+        raise GitFailed(preview(without_credentials(said), 600) or f"git {arguments[0]} was interrupted")
+    return done.stdout
+
+
+def without_credentials(text: str) -> str:
+    return re.sub(r"(https?://)[^/\s]*@", r"\1", text)
+
+
+class Remote:
+    def __init__(self, url: str, name: str, repository: Path) -> None:
+        self._url = url
+        self._ref = f"refs/heads/{BRANCH_PREFIX}{name}"
+        self._repository = repository
+
+    def heads(self) -> dict[str, str]:
+        """The commit of each project that the remote holds, by name."""
+        prefix = f"refs/heads/{BRANCH_PREFIX}"
+        listed = self._reaching("ls-remote", "--", self._url, f"{prefix}*").decode("utf-8", "replace")
+        pairs = (line.partition("\t") for line in listed.splitlines())
+        return {ref.removeprefix(prefix): commit for commit, _, ref in pairs if ref.startswith(prefix)}
+
+    def fetch(self) -> str:
+        """Only the latest commit: earlier ones may hold text that has since been erased."""
+        self._reaching("fetch", "--quiet", "--depth=1", "--no-tags", "--", self._url, self._ref)
+        return self._text("rev-parse", "FETCH_HEAD")
+
+    def read(self, commit: str, name: str) -> bytes | None:
+        try:
+            size = int(self._text("cat-file", "-s", f"{commit}:{name}"))
+        except GitFailed:
+            return None
+        if size > MAX_BYTES:
+            raise Refused(f"The remote's {name} has {size:,} bytes, and the limit is {MAX_BYTES:,}.")
+        return self._git("cat-file", "blob", f"{commit}:{name}")
+
+    def push(self, parent: str | None, contents: Mapping[str, bytes], message: str) -> None:
+        """Never forced, so it fails if another machine pushed since `parent`."""
+        blobs = {
+            name: self._text("hash-object", "-w", "--stdin", stdin=content)
+            for name, content in contents.items()
+        }
+        listing = "".join(f"100644 blob {blob}\t{name}\n" for name, blob in blobs.items())
+        tree = self._text("mktree", stdin=listing.encode())
+        commit = self._text(
+            "commit-tree", "--no-gpg-sign", *(["-p", parent] if parent else []), "-m", message, tree
+        )
+        self._git("push", "--quiet", "--no-verify", "--no-signed", "--", self._url, f"{commit}:{self._ref}")
+
+    def _reaching(self, *arguments: str) -> bytes:
+        try:
+            return self._git(*arguments)
+        except GitFailed as error:
+            raise GitFailed(
+                f"{without_credentials(self._url)} cannot be read. Check the address and your access to it; "
+                f"`git init --bare FOLDER` makes a new remote. git says: {error}"
+            ) from None
+
+    def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        options = ("--git-dir=.", "-c", "gc.auto=0", "-c", "maintenance.auto=false")
+        return run_git(self._repository, *options, *arguments, stdin=stdin)
+
+    def _text(self, *arguments: str, stdin: bytes = b"") -> str:
+        return self._git(*arguments, stdin=stdin).decode().strip()
+
+
+@contextmanager
+def opened(url: str, name: str, repository: Path) -> Iterator[Remote]:
+    """The repository goes afterwards, so that a purge has no git objects to chase."""
+    shutil.rmtree(repository, ignore_errors=True)
+    make_private_folder(repository)
+    try:
+        run_git(repository, "init", "--quiet", "--bare", "--template=")
+        yield Remote(url, name, repository)
+    finally:
+        shutil.rmtree(repository, ignore_errors=True)

@@ -1,0 +1,146 @@
+"""Merging an export or a Keepwise database: checked whole, then written whole.
+
+No transaction spans the three stores. So what is to be merged is first put in the data folder, and if the
+process dies, the next start of earmark finishes the work.
+"""
+
+import contextlib
+import os
+from pathlib import Path
+from typing import BinaryIO
+
+from earmark.errors import Busy, EarmarkError, Refused, explain
+from earmark.merge.plan import Merge
+from earmark.merge.project_files import ProjectFiles
+from earmark.merge.report import Report
+from earmark.merge.snapshot import Snapshot
+from earmark.search.engine import Search
+from earmark.stores.directory import Stores
+from earmark.stores.saved.contents import RAISE_THE_LIMIT
+from earmark.stores.saved.store import size_of
+from earmark.system import files
+from earmark.system.locks import locked
+from earmark.system.salvage import is_database
+from earmark.text.clean import counted
+from earmark.transfer import jsonl
+from earmark.transfer.apply import apply_together
+
+
+class Import:
+    """`project` picks one project of an export, or one Keepwise workspace, to go into this project."""
+
+    def __init__(self, stores: Stores, search: Search, project: str | None = None) -> None:
+        self._stores = stores
+        self._search = search
+        self._project = project
+        self._top = str(ProjectFiles(stores).top)
+        # Each with the root that it goes to.
+        self._snapshots: list[Snapshot] = []
+        self._left_out: list[str] = []
+        # How a Keepwise database's tables were understood.
+        self.mapping: list[str] = []
+
+    def read_file(self, path: Path) -> None:
+        # A shell's pipes have names under /dev. Any other pipe may never be written to.
+        if not path.is_file() and not (path.is_fifo() and path.is_relative_to("/dev")):
+            raise Refused(f"There is no file {path}. Check the path.")
+        if not is_database(path):
+            with open(path, "rb") as file:
+                self.read_export(file, str(path))
+            return
+        from earmark.transfer.keepwise.importer import Keepwise
+
+        keepwise = Keepwise(self._stores, path, self._project)
+        self._snapshots = [keepwise.snapshot()._replace(root=self._top)]
+        self.mapping, self._left_out = keepwise.mapping, keepwise.left_out
+
+    def read_export(self, file: BinaryIO, name: str) -> None:
+        scope, snapshots = jsonl.read_export(file, name)
+        if self._project is not None:
+            wanted = os.path.normpath(self._project)
+            chosen = [each for each in snapshots if wanted in (each.root, os.path.basename(each.root))]
+            if len({each.root for each in chosen}) != 1:
+                roots = ", ".join(each.root for each in snapshots)
+                raise Refused(f"{name} has no single project {self._project!r}. Choose one of: {roots}.")
+            scope, snapshots = "project", chosen
+        self._snapshots = [
+            each._replace(root=self._top) if scope == "project" else self._placed(each) for each in snapshots
+        ]
+
+    def run(self, *, dry_run: bool) -> Report:
+        report = Report()
+        report.left_out += self._left_out
+        plans = [_plan(self._stores, snapshot) for snapshot in self._snapshots]
+        self._refuse_overflow(plans)
+        if not dry_run and any(plan.report.here.any for plan in plans):
+            plans = self._apply(plans)
+        for plan in plans:
+            report.add(plan.report)
+        return report
+
+    def _apply(self, plans: list[Merge]) -> list[Merge]:
+        pending = self._stores.paths.pending_import
+        with locked(self._stores.paths, pending):
+            files.replace_file(pending, b"".join(jsonl.write_export("all", self._snapshots)))
+            try:
+                return apply_together(plans, self._search, needs_room=True)
+            finally:
+                pending.unlink()
+
+    def _placed(self, snapshot: Snapshot) -> Snapshot:
+        """A project goes to its own folder, else to the one known project of that name."""
+        if os.path.isdir(snapshot.root):
+            return snapshot
+        name = os.path.basename(snapshot.root)
+        known = {self._top, *(directory.root for directory in self._stores.personal.directories())}
+        namesakes = [root for root in known if os.path.basename(root) == name and os.path.isdir(root)]
+        if len(namesakes) == 1:
+            return snapshot._replace(root=namesakes[0])
+        if snapshot.notes or snapshot.rows.records:
+            self._left_out.append(
+                f"The notes and records of {snapshot.root}, which is not on this machine. "
+                f"In the folder where they belong, import the file with `--project {snapshot.root}`."
+            )
+        return Snapshot(snapshot.root, snapshot.saved, snapshot.unsaved, snapshot.erased_saved)
+
+    def _refuse_overflow(self, plans: list[Merge]) -> None:
+        store = self._stores.saved
+        present = store.load().lines
+        known = {line.item.id for line in present}
+        gone = {line.item.id for plan in plans for line in plan.erased_lines}
+        new = [line for plan in plans for line in plan.lines if line.item.id not in known]
+        lines = [*(line for line in present if line.item.id not in gone), *new]
+        missing = sum(len(plan.without_room) for plan in plans)
+        if missing or (new and (len(lines) > store.limits.messages or size_of(lines) > store.limits.size)):
+            raise Refused(
+                f"{store.path} has no room for {counted(len(new) + missing, 'more saved message')}: its limit is "
+                f"{store.limits.messages:,} messages or {store.limits.size:,} bytes. Nothing was changed. "
+                f"Delete some, or {RAISE_THE_LIMIT}."
+            )
+
+
+def finish_interrupted(stores: Stores, search: Search) -> list[str]:
+    """Gives what the person should hear. An import whose process is alive is left to it."""
+    pending = stores.paths.pending_import
+    with (
+        contextlib.suppress(Busy, OSError),
+        locked(stores.paths, pending, wait=0),
+        open(pending, "rb") as file,
+    ):
+        try:
+            snapshots = jsonl.read_export(file, str(pending)).snapshots
+            apply_together([_plan(stores, snapshot) for snapshot in snapshots], search, needs_room=False)
+        except (EarmarkError, OSError) as error:
+            pending.unlink()
+            return [
+                f"An import was cut short and could not be finished: {explain(error)} Then import the file again."
+            ]
+        pending.unlink()
+    return []
+
+
+def _plan(stores: Stores, snapshot: Snapshot) -> Merge:
+    project_files = ProjectFiles(stores)
+    if str(project_files.top) != snapshot.root:
+        project_files = ProjectFiles(stores.at(Path(snapshot.root)), top=Path(snapshot.root))
+    return Merge(project_files, snapshot)
