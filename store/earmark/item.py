@@ -9,11 +9,8 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from earmark import clock
+from earmark.kinds import kind_named
 
-MESSAGE_KINDS = ("saved", "message")
-NOTE_KINDS = ("decision", "gotcha", "todo", "note", "session")
-RECORD_KINDS = ("fact", "lesson", "plan", "task", "progress", "handoff")
-KINDS = MESSAGE_KINDS + NOTE_KINDS + RECORD_KINDS
 ROLES = ("user", "assistant")
 
 ID_LENGTH = 16
@@ -54,6 +51,12 @@ class Item(NamedTuple):
     message_id: str | None = None
     # What only its kind has, as JSON values.
     details: Mapping[str, Any] = MappingProxyType({})
+    # Set where it is not in its kind's store, as a decision is that was made while the notes were off.
+    other_store: str | None = None
+
+    @property
+    def store(self) -> str:
+        return self.other_store or kind_named(self.kind).store
 
     @property
     def short_id(self) -> str:
@@ -65,7 +68,9 @@ class Item(NamedTuple):
 
     def to_json(self) -> dict[str, Any]:
         """The public form, as `--json` and the tools give it. Every field is always present."""
-        return self._asdict() | {
+        fields = self._asdict()
+        del fields["other_store"]
+        return fields | {
             "time": None if self.time is None else clock.to_iso(self.time),
             "tags": list(self.tags),
             "details": dict(self.details),

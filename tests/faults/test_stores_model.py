@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from earmark.errors import Refused
-from earmark.item import KINDS
+from earmark.kinds import KINDS
 from earmark.memory import Memory
 from earmark.search.query import Query
 from earmark.system.paths import Paths

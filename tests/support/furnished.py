@@ -7,7 +7,7 @@ import sqlite3
 import tempfile
 from pathlib import Path
 
-from earmark.item import KINDS
+from earmark.kinds import KINDS
 from earmark.memory import Memory
 from earmark.search.query import Query
 from support.sessions import conversation

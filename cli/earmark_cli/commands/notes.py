@@ -4,7 +4,8 @@ import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
 from earmark.errors import NotFound, Refused, StoreError
-from earmark.item import NOTE_KINDS, Item
+from earmark.item import Item
+from earmark.kinds import NOTE_KINDS
 from earmark.memory import Memory
 from earmark.stores.notes import log_types
 from earmark.stores.notes.recall import recall, session_for_draft

@@ -2,7 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from earmark.item import KINDS, ROLES
+from earmark.item import ROLES
+from earmark.kinds import KINDS
 from earmark.memory import Memory
 from earmark.search.query import SCOPES, Query
 from earmark_cli.console import add_json_flag, open_memory, positive_number, print_items, tell

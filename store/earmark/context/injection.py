@@ -8,7 +8,8 @@ from earmark.context.block import Block, Entry, Injection, Weigh, make_entry, pa
 from earmark.context.intent import Intent, read_intent
 from earmark.context.relevance import MOST_RECALLED, RECALLED_KINDS, relevant
 from earmark.errors import StoreError
-from earmark.item import NOTE_KINDS, RECORD_KINDS, Item
+from earmark.item import Item
+from earmark.kinds import NOTE_KINDS, RECORD_KINDS
 from earmark.search.query import Query
 from earmark.stores.directory import Stores
 from earmark.stores.workspace.model import LIVE

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from earmark.item import NOTE_KINDS
+from earmark.kinds import NOTE_KINDS
 from earmark.search.engine import Search
 from earmark.search.query import Query
 from earmark.stores.directory import Stores

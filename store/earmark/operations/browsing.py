@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from earmark.errors import NotFound
-from earmark.item import NOTE_KINDS, RECORD_KINDS, Item
+from earmark.item import Item
+from earmark.kinds import NOTE_KINDS, RECORD_KINDS
 from earmark.operations.homes import home_of, is_entry, record_of
 from earmark.operations.links import Links
 from earmark.operations.lookup import Lookup

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from earmark.errors import Refused
-from earmark.item import MESSAGE_KINDS, Item
+from earmark.item import Item
+from earmark.kinds import MESSAGE_KINDS
 from earmark.stores.directory import Stores
 from earmark.stores.notes.store import Notes
 from earmark.stores.workspace.model import NO_MAKER, Record

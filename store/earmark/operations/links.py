@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from earmark.errors import NotFound, Refused
-from earmark.item import MESSAGE_KINDS, NOTE_KINDS, SHORT_ID_LENGTH, Item
+from earmark.item import SHORT_ID_LENGTH, Item
+from earmark.kinds import MESSAGE_KINDS, NOTE_KINDS
 from earmark.operations.homes import entry_row_for, home_of, is_entry, notes_of, record_of
 from earmark.operations.lookup import Lookup
 from earmark.search.engine import Search

@@ -4,7 +4,8 @@ import contextlib
 from collections.abc import Iterator
 
 from earmark.errors import EarmarkError
-from earmark.item import KINDS, Item
+from earmark.item import Item
+from earmark.kinds import KINDS
 from earmark.search.engine import Search
 from earmark.search.query import Query
 from earmark.stores.directory import Stores

@@ -3,14 +3,8 @@
 from collections.abc import Iterable
 
 from earmark import clock
-from earmark.item import (
-    MEMORY_QUOTE_NOTICE,
-    MEMORY_QUOTE_TAG,
-    MESSAGE_KINDS,
-    MESSAGE_QUOTE_NOTICE,
-    MESSAGE_QUOTE_TAG,
-    Item,
-)
+from earmark.item import MEMORY_QUOTE_NOTICE, MEMORY_QUOTE_TAG, MESSAGE_QUOTE_NOTICE, MESSAGE_QUOTE_TAG, Item
+from earmark.kinds import MESSAGE_KINDS
 
 _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;"})
 

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from earmark import clock
 from earmark.errors import Conflict, NotFound, Refused, StoreError
-from earmark.item import NOTE_KINDS, SHORT_ID_LENGTH, Item
+from earmark.item import SHORT_ID_LENGTH, Item
+from earmark.kinds import NOTE_KINDS
 from earmark.operations.browsing import Browsing
 from earmark.operations.homes import entry_row_for, home_of, is_entry, notes_of
 from earmark.operations.links import Links

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark.history import kept
-from earmark.item import NOTE_KINDS, RECORD_KINDS
+from earmark.kinds import NOTE_KINDS, RECORD_KINDS
 from earmark.search.engine import Search
 from earmark.search.query import Query
 from earmark.stores.directory import Stores

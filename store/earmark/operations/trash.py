@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from earmark import clock
 from earmark.errors import Busy, Conflict, NotFound, Refused
-from earmark.item import KINDS, Item, random_id
+from earmark.item import Item, random_id
+from earmark.kinds import KINDS
 from earmark.operations.aftercare import copies_to_spare, ensure_backups, finish_erasure
 from earmark.operations.erasure import (
     blank_summaries,

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from earmark import clock
-from earmark.item import RECORD_KINDS, SHORT_ID_LENGTH, Item
+from earmark.item import SHORT_ID_LENGTH, Item
+from earmark.kinds import RECORD_KINDS
 from earmark.text.clean import counted, one_line, preview
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from earmark.errors import Cancelled, Refused
 from earmark.history.model import Conversation
-from earmark.item import KINDS, MESSAGE_KINDS, ROLES, Item
+from earmark.item import ROLES, Item
+from earmark.kinds import KINDS, MESSAGE_KINDS
 from earmark.search.hidden import Hidden, erase_passage
 from earmark.search.history import IndexedConversation
 from earmark.search.indexer import Indexer, read_again

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 from earmark import clock
 from earmark.errors import EarmarkError
 from earmark.history.model import Conversation, LiveSession
-from earmark.item import KINDS, Item
+from earmark.item import Item
+from earmark.kinds import KINDS
 from earmark.search.curated import CuratedShelf, Feed
 from earmark.search.feeds import SAVED, saved_feed
 from earmark.search.hidden import is_among

@@ -22,7 +22,7 @@ from earmark.text.words import MAX_INDEXED_CHARACTERS, compounds, fold, words
 
 APPLICATION_ID = 0x45524D49
 # Part of each file's name. Raise it when the schema, the words or the places change.
-FORMAT = 6
+FORMAT = 7
 _OPENING_ATTEMPTS = 4
 # Twice the usual size writes the index a fifth faster; four times slows searching.
 _PAGE_BYTES = 8192

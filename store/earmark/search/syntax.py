@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from earmark import clock
 from earmark.errors import Refused
-from earmark.item import KINDS
+from earmark.kinds import KINDS
 from earmark.text.clean import clean_query
 from earmark.text.words import camel_parts, fold, is_unspaced, words
 

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, NamedTuple, NoReturn
 
 from earmark import clock
 from earmark.errors import Refused
-from earmark.item import NOTE_KINDS, RECORD_KINDS
+from earmark.kinds import NOTE_KINDS, RECORD_KINDS
 from earmark.merge.snapshot import NotesName, Portable, Snapshot, placed
 from earmark.stores.notes.location import name_problem
 from earmark.stores.notes.snippets import Snippet

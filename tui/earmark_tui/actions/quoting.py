@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from earmark.item import KINDS, Item
+from earmark.item import Item
+from earmark.kinds import KINDS
 from earmark.text.translate import _
 from earmark_tui.request import Outcome
 from earmark_tui.state.dialogs import Choice, Menu

@@ -3,7 +3,8 @@
 from functools import partial
 
 from earmark import clock
-from earmark.item import KINDS, Item
+from earmark.item import Item
+from earmark.kinds import KINDS
 from earmark.text.clean import one_line
 from earmark.text.translate import _
 from earmark_tui import wording

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from earmark.item import KINDS, MESSAGE_KINDS, NOTE_KINDS, RECORD_KINDS
+from earmark.kinds import KINDS, MESSAGE_KINDS, NOTE_KINDS, RECORD_KINDS
 from earmark_tui.state.dialogs import Editor, Menu
 from earmark_tui.state.listing import Listing
 from earmark_tui.state.picker import Picker

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from earmark.item import KINDS, MESSAGE_KINDS, Item
+from earmark.item import Item
+from earmark.kinds import KINDS, MESSAGE_KINDS
 from earmark.text.translate import later
 from earmark_tui.actions import deleting, editing, helping, linking, quoting, reading, tasks
 from earmark_tui.keys import conditions as c

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from earmark.item import KINDS, ROLES
+from earmark.item import ROLES
+from earmark.kinds import KINDS
 from earmark.search.syntax import FILTERS
 from earmark_tui.shell.field import Field
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from earmark.errors import explain
-from earmark.item import KINDS, Item
+from earmark.item import Item
+from earmark.kinds import KINDS
 from earmark_tui.shell.cells import Line
 from earmark_tui.shell.field import Field
 from earmark_tui.state.reader import Reader

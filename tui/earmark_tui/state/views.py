@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from earmark.item import MESSAGE_KINDS, Item, derived_id
+from earmark.item import Item, derived_id
+from earmark.kinds import MESSAGE_KINDS
 from earmark.memory import Memory
 from earmark.search.query import Query, Scope
 from earmark.text.translate import _, later

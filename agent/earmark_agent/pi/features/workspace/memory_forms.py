@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from earmark.errors import NotFound, Refused
-from earmark.item import NOTE_KINDS, RECORD_KINDS, Item
+from earmark.item import Item
+from earmark.kinds import NOTE_KINDS, RECORD_KINDS
 from earmark.present import describe
 from earmark.search.query import Query
 from earmark.text.clean import counted

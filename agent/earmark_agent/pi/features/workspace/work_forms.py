@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from earmark.errors import Refused
-from earmark.item import NOTE_KINDS, RECORD_KINDS, Item
+from earmark.item import Item
+from earmark.kinds import NOTE_KINDS, RECORD_KINDS
 from earmark.memory import Memory
 from earmark.operations.links import DEFAULT_DEPTH, RELATIONS
 from earmark.present import describe
