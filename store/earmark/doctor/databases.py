@@ -49,11 +49,11 @@ def _discard_index(path: Path) -> str:
 
 def check_personal(project_files: ProjectFiles, search: Search) -> list[Finding]:
     stores, findings = project_files.stores, []
-    stores = {
+    formats = {
         stores.personal.path: (personal.APPLICATION_ID, personal.MIGRATIONS),
         kept.KeptTranscripts(stores.paths).path: (kept.APPLICATION_ID, kept.MIGRATIONS),
     }
-    for path, (application_id, migrations) in stores.items():
+    for path, (application_id, migrations) in formats.items():
         if not path.exists():
             continue
         if damage := damage_in(path):

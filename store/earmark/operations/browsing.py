@@ -12,9 +12,9 @@ from earmark.operations.lookup import Lookup
 from earmark.search.engine import Search
 from earmark.search.query import Query
 from earmark.stores.directory import Stores
+from earmark.stores.prefixes import only_match
 from earmark.stores.workspace.model import LINK, LIVE, Event, Record
 from earmark.text.clean import encodable, is_blank, one_line
-from earmark.text.prefixes import only_match
 from earmark.text.words import fold
 
 _LONGEST_SUBSTRING = 200

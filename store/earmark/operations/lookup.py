@@ -9,9 +9,9 @@ from earmark.kinds import KINDS
 from earmark.search.engine import Search
 from earmark.search.query import Query
 from earmark.stores.directory import Stores
+from earmark.stores.prefixes import only_match
 from earmark.stores.workspace.model import LIVE
 from earmark.text.clean import encodable
-from earmark.text.prefixes import only_match
 
 _CURATED_KINDS = tuple(kind for kind in KINDS if kind != "message")
 

@@ -15,8 +15,8 @@ from earmark.search.hidden import is_among
 from earmark.search.history import conversation_key
 from earmark.stores.directory import Stores
 from earmark.stores.personal import HiddenKind
+from earmark.stores.prefixes import only_match
 from earmark.system.paths import normalise
-from earmark.text.prefixes import only_match
 
 if TYPE_CHECKING:
     from earmark.operations.records import Records

@@ -6,11 +6,11 @@ from functools import partial
 
 from earmark.errors import NotFound
 from earmark.item import Item
-from earmark.text.translate import later
+from earmark.text.translate import _, later
 from earmark_tui.state.dialogs import Choice, Confirm, Menu
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Conversation, Reader
-from earmark_tui.wording import _, folder
+from earmark_tui.wording import folder
 
 # For each effect: its word in the footer, the question, what follows from it, and the report.
 _EFFECTS = {

@@ -5,13 +5,14 @@ from functools import partial
 from typing import Any
 
 from earmark.item import Item
+from earmark.text.translate import _
 from earmark_tui.keys.keymap import Action
 from earmark_tui.shell import keynames
 from earmark_tui.shell.field import Field
 from earmark_tui.state.dialogs import Choice, Menu
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
-from earmark_tui.wording import _, folder, joined, name
+from earmark_tui.wording import folder, joined, name
 
 
 def show_help(picker: Picker) -> None:

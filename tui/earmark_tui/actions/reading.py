@@ -7,12 +7,13 @@ import shutil
 from earmark.errors import Refused
 from earmark.item import Item
 from earmark.memory import Memory
+from earmark.text.translate import _
 from earmark.text.words import fold
 from earmark_tui.state.dialogs import Confirm, Prompt
 from earmark_tui.state.listing import Listing
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader, open_conversation
-from earmark_tui.wording import _, folder
+from earmark_tui.wording import folder
 
 
 def reader(picker: Picker) -> Reader:

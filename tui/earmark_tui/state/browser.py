@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, TypeVar
 
 from earmark.memory import Memory
 from earmark.search.query import Query, Scope
+from earmark.text.translate import _
 from earmark_tui.shell.field import Field
 from earmark_tui.state.completion import Completion
 from earmark_tui.state.listing import Listing, Page
 from earmark_tui.state.reader import open_conversation
 from earmark_tui.state.views import ROLE_NAMES, SCOPE_NAMES, VIEWS
 from earmark_tui.state.worker import Job
-from earmark_tui.wording import _, folder
+from earmark_tui.wording import folder
 
 if TYPE_CHECKING:
     from earmark_tui.state.picker import Picker

@@ -9,8 +9,8 @@ from earmark.item import Item
 from earmark.stores.notes import location
 from earmark.stores.notes.book import Book
 from earmark.stores.notes.texts import checked, comparable, required
+from earmark.stores.prefixes import only_match
 from earmark.text.clean import preview
-from earmark.text.prefixes import only_match
 
 if TYPE_CHECKING:
     from earmark.stores.notes.entry import Entry

@@ -11,6 +11,7 @@ from earmark import clock
 from earmark.errors import EarmarkError, NotFound, StoreError
 from earmark.item import Item, random_id
 from earmark.settings import Settings
+from earmark.stores.prefixes import only_match
 from earmark.stores.workspace import citations, rows
 from earmark.stores.workspace.connection import DatabaseFile
 from earmark.stores.workspace.handoffs import StoredHandoffs
@@ -20,7 +21,6 @@ from earmark.stores.workspace.plans import Plans
 from earmark.system.paths import Paths
 from earmark.system.project import Project, find_project
 from earmark.text.clean import encodable
-from earmark.text.prefixes import only_match
 
 # Fields whose old values tell a reader of the history nothing.
 _BOOKKEEPING = ("time", "files", "trashed", "trash_reason", "agent", "session", "cwd")
