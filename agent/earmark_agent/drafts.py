@@ -5,22 +5,24 @@ import re
 from pathlib import Path
 
 from earmark.text.clean import printable
-
-# The end of a draft's path, by agent.
-_DRAFTS = {
-    "Claude Code": r"claude-prompt-[\w-]+\.md",
-    "Codex": r"\.tmp[A-Za-z0-9]{6}\.md",
-    "Gemini CLI": r"gemini-edit-\w+/buffer\.txt",
-    "OpenCode": r"(?:tmp|T|{temporary})/\d{13}\.md",
-    "oh-my-pi": r"omp-editor-[\w-]+(?:\.omp)?\.md",
-    "pi": r"pi-editor-\w+(?:/prompt|\.pi)\.md",
-}
+from earmark_agent.connect import MODULES, connector_of
 
 
 def is_draft(path: str) -> bool:
     temporary = re.escape(os.path.basename(os.path.normpath(os.environ.get("TMPDIR") or "tmp")))
-    pattern = "|".join(_DRAFTS.values()).replace("{temporary}", temporary)
+    endings = [connector_of(agent).draft for agent in MODULES]
+    pattern = "|".join(filter(None, endings)).replace("{temporary}", temporary)
     return bool(re.search(rf"/(?:{pattern})\Z", os.path.abspath(path))) and os.path.isfile(path)
+
+
+def without_agent_options(arguments: list[str]) -> list[str]:
+    """The editor's arguments, less the options that an agent has put in front of the file."""
+    for agent in MODULES:
+        for options in connector_of(agent).editor_options:
+            first, rest = arguments[: len(options)], arguments[len(options) :]
+            if first == options and rest:
+                arguments = rest
+    return arguments
 
 
 def append_quote(path: Path, quote: str) -> None:
@@ -28,6 +30,8 @@ def append_quote(path: Path, quote: str) -> None:
     with path.open("a+b") as file:
         file.seek(max(0, file.tell() - 4))
         ending = file.read().replace(b"\r", b"")
-        breaks = len(ending) - len(ending.rstrip(b"\n"))
+        if ending:
+            breaks = len(ending) - len(ending.rstrip(b"\n"))
+            file.write(b"\n" * (2 - breaks))
         # The agent will draw this text, so it may hold nothing that a terminal acts on.
-        file.write(b"\n" * (2 - breaks if ending else 0) + printable(quote).encode())
+        file.write(printable(quote).encode())

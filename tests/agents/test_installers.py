@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earmark.errors import Conflict
-from earmark_agent.install import agents
-from earmark_agent.install.jsonc import Document
-from earmark_agent.install.plan import apply
+from earmark_agent.connect import installer
+from earmark_agent.connect.jsonc import Document
+from earmark_agent.connect.plan import apply
 from earmark_cli.main import main
 from support.world import EARMARK
 
@@ -65,7 +65,7 @@ def put(path, content):
 
 
 def state(paths, agent):
-    return next(found.state for found in agents.connections(paths) if found.agent == agent)
+    return next(found.state for found in installer.connections(paths) if found.agent == agent)
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -234,7 +234,7 @@ def test_variables_that_the_user_passes_to_our_server_stay(home, paths, run):
 
 
 def test_a_file_that_the_agent_wrote_meanwhile_is_not_overwritten(home, paths):
-    (change,) = agents.plan(paths, "omp", adding=True).pending
+    (change,) = installer.plan(paths, "omp", adding=True).pending
     put(change.path, '{"new": true}')
     with pytest.raises(Conflict):
         apply(change)

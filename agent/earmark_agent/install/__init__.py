@@ -1,1 +1,1 @@
-"""Connecting agents to earmark and disconnecting them. Installers only plan; `plan.py` does the writing."""
+"""The former names of what is in `earmark_agent.connect`."""

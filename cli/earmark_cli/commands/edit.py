@@ -10,11 +10,8 @@ from typing import NoReturn
 from earmark.errors import Cancelled, explain
 from earmark.system.editor import real_editor
 from earmark.text.clean import printable
-from earmark_agent.drafts import append_quote, is_draft
+from earmark_agent.drafts import append_quote, is_draft, without_agent_options
 from earmark_cli import main as entry
-
-# Gemini CLI adds these when the command's path happens to contain "vi", "code" or the like.
-_GUESSED_OPTIONS = (["-i", "NONE"], ["--wait"], ["-w"])
 
 
 def main() -> int:
@@ -35,11 +32,11 @@ def raw_edit(arguments: list[str]) -> int:
     """Takes any options, as callers pass those of the editor that they expect."""
     if set(arguments) <= {"--draft"} or arguments[0] in ("-h", "--help"):
         entry.build_parser("edit").parse_args(arguments)
-    for guessed in _GUESSED_OPTIONS:
-        if arguments[: len(guessed)] == guessed and arguments[len(guessed) :]:
-            arguments = arguments[len(guessed) :]
-    rest = [argument for argument in arguments if argument != "--draft"]
-    if (rest == arguments and not is_draft(rest[-1])) or _pick_into(Path(rest[-1])):
+    rest = [argument for argument in without_agent_options(arguments) if argument != "--draft"]
+    wants_editor = True
+    if "--draft" in arguments or is_draft(rest[-1]):
+        wants_editor = _pick_into(Path(rest[-1]))
+    if wants_editor:
         _become_editor(rest)
     # Also after Escape: Codex reports any other status as a failure.
     return 0

@@ -7,11 +7,11 @@ from operator import attrgetter
 from textwrap import indent
 
 from earmark.errors import Refused
-from earmark.history.homes import TITLES
+from earmark.history.agents import agent_named, agent_names, find_agent
 from earmark.memory import Memory
 from earmark.system.paths import Paths
-from earmark_agent.install import agents
-from earmark_agent.install.plan import Change, Plan, apply
+from earmark_agent.connect import installer
+from earmark_agent.connect.plan import Change, Plan, apply
 from earmark_cli.console import agrees, print_text, tell
 from earmark_cli.main import DONE, FAILED
 
@@ -29,37 +29,40 @@ def configure_uninstall(parser: ArgumentParser) -> None:
 
 
 def _add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("agent", type=_agent, choices=TITLES, metavar="AGENT", help=", ".join(TITLES))
+    names = agent_names()
+    parser.add_argument("agent", type=_agent, choices=names, metavar="AGENT", help=", ".join(names))
     parser.add_argument("--dry-run", action="store_true", help="show the changes without making them")
 
 
 def _agent(name: str) -> str:
     try:
-        return agents.find_agent(name)
+        return find_agent(name).name
     except Refused as error:
         raise ArgumentTypeError(error) from None
 
 
 def _install(arguments: Namespace) -> int:
-    plan = agents.plan(Paths.of_user(), arguments.agent, adding=True)
-    status = _carry_out(plan, arguments.dry_run, f"{TITLES[arguments.agent]} is already connected.")
+    plan = installer.plan(Paths.of_user(), arguments.agent, adding=True)
+    title = agent_named(arguments.agent).title
+    status = _carry_out(plan, is_dry_run=arguments.dry_run, if_nothing_to_do=f"{title} is already connected.")
     if plan.pending and not arguments.dry_run:
         _offer_model_search()
     return status
 
 
 def _uninstall(arguments: Namespace) -> int:
-    plan = agents.plan(Paths.of_user(), arguments.agent, adding=False)
-    return _carry_out(plan, arguments.dry_run, f"{TITLES[arguments.agent]} is not connected.")
+    plan = installer.plan(Paths.of_user(), arguments.agent, adding=False)
+    title = agent_named(arguments.agent).title
+    return _carry_out(plan, is_dry_run=arguments.dry_run, if_nothing_to_do=f"{title} is not connected.")
 
 
-def _carry_out(plan: Plan, is_dry_run: bool, if_nothing_to_do: str) -> int:
+def _carry_out(plan: Plan, *, is_dry_run: bool, if_nothing_to_do: str) -> int:
     # Never a diff: the lines around ours may hold the user's keys.
     for subject, changes in groupby(plan.pending, attrgetter("subject")):
         for change in changes:
             if not is_dry_run:
                 apply(change)
-            print_text(_heading(change, is_dry_run))
+            print_text(_heading(change, is_dry_run=is_dry_run))
         print_text(indent(subject, "    "))
     sys.stdout.flush()
     if plan.pending and not is_dry_run:
@@ -72,8 +75,13 @@ def _carry_out(plan: Plan, is_dry_run: bool, if_nothing_to_do: str) -> int:
     return FAILED if plan.by_hand else DONE
 
 
-def _heading(change: Change, is_dry_run: bool) -> str:
-    verb = "create" if change.before is None else "remove" if change.after is None else "change"
+def _heading(change: Change, *, is_dry_run: bool) -> str:
+    if change.before is None:
+        verb = "create"
+    elif change.after is None:
+        verb = "remove"
+    else:
+        verb = "change"
     return f"Would {verb} {change.path}" if is_dry_run else f"{verb.title()}d {change.path}"
 
 

@@ -1,1 +1,1 @@
-"""Transcript readers, one per agent. They never write to an agent's files."""
+"""A module for each agent, listed in `agents.py`, and what they share. None writes to an agent's files."""

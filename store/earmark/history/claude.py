@@ -2,15 +2,27 @@
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from earmark.history.discovery import file_stem, find_files
-from earmark.history.homes import CLAUDE, homes
 from earmark.history.jsonl import Lines, read_lines
-from earmark.history.model import Conversation, Message, Reading, Transcript
-from earmark.history.records import Record, directory, mapping, moment, sequence, string, texts, without_spans
+from earmark.history.model import Agent, Conversation, Expiry, Folders, Home, Message, Reading, Transcript
+from earmark.history.records import (
+    Record,
+    directory,
+    mapping,
+    moment,
+    parse_object,
+    read_small_file,
+    sequence,
+    string,
+    texts,
+    without_spans,
+)
 from earmark.history.tree import Tree
-from earmark.system.paths import Paths
 from earmark.text.clean import is_blank
+
+CLAUDE = "claude"
 
 _SUBAGENT = "agent-"
 # Records that name a session, the best last, each with the field that holds the name.
@@ -39,11 +51,11 @@ _UUID_AFTER_CONTENT = b']},"uuid":"'
 class ClaudeReader:
     agent = CLAUDE
 
-    def __init__(self, paths: Paths) -> None:
-        self._paths = paths
+    def __init__(self, folders: Folders) -> None:
+        self._homes = folders.homes
 
     def discover(self) -> Iterator[Transcript]:
-        roots = (f"{home}/projects" for home in homes(self._paths, CLAUDE))
+        roots = (f"{home}/projects" for home in self._homes)
         # Down to <project>/<session>/subagents/workflows/<run>, where other logs lie beside the subagents'.
         for found in find_files(roots, (".jsonl",), depth=5):
             if "/subagents/" not in found.key or file_stem(found.key).startswith(_SUBAGENT):
@@ -54,6 +66,24 @@ class ClaudeReader:
 
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:
         return ["claude", "--resume", conversation.session.partition("/")[0]]
+
+
+def _deletes_transcripts(home: Path) -> bool:
+    if not (home / "projects").is_dir():
+        return False
+    days = parse_object(read_small_file(home / "settings.json")).get("cleanupPeriodDays")
+    return not isinstance(days, int) or days <= 365
+
+
+AGENT = Agent(
+    name=CLAUDE,
+    title="Claude Code",
+    home=Home(default=".claude", variable="CLAUDE_CONFIG_DIR"),
+    reader=ClaudeReader,
+    writing_tools=("Edit", "Write", "MultiEdit", "NotebookEdit"),
+    path_arguments=("file_path", "notebook_path"),
+    expiry=Expiry(default_days=30, is_on=_deletes_transcripts),
+)
 
 
 class _Session:

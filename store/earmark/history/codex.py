@@ -5,14 +5,12 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from earmark.history.codex_rollout import Rollout, first_reverted_ordinal
+from earmark.history.codex_rollout import CODEX, Rollout, first_reverted_ordinal
 from earmark.history.discovery import entries, file_stem, find_files
 from earmark.history.foreign import open_read_only, select_present
-from earmark.history.homes import CODEX, homes
 from earmark.history.jsonl import read_lines
-from earmark.history.model import Conversation, Message, Reading, Transcript
+from earmark.history.model import Agent, Conversation, Folders, Home, Message, Reading, Transcript
 from earmark.history.records import parse_object, read_small_file, string
-from earmark.system.paths import Paths
 
 _ID_START = len("rollout-2026-01-31T23-59-59-")
 # How many forks of forks are followed back to the first time that something was said.
@@ -22,8 +20,8 @@ _MAX_ANCESTORS = 8
 class CodexReader:
     agent = CODEX
 
-    def __init__(self, paths: Paths) -> None:
-        self._homes = homes(paths, CODEX)
+    def __init__(self, folders: Folders) -> None:
+        self._homes = folders.homes
         # As of the last listing: each thread's files, the oldest first, and the names in Codex's index.
         self._threads: dict[str, list[Transcript]] = {}
         self._names: dict[str, str] = {}
@@ -103,6 +101,15 @@ class CodexReader:
                 name, title, first_prompt = map(string, row)
                 return name or (None if title == first_prompt else title)
         return None
+
+
+AGENT = Agent(
+    name=CODEX,
+    title="Codex CLI",
+    home=Home(default=".codex", variable="CODEX_HOME"),
+    reader=CodexReader,
+    writing_tools=("apply_patch",),
+)
 
 
 def _thread_in_name(path: str) -> str:

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 from earmark import clock
-from earmark.history.homes import CODEX
 from earmark.history.jsonl import Lines, first_record
 from earmark.history.model import Conversation, Message, Reading
 from earmark.history.records import Record, delegated, directory, mapping, moment, sequence, string, texts
 from earmark.item import ROLES, derived_id
 from earmark.text.clean import is_blank
+
+CODEX = "codex"
 
 # The three forms of a message. The model's also holds instructions, so an event's text is preferred.
 _EVENT, _ITEM, _MODEL = "e", "i", "m"

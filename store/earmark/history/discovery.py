@@ -3,13 +3,9 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
-from functools import partial
 from stat import S_ISREG
 
 from earmark.history.model import Transcript
-
-# Twice as quick as calling the class, which counts where this is all the work that a file causes.
-_transcript = partial(tuple.__new__, Transcript)
 
 
 def entries(folder: str) -> list[os.DirEntry[str]]:
@@ -39,8 +35,10 @@ def find_files(roots: Iterable[object], suffixes: tuple[str, ...], depth: int) -
             is_new = real_folder not in seen
             seen.add(real_folder)
             files, folders = _list(folder, suffixes)
-            pending += [(path, levels - 1) for path in folders if levels]
-            yield from files if is_new else ()
+            if levels:
+                pending += [(path, levels - 1) for path in folders]
+            if is_new:
+                yield from files
 
 
 def _list(folder: str, suffixes: tuple[str, ...]) -> tuple[list[Transcript], list[str]]:
@@ -58,9 +56,8 @@ def _list(folder: str, suffixes: tuple[str, ...]) -> tuple[list[Transcript], lis
                 elif S_ISREG((info := entry.stat()).st_mode):
                     # The change time also moves when a file is rewritten with its size and date kept.
                     stamp = f"{info.st_size}-{info.st_ctime_ns}"
-                    files.append(
-                        _transcript((start + name, stamp, info.st_mtime_ns // 1_000_000, info.st_size))
-                    )
+                    modified = info.st_mtime_ns // 1_000_000
+                    files.append(Transcript(start + name, stamp, modified, info.st_size))
             except OSError:
                 continue  # Deleted meanwhile, or a dangling link.
     return files, folders

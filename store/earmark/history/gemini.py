@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
 
 from earmark.history.discovery import file_stem, find_files, subfolders
-from earmark.history.homes import GEMINI, homes
 from earmark.history.jsonl import Lines, read_lines
-from earmark.history.model import Conversation, Message, Reading, Transcript
+from earmark.history.model import Agent, Conversation, Expiry, Folders, Home, Message, Reading, Transcript
 from earmark.history.records import (
     Record,
     delegated,
@@ -20,8 +20,9 @@ from earmark.history.records import (
     string,
     without_spans,
 )
-from earmark.system.paths import Paths
 from earmark.text.clean import is_blank
+
+GEMINI = "gemini"
 
 _ADDED_SPANS = ("session_context", "hook_context")
 _ATTACHED_FILES = "--- Content from referenced files ---"
@@ -33,8 +34,8 @@ _RECAP_REPLY = "Got it. Thanks for the additional context!"
 class GeminiReader:
     agent = GEMINI
 
-    def __init__(self, paths: Paths) -> None:
-        self._homes = homes(paths, GEMINI)
+    def __init__(self, folders: Folders) -> None:
+        self._homes = folders.homes
 
     def discover(self) -> Iterator[Transcript]:
         roots = (f"{project}/chats" for home in self._homes for project in subfolders(f"{home}/tmp"))
@@ -51,6 +52,24 @@ class GeminiReader:
 
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:
         return ["gemini", "--resume", conversation.session.partition("/")[0]]
+
+
+def _deletes_transcripts(home: Path) -> bool:
+    if not (home / "tmp").is_dir():
+        return False
+    general = mapping(parse_object(read_small_file(home / "settings.json")).get("general"))
+    return mapping(general.get("sessionRetention")).get("enabled") is not False
+
+
+AGENT = Agent(
+    name=GEMINI,
+    title="Gemini CLI",
+    home=Home(default=".gemini", variable="GEMINI_CLI_HOME", suffix="/.gemini"),
+    reader=GeminiReader,
+    writing_tools=("write_file", "replace"),
+    path_arguments=("file_path",),
+    expiry=Expiry(default_days=30, is_on=_deletes_transcripts),
+)
 
 
 def _read_log(lines: Lines) -> Reading:

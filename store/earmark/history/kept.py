@@ -6,17 +6,14 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from earmark import clock
-from earmark.history.homes import CLAUDE, GEMINI, TITLES, home
+from earmark.history.agents import all_agents
 from earmark.history.model import Conversation, Message, Transcript
-from earmark.history.records import mapping, parse_object, read_small_file
 from earmark.item import message_id
 from earmark.settings import Settings
 from earmark.system import database
 from earmark.system.paths import Paths
 
-EXPIRING_AGENTS = (CLAUDE, GEMINI)
 APPLICATION_ID = 0x45524D4B
-_DEFAULT_DAYS = 30
 
 # Keys and texts are stored as JSON strings, which can hold half surrogate pairs.
 MIGRATIONS = (
@@ -120,22 +117,17 @@ def advice(paths: Paths, settings: Settings) -> str | None:
     """What `status` should say if an agent in use is set to delete its conversations."""
     if settings["history.keepExpired"]:
         return None
-    deleting = [TITLES[agent] for agent in EXPIRING_AGENTS if _deletes_soon(paths, agent)]
-    if not deleting:
+    titles_by_days: dict[int, list[str]] = {}
+    for agent in all_agents():
+        if agent.expiry and agent.expiry.is_on(agent.home.in_use(paths)):
+            titles_by_days.setdefault(agent.expiry.default_days, []).append(agent.title)
+    if not titles_by_days:
         return None
+    clauses = []
+    for days, titles in titles_by_days.items():
+        verb = "deletes" if len(titles) == 1 else "delete"
+        clauses.append(f"{' and '.join(titles)} {verb} conversations after {days} days by default")
     return (
-        f"{' and '.join(deleting)} {'deletes' if len(deleting) == 1 else 'delete'} conversations after "
-        f"{_DEFAULT_DAYS} days by default, and they then expire from earmark too. "
+        f"{', '.join(clauses)}, and they then expire from earmark too. "
         "To keep their text, redacted: earmark config history.keepExpired true"
     )
-
-
-def _deletes_soon(paths: Paths, agent: str) -> bool:
-    folder = home(paths, agent)
-    if not (folder / ("projects" if agent == CLAUDE else "tmp")).is_dir():
-        return False
-    own = parse_object(read_small_file(folder / "settings.json"))
-    if agent == GEMINI:
-        return mapping(mapping(own.get("general")).get("sessionRetention")).get("enabled") is not False
-    days = own.get("cleanupPeriodDays")
-    return not isinstance(days, int) or days <= 365

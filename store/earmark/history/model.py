@@ -1,7 +1,10 @@
-"""What a transcript reader offers. The index knows agents only through these types."""
+"""What an agent's module offers. The rest of the library knows agents only through these types."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple, Protocol
+
+from earmark.system.paths import Paths
 
 
 class Transcript(NamedTuple):
@@ -75,3 +78,56 @@ class Reader(Protocol):
 
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:
         """The arguments that continue the conversation in its agent, when run in its directory."""
+
+
+class Home(NamedTuple):
+    """The folder in which an agent keeps its files."""
+
+    # Below the user's home.
+    default: str
+    # The variable that moves it, and what the agent adds to that variable's value.
+    variable: str
+    suffix: str = ""
+
+    def all(self, paths: Paths) -> list[str]:
+        """The folder in use, then the default one if that differs: it may hold earlier conversations."""
+        folders = [f"{paths.home}/{self.default}"]
+        if moved := paths.from_variable(self.variable):
+            folders.insert(0, f"{moved}{self.suffix}")
+        return list(dict.fromkeys(folders))
+
+    def in_use(self, paths: Paths) -> Path:
+        return Path(self.all(paths)[0])
+
+
+class Folders(NamedTuple):
+    """Where a reader is to look."""
+
+    paths: Paths
+    # The agent's own, the one in use first.
+    homes: Sequence[str]
+    # More folders with sessions in pi's format, which settings or variables name.
+    extra: Sequence[str | Path]
+
+
+class Expiry(NamedTuple):
+    """How an agent deletes its old transcripts."""
+
+    default_days: int
+    # Given the agent's folder: whether it is in use and set to delete them.
+    is_on: Callable[[Path], bool]
+
+
+class Agent(NamedTuple):
+    # The name of its command. Message ids are derived from it, so it never changes.
+    name: str
+    title: str
+    home: Home
+    reader: Callable[[Folders], Reader]
+    # Those beside the home's that move its transcripts.
+    other_variables: Sequence[str] = ()
+    # The tools that write files, and their arguments that name the file.
+    writing_tools: Sequence[str] = ()
+    path_arguments: Sequence[str] = ()
+    # None if it keeps its transcripts for good.
+    expiry: Expiry | None = None

@@ -14,8 +14,7 @@ from typing import Any
 
 from earmark.history.discovery import entries, file_stem, find_files
 from earmark.history.foreign import columns, open_read_only, select_present
-from earmark.history.homes import OPENCODE, homes
-from earmark.history.model import Conversation, Message, Reading, Transcript
+from earmark.history.model import Agent, Conversation, Folders, Home, Message, Reading, Transcript
 from earmark.history.records import (
     Record,
     delegated,
@@ -30,8 +29,10 @@ from earmark.history.records import (
 )
 from earmark.item import ROLES
 from earmark.system.files import stamp
-from earmark.system.paths import Paths
 from earmark.text.clean import is_blank
+
+OPENCODE = "opencode"
+_DATABASE_VARIABLE = "OPENCODE_DB"
 
 # An upgrade copies the sessions and leaves the old table behind, so the first one that has a session counts.
 _SESSION_TABLES = ("session_v2", "session")
@@ -45,9 +46,9 @@ _UNTITLED = ("New session - ", "Child session - ")
 class OpenCodeReader:
     agent = OPENCODE
 
-    def __init__(self, paths: Paths) -> None:
-        self._paths = paths
-        self._homes = homes(paths, OPENCODE)
+    def __init__(self, folders: Folders) -> None:
+        self._paths = folders.paths
+        self._homes = folders.homes
 
     def discover(self) -> Iterator[Transcript]:
         seen: set[str] = set()
@@ -76,7 +77,7 @@ class OpenCodeReader:
         return ["opencode", *filter(None, [conversation.cwd]), "--session", conversation.session]
 
     def _databases(self) -> Iterable[str]:
-        named = self._paths.environ.get("OPENCODE_DB", "").strip()
+        named = self._paths.environ.get(_DATABASE_VARIABLE, "").strip()
         found = [os.path.join(self._homes[0], named)] if named else []
         for home in self._homes:
             # Each release channel has its own; "opencode.db" sorts last.
@@ -85,6 +86,15 @@ class OpenCodeReader:
                 f"{home}/{name}" for name in names if name.startswith("opencode") and name.endswith(".db")
             ]
         return filter(os.path.isfile, dict.fromkeys(found))
+
+
+AGENT = Agent(
+    name=OPENCODE,
+    title="OpenCode",
+    home=Home(default=".local/share/opencode", variable="XDG_DATA_HOME", suffix="/opencode"),
+    reader=OpenCodeReader,
+    other_variables=(_DATABASE_VARIABLE,),
+)
 
 
 def _list_database(path: str) -> dict[str, Transcript]:

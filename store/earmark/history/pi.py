@@ -2,14 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from earmark.history.discovery import file_stem, find_files, subfolders
-from earmark.history.homes import OH_MY_PI, PI, homes
+from earmark.history.discovery import file_stem, find_files
 from earmark.history.jsonl import Glance, Lines, read_lines
-from earmark.history.model import Conversation, Message, Reading, Transcript
+from earmark.history.model import Agent, Conversation, Folders, Home, Message, Reading, Transcript
 from earmark.history.records import (
     Record,
     directory,
@@ -25,17 +24,22 @@ from earmark.item import ROLES
 from earmark.system.paths import Paths
 from earmark.text.clean import is_blank
 
+PI = "pi"
+# It may write into pi's folders, where only its title line tells its sessions apart.
+OH_MY_PI = "omp"
+_SESSIONS_VARIABLE = "PI_CODING_AGENT_SESSION_DIR"
+
 
 class PiReader:
     agent = PI
 
-    def __init__(self, paths: Paths, folders: Sequence[str | Path]) -> None:
-        self._paths = paths
-        self._more_folders = folders
+    def __init__(self, folders: Folders) -> None:
+        self._folders = folders
 
     def discover(self) -> Iterator[Transcript]:
-        more = (self._paths.expand(str(folder)) for folder in self._more_folders)
-        return find_files([self._paths.pi_agent / "sessions", *more], (".jsonl",), depth=1)
+        paths = self._folders.paths
+        extra = (paths.expand(str(folder)) for folder in self._folders.extra)
+        return find_files([paths.pi_agent / "sessions", *extra], (".jsonl",), depth=1)
 
     def read(self, key: str, cursor: str) -> Reading:
         return read_lines(key, cursor, lambda lines: _read_session(lines, self.agent))
@@ -44,30 +48,21 @@ class PiReader:
         return ["omp", "--resume", key] if conversation.agent == OH_MY_PI else ["pi", "--session", key]
 
 
-class OhMyPiReader(PiReader):
-    """It obeys pi's variables too; pi's reader finds what it writes there, and knows its title line."""
-
-    agent = OH_MY_PI
-
-    def discover(self) -> Iterator[Transcript]:
-        home = f"{self._paths.home}/.omp"
-        agents = [f"{profile}/agent" for profile in (home, *subfolders(f"{home}/profiles"))]
-        for data in homes(self._paths, OH_MY_PI):
-            agents += [data, *subfolders(f"{data}/profiles")]
-        roots = [f"{agent}/{place}" for agent in agents for place in ("sessions", "archive/sessions")]
-        roots.append(f"{self._paths.pi_agent}/archive/sessions")
-        of_pi = {str(self._paths.pi_agent / "sessions"), *map(str, self._more_folders)}
-        return find_files((root for root in roots if root not in of_pi), (".jsonl", ".jsonl.gz"), depth=1)
-
-    def resume_command(self, key: str, conversation: Conversation) -> list[str]:
-        # An archived file cannot be opened as it is.
-        return ["omp", "--resume", conversation.session if key.endswith(".gz") else key]
+AGENT = Agent(
+    name=PI,
+    title="pi",
+    home=Home(default=".pi/agent", variable="PI_CODING_AGENT_DIR"),
+    reader=PiReader,
+    other_variables=(_SESSIONS_VARIABLE,),
+    writing_tools=("edit", "write"),
+    path_arguments=("path",),
+)
 
 
 def configured_folders(paths: Paths, cwd: Path) -> list[Path]:
     """Where pi's variable and settings send the sessions that are started in `cwd`."""
     files = (paths.pi_agent / "settings.json", cwd / ".pi/settings.json")
-    named = [paths.environ.get("PI_CODING_AGENT_SESSION_DIR")]
+    named = [paths.environ.get(_SESSIONS_VARIABLE)]
     named += [parse_object(text).get("sessionDir") for text in map(read_small_file, files) if text]
     names = filter(None, map(string, named))
     return [paths.expand(name if name.startswith("~") else os.path.join(cwd, name)) for name in names]

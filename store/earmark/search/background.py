@@ -19,15 +19,10 @@ class BackgroundIndexer:
         self.running = True
         self.problem: str | None = None
         paths = stores.paths
+        folders = (stores.cwd, paths.home, paths.config, paths.data, paths.cache)
         self._child = subprocess.Popen(
             # -P: the working directory is somebody's project, whose modules must not shadow ours.
-            [
-                sys.executable,
-                "-P",
-                "-m",
-                "earmark.search.indexing_process",
-                *map(str, (stores.cwd, *paths[:4])),
-            ],
+            [sys.executable, "-P", "-m", "earmark.search.indexing_process", *map(str, folders)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

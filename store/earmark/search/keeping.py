@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator
 
 from earmark.errors import EarmarkError, explain
-from earmark.history.kept import EXPIRING_AGENTS, KeptTranscripts
+from earmark.history.agents import agent_named
+from earmark.history.kept import KeptTranscripts
 from earmark.history.model import Conversation, Message, Reader, Reading, Transcript
 from earmark.item import Item, message_id
 from earmark.search.hidden import Hidden
@@ -17,7 +18,7 @@ def readers_with_kept(stores: Stores) -> list[Reader]:
     if not (stores.settings["history.keepExpired"] or kept.path.exists()):
         return stores.readers
     return [
-        _KeepingReader(reader, kept, stores) if reader.agent in EXPIRING_AGENTS else reader
+        _KeepingReader(reader, kept, stores) if agent_named(reader.agent).expiry else reader
         for reader in stores.readers
     ]
 

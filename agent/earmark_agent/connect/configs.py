@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from earmark.errors import StoreError
-from earmark_agent.install.entries import SERVER_NAME, Hook, Server, WrongShape
-from earmark_agent.install.jsonc import Document
-from earmark_agent.install.plan import Change, Plan, current_content
+from earmark_agent.connect.entries import SERVER_NAME, Hook, Server, WrongShape
+from earmark_agent.connect.jsonc import Document
+from earmark_agent.connect.plan import Change, Plan, current_content
 
 Entry = Server | Hook
 
@@ -19,6 +19,10 @@ Entry = Server | Hook
 class Config(NamedTuple):
     path: Path
     entries: Sequence[Entry]
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent
 
     def plan(self, *, adding: bool) -> Plan:
         try:
@@ -29,24 +33,24 @@ class Config(NamedTuple):
             original = text = (before or b"").decode("utf-8-sig")
             changed = []
             for entry in self.entries:
-                edited = self._edited(text, entry, adding)
+                edited = self._edited(text, entry, adding=adding)
                 if edited != text:
                     changed.append(f"{'+' if adding else '-'} {entry.description}")
                 text = edited
         except StoreError as error:
-            return Plan(by_hand=[self._by_hand(str(error), adding)])
+            return Plan(by_hand=[self._by_hand(str(error), adding=adding)])
         except (ValueError, RecursionError) as error:
-            return Plan(by_hand=[self._by_hand(f"{self.path}: {_cause(error)}.", adding)])
+            return Plan(by_hand=[self._by_hand(f"{self.path}: {_cause(error)}.", adding=adding)])
         if text == original:
             return Plan()
         if before is not None and _is_read_only(self.path):
-            return Plan(by_hand=[self._by_hand(f"{self.path} is read-only.", adding)])
+            return Plan(by_hand=[self._by_hand(f"{self.path} is read-only.", adding=adding)])
         # A file that held only our entries was most likely made by us.
         is_emptied = text.strip() in ("", "{}") and not self.path.is_symlink()
         after = None if is_emptied else bom + text.encode("utf-8", "backslashreplace")
-        return Plan([Change(self.path, before, after, "\n".join(changed))])
+        return Plan([Change(self.path, before=before, after=after, subject="\n".join(changed))])
 
-    def _edited(self, text: str, entry: Entry, adding: bool) -> str:
+    def _edited(self, text: str, entry: Entry, *, adding: bool) -> str:
         if isinstance(entry, Server) and self.path.suffix == ".toml":
             return entry.add_to_toml(text) if adding else entry.remove_from_toml(text)
         if not (text.strip() or adding):
@@ -54,10 +58,13 @@ class Config(NamedTuple):
         document = Document(text if text.strip() else "{}\n")
         if not isinstance(document.get(()), dict):
             raise WrongShape("it does not hold a JSON object")
-        (entry.add if adding else entry.remove)(document)
+        if adding:
+            entry.add(document)
+        else:
+            entry.remove(document)
         return document.text
 
-    def _by_hand(self, problem: str, adding: bool) -> str:
+    def _by_hand(self, problem: str, *, adding: bool) -> str:
         merged: dict[str, Any] = {}
         for entry in self.entries:
             for section, content in entry.fragment.items():
@@ -85,4 +92,6 @@ def _cause(error: Exception) -> str:
         return "it is not UTF-8 text"
     if isinstance(error, RecursionError):
         return "it is nested too deeply"
-    return str(error) if isinstance(error, WrongShape) else f"it is not valid TOML ({error})"
+    if isinstance(error, WrongShape):
+        return str(error)
+    return f"it is not valid TOML ({error})"

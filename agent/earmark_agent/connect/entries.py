@@ -2,11 +2,12 @@
 
 import re
 import shlex
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Mapping, MutableMapping, Sequence
 from typing import Any, NamedTuple
 
-from earmark.history.records import mapping, sequence
-from earmark_agent.install.jsonc import Document, Place
+from earmark.history.agents import agent_names
+from earmark_agent.connect.jsonc import Document, Place
+from earmark_agent.connect.program import earmark_command
 
 SERVER_NAME = "earmark"
 
@@ -23,6 +24,8 @@ class Server(NamedTuple):
 
     section: str
     fields: Mapping[str, Any]
+    # The fields that are lists to which the user may add. Only for TOML.
+    open_lists: Sequence[str] = ()
 
     @property
     def description(self) -> str:
@@ -58,10 +61,9 @@ class Server(NamedTuple):
             raise WrongShape(f"{self.section} is not a table")
         if servers and isinstance(entry := servers.get(SERVER_NAME), MutableMapping):
             wanted = dict(self.fields)
-            if "env_vars" in wanted:
-                # The user may have added to this list.
-                listed = list(sequence(entry.get("env_vars")))
-                wanted["env_vars"] = listed + [name for name in wanted["env_vars"] if name not in listed]
+            for key in self.open_lists:
+                if isinstance(listed := entry.get(key), list):
+                    wanted[key] = [*listed, *(value for value in wanted[key] if value not in listed)]
             entry.update({key: value for key, value in wanted.items() if entry.get(key) != value})
             return tomlkit.dumps(document)
         # At the very end, where it cannot come between a comment and what that is about.
@@ -78,8 +80,10 @@ class Server(NamedTuple):
         import tomlkit
 
         expected = tomllib.loads(text)
-        if mapping(expected.get(self.section)).pop(SERVER_NAME, None) is None:
+        servers = expected.get(self.section)
+        if not isinstance(servers, dict) or SERVER_NAME not in servers:
             return text
+        del servers[SERVER_NAME]
         # By lines where that works: tomlkit would take the comments above the next table along.
         header = rf"[ \t]*\[{self.section}\.{SERVER_NAME}(?:\.[^\]\n]*)?\][^\n]*"
         cut = re.sub(rf"(?m)(?:\r?\n)?^{header}(?:\n\s*[^\s#\[][^\n]*)*\n?", lambda m: _seam(m, text), text)
@@ -112,11 +116,11 @@ class Hook(NamedTuple):
         ours = self._places(document)
         if not ours:
             group = self.fragment["hooks"][self.event][0]
-            document.put((*groups, len(sequence(document.get(groups)))), group)
-        # In place, since Codex ties its approval of every hook to the hook's position.
+            document.put((*groups, _length(document, groups)), group)
+        # In place, since an agent may tie its approval of every hook to the hook's position.
         for place in ours:
             present = document.get((*place, "command"))
-            if present != self.command and _is_only_ours(present):
+            if present != self.command and self._is_only_ours(present):
                 document.put((*place, "command"), self.command)
 
     def remove(self, document: Document) -> None:
@@ -125,21 +129,28 @@ class Hook(NamedTuple):
             document.remove(place[:-2] if is_alone else place)
 
     def _places(self, document: Document) -> list[Place]:
-        return [
-            ("hooks", self.event, group_number, "hooks", number)
-            for group_number, group in enumerate(sequence(document.get(("hooks", self.event))))
-            for number, handler in enumerate(sequence(mapping(group).get("hooks")))
-            if re.search(_OUR_HOOK, str(mapping(handler).get("command")))
-        ]
+        places: list[Place] = []
+        for group in range(_length(document, ("hooks", self.event))):
+            handlers = ("hooks", self.event, group, "hooks")
+            for number in range(_length(document, handlers)):
+                if re.search(_OUR_HOOK, str(document.get((*handlers, number, "command")))):
+                    places.append((*handlers, number))
+        return places
+
+    def _is_only_ours(self, command: str) -> bool:
+        """Whether all after the program is words that we write. One with more is the user's to keep up to date."""
+        try:
+            _program, *words = shlex.split(command)
+        except ValueError:
+            return False
+        # Also as another installation spelt it, or as it was copied from another agent's file.
+        return set(words) <= {*shlex.split(self.command)[1:], *earmark_command()[1:], *agent_names()}
 
 
-def _is_only_ours(command: str) -> bool:
-    """A command that the user has added to is theirs to keep up to date."""
-    try:
-        _program, *rest = shlex.split(command)
-    except ValueError:
-        return False
-    return bool(re.fullmatch(r"(?:(?:-P )?-m earmark_cli )?hook \w+(?: \|\| true)?", " ".join(rest)))
+def _length(document: Document, place: Place) -> int:
+    """Of the list at that place; 0 if there is none."""
+    found = document.get(place)
+    return len(found) if isinstance(found, list) else 0
 
 
 def _require(document: Document, place: Place, shape: type) -> None:
@@ -162,5 +173,5 @@ def _is_toml(text: str) -> bool:
 
 def _seam(cut: re.Match[str], text: str) -> str:
     """A line break if the lines on both sides of the cut would otherwise run together."""
-    is_inside = cut.start() and cut.end() < len(text) and text[cut.start() - 1] != "\n"
+    is_inside = cut.start() > 0 and cut.end() < len(text) and text[cut.start() - 1] != "\n"
     return cut[0][: cut[0].index("\n") + 1] if is_inside else ""

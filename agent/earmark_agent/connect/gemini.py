@@ -1,0 +1,40 @@
+"""Gemini CLI: the MCP server and the hooks in one settings file."""
+
+from typing import TYPE_CHECKING
+
+from earmark_agent.connect import Connector, Events, Hooks
+
+if TYPE_CHECKING:
+    from earmark_agent.connect.setup import Part, Setup
+
+
+def _typed_prompt(prompt: str) -> str:
+    """`gemini -p` puts our briefing in front of the prompt."""
+    if prompt.startswith("<hook_context>"):
+        return prompt.split("</hook_context>", maxsplit=1)[-1].strip()
+    return prompt
+
+
+# It states no limit, so the usual one is kept.
+_HOOKS = Hooks(
+    events=Events(prompt="BeforeAgent"),
+    typed_prompt=_typed_prompt,
+    # The end of a recap. Its PreCompress event is no help, since that fires on every request.
+    compaction_mark=b'</state_snapshot>"',
+    forgets_on_resume=True,
+)
+
+
+def _parts(setup: "Setup") -> list["Part"]:
+    hooks = setup.hooks(_HOOKS.events, units_per_second=1000)
+    return [setup.config(setup.home / "settings.json", setup.server("mcpServers"), *hooks)]
+
+
+CONNECTOR = Connector(
+    parts=_parts,
+    hooks=_HOOKS,
+    draft=r"gemini-edit-\w+/buffer\.txt",
+    editor_key="Ctrl+G",
+    # It guesses them when the path of the editor happens to contain "vi", "code" or the like.
+    editor_options=(["-i", "NONE"], ["--wait"], ["-w"]),
+)

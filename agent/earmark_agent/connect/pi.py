@@ -1,0 +1,60 @@
+"""pi: a copy of the extension in its folder, since a path into site-packages would vanish with a Python upgrade."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from earmark.system.paths import Paths
+from earmark_agent.connect import Connector
+from earmark_agent.connect.program import earmark_command
+
+if TYPE_CHECKING:
+    from earmark_agent.connect.setup import Part, Setup
+
+# The longest that pi waits for earmark at each of these moments, before it goes on without. A bridge
+# that owes an answer and keeps `silence` for that long is replaced.
+WAIT_SECONDS = {"start": 3, "prompt": 2, "shutdown": 2, "screen": 15, "silence": 60}
+
+_SOURCES = Path(__file__).parent.parent / "pi/extension"
+_ENTRY = "index.ts"
+
+
+def _parts(setup: "Setup") -> list["Part"]:
+    contents = {f"extensions/earmark/{name}": content for name, content in _files().items()}
+    return [setup.own_files(contents, subject="the extension")]
+
+
+CONNECTOR = Connector(
+    parts=_parts,
+    draft=r"pi-editor-\w+(?:/prompt|\.pi)\.md",
+    after_install=("Start pi, or run /reload in a running one, and press Alt+R.",),
+    after_uninstall=("Your saved messages, notes and records stay where they are.",),
+)
+
+
+def _files() -> dict[str, bytes]:
+    """With the entry point last, so that pi never finds half an extension."""
+    installation = {"command": earmark_command(), "waitSeconds": WAIT_SECONDS, **_names()}
+    sources = sorted(_SOURCES.glob("*.ts"), key=lambda source: (source.name == _ENTRY, source.name))
+    files = {"earmark.json": f"{json.dumps(installation, indent=2)}\n".encode()}
+    for source in sources:
+        files[source.name] = source.read_bytes()
+    return files
+
+
+def _names() -> dict[str, object]:
+    """The commands and tools of a session with default settings."""
+    from tempfile import TemporaryDirectory
+
+    from earmark.memory import Memory
+    from earmark_agent.pi.host import Host, Link
+    from earmark_agent.pi.session import load_features
+    from earmark_agent.tools.registry import all_tools
+
+    with TemporaryDirectory() as empty, Memory(empty, paths=Paths.inside(Path(empty))) as memory:
+        # Features reach for the link only once the session has started.
+        host = Host(memory, cast(Link, None), "print", (), ())
+        commands = [
+            command.declaration for feature in load_features() for command in feature(host).commands()
+        ]
+    return {"commands": commands, "tools": list(all_tools())}

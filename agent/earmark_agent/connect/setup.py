@@ -1,0 +1,62 @@
+"""The means by which an agent's module describes its configuration."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from earmark.history.agents import agent_named, folder_variables
+from earmark.system.paths import Paths
+from earmark_agent.connect.configs import Config, Entry
+from earmark_agent.connect.entries import Hook, Server
+from earmark_agent.connect.plan import OwnFiles, Plan
+from earmark_agent.connect.program import earmark_program
+
+_HOOK_SECONDS = 10
+# The most that any agent allows at the end of a session.
+_LAST_HOOK_SECONDS = 3
+
+
+class Part(Protocol):
+    """A file of the user's that we add to, or files of our own."""
+
+    @property
+    def folder(self) -> Path: ...
+
+    def plan(self, *, adding: bool) -> Plan: ...
+
+
+class Setup:
+    def __init__(self, paths: Paths, agent: str) -> None:
+        self.paths = paths
+        # The agent's folder, as its module in the library gives it.
+        self.home = agent_named(agent).home.in_use(paths)
+        self.mcp_command = [*earmark_program(), "mcp"]
+        # All that move a folder which earmark reads or writes.
+        self.folder_variables = ["XDG_CONFIG_HOME", "XDG_CACHE_HOME", *folder_variables()]
+        self._agent = agent
+
+    def config(self, path: Path, *entries: Entry) -> Config:
+        """A JSON or TOML file of the user's, and what we add to it."""
+        return Config(path, entries)
+
+    def own_files(self, contents: Mapping[str, bytes], *, subject: str) -> OwnFiles:
+        """By their paths below the agent's folder, in the order of writing."""
+        return OwnFiles(folder=self.home, contents=contents, subject=subject)
+
+    def server(self, section: str, *, open_lists: Sequence[str] = (), **fields: object) -> Server:
+        """Our MCP server, with `command` and `args` as most agents spell them unless `command` is given."""
+        if "command" not in fields:
+            command, *arguments = self.mcp_command
+            fields = {"command": command, "args": arguments, **fields}
+        return Server(section=section, fields=fields, open_lists=open_lists)
+
+    def hooks(self, events: tuple[str, str, str], *, units_per_second: int = 1) -> list[Hook]:
+        start, prompt, end = events
+        # The shell's own failures, as when earmark has been removed, must not reach the agent either.
+        command = f"{shlex.join([*earmark_program(), 'hook', self._agent])} || true"
+        limits = {start: _HOOK_SECONDS, prompt: _HOOK_SECONDS, end: _LAST_HOOK_SECONDS}
+        return [
+            Hook(event=event, command=command, timeout=seconds * units_per_second)
+            for event, seconds in limits.items()
+        ]

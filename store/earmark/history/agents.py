@@ -1,0 +1,57 @@
+"""The list of agents. Importing it loads none of their modules."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+
+from earmark.errors import Refused
+from earmark.history.model import Agent, Folders, Reader
+from earmark.settings import Settings
+from earmark.system.paths import Paths
+
+# The module that defines each one's `AGENT`. `earmark_agent.connect` lists the same names.
+MODULES = {
+    "pi": "earmark.history.pi",
+    "claude": "earmark.history.claude",
+    "codex": "earmark.history.codex",
+    "gemini": "earmark.history.gemini",
+    "opencode": "earmark.history.opencode",
+    "omp": "earmark.history.omp",
+}
+
+
+def agent_names() -> list[str]:
+    return list(MODULES)
+
+
+def agent_named(name: str) -> Agent:
+    agent: Agent = import_module(MODULES[name]).AGENT
+    return agent
+
+
+def all_agents() -> list[Agent]:
+    return [agent_named(name) for name in MODULES]
+
+
+def find_agent(typed: str) -> Agent:
+    """By its name or its title, in any case, with spaces or dashes."""
+    for agent in all_agents():
+        if _with_dashes(typed) in (agent.name, _with_dashes(agent.title)):
+            return agent
+    raise Refused(f"earmark does not know the agent {typed!r}. It knows: {', '.join(MODULES)}.")
+
+
+def folder_variables() -> list[str]:
+    """Every variable that moves an agent's transcripts."""
+    variables = (name for agent in all_agents() for name in (agent.home.variable, *agent.other_variables))
+    return list(dict.fromkeys(variables))
+
+
+def all_readers(paths: Paths, settings: Settings, pi_folders: Iterable[str | Path]) -> list[Reader]:
+    """`pi_folders` are searched for pi's sessions as well as its default folder and `history.folders`."""
+    extra = [*settings["history.folders"], *pi_folders]
+    return [agent.reader(Folders(paths, agent.home.all(paths), extra)) for agent in all_agents()]
+
+
+def _with_dashes(name: str) -> str:
+    return name.strip().lower().replace(" ", "-")

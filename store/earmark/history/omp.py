@@ -1,0 +1,38 @@
+"""oh-my-pi, which writes pi's format in folders of its own."""
+
+from collections.abc import Iterator
+
+from earmark.history import pi
+from earmark.history.discovery import find_files, subfolders
+from earmark.history.model import Agent, Conversation, Home, Transcript
+
+
+class OhMyPiReader(pi.PiReader):
+    """It obeys pi's variables too; pi's reader finds what it writes there, and knows its title line."""
+
+    agent = pi.OH_MY_PI
+
+    def discover(self) -> Iterator[Transcript]:
+        paths = self._folders.paths
+        home = f"{paths.home}/.omp"
+        agents = [f"{profile}/agent" for profile in (home, *subfolders(f"{home}/profiles"))]
+        for data in self._folders.homes:
+            agents += [data, *subfolders(f"{data}/profiles")]
+        roots = [f"{agent}/{place}" for agent in agents for place in ("sessions", "archive/sessions")]
+        roots.append(f"{paths.pi_agent}/archive/sessions")
+        of_pi = {str(paths.pi_agent / "sessions"), *map(str, self._folders.extra)}
+        return find_files((root for root in roots if root not in of_pi), (".jsonl", ".jsonl.gz"), depth=1)
+
+    def resume_command(self, key: str, conversation: Conversation) -> list[str]:
+        # An archived file cannot be opened as it is.
+        return ["omp", "--resume", conversation.session if key.endswith(".gz") else key]
+
+
+AGENT = Agent(
+    name=pi.OH_MY_PI,
+    title="oh-my-pi",
+    home=Home(default=".local/share/omp", variable="XDG_DATA_HOME", suffix="/omp"),
+    reader=OhMyPiReader,
+    writing_tools=pi.AGENT.writing_tools,
+    path_arguments=pi.AGENT.path_arguments,
+)
