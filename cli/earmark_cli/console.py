@@ -9,13 +9,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from earmark import clock
 from earmark.errors import Cancelled, Refused
 from earmark.item import Item
 from earmark.memory import Memory
+from earmark.present import describe
 from earmark.search.marks import excerpt, match_spans
 from earmark.search.query import Progress
-from earmark.text.clean import encodable, one_line, printable
+from earmark.text.clean import encodable, printable
 
 _BAR_CELLS = 24
 # Indexing that ends sooner than this is not worth a word.
@@ -68,10 +68,7 @@ def print_items(items: Iterable[Item], *, as_json: bool = False, marks: Sequence
         return
     on_terminal = sys.stdout.isatty()
     for item in items:
-        label = item.role if item.kind == "message" and item.role else item.kind
-        states = [item.status, "pinned" if item.pinned else None, "possibly stale" if item.stale else None]
-        start = f"{one_line(item.short_id):<8}  {label:<9} {clock.age(item.time) if item.time else '':>4}  "
-        start += "".join(f"[{one_line(state)}] " for state in states if state)
+        start = describe.columns(item)
         width = _terminal_columns(sys.stdout.fileno()) - len(start) if on_terminal else _PIPED_TEXT_WIDTH
         passage = excerpt(item.text, marks, max(width, 20))
         print(start + (_emphasised(passage, marks) if on_terminal else passage))

@@ -1,12 +1,14 @@
 """The screens of the notes menu: keys in, frames and files out."""
 
 import json
+from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
-from earmark.present.notes_menu.pages import NotesMenu
+from earmark.present.menus import notes_menu
 from earmark.text.translate import use_language
-from earmark_tui.notes.app import NotesScreens
+from earmark_tui.program import MenuProgram
 from earmark_tui.shell.frame import Frame
 from support.notes import TIDY
 from support.secrets import github_token
@@ -15,7 +17,9 @@ from support.world import EARMARK
 
 @pytest.fixture
 def open_page(memory):
-    return lambda name: NotesScreens(NotesMenu(memory, memory.search).page(name))
+    host = SimpleNamespace(post=lambda callback: callback())
+    with ExitStack() as programs:
+        yield lambda name: programs.enter_context(MenuProgram(memory, notes_menu(memory, name), host))
 
 
 def frame_of(screens, width=80, height=24):
@@ -60,7 +64,7 @@ def test_a_refused_note_stays_in_its_field(open_page, tidy):
     screens = open_page("menu")
     choose(screens, "Quick note")
     screens.paste(github_token())
-    assert "seems to hold a secret" in press(screens, "enter") and screens.field.text
+    assert "seems to hold a secret" in press(screens, "enter") and screens.screen.field.text
     assert "Noted" in press(screens, "ctrl+u", *"fog", "enter")
     assert "#### Notes\n- fog\n" in tidy.read_text()
 
@@ -84,7 +88,7 @@ def test_a_card_shows_a_session_and_enter_picks_it(open_page, tidy):
     ):
         assert part in card
     press(screens, "enter")
-    assert screens.finished and screens.picked.startswith("## 🪡 Session 0190aaaa-111\n")
+    assert screens.finished and screens.outcome.text.startswith("## 🪡 Session 0190aaaa-111\n")
 
 
 @pytest.mark.parametrize(("key", "saved"), [("escape", True), ("ctrl+c", False)])
@@ -118,6 +122,41 @@ def test_every_page_fits_and_keeps_its_selection_in_view(open_page, file, page, 
         rows = [[char for _, char in frame.cells(y)] for y in range(frame.height)]
         assert len({len(row) - row[::-1].index("│") for row in rows if "│" in row}) == 1
         assert "\x1b" not in frame.text() and ("▌" in frame.text()) == (page != "status")
+
+
+@pytest.mark.parametrize(("key", "row"), [("tab", 1), ("j", 1), ("ctrl+n", 1), ("shift+tab", 6), ("k", 6)])
+def test_each_key_that_moves_goes_round_at_the_ends(open_page, tidy, key, row):
+    screens = open_page("menu")
+    press(screens, key)
+    assert screens.screen.index == row
+
+
+@pytest.mark.parametrize("key", ["ctrl+c", "ctrl+g"])
+def test_cancelling_drops_an_answer_then_the_changes_then_the_menu(open_page, tidy, paths, key):
+    screens = open_page("menu")
+    choose(screens, "Settings")
+    choose(screens, "Banner")
+    choose(screens, "Sessions before")
+    press(screens, key)
+    assert screens.screen.content.title == "Settings"
+    press(screens, key)
+    assert not (paths.config / "settings.json").exists()
+    choose(screens, "TODOs")
+    press(screens, key)
+    assert screens.finished
+
+
+def test_rebound_keys_and_help_reach_the_menu(open_page, memory, tidy):
+    memory.settings.set("picker.keys", {"down": "f5", "back": "x"})
+    screens = open_page("menu")
+    shown = press(screens, "f5")
+    assert screens.screen.index == 1
+    assert "x close" in shown
+    shown = press(screens, "f1")
+    assert "Leave without saving" in shown
+    assert "Copy the text" not in shown
+    press(screens, *"end", "enter")
+    assert screens.screen.index == 6
 
 
 def test_the_menu_in_a_real_terminal(terminal, tidy):

@@ -1,40 +1,13 @@
-"""The picker's entry point."""
+"""The entry points: the picker, and the notes menu.
 
-from importlib import import_module
+Each takes the terminal before it imports its screens, so that what is typed meanwhile is not echoed.
+"""
 
 from earmark.memory import Memory
 from earmark.text.translate import use_language
 from earmark_tui.request import Outcome, Request
-from earmark_tui.shell.app import App, import_toolkit
+from earmark_tui.shell.app import App
 from earmark_tui.shell.terminal import Terminal
-
-_NEEDED_SOON = (
-    *(
-        "stores.notes.store",
-        "stores.notes.file",
-        "stores.notes.entries",
-        "stores.saved.store",
-        "stores.workspace.store",
-    ),
-    *("search.engine", "search.background", "operations.removal", "operations.saving", "operations.quoting"),
-)
-
-
-def preload() -> None:
-    """Pays for imports and patterns ahead of time, without touching the terminal or any store."""
-    from earmark.item import Item
-    from earmark.search.marks import excerpt
-    from earmark.search.syntax import parse
-    from earmark_tui.text.document import Document
-
-    for name in (*(f"earmark.{name}" for name in _NEEDED_SOON), "earmark_tui.program"):
-        import_module(name)
-    sample = Document(Item("", "message", "- `é` **a**\n```\nb\n```"))
-    for line in range(len(sample.lines)):
-        sample.row(line, 0, 80)
-    excerpt(sample.item.text, (), 80)
-    parse("a")
-    import_toolkit()
 
 
 def pick(memory: Memory, request: Request) -> Outcome:
@@ -48,3 +21,17 @@ def pick(memory: Memory, request: Request) -> Outcome:
             program.start()
             app.run(program, expects_mail=True)
         return program.outcome
+
+
+def show_notes_menu(memory: Memory, page: str = "menu") -> dict[str, str | None]:
+    """Gives the text that was picked for the draft, and what the caller should still tell the person."""
+    with Terminal(memory.settings) as terminal:
+        from earmark.present.menus import notes_menu
+        from earmark_tui.program import MenuProgram
+
+        use_language(memory.notes.language())
+        app = App(terminal)
+        with MenuProgram(memory, notes_menu(memory, page), app) as program:
+            program.shows_emoji = not terminal.theme.glyphs
+            app.run(program)
+        return {"paste": program.outcome.text, "notice": program.outcome.notice}

@@ -1,37 +1,65 @@
-"""Joins the picker's state, keys and drawing into a program that the shell can run."""
+"""Joins state, keys and drawing into programs that the shell can run."""
 
 from typing import Self
 
 from earmark.memory import Memory
+from earmark.present.menus import Menu
 from earmark_tui.draw.screen import draw
 from earmark_tui.keys.keymap import Keymap
 from earmark_tui.keys.table import GROUPS
 from earmark_tui.request import Request
 from earmark_tui.shell.frame import Frame
+from earmark_tui.state.browser import Browser
+from earmark_tui.state.dialogs import cancel_menu, show
 from earmark_tui.state.picker import Host, Picker
 from earmark_tui.state.watcher import Watcher
-from earmark_tui.wording import use_home
 
 
-class PickerProgram(Picker):
+class _Program(Picker):
     def __init__(self, memory: Memory, request: Request, host: Host) -> None:
-        use_home(memory.paths.home)
-        super().__init__(
-            memory, request, Keymap(GROUPS, memory.settings["picker.keys"], request.delete_keys), host
-        )
+        keymap = Keymap(GROUPS, memory.settings["picker.keys"], request.delete_keys)
+        super().__init__(memory, request, keymap, host)
 
     def draw(self, frame: Frame) -> None:
         draw(self, frame)
-
-    def start(self) -> None:
-        Watcher(self).start()
-        self.reload()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.browser.note_query()
         if self.is_working:
             self.memory.saved.cancel_waits()
         self.worker.close()
+
+
+class PickerProgram(_Program):
+    """Starts at the search."""
+
+    def __init__(self, memory: Memory, request: Request, host: Host) -> None:
+        super().__init__(memory, request, host)
+        self.browser = Browser(self)
+        self.screens = [self.browser]
+
+    def start(self) -> None:
+        Watcher(self, self.browser).start()
+        self.reload()
+
+    def __exit__(self, *exception: object) -> None:
+        self.browser.note_query()
+        super().__exit__(*exception)
+
+
+class MenuProgram(_Program):
+    """Starts at a menu."""
+
+    def __init__(self, memory: Memory, menu: Menu, host: Host) -> None:
+        super().__init__(memory, Request(), host)
+        show(self, menu)
+
+    def press(self, key: str) -> None:
+        # No setting can take Ctrl+C away.
+        if key == "ctrl+c":
+            self.notice = None
+            cancel_menu(self)
+        else:
+            super().press(key)

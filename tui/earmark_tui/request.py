@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-VIEWS = ("all", "saved", "history", "memory", "tasks", "sessions")
+from earmark_tui.views import VIEWS as VIEWS
 
 
 class Request(NamedTuple):
@@ -21,3 +21,5 @@ class Outcome(NamedTuple):
     # The quote, exactly as the library made it; None if the person chose nothing.
     text: str | None = None
     wants_editor: bool = False
+    # What the caller should still tell the person.
+    notice: str | None = None

@@ -7,7 +7,8 @@ from argparse import ArgumentParser, Namespace
 from earmark.errors import Cancelled, Refused
 from earmark.memory import Memory
 from earmark_tui.picker import pick
-from earmark_tui.request import VIEWS, Request
+from earmark_tui.request import Request
+from earmark_tui.views import VIEWS
 
 
 def configure_pick(parser: ArgumentParser) -> None:
@@ -18,7 +19,7 @@ def configure_pick(parser: ArgumentParser) -> None:
         default="auto",
         help="where the quote goes; auto is stdout when that is piped, else the clipboard",
     )
-    parser.add_argument("--view", choices=VIEWS, default=VIEWS[0], help="the view to start in")
+    parser.add_argument("--view", choices=tuple(VIEWS), default=Request().view, help="the view to start in")
     parser.add_argument("--demo", action="store_true", help="use invented data in a temporary folder")
     parser.set_defaults(run=_pick)
 

@@ -14,7 +14,10 @@ def raw_screen(arguments: list[str]) -> int:
     # While it waits, a Ctrl+C on this terminal is meant for pi or its editor.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     channel = Channel.take_standard_streams()
-    picker.preload()
+    # Only now, since a Ctrl+C during these long imports would end the process.
+    from earmark_tui.preload import preload
+
+    preload()
     serve(channel, {"picker": _picker, "notes": _notes})
     return 0
 
@@ -25,6 +28,4 @@ def _picker(memory: Memory, request: dict[str, Any]) -> str | None:
 
 
 def _notes(memory: Memory, request: dict[str, Any]) -> Any:
-    from earmark_tui.notes.app import run
-
-    return run(memory, **request["arguments"])
+    return picker.show_notes_menu(memory, **request["arguments"])

@@ -1,12 +1,18 @@
-"""Records, plans and links as plain text, the same for tools, slash commands and the command line."""
+"""Items, plans and links in words, the same in the picker, tools, slash commands and the command line.
+
+What a model or a program reads (`line`, `label`, `row`, `columns`) names kinds and states as they are stored.
+What only people read (`word`, `kind_label`, `provenance`) is in the interface's language.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from earmark import clock
 from earmark.item import SHORT_ID_LENGTH, Item
-from earmark.kinds import RECORD_KINDS
+from earmark.kinds import RECORD_KINDS, kind_named
 from earmark.text.clean import counted, one_line, preview
+from earmark.text.translate import _, later
 
 if TYPE_CHECKING:
     from earmark.operations.browsing import Version
@@ -20,6 +26,102 @@ _BOXES = {"pending": "[ ]", "in_progress": "[>]", "blocked": "[!]", "done": "[x]
 _SPARED = "pi.md and saved messages are spared, but for what the session log has copied from handoffs."
 _MAX_LISTED = 50
 _MAX_BRIEFED_CHARACTERS = 8000
+# Roles, authors and states. Kinds have their labels in `kinds.py`.
+_WORDS = {
+    "user": later("you"),
+    "assistant": later("assistant"),
+    "person": later("by you"),
+    "model": later("by the model"),
+    **dict.fromkeys(("open", "pending"), later("to do")),
+    **dict.fromkeys(("active", "in_progress"), later("active")),
+    **dict.fromkeys(("done", "closed"), later("done")),
+    "blocked": later("blocked"),
+    "cancelled": later("cancelled"),
+    "abandoned": later("abandoned branch"),
+    # What happened to a record.
+    **dict.fromkeys(("added", "found"), later("added")),
+    **dict.fromkeys(("edited", "updated"), later("edited")),
+    "superseded": later("superseded"),
+    "confirmed": later("confirmed"),
+    **dict.fromkeys(("tagged", "marked"), later("tagged")),
+    "pinned": later("pinned"),
+    "unpinned": later("unpinned"),
+    "moved": later("moved"),
+    "forgotten": later("deleted"),
+    "restored": later("restored"),
+}
+
+
+def word(name: str) -> str:
+    """A kind, role, author, status or event, for people."""
+    if name in _WORDS:
+        return _(_WORDS[name])
+    return one_line(_(kind_named(name).label)).replace("_", " ")
+
+
+def kind_label(item: Item) -> str:
+    """Who said a message, which agent a conversation was with, and else the kind."""
+    if item.kind == "conversation" and item.agent:
+        return one_line(item.agent)
+    return word(item.role or item.kind)
+
+
+def states(item: Item) -> list[str]:
+    """Such as `done`, `pinned` and `possibly stale`."""
+    found = []
+    if item.status:
+        found.append(one_line(item.status))
+    if item.pinned:
+        found.append("pinned")
+    if item.stale:
+        found.append("possibly stale")
+    return found
+
+
+def provenance(item: Item, home: Path | None = None) -> str:
+    """Who said or recorded it, when and where."""
+    parts: list[str | None] = [kind_label(item)]
+    if item.author:
+        parts.append(word(item.author))
+    if item.time is not None:
+        parts.append(clock.to_local(item.time))
+    if (saved := clock.parse(item.details.get("saved_at"))) is not None:
+        parts.append(_("saved {time}", time=clock.to_local(saved)))
+    if item.session_name or item.role:
+        parts.append(item.session_name or _("unnamed"))
+    if item.cwd:
+        parts.append(folder(item.cwd, home))
+    return joined(*parts, item.branch)
+
+
+def full_provenance(item: Item) -> str:
+    """With the whole id, the key, the states and the agent."""
+    return joined(item.id, item.key, *states(item), item.agent, provenance(item))
+
+
+def row(item: Item, length: int) -> str:
+    """`assistant · 2026-08-04T09:30:00.000Z · Use WAL mode.`"""
+    time = "undated" if item.time is None else clock.to_iso(item.time)
+    return joined(item.role or item.kind, time, preview(item.text, length))
+
+
+def columns(item: Item) -> str:
+    """`3f9a1c2e  fact        2d  [pinned] `, which the text follows. Programs read these rows."""
+    kind = item.role if item.kind == "message" and item.role else item.kind
+    age = clock.age(item.time) if item.time else ""
+    marks = "".join(f"[{state}] " for state in states(item))
+    return f"{one_line(item.short_id):<8}  {kind:<9} {age:>4}  {marks}"
+
+
+def folder(path: str, home: Path | None) -> str:
+    """With `~` in place of `home`."""
+    if home and Path(path).is_relative_to(home):
+        path = "~" + path.removeprefix(str(home))
+    return one_line(path)
+
+
+def joined(*parts: str | None) -> str:
+    return " · ".join(one_line(part) for part in parts if part)
 
 
 def brief(text: str, length: int = LINE_LENGTH) -> str:
@@ -31,16 +133,17 @@ def brief(text: str, length: int = LINE_LENGTH) -> str:
 
 def label(item: Item) -> str:
     """`3f9a1c2e fact (2d, key: package-manager, pinned)`"""
-    changed = ", ".join(item.details.get("changed_files", ()))
-    notes = [
-        item.role,
-        item.time and clock.age(item.time),
-        item.status,
-        item.key and f"key: {item.key}",
-        item.pinned and "pinned",
-        item.stale and f"possibly stale: {preview(changed, 120)} changed",
-    ]
-    listed = ", ".join(str(note) for note in notes if note)
+    notes = []
+    if item.role:
+        notes.append(item.role)
+    if item.time:
+        notes.append(clock.age(item.time))
+    if item.key:
+        notes.append(f"key: {item.key}")
+    listed = ", ".join([*notes, *states(item)])
+    if item.stale:
+        # That state comes last.
+        listed += f": {preview(', '.join(item.details.get('changed_files', ())), 120)} changed"
     return one_line(f"{item.short_id} {item.kind} ({listed})" if listed else f"{item.short_id} {item.kind}")
 
 
@@ -63,15 +166,20 @@ def forgotten(item: Item) -> str:
 
 def heading(item: Item) -> str:
     """The label, and what else is known of the item."""
-    facts = [
-        item.author and f"by the {item.author}",
-        item.branch and f"on branch {item.branch}",
-        item.session and f"in conversation …{item.session[-SHORT_ID_LENGTH:]}",
-        item.tags and f"tags: {', '.join(item.tags)}",
-        item.details.get("files") and f"files: {', '.join(item.details['files'])}",
-        item.details.get("reason") and f"reason: {item.details['reason']}",
-    ]
-    return "\n".join(filter(None, [label(item), brief("; ".join(str(fact) for fact in facts if fact), 600)]))
+    facts = []
+    if item.author:
+        facts.append(f"by the {item.author}")
+    if item.branch:
+        facts.append(f"on branch {item.branch}")
+    if item.session:
+        facts.append(f"in conversation …{item.session[-SHORT_ID_LENGTH:]}")
+    if item.tags:
+        facts.append(f"tags: {', '.join(item.tags)}")
+    if files := item.details.get("files"):
+        facts.append(f"files: {', '.join(files)}")
+    if reason := item.details.get("reason"):
+        facts.append(f"reason: {reason}")
+    return "\n".join(filter(None, [label(item), brief("; ".join(facts), 600)]))
 
 
 def whole(item: Item) -> str:

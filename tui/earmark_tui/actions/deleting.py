@@ -3,30 +3,39 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 from earmark.errors import NotFound
 from earmark.item import Item
+from earmark.present.menus import Choice, Confirm, one_of
 from earmark.text.translate import _, later
-from earmark_tui.state.dialogs import Choice, Confirm, Menu
+from earmark_tui.state.browser import browser_of
+from earmark_tui.state.dialogs import show
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Conversation, Reader
-from earmark_tui.wording import folder
 
-# For each effect: its word in the footer, the question, what follows from it, and the report.
+
+class _Words(NamedTuple):
+    hint: str
+    question: str
+    consequence: str
+    report: str
+
+
 _EFFECTS = {
-    "unsave": (
+    "unsave": _Words(
         later("unsave"),
         later("Unsave this message?"),
         later("It goes to the trash; this is not secure erasure. Its conversation is not changed."),
         later("Unsaved."),
     ),
-    "hide": (
+    "hide": _Words(
         later("hide"),
         later("Hide this from earmark?"),
         later("The transcript is not changed. You can bring it back from the trash."),
         later("Hidden."),
     ),
-    "trash": (
+    "trash": _Words(
         later("trash"),
         later("Move this to the trash?"),
         later("It can be restored from there; this is not secure erasure."),
@@ -44,21 +53,23 @@ def _effect(item: Item) -> str:
 
 def delete_hint(picker: Picker) -> str:
     effects = {_effect(item) for item in picker.chosen()}
-    return _(_EFFECTS[effects.pop()][0]) if len(effects) == 1 else _("delete")
+    return _(_EFFECTS[effects.pop()].hint) if len(effects) == 1 else _("delete")
 
 
 def delete(picker: Picker) -> None:
     items = picker.chosen()
     effects = [_effect(item) for item in items]
-    _word, question, consequence, report = map(_, _EFFECTS[effects[0]])
+    _hint, question, consequence, report = map(_, _EFFECTS[effects[0]])
     if len(items) > 1:
         question = _("Delete {count} items?", count=len(items))
         tally = " · ".join(
-            f"{_(_EFFECTS[effect][0])}: {effects.count(effect)}" for effect in dict.fromkeys(effects)
+            f"{_(_EFFECTS[effect].hint)}: {effects.count(effect)}" for effect in dict.fromkeys(effects)
         )
-        consequence = f"{tally}\n{consequence if len(set(effects)) == 1 else _(_EFFECTS['trash'][2])}"
+        if len(set(effects)) > 1:
+            consequence = _(_EFFECTS["trash"].consequence)
+        consequence = f"{tally}\n{consequence}"
         report = _("Deleted {count} items.", count=len(items))
-    picker.open(Confirm(picker, question, partial(_delete, picker, items, report), items, consequence))
+    show(picker, Confirm(question, partial(_delete, picker, items, report), consequence, items))
 
 
 def _delete(picker: Picker, items: Sequence[Item], report: str) -> None:
@@ -125,9 +136,9 @@ def hide_more(picker: Picker, item: Item) -> None:
         )
     ]
     if cwd:
-        label = _("All conversations in {path}", path=folder(cwd))
+        label = _("All conversations in {path}", path=picker.folder(cwd))
         choices.append(Choice(label, partial(hide, lambda: picker.memory.removal.hide_directory(cwd))))
-    picker.open(Menu(picker, _("Hide from earmark (transcripts are not changed)"), choices))
+    show(picker, one_of(_("Hide from earmark (transcripts are not changed)"), choices))
 
 
 def remember_undo(picker: Picker, undos: list[Undo], report: str) -> None:
@@ -158,7 +169,7 @@ def undo(picker: Picker) -> None:
             picker.tell(nothing, "warning")
             return
         if isinstance(restored[0], Item):
-            picker.browser.want(restored[0])
+            browser_of(picker).want(restored[0])
         picker.tell(_("Restored."))
 
     picker.change(restore_all, done)
@@ -172,12 +183,15 @@ def erase(picker: Picker, item: Item) -> None:
     def done(transcripts: list[str]) -> None:
         picker.undoable.clear()
         # The query that found it may repeat its words.
-        picker.browser.keeps_queries = False
-        held = _("A transcript still holds it: {path}", path=folder(transcripts[0])) if transcripts else ""
-        picker.tell(f"{_('Erased.')} {held}", "warning" if held else "good")
+        browser_of(picker).keeps_queries = False
+        if transcripts:
+            held = _("A transcript still holds it: {path}", path=picker.folder(transcripts[0]))
+            picker.tell(f"{_('Erased.')} {held}", "warning")
+        else:
+            picker.tell(_("Erased."))
 
     def purge() -> None:
         picker.change(lambda: picker.memory.removal.purge(item).transcripts, done)
 
     consequence = _("It leaves all of earmark's files, and cannot be restored.")
-    picker.open(Confirm(picker, _("Erase this for good?"), purge, [item], consequence, is_final=True))
+    show(picker, Confirm(_("Erase this for good?"), purge, consequence, [item], is_final=True))

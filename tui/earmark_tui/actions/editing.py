@@ -2,17 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 
 from earmark.errors import Conflict, Refused
 from earmark.item import Item
+from earmark.kinds import CREATABLE_KINDS, kinds_in_view
+from earmark.present import describe
+from earmark.present.menus import Confirm, Prompt
+from earmark.system.files import decode, read_file
 from earmark.text.translate import _
-from earmark_tui import wording
 from earmark_tui.actions.quoting import passage_of
-from earmark_tui.state.dialogs import Confirm, Editor, Prompt
+from earmark_tui.state.browser import browser_of
+from earmark_tui.state.dialogs import show
+from earmark_tui.state.editor import Editor
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
 
-_FROM_TALK = ("fact", "lesson", "decision", "gotcha", "todo")
+# A task is offered only where a plan is selected for it to join.
+_NEW_KINDS = tuple(kind for kind in CREATABLE_KINDS if kind != "task")
+_NEW_WORK_KINDS = tuple(kind for kind in _NEW_KINDS if kind in kinds_in_view("tasks"))
+_FROM_TALK = tuple(kind for kind in _NEW_KINDS if kind not in ("note", "plan"))
 _MAX_EDITED_BYTES = 1024 * 1024
 
 
@@ -22,13 +31,15 @@ def remember(picker: Picker, item: Item) -> None:
 
 
 def add(picker: Picker) -> None:
-    browser = picker.browser
+    browser = browser_of(picker)
     if picker.screen is not browser or browser.view != "tasks":
-        picker.open(Editor(picker, "", (*_FROM_TALK, "note", "plan")))
+        picker.open(Editor(picker, "", _NEW_KINDS))
         return
     above = [row.item for row in browser.rows[: browser.index + 1] if row.progress]
-    plan = above[-1] if above and above[-1].kind == "plan" else None
-    picker.open(Editor(picker, "", ("task", "todo", "plan") if plan else ("todo", "plan"), plan=plan))
+    if above and above[-1].kind == "plan":
+        picker.open(Editor(picker, "", ("task", *_NEW_WORK_KINDS), plan=above[-1]))
+    else:
+        picker.open(Editor(picker, "", _NEW_WORK_KINDS))
 
 
 def edit(picker: Picker, item: Item) -> None:
@@ -43,25 +54,21 @@ def edit_outside(picker: Picker) -> None:
     editor = picker.screen
     assert isinstance(editor, Editor)
     try:
-        text = _edited_outside(picker, editor.field.text)
-    except (Refused, OSError, UnicodeError) as error:
-        picker.fail(
-            error
-            if isinstance(error, Refused | OSError)
-            else Refused(_("The editor did not save UTF-8 text."))
-        )
-        text = editor.field.text
-    editor.field.set(text)
-    if item:
-        picker.close() if text == item.text else store(picker)
+        editor.field.set(_edited_outside(picker, editor.field.text))
+    except (Refused, OSError) as error:
+        picker.fail(error)
+    except UnicodeError:
+        picker.fail(Refused(_("The editor did not save UTF-8 text.")))
+    if item and editor.field.text == item.text:
+        picker.close()
+    elif item:
+        store(picker)
 
 
 def _edited_outside(picker: Picker, text: str) -> str:
     import tempfile
-    from pathlib import Path
 
     from earmark.system.editor import real_editor
-    from earmark.system.files import decode, read_file
 
     command = real_editor()
     with tempfile.TemporaryDirectory(prefix="earmark-") as folder:
@@ -80,7 +87,8 @@ def store(picker: Picker, replacing: Item | None = None) -> None:
     def write() -> Item:
         if original:
             return memory.records.edit(original, text)
-        plan, key = editor.plan if editor.kind == "task" else None, replacing.id if replacing else None
+        plan = editor.plan if editor.kind == "task" else None
+        key = replacing.id if replacing else None
         return memory.records.create(editor.kind, text, source=editor.source, plan=plan, key=key)
 
     def done(item: Item) -> None:
@@ -88,11 +96,11 @@ def store(picker: Picker, replacing: Item | None = None) -> None:
         if original:
             picker.replace(original, item)
         elif editor.source is None:
-            picker.browser.want(item)
+            browser_of(picker).want(item)
         elif isinstance(picker.screen, Reader):
             picker.screen.anchor = None
-        stored = _("Stored: {kind} {id}", kind=wording.name(item.kind), id=item.short_id)
-        picker.tell(wording.joined(stored, *memory.notes.take_notices()))
+        stored = _("Stored: {kind} {id}", kind=describe.word(item.kind), id=item.short_id)
+        picker.tell(describe.joined(stored, *memory.notes.take_notices()))
 
     def failed(error: Exception) -> None:
         from earmark.operations.records import NearDuplicate
@@ -116,13 +124,12 @@ def _offer_to_replace(picker: Picker, editor: Editor, question: str, theirs: Ite
     """Only someone who has been shown the other version may store over it."""
 
     def replace() -> None:
-        editor.original = editor.original and theirs
+        if editor.original:
+            editor.original = theirs
         store(picker, theirs)
 
     picker.notice = None
-    picker.open(
-        Confirm(picker, question, replace, [theirs], _("Your text stays in the editor."), is_final=True)
-    )
+    show(picker, Confirm(question, replace, _("Your text stays in the editor."), [theirs], is_final=True))
 
 
 def tag(picker: Picker) -> None:
@@ -140,9 +147,8 @@ def tag(picker: Picker) -> None:
             ),
         )
 
-    picker.open(
-        Prompt(picker, _("Tags, separated by spaces"), entered, "".join(f"{name} " for name in shared))
-    )
+    text = "".join(f"{name} " for name in shared)
+    show(picker, Prompt(_("Tags, separated by spaces"), entered, text, allows_blank=True))
 
 
 def pin(picker: Picker) -> None:

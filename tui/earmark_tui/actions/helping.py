@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from earmark.item import Item
+from earmark.present.menus import Choice, Content, Menu, one_of
 from earmark.text.translate import _
+from earmark_tui.display_kinds import REPORT
 from earmark_tui.keys.keymap import Action
 from earmark_tui.shell import keynames
 from earmark_tui.shell.field import Field
-from earmark_tui.state.dialogs import Choice, Menu
+from earmark_tui.state.browser import Browser
+from earmark_tui.state.dialogs import MenuDialog, MenuPage
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
-from earmark_tui.wording import folder, joined, name
 
 
 def show_help(picker: Picker) -> None:
@@ -20,25 +21,39 @@ def show_help(picker: Picker) -> None:
         Choice(
             _(action.label),
             partial(_run, picker, action),
-            ", ".join(picker.keymap.labels(action.name, is_typing=picker.screen.field is not None)),
-            _(group),
-            bool(action.when(picker)),
-            f"{action.name} {action.label}",
+            value=", ".join(picker.keymap.labels(action.name, is_typing=picker.screen.field is not None)),
+            group=_(group),
+            is_available=bool(action.when(picker)),
+            aliases=f"{action.name} {action.label}",
         )
         for group, actions in picker.keymap.groups.items()
         for action in actions
         if action.name != "real-editor" or picker.request.offers_editor
     ]
+    if isinstance(picker.screen, MenuPage):
+        # Nothing that can be selected there would make the others apply.
+        choices = [choice for choice in choices if choice.is_available]
+    else:
+        choices += _syntax_choices(picker)
+    first = next(index for index, choice in enumerate(choices) if choice.is_available)
+    menu = Menu(lambda: Content(_("Help"), choices, selected=first), stays_open=False)
+    picker.open(MenuDialog(picker, menu, Field()))
+
+
+def _syntax_choices(picker: Picker) -> list[Choice]:
     syntax = {
         '"a phrase"': _("These words, in this order"),
         "!word": _("Without this word"),
         "kind: role: agent: tag: dir:": _("Filters, completed as you type"),
         "since:2w before:2026-08-04": _("Filters by time"),
     }
+    choices = []
     for example, meaning in syntax.items():
         start = example[0] if example[0] in '"!' else example.partition(":")[0] + ":"
-        choices.append(Choice(meaning, partial(_type, picker, start), example, _("Search syntax")))
-    picker.open(Menu(picker, _("Help"), choices, Field()))
+        choices.append(
+            Choice(meaning, partial(_type, picker, start), value=example, group=_("Search syntax"))
+        )
+    return choices
 
 
 def show_more(picker: Picker) -> None:
@@ -47,7 +62,7 @@ def show_more(picker: Picker) -> None:
     characters = keymap.characters(picker)
     keys = {action.name: key for key, action in reversed(characters.items())}
     choices = [
-        Choice(_(action.label), partial(_run, picker, action), keynames.label(keys[action.name]))
+        Choice(_(action.label), partial(_run, picker, action), value=keynames.label(keys[action.name]))
         for actions in keymap.groups.values()
         for action in actions
         if action.name in keys and action.in_menu
@@ -55,55 +70,28 @@ def show_more(picker: Picker) -> None:
     shortcuts: dict[str, Callable[[], None]] = {
         key: partial(_run, picker, action) for key, action in characters.items()
     }
-    picker.open(Menu(picker, _("Actions"), choices, shortcuts=shortcuts))
+    picker.open(MenuDialog(picker, one_of(_("Actions"), choices), shortcuts=shortcuts))
 
 
 def show_status(picker: Picker) -> None:
-    from earmark.operations.status import status
+    from earmark.present import status
 
     def read() -> Item:
         memory = picker.memory
+        report = status.gather(memory)
+        sections = status.sections(report, memory.paths.home)
         problems = [*picker.keymap.problems, *memory.problems()]
-        return Item("status", "report", _status_text(status(memory, memory.search), problems))
+        if others := [problem for problem in problems if problem != report["saved"]["problem"]]:
+            sections = {_("Problems"): others, **sections}
+        parts = [
+            "\n".join([f"# {title}", *(f"- {line}" for line in lines)]) for title, lines in sections.items()
+        ]
+        return Item("status", REPORT, "\n\n".join(parts))
 
     picker.work(read, lambda report: picker.open(Reader(picker, report, is_live=False, title=_("Status"))))
 
 
-def _status_text(status: dict[str, Any], problems: list[str]) -> str:
-    saved, history = status["saved"], status["history"]
-    used = _(
-        "{count} of {limit} messages, {bytes} of {byte_limit} bytes",
-        **{name: f"{saved[name]:,}" for name in ("count", "limit", "bytes", "byte_limit")},
-    )
-    state = f"{_('read-only')}: {saved['problem']}" if saved["read_only"] else _("ready")
-    sections = {
-        _("Saved"): [f"`{folder(saved['path'])}`", used, state, saved["warning"]],
-        _("History"): [
-            f"{agent}: " + _("{conversations} conversations, {messages} messages", **counts)
-            for agent, counts in history["agents"].items()
-        ],
-        _("Memory"): [
-            joined(
-                f"`{folder(store['path'])}`",
-                *(f"{name(kind)} {count}" for kind, count in store["counts"].items()),
-            )
-            for store in (status["notes"], status["workspace"])
-            if store["enabled"] and store["exists"]
-        ],
-        _("Settings"): [f"`{folder(status['settings'])}`"],
-        _("Problems"): [
-            *(problem for problem in problems if problem != saved["problem"]),
-            *(f"`{folder(key)}`: {problem}" for key, problem in history["problems"].items()),
-        ],
-    }
-    return "\n\n".join(
-        "\n".join([f"# {title}", *(f"- {line}" for line in lines if line)])
-        for title, lines in sections.items()
-        if lines
-    )
-
-
-def _run(picker: Picker, action: Action) -> None:
+def _run(picker: Picker, action: Action[Picker]) -> None:
     if action.when(picker):
         action.run(picker)
     else:
@@ -111,6 +99,7 @@ def _run(picker: Picker, action: Action) -> None:
 
 
 def _type(picker: Picker, text: str) -> None:
-    if picker.screen is picker.browser:
-        field = picker.browser.field
-        picker.browser.paste(f" {text}" if field.text[: field.cursor][-1:].strip() else text)
+    screen = picker.screen
+    if isinstance(screen, Browser):
+        follows_a_word = screen.field.text[: screen.field.cursor][-1:].strip()
+        screen.paste(f" {text}" if follows_a_word else text)

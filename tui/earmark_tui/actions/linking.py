@@ -3,9 +3,11 @@
 from functools import partial
 
 from earmark.item import Item
+from earmark.present.menus import Choice, Prompt, one_of
 from earmark.text.translate import _
 from earmark_tui.actions.deleting import remember_undo
-from earmark_tui.state.dialogs import Choice, Menu, Prompt
+from earmark_tui.display_kinds import DIAGRAM
+from earmark_tui.state.dialogs import show
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
 from earmark_tui.state.side_lists import LinkTarget, LinkTree
@@ -23,12 +25,9 @@ def link(picker: Picker, source: Item) -> None:
         choices = [
             Choice(relation.replace("_", " "), partial(make, target, relation)) for relation in RELATIONS
         ]
-        other = Prompt(
-            picker, _("How are they related?"), lambda words: make(target, "_".join(words.split()))
-        )
-        picker.open(
-            Menu(picker, _("How are they related?"), [*choices, Choice("…", partial(picker.open, other))])
-        )
+        question = _("How are they related?")
+        other = Prompt(question, lambda words: make(target, "_".join(words.split())))
+        show(picker, one_of(question, [*choices, Choice("…", lambda: other)]))
 
     picker.open(LinkTarget(picker, source, ask_relation))
 
@@ -59,6 +58,6 @@ def show_mermaid(picker: Picker) -> None:
     picker.work(
         lambda: screen.tree().mermaid(),
         lambda text: picker.open(
-            Reader(picker, Item("diagram", "diagram", text), is_live=False, title="Mermaid")
+            Reader(picker, Item("diagram", DIAGRAM, text), is_live=False, title="Mermaid")
         ),
     )

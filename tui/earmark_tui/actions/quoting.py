@@ -4,14 +4,18 @@ from functools import partial
 
 from earmark.item import Item
 from earmark.kinds import KINDS
+from earmark.present.menus import Choice, one_of
 from earmark.text.translate import _
+from earmark_tui.display_kinds import DIAGRAM
 from earmark_tui.request import Outcome
-from earmark_tui.state.dialogs import Choice, Menu
+from earmark_tui.state.browser import browser_of
+from earmark_tui.state.dialogs import show
 from earmark_tui.state.listing import MAX_ROWS, Page
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
 from earmark_tui.state.screen import identity
-from earmark_tui.state.views import VIEWS
+from earmark_tui.state.view_rows import read_rows
+from earmark_tui.views import VIEWS
 
 
 def passage_of(picker: Picker) -> str | None:
@@ -22,7 +26,7 @@ def quote(picker: Picker) -> None:
     from earmark.operations import quoting
 
     item, passage = picker.screen.current, passage_of(picker)
-    if item and item.kind == "diagram":
+    if item and item.kind == DIAGRAM:
         picker.finish(Outcome(f"```mermaid\n{item.text}```\n"))
     elif item and passage is not None:
         picker.finish(Outcome(quoting.quote_excerpt(item, passage)))
@@ -32,7 +36,7 @@ def quote(picker: Picker) -> None:
             Choice(_("{count} marked", count=len(marked)), partial(_quote_whole, picker, marked)),
             Choice(_("Only the open text"), partial(_quote_whole, picker, items)),
         ]
-        picker.open(Menu(picker, _("What do you want to quote?"), choices))
+        show(picker, one_of(_("What do you want to quote?"), choices))
     else:
         _quote_whole(picker, picker.chosen())
 
@@ -98,8 +102,9 @@ def mark_all(picker: Picker) -> None:
     if picker.marked:
         picker.marked = {}
     else:
-        query = picker.browser.query._replace(limit=MAX_ROWS)
-        picker.work(partial(VIEWS[picker.browser.view].rows, picker.memory, query), mark_rows)
+        browser = browser_of(picker)
+        query = browser.query._replace(limit=MAX_ROWS)
+        picker.work(partial(read_rows, picker.memory, VIEWS[browser.view], query), mark_rows)
 
 
 def go_to_real_editor(picker: Picker) -> None:

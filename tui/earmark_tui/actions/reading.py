@@ -7,13 +7,13 @@ import shutil
 from earmark.errors import Refused
 from earmark.item import Item
 from earmark.memory import Memory
+from earmark.present.menus import Confirm, Prompt
 from earmark.text.translate import _
 from earmark.text.words import fold
-from earmark_tui.state.dialogs import Confirm, Prompt
+from earmark_tui.state.dialogs import show
 from earmark_tui.state.listing import Listing
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader, open_conversation
-from earmark_tui.wording import folder
 
 
 def reader(picker: Picker) -> Reader:
@@ -39,7 +39,7 @@ def find(picker: Picker) -> None:
         reader(picker).scroll.set_marks(tuple(fold(text).split()))
         next_match(picker, 1)
 
-    picker.open(Prompt(picker, _("Find in the text"), entered))
+    show(picker, Prompt(_("Find in the text"), entered, allows_blank=True))
 
 
 def show_conversation(picker: Picker, item: Item) -> None:
@@ -52,11 +52,8 @@ def resume(picker: Picker, item: Item) -> None:
     def ask(found: tuple[list[str], str]) -> None:
         command, cwd = found
         question = _("Resume this conversation in {agent}?", agent=item.agent)
-        picker.open(
-            Confirm(
-                picker, question, lambda: run(command, cwd), [item], f"{folder(cwd)} $ {shlex.join(command)}"
-            )
-        )
+        consequence = f"{picker.folder(cwd)} $ {shlex.join(command)}"
+        show(picker, Confirm(question, lambda: run(command, cwd), consequence, [item]))
 
     def run(command: list[str], cwd: str) -> None:
         try:

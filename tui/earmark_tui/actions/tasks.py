@@ -1,9 +1,11 @@
 """Working through plans and TODOs."""
 
 from earmark.item import Item
+from earmark.present.menus import Prompt
 from earmark.text.translate import _
 from earmark_tui.actions.editing import change_each
-from earmark_tui.state.dialogs import Prompt
+from earmark_tui.state.browser import browser_of
+from earmark_tui.state.dialogs import show
 from earmark_tui.state.picker import Picker
 
 _SPELLINGS = {"closed": "done", "in_progress": "active"}
@@ -20,11 +22,14 @@ def block(picker: Picker) -> None:
     if _all_have(picker.chosen(), "blocked"):
         toggle(picker, "blocked")
     else:
-        picker.open(Prompt(picker, _("What blocks it?"), lambda reason: toggle(picker, "blocked", reason)))
+        show(
+            picker,
+            Prompt(_("What blocks it?"), lambda reason: toggle(picker, "blocked", reason), allows_blank=True),
+        )
 
 
 def reorder(picker: Picker, item: Item, step: int) -> None:
-    picker.change(lambda: picker.memory.records.move(item, step), picker.browser.want)
+    picker.change(lambda: picker.memory.records.move(item, step), browser_of(picker).want)
 
 
 def _all_have(items: list[Item], status: str) -> bool:

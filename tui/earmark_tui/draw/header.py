@@ -11,9 +11,9 @@ from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line
 from earmark_tui.shell.field import Field
 from earmark_tui.shell.frame import Area, Frame, Zone
-from earmark_tui.state.browser import Browser
+from earmark_tui.state.browser import ROLE_NAMES, SCOPE_NAMES, Browser
 from earmark_tui.state.listing import Listing
-from earmark_tui.state.views import ROLE_NAMES, SCOPE_NAMES, VIEWS
+from earmark_tui.views import VIEWS
 
 BRAND = ("bold accent", " earmark ")
 _LEAST_FIELD = 16

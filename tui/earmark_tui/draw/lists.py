@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from earmark.present import describe
 from earmark.text.clean import one_line
 from earmark.text.translate import _
 from earmark_tui import wording
@@ -87,7 +88,7 @@ def _activity(listing: Listing) -> Line:
     if picker.marked and listing.uses_marks:
         marked = _("{count} marked", count=len(picker.marked))
         line += [
-            ("accent", wording.joined(marked, wording.size_of(*(i.text for i in picker.marked.values()))))
+            ("accent", describe.joined(marked, wording.size_of(*(i.text for i in picker.marked.values()))))
         ]
     if progress := picker.progress:
         line += [

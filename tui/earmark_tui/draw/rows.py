@@ -6,16 +6,17 @@ from typing import NamedTuple
 
 from earmark import clock
 from earmark.item import Item
+from earmark.kinds import kinds_in_view
+from earmark.present import describe
 from earmark.search.marks import excerpt, match_spans
 from earmark.text.clean import one_line
 from earmark.text.translate import _
-from earmark_tui import wording
+from earmark_tui.display_kinds import has_title
 from earmark_tui.draw.texts import kind_style
 from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line
 from earmark_tui.state.listing import Listing, Row
 from earmark_tui.state.screen import identity
-from earmark_tui.text.document import TITLED_KINDS
 
 # From this width on, every row says where its item comes from.
 ROOMY = 88
@@ -44,11 +45,18 @@ def columns_of(listing: Listing, room: int) -> Columns:
     # In a narrow list, only another directory is worth the room.
     elsewhere = {item.cwd or "" for item in items} - {"", str(listing.picker.memory.cwd)}
     names = (cells.text_width(os.path.basename(directory)) for directory in elsewhere)
-    origin = 18 if room >= ROOMY else min(10, max(names, default=0)) if room >= 50 else 0
+    if not listing.shows_kinds or room < 50:
+        origin = 0
+    elif room < ROOMY:
+        origin = min(10, max(names, default=0))
+    else:
+        origin = 18
     return Columns(
-        min(12, max((cells.text_width(wording.kind_of(item)) for item in kinds.values()), default=0)),
-        max(map(cells.text_width, {row.relation for row in listing.rows}), default=0),
-        origin if listing.shows_kinds else 0,
+        kind=min(
+            12, max((cells.text_width(describe.kind_label(item)) for item in kinds.values()), default=0)
+        ),
+        relation=max(map(cells.text_width, {row.relation for row in listing.rows}), default=0),
+        origin=origin,
     )
 
 
@@ -66,7 +74,7 @@ def row_line(listing: Listing, row: Row, room: int, columns: Columns) -> Line:
         relation = [("accent", f"{one_line(row.relation)}  ")]
         left += relation if row.branch else cells.fit(relation, columns.relation + 2)
     if listing.shows_kinds:
-        label = [(kind_style(item), wording.kind_of(item))]
+        label = [(kind_style(item), describe.kind_label(item))]
         left += [*(label if row.branch else cells.fit(label, columns.kind)), ("", " ")]
     if item.status in _STATUS_SIGNS:
         style, sign = _STATUS_SIGNS[item.status]
@@ -106,7 +114,9 @@ def _flag(listing: Listing, item: Item) -> cells.Fragment:
     if listing.uses_marks and identity(item) in marked:
         number = list(marked).index(identity(item)) + 1
         return ("tab", f"{number:<2}" if number < 100 else "• ")
-    return ("accent", "★ " if item.kind == "saved" else "◆ " if item.pinned else "  ")
+    if item.kind == "saved":
+        return ("accent", "★ ")
+    return ("accent", "◆ " if item.pinned else "  ")
 
 
 def _origin(listing: Listing, item: Item, room: int) -> str:
@@ -124,7 +134,7 @@ def _passage(listing: Listing, item: Item, room: int) -> Line:
     key = (item.text, room)
     if key not in listing.passages:
         text, marks = item.text, listing.content.marks
-        if item.kind in (*TITLED_KINDS, "task", "todo"):
+        if has_title(item) or item.kind in kinds_in_view("tasks"):
             title = text.partition("\n")[0]
             text = title if match_spans(title, marks) or not match_spans(text, marks) else text
         listing.passages[key] = _matching_part(text, marks, room)

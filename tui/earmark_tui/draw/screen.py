@@ -6,10 +6,13 @@ from earmark.text.clean import printable
 from earmark.text.translate import _
 from earmark_tui.draw.dialogs import draw_confirm, draw_editor, draw_menu, draw_prompt
 from earmark_tui.draw.lists import draw_listing
+from earmark_tui.draw.menu_page import draw_menu_page
 from earmark_tui.draw.texts import draw_reader
+from earmark_tui.keys.keymap import Action
 from earmark_tui.shell import cells
 from earmark_tui.shell.frame import Frame
-from earmark_tui.state.dialogs import Confirm, Editor, Menu, Prompt
+from earmark_tui.state.dialogs import ConfirmDialog, MenuDialog, MenuPage, PromptDialog
+from earmark_tui.state.editor import Editor
 from earmark_tui.state.listing import Listing
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
@@ -19,7 +22,8 @@ _SMALLEST = (20, 6)
 
 
 def draw(picker: Picker, frame: Frame) -> None:
-    if frame.width < _SMALLEST[0] or frame.height < _SMALLEST[1]:
+    is_small = frame.width < _SMALLEST[0] or frame.height < _SMALLEST[1]
+    if is_small and not isinstance(picker.screen, MenuPage):
         frame.put(0, 0, cells.cut([("warning", _("The window is too small."))], frame.width))
         return
     page = max(index for index, screen in enumerate(picker.screens) if not screen.is_dialog)
@@ -39,11 +43,13 @@ def _draw_one(screen: Screen, frame: Frame) -> None:
             draw_reader(screen, frame)
         case Editor():
             draw_editor(screen, frame)
-        case Menu():
+        case MenuPage():
+            draw_menu_page(screen, frame)
+        case MenuDialog():
             draw_menu(screen, frame)
-        case Prompt():
+        case PromptDialog():
             draw_prompt(screen, frame)
-        case Confirm():
+        case ConfirmDialog():
             draw_confirm(screen, frame)
 
 
@@ -53,14 +59,13 @@ def _draw_notice(picker: Picker, frame: Frame) -> None:
         frame.put(2, frame.height - 2, [("dim", f" {_('Working…')} ")])
     elif picker.notice:
         text, style = picker.notice
-        room = frame.width - 4
+        room = max(1, frame.width - 4)
         rows = [row for line in printable(text).split("\n") for row in cells.wrap([(style, line)], room)]
         rows = rows[: frame.height - 3]
-        for number, row in enumerate(rows):
-            sign = ("✓" if style == "good" else "!") if number == 0 else " "
-            frame.put(
-                0, frame.height - 1 - len(rows) + number, cells.fit([(style, f" {sign} "), *row], frame.width)
-            )
+        sign = "✓" if style == "good" else "!"
+        for y, row in enumerate(rows, frame.height - 1 - len(rows)):
+            frame.put(0, y, cells.fit([(style, f" {sign} "), *row], frame.width))
+            sign = " "
 
 
 def _draw_footer(picker: Picker, frame: Frame) -> None:
@@ -69,7 +74,12 @@ def _draw_footer(picker: Picker, frame: Frame) -> None:
     for name in screen.hints:
         action = keymap.actions[name]
         key = picker.key(name)
-        if key and action.when(picker):
-            word = action.hint(picker) if callable(action.hint) else _(action.hint)
-            hints += [(key, word, partial(picker.clicked, partial(action.run, picker)))] if word else []
+        if key and action.when(picker) and (word := _hint_word(picker, action)):
+            hints.append((key, word, partial(picker.clicked, partial(action.run, picker))))
     frame.footer(hints)
+
+
+def _hint_word(picker: Picker, action: Action[Picker]) -> str:
+    if word := picker.screen.hint_words().get(action.name):
+        return word
+    return action.hint(picker) if callable(action.hint) else _(action.hint)

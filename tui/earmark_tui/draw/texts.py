@@ -5,6 +5,7 @@ from functools import partial
 from earmark import clock
 from earmark.item import Item
 from earmark.kinds import KINDS
+from earmark.present import describe
 from earmark.text.clean import one_line
 from earmark.text.translate import _
 from earmark_tui import wording
@@ -51,7 +52,7 @@ def draw_preview(listing: Listing, frame: Frame, area: Area) -> None:
         if is_conversation
         else wording.size_of(item.text)
     )
-    where = wording.joined(item.cwd and wording.folder(item.cwd), item.branch)
+    where = describe.joined(listing.picker.folder(item.cwd or ""), item.branch)
     frame.box(area, notes + lines, _title(item), _foot(where, size, area))
     _draw_scrollbar(frame, area, scroll, places)
     listing.picker.colour(scroll)
@@ -69,12 +70,13 @@ def draw_reader(reader: Reader, frame: Frame) -> None:
 
     if is_conversation:
         title = _("Conversation")
-        about = wording.joined(item.agent, item.cwd and wording.folder(item.cwd), item.branch)
+        about = describe.joined(item.agent, picker.folder(item.cwd or ""), item.branch)
         heading: Line = [("bold", one_line(item.session_name or ""))] if item.session_name else []
         position = _("{number} of {total}", number=reader.cursor.section + 1, total=len(scroll.items))
     else:
-        title = reader.title or wording.name("message" if item.role else item.kind)
-        about, heading = wording.provenance(item), [] if reader.title else _title(item)
+        title = reader.title or describe.word("message" if item.role else item.kind)
+        about = describe.provenance(item, picker.memory.paths.home)
+        heading = [] if reader.title else _title(item)
         position = _(
             "line {number} of {total}", number=reader.cursor.line + 1, total=len(scroll.document(0).lines)
         )
@@ -84,10 +86,10 @@ def draw_reader(reader: Reader, frame: Frame) -> None:
         lines_chosen = _(
             "lines {first}-{last}", first=reader.passage_lines[0] + 1, last=reader.passage_lines[-1] + 1
         )
-        foot = [("accent", wording.joined(lines_chosen, wording.size_of(passage)))]
+        foot = [("accent", describe.joined(lines_chosen, wording.size_of(passage)))]
     elif picker.marked and reader.uses_marks:
         size = wording.size_of(*(marked.text for marked in picker.marked.values()))
-        foot = [("accent", wording.joined(_("{count} marked", count=len(picker.marked)), size))]
+        foot = [("accent", describe.joined(_("{count} marked", count=len(picker.marked)), size))]
     else:
         foot = _foot(position, wording.size_of(item.text), area)
     frame.box(area, notes + lines, heading, foot)
@@ -124,40 +126,32 @@ def _heading(reader: Reader, item: Item) -> Line:
     if identity(item) in marked:
         line += [("tab", f" {marked.index(identity(item)) + 1} "), ("", " ")]
     line.append(("accent", "★ " if item.kind == "saved" else ""))
-    line.append(("bold blue" if item.role == "user" else "bold purple", wording.kind_of(item)))
+    line.append(("bold blue" if item.role == "user" else "bold purple", describe.kind_label(item)))
     time = None if item.time is None else clock.to_local(item.time)
-    return [*line, ("dim", "  " + wording.joined(time, item.status and wording.name(item.status)))]
+    return [*line, ("dim", "  " + describe.joined(time, describe.word(item.status or "")))]
 
 
 def _title(item: Item) -> Line:
     if item.time is None and item.kind not in KINDS:
         return []
-    is_talk = item.role is not None
-    rest = wording.joined(
-        item.agent if is_talk else item.author and wording.name(item.author),
-        item.session_name if is_talk else None,
-        None if item.time is None else wording.ago(item.time),
-    )
+    source = [item.agent, item.session_name] if item.role else [describe.word(item.author or "")]
+    rest = describe.joined(*source, None if item.time is None else wording.ago(item.time))
     star = ("accent", "★ " if item.kind == "saved" else "")
     style = kind_style(item).replace("dim", "")
-    return [star, (f"bold {style}", wording.kind_of(item)), ("dim", f" · {rest}" if rest else "")]
+    return [star, (f"bold {style}", describe.kind_label(item)), ("dim", f" · {rest}" if rest else "")]
 
 
 def _notes(item: Item, remark: str, area: Area) -> list[Line]:
     """What there is to know besides the text; a blank line sets it apart."""
-    facts: Line = [
-        (style, f"{one_line(text)}  ")
-        for style, text in (
-            ("accent", f"◆ {_('pinned')}" if item.pinned else ""),
-            (
-                "warning",
-                wording.joined(item.status and wording.name(item.status), item.details.get("reason")),
-            ),
-            ("dim", _("key: {key}", key=item.key) if item.key else ""),
-            ("cyan", " ".join(f"#{tag}" for tag in item.tags)),
-        )
-        if text
-    ]
+    facts: Line = []
+    if item.pinned:
+        facts.append(("accent", f"◆ {_('pinned')}  "))
+    if status := describe.joined(describe.word(item.status or ""), item.details.get("reason")):
+        facts.append(("warning", f"{status}  "))
+    if item.key:
+        facts.append(("dim", _("key: {key}", key=one_line(item.key)) + "  "))
+    if item.tags:
+        facts.append(("cyan", one_line(" ".join(f"#{tag}" for tag in item.tags))))
     changed = one_line(", ".join(item.details.get("changed_files", ())))
     stale = _("Possibly stale: {files} changed.", files=changed) if item.stale else ""
     paragraphs = [[("italic accent", one_line(remark))], facts, [("warning", stale)]]
@@ -175,7 +169,7 @@ def _foot(where: str, size: str, area: Area) -> Line:
     room = area.width - cells.text_width(size) - 9
     if cells.text_width(where) > room:
         where = "…" + where[len(where) - cells.fitting(where[::-1], room - 1) :] if room > 8 else ""
-    return [("dim", wording.joined(where, size))]
+    return [("dim", describe.joined(where, size))]
 
 
 def _draw_scrollbar(frame: Frame, area: Area, scroll: Scroll, places: list[Place]) -> None:

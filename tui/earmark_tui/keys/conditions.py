@@ -2,8 +2,11 @@
 
 from collections.abc import Callable
 
-from earmark.kinds import KINDS, MESSAGE_KINDS, NOTE_KINDS, RECORD_KINDS
-from earmark_tui.state.dialogs import Editor, Menu
+from earmark.kinds import KINDS, MESSAGE_KINDS
+from earmark_tui.display_kinds import DIAGRAM
+from earmark_tui.state.browser import Browser
+from earmark_tui.state.dialogs import MenuDialog
+from earmark_tui.state.editor import Editor
 from earmark_tui.state.listing import Listing
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Conversation, Reader
@@ -11,7 +14,6 @@ from earmark_tui.state.screen import Screen
 from earmark_tui.state.side_lists import LinkTarget, Trash
 
 Condition = Callable[[Picker], bool]
-RECORDS = NOTE_KINDS + RECORD_KINDS
 OF_CONVERSATIONS = (*MESSAGE_KINDS, "conversation")
 
 
@@ -60,7 +62,7 @@ def has_text(picker: Picker) -> bool:
 
 
 def can_quote(picker: Picker) -> bool:
-    return has_text(picker) and all(item.kind in (*KINDS, "diagram") for item in picker.chosen())
+    return has_text(picker) and all(item.kind in (*KINDS, DIAGRAM) for item in picker.chosen())
 
 
 def can_read(picker: Picker) -> bool:
@@ -69,7 +71,7 @@ def can_read(picker: Picker) -> bool:
 
 
 def can_move(picker: Picker) -> bool:
-    return isinstance(picker.screen, Listing | Reader | Menu)
+    return isinstance(picker.screen, Listing | Reader | MenuDialog)
 
 
 def has_matches(picker: Picker) -> bool:
@@ -99,7 +101,7 @@ def can_mark(picker: Picker) -> bool:
 
 
 def in_tasks(picker: Picker) -> bool:
-    return picker.screen is picker.browser and picker.browser.view == "tasks"
+    return isinstance(picker.screen, Browser) and picker.screen.view == "tasks"
 
 
 def in_trash(picker: Picker) -> bool:

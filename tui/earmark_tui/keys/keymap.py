@@ -1,29 +1,38 @@
 """Which key runs which action, after the user's settings and the host's have had their say."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from earmark.text.translate import _
 from earmark_tui.shell import keynames
-
-if TYPE_CHECKING:
-    from earmark_tui.state.picker import Picker
-
+from earmark_tui.state.screen import Screen
 
 # With Alt, these edit the text or begin a terminal's own sequences.
 _TAKEN_WITH_ALT = "bdf[]O"
 
 
-class Action(NamedTuple):
+class Target(Protocol):
+    """What keys act on: the picker."""
+
+    @property
+    def screen(self) -> Screen: ...
+
+    def tell(self, text: str, style: str) -> None: ...
+
+
+P = TypeVar("P", bound=Target)
+
+
+class Action(NamedTuple, Generic[P]):
     # As written in the settings.
     name: str
     # Separated by spaces. Where text is typed, a plain character needs Alt, or the `more` key before it.
     keys: str
     label: str
-    run: "Callable[[Picker], object]"
-    when: "Callable[[Picker], object]"
+    run: Callable[[P], object]
+    when: Callable[[P], object]
     # Its word in the footer, which may depend on what is selected.
-    hint: "str | Callable[[Picker], str]" = ""
+    hint: str | Callable[[P], str] = ""
     # False if it does not concern the selection, and so need not wait for a search.
     needs_rows: bool = True
     # False if the `more` menu need not list it, since the footer does or everyone knows it.
@@ -34,10 +43,10 @@ def is_character(key: str) -> bool:
     return len(key) == 1 or key == "space"
 
 
-class Keymap:
+class Keymap(Generic[P]):
     def __init__(
         self,
-        groups: Mapping[str, Sequence[Action]],
+        groups: Mapping[str, Sequence[Action[P]]],
         chosen: Mapping[str, Any],
         delete_keys: Sequence[str] = (),
     ) -> None:
@@ -51,13 +60,13 @@ class Keymap:
             rebound = {name: [*hosts, *filter(is_character, self.keys[name])] for name in ("delete", "erase")}
         rebound |= self._read(chosen)
         self.keys |= rebound
-        self._by_key: dict[str, list[Action]] = {}
+        self._by_key: dict[str, list[Action[P]]] = {}
         # A key that the person chose wins over another action's default.
         for name in dict.fromkeys((*reversed(rebound), *self.actions)):
             for key in self.keys[name]:
                 self._by_key.setdefault(key, []).append(self.actions[name])
 
-    def dispatch(self, picker: "Picker", key: str) -> None:
+    def dispatch(self, picker: P, key: str) -> None:
         screen = picker.screen
         if screen.intercept(key):
             return
@@ -70,15 +79,15 @@ class Keymap:
         elif (bound or self._behind_alt(key)) and screen.current and key.startswith(("ctrl+", "alt+")):
             picker.tell(_("That does not apply to what is selected."), "warning")
 
-    def needs_rows(self, picker: "Picker", key: str) -> bool:
+    def needs_rows(self, picker: P, key: str) -> bool:
         bound = self._bound(picker, key) or self._behind_alt(key)
         first = self.available(picker, bound)
         return first.needs_rows if first else any(action.needs_rows for action in bound)
 
-    def available(self, picker: "Picker", actions: Iterable[Action]) -> Action | None:
+    def available(self, picker: P, actions: Iterable[Action[P]]) -> Action[P] | None:
         return next((action for action in actions if action.when(picker)), None)
 
-    def characters(self, picker: "Picker") -> dict[str, Action]:
+    def characters(self, picker: P) -> dict[str, Action[P]]:
         """What each plain character would do on the current screen."""
         found = {
             key: self.available(picker, bound) for key, bound in self._by_key.items() if is_character(key)
@@ -99,10 +108,12 @@ class Keymap:
             *(f"{leader} {keynames.label(key)}" for leader in leaders for key in characters),
         ]
 
-    def _bound(self, picker: "Picker", key: str) -> list[Action]:
-        return [] if picker.screen.field and is_character(key) else self._by_key.get(key, [])
+    def _bound(self, picker: P, key: str) -> list[Action[P]]:
+        if picker.screen.field and is_character(key):
+            return []
+        return self._by_key.get(key, [])
 
-    def _behind_alt(self, key: str) -> list[Action]:
+    def _behind_alt(self, key: str) -> list[Action[P]]:
         bare = key.removeprefix("alt+")
         return self._by_key.get(bare, []) if bare != key and is_character(bare) else []
 

@@ -5,19 +5,20 @@ from functools import partial
 from typing import Any
 
 from earmark.item import Item
-from earmark.kinds import KINDS, MESSAGE_KINDS
+from earmark.kinds import KINDS, MESSAGE_KINDS, PROJECT_KINDS, kinds_in_view
 from earmark.text.translate import later
 from earmark_tui.actions import deleting, editing, helping, linking, quoting, reading, tasks
 from earmark_tui.keys import conditions as c
 from earmark_tui.keys.keymap import Action
 from earmark_tui.state.browser import Browser
-from earmark_tui.state.dialogs import Confirm, Editor, Menu, Prompt
+from earmark_tui.state.dialogs import ConfirmDialog, Dialog, MenuPage, cancel_menu
+from earmark_tui.state.editor import Editor
 from earmark_tui.state.listing import Listing
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Conversation, Reader
 from earmark_tui.state.screen import FAR
 from earmark_tui.state.side_lists import AgentView, LinkTarget, LinkTree, Trash, Versions
-from earmark_tui.state.views import VIEWS, WORK_KINDS
+from earmark_tui.views import VIEWS
 
 Run = Callable[[Picker], object]
 _MINOR: dict[str, Any] = {"in_menu": False}
@@ -25,20 +26,33 @@ _MINOR: dict[str, Any] = {"in_menu": False}
 _AT_ONCE: dict[str, Any] = {"needs_rows": False, "in_menu": False}
 
 
-def _of_screen(method: str, *arguments: object) -> Run:
+def _of_screen(method: Callable[..., object], *arguments: object) -> Run:
     """For methods that only some screens have; the action's condition sees to that."""
-    return lambda picker: getattr(picker.screen, method)(*arguments)
+    return lambda picker: method(picker.screen, *arguments)
 
 
-def _of_item(run: Callable[[Picker, Item], object]) -> Run:
-    return lambda picker: picker.screen.current and run(picker, picker.screen.current)
+def _of_item(action: Callable[[Picker, Item], object]) -> Run:
+    def run(picker: Picker) -> None:
+        if picker.screen.current:
+            action(picker, picker.screen.current)
+
+    return run
+
+
+def _accept(picker: Picker) -> None:
+    picker.screen.accept()
 
 
 def _up(picker: Picker) -> None:
-    if picker.screen is picker.browser and picker.browser.can_recall:
-        picker.browser.recall()
+    screen = picker.screen
+    if isinstance(screen, Browser) and screen.can_recall:
+        screen.recall()
     else:
-        picker.screen.move(-1)
+        screen.move(-1)
+
+
+def _move(rows: int) -> Run:
+    return lambda picker: picker.screen.move(rows)
 
 
 def _page(step: int) -> Run:
@@ -46,15 +60,16 @@ def _page(step: int) -> Run:
 
 
 _in_browser = c.on(Browser)
+_in_menu = c.on(MenuPage)
 _in_reader = c.on(Reader)
 _in_list = c.both(c.on(Listing), lambda picker: picker.screen.current is not None)
 
 # fmt: off
-GROUPS = {
+GROUPS: dict[str, tuple[Action[Picker], ...]] = {
     later("Take text out"): (
         Action("real-editor", "ctrl+g", later("Go on to your own editor"), quoting.go_to_real_editor,
                lambda picker: picker.request.offers_editor and c.on_page(picker), later("editor"), **_AT_ONCE),
-        Action("open", "enter", later("Open the whole text"), _of_screen("accept"),
+        Action("open", "enter", later("Open the whole text"), _accept,
                c.both(_in_list, c.on_page), later("open")),
         Action("quote-here", "enter", later("Quote the open text or passage"), quoting.quote,
                c.both(_in_reader, c.can_quote), later("quote")),
@@ -75,9 +90,9 @@ GROUPS = {
     later("Context"): (
         Action("conversation", "c", later("Open its conversation"), _of_item(reading.show_conversation),
                c.both(c.has_conversation, c.outside_conversation), later("conversation")),
-        Action("next-message", "right tab", later("Next message"), _of_screen("next_item", 1),
+        Action("next-message", "right tab", later("Next message"), _of_screen(Conversation.next_item, 1),
                c.on(Conversation), later("next")),
-        Action("previous-message", "left shift+tab", later("Previous message"), _of_screen("next_item", -1),
+        Action("previous-message", "left shift+tab", later("Previous message"), _of_screen(Conversation.next_item, -1),
                c.on(Conversation)),
         Action("find", "/", later("Find in the text"), reading.find, _in_reader, later("find")),
         Action("next-match", "n", later("Next match"), partial(reading.next_match, step=1),
@@ -91,20 +106,20 @@ GROUPS = {
         Action("remember", "ctrl+r R", later("Turn this into memory"), _of_item(editing.remember),
                c.selected(*KINDS), later("remember")),
         Action("add", "a", later("Write a new record"), editing.add, c.on_page, later("add")),
-        Action("edit", "e", later("Edit"), _of_item(editing.edit), c.selected(*c.RECORDS), later("edit")),
+        Action("edit", "e", later("Edit"), _of_item(editing.edit), c.selected(*PROJECT_KINDS), later("edit")),
         Action("external-editor", "E", later("Edit in $EDITOR"), editing.edit_outside,
-               c.either(c.selected(*c.RECORDS), c.on(Editor)), "$EDITOR"),
-        Action("tag", "t", later("Tag"), editing.tag, c.chosen(*c.RECORDS)),
-        Action("pin", "p", later("Pin or unpin"), editing.pin, c.chosen(*c.RECORDS), later("pin")),
-        Action("confirm", "o", later("Confirm that it still holds"), editing.confirm, c.chosen(*c.RECORDS)),
+               c.either(c.selected(*PROJECT_KINDS), c.on(Editor)), "$EDITOR"),
+        Action("tag", "t", later("Tag"), editing.tag, c.chosen(*PROJECT_KINDS)),
+        Action("pin", "p", later("Pin or unpin"), editing.pin, c.chosen(*PROJECT_KINDS), later("pin")),
+        Action("confirm", "o", later("Confirm that it still holds"), editing.confirm, c.chosen(*PROJECT_KINDS)),
         Action("history", "h", later("Show its history"),
-               _of_item(lambda picker, item: picker.open(Versions(picker, item))), c.selected(*c.RECORDS)),
+               _of_item(lambda picker, item: picker.open(Versions(picker, item))), c.selected(*PROJECT_KINDS)),
         Action("agent-view", "w", later("What the agent sees"), lambda picker: picker.open(AgentView(picker)),
                c.on_page, needs_rows=False),
     ),
     later("Tasks"): (
         Action("tick", "x", later("Tick or untick"), partial(tasks.toggle, status="done"),
-               c.chosen(*WORK_KINDS), later("tick")),
+               c.chosen(*kinds_in_view("tasks")), later("tick")),
         Action("activate", "A", later("Activate the plan, or start the task"), partial(tasks.toggle, status="active"),
                c.chosen("plan", "task"), later("activate")),
         Action("block", "!", later("Block or unblock"), tasks.block, c.chosen("task")),
@@ -137,51 +152,58 @@ GROUPS = {
                c.on_page, needs_rows=False),
     ),
     later("Narrow the list"): (
-        Action("next-scope", "tab", later("Next scope"), _of_screen("turn_scope", 1),
+        Action("next-scope", "tab", later("Next scope"), _of_screen(Browser.turn_scope, 1),
                _in_browser, later("scope"), **_AT_ONCE),
-        Action("previous-scope", "shift+tab", later("Previous scope"), _of_screen("turn_scope", -1),
+        Action("previous-scope", "shift+tab", later("Previous scope"), _of_screen(Browser.turn_scope, -1),
                _in_browser, **_AT_ONCE),
-        Action("next-view", "ctrl+t", later("Next view"), _of_screen("turn_view", 1),
+        Action("next-view", "ctrl+t", later("Next view"), _of_screen(Browser.turn_view, 1),
                _in_browser, later("view"), **_AT_ONCE),
-        Action("previous-view", "T", later("Previous view"), _of_screen("turn_view", -1), _in_browser, **_AT_ONCE),
+        Action("previous-view", "T", later("Previous view"), _of_screen(Browser.turn_view, -1),
+               _in_browser, **_AT_ONCE),
         *(
-            Action(f"view-{name}", str(number), view.title, _of_screen("set_view", name), _in_browser, **_AT_ONCE)
+            Action(f"view-{name}", str(number), view.title, _of_screen(Browser.set_view, name), _in_browser, **_AT_ONCE)
             for number, (name, view) in enumerate(VIEWS.items(), 1)
         ),
-        Action("next-role", "ctrl+o", later("Next role: all, user, assistant"), _of_screen("turn_role", 1),
+        Action("next-role", "ctrl+o", later("Next role: all, user, assistant"), _of_screen(Browser.turn_role, 1),
                _in_browser, **_AT_ONCE),
-        Action("previous-role", "ctrl+shift+o P", later("Previous role"), _of_screen("turn_role", -1),
+        Action("previous-role", "ctrl+shift+o P", later("Previous role"), _of_screen(Browser.turn_role, -1),
                _in_browser, **_AT_ONCE),
+    ),
+    later("Project notes"): (
+        Action("next-choice", "tab", later("Next choice"), _move(1), _in_menu),
+        Action("previous-choice", "shift+tab", later("Previous choice"), _move(-1), _in_menu),
+        Action("choose", "space", later("Choose, tick or switch"), _accept, _in_menu),
+        Action("cancel-menu", "ctrl+c ctrl+g", later("Leave without saving"), cancel_menu, _in_menu, later("cancel")),
     ),
     later("Move"): (
         Action("up", "up ctrl+p k", later("Up; at the top, an earlier query"), _up, c.can_move, **_MINOR),
-        Action("down", "down ctrl+n j", later("Down"), _of_screen("move", 1), c.can_move, **_MINOR),
+        Action("down", "down ctrl+n j", later("Down"), _move(1), c.can_move, **_MINOR),
         Action("page-up", "pageup b", later("A page up"), _page(-1), c.can_move, **_MINOR),
         Action("page-down", "pagedown f space", later("A page down"), _page(1), c.can_move, **_MINOR),
-        Action("first", "home g", later("To the start"), _of_screen("move", -FAR), c.can_move, **_MINOR),
-        Action("last", "end G", later("To the end"), _of_screen("move", FAR), c.can_move, **_MINOR),
-        Action("preview-up", "shift+up <", later("Scroll the preview up"), _of_screen("scroll_preview", -3),
+        Action("first", "home g", later("To the start"), _move(-FAR), c.can_move, **_MINOR),
+        Action("last", "end G", later("To the end"), _move(FAR), c.can_move, **_MINOR),
+        Action("preview-up", "shift+up <", later("Scroll the preview up"), _of_screen(Listing.scroll_preview, -3),
                _in_list, **_MINOR),
-        Action("preview-down", "shift+down >", later("Scroll the preview down"), _of_screen("scroll_preview", 3),
+        Action("preview-down", "shift+down >", later("Scroll the preview down"), _of_screen(Listing.scroll_preview, 3),
                _in_list, **_MINOR),
     ),
     later("General"): (
         Action("store", "ctrl+s", later("Store what you wrote"), editing.store, c.on(Editor), later("store")),
-        Action("next-kind", "tab", later("Next kind of record"), _of_screen("turn_kind", 1),
+        Action("next-kind", "tab", later("Next kind of record"), _of_screen(Editor.turn_kind, 1),
                c.has_kinds, later("kind")),
-        Action("previous-kind", "shift+tab", later("Previous kind of record"), _of_screen("turn_kind", -1),
+        Action("previous-kind", "shift+tab", later("Previous kind of record"), _of_screen(Editor.turn_kind, -1),
                c.has_kinds),
-        Action("accept", "enter", later("Choose or confirm"), _of_screen("accept"),
-               c.on(Menu, Prompt, Confirm, LinkTarget), later("choose")),
-        Action("yes", "y Y", later("Answer yes"), _of_screen("agree"), c.on(Confirm), later("yes")),
-        Action("no", "n N", later("Answer no"), _of_screen("leave"), c.on(Confirm), later("no")),
+        Action("accept", "enter", later("Choose or confirm"), _accept,
+               c.on(Dialog, LinkTarget), later("choose")),
+        Action("yes", "y Y", later("Answer yes"), _of_screen(ConfirmDialog.agree), c.on(ConfirmDialog), later("yes")),
+        Action("no", "n N", later("Answer no"), Picker.back, c.on(ConfirmDialog), later("no")),
         Action("more", "ctrl+x", later("List the actions that have a single key"), helping.show_more,
                c.either(c.on_page, c.on(Editor)), later("more")),
-        Action("help", "f1 ?", later("Help"), helping.show_help, c.on(Listing, Reader, Editor), later("help"),
-               needs_rows=False),
+        Action("help", "f1 ?", later("Help"), helping.show_help, c.on(Listing, Reader, Editor, MenuPage),
+               later("help"), needs_rows=False),
         Action("status", "f2 S", later("Status"), helping.show_status, c.on_page, needs_rows=False),
-        Action("walk-back", "left", later("Walk back"), _of_screen("leave"), c.on(LinkTree), **_AT_ONCE),
-        Action("back", "escape ctrl+g q", later("Go back, or close"), _of_screen("leave"),
+        Action("walk-back", "left", later("Walk back"), Picker.back, c.on(LinkTree), **_AT_ONCE),
+        Action("back", "escape ctrl+g q", later("Go back, or close"), Picker.back,
                c.always, later("back"), **_AT_ONCE),
     ),
 }

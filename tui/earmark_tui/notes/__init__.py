@@ -1,1 +1,1 @@
-"""The screens of the notes menu."""
+"""Only for `earmark notes menu`, until it imports `earmark_tui.picker`."""

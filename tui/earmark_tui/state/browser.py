@@ -2,42 +2,41 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from earmark.memory import Memory
 from earmark.search.query import Query, Scope
-from earmark.text.translate import _
+from earmark.text.translate import _, later
 from earmark_tui.shell.field import Field
 from earmark_tui.state.completion import Completion
 from earmark_tui.state.listing import Listing, Page
+from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import open_conversation
-from earmark_tui.state.views import ROLE_NAMES, SCOPE_NAMES, VIEWS
+from earmark_tui.state.view_rows import count_matches, read_rows
 from earmark_tui.state.worker import Job
-from earmark_tui.wording import folder
-
-if TYPE_CHECKING:
-    from earmark_tui.state.picker import Picker
+from earmark_tui.views import VIEWS, View
 
 T = TypeVar("T")
 # Exact counts cost more than the first rows, so they wait until typing pauses.
 _COUNT_DELAY_SECONDS = 0.12
-_HINTS = {
-    "memory": ("open", "quote", "edit", "add", "delete", "more", "next-view", "help"),
-    "tasks": ("tick", "add", "activate", "delete", "more", "next-view", "help"),
-    "sessions": ("open", "resume", "delete", "next-scope", "next-view", "more", "help"),
+SCOPE_NAMES: dict[Scope, str] = {
+    "cwd": later("Current cwd"),
+    "project": later("Project"),
+    "all": later("All"),
+    "session": later("Current session"),
 }
-_USUAL_HINTS = ("real-editor", "open", "quote", "save", "delete", "next-scope", "next-view", "more", "help")
+ROLE_NAMES = {None: later("All messages"), "user": later("User only"), "assistant": later("Assistant only")}
 
 
 class Browser(Listing):
     uses_marks = True
     field: Field
 
-    def __init__(self, picker: "Picker") -> None:
+    def __init__(self, picker: Picker) -> None:
         super().__init__(picker, field=Field(picker.request.query))
         self.completion = Completion(self.field)
         self.view = picker.request.view
-        self.hints = _HINTS.get(self.view, _USUAL_HINTS)
+        self.hints = VIEWS[self.view].hints
         self.scope: Scope = "cwd"
         self.role: str | None = None
         # Of the last query that was counted; they stay up until the next ones are known.
@@ -87,7 +86,7 @@ class Browser(Listing):
         memory, view, query = self.picker.memory, VIEWS[self.view], self.query
 
         is_partial = self.picker.is_indexing and (not view.kinds or "message" in view.kinds)
-        return lambda: view.rows(memory, query)._replace(is_partial=is_partial)
+        return lambda: read_rows(memory, view, query)._replace(is_partial=is_partial)
 
     def show(self, content: Page) -> None:
         super().show(content)
@@ -97,7 +96,7 @@ class Browser(Listing):
             self.counts = {}
         else:
             query = self.query._replace(scope="all", limit=0)
-            count = partial(_counts, self.picker.memory, VIEWS[self.view].total, query)
+            count = partial(_counts, self.picker.memory, VIEWS[self.view], query)
             delay = _COUNT_DELAY_SECONDS if self.counts else 0.01
             self.picker.read("counts", count, partial(self._show_counts, query), lambda error: None, delay)
 
@@ -137,7 +136,7 @@ class Browser(Listing):
             super().accept()
 
     def set_view(self, view: str) -> None:
-        self.view, self.hints, self.counts = view, _HINTS.get(view, _USUAL_HINTS), {}
+        self.view, self.hints, self.counts = view, VIEWS[view].hints, {}
         self.refilter()
 
     def set_scope(self, scope: Scope) -> None:
@@ -181,13 +180,12 @@ class Browser(Listing):
         scope = _(SCOPE_NAMES[self.scope])
         if self.awaits_index:
             return _("Reading your conversations…")
-        lines = [
-            _("No matches in {scope}.", scope=scope)
-            if self.query.text.strip()
-            else _("Nothing in {scope} yet.", scope=scope)
-            if self._count("all")
-            else _("Nothing here yet.")
-        ]
+        if self.query.text.strip():
+            lines = [_("No matches in {scope}.", scope=scope)]
+        elif self._count("all"):
+            lines = [_("Nothing in {scope} yet.", scope=scope)]
+        else:
+            lines = [_("Nothing here yet.")]
         if self.role_in_force:
             lines.append(
                 _(
@@ -196,7 +194,7 @@ class Browser(Listing):
                     key=keys["role"],
                 )
             )
-        if elsewhere := self.scope != "all" and self._count("all"):
+        if self.scope != "all" and (elsewhere := self._count("all")):
             lines.append(
                 _("All has {count}; {key} changes the scope.", count=f"{elsewhere:,}", key=keys["scope"])
             )
@@ -228,20 +226,29 @@ class Browser(Listing):
             self._counted, (self.counts, self.project_is_wider) = query, found
 
     def _offer(self, name: str, values: Sequence[str]) -> None:
-        self.completion.known[name] = [folder(value) for value in values] if name == "dir" else values
+        self.completion.known[name] = (
+            [self.picker.folder(value) for value in values] if name == "dir" else values
+        )
         if self.completion.values:
             super().typed()
+
+
+def browser_of(picker: Picker) -> Browser:
+    """For actions on items, whose screens all stand on it."""
+    browser = picker.screens[0]
+    assert isinstance(browser, Browser)
+    return browser
 
 
 def _turned(choices: Sequence[T], current: T, step: int) -> T:
     return choices[(choices.index(current) + step) % len(choices)]
 
 
-def _counts(
-    memory: Memory, count: Callable[[Memory, Query], int], query: Query
-) -> tuple[dict[Scope, int], bool]:
+def _counts(memory: Memory, view: View, query: Query) -> tuple[dict[Scope, int], bool]:
     is_wider = _project_is_wider(memory)
-    return {scope: count(memory, query._replace(scope=scope)) for scope in SCOPE_NAMES}, is_wider
+    return {
+        scope: count_matches(memory, view, query._replace(scope=scope)) for scope in SCOPE_NAMES
+    }, is_wider
 
 
 def _project_is_wider(memory: Memory) -> bool:

@@ -1,161 +1,208 @@
-"""Screens that ask: a question, a line of text, a choice, or a text to edit."""
+"""The screens that show the menus, prompts and questions of `present.menus`, and follow the answers."""
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
-from earmark.item import Item
+from earmark.errors import EarmarkError
+from earmark.present.menus import Back, Choice, Confirm, Menu, Notice, Paste, Prompt, Step
 from earmark.text.translate import _
+from earmark_tui.request import Outcome
 from earmark_tui.shell.field import Field
+from earmark_tui.state.picker import Picker
 from earmark_tui.state.screen import Screen
 
-if TYPE_CHECKING:
-    from earmark_tui.state.picker import Picker
+
+def show(picker: Picker, step: Step) -> None:
+    match step:
+        case Menu(stays_open=True):
+            picker.open(MenuPage(picker, step))
+        case Menu():
+            picker.open(MenuDialog(picker, step))
+        case Prompt():
+            picker.open(PromptDialog(picker, step))
+        case Confirm():
+            picker.open(ConfirmDialog(picker, step))
+        case Notice() if step.text:
+            picker.tell(step.text, "warning" if step.is_warning else "good")
+        case Back() if step.levels < len(picker.screens):
+            del picker.screens[-step.levels :]
+            show(picker, step.notice)
+        case Back():
+            picker.finish(Outcome(notice=step.notice.text if step.notice else None))
+        case Paste():
+            picker.finish(Outcome(step.text))
 
 
-class Confirm(Screen):
+class Dialog(Screen):
     is_dialog = True
+    hints: tuple[str, ...] = ("accept", "back")
+
+    def __init__(self, picker: Picker, field: Field | None = None) -> None:
+        super().__init__(field)
+        self.picker = picker
+
+    def answer(self, run: Callable[[], Step]) -> None:
+        """A dialog closes first, since its answer acts on the screen below.
+
+        After a failure everything is as it was, so that what was typed is not lost.
+        """
+        picker, before = self.picker, list(self.picker.screens)
+        if self.is_dialog:
+            picker.close()
+        is_done = False
+        try:
+            show(picker, run())
+            is_done = True
+            if isinstance(picker.screen, MenuPage) and picker.screen in before:
+                picker.screen.reread()
+        except (EarmarkError, OSError) as error:
+            if not is_done:
+                picker.screens = before
+            picker.fail(error)
+
+
+class ConfirmDialog(Dialog):
     hints = ("yes", "no")
 
-    def __init__(
-        self,
-        picker: "Picker",
-        question: str,
-        agreed: Callable[[], None],
-        items: Sequence[Item] = (),
-        consequence: str = "",
-        *,
-        is_final: bool = False,
-    ) -> None:
+    def __init__(self, picker: Picker, confirm: Confirm) -> None:
         super().__init__(picker)
-        self.question = question
-        self.items = items
-        self.consequence = consequence
-        # What cannot be undone is not agreed to by a stray Enter.
-        self.is_final = is_final
-        self._agreed = agreed
+        self.confirm = confirm
 
     def agree(self) -> None:
-        self.picker.close()
-        self._agreed()
+        self.answer(self.confirm.accept)
 
     def accept(self) -> None:
-        if not self.is_final:
+        # A stray Enter must not do what cannot be undone.
+        if not self.confirm.is_final:
             self.agree()
 
 
-class Prompt(Screen):
-    is_dialog = True
-    hints = ("accept", "back")
+class PromptDialog(Dialog):
     field: Field
 
-    def __init__(self, picker: "Picker", title: str, entered: Callable[[str], None], text: str = "") -> None:
-        super().__init__(picker, Field(text))
-        self.title = title
-        self._entered = entered
+    def __init__(self, picker: Picker, prompt: Prompt) -> None:
+        super().__init__(picker, Field(prompt.text))
+        self.prompt = prompt
+
+    def hint_words(self) -> Mapping[str, str]:
+        return {"accept": self.prompt.verb, "back": _("cancel")}
 
     def accept(self) -> None:
-        self.picker.close()
-        self._entered(self.field.text)
+        if self.field.text.strip() or self.prompt.allows_blank:
+            self.answer(partial(self.prompt.submit, self.field.text))
+        else:
+            self.picker.close()
 
 
-class Choice(NamedTuple):
-    label: str
-    run: Callable[[], None]
-    # As shown beside it.
-    keys: str = ""
-    group: str = ""
-    is_available: bool = True
-    # More words to find it by.
-    aliases: str = ""
-
-
-class Menu(Screen):
-    """With a field it is searched; without one, `shortcuts` run a choice by a single key."""
-
-    is_dialog = True
-    hints = ("accept", "back")
+class MenuDialog(Dialog):
+    """Asks once. With a field it is searched; without one, `shortcuts` run a choice by a single key."""
 
     def __init__(
         self,
-        picker: "Picker",
-        title: str,
-        choices: Sequence[Choice],
+        picker: Picker,
+        menu: Menu,
         field: Field | None = None,
-        shortcuts: dict[str, Callable[[], None]] | None = None,
+        shortcuts: Mapping[str, Callable[[], Step]] | None = None,
     ) -> None:
         super().__init__(picker, field)
-        self.title = title
-        self.shown = self._choices = choices
-        self.size = len(choices)
-        self.index = next((index for index, choice in enumerate(choices) if choice.is_available), 0)
+        self.menu = menu
+        self.content = menu.read()
+        self.shown: Sequence[Choice] = self.content.choices
+        self.index = self.content.selected
+        # The first line on show, which drawing keeps up to date.
         self.top = 0
         self._shortcuts = shortcuts or {}
 
     def typed(self) -> None:
         query = self.field.text.casefold() if self.field else ""
-        found = [
-            choice
-            for choice in self._choices
-            if all(
-                word in f"{choice.label} {choice.keys} {choice.aliases}".casefold() for word in query.split()
-            )
-        ]
+        found = [choice for choice in self.content.choices if _matches(choice, query)]
         if query.strip():
             found.sort(key=lambda choice: (not choice.is_available, query not in choice.aliases.split()))
         self.shown, self.index = found, 0
 
     def move(self, rows: int) -> None:
-        self.index = max(0, min(self.index + rows, len(self.shown) - 1))
+        self.select(self.index + rows)
+
+    def select(self, index: int) -> None:
+        self.index = max(0, min(index, len(self.shown) - 1))
 
     def intercept(self, key: str) -> bool:
         if key in self._shortcuts:
-            self.picker.close()
-            self._shortcuts[key]()
+            self.answer(self._shortcuts[key])
         return key in self._shortcuts
 
     def accept(self) -> None:
         if self.shown:
-            self.choose(self.index)
+            self.answer(self.shown[self.index].run)
 
-    def choose(self, index: int) -> None:
-        self.picker.close()
-        self.shown[index].run()
+    def click(self, index: int) -> None:
+        self.index = index
+        self.accept()
 
 
-class Editor(Screen):
-    hints = ("store", "next-kind", "external-editor", "back")
-    field: Field
+class MenuPage(MenuDialog):
+    """A menu that stays open, and so has the screen to itself."""
 
-    def __init__(
-        self,
-        picker: "Picker",
-        text: str,
-        kinds: Sequence[str],
-        *,
-        original: Item | None = None,
-        source: Item | None = None,
-        plan: Item | None = None,
-    ) -> None:
-        super().__init__(picker, Field(text, multiline=True))
-        self.kinds = kinds
-        self.kind = kinds[0]
-        # The record as it was read, if this edits one. Storing fails if it has changed since.
-        self.original = original
-        # What a new record is made from and linked back to, and the plan that a new task would join.
-        self.source = source
-        self.plan = plan
-        self.top = 0
-        self._text_at_start = text
+    is_dialog = False
+
+    def __init__(self, picker: Picker, menu: Menu) -> None:
+        super().__init__(picker, menu)
+        if menu.save:
+            self.hints = ("accept", "cancel-menu", "help", "back")
+        elif self.shown:
+            self.hints = ("accept", "help", "back")
+        else:
+            self.hints = ("help", "back")
+
+    def hint_words(self) -> Mapping[str, str]:
+        words = {"accept": self.content.verb}
+        if self.menu.save:
+            words["back"] = _("save")
+        elif self is self.picker.screens[0]:
+            words["back"] = _("close")
+        return words
+
+    def reread(self) -> None:
+        self.content = self.menu.read()
+        self.shown = self.content.choices
+        self.select(self.index)
 
     def move(self, rows: int) -> None:
-        for _row in range(abs(rows)):
-            self.field.press("down" if rows > 0 else "up")
-
-    def turn_kind(self, step: int) -> None:
-        self.kind = self.kinds[(self.kinds.index(self.kind) + step) % len(self.kinds)]
-
-    def leave(self) -> None:
-        if self.field.text == self._text_at_start:
-            self.picker.close()
+        """A single step goes round at the ends."""
+        if abs(rows) == 1 and self.shown:
+            self.index = (self.index + rows) % len(self.shown)
         else:
-            self.picker.open(Confirm(self.picker, _("Discard your changes?"), self.picker.close))
+            super().move(rows)
+
+    def accept(self) -> None:
+        if self.shown:
+            super().accept()
+        else:
+            self.answer(Back)
+
+    def click(self, index: int) -> None:
+        """The first click selects a choice, and one on the selected choice runs it."""
+        if index == self.index:
+            self.accept()
+        else:
+            self.index = index
+
+    def may_close(self) -> bool:
+        """It closes itself, once the saving has succeeded."""
+        save = self.menu.save
+        self.answer(lambda: Back(save() if save else None))
+        return False
+
+
+def cancel_menu(picker: Picker) -> None:
+    """Drops an answer or unsaved changes. Where there is neither, it leaves all menus."""
+    screen = picker.screen
+    if isinstance(screen, MenuPage) and not screen.menu.save:
+        picker.finish()
+    else:
+        picker.close()
+
+
+def _matches(choice: Choice, query: str) -> bool:
+    words = f"{choice.label} {choice.value} {choice.aliases}".casefold()
+    return all(word in words for word in query.split())

@@ -1,19 +1,17 @@
 """A list of items with a selection and a preview."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from earmark.errors import explain
 from earmark.item import Item
 from earmark.kinds import KINDS
 from earmark_tui.shell.cells import Line
 from earmark_tui.shell.field import Field
+from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
 from earmark_tui.state.screen import Screen, identity
 from earmark_tui.text.scroll import Scroll
-
-if TYPE_CHECKING:
-    from earmark_tui.state.picker import Picker
 
 FIRST_ROWS = 60
 # Rows hold whole texts, so a list cannot be endless. Past this, it asks for a narrower search.
@@ -52,8 +50,9 @@ class Listing(Screen):
     # Whether the rows need the width more than the preview needs to be beside them.
     has_long_rows = False
 
-    def __init__(self, picker: "Picker", title: str = "", field: Field | None = None) -> None:
-        super().__init__(picker, field)
+    def __init__(self, picker: Picker, title: str = "", field: Field | None = None) -> None:
+        super().__init__(field)
+        self.picker = picker
         self.title = title
         self.content = Page()
         self.has_loaded = False
@@ -105,12 +104,14 @@ class Listing(Screen):
     def typed(self) -> None:
         if self._wanted and self._wanted == self.current:
             self._depth = max(self._depth, self.index)
-        self._is_retyped, self.limit = True, max(FIRST_ROWS, self._depth + 1 if self._wanted else 0)
+        self._is_retyped = True
+        self.limit = max(FIRST_ROWS, self._depth + 1) if self._wanted else FIRST_ROWS
         self.reload()
 
     def refilter(self) -> None:
         """After a change of scope, role or view, an item that typing had hidden is no longer waited for."""
-        self._wanted = self._wanted and self.current
+        if self._wanted:
+            self._wanted = self.current
         self._is_sought = self._wanted is not None
         self.typed()
 
@@ -123,7 +124,8 @@ class Listing(Screen):
             self.want(after)
 
     def show(self, content: Page) -> None:
-        sought, self._is_sought = self._is_sought and self._wanted, False
+        sought = self._wanted if self._is_sought else None
+        self._is_sought = False
         if sought and not (
             content.complete or identity(sought) in (identity(row.item) for row in content.rows)
         ):
@@ -135,7 +137,7 @@ class Listing(Screen):
         if content != self.content:
             self.content, self.passages = content, {}
         if self._is_retyped or not self.has_loaded or (was_partial and not self._wanted):
-            candidates = [self._wanted, self._wanted and before]
+            candidates = [self._wanted, before] if self._wanted else []
         else:
             # What was deleted gives way to the next row, else to the one before.
             candidates = [self._wanted, *(row.item for row in (*old_rows, *reversed(earlier)))]

@@ -3,21 +3,19 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from earmark.errors import explain
 from earmark.item import Item
 from earmark.memory import Memory
+from earmark.present import describe
 from earmark.search.query import Progress
+from earmark_tui.keys.keymap import Keymap
 from earmark_tui.request import Outcome, Request
 from earmark_tui.shell.cells import Line
-from earmark_tui.state.browser import Browser
 from earmark_tui.state.screen import Screen, identity
 from earmark_tui.state.worker import Job, Worker
 from earmark_tui.text.scroll import Scroll
-
-if TYPE_CHECKING:
-    from earmark_tui.keys.keymap import Keymap
 
 T = TypeVar("T")
 Failed = Callable[[Exception], None]
@@ -40,7 +38,7 @@ class Notice(NamedTuple):
 
 
 class Picker:
-    def __init__(self, memory: Memory, request: Request, keymap: "Keymap", host: Host) -> None:
+    def __init__(self, memory: Memory, request: Request, keymap: "Keymap[Picker]", host: Host) -> None:
         self.memory = memory
         self.request = request
         self.keymap = keymap
@@ -59,8 +57,9 @@ class Picker:
         self.is_working = False
         self._held: deque[tuple[str, Callable[[], None]]] = deque()
         self._colouring: object = None
-        self.browser = Browser(self)
-        self.screens: list[Screen] = [self.browser]
+        self.shows_emoji = True
+        # The program puts the first one here.
+        self.screens: list[Screen] = []
 
     @property
     def screen(self) -> Screen:
@@ -90,6 +89,9 @@ class Picker:
         """What to press for an action on the current screen."""
         return next(iter(self.keymap.labels(action, is_typing=self.screen.field is not None)), "")
 
+    def folder(self, path: str) -> str:
+        return describe.folder(path, self.memory.paths.home)
+
     def open(self, screen: Screen) -> None:
         self.screens.append(screen)
         if not screen.has_loaded:
@@ -100,6 +102,10 @@ class Picker:
             self.screens.pop()
         else:
             self.finish()
+
+    def back(self) -> None:
+        if self.screen.may_close():
+            self.close()
 
     def finish(self, outcome: Outcome | None = None) -> None:
         self.outcome = outcome or Outcome()

@@ -2,16 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from earmark.errors import NotFound
 from earmark.item import Item
 from earmark.text.translate import _
+from earmark_tui.state.picker import Picker
 from earmark_tui.state.screen import FAR, Screen, identity
 from earmark_tui.text.scroll import HEADING, Place, Scroll
-
-if TYPE_CHECKING:
-    from earmark_tui.state.picker import Picker
 
 _MARGIN = 3
 
@@ -24,14 +21,15 @@ class Reader(Screen):
 
     def __init__(
         self,
-        picker: "Picker",
+        picker: Picker,
         item: Item,
         marks: tuple[str, ...] = (),
         *,
         is_live: bool = True,
         title: str = "",
     ) -> None:
-        super().__init__(picker)
+        super().__init__()
+        self.picker = picker
         self.is_live = is_live
         # Of a text that is no stored item, such as the status.
         self.title = title
@@ -122,10 +120,12 @@ class Reader(Screen):
         visible = self.scroll.visible()
         self._go(visible[min(row, len(visible) - 1)], margin=0)
 
-    def leave(self) -> None:
+    def may_close(self) -> bool:
+        """The first Esc only drops a chosen passage."""
         if self.anchor is None:
-            self.picker.close()
+            return True
         self.anchor = None
+        return False
 
     def toggle_passage(self) -> None:
         self._place()
@@ -145,7 +145,10 @@ class Reader(Screen):
         ][::step]
         if not blocks:
             return False
-        ahead = (block for block in blocks if (block[:2] > here if step > 0 else block[:2] < here))
+        if step > 0:
+            ahead = (block for block in blocks if block[:2] > here)
+        else:
+            ahead = (block for block in blocks if block[:2] < here)
         section, start, end = next(ahead, blocks[0])
         self.anchor, self.cursor = end - 1, Place(section, start)
         self._is_placed = True
@@ -202,13 +205,13 @@ class Conversation(Reader):
     )
     uses_marks = True
 
-    def __init__(self, picker: "Picker", messages: Sequence[Item], at: Item, marks: tuple[str, ...]) -> None:
+    def __init__(self, picker: Picker, messages: Sequence[Item], at: Item, marks: tuple[str, ...]) -> None:
         super().__init__(picker, at, marks)
         self._origin = at
         self.scroll = Scroll(messages, marks, headed=True)
         sections = {identity(item): section for section, item in enumerate(messages)}
         # A record stands after the last message before it; a whole conversation opens at its best match.
-        said_before = sum((item.time or 0) <= (at.time or 0) for item in messages)
+        said_before = len([item for item in messages if (item.time or 0) <= (at.time or 0)])
         fallback = 0 if at.kind == "conversation" else max(0, said_before - 1)
         self.cursor = Place(sections.get(at.details.get("at") or identity(at), fallback), HEADING)
 
@@ -216,7 +219,7 @@ class Conversation(Reader):
         return partial(_messages_around, self.picker, self._origin)
 
 
-def open_conversation(picker: "Picker", item: Item, marks: tuple[str, ...]) -> None:
+def open_conversation(picker: Picker, item: Item, marks: tuple[str, ...]) -> None:
     """Opens the conversation that the item comes from, at the item."""
     picker.work(
         partial(_messages_around, picker, item),
@@ -224,7 +227,7 @@ def open_conversation(picker: "Picker", item: Item, marks: tuple[str, ...]) -> N
     )
 
 
-def _messages_around(picker: "Picker", item: Item) -> list[Item]:
+def _messages_around(picker: Picker, item: Item) -> list[Item]:
     messages = picker.memory.search.conversation(item.agent or "", item.session or "")
     if not messages:
         raise NotFound(_("Its conversation is gone or hidden."))

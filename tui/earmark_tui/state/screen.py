@@ -1,12 +1,9 @@
 """What every screen has in common."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
 from earmark.item import Item
 from earmark_tui.shell.field import Field
-
-if TYPE_CHECKING:
-    from earmark_tui.state.picker import Picker
 
 # More rows than any screen holds: a move this long goes to the very start or end.
 FAR = 1_000_000_000
@@ -26,8 +23,7 @@ class Screen:
     is_live = True
     uses_marks = False
 
-    def __init__(self, picker: "Picker", field: Field | None = None) -> None:
-        self.picker = picker
+    def __init__(self, field: Field | None = None) -> None:
         self.field = field
         self.has_loaded = True
         # While it is, keys that act on the selection wait.
@@ -59,9 +55,13 @@ class Screen:
     def accept(self) -> None:
         """What Enter does."""
 
-    def leave(self) -> None:
-        """What Esc does."""
-        self.picker.close()
+    def may_close(self) -> bool:
+        """Asked on Esc. A screen that has something to do first does it, and may stay."""
+        return True
+
+    def hint_words(self) -> Mapping[str, str]:
+        """The footer's words for actions, by name, where they are not the usual ones."""
+        return {}
 
     def typed(self) -> None:
         """Hears that the field's text has changed."""

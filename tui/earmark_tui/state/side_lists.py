@@ -5,17 +5,20 @@ from typing import TYPE_CHECKING
 
 from earmark import clock
 from earmark.item import Item
+from earmark.present import describe
 from earmark.search.query import Query
 from earmark.text.clean import preview
 from earmark.text.translate import _
 from earmark_tui import wording
+from earmark_tui.display_kinds import BRIEFING, MISSING
 from earmark_tui.shell.field import Field
+from earmark_tui.state.browser import browser_of
 from earmark_tui.state.listing import Listing, Page, Row
+from earmark_tui.state.picker import Picker
 from earmark_tui.state.screen import identity
 
 if TYPE_CHECKING:
     from earmark.operations.links import Node, Tree
-    from earmark_tui.state.picker import Picker
 
 _TREE_DEPTH = 3
 
@@ -24,7 +27,7 @@ class LinkTree(Listing):
     hints = ("open", "walk", "link", "unlink", "mermaid", "more", "back")
     has_long_rows = True
 
-    def __init__(self, picker: "Picker", root: Item) -> None:
+    def __init__(self, picker: Picker, root: Item) -> None:
         super().__init__(picker, _("Links"))
         self.root = root
 
@@ -49,7 +52,7 @@ class LinkTree(Listing):
 def _branches(parent: "Node", indent: str) -> Iterator[Row]:
     for node in parent.children:
         is_last = node is parent.children[-1]
-        item = node.item or Item(node.id, "missing", _("This no longer exists."))
+        item = node.item or Item(node.id, MISSING, _("This no longer exists."))
         relation = (
             f"{node.relation.replace('_', ' ')} →"
             if node.outgoing
@@ -67,7 +70,7 @@ class LinkTarget(Listing):
     is_live = False
     field: Field
 
-    def __init__(self, picker: "Picker", source: Item, chosen: Callable[[Item], None]) -> None:
+    def __init__(self, picker: Picker, source: Item, chosen: Callable[[Item], None]) -> None:
         super().__init__(picker, _("Link “{text}” to…", text=preview(source.text, 40)), Field())
         self._source = source
         self._chosen = chosen
@@ -76,7 +79,7 @@ class LinkTarget(Listing):
         return _("Search:")
 
     def fetch(self) -> Callable[[], Page]:
-        scope = self.picker.browser.scope
+        scope = browser_of(self.picker).scope
         query = Query(self.field.text, "all" if scope == "all" else "project", limit=self.limit)
 
         def read() -> Page:
@@ -100,7 +103,7 @@ class Versions(Listing):
     hints = ("open", "copy", "back")
     is_live = False
 
-    def __init__(self, picker: "Picker", item: Item) -> None:
+    def __init__(self, picker: Picker, item: Item) -> None:
         super().__init__(picker, _("History of “{text}”", text=preview(item.text, 40)))
         self._item = item
 
@@ -120,8 +123,8 @@ class Versions(Listing):
                     author=event.author,
                     branch=event.branch,
                 )
-                action = wording.name(event.action)
-                remark = wording.joined(action, clock.to_local(event.time), event.agent, event.reason)
+                action = describe.word(event.action)
+                remark = describe.joined(action, clock.to_local(event.time), event.agent, event.reason)
                 rows.append(Row(version, relation=action, remark=remark))
             return Page(rows)
 
@@ -135,7 +138,7 @@ class Trash(Listing):
     hints = ("restore", "erase", "open", "back")
     is_live = False
 
-    def __init__(self, picker: "Picker") -> None:
+    def __init__(self, picker: Picker) -> None:
         super().__init__(picker, _("Trash"))
 
     def fetch(self) -> Callable[[], Page]:
@@ -148,11 +151,11 @@ class Trash(Listing):
 
 
 def _trashed_row(item: Item) -> Row:
-    remark = wording.joined(
+    remark = describe.joined(
         _("deleted"), wording.ago(item.details["trashed"]), item.details.get("trash_reason")
     )
     # A link has no text but its note.
-    caption = wording.joined(wording.name("link"), item.details["relation"]) if item.kind == "link" else ""
+    caption = describe.joined(describe.word("link"), item.details["relation"]) if item.kind == "link" else ""
     return Row(item, remark=remark, caption=caption)
 
 
@@ -163,7 +166,7 @@ class AgentView(Listing):
     has_long_rows = True
     field: Field
 
-    def __init__(self, picker: "Picker") -> None:
+    def __init__(self, picker: Picker) -> None:
         super().__init__(picker, _("What the agent sees"), Field())
 
     def field_label(self) -> str:
@@ -185,7 +188,7 @@ class AgentView(Listing):
                 for entry in entries
             ]
             if told.text:
-                exact = Item("told", "briefing", told.text)
+                exact = Item("told", BRIEFING, told.text)
                 rows.insert(0, Row(exact, caption=_("The exact text"), figure=wording.size_of(told.text)))
             used = _("{used} of {budget} characters", used=f"{len(told.text):,}", budget=f"{told.budget:,}")
             return Page(rows, summary=used)

@@ -1,14 +1,13 @@
 """Notices what other processes change, and how far the indexer has come."""
 
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from earmark.errors import explain
 from earmark.search.query import Progress
+from earmark_tui.state.browser import Browser
+from earmark_tui.state.picker import Picker
 from earmark_tui.state.worker import Job
-
-if TYPE_CHECKING:
-    from earmark_tui.state.picker import Picker
 
 _SECONDS_WHILE_INDEXING = 0.15
 _SECONDS = 0.7
@@ -24,8 +23,9 @@ class _Seen(NamedTuple):
 class Watcher:
     """Runs on the worker, and wakes the screen only when something has changed."""
 
-    def __init__(self, picker: "Picker") -> None:
+    def __init__(self, picker: Picker, browser: Browser) -> None:
         self._picker = picker
+        self._browser = browser
         self._seen = _Seen()
         self._shown = _Seen()
 
@@ -54,7 +54,7 @@ class Watcher:
         # Asked first: if the indexer has finished by now, the stamp holds all that it wrote.
         is_indexing = indexer.running
         memory.settings.refresh()
-        stamp = (is_indexing, memory.search.stamp(self._picker.browser.scope), memory.workspace.stamp())
+        stamp = (is_indexing, memory.search.stamp(self._browser.scope), memory.workspace.stamp())
         return _Seen(
             stamp, is_indexing, indexer.progress, (*self._picker.keymap.problems, *memory.problems())
         )
@@ -63,7 +63,7 @@ class Watcher:
         picker, before, self._shown = self._picker, self._shown, seen
         picker.is_indexing, picker.progress = seen.is_indexing, seen.progress
         if seen.stamp != before.stamp:
-            picker.browser.completion.forget_values()
+            self._browser.completion.forget_values()
             picker.reload(quietly=True)
         if new := [problem for problem in seen.problems if problem not in before.problems]:
             picker.tell("\n".join(new[:2]), "warning")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from earmark.item import Item
 from earmark.search.marks import match_spans
 from earmark.text.clean import printable
+from earmark_tui.display_kinds import has_title, is_verbatim
 from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line
 from earmark_tui.text import markdown
@@ -16,8 +17,6 @@ from earmark_tui.text.markdown import CodeBlock, Styled
 # Long blocks are coloured in pieces, so that no search waits long behind one.
 _PIECE_LINES = 120
 _LONGEST_COLOURED_LINE = 1000
-_VERBATIM_KINDS = ("briefing", "diagram")
-TITLED_KINDS = ("checklist", "decision", "gotcha", "plan", "session", "conversation")
 
 
 class _Laid(NamedTuple):
@@ -97,7 +96,7 @@ class Document:
 
     def _styled(self, line: int) -> Styled:
         text = _shown(self.lines[line])
-        if self.item.kind in _VERBATIM_KINDS:
+        if is_verbatim(self.item):
             return Styled([("", text)], [], [])
         before = bisect_right(self.blocks, line + 1, key=lambda block: block.start)
         block = self.blocks[before - 1] if before else None
@@ -105,7 +104,7 @@ class Document:
             if markdown.is_table_row(text) and (row := self._table_row(line)):
                 return row
             styled = markdown.prose(text)
-            is_title = line == 0 and len(self.lines) > 1 and self.item.kind in TITLED_KINDS
+            is_title = line == 0 and len(self.lines) > 1 and has_title(self.item)
             return styled._replace(body=cells.restyle(styled.body, "bold")) if is_title else styled
         if line < block.start:
             return markdown.fence("╭", _shown(block.language))

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from earmark.errors import Refused
+from earmark.errors import NotFound, Refused
+from earmark.present.menus import saved_menu
+from earmark_agent.pi.dialogs import run_menu
 from earmark_agent.pi.feature import Command, Completion, Feature
 
 _SUBCOMMANDS = {
@@ -33,13 +35,37 @@ class Recall(Feature):
         if text not in _SUBCOMMANDS:
             self._open("earmark", text)
             return None
-        from earmark_agent.pi.features import saved_dialogs
-
         if text == "help":
-            return saved_dialogs.help_text(self.host)
+            return self._help()
         if text == "status":
-            return saved_dialogs.status_text(self.memory)
-        return saved_dialogs.save_last_answer(self.host)
+            return self._status()
+        return self._save_last_answer()
+
+    def _help(self) -> str:
+        commands = self.host.commands
+        return "\n".join(
+            [
+                "Save a message of this conversation, and quote it into a draft in any other.",
+                "A quote is never submitted for you, and the model sees a saved message in no other way.",
+                "Deleting is not secure erasure.",
+                "",
+                *(f"/{command.name}: {command.description}" for command in commands.free),
+                *(f"/earmark {name}: another extension has /{name}" for name in commands.displaced),
+            ]
+        )
+
+    def _status(self) -> str:
+        from earmark.present import status
+
+        return status.saved_text(self.memory)
+
+    def _save_last_answer(self) -> str:
+        from earmark.present import actions
+
+        answers = [message for message in self.memory.search.live_messages() if message.role == "assistant"]
+        if not answers:
+            raise NotFound("This conversation has no answer to save yet.")
+        return actions.save_message(self.memory, answers[-1])
 
     def _complete(self, text: str) -> list[Completion]:
         name, space, rest = text.partition(" ")
@@ -55,9 +81,7 @@ class Recall(Feature):
             if quote := self.host.screen("picker", query=query):
                 self.host.paste(quote)
         elif self.host.mode == "rpc":
-            from earmark_agent.pi.features.saved_dialogs import Dialogs
-
-            Dialogs(self.host).run(query)
+            run_menu(self.host, saved_menu(self.memory, query, self._help()))
         else:
             raise Refused(
                 f"/{command} needs pi's interactive (TUI) or RPC mode, and is not available in "

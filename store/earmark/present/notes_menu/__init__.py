@@ -1,1 +1,1 @@
-"""The notes menu as data: the TUI draws it as screens, and an RPC client gets it as dialogs."""
+"""Only for `earmark notes forget`, until it calls `present.actions`."""

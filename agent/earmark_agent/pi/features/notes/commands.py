@@ -1,20 +1,17 @@
 """The words after /punched-memory and /punched."""
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from earmark.errors import NotFound, Refused
 from earmark.options import OPTIONS, find_option
+from earmark.present.menus import notes_menu
 from earmark.text.languages import NAMES
 from earmark.text.translate import _, later, use_language
+from earmark_agent.pi.dialogs import as_text, run_menu
 from earmark_agent.pi.feature import Completion
 from earmark_agent.pi.features.notes.footer import Footer
 from earmark_agent.pi.host import Host
-
-if TYPE_CHECKING:
-    from earmark.present.notes_menu.pages import NotesMenu
-
 
 _SETTINGS = [name.removeprefix("notes.") for name in OPTIONS if name.startswith("notes.")]
 
@@ -46,10 +43,12 @@ class Subcommands:
         return self._open("todos")
 
     def log(self, text: str) -> str:
+        from earmark.present import actions
+
         if not text:
             raise Refused(_("Usage: {usage}", usage="/punched log <note>"))
         self._footer.spin()
-        return self._menu.note(text)
+        return actions.log_note(self._host.memory, text)
 
     def config(self, text: str) -> str | None:
         if not text:
@@ -84,12 +83,14 @@ class Subcommands:
         return stop_offering(self._host)
 
     def forget(self, text: str) -> str:
-        question = self._menu.forgetting()
+        from earmark.present import actions
+
+        question, consequence = actions.question_before_deleting_notes(self._host.memory)
         if not self._host.has_ui:
             raise Refused(_("This asks before it deletes. In a script, use `earmark notes forget --yes`."))
-        if not self._host.confirm(question.question, question.consequence):
+        if not self._host.confirm(question, consequence):
             return _("Nothing was deleted.")
-        return str(question.accept())
+        return actions.delete_notes(self._host.memory)
 
     def help(self, text: str) -> str:
         lines = [f"/punched: {_('open the menu')}"]
@@ -98,25 +99,17 @@ class Subcommands:
             lines.append(f"/punched {usage}: {_(found.description)}")
         return "\n".join(lines)
 
-    @cached_property
-    def _menu(self) -> "NotesMenu":
-        from earmark.present.notes_menu.pages import NotesMenu
-
-        return NotesMenu(self._host.memory, self._host.memory.search)
-
     def _open(self, name: str) -> str | None:
-        from earmark_agent.pi.features.notes.dialogs import as_text, run_dialogs
-
         if self._host.mode == "tui":
             outcome = self._host.screen("notes", page=name) or {}
             if outcome.get("paste"):
                 self._host.paste(outcome["paste"])
             return outcome.get("notice")
+        menu = notes_menu(self._host.memory, name)
         if self._host.mode == "rpc":
-            run_dialogs(self._host, self._menu.page(name))
+            run_menu(self._host, menu)
             return None
-        content = self._menu.page(name).read()
-        return as_text(content._replace(rows=[row for row in content.rows if not row.is_action]))
+        return as_text(menu.read())
 
 
 class _Subcommand(NamedTuple):

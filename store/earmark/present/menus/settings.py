@@ -6,7 +6,7 @@ from typing import Any
 
 from earmark.errors import Refused
 from earmark.options import OPTIONS
-from earmark.present.notes_menu.steps import Ask, Back, Content, Page, Row, Step
+from earmark.present.menus.model import Back, Choice, Content, Menu, Notice, Prompt, Step
 from earmark.stores.notes.book import Book
 from earmark.stores.notes.location import DEFAULT_NAME, name_problem
 from earmark.text.languages import NAMES
@@ -33,18 +33,18 @@ class SettingsForm:
         self._book = book
         self._changes: dict[str, Any] = {}
         self._for_project = False
-        self.page = Page(self._read, self._save)
+        self.menu = Menu(self._read, save=self._save)
 
     def _read(self) -> Content:
-        rows = [
-            Row(_(label), partial(self._change, name), value=_shown(name, self._value(name)))
+        choices = [
+            Choice(_(label), partial(self._change, name), value=_shown(name, self._value(name)))
             for name, label in LABELS.items()
         ]
         reach = _("this project") if self._for_project else _("all projects")
-        rows.append(Row(_("Changes apply to"), self._switch_reach, value=reach, is_action=True))
-        rows.append(Row(_("Save"), lambda: Back(self._save()), is_action=True))
-        rows.append(Row(_("Discard the changes"), Back, is_action=True))
-        return Content(_("Settings"), rows, remarks=self._book.settings.problems)
+        choices.append(Choice(_("Changes apply to"), self._switch_reach, value=reach, is_button=True))
+        choices.append(Choice(_("Save"), lambda: Back(self._save()), is_button=True))
+        choices.append(Choice(_("Discard the changes"), Back, is_button=True))
+        return Content(_("Settings"), choices, remarks=self._book.settings.problems, verb=_("change"))
 
     def _value(self, name: str) -> Any:
         return self._changes.get(name, self._book.settings[name])
@@ -52,40 +52,44 @@ class SettingsForm:
     def _change(self, name: str) -> Step:
         value, title = self._value(name), _(LABELS[name])
         if isinstance(value, bool):
-            return self._set(name, not value)
+            self._set(name, not value)
+            return None
         if isinstance(value, int):
-            return Ask(title, partial(self._set, name), str(value))
+            return Prompt(title, partial(self._set, name), str(value), verb=_("save"))
         choices = OPTIONS[name].choices or tuple(dict.fromkeys((*_FILE_NAMES, value)))
         return self._choosing(name, {choice: _shown(name, choice) for choice in choices})
 
-    def _choosing(self, name: str, labels: Mapping[str, str]) -> Page:
+    def _choosing(self, name: str, labels: Mapping[str, str]) -> Menu:
         def choose(value: str) -> Back:
-            return Back(self._set(name, value))
+            self._set(name, value)
+            return Back()
 
         title = _(LABELS[name])
-        rows = [Row(label, partial(choose, value)) for value, label in labels.items()]
+        choices = [Choice(label, partial(choose, value)) for value, label in labels.items()]
         if not OPTIONS[name].choices:
-            rows.append(Row(_("Another name"), lambda: Ask(title, choose, self._value(name))))
-        return Page(lambda: Content(title, rows, selected=list(labels).index(self._value(name))))
+            choices.append(
+                Choice(_("Another name"), lambda: Prompt(title, choose, self._value(name), verb=_("save")))
+            )
+        return Menu(lambda: Content(title, choices, selected=list(labels).index(self._value(name))))
 
-    def _set(self, name: str, value: Any) -> str:
+    def _set(self, name: str, value: Any) -> None:
         if name == "notes.filename" and (problem := name_problem(value.strip())):
             raise Refused(problem)
         self._changes[name] = OPTIONS[name].checked(value)
-        return ""
 
-    def _switch_reach(self) -> str:
+    def _switch_reach(self) -> None:
         self._for_project = not self._for_project
-        return ""
 
-    def _save(self) -> str:
+    def _save(self) -> Notice | None:
         changed = {name: value for name, value in self._changes.items() if value != self._book.settings[name]}
         for_project = self._for_project or None
         files = [
             self._book.configure(name, value, for_project=for_project) for name, value in changed.items()
         ]
         use_language(self._book.language())
-        return _("Saved in {path}.", path=", ".join(map(str, dict.fromkeys(files)))) if files else ""
+        if not files:
+            return None
+        return Notice(_("Saved in {path}.", path=", ".join(map(str, dict.fromkeys(files)))))
 
 
 def _shown(name: str, value: Any) -> str:

@@ -1,0 +1,103 @@
+"""How each view gets its rows. All of this runs on the worker."""
+
+from collections.abc import Sequence
+
+from earmark.item import Item, derived_id
+from earmark.memory import Memory
+from earmark.search.query import Query
+from earmark.text.translate import _
+from earmark_tui.display_kinds import CHECKLIST
+from earmark_tui.state.listing import MAX_ROWS, Page, Row
+from earmark_tui.views import View
+
+# The order of the Tasks view: open plans by their state, then these.
+_TODOS_RANK = 2
+_FINISHED_RANK = 3
+
+
+def read_rows(memory: Memory, view: View, query: Query) -> Page:
+    readers = {"items": _items, "plans": _plans_and_todos, "conversations": _conversations}
+    return readers[view.layout](memory, query)
+
+
+def count_matches(memory: Memory, view: View, query: Query) -> int:
+    if view.layout == "conversations":
+        return memory.search.count_conversations(query)
+    return memory.search.count(query)
+
+
+def _items(memory: Memory, query: Query) -> Page:
+    results = memory.search.find(query)
+    return Page([Row(item) for item in results.items], results.complete, results.marks)
+
+
+def _conversations(memory: Memory, query: Query) -> Page:
+    rows = []
+    for found in memory.search.conversations(query):
+        agent, session, cwd, name, branch = found.conversation[:5]
+        texts = [name] if name else []
+        details: dict[str, object] = {"messages": found.messages, "at": None}
+        if found.item:
+            texts.append(found.item.text)
+        if found.item and query.text.strip():
+            details["at"] = found.item.id
+        item = Item(
+            id=derived_id(agent, session),
+            kind="conversation",
+            text="\n\n".join(texts) or session,
+            time=found.time,
+            cwd=cwd,
+            agent=agent,
+            session=session,
+            session_name=name,
+            branch=branch,
+            details=details,
+        )
+        rows.append(Row(item))
+    marks = memory.search.find(query._replace(limit=1)).marks if query.text.strip() else ()
+    return Page(rows, len(rows) < query.limit, marks or tuple(query.text.lower().split()))
+
+
+def _plans_and_todos(memory: Memory, query: Query) -> Page:
+    """Open plans with their tasks, then each pi.md's TODOs, then finished plans; each in its own order."""
+    from earmark.operations.homes import home_of
+    from earmark.stores.workspace.model import OPEN_PLAN_STATES
+
+    results = memory.search.find(query._replace(limit=MAX_ROWS))
+    found = {item.id for item in results.items}
+    plans = {
+        item.details.get("plan", item.id): item for item in results.items if item.kind in ("plan", "task")
+    }
+    files = {item.details["file"]: item for item in results.items if item.kind == "todo"}
+    groups: list[tuple[int, list[Row]]] = []
+    for plan_id, member in plans.items():
+        plan = home_of(memory, member).workspace.plans.get(plan_id)
+        tasks = [task for task in plan.tasks if found & {task.id, plan_id}]
+        rank = (
+            OPEN_PLAN_STATES.index(plan.item.status)
+            if plan.item.status in OPEN_PLAN_STATES
+            else _FINISHED_RANK
+        )
+        groups.append((rank, [Row(plan.item, progress=(plan.done, plan.total)), *_hanging(tasks)]))
+    by_id = {item.id: item for item in results.items}
+    for path, member in files.items():
+        todos = [item for item in memory.notes.holding(member).items() if item.kind == "todo"]
+        checklist = [f"- [{'x' if todo.status == 'done' else ' '}] {todo.text}" for todo in todos]
+        heading = Item(derived_id(path), CHECKLIST, "\n".join([_("TODOs"), *checklist]), cwd=member.cwd)
+        progress = ([todo.status for todo in todos].count("done"), len(todos))
+        groups.append(
+            (
+                _TODOS_RANK,
+                [Row(heading, progress=progress), *_hanging([by_id[t.id] for t in todos if t.id in by_id])],
+            )
+        )
+    # Any other kind of this view stands on its own.
+    groups += [
+        (_TODOS_RANK, [Row(item)]) for item in results.items if item.kind not in ("plan", "task", "todo")
+    ]
+    groups.sort(key=lambda group: group[0])
+    return Page([row for _rank, rows in groups for row in rows], marks=results.marks)
+
+
+def _hanging(items: Sequence[Item]) -> list[Row]:
+    return [Row(item, "└─ " if item is items[-1] else "├─ ") for item in items]
