@@ -107,6 +107,13 @@ def test_a_bad_line_leaves_the_good_records_readable_and_the_file_untouched(pi, 
     assert saved_file.read_bytes() == damaged
 
 
+def test_going_back_retraces_the_way_but_skips_the_scope(pi):
+    pi.command("/earmark save")
+    pi.command("/recall", "Recall a saved", "All", "WAL", "Preview", "Back", "Back to saved", "Back", "Close")
+    first_options = [dialog["options"][0].split()[0] for dialog in pi.seen("select")]
+    assert first_options == ["Save", "Current", "1.", "Preview", "Back", "Preview", "1.", "Save"]
+
+
 def test_words_search_all_memory(pi):
     pi.command("/earmark jornal", "Which journal mode?", "Quote into draft")
     assert "\nWhich journal mode?\n" in pi.seen("paste")[0]["text"]

@@ -37,7 +37,9 @@ def copy(text: str, write_to_terminal: Callable[[str], None]) -> str:
 def route() -> tuple[str, bool]:
     """The way that `copy` would try first, and whether that can confirm a copy."""
     tool = next((command[0] for command, _encoding in _local_tools() if shutil.which(command[0])), None)
-    return (tool, True) if tool else ("tmux" if os.environ.get("TMUX") else "OSC 52", False)
+    if tool:
+        return tool, True
+    return "tmux" if os.environ.get("TMUX") else "OSC 52", False
 
 
 def _local_tools() -> Iterator[tuple[list[str], str]]:

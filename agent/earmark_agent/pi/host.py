@@ -55,7 +55,7 @@ class Host:
 
     def status(self, key: str, text: str | None) -> None:
         """Sets or clears a text in the footer, and ends that key's spinner once it has been seen."""
-        self._link.tell("status", key=key, text=text and one_line(text))
+        self._link.tell("status", key=key, text=None if text is None else one_line(text))
 
     def spin(self, key: str, frames: Sequence[str], seconds_each: float) -> None:
         """Animates a footer text until the next `status` for the key. TUI only; elsewhere it does nothing."""

@@ -275,12 +275,11 @@ def link_line(link: Item) -> str:
 def events(versions: Iterable["Version"]) -> str:
     rows = []
     for event, text in versions:
-        maker = " ".join(
-            filter(None, [event.author and f"by the {event.author}", event.branch and f"on {event.branch}"])
-        )
-        start = (
-            f"{clock.to_local(event.time)} {event.item[:SHORT_ID_LENGTH]} {event.kind} {event.action} {maker}"
-        )
+        start = f"{clock.to_local(event.time)} {event.item[:SHORT_ID_LENGTH]} {event.kind} {event.action}"
+        if event.author:
+            start += f" by the {event.author}"
+        if event.branch:
+            start += f" on {event.branch}"
         reason = f" ({brief(event.reason)})" if event.reason else ""
         rows.append(one_line(start) + reason + (f": {brief(text)}" if text else ""))
     return "\n".join(rows) or "No changes are on record."

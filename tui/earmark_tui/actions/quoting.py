@@ -3,7 +3,7 @@
 from functools import partial
 
 from earmark.item import Item
-from earmark.kinds import KINDS
+from earmark.kinds import HISTORY, KINDS
 from earmark.present.menus import Choice, one_of
 from earmark.text.translate import _
 from earmark_tui.display_kinds import DIAGRAM
@@ -48,7 +48,7 @@ def _quote_whole(picker: Picker, items: list[Item]) -> None:
 
     def fresh(item: Item) -> Item:
         """What was deleted or corrected meanwhile must not be quoted. A message never changes."""
-        return picker.memory.lookup.item(item.id) if is_live and item.kind != "message" else item
+        return picker.memory.lookup.item(item.id) if is_live and item.store != HISTORY else item
 
     picker.change(lambda: quoting.quote(map(fresh, items)), lambda text: picker.finish(Outcome(text)))
 

@@ -16,13 +16,14 @@ _WIDEST = 96
 _OwnedLine = tuple[int | None, Line]
 
 
-def draw_menu_page(page: MenuPage, frame: Frame) -> None:
+def draw_menu_page(page: MenuPage, frame: Frame, notice: list[Line]) -> None:
     content, picker = page.content, page.picker
     width = min(frame.width, _natural_width(content))
     lines = _lines(content, width - 2, picker.shows_emoji)
-    height = min(len(lines) + 2, frame.height - 1)
+    room = frame.height - 1 - len(notice)
+    height = min(len(lines) + 2, room)
     # A little above the middle, where the eye looks first.
-    box = Area((frame.width - width) // 2, (frame.height - 1 - height) // 3, width, height)
+    box = Area((frame.width - width) // 2, (room - height) // 3, width, height)
     inside = box.inside
     _scroll_to_selection(page, lines, inside.height)
     # Only the lines on show are laid out, as a list may be long.
@@ -39,6 +40,9 @@ def draw_menu_page(page: MenuPage, frame: Frame) -> None:
     title = f"🪡 {content.title}" if picker.shows_emoji else content.title
     frame.box(box, shown, [("bold accent", one_line(title))], position)
     frame.zones.append(Zone(box, wheel=lambda step: page.select(page.index + step)))
+    left = min(box.x, frame.width - max(map(cells.width, notice), default=0))
+    for y, line in enumerate(notice, box.y + box.height):
+        frame.put(max(left, 0), y, line)
 
 
 def _lines(content: Content, width: int, with_emoji: bool) -> list[_OwnedLine]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from earmark.item import Item
+from earmark.kinds import SAVED
 from earmark.memory import Memory
 from earmark.operations.quoting import quote
 from earmark.present import actions, describe, status
@@ -125,13 +126,13 @@ class SavedMenu:
             if_still_there("Preview", lambda: _paged("Preview", item.text)),
             if_still_there("Quote into draft", lambda: Paste(quote([item]))),
         ]
-        if item.kind == "saved":
+        if item.store == SAVED:
             choices.append(if_still_there("Delete…", partial(self._ask_to_delete, item)))
         choices.append(Choice(back, Back))
         return Menu(lambda: Content(describe.provenance(item), choices, remarks=[preview(item.text, 200)]))
 
     def _is_gone(self, item: Item) -> bool:
-        return item.kind == "saved" and all(item.id != other.id for other in self._memory.saved.load().items)
+        return item.store == SAVED and all(item.id != other.id for other in self._memory.saved.load().items)
 
     def _ask_to_delete(self, item: Item) -> Confirm:
         def delete() -> Back:
