@@ -1,5 +1,6 @@
 """For a process that waits to show the picker: pays for its imports and patterns ahead of time."""
 
+import earmark.context.block
 import earmark.operations.quoting
 import earmark.operations.removal
 import earmark.operations.saving
