@@ -1,5 +1,6 @@
 """Dates and times as people spell them."""
 
+import contextlib
 import re
 from datetime import date
 
@@ -32,38 +33,49 @@ TIME = r"(\d{1,2}):(\d\d)(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d| ?([AaPp])[Mm]\b
 
 
 def today() -> str:
-    """In UTC, as punched-memory dates its entries."""
+    """Return the date in UTC, as punched-memory dates its entries."""
     return clock.to_iso(clock.now())[:10]
 
 
 def readings(text: str) -> list[str]:
-    """The ISO dates that the text can stand for: none, one, or two for the likes of 01/02/2026."""
+    """Return the ISO dates that the text can stand for: none, one, or two for the likes of 01/02/2026."""
     if not re.fullmatch(DATE, text):
         return []
+    found = set()
+    for year, month, day in _candidates(text):
+        with contextlib.suppress(ValueError):
+            found.add(date(int(year), int(month), int(day)).isoformat())
+    return sorted(found)
+
+
+def _candidates(text: str) -> list[tuple[str, str, str]]:
+    """Return each year, month and day that a text in the shape of a date may mean, real or not."""
     numbers = re.findall(r"\d+", text)
-    orders: list[tuple[object, object, object]]
     if word := re.search(_WORD, text):
-        name = word[0].lower()
-        months = [at for at, names in enumerate(_MONTH_NAMES, 1) if f" {name}" in f" {names}"]
-        orders = [(numbers[1], month, numbers[0]) for month in months]
-    elif len(numbers) == 1:
-        orders = [(text[:4], text[4:6], text[6:])]
-    elif len(numbers[0]) == 4:
-        orders = [(numbers[0], numbers[1], numbers[2])]
-    else:
-        year = numbers[2] if len(numbers[2]) == 4 else f"20{numbers[2]}"
-        # Only countries that put the day first use dots.
-        orders = [(year, numbers[1], numbers[0]), (year, numbers[0], numbers[1])][: 1 if "." in text else 2]
-    return sorted({found for order in orders if (found := _iso(*order))})
+        day, year = numbers
+        start = word[0].lower()
+        months = [month for month, names in enumerate(_MONTH_NAMES, 1) if f" {start}" in f" {names}"]
+        return [(year, str(month), day) for month in months]
+    if len(numbers) == 1:
+        return [(text[:4], text[4:6], text[6:])]
+    first, second, last = numbers
+    if len(first) == 4:
+        return [(first, second, last)]
+    year = last if len(last) == 4 else f"20{last}"
+    # Only countries that put the day first use dots.
+    if "." in text:
+        return [(year, second, first)]
+    return [(year, second, first), (year, first, second)]
 
 
 def read_date(text: str) -> str | None:
+    """Return the ISO date, or None if the text is no date or could be two."""
     found = readings(text)
     return found[0] if len(found) == 1 else None
 
 
 def checked_date(text: str | None) -> str:
-    """The date that a caller gave for a new entry; today if none."""
+    """Return the date that a caller gave for a new entry in ISO form, or today if none was given."""
     if not text or not text.strip():
         return today()
     found = readings(text.strip()) or readings(text.strip()[:10])
@@ -77,26 +89,27 @@ def start_of_day(day: str | None) -> int | None:
     return clock.parse(f"{day}T00:00Z") if day else None
 
 
-def read_local_time(text: str, same_day_as: int | None = None) -> int | None:
-    """A date with or without a time, or a time alone if `same_day_as` gives the day."""
+def read_local_time(text: str, after: int | None = None) -> int | None:
+    """Read a date with or without a time. A time alone is the next such time from `after` on."""
     found = re.fullmatch(rf"({DATE})?[ ,T]*(?:{TIME})?", text.strip())
-    if not found or not (found[1] or found[2]):
+    if not found:
         return None
-    if found[1] and (exact := clock.parse(text)) is not None:
-        return exact
-    known_day = None if same_day_as is None else clock.to_local(same_day_as)[:10]
-    day = read_date(found[1]) if found[1] else known_day
-    hour = int(found[2] or 0)
-    if found[4]:
-        hour = hour % 12 + (12 if found[4] in "Pp" else 0)
-    moment = clock.parse(f"{day}T{hour:02d}:{found[3] or '00'}")
-    if moment is not None and not found[1] and same_day_as and moment + clock.MINUTE <= same_day_as:
+    day, hour, minute, half_of_day = found.groups()
+    hours = int(hour or 0)
+    if half_of_day:
+        hours %= 12
+        if half_of_day in "Pp":
+            hours += 12
+    time = f"{hours:02d}:{minute or '00'}"
+    if day:
+        exact = clock.parse(text)
+        if exact is not None:
+            return exact
+        iso_day = read_date(day)
+        return clock.parse(f"{iso_day}T{time}") if iso_day else None
+    if not hour or after is None:
+        return None
+    moment = clock.parse(f"{clock.to_local(after)[:10]}T{time}")
+    if moment is not None and moment + clock.MINUTE <= after:
         return moment + clock.DAY
     return moment
-
-
-def _iso(year: object, month: object, day: object) -> str | None:
-    try:
-        return date(int(str(year)), int(str(month)), int(str(day))).isoformat()
-    except ValueError:
-        return None

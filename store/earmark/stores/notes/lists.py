@@ -1,90 +1,92 @@
-"""The entries that are list items: gotchas and TODOs."""
+"""Markdown lists, as gotchas, TODOs, goals and sessions use them: finding, adding and rewriting items."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from earmark.stores.notes import dates
-from earmark.stores.notes.document import Document, Heading
-from earmark.stores.notes.entry import Entry, paragraphs, read_title, write_title
-from earmark.stores.notes.markdown import escape_bold, escape_line, unescape_line, unescape_prose
-from earmark.stores.notes.outline import indent_of, item_end, list_items, without_bullet
+from earmark.stores.notes.document import Document, Heading, is_heading
+from earmark.stores.notes.entry import Entry, Revision
+from earmark.stores.notes.markdown import LINE_BREAK, escape_prose, unescape_prose
+from earmark.stores.notes.outline import insert_block, own_lines
 
-CHECKBOX = re.compile(r"\s*(?:[-*+•]|\d{1,4}[.)])\s*\[([ xX✓✔]?)\](?!\()\s*(?=\S)")
-# punched-memory misreads a gotcha that has no description.
-_NO_DESCRIPTION = "—"
-
-
-def gotcha_line(title: str, body: str, date: str, number: int) -> str:
-    description = escape_line(body)
-    if description == _NO_DESCRIPTION:
-        description = f"&#{ord(_NO_DESCRIPTION)};"
-    return f"- **{escape_bold(write_title(title, number))}**: {description or _NO_DESCRIPTION} (`{date}`)"
+_MARKER = r"\s*(?:[-*+•]|\d{1,4}[.)])"
+BULLET = re.compile(rf"{_MARKER}\s+(?=\S)")
+CHECKBOX = re.compile(rf"{_MARKER}\s*\[(?P<tick>[ xX✓✔]?)\](?!\()\s*(?=\S)")
 
 
-def todo_line(text: str, number: int) -> str:
-    return f"- [ ] {write_title(text, number)}"
-
-
-def read_gotchas(document: Document, section: Heading, containing: str = "") -> Iterator[Entry]:
-    lines = range(section.start + 1, section.end)
-    if any(containing in line for line in document.lines[lines.start : lines.stop]):
-        for span in list_items(document, lines):
-            if containing in document.lines[span.start]:
-                yield read_gotcha(document, span)
-
-
-def read_gotcha(document: Document, span: range) -> Entry:
-    line, date = without_bullet(document.lines[span.start]).rstrip(), ""
-    before, bracket, inside = line.rpartition(" (")
-    if bracket and inside.endswith(")") and dates.readings(inside[:-1].strip("`")):
-        line, date = before, inside[:-1].strip("`")
-    written_title, description = line, ""
-    if found := re.match(r"\*\*(.+?)\*\*(:|\s+[—–-]\s|$)?(.*)", line):
-        if found[2] is not None:
-            written_title, description = found[1], found[3].strip()
-        elif found[1].endswith(":"):
-            written_title, description = found[1][:-1], found[3].strip()
-    title, number = read_title(written_title)
-    body = unescape_line("" if description == _NO_DESCRIPTION else description)
-    body = "\n".join(filter(None, (body, continuation(document, span[1:]))))
-    day = dates.read_date(date)
-    fields = {"section": "gotchas", "date": day or date or None, "title": title, "body": body}
-    return Entry(
-        "gotcha", title, paragraphs(title, body), span, span, fields, dates.start_of_day(day), None, number
-    )
-
-
-def read_todos(document: Document, section: Heading, containing: str = "") -> Iterator[Entry]:
-    """Nested boxes are TODOs of their own."""
-    for at, line in enumerate(document.lines[section.start : section.end], section.start):
-        if containing in line and _is_todo(document, at):
-            yield read_todo(document, at, section.end)
-
-
-def read_todo(document: Document, start: int, stop: int) -> Entry:
-    line = document.lines[start]
-    span = range(start, item_end(document, start, stop, indent_of(line)))
-    own, at = [start], start + 1
-    while at < span.stop:
-        if _is_todo(document, at):
-            at = item_end(document, at, span.stop, indent_of(document.lines[at]))
+def list_items(document: Document, lines: range) -> Iterator[range]:
+    """Yield the outermost items, each with the lines that are indented under it."""
+    at = lines.start
+    while at < lines.stop:
+        if is_item(document, at):
+            end = item_end(document, at, lines.stop, indent_of(document.lines[at]))
+            yield range(at, end)
+            at = end
         else:
-            own.append(at)
             at += 1
-    box, _, written = line.partition("[")[2].partition("]")
-    title, number = read_title(written)
-    text = "\n".join(filter(None, (title, continuation(document, own[1:]))))
-    status = "done" if box.strip() else "open"
-    return Entry("todo", title, text, span, own, {"section": "todos", "title": title}, None, status, number)
 
 
-def _is_todo(document: Document, at: int) -> bool:
-    return bool(CHECKBOX.match(document.lines[at])) and at not in document.opaque
+def is_item(document: Document, at: int) -> bool:
+    return bool(BULLET.match(document.lines[at])) and at not in document.opaque
 
 
-def continuation(document: Document, numbers: Sequence[int]) -> str:
-    """The text of the lines that someone indented under an item."""
-    return unescape_prose(dedented([document.lines[at] for at in numbers])) if numbers else ""
+def item_end(document: Document, start: int, stop: int, indent: int) -> int:
+    """Return the line after the last of those that follow `start` and are indented by more than `indent`."""
+    end = start + 1
+    opaque = document.opaque
+    for at in range(start + 1, stop):
+        line = document.lines[at]
+        if not line.strip():
+            continue
+        if at not in opaque and (indent_of(line) <= indent or is_heading(line)):
+            break
+        end = at + 1
+    return end
+
+
+def item_text(document: Document, first: str, indented: Sequence[int]) -> str:
+    """Return the text from an item's first line, followed by that of the lines indented under it."""
+    if not indented:
+        return first
+    more = unescape_prose(dedented([document.lines[at] for at in indented]))
+    return "\n".join(part for part in (first, more) if part)
+
+
+def unescape_list(lines: list[str]) -> str:
+    """Return the text of lines among which are list items that earmark wrote."""
+    return unescape_prose([line.replace(LINE_BREAK, "\n") if BULLET.match(line) else line for line in lines])
+
+
+def append_items(document: Document, heading: Heading, lines: list[str], compact: bool) -> int:
+    """Continue the last list under the heading, or start one. Return the first new line."""
+    own = own_lines(document, heading)
+    last = next((at for at in reversed(own) if is_item(document, at)), None)
+    if last is None:
+        return insert_block(document, own.stop, lines, compact)
+    at = item_end(document, last, own.stop, indent=0)
+    document.write(at, at, lines)
+    return at
+
+
+def revise_item(document: Document, entry: Entry, text: str, write_line: Callable[[str], str]) -> Revision:
+    """An item is one line, made by `write_line`, but lines that someone indented under it stay lines."""
+    first = document.lines[entry.span.start]
+    old_indented = item_text(document, "", entry.own[1:])
+    old_head = entry.text.removesuffix(old_indented).rstrip()
+    lines = text.strip().split("\n")
+    head_length = old_head.count("\n") + 1
+    # A box on a line of its own would become another TODO.
+    if not old_indented or any(CHECKBOX.match(line) for line in lines[head_length:]):
+        head_length = len(lines)
+    head = "\n".join(lines[:head_length])
+    indent = " " * (indent_of(first) + 2)
+    indented = [indent + line if line else "" for line in escape_prose("\n".join(lines[head_length:]))]
+    if head != old_head:
+        first = write_line(head)
+    return Revision(entry.own, [first, *indented])
+
+
+def indent_of(line: str) -> int:
+    return len(line.removesuffix(line.lstrip()).expandtabs(4))
 
 
 def dedented(lines: list[str]) -> list[str]:
@@ -92,5 +94,6 @@ def dedented(lines: list[str]) -> list[str]:
     return [line[indent:] for line in lines]
 
 
-def with_box(line: str, done: bool) -> str:
-    return re.sub(r"\[.?\]", "[x]" if done else "[ ]", line, count=1)
+def without_bullet(line: str) -> str:
+    bullet = BULLET.match(line)
+    return line[bullet.end() :] if bullet else line

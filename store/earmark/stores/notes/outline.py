@@ -1,11 +1,9 @@
-"""The sections and lists of a pi.md: finding them however they were typed, and making those that it lacks."""
+"""The sections of a pi.md: finding them however they were typed, and making those that it lacks."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from earmark.stores.notes.document import Document, Heading, is_heading
-from earmark.stores.notes.markdown import LINE_BREAK, unescape_prose
 
 
 class Part(NamedTuple):
@@ -38,14 +36,7 @@ PARTS = {
 }
 LISTS = ("goals", "non_goals", "tech", "components")
 
-BULLET = re.compile(r"(\s*)(?:[-*+•]|\d{1,4}[.)])\s+(?=\S)")
-
-
-def plain_title(title: str) -> str:
-    """The words alone, by which headings are compared."""
-    return " ".join(re.findall(r"[^\W_]+", title.casefold().replace("&", " and ")))
-
-
+# The name of each part, by its parent and each plain title that it goes by.
 _NAMES = {
     (part.parent, spelling): name
     for name, part in PARTS.items()
@@ -53,101 +44,69 @@ _NAMES = {
 }
 
 
+def plain_title(title: str) -> str:
+    """Return the words alone, in lower case, by which headings are compared."""
+    return " ".join(re.findall(r"[^\W_]+", title.casefold().replace("&", " and ")))
+
+
 def part_of(title: str, parent: str | None = None) -> str:
-    """The name in PARTS, or empty for a heading of the user's own."""
+    """Return the heading's name in PARTS, or an empty text for a heading of the user's own."""
     return _NAMES.get((parent, plain_title(title)), "")
 
 
 def find_parts(document: Document, name: str) -> list[Heading]:
-    """A hand-edited file may have a part twice."""
+    """Return every heading of the part: a hand-edited file may have it twice."""
     parent = PARTS[name].parent
     if parent is None:
-        return [
-            heading for heading in document.headings(2, containing="##") if part_of(heading.title) == name
-        ]
-    headings = [found for section in find_parts(document, parent) for found in document.headings(3, section)]
+        # A `# ` line may count as a section too, but never as one of the parts.
+        headings = document.headings(2, containing="##")
+    else:
+        sections = find_parts(document, parent)
+        headings = [heading for section in sections for heading in document.headings(3, section)]
     return [heading for heading in headings if part_of(heading.title, parent) == name]
 
 
 def ensure_part(document: Document, name: str, compact: bool) -> Heading:
+    """Return the heading under which to write into the part, adding it if the file has none."""
+    found = find_parts(document, name)
+    if not found:
+        return _add_part(document, name, compact)
+    # punched-memory knows a part by its full title only.
+    exact = [heading for heading in found if heading.title.endswith(PARTS[name].title)] or found
+    return exact[-1] if name == "sessions" else exact[0]
+
+
+def _add_part(document: Document, name: str, compact: bool) -> Heading:
     part = PARTS[name]
-    if found := find_parts(document, name):
-        # punched-memory knows a part by its full title only.
-        exact = [heading for heading in found if heading.title.endswith(part.title)] or found
-        return exact[-1 if name == "sessions" else 0]
-    section = ensure_part(document, part.parent, compact) if part.parent else None
-    later = list(PARTS)[list(PARTS).index(name) + 1 :]
+    if part.parent:
+        section = ensure_part(document, part.parent, compact)
+        siblings, end = document.headings(3, section), section.end
+    else:
+        siblings, end = document.headings(2), len(document.lines)
+    names = list(PARTS)
     # People keep their manual notes anywhere, so those say nothing about the order.
-    followers = [
-        heading.start
-        for heading in document.headings(3 if section else 2, section)
-        if (other := part_of(heading.title, part.parent)) in later and other != "manual"
-    ]
-    at = min(followers, default=section.end if section else len(document.lines))
+    later = set(names[names.index(name) + 1 :]) - {"manual"}
+    at = next((heading.start for heading in siblings if part_of(heading.title, part.parent) in later), end)
     return document.heading_at(insert_block(document, at, [part.line], compact))
 
 
 def insert_block(document: Document, at: int, lines: list[str], compact: bool) -> int:
-    """Inserts escaped lines with the blank lines that the style wants around them. Gives their first line."""
-    before = [""] if not compact and at and _wants_gap(document.lines[at - 1]) else []
-    is_followed_by_gap = at < len(document.lines) and not document.lines[at].strip()
-    after = [""] if not compact and _wants_gap(lines[-1]) and not is_followed_by_gap else []
+    """Insert escaped lines, with the blank lines that the style wants around them. Return where they start."""
+    before, after = [], []
+    if not compact:
+        if at > 0 and _wants_blank_below(document.lines[at - 1]):
+            before = [""]
+        is_above_blank = at < len(document.lines) and not document.lines[at].strip()
+        if _wants_blank_below(lines[-1]) and not is_above_blank:
+            after = [""]
     document.write(at, at, before + lines + after)
     return at + len(before)
 
 
-def _wants_gap(line: str) -> bool:
+def _wants_blank_below(line: str) -> bool:
     return bool(line.strip()) and not is_heading(line) and not line.startswith("**Title:**")
 
 
 def own_lines(document: Document, heading: Heading) -> range:
-    """What stands under a heading before any other heading, without the blank lines around it."""
+    """Return what stands under a heading before any other heading, without the blank lines around it."""
     return document.without_blank_ends(heading.start + 1, document.next_heading(heading.start))
-
-
-def append_items(document: Document, heading: Heading, lines: list[str], compact: bool) -> int:
-    """Continues the last list under the heading, or starts one. Gives the first new line."""
-    own, opaque = own_lines(document, heading), document.opaque
-    last = next((n for n in reversed(own) if n not in opaque and BULLET.match(document.lines[n])), None)
-    if last is None:
-        return insert_block(document, own.stop, lines, compact)
-    at = item_end(document, last, own.stop, 0)
-    document.write(at, at, lines)
-    return at
-
-
-def list_items(document: Document, lines: range) -> Iterator[range]:
-    """The outermost items, each with the lines that are indented under it."""
-    number, opaque = lines.start, document.opaque
-    while number < lines.stop:
-        bullet = None if number in opaque else BULLET.match(document.lines[number])
-        end = item_end(document, number, lines.stop, indent_of(bullet[0])) if bullet else number + 1
-        if bullet:
-            yield range(number, end)
-        number = end
-
-
-def item_end(document: Document, start: int, stop: int, indent: int) -> int:
-    end, opaque = start + 1, document.opaque
-    for number in range(start + 1, stop):
-        line = document.lines[number]
-        if not line.strip():
-            continue
-        if number not in opaque and (indent_of(line) <= indent or is_heading(line)):
-            break
-        end = number + 1
-    return end
-
-
-def indent_of(line: str) -> int:
-    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
-
-
-def without_bullet(line: str) -> str:
-    bullet = BULLET.match(line)
-    return line[bullet.end() :] if bullet else line
-
-
-def read_listed(lines: list[str]) -> str:
-    """The text of lines among which are list items that we wrote."""
-    return unescape_prose([line.replace(LINE_BREAK, "\n") if BULLET.match(line) else line for line in lines])

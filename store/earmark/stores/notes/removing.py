@@ -11,66 +11,70 @@ from earmark.stores.notes.snippets import Snippet, cut, paste
 from earmark.stores.notes.writer import NotesEdit
 
 
-def remove_entry(draft: NotesEdit, entry: Entry) -> Snippet:
-    """TODOs that are nested in it go too, and come back with it."""
-    todos = read_kind(draft.document, "todo") if entry.kind == "todo" else []
-    nested = [todo for todo in todos if todo.span.start in entry.span[1:]]
-    with reporting_shifts(draft, entry.kind, [entry, *nested]):
-        snippet = cut(draft.document, entry)
-    draft.report(entry, None, snippet)
+def remove_entry(edit: NotesEdit, entry: Entry) -> Snippet:
+    """Cut the entry out. TODOs that are nested in it go too, and come back with it."""
+    leaving = [entry]
+    if entry.kind == "todo":
+        leaving += [todo for todo in read_kind(edit.document, "todo") if todo.span.start in entry.span[1:]]
+    with reporting_shifts(edit, entry.kind, leaving):
+        snippet = cut(edit.document, entry)
+    edit.report(entry, None, snippet)
     return snippet
 
 
-def remove_done(draft: NotesEdit) -> list[Item]:
-    todos = read_kind(draft.document, "todo")
+def remove_done(edit: NotesEdit) -> list[Item]:
+    """Cut out and return the TODOs that are done, but for those with an open one nested in them."""
+    todos = read_kind(edit.document, "todo")
     open_lines = {todo.span.start for todo in todos if todo.status == "open"}
     done = [todo for todo in todos if open_lines.isdisjoint(todo.span)]
     outermost: list[Entry] = []
     for todo in done:
         if not outermost or todo.span.start not in outermost[-1].span:
             outermost.append(todo)
-    with reporting_shifts(draft, "todo", done):
+    with reporting_shifts(edit, "todo", done):
         for todo in reversed(outermost):
-            draft.report(todo, None, cut(draft.document, todo))
-    return [draft.item(todo) for todo in done]
+            edit.report(todo, None, cut(edit.document, todo))
+    return [edit.item(todo) for todo in done]
 
 
-def restore_entry(draft: NotesEdit, snippet: Snippet, compact: bool) -> Item:
-    before = {entry.key for entry in read_kind(draft.document, snippet.kind)}
-    with reporting_shifts(draft, snippet.kind, []) as arrivals:
-        start = paste(draft.document, snippet, compact)
-        entries = read_kind(draft.document, snippet.kind)
-        reaching = (e for e in entries if (e.own[-1] if e.kind == "note" else e.span.start) >= start)
-        restored = next(reaching, None)
+def restore_entry(edit: NotesEdit, snippet: Snippet, compact: bool) -> Item:
+    """Paste the snippet, and return the entry that it has become."""
+    old_keys = {entry.key for entry in read_kind(edit.document, snippet.kind)}
+    with reporting_shifts(edit, snippet.kind, []) as arrivals:
+        start = paste(edit.document, snippet, compact)
+        entries = read_kind(edit.document, snippet.kind)
+        if snippet.kind == "note":
+            # It may have joined text that stands under its heading, and so start further up.
+            restored = next((entry for entry in entries if entry.span.stop > start), None)
+        else:
+            restored = next((entry for entry in entries if entry.span.start >= start), None)
         if restored is None:
-            raise StoreError(
-                f"The {snippet.kind} does not fit into {draft.path} any more. Add its text anew."
-            )
-        # A note may have joined the text that stands under its heading by now.
-        is_joined = snippet.kind == "note" and restored.key in before
-        arrivals += [] if is_joined else [e for e in entries if start <= e.span.start < restored.span.stop]
-    draft.report(None, restored)
-    return draft.item(restored)
+            raise StoreError(f"The {snippet.kind} does not fit into {edit.path} any more. Add its text anew.")
+        has_joined = snippet.kind == "note" and restored.key in old_keys
+        if not has_joined:
+            arrivals += [entry for entry in entries if start <= entry.span.start < restored.span.stop]
+    edit.report(None, restored)
+    return edit.item(restored)
 
 
 @contextmanager
-def reporting_shifts(draft: NotesEdit, kind: str, leaving: Sequence[Entry]) -> Iterator[list[Entry]]:
-    """Twins typed by hand go by their order, so one's id can change when another comes or goes.
+def reporting_shifts(edit: NotesEdit, kind: str, leaving: Sequence[Entry]) -> Iterator[list[Entry]]:
+    """Report the ids that change within the block because twins typed by hand go by their order.
 
-    Add to the list the entries that arrive within the block.
+    Yields a list, to which the caller adds the entries that arrive.
     """
-    before = _by_name(read_kind(draft.document, kind), leaving)
+    before = _group_by_name(read_kind(edit.document, kind), without=leaving)
     arrivals: list[Entry] = []
     yield arrivals
-    after = _by_name(read_kind(draft.document, kind), arrivals)
+    after = _group_by_name(read_kind(edit.document, kind), without=arrivals)
     for name, twins in before.items():
         for old, new in zip(twins, after.get(name, ()), strict=False):
             if old.number != new.number and old.text == new.text:
-                draft.report(old, new)
+                edit.report(old, new)
 
 
-def _by_name(entries: list[Entry], but: Sequence[Entry]) -> dict[str, list[Entry]]:
-    left_out = {entry.key for entry in but}
+def _group_by_name(entries: list[Entry], *, without: Sequence[Entry]) -> dict[str, list[Entry]]:
+    left_out = {entry.key for entry in without}
     groups: dict[str, list[Entry]] = {}
     for entry in entries:
         if entry.key not in left_out:
