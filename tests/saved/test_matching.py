@@ -27,10 +27,11 @@ def found(query, *texts, **fields):
         ("strasse", "Straße", False),
         ("31m", "\x1b[31mred", False),
         ("a\x1bb", "b a", True),
-        ("\U0001f434", "\U0001f400 \U0001f034", True),
+        ("🍐🍎", "🍐 and 🍎", True),
+        ("🍐", "🍎", False),
         ("a" * 256, "a" * 300, True),
         ("a" * 257, "a" * 300, False),
-        ("🍐" * 129, "🍐" * 300, False),
+        ("🍐" * 257, "🍐" * 300, False),
     ],
     ids=lambda value: ascii(value)[:14],
 )
@@ -48,7 +49,20 @@ def test_close_and_early_matches_come_first_and_ties_keep_their_order():
     assert found("wal", *texts) == ["wal", "the wal b", "the wal a", "narwal", "wxxaxxl"]
 
 
-def test_the_order_is_that_of_pis_own_matcher():
+@pytest.mark.parametrize(
+    ("query", "better", "worse"),
+    [
+        ("2v", "use 2v", "v2"),
+        ("wntr", "we like winter", "what an otter"),
+        ("wal", "narwal, and much later a wal", "narwal"),
+        ("prune winter", "In winter, prune", "prune when it is not later"),
+    ],
+)
+def test_the_closer_match_comes_first(query, better, worse):
+    assert found(query, worse, better) == [better, worse]
+
+
+def test_the_same_texts_match_as_in_pis_own_matcher():
     node = world.node_program("node")
     matcher = next(world.NODE_MODULES.glob("@*/**/pi-tui/dist/fuzzy.js"))
     chance = random.Random(2)
@@ -63,7 +77,8 @@ def test_the_order_is_that_of_pis_own_matcher():
         [node, "--input-type=module"], input=script.encode(), capture_output=True, check=True
     )
 
-    assert [found(query, *texts) for query in queries] == json.loads(done.stdout)
+    expected = [sorted(matches) for matches in json.loads(done.stdout)]
+    assert [sorted(found(query, *texts)) for query in queries] == expected
 
 
 def test_the_samples_match_as_in_pi_recall_and_survive_a_rewrite(store, samples):

@@ -1,6 +1,7 @@
 """The whole of pi-recall.jsonl: its limits, its good lines, and what keeps it from being written."""
 
 import codecs
+import contextlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -26,9 +27,9 @@ class Limits(NamedTuple):
 
     @classmethod
     def of(cls, max_saved: int) -> "Limits":
-        """The size limit grows with the count."""
+        """Return the limits for a setting. The size limit grows with the count."""
         size = PI_RECALL_BYTES * max_saved // PI_RECALL_COUNT
-        return cls(max_saved, min(max(size, PI_RECALL_BYTES), MAX_BYTES))
+        return cls(messages=max_saved, size=min(max(size, PI_RECALL_BYTES), MAX_BYTES))
 
 
 class Flaw(NamedTuple):
@@ -57,7 +58,7 @@ class Contents(NamedTuple):
 
     @property
     def warning(self) -> str | None:
-        """Set when earmark can use the file and pi-recall cannot."""
+        """A sentence for when earmark can use the file and pi-recall cannot."""
         if self.problem is None and (len(self.lines) > PI_RECALL_COUNT or self.size > PI_RECALL_BYTES):
             return (
                 f"There are more saved messages than pi-recall allows ({PI_RECALL_COUNT}, or 12 MiB), "
@@ -67,40 +68,43 @@ class Contents(NamedTuple):
 
 
 def parse_contents(path: Path, content: bytes, limits: Limits) -> Contents:
+    """Read the file's bytes. What is wrong with them is returned in `problem`, not raised."""
     lines: dict[str, Line] = {}
     flaws: list[Flaw] = []
-    for number, raw in _numbered_lines(_as_utf8(content)):
+    problem: str | None
+    for number, raw in _split_lines(content):
         if len(lines) + len(flaws) == MAX_LINES:
             problem = f"{path} has more than {MAX_LINES:,} lines. Move part of it to another file."
-            return Contents(list(lines.values()), len(content), problem)
+            return Contents(lines=list(lines.values()), size=len(content), problem=problem)
         try:
             line = parse_line(raw)
             if line.item.id in lines:
                 raise BadLine('its "id" is that of an earlier line')
             lines[line.item.id] = line
         except BadLine as error:
-            flaws.append(Flaw(number, raw, error))
+            flaws.append(Flaw(line_number=number, raw=raw, error=error))
     good = list(lines.values())
     is_untidy = not flaws and joined(good) not in (content, content + b"\n")
-    return Contents(good, len(content), _problem(path, len(good), flaws, limits), flaws, is_untidy)
+    problem = _describe_flaws(path, flaws) or _describe_excess(path, len(good), limits)
+    return Contents(lines=good, size=len(content), problem=problem, flaws=flaws, is_untidy=is_untidy)
 
 
 def joined(lines: Iterable[Line]) -> bytes:
+    """Return the content of a file that holds these lines."""
     return b"".join(line.raw + b"\n" for line in lines)
 
 
-def _as_utf8(content: bytes) -> bytes:
-    try:
-        return decode(content).encode() if b"\0" in content[:6] else content
-    except UnicodeError:
-        return content
-
-
-def _numbered_lines(content: bytes) -> Iterator[tuple[int, bytes]]:
-    """Only a line feed ends a line: U+2028 and U+0085 occur raw in text."""
+def _split_lines(content: bytes) -> Iterator[tuple[int, bytes]]:
+    """Yield the number and the UTF-8 bytes of each line that is not blank, without a byte order mark."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        # If it is not UTF-16 after all, its lines are reported as bad.
+        with contextlib.suppress(UnicodeError):
+            content = decode(content).encode()
+    # Only a line feed ends a line, since U+2028 and U+0085 occur raw in text; or CR, in a file without any.
     if b"\n" not in content and b"}\r{" in content:
         content = content.replace(b"\r", b"\n")
     number, counted = 1, 0
+    # Searching, unlike splitting, takes no time or memory over millions of blank lines.
     for found in re.finditer(rb"\S[^\n]*", content):
         start = content.rfind(b"\n", 0, found.start()) + 1
         number += content.count(b"\n", counted, start)
@@ -110,21 +114,26 @@ def _numbered_lines(content: bytes) -> Iterator[tuple[int, bytes]]:
             yield number, raw
 
 
-def _problem(path: Path, count: int, flaws: Sequence[Flaw], limits: Limits) -> str | None:
-    if flaws:
-        newer = [flaw for flaw in flaws if isinstance(flaw.error, NewerLine)]
-        flaw = (newer or flaws)[0]
-        others = f" (one of {len(flaws):,} bad lines)" if len(flaws) > 1 else ""
-        cure = "Upgrade earmark" if newer else "Correct it, or run `earmark doctor --fix` to set it aside"
-        return (
-            f"{path}, line {flaw.line_number}{others}: {flaw.error}. {cure}. "
-            "Until then saved messages are read-only."
-        )
+def _describe_flaws(path: Path, flaws: Sequence[Flaw]) -> str | None:
+    if not flaws:
+        return None
+    if newer := [flaw for flaw in flaws if isinstance(flaw.error, NewerLine)]:
+        flaw, cure = newer[0], "Upgrade earmark"
+    else:
+        flaw, cure = flaws[0], "Correct it, or run `earmark doctor --fix` to set it aside"
+    others = f" (one of {len(flaws):,} bad lines)" if len(flaws) > 1 else ""
+    return (
+        f"{path}, line {flaw.line_number}{others}: {flaw.error}. {cure}. "
+        "Until then saved messages are read-only."
+    )
+
+
+def _describe_excess(path: Path, count: int, limits: Limits) -> str | None:
     # A setting below pi-recall's limit stops saving, but must not stop the deleting that makes room.
     allowed = max(limits.messages, PI_RECALL_COUNT)
-    if count > allowed:
-        return (
-            f"{path} holds {count:,} messages, and the limit is {allowed:,}. Move some lines to another "
-            f"file, or {RAISE_THE_LIMIT}. Until then saved messages are read-only."
-        )
-    return None
+    if count <= allowed:
+        return None
+    return (
+        f"{path} holds {count:,} messages, and the limit is {allowed:,}. Move some lines to another "
+        f"file, or {RAISE_THE_LIMIT}. Until then saved messages are read-only."
+    )

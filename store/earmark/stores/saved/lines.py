@@ -1,4 +1,4 @@
-"""One line of pi-recall.jsonl: checking it exactly as pi-recall does, and writing one that it accepts."""
+"""One line of pi-recall.jsonl: checking it as pi-recall does, and writing one that it accepts."""
 
 import json
 import os
@@ -17,7 +17,8 @@ VERSION = 1
 MAX_TEXT_BYTES = 50_000
 DEFAULT_AGENT = "pi"
 
-_SAVED_AT = r"(\d{4}|[+-]\d{6})(-\d\d-\d\dT(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d)\.\d{3}Z"
+# JavaScript's `toISOString`.
+_SAVED_AT = r"(?:\d{4}|[+-]\d{6})-\d\d-\d\dT(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z"
 
 
 class BadLine(Refused):
@@ -44,24 +45,26 @@ def text_bytes(text: str) -> int:
 
 
 def parse_line(raw: bytes) -> Line:
-    record = _object(raw)
+    """Return the line with its message, or raise BadLine."""
+    record = _parse_object(raw)
     if record.get("type") != RECORD_TYPE:
         raise BadLine(f'its "type" is not "{RECORD_TYPE}"')
     version = record.get("version")
-    if _is_number(version) and record["version"] > VERSION:
+    if isinstance(version, float) and version > VERSION:
         raise NewerLine(f"it has format version {version:g}, and this earmark reads version {VERSION}")
-    _require(_is_number(version) and version == VERSION, "version", "the number 1")
-    _require(_is_filled(record.get("id")), "id", "text that is not blank")
+    _require(isinstance(version, float) and version == VERSION, "version", "the number 1")
+    _require(_is_text(record.get("id")), "id", "text that is not blank")
     _require(_is_saved_at(record.get("savedAt")), "savedAt", "a date in the form 2026-08-04T12:34:56.000Z")
     _require(record.get("role") in ROLES, "role", '"user" or "assistant"')
-    _require(_is_filled(record.get("text")), "text", "text that is not blank")
+    _require(_is_text(record.get("text")), "text", "text that is not blank")
     _require(text_bytes(record["text"]) <= MAX_TEXT_BYTES, "text", f"at most {MAX_TEXT_BYTES:,} bytes")
     _check_source(record.get("source"))
-    return Line(raw, _item(record))
+    return Line(raw, _to_item(record))
 
 
 def new_line(message: Item, entry: str) -> Line:
-    import uuid
+    """Return the line that saves a message. `entry` is its id within its conversation."""
+    import uuid  # Slow to import, and only saving needs it.
 
     source: dict[str, Any] = {"sessionId": message.session, "entryId": entry}
     if message.session_name:
@@ -82,14 +85,14 @@ def new_line(message: Item, entry: str) -> Line:
 
 
 def encode(record: Any) -> bytes:
-    """As JavaScript writes it: compact, with only controls and half surrogate pairs escaped."""
+    """Return JSON as JavaScript writes it: compact, with only controls and half surrogate pairs escaped."""
     return json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "backslashreplace")
 
 
-def _object(raw: bytes) -> dict[str, Any]:
+def _parse_object(raw: bytes) -> dict[str, Any]:
     try:
         # Like JavaScript, read every number as a float: Python refuses integers of thousands of digits.
-        record = json.loads(raw.decode("utf-8", "replace"), parse_int=float, parse_constant=_no_constant)
+        record = json.loads(raw.decode("utf-8", "replace"), parse_int=float, parse_constant=_refuse_constant)
     except json.JSONDecodeError as error:
         raise BadLine(
             f"it is not valid JSON ({error.msg.removesuffix(' at')}, column {error.colno})"
@@ -101,24 +104,24 @@ def _object(raw: bytes) -> dict[str, Any]:
     return record
 
 
-def _no_constant(name: str) -> NoReturn:
+def _refuse_constant(name: str) -> NoReturn:
     raise BadLine(f"it is not valid JSON ({name} is no JSON value)")
 
 
 def _check_source(source: Any) -> None:
     _require(isinstance(source, dict), "source", "an object")
     for key in ("sessionId", "entryId"):
-        _require(_is_filled(source.get(key)), f"source.{key}", "text that is not blank")
+        _require(_is_text(source.get(key)), f"source.{key}", "text that is not blank")
     _require(isinstance(source.get("sessionName", ""), str), "source.sessionName", "text, or left out")
     cwd, time = source.get("cwd"), source.get("messageTimestamp")
     _require(isinstance(cwd, str) and os.path.isabs(cwd), "source.cwd", "an absolute path")
-    in_range = _is_number(time) and 0 <= time <= clock.LATEST
+    in_range = isinstance(time, float) and 0 <= time <= clock.LATEST
     _require(in_range, "source.messageTimestamp", "a number of milliseconds since 1970")
 
 
-def _item(record: dict[str, Any]) -> Item:
+def _to_item(record: dict[str, Any]) -> Item:
     source = record["source"]
-    agent = source["agent"] if _is_filled(source.get("agent")) else DEFAULT_AGENT
+    agent = source["agent"] if _is_text(source.get("agent")) else DEFAULT_AGENT
     time = int(source["messageTimestamp"])
     return Item(
         id=record["id"],
@@ -140,25 +143,18 @@ def _require(holds: bool, key: str, expected: str) -> None:
         raise BadLine(f'its "{key}" must be {expected}')
 
 
-def _is_number(value: Any) -> bool:
-    return isinstance(value, float)
-
-
-def _is_filled(value: Any) -> bool:
+def _is_text(value: Any) -> bool:
     return isinstance(value, str) and not is_blank(value)
 
 
 def _is_saved_at(value: Any) -> bool:
-    found = isinstance(value, str) and re.fullmatch(_SAVED_AT, value, re.ASCII)
-    if not found:
+    if not isinstance(value, str) or not re.fullmatch(_SAVED_AT, value, re.ASCII):
         return False
-    year = int(found[1])
-    # JavaScript uses six digits only where four will not do, and its dates end in these years.
-    if (len(found[1]) == 4) != (0 <= year <= 9999) or not -271_821 < year < 275_760:
-        return False
+    # JavaScript has years that Python's calendar lacks. Those go by their form alone.
+    if value.startswith(("+", "-", "0000")):
+        return True
     try:
-        # The calendar repeats every 400 years.
-        datetime.fromisoformat(f"{2000 + year % 400}{found[2]}")
+        datetime.fromisoformat(value)
     except ValueError:
         return False
     return True

@@ -23,7 +23,8 @@ STALE_SECONDS = 30.0
 REFRESH_SECONDS = STALE_SECONDS / 2
 # Long enough to outlast the lock of a pi-recall that was killed just now.
 WAIT_SECONDS = STALE_SECONDS + 5
-FIRST_PAUSE, LONGEST_PAUSE = 0.01, 0.2
+FIRST_PAUSE = 0.01
+LONGEST_PAUSE = 0.2
 
 _OUR_MODE = PRIVATE_FOLDER | stat.S_ISVTX
 
@@ -33,15 +34,16 @@ class DirectoryLock:
         self.directory = path.with_name(f"{path.name}.lock")
         self._descriptor = -1
         self._mtime = 0
-        self._refreshing = threading.Lock()
+        self._mtime_lock = threading.Lock()
         # Another holder's mtime, and since when by our own steady clock it has not changed.
-        self._watched = (0, 0.0)
+        self._watched_mtime = 0
+        self._watched_since = 0.0
 
     def try_acquire(self) -> bool:
-        if self._make():
+        if self._try_create():
             return True
         self.remove_if_abandoned()
-        return self._make()
+        return self._try_create()
 
     def remove_if_abandoned(self) -> None:
         with contextlib.suppress(FileNotFoundError), self._opened() as descriptor:
@@ -50,7 +52,7 @@ class DirectoryLock:
                     os.rmdir(self.directory)
                 except OSError as error:
                     if os.path.lexists(self.directory):
-                        raise self._obstacle(error) from None
+                        raise self._in_the_way(error) from None
 
     def is_abandoned(self) -> bool:
         with contextlib.suppress(FileNotFoundError), self._opened() as descriptor:
@@ -59,11 +61,12 @@ class DirectoryLock:
 
     def is_held(self) -> bool:
         """False once another process has taken the lock over, as after a long sleep of this machine."""
-        with self._refreshing:
+        with self._mtime_lock:
             return self._is_untouched()
 
     def refresh(self) -> None:
-        with self._refreshing, contextlib.suppress(OSError):
+        """Touch the directory, so that pi-recall does not take it for stale."""
+        with self._mtime_lock, contextlib.suppress(OSError):
             if self._is_untouched():
                 os.utime(self._descriptor)
                 self._mtime = os.fstat(self._descriptor).st_mtime_ns
@@ -75,14 +78,14 @@ class DirectoryLock:
                 os.rmdir(self.directory)
         os.close(self._descriptor)
 
-    def _make(self) -> bool:
+    def _try_create(self) -> bool:
         try:
             os.mkdir(self.directory, _OUR_MODE)
         except FileExistsError:
             return False
         with contextlib.suppress(FileNotFoundError), self._opened() as descriptor:
             # An earmark with another data folder may have taken it for abandoned in this instant.
-            if _take_system_lock(descriptor) and self._stands(descriptor):
+            if _take_system_lock(descriptor) and self._is_still_there(descriptor):
                 with contextlib.suppress(OSError):
                     os.fchmod(descriptor, _OUR_MODE)  # The BSDs' mkdir drops the sticky bit.
                 self._descriptor = os.dup(descriptor)
@@ -93,17 +96,21 @@ class DirectoryLock:
     def _is_abandoned(self, descriptor: int) -> bool:
         info = os.fstat(descriptor)
         if info.st_mode & stat.S_ISVTX:
-            return _take_system_lock(descriptor) and self._stands(descriptor)
-        if self._watched[0] != info.st_mtime_ns:
-            self._watched = (info.st_mtime_ns, time.monotonic())
+            return _take_system_lock(descriptor) and self._is_still_there(descriptor)
+        if self._watched_mtime != info.st_mtime_ns:
+            self._watched_mtime = info.st_mtime_ns
+            self._watched_since = time.monotonic()
         # Watching serves when the clock was set back, which leaves a dead holder's mtime in the future.
-        age = max(time.time() - info.st_mtime, time.monotonic() - self._watched[1])
-        return age > STALE_SECONDS and self._stands(descriptor)
+        age = max(time.time() - info.st_mtime, time.monotonic() - self._watched_since)
+        return age > STALE_SECONDS and self._is_still_there(descriptor)
 
     def _is_untouched(self) -> bool:
-        return self._stands(self._descriptor) and os.fstat(self._descriptor).st_mtime_ns == self._mtime
+        return (
+            self._is_still_there(self._descriptor) and os.fstat(self._descriptor).st_mtime_ns == self._mtime
+        )
 
-    def _stands(self, descriptor: int) -> bool:
+    def _is_still_there(self, descriptor: int) -> bool:
+        """Whether the open directory is still the one at the lock's path."""
         try:
             return os.path.samestat(os.fstat(descriptor), os.lstat(self.directory))
         except FileNotFoundError:
@@ -116,13 +123,13 @@ class DirectoryLock:
         except FileNotFoundError:
             raise
         except OSError as error:
-            raise self._obstacle(error) from None
+            raise self._in_the_way(error) from None
         try:
             yield descriptor
         finally:
             os.close(descriptor)
 
-    def _obstacle(self, error: OSError) -> StoreError:
+    def _in_the_way(self, error: OSError) -> StoreError:
         return StoreError(
             f"{self.directory} stands where the lock of the saved messages belongs ({error.strerror}). "
             "Move it aside."
@@ -144,11 +151,11 @@ def _take_system_lock(descriptor: int) -> bool:
 def locked_with_pi_recall(
     paths: Paths, path: Path, is_cancelled: Callable[[], bool]
 ) -> Iterator[DirectoryLock]:
-    """Excludes both other earmark processes and pi-recall."""
+    """Hold the lock, which excludes both other earmark processes and pi-recall."""
     lock = DirectoryLock(path)
     deadline = time.monotonic() + WAIT_SECONDS
 
-    def check_patience(holder: str) -> None:
+    def raise_if_giving_up(holder: str) -> None:
         if is_cancelled():
             raise Cancelled(f"Stopped waiting for the lock on {path}. Nothing was changed.")
         if time.monotonic() > deadline:
@@ -159,10 +166,10 @@ def locked_with_pi_recall(
             with contextlib.suppress(Busy):
                 held.enter_context(locked(paths, path, wait=LONGEST_PAUSE))
                 break
-            check_patience("another earmark process")
+            raise_if_giving_up("another earmark process")
         pause = FIRST_PAUSE
         while not lock.try_acquire():
-            check_patience(f"another program, probably pi-recall ({lock.directory})")
+            raise_if_giving_up(f"another program, probably pi-recall ({lock.directory})")
             time.sleep(pause)
             pause = min(2 * pause, LONGEST_PAUSE)
         held.callback(lock.release)

@@ -29,31 +29,37 @@ def merge_lines(
     replaceable: Collection[str],
     limits: Limits,
 ) -> MergedLines:
-    """Where both saved one message, theirs takes the place of ours if that is `replaceable`."""
+    """Add their lines to ours. Where both saved one message, theirs replaces ours if that is `replaceable`."""
     present = [line for line in lines if line.item.id not in erased]
     kept = [line for line in present if line.item.id not in deleted_there]
-    merged = MergedLines(
-        kept, [line for line in present if line.item.id in deleted_there], set(), set(), set()
-    )
-    holders = {mark: line for line in kept for mark in line.identities}
+    stay_deleted, twins, without_room = set(), set(), set()
+    holders = {identity: line for line in kept for identity in line.identities}
     size = size_of(kept)
     for line_id, line in theirs.items():
         if line_id in erased or line_id in holders:
             continue
         if line_id in deleted_here:
-            merged.deleted_here.add(line_id)
+            stay_deleted.add(line_id)
             continue
-        twin = next((holders[mark] for mark in line.identities if mark in holders), None)
-        if twin and (twin.item.id in theirs or twin.item.id not in replaceable or twin not in kept):
-            merged.twins.add(line_id)
-            continue
-        new_size = size + size_of([line]) - size_of([twin] if twin else [])
-        if (twin is None and len(kept) >= limits.messages) or new_size > limits.size:
-            (merged.twins if twin else merged.without_room).add(line_id)
-            continue
+        twin = next((holders[identity] for identity in line.identities if identity in holders), None)
+        new_size = size + size_of([line])
         if twin:
+            new_size -= size_of([twin])
+            may_replace = twin.item.id in replaceable and twin.item.id not in theirs and twin in kept
+            if not may_replace or new_size > limits.size:
+                twins.add(line_id)
+                continue
             kept.remove(twin)
-        kept[:] = with_line(kept, line)
+        elif len(kept) >= limits.messages or new_size > limits.size:
+            without_room.add(line_id)
+            continue
+        kept = with_line(kept, line)
         holders |= dict.fromkeys(line.identities, line)
         size = new_size
-    return merged
+    return MergedLines(
+        lines=kept,
+        deleted_there=[line for line in present if line.item.id in deleted_there],
+        deleted_here=stay_deleted,
+        twins=twins,
+        without_room=without_room,
+    )
