@@ -90,6 +90,11 @@ class Backups:
         """For the files that belong to no project."""
         return cls(paths, Project(root=paths.data, checkout=paths.data))
 
+    @property
+    def lag_seconds(self) -> float:
+        """How long today's copy of a large database may stay behind."""
+        return LARGE_FILE_LAG / clock.SECOND
+
     def keep_database(
         self, path: Path, connection: sqlite3.Connection, file_id: str, *, now: bool = False
     ) -> bool:

@@ -6,16 +6,18 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from earmark import clock
 from earmark.errors import EarmarkError, Refused, StoreError
 from earmark.settings import Settings
 from earmark.stores.workspace import location
 from earmark.stores.workspace.schema import APPLICATION_ID, MIGRATIONS
-from earmark.system import backups, database
-from earmark.system.backups import Backups
+from earmark.system import database
 from earmark.system.paths import Paths
 from earmark.system.project import Project
+
+if TYPE_CHECKING:
+    from earmark.system.backups import Backups
 
 # Past this many erased records, dropping every backup is quicker than searching them.
 _MAX_SEARCHED_IDS = 100
@@ -55,7 +57,9 @@ class DatabaseFile:
         return bool(self._settings["workspace.enabled"])
 
     @property
-    def backups(self) -> Backups:
+    def backups(self) -> "Backups":
+        from earmark.system.backups import Backups  # Only writers need it, and a search should start quickly.
+
         return Backups(self._paths, self._project)
 
     def close(self) -> None:
@@ -217,7 +221,7 @@ class DatabaseFile:
         if self.backups.keep_database(self.path, connection, file_id, now=now):
             self._cancel_due_backup()
         elif self._due_backup is None:
-            self._due_backup = threading.Timer(backups.LARGE_FILE_LAG / clock.SECOND, self._catch_up_backup)
+            self._due_backup = threading.Timer(self.backups.lag_seconds, self._catch_up_backup)
             self._due_backup.daemon = True
             self._due_backup.start()
 
