@@ -14,7 +14,8 @@ from benchmarks.harness.home import Home
 from benchmarks.harness.processes import children, megabytes
 from benchmarks.harness.table import Row
 from benchmarks.harness.terminal import BARE_APP, BARE_APP_READY, Program
-from earmark_agent.install.pi import WAIT_SECONDS, earmark_command
+from earmark_agent.connect.pi import WAIT_SECONDS
+from earmark_agent.connect.program import earmark_command
 from support.pi import MODEL_NAME, RealPi
 from support.world import NODE_MODULES
 
@@ -42,9 +43,9 @@ def _start(bench: Bench) -> Iterator[Row]:
     homes = [bench.home(), bench.home()]
     with homes[0].memory() as memory:
         memory.records.decide("Keep tasks in SQLite", "Two writers may overlap.")
-        with memory.workspace.writing():
+        with memory.backend.table.writing():
             for number in range(_RECORDS):
-                memory.workspace.add("fact", f"Service {number} listens on port {20_000 + number}.")
+                memory.backend.table.add("fact", f"Service {number} listens on port {20_000 + number}.")
     homes[0].earmark("index")
 
     with RealPi(home=homes[0].path) as ours, RealPi(home=homes[1].path, install=False) as bare:

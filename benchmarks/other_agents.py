@@ -85,9 +85,9 @@ def _prompt_hook(bench: Bench) -> Iterator[Row]:
 def _crowded_home(bench: Bench, messages: int) -> Home:
     history, home = bench.history(messages), bench.history_copy(messages)
     texts = cycle(history.sample(_RECORDS, random.Random(bench.seed)))
-    with home.memory() as memory, memory.workspace.writing():
+    with home.memory() as memory, memory.backend.table.writing():
         for number in range(_RECORDS - 1):
-            memory.workspace.add("fact", next(texts)[:200], key=f"fact-{number}", pinned=number < 5)
-        memory.workspace.add("fact", _FACT)
+            memory.backend.table.add("fact", next(texts)[:200], key=f"fact-{number}", pinned=number < 5)
+        memory.backend.table.add("fact", _FACT)
     home.earmark("context", _RELATED)
     return home

@@ -140,9 +140,9 @@ def _furnished(bench: Bench, size: int) -> Home:
     with home.memory() as memory:
         for message in memory.search.find(Query("the file", limit=200)).items:
             memory.saving.save(message)
-        with memory.workspace.writing():
+        with memory.backend.table.writing():
             for text in islice(texts, 1000):
-                memory.workspace.add("fact", text)
+                memory.backend.table.add("fact", text)
             for _ in range(10):
-                memory.workspace.plans.create(next(texts)[:80], [text[:200] for text in islice(texts, 20)])
+                memory.plans.create(next(texts)[:80], [text[:200] for text in islice(texts, 20)])
     return home

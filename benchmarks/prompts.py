@@ -76,12 +76,12 @@ def _store(home: Home, project: dict[str, Any]) -> dict[str, str]:
 def _judge(home: Home, project: dict[str, Any], others: list[str]) -> tuple[list[bool], list[bool]]:
     ids = _store(home, project)
     with home.memory() as memory:
-        with memory.workspace.writing():
+        with memory.backend.table.writing():
             for text in others:
-                memory.workspace.add("fact", text)
+                memory.backend.table.add("fact", text)
         preview = memory.context.preview
         return (
-            [ids[label] in preview(prompt).recall.marks for prompt, label in project["related"].items()],
+            [ids[label] in preview(prompt).recall.versions for prompt, label in project["related"].items()],
             [not preview(prompt).text for prompt in project["unrelated"]],
         )
 
@@ -94,10 +94,10 @@ def _latency(bench: Bench, project: dict[str, Any]) -> Iterator[Row]:
     _store(home, project)
     with home.memory() as memory:
         memory.notes.add_scope("An online shop.")
-        memory.workspace.plans.create("Launch the spring sale", ["Load the prices", "Send the newsletter"])
-        with memory.workspace.writing():
+        memory.plans.create("Launch the spring sale", ["Load the prices", "Send the newsletter"])
+        with memory.backend.table.writing():
             for number, text in enumerate(others):
-                memory.workspace.add("fact", text, pinned=number < 5)
+                memory.backend.table.add("fact", text, pinned=number < 5)
     prompts = [prompt for prompt in (*project["related"], *project["unrelated"]) if _any_word(prompt)]
     with closing(sqlite3.connect(home.path / "bare.sqlite")) as bare, _bridge(home) as call:
         bare.execute("CREATE VIRTUAL TABLE records USING fts5(text, tokenize='porter unicode61')")

@@ -1,117 +1,81 @@
-"""Answering the hooks of Claude Code, Codex and Gemini CLI: briefing, per-prompt recall and the handoff."""
+"""Answering an agent's hooks: the briefing, recall for each prompt, and the handoff."""
 
 import contextlib
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from earmark.errors import Refused
-from earmark.history.homes import CLAUDE, CODEX, GEMINI
-from earmark.history.records import without_spans
-from earmark.system.project import find_project
+from earmark.history.model import LiveSession
+from earmark.memory import Memory
+from earmark_agent.connect import Hooks, hooks_of
 
 if TYPE_CHECKING:
-    from earmark.context.hooked import HookSession
-    from earmark.memory import Memory
-
-EVENTS = {
-    CLAUDE: ("SessionStart", "UserPromptSubmit", "SessionEnd"),
-    CODEX: ("SessionStart", "UserPromptSubmit", "SessionEnd"),
-    GEMINI: ("SessionStart", "BeforeAgent", "SessionEnd"),
-}
-
-# Past 10,000 UTF-16 units Claude Code gives the model only a preview. Codex cuts out the middle past 2,500
-# tokens, which it takes to be four bytes each. Gemini CLI states no limit.
-_LIMIT = 10_000
+    from earmark.memory import HookSession
 
 
-def answer(agent: str, event: Mapping[str, Any]) -> dict[str, Any]:
+class _Event(NamedTuple):
+    """What an agent sent. A field that is missing, or is no text, is empty."""
+
+    agent: str
+    name: str
+    session: str
+    transcript: str
+    cwd: str
+    # Why the session starts, such as `startup` or `resume`.
+    source: str
+    prompt: str
+
+
+def answer(agent: str, fields: Mapping[str, Any]) -> dict[str, Any]:
     """The hook's output, which is empty when there is nothing to tell."""
-    name, source, told = event.get("hook_event_name"), _text(event, "source") or "startup", ""
-    with _opened(agent, event) as (memory, session):
-        # Gemini CLI resumes a conversation without the briefing that opened it. The next prompt brings it.
-        has_forgotten = agent == GEMINI and (_was_compressed(memory, event) or source == "resume")
+    hooks, event = hooks_of(agent), _parse(agent, fields)
+    text = ""
+    with _opened(hooks, event) as session:
+        mark = hooks.compaction_mark
+        was_compacted = mark and session.has_transcript_gained(mark)
+        has_forgotten = was_compacted or (hooks.forgets_on_resume and event.source == "resume")
         if has_forgotten:
+            # The next prompt then brings the briefing again.
             session.compacted()
-        if name == "SessionStart":
-            told = "" if has_forgotten else session.start(source)
-        elif name == "SessionEnd":
-            try:
-                session.end()
-            finally:
-                _keep(memory, agent, _text(event, "transcript_path"))
-        else:
-            # `gemini -p` puts our briefing in front of the prompt.
-            told = session.prompt(without_spans(_text(event, "prompt"), ("hook_context",)))
-    return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": told}} if told else {}
+        if event.name == hooks.events.prompt:
+            text = session.prompt(hooks.typed_prompt(event.prompt))
+        elif event.name == hooks.events.end:
+            session.end()
+        elif not has_forgotten:
+            text = session.start(event.source)
+    return hooks.reply(event.name, text) if text else {}
 
 
-def note_unheard(agent: str, event: Mapping[str, Any]) -> None:
+def note_undelivered(agent: str, fields: Mapping[str, Any]) -> None:
     """The answer came too late for the agent, so later prompts must not count on it."""
-    with _opened(agent, event) as (_, session):
+    with _opened(hooks_of(agent), _parse(agent, fields)) as session:
         session.compacted()
 
 
+def _parse(agent: str, fields: Mapping[str, Any]) -> _Event:
+    texts = {name: value for name, value in fields.items() if isinstance(value, str)}
+    return _Event(
+        agent=agent,
+        name=texts.get("hook_event_name", ""),
+        session=texts.get("session_id", ""),
+        transcript=texts.get("transcript_path", ""),
+        cwd=texts.get("cwd") or ".",
+        source=texts.get("source") or "startup",
+        prompt=texts.get("prompt", ""),
+    )
+
+
 @contextlib.contextmanager
-def _opened(agent: str, event: Mapping[str, Any]) -> Iterator[tuple["Memory", "HookSession"]]:
-    from earmark.context.hooked import HookSession
-    from earmark.memory import Memory
-
-    session_id, transcript = _text(event, "session_id"), _text(event, "transcript_path") or None
-    if event.get("hook_event_name") not in EVENTS.get(agent, ()) or not session_id:
-        raise Refused(f"This is no hook event of {agent!r}. `earmark install AGENT` sets up the hooks.")
-    weigh = _bytes if agent == CODEX else _utf16_units
-    with Memory(_directory(agent, event)) as memory:
-        yield memory, HookSession(memory, memory.search, agent, session_id, transcript, _LIMIT, weigh)
-
-
-def _directory(agent: str, event: Mapping[str, Any]) -> Path:
-    cwd = _text(event, "cwd") or "."
-    if not os.path.isdir(cwd):
-        raise Refused(f"The session's directory {cwd!r} does not exist, so it has no memory.")
-    # Claude Code's directory follows its shell's. The session stays with the project that it began in,
-    # unless it began in a plain folder above repositories, such as the home folder.
-    start = os.environ.get("CLAUDE_PROJECT_DIR") if agent == CLAUDE else None
-    if not (start and os.path.isdir(start)):
-        return Path(cwd)
-    begun, now = find_project(Path(start)), find_project(Path(cwd))
-    return Path(cwd if now.root == begun.root or (now.git_dir and not begun.git_dir) else start)
-
-
-def _was_compressed(memory: "Memory", event: Mapping[str, Any]) -> bool:
-    """Whether Gemini CLI has written a recap since the last hook. Its PreCompress fires on every request."""
-    import mmap
-
-    from earmark.context.session_files import SessionFiles
-
-    sizes = SessionFiles(memory.paths.cache / "told")
-    key, transcript = (f"{GEMINI}-log", _text(event, "session_id")), _text(event, "transcript_path")
-    before = sizes.get(*key).get("size")
-    if not (os.path.isfile(transcript) and os.path.getsize(transcript)):
-        return False
-    with open(transcript, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as log:
-        sizes.put(*key, size=len(log))
-        return isinstance(before, int) and log.find(b'</state_snapshot>"', before) >= 0
-
-
-def _keep(memory: "Memory", agent: str, transcript: str) -> None:
-    """The transcript may expire before anything is next indexed."""
-    if transcript and memory.settings["history.keepExpired"]:
-        from earmark.search.keeping import keep_now
-
-        with contextlib.suppress(FileNotFoundError):
-            keep_now(memory, agent, transcript)
-
-
-def _text(event: Mapping[str, Any], field: str) -> str:
-    value = event.get(field)
-    return value if isinstance(value, str) else ""
-
-
-def _bytes(text: str) -> int:
-    return len(text.encode("utf-8", "replace"))
-
-
-def _utf16_units(text: str) -> int:
-    return len(text.encode("utf-16-le", "replace")) // 2
+def _opened(hooks: Hooks, event: _Event) -> Iterator["HookSession"]:
+    if event.name not in hooks.events or not event.session:
+        raise Refused(f"This is no hook event of {event.agent!r}. `earmark install AGENT` sets up the hooks.")
+    if not os.path.isdir(event.cwd):
+        raise Refused(f"The session's directory {event.cwd!r} does not exist, so it has no memory.")
+    began_in = os.environ.get(hooks.start_directory_variable or "", "")
+    live = LiveSession(event.agent, event.session, file=event.transcript or None)
+    with Memory.of_session(
+        live, Path(event.cwd), Path(began_in) if os.path.isdir(began_in) else None
+    ) as memory:
+        yield memory.hook_session(hooks.limit, hooks.weigh)

@@ -1,5 +1,3 @@
-"""`python -m earmark_cli`, which the installed configurations of agents run."""
-
 import sys
 
 from earmark_cli.main import main

@@ -1,14 +1,20 @@
 """Commands with actions of their own, such as `earmark plan list`."""
 
+import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 
+from earmark.arguments import MAX_ENTRY
+from earmark.errors import Refused
 from earmark.item import Item
 from earmark.memory import Memory
+from earmark.system.files import decode
 from earmark_cli.console import add_json_flag, open_memory, print_items, print_json, tell
 from earmark_cli.main import NOTHING_FOUND
 
 ID_HELP = "an id, or any unambiguous start of one"
+STDIN_HELP = "`-` reads it from standard input"
+_MAX_BYTES_PER_CHARACTER = 4
 
 Action = Callable[[Memory, Namespace], int | None]
 
@@ -35,6 +41,20 @@ class Actions:
         parser.add_argument("--json", action="store_true", default=SUPPRESS, help="print JSON")
         runs(parser, action, **defaults)
         return parser
+
+
+def text_of(words: list[str], limit: int = MAX_ENTRY) -> str:
+    """The words, or standard input if they are just `-`."""
+    if words != ["-"]:
+        return " ".join(words)
+    most_bytes = limit * _MAX_BYTES_PER_CHARACTER
+    content = sys.stdin.buffer.read(most_bytes + 1)
+    if len(content) > most_bytes:
+        raise Refused(f"Standard input holds more than the limit of {limit:,} characters. Shorten it.")
+    try:
+        return decode(content).replace("\r\n", "\n")
+    except UnicodeError:
+        raise Refused("Standard input is not UTF-8 text. Convert it first.") from None
 
 
 def print_item(item: Item, arguments: Namespace) -> None:

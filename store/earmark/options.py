@@ -1,7 +1,6 @@
-"""Every setting: its name, default, meaning and valid values."""
+"""Every setting: its name, default, meaning and valid values. `policy` says which a project may set."""
 
 import json
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from earmark.errors import Refused
@@ -15,8 +14,6 @@ class Option(NamedTuple):
     meaning: str
     choices: tuple[str, ...] = ()
     bounds: tuple[int, int] | None = None
-    # Given the user's value and a project file's, says whether the project may have its way.
-    project_may: Callable[[Any, Any], bool] = lambda users, projects: True
 
     @property
     def expected(self) -> str:
@@ -61,69 +58,39 @@ _SHAPES = {bool: "true or false", str: "text", list: "a list of texts", dict: "a
 _SWITCH_WORDS = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
 
 
-def _never(users: Any, projects: Any) -> bool:
-    return bool(projects == users)
-
-
-def _only_less(users: Any, projects: Any) -> bool:
-    return bool(projects <= users)
-
-
-def _only_inside(users: str, projects: str) -> bool:
-    return not projects.startswith(("/", "~")) and ".." not in projects.split("/")
-
-
 _TABLE = (
     Option(
         "saved.maxSaved",
         200,
         "How many messages can be saved. Past 200, pi-recall stops reading the file.",
         bounds=(1, 10_000),
-        # The file is shared by all projects, and a lower limit would make it read-only.
-        project_may=lambda users, projects: projects >= users,
     ),
-    Option("history.folders", [], "More folders that hold pi session files.", project_may=_never),
-    Option(
-        "history.modelSearch",
-        False,
-        "Let the model search this project's past conversations.",
-        project_may=_only_less,
-    ),
-    Option(
-        "history.keepExpired",
-        False,
-        "Keep the redacted text of conversations that their agent deletes.",
-        project_may=_never,
-    ),
+    Option("history.folders", [], "More folders that hold pi session files."),
+    Option("history.modelSearch", False, "Let the model search this project's past conversations."),
+    Option("history.keepExpired", False, "Keep the redacted text of conversations that their agent deletes."),
     Option("notes.enabled", True, "Keep project notes in pi.md."),
     Option("notes.showBanner", True, "Show the notes banner when pi starts."),
     Option("notes.footerStatus", True, "Show the notes indicator in pi's footer."),
     Option("notes.promptRecall", False, "Offer the last session when pi starts."),
     Option("notes.autoGitignore", True, "Keep the notes out of git."),
     Option("notes.autoLog", True, "Write session start and end markers."),
-    Option("notes.llmToolsEnabled", True, "Let the model use the punched_* tools.", project_may=_only_less),
+    Option("notes.llmToolsEnabled", True, "Let the model use the punched_* tools."),
     Option("notes.language", "auto", "The language of notes and interface.", choices=("auto", *LANGUAGES)),
     Option("notes.mdStyle", "full", "How densely new entries are written.", choices=("full", "compact")),
     Option("notes.maxSessionHistory", 50, "Sessions kept in pi.md before archiving.", bounds=(1, 1000)),
     Option("notes.filename", "pi.md", "The name of the notes file."),
-    Option("workspace.enabled", True, "Keep facts, lessons, plans and handoffs.", project_may=_only_less),
-    Option(
-        "workspace.dbPath",
-        ".pi/memory/earmark.sqlite",
-        "The project's database, relative to its root.",
-        project_may=_only_inside,
-    ),
+    Option("workspace.enabled", True, "Keep facts, lessons, plans and handoffs."),
+    Option("workspace.dbPath", ".pi/memory/earmark.sqlite", "The project's database, relative to its root."),
     Option(
         "workspace.maxInjectedChars",
         8000,
         "The most memory that the model is given unasked in a turn.",
         bounds=(0, 1_000_000),
-        project_may=_only_less,
     ),
     Option("picker.theme", "auto", "The terminal's background.", choices=("auto", "dark", "light")),
     Option("picker.ascii", False, "Draw with ASCII characters only."),
     Option("picker.mouse", True, "Use the mouse wheel and clicks."),
-    Option("picker.keys", {}, "Keys to use instead of the defaults, by action.", project_may=_never),
+    Option("picker.keys", {}, "Keys to use instead of the defaults, by action."),
 )
 OPTIONS = {option.name: option for option in _TABLE}
 

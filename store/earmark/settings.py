@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from earmark.errors import Refused, StoreError
 from earmark.options import OPTIONS, Option, find_option
+from earmark.policy import project_may_set
 from earmark.system.files import PRIVATE_FILE, decode, make_private_folder, read_file, replace_file, stamp
 from earmark.system.locks import locked
 from earmark.system.paths import Paths
@@ -71,7 +72,7 @@ class Settings:
             for option, value in self._read(layer):
                 if not layer.of_project:
                     users[option.name] = values[option.name] = Value(value, layer.path)
-                elif option.project_may(users[option.name].value, value):
+                elif project_may_set(option.name, users[option.name].value, value):
                     values[option.name] = Value(value, layer.path)
                 else:
                     self.problems.append(f"{layer.path}: {self._not_for_projects(option)}")
@@ -84,7 +85,7 @@ class Settings:
         if option is None:
             raise Refused(f"There is no single setting named {name!r}. `earmark config` lists them.")
         value = option.checked(value)
-        if for_project and not option.project_may(self._users_value(option), value):
+        if for_project and not project_may_set(option.name, self._users_value(option), value):
             raise Refused(self._not_for_projects(option))
         # The user's own file may well be a link into a dotfiles repository.
         path = self._project_file_for(option) if for_project else Path(os.path.realpath(self.user_file))

@@ -169,7 +169,7 @@ def test_a_hang_never_blocks_the_prompt_and_the_late_briefing_comes_with_the_nex
 
 
 def test_a_damaged_database_never_blocks_the_prompt(project, memory, facts):
-    path = memory.workspace.path
+    path = memory.backend.workspace.path
     memory.close()
     path.write_bytes(b"damaged" * 999)
     event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": QUESTION}

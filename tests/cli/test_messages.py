@@ -124,7 +124,7 @@ def test_purging_a_saved_message_leaves_it_only_in_its_transcript(memory, projec
     session = conversation(project, "question", "the quokka phrase")
     saved = memory.saving.save(memory.saving.latest_answer())
     memory.search.find(Query("quokka"))
-    memory.personal.note_query("quokka")
+    memory.backend.personal.note_query("quokka")
     memory.removal.forget(saved)
     assert str(session.path) in earmark("forget", saved.id, "--purge", "--yes").stderr
     assert files_holding("quokka", home) == [session.path]
@@ -172,8 +172,8 @@ def test_the_saved_view_keeps_pi_recalls_loose_rule_and_others_use_it_last(memor
 
 
 def test_sample_quotes_and_matches(samples, memory):
-    memory.saved.path.parent.mkdir(parents=True)
-    shutil.copyfile(samples / "saved/pi-recall.jsonl", memory.saved.path)
+    memory.backend.saved.path.parent.mkdir(parents=True)
+    shutil.copyfile(samples / "saved/pi-recall.jsonl", memory.backend.saved.path)
     quotes = json.loads((samples / "saved/quotes.json").read_bytes())
     assert earmark("quote", *quotes).stdout == "".join(quotes.values())
     for query, ids in json.loads((samples / "saved/matches.json").read_bytes()).items():
@@ -186,4 +186,4 @@ def test_a_key_wins_over_an_id_that_starts_with_it(memory, project):
     conversation(project, "some message")
     key = memory.search.find(Query()).items[0].id[:2]
     fact = memory.records.remember("The database is SQLite.", key=key).item
-    assert memory.lookup.item(key.upper()).id == memory.removal.find(key).id == fact.id
+    assert memory.lookup.item(key.upper()).id == memory.lookup.item(key).id == fact.id

@@ -18,11 +18,11 @@ def call(pi, tool, path, failed=False):
 
 
 def handoffs(memory):
-    return [handoff.text for handoff in memory.workspace.handoffs.newest()]
+    return [handoff.text for handoff in memory.backend.workspace.handoffs.newest()]
 
 
 def test_a_handoff_has_goal_note_outcome_tasks_decisions_and_files(memory, project):
-    plan = memory.workspace.plans.create("Move to Postgres", ["Dump", "Load", "Switch"])
+    plan = memory.plans.create("Move to Postgres", ["Dump", "Load", "Switch"])
     memory.records.set_status(plan.tasks[0], "done")
     memory.records.set_status(plan.tasks[2], "blocked", "needs a window")
     with StandIn() as pi:
@@ -135,7 +135,7 @@ def test_quitting_does_not_write_back_what_was_cleared(memory, home):
 
 
 def test_a_handoff_is_served_without_what_was_finished_or_forgotten_since(memory):
-    plan = memory.workspace.plans.create("Move to Postgres", ["Dump it", "Load it", "Switch over"])
+    plan = memory.plans.create("Move to Postgres", ["Dump it", "Load it", "Switch over"])
     with StandIn() as pi:
         pi.command("/decision Use pgloader")
         pi.prompt("Migrate the orders table")
@@ -209,11 +209,11 @@ def test_the_written_files_of_other_agents_are_found(home):
 
 
 def test_a_model_without_a_session_cannot_read_a_transcript_through_a_handoff(memory, project):
-    conversation(project, "NotesEdit the okapi merger letter for the board", "Here is the letter.")
-    handoff = memory.handoffs.save("Stopped at the parser.", author="model")
+    conversation(project, "Draft the okapi merger letter for the board", "Here is the letter.")
+    handoff = memory.as_model().handoffs.save("Stopped at the parser.")
     assert "Stopped at the parser." in handoff.text and "okapi" not in handoff.text
     memory.settings.set("history.modelSearch", True)
-    assert "okapi" in memory.handoffs.save("Stopped again.", author="model").text
+    assert "okapi" in memory.as_model().handoffs.save("Stopped again.").text
 
 
 def test_a_skill_or_a_file_before_the_request_is_only_named(memory):

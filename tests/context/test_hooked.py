@@ -1,6 +1,6 @@
 """Sessions of other agents, in which each event meets a new Memory, as it would a new process."""
 
-from earmark.context.hooked import HookSession
+from earmark.history.model import LiveSession
 from earmark.memory import Memory
 from support.sessions import conversation
 
@@ -8,8 +8,8 @@ WEBHOOKS = "Stripe webhooks can arrive twice, so handlers must be idempotent"
 
 
 def hook(event, *arguments, session="one", transcript=None, limit=10_000, weigh=len):
-    with Memory() as memory:
-        hooked = HookSession(memory, memory.search, "pi", session, transcript, limit, weigh)
+    with Memory(session=LiveSession("pi", session, file=transcript)) as memory:
+        hooked = memory.hook_session(limit, weigh)
         return getattr(hooked, event)(*arguments)
 
 
@@ -36,7 +36,7 @@ def test_a_forgotten_record_of_the_briefing_is_withdrawn_once(memory):
 
 def test_an_agents_limit_holds_in_its_own_units(memory):
     for number in range(30):
-        memory.workspace.add("fact", f"{number} {'配置' * 20} stripe webhooks", pinned=True)
+        memory.backend.table.add("fact", f"{number} {'配置' * 20} stripe webhooks", pinned=True)
 
     def size(text):
         return len(text.encode())

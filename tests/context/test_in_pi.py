@@ -16,10 +16,10 @@ def test_500_facts_do_not_bloat_20_prompts(memory):
         "needs a restart after a config change",
         "runs its tests with make check",
     )
-    with memory.workspace.writing():
+    with memory.backend.table.writing():
         for n, service in enumerate(services):
             for fact in facts:
-                memory.workspace.add("fact", f"The {service}{'x' * (n // 50)} service {fact.format(n=n)}")
+                memory.backend.table.add("fact", f"The {service}{'x' * (n // 50)} service {fact.format(n=n)}")
     on_topic = [
         "which port does birch3 listen on?",
         "who owns cedar7?",
@@ -67,7 +67,7 @@ def test_the_quiet_line_says_how_many_and_which(memory):
 
 
 def test_the_briefing_is_fixed_until_compaction_even_across_a_reload(memory):
-    plan = memory.workspace.plans.create("Move to Postgres", ["Dump", "Load"])
+    plan = memory.plans.create("Move to Postgres", ["Dump", "Load"])
     with StandIn() as pi:
         briefing = pi.prompt("hello")["section"]
         memory.records.remember("Use pnpm", pin=True)
@@ -112,7 +112,7 @@ def test_a_correction_is_appended_once_and_keeps_the_briefing(memory):
 
 
 def test_a_switch_of_plans_is_appended_once_and_keeps_the_briefing(memory):
-    memory.workspace.plans.create("Old plan", ["old task"])
+    memory.plans.create("Old plan", ["old task"])
     with StandIn() as pi:
         briefing = pi.prompt("hello")["section"]
         pi.command("/plan new New plan\nnew task")

@@ -25,9 +25,9 @@ def test_an_empty_project_is_told_nothing_and_gets_no_files(memory, project):
 
 def test_the_briefing_holds_scope_next_step_and_pins_with_ids_and_ages(memory):
     memory.notes.add_scope("A shop for teapots.")
-    plan = memory.workspace.plans.create("Move to Postgres", ["Dump the data", "Load the data", "Switch"])
+    plan = memory.plans.create("Move to Postgres", ["Dump the data", "Load the data", "Switch"])
     memory.records.set_status(plan.tasks[0], "done")
-    old = memory.workspace.add(
+    old = memory.backend.table.add(
         "fact", "Use pnpm", key="packages", pinned=True, time=clock.now() - 3 * clock.DAY
     )
     memory.records.pin(memory.records.decide("Prices are cents"))
@@ -63,11 +63,11 @@ def test_a_special_word_or_a_phrase_recalls_in_a_store_of_any_size_and_a_plain_w
         "Hello! I was reading the handbook on the train and wondered about a few things. The design seems fine "
         "and the colours are nice. Anyway, the webhook from Stripe came again.": WEBHOOKS,
     }
-    with memory.workspace.writing():
+    with memory.backend.table.writing():
         for text in (*related.values(), "A cancelled worker holds its slot until it exits, which is safe"):
-            memory.workspace.add("lesson", text)
+            memory.backend.table.add("lesson", text)
         for number in range(others):
-            memory.workspace.add("fact", f"Service s{number} listens on port {3000 + number}")
+            memory.backend.table.add("fact", f"Service s{number} listens on port {3000 + number}")
     assert [recalled(memory, prompt) for prompt in related] == [[text] for text in related.values()]
     assert recalled(memory, "how do I exit vim?") == recalled(memory, "is this thread safe?") == []
 
@@ -81,9 +81,7 @@ def test_messages_finished_tasks_and_other_projects_are_never_injected(memory, p
     memory.settings.set("history.modelSearch", True)
     conversation(project, "stripe webhooks?", "saved: stripe webhooks are signed")
     memory.saving.save(memory.saving.latest_answer())
-    memory.records.set_status(
-        memory.workspace.plans.create("Billing", ["Verify stripe webhooks"]).tasks[0], "done"
-    )
+    memory.records.set_status(memory.plans.create("Billing", ["Verify stripe webhooks"]).tasks[0], "done")
     (home / "other").mkdir()
     earmark("remember", WEBHOOKS, cwd=home / "other")
     assert recalled(memory, "stripe webhooks") == []
@@ -113,8 +111,8 @@ def test_the_model_is_told_the_language_of_the_notes(memory):
 @pytest.mark.parametrize("budget", [0, 90, 250, 700, 2000])
 def test_briefing_and_recall_share_the_budget_and_records_stay_whole(memory, budget):
     for number in range(20):
-        memory.workspace.add("fact", f"Pinned fact {number} {'x' * 40} end", pinned=True)
-        memory.workspace.add("lesson", f"Stripe webhooks lesson {number} {'y' * 40} end")
+        memory.backend.table.add("fact", f"Pinned fact {number} {'x' * 40} end", pinned=True)
+        memory.backend.table.add("lesson", f"Stripe webhooks lesson {number} {'y' * 40} end")
     memory.settings.set("workspace.maxInjectedChars", budget)
     told = memory.context.preview("stripe webhooks")
     assert len(told.text) <= budget
@@ -132,9 +130,9 @@ def test_a_damaged_database_costs_only_its_own_records(memory):
     memory.notes.add_scope("A shop for teapots.")
     memory.records.remember(WEBHOOKS)
     memory.close()
-    memory.workspace.path.write_bytes(b"not a database" * 400)
+    memory.backend.workspace.path.write_bytes(b"not a database" * 400)
     done = earmark("context", "where were we with stripe webhooks")
-    assert "teapots" in done.stdout and str(memory.workspace.path) in done.stderr
+    assert "teapots" in done.stdout and str(memory.backend.workspace.path) in done.stderr
 
 
 @given(

@@ -11,8 +11,8 @@ def ask(memory, question, **options):
 
 def test_any_word_may_match_and_rare_words_count_most(memory):
     for number in range(8):
-        memory.workspace.add("fact", f"The deploy of region {number} needs approval")
-    memory.workspace.add("fact", "Kafka keeps a week of events")
+        memory.backend.table.add("fact", f"The deploy of region {number} needs approval")
+    memory.backend.table.add("fact", "Kafka keeps a week of events")
     found = ask(memory, "how do I deploy with kafka?")
     assert found[0] == "Kafka keeps a week of events" and len(found) == 9
 
@@ -32,15 +32,15 @@ def test_any_word_may_match_and_rare_words_count_most(memory):
     ],
 )
 def test_other_forms_of_a_word_match(memory, question, text):
-    memory.workspace.add("fact", text)
-    memory.workspace.add("fact", "Lunch is at noon")
+    memory.backend.table.add("fact", text)
+    memory.backend.table.add("fact", "Lunch is at noon")
     assert ask(memory, question) == [text]
 
 
 @pytest.mark.parametrize("question", ["", "  ", "what is the?", '"', "\ud83d", "zebra " * 100_000])
 def test_a_question_that_matches_nothing_finds_nothing(memory, project, question):
     conversation(project, "what is the plan?", "the plan is lunch")
-    memory.workspace.add("fact", "Lunch is at noon")
+    memory.backend.table.add("fact", "Lunch is at noon")
     assert ask(memory, question) == []
 
 
@@ -68,20 +68,20 @@ def test_a_named_date_prefers_that_days_conversation(memory, project):
 
 
 def test_an_id_or_a_key_wins(memory):
-    keyed = memory.workspace.add("fact", "5433", key="db.port")
-    memory.workspace.add("fact", "Check the db port before you check anything else")
+    keyed = memory.backend.table.add("fact", "5433", key="db.port")
+    memory.backend.table.add("fact", "Check the db port before you check anything else")
     for question in ("db.port", keyed.id[:8], f"check {keyed.id}", "check db.port"):
         assert ask(memory, question)[0] == "5433"
 
 
 def test_another_project_does_not_sway_the_ranking(memory, home):
-    memory.workspace.add("fact", "Redis holds sessions")
-    memory.workspace.add("fact", "Postgres holds orders")
+    memory.backend.table.add("fact", "Redis holds sessions")
+    memory.backend.table.add("fact", "Postgres holds orders")
     before = memory.search.ask(Query("redis or postgres"))
     (home / "other").mkdir()
     for number in range(20):
-        memory.at(home / "other").workspace.add("fact", f"Postgres note {number}")
-    memory.personal.note_directory(home / "other", memory.at(home / "other").project)
+        memory.backend.at(home / "other").table.add("fact", f"Postgres note {number}")
+    memory.backend.personal.note_directory(home / "other", memory.backend.at(home / "other").project)
     assert len(ask(memory, "postgres", scope="all")) == 21
     assert memory.search.ask(Query("redis or postgres")) == before
 
@@ -89,5 +89,5 @@ def test_another_project_does_not_sway_the_ranking(memory, home):
 def test_it_works_without_fts5(memory, project, monkeypatch):
     monkeypatch.setattr("earmark.search.shelf.has_fts5", lambda: False)
     conversation(project, "why are uploads flaky?", "the temp dir is shared by all workers")
-    memory.workspace.add("fact", "An upload may take a minute")
+    memory.backend.table.add("fact", "An upload may take a minute")
     assert len(ask(memory, "flaky uploads")) == 3

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from earmark_agent.install.pi import earmark_command
+from earmark_agent.connect.program import earmark_command
 from support.pi import RealPi
 from support.world import earmark, wait_until
 
@@ -27,13 +27,13 @@ def told_last(pi):
 
 
 def test_monday_and_tuesday(pi, memory):
-    memory.workspace.plans.create("Take payments", ["Verify signatures", "Handle refunds"])
+    memory.plans.create("Take payments", ["Verify signatures", "Handle refunds"])
     pi.model.will_call("write", path="billing/verify.py", content="pass")
     pi.model.will_call("memory_remember", text=LESSON, kind="lesson")
     pi.model.will_say("Signatures are verified; refunds remain.")
     monday = pi.rpc()
     monday.prompt("Start on the payment callbacks")
-    monday.command(f"/plan done {memory.workspace.plans.active().next_task.short_id}")
+    monday.command(f"/plan done {memory.plans.active().next_task.short_id}")
     monday.command("/memory-save Ask Ana about partial amounts")
     monday.quit()
     pi.model.requests.clear()
@@ -80,7 +80,7 @@ def test_a_killed_session_is_handed_off_and_the_person_sees_what_was_told(pi, me
     doomed.process.send_signal(signal.SIGSTOP)
     os.kill(int((home / "pid").read_text()), signal.SIGKILL)
     doomed.close()
-    assert memory.workspace.handoffs.newest() == []
+    assert memory.backend.workspace.handoffs.newest() == []
 
     terminal = pi.tui()
     terminal.submit("where were we?")

@@ -15,33 +15,6 @@ from earmark.memory import Memory
 from earmark.operations.quoting import quote
 from support.picker import Driver
 
-# The forms that fail, by door.
-EXPECTED_FAILURES = {
-    "show ID": "link",
-    "events ID": "message saved foreign",
-    "record unpin ID": "message saved foreign",
-    "record edit ID TEXT": "message saved foreign",
-    "notes edit ID TEXT": "whole short spaced key former message saved foreign",
-    "todo done ID": "whole short spaced key former link message saved foreign",
-    "task done ID": "whole upper key former link message saved foreign",
-    "restore ID": "foreign",
-    "/memory history ID": "message saved foreign",
-    "/memory unpin ID": "message saved foreign",
-    "/memory edit ID TEXT": "message saved foreign",
-    "/plan done ID": "whole upper key former link message saved foreign",
-    "/memory-forget ID": "message saved foreign",
-    "/memory restore ID": "foreign",
-    "/memory purge ID --yes": "message saved foreign",
-    "memory_plan in pi": "whole upper key former link",
-    "memory_plan by command": "former",
-    "memory_plan over MCP": "upper",
-    "punched_todo in pi": "whole short spaced key former link",
-    "punched_todo by command": "former",
-    "lookup.item": "link",
-    "removal.forget": "link",
-    "removal.purge": "link",
-}
-
 # The item that each form names, and how it is spelt.
 FORMS = {
     "whole": ("fact", lambda item: item["id"]),
@@ -229,9 +202,7 @@ def cases():
         for form in door.forms:
             if FORMS[form][0] in door.operation.untested_items:
                 continue
-            fails = form in EXPECTED_FAILURES.get(label, "").split()
-            marks = [pytest.mark.xfail(strict=False)] if fails else []
-            yield pytest.param(door, form, id=f"{label}: {form}", marks=marks)
+            yield pytest.param(door, form, id=f"{label}: {form}")
 
 
 @pytest.mark.parametrize(("door", "form"), list(cases()))

@@ -12,13 +12,6 @@ from support.host import StandIn
 from support.transcripts import ClaudeSession
 from support.world import git, git_init
 
-# Situations, each with the tools and doors that fail in it.
-EXPECTED_FAILURES = {
-    "pi.md tracked": ("memory_log", "mcp"),
-    "database tracked": ("punched_session", "punched_log", "punched_todo", "mcp"),
-    "notes off but for the project": ("mcp", "earmark tool", "hooks", "pi", "earmark context"),
-}
-
 # Each word stands in one item of the furnished home.
 NOTES = {"kestrel", "avocet", "curlew"}
 DATABASE = {"puffin", "osprey", "plover", "heron", "cormorant", "gannet"}
@@ -134,8 +127,7 @@ def calls_of(tools, items):
 def cases(situations, ways):
     for situation in situations:
         for way in ways:
-            fails = way in EXPECTED_FAILURES.get(situation, ())
-            yield pytest.param(situation, way, marks=[pytest.mark.xfail(strict=False)] if fails else [])
+            yield pytest.param(situation, way)
 
 
 def closed_files(situation):

@@ -31,17 +31,6 @@ READINGS = {
 }
 ASK_FOR_THE_HANDOFF = ("context resuming", "handoff", "memory_get handoff")
 
-# Situations, each with the readings that fail in it.
-EXPECTED_FAILURES = {
-    "after a hand edit": (
-        *("search", "search all", "show", "quote", "status"),
-        *("context", "context resuming", "events", "memory_search"),
-    ),
-    "in a new directory": READINGS,
-    "after an unfinished session": ASK_FOR_THE_HANDOFF,
-    "after an unfinished first session": ASK_FOR_THE_HANDOFF,
-}
-
 
 def write():
     must("remember", "The tide turns at noon")
@@ -80,8 +69,7 @@ SITUATIONS = {
 def cases():
     for situation, (_, readings) in SITUATIONS.items():
         for reading in readings:
-            fails = reading in EXPECTED_FAILURES.get(situation, ())
-            yield pytest.param(situation, reading, marks=[pytest.mark.xfail(strict=False)] if fails else [])
+            yield pytest.param(situation, reading)
 
 
 @pytest.mark.parametrize(("situation", "reading"), list(cases()))

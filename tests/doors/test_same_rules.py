@@ -6,9 +6,6 @@ import pytest
 
 from doors.calls import ask, command, must, slash, tools_in_pi
 
-# Every test in this file fails.
-pytestmark = pytest.mark.xfail(strict=False)
-
 
 @pytest.mark.parametrize(
     ("first", "correction"),

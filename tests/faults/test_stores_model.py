@@ -167,7 +167,7 @@ class Stores(RuleBasedStateMachine):
         for memory in self.memories:
             found = [(item.text, (item.kind, item.status)) for item in everything(memory, KINDS)]
             assert sorted(found) == sorted(expected.items())
-            assert sorted(item.text for item in memory.saved.load().items) == sorted(self.saved)
+            assert sorted(item.text for item in memory.backend.saved.load().items) == sorted(self.saved)
             newest = f"word{self.made}x"
             by_word = [item.text for item in memory.search.find(Query(f'"{newest}"')).items]
             assert by_word == [text for text in expected if text.startswith(newest)]

@@ -10,7 +10,6 @@ import pytest
 
 from earmark.errors import Busy, Refused
 from earmark.memory import Memory
-from earmark.operations.notes_erasure import erase_notes
 from earmark.search.query import Query
 from earmark.stores.notes.sessions import SessionUpdate
 from earmark.system import files
@@ -172,10 +171,11 @@ def test_forgetting_leaves_the_text_in_none_of_our_files(memory, notes, tidy, pr
     fact = memory.records.remember("the harbour opens at six").item
     decision = notes.add_decision("Paint her vermilion")
     memory.records.edit(decision, "Paint her chartreuse")
-    memory.records.forget(notes.add("todo", "order the turpentine"))
+    memory.removal.forget(notes.add("todo", "order the turpentine"))
     notes.log.update("later", SessionUpdate("aquamarine"))
     assert memory.search.find(Query("chartreuse")).items
-    assert erase_notes(memory, memory.search) == tidy
+    memory.removal.erase_notes()
+    assert not tidy.exists()
     for word in ("vermilion", "chartreuse", "turpentine", "aquamarine", "Winter is missing", "bicycles"):
         assert files_holding(word, home) == [], word
     assert os.listdir(project) == [".pi"]

@@ -5,11 +5,12 @@ from pathlib import Path
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from earmark.stores.notes import editing, sessions
+from earmark.stores.notes import decisions, gotchas, prose, sessions, todos
 from earmark.stores.notes.decisions import Decision
 from earmark.stores.notes.document import Document
 from earmark.stores.notes.editing import revise
-from earmark.stores.notes.entries import read_entries, read_kind, read_part
+from earmark.stores.notes.entries import read_entries, read_kind, 
+from earmark.stores.notes.prose import read_part
 from earmark.stores.notes.markdown import trimmed
 from earmark.stores.notes.sessions import SessionUpdate
 from earmark.stores.notes.snippets import cut, paste
@@ -73,9 +74,9 @@ def contents(document):
 
 def add_everything(document, a, b, compact):
     added = [
-        editing.add_decision(document, Decision(a, b, a, [a, b]), DAY, compact),
-        editing.add_gotcha(document, a, b, DAY, compact),
-        editing.add_todo(document, b, compact),
+        decisions.add_decision(document, Decision(a, b, a, [a, b]), DAY, compact),
+        gotchas.add_gotcha(document, a, b, DAY, compact),
+        todos.add_todo(document, b, compact),
     ]
     block = sessions.open_block(document, "new", compact)
     sessions.update_block(document, block, SessionUpdate(a, b, [a], [b], [b], [a]), compact, automatic=False)
@@ -111,8 +112,8 @@ def test_any_text_reads_back_the_same_and_disturbs_nothing(file, a, b, compact):
 def test_the_original_reads_what_we_write(a, b, compact):
     document = Document(TIDY)
     add_everything(document, a, b, compact)
-    editing.add_scope(document, a, True, compact)
-    editing.extend_list(document, "goals", [b], True, compact)
+    prose.add_scope(document, a, True, compact)
+    prose.extend_list(document, "goals", [b], True, compact)
     assert read_part(document, "scope").fields["body"] == trimmed(a)
     old, new = read_as_original(TIDY), read_as_original(document.text)
     assert (new.sections, new.scope_parts) == (old.sections, old.scope_parts)

@@ -109,7 +109,7 @@ def test_the_model_gets_the_todos_with_ids_that_it_can_use(tool, memory, tidy):
     assert tool("punched_todo", action="toggle", id=todo_id).text == f"[x] {todo_id} {text}"
     assert tool("punched_todo", action="toggle", id=2).summary == "Reopened: import the timetable"
     assert tool("punched_todo", action="clear").structured["cleared"] == 1
-    assert [item.text for item in memory.records.trash()] == [text]
+    assert [item.text for item in memory.removal.trash()] == [text]
 
 
 def test_a_session_is_checkpointed_and_ended(tool):
@@ -156,7 +156,7 @@ def test_nothing_of_a_file_that_came_with_a_clone_is_served_until_it_is_trusted(
         result = tool(name, fails=True, **arguments)
         assert "earmark trust" in result.text and "bicycles" not in repr(result)
     assert tidy.read_text() == TIDY
-    memory.personal.set_trust(memory.project, True)
+    memory.backend.personal.set_trust(memory.project, True)
     assert "bicycles" in tool("punched_recall").text
 
 

@@ -20,7 +20,7 @@ def named(notes, words):
 def test_a_new_file_has_the_originals_layout_whatever_the_order_of_writes(notes, file):
     notes.set_done(notes.add("todo", "import the timetable").id)
     notes.extend_list("components", ["timetable"])
-    notes.add_gotcha("Low tide", "the late crossing moves (see tides.py)", "2026-05-02")
+    notes.add_gotcha("Low tide", "the late crossing moves (see tides.py)", date="2026-05-02")
     notes.extend_list("non_goals", ["freight"])
     notes.add_decision("Times are local", date="2026-05-02T23:00:00Z")
     notes.add("todo", "price bicycles")
@@ -208,17 +208,18 @@ def test_each_entry_can_be_removed_and_put_back(notes, file, text):
     for item in notes.items():
         snippet = notes.remove(item.id)
         assert item.id not in [other.id for other in notes.items()]
-        assert notes.restore(snippet) == item
+        # The database has seen it arrive, and so knows who added it and when.
+        assert notes.restore(snippet)._replace(author=None, time=item.time) == item
         assert stable(file.read_text()) == stable(text)
 
 
 def test_entries_come_back_into_a_file_that_has_lost_their_sections(memory, notes, by_hand):
     items = [item for item in notes.items() if item.text not in ("ask the council", "weigh a tandem")]
     for item in items:
-        memory.records.forget(item)
+        memory.removal.forget(item)
     by_hand.write_text(HEAD.partition("sessions:")[0] + "---\n")
-    for trashed in memory.records.trash():
-        memory.records.restore(trashed)
+    for trashed in memory.removal.trash():
+        memory.removal.restore(trashed)
     assert {(item.id, item.text) for item in items} <= {(item.id, item.text) for item in notes.items()}
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from earmark import clock
-from earmark_agent.install.pi import earmark_command
+from earmark_agent.connect.program import earmark_command
 from support.pi import RealPi
 from support.processes import earmark_processes
 from support.sessions import conversation

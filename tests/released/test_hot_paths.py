@@ -34,7 +34,7 @@ IN_FIRST_FRAME = b"History"
 THIRD_PARTIES = {"yaml", "portalocker", "rapidfuzz", "pygments", "prompt_toolkit", "platformdirs"}
 SLOW_STANDARD = {"subprocess", "dataclasses", "inspect", "asyncio", "logging", "hashlib", "ssl", "socket"}
 SLOW_STANDARD |= {"tempfile", "uuid", "difflib", "email", "tomllib", "multiprocessing", "concurrent"}
-UPKEEP = "doctor|exchange|transfer|keepwise|install|connect|demo"
+UPKEEP = r"doctor|exchange|transfer|keepwise|install|connect\.(?!claude)\w+|demo"
 
 
 class Allowance(NamedTuple):

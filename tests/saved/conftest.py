@@ -1,7 +1,7 @@
 import pytest
 
 from earmark.settings import Settings
-from earmark.stores.saved.store import SavedStore
+from earmark.stores.saved.file import SavedFile
 from earmark.system.project import find_project
 
 
@@ -12,4 +12,4 @@ def settings(paths, project):
 
 @pytest.fixture
 def store(paths, settings):
-    return SavedStore(paths, settings)
+    return SavedFile(paths, settings)

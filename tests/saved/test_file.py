@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earmark.errors import Busy, NotFound, Refused, StoreError
-from earmark.stores.saved.store import AlreadySaved, SavedStore
+from earmark.stores.saved.file import AlreadySaved, SavedFile
 from earmark.text.clean import is_blank
 from support.saved import line, message, record, write_saved
 from support.sessions import START
@@ -53,7 +53,7 @@ def test_another_agents_message_keeps_its_agent_and_its_id(store):
 
 def test_the_agent_folder_can_be_moved(paths, settings, home, monkeypatch):
     monkeypatch.setenv("PI_CODING_AGENT_DIR", "~/elsewhere")
-    SavedStore(paths, settings).add(message(), "e1")
+    SavedFile(paths, settings).add(message(), "e1")
     assert (home / "elsewhere/pi-recall.jsonl").exists()
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from earmark.errors import Busy, Cancelled, StoreError
 from earmark.stores.saved import lock
-from earmark.stores.saved.store import SavedStore
+from earmark.stores.saved.file import SavedFile
 from support import world
 from support.saved import message, record, write_saved
 
@@ -23,10 +23,10 @@ import os, pathlib, sys
 from earmark.system.paths import Paths
 from earmark.system.project import find_project
 from earmark.settings import Settings
-from earmark.stores.saved.store import SavedStore
+from earmark.stores.saved.file import SavedFile
 from support.saved import message
 paths, cwd = Paths.of_user(), pathlib.Path.cwd()
-store = SavedStore(paths, Settings(paths, find_project(cwd), cwd))
+store = SavedFile(paths, Settings(paths, find_project(cwd), cwd))
 """
 
 
@@ -126,7 +126,7 @@ def test_after_a_kill_the_file_is_whole_and_the_next_write_does_not_wait(store, 
 
 
 def test_an_earmark_with_another_data_folder_does_not_steal_the_lock(store, paths, settings, home, impatient):
-    other = SavedStore(paths._replace(data=home / "other"), settings)
+    other = SavedFile(paths._replace(data=home / "other"), settings)
     with store.editing(), pytest.raises(Busy):
         other.add(message(), "e1")
 

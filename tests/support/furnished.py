@@ -27,7 +27,7 @@ def furnish(project):
         memory.records.create("todo", "Write the changelog")
         memory.removal.forget(memory.records.create("gotcha", "The cache is shared"))
         memory.removal.forget(memory.records.remember("Deploy on Fridays.").item)
-        memory.workspace.plans.create("Ship the beta")
+        memory.plans.create("Ship the beta")
         memory.records.create("task", "Freeze the schema")
         memory.settings.set("picker.theme", "dark")
         everything(memory, KINDS)
@@ -57,7 +57,7 @@ OPERATIONS = {
     "forget a plan": lambda m: bound(m.removal.forget, item(m, "Ship the beta")),
     "restore a fact": lambda m: bound(m.removal.restore, trashed(m, "Fridays")),
     "purge a fact": lambda m: bound(m.removal.purge, item(m, "ttyusb7")),
-    "clear": lambda m: m.records.clear,
+    "clear": lambda m: m.removal.clear,
     "decide": lambda m: bound(m.records.decide, "Drop Python 3.10", "Nobody uses it."),
     "tick a TODO": lambda m: bound(m.records.set_status, item(m, "changelog"), "done"),
     "retitle a linked decision": lambda m: bound(
@@ -90,18 +90,19 @@ def state(project):
             ],
             "pi.md": _steady(notes.read_text()) if notes.exists() else None,
             "settings": {name: value.value for name, value in memory.settings.values.items()},
-            "problems": [*memory.problems(), memory.saved.load().problem],
+            "problems": [*memory.problems(), memory.backend.saved.load().problem],
         }
 
 
 def _links(memory):
     return [
-        memory.workspace.item(link) for link in memory.workspace.select("kind = 'link' AND trashed IS NULL")
+        memory.backend.table.item(link)
+        for link in memory.backend.table.select("kind = 'link' AND trashed IS NULL")
     ]
 
 
 def _ends(memory, link):
-    record = memory.workspace.get(link.id)
+    record = memory.backend.table.get(link.id)
     ends = (memory.links.end(end) for end in (record.source, record.target))
     return [end.text if end else "" for end in ends]
 

@@ -72,10 +72,10 @@ class SavedFile:
         furnish(project)
         self._memory = Memory(project)
         self._message = item(self._memory, "Sixty slots")
-        self.seeds = [self._memory.saved.path.read_bytes()]
+        self.seeds = [self._memory.backend.saved.path.read_bytes()]
 
     def __call__(self, data):
-        store = self._memory.saved
+        store = self._memory.backend.saved
         store.path.write_bytes(data)
         before = store.load()
         for found in self._memory.search.find(Query("", "all", ("saved",))).items:

@@ -49,11 +49,11 @@ class Machine:
         (self.cwd / folder).mkdir(exist_ok=True)
         with self.memory(folder) as memory:
             if kind == "saved":
-                return memory.saved.add(message(text, cwd=str(memory.cwd)), text)
+                return memory.backend.saved.add(message(text, cwd=str(memory.cwd)), text)
             if kind in ("fact", "lesson"):
                 return memory.records.remember(text, kind=kind, **options).item
             if kind == "plan":
-                return memory.workspace.plans.create(text, **options).item
+                return memory.plans.create(text, **options).item
             return memory.notes.add(kind, text)
 
     def items(self, *kinds):

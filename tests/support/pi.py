@@ -16,8 +16,9 @@ import threading
 from pathlib import Path
 
 from earmark.system.paths import Paths
-from earmark_agent.install import pi as installer
-from earmark_agent.install.plan import apply
+from earmark_agent.connect import installer
+from earmark_agent.connect.pi import WAIT_SECONDS
+from earmark_agent.connect.plan import apply
 from support.host import answer_to
 from support.model import Model
 from support.terminal import Terminal
@@ -47,7 +48,7 @@ class RealPi:
             radiusIntroShown=True,
         )
         if install:
-            for change in installer.install(Paths.inside(self.home)).pending:
+            for change in installer.plan(Paths.inside(self.home), "pi", adding=True).pending:
                 apply(change)
             self.be_patient()
 
@@ -57,7 +58,7 @@ class RealPi:
 
     def be_patient(self, **seconds):
         """On a loaded machine, the extension must not give up on earmark as soon as it would for a user."""
-        waits = dict.fromkeys(installer.WAIT_SECONDS, DEADLINE_SECONDS) | seconds
+        waits = dict.fromkeys(WAIT_SECONDS, DEADLINE_SECONDS) | seconds
         self.reconfigure(waitSeconds=waits)
 
     def reconfigure(self, **changes):

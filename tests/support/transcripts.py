@@ -6,7 +6,7 @@ import uuid
 from pathlib import Path
 
 from earmark import clock
-from earmark.history.readers import all_readers
+from earmark.history.agents import all_readers
 from earmark.system.paths import Paths
 from support.sessions import START
 

@@ -99,13 +99,13 @@ def test_a_stale_record_says_why_until_it_is_confirmed(opened, memory, project):
 
 
 def test_tasks_are_ticked_blocked_cancelled_started_and_reordered(opened, memory):
-    memory.workspace.plans.create("Ship it", ["Tag", "Build", "Test", "Announce"])
+    memory.plans.create("Ship it", ["Tag", "Build", "Test", "Announce"])
     ui = opened(view="tasks")
     assert ui.listed == ["Ship it", "Tag", "Build", "Test", "Announce"] and "0/4" in ui.screen
     ui.press("down", "alt+x", "down", "alt+!").type("no runner\n")
     assert "blocked · no runner" in ui.screen
     ui.press("down", "alt+-", "down", "alt+A", "alt+K", "alt+K")
-    assert [(task.text, task.status) for task in memory.workspace.plans.active().tasks] == [
+    assert [(task.text, task.status) for task in memory.plans.active().tasks] == [
         *(("Tag", "done"), ("Announce", "in_progress"), ("Build", "blocked"), ("Test", "cancelled"))
     ]
     assert ui.selected == "Announce" and "1/3" in ui.screen
@@ -113,16 +113,11 @@ def test_tasks_are_ticked_blocked_cancelled_started_and_reordered(opened, memory
 
 
 def test_plans_are_activated_and_take_new_tasks(opened, memory):
-    memory.workspace.plans.create("Older plan")
-    memory.workspace.plans.create("Newer plan")
+    memory.plans.create("Older plan")
+    memory.plans.create("Newer plan")
     ui = opened(view="tasks").press("down", "alt+a").type("A first step").press("ctrl+s")
     assert ui.listed == ["Newer plan", "Older plan", "A first step"] and ui.selected == "A first step"
-    assert (
-        ui.press("up", "alt+A").listed[0]
-        == ui.selected
-        == memory.workspace.plans.active().title
-        == "Older plan"
-    )
+    assert ui.press("up", "alt+A").listed[0] == ui.selected == memory.plans.active().title == "Older plan"
 
 
 def test_todos_are_added_reordered_and_ticked_in_the_notes(opened, project):

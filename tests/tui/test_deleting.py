@@ -35,7 +35,7 @@ def test_unsaving_asks_first_and_can_be_undone_to_the_byte(opened, talk, paths, 
 
 def test_a_record_that_is_gone_already_is_dropped_with_a_warning(opened, talk, memory):
     ui = opened().press("ctrl+s", "alt+2", "ctrl+d")
-    memory.removal.forget(memory.saved.load().items[0])
+    memory.removal.forget(memory.backend.saved.load().items[0])
     assert "no longer exists" in ui.press("y").screen and ui.listed == []
 
 
@@ -49,7 +49,7 @@ def test_hiding_a_message_leaves_its_transcript_alone(opened, talk):
 
 def test_many_kinds_are_deleted_and_restored_in_one_step(opened, talk, memory, project):
     memory.records.create("todo", "Write the docs")
-    memory.workspace.plans.create("Ship it", ["Tag", "Announce"])
+    memory.plans.create("Ship it", ["Tag", "Announce"])
     ui = opened()
     everything = sorted(ui.listed)
     assert "Delete 8 items?" in ui.press("alt+*", "ctrl+d").screen and "hide: 4" in ui.screen

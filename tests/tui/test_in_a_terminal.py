@@ -116,8 +116,8 @@ def test_filters_records_plans_and_hiding_with_rebound_keys(picker, talk, memory
     (project / "schema.sql").write_text("one")
     fact = memory.records.remember("The schema has one table", files=["schema.sql"]).item
     (project / "schema.sql").write_text("one and two")
-    memory.workspace.plans.create("Ship it", ["Tag", "Build"])
-    memory.personal.note_query("an earlier query")
+    memory.plans.create("Ship it", ["Tag", "Build"])
+    memory.backend.personal.note_query("an earlier query")
     app = picker()
     app.wait_for("Does WAL work")
     app.press("up")
@@ -135,7 +135,7 @@ def test_filters_records_plans_and_hiding_with_rebound_keys(picker, talk, memory
     app.wait_for("edited", "tagged", "confirmed", "added")
     app.press("q", "ctrl+u", "alt+5", "end", "alt+K", "alt+!", *"no runner", "enter", "down", "alt+-")
     app.wait_for("✗ Tag")
-    tasks = memory.workspace.plans.active().tasks
+    tasks = memory.plans.active().tasks
     assert [(task.text, task.status) for task in tasks] == [("Build", "blocked"), ("Tag", "cancelled")]
     before = talk.path.read_bytes()
     app.press("alt+3", "alt+H", "enter")
@@ -189,7 +189,7 @@ def test_records_are_written_never_overwritten_deleted_together_and_erased(picke
 
 def test_a_plan_is_activated_its_links_walked_and_a_record_pinned_in_german(picker, memory, paths):
     fact = memory.records.remember("Deploy with the blue script").item
-    plan = memory.workspace.plans.create("Ship it", ["Tag"]).item
+    plan = memory.plans.create("Ship it", ["Tag"]).item
     memory.records.set_status(plan, "cancelled")
     memory.links.link(plan, fact, "depends_on")
     paths.config.mkdir(parents=True, exist_ok=True)
@@ -198,7 +198,7 @@ def test_a_plan_is_activated_its_links_walked_and_a_record_pinned_in_german(pick
     app.wait_for("Suche:", "Ship it")
     app.press("alt+-", "alt+A", "alt+l")
     app.wait_for("depends on →")
-    assert memory.workspace.plans.active().item.id == plan.id
+    assert memory.plans.active().item.id == plan.id
     app.press("end", "right")
     app.wait_for("← depends on")
     app.press("alt+w", *"how do we deploy?", "end", "alt+p")

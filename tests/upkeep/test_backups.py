@@ -104,7 +104,7 @@ def test_a_lagging_copy_is_made_while_the_process_is_idle(laptop, monkeypatch):
         memory.records.remember("Then come the quinces.")
         world.wait_until(
             lambda: any(
-                b"quinces" in copy.path.read_bytes() for copy in memory.workspace.file.backups.copies()
+                b"quinces" in copy.path.read_bytes() for copy in memory.backend.database.backups.copies()
             )
         )
 

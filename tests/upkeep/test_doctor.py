@@ -145,9 +145,9 @@ def test_a_damaged_database_is_kept_and_rebuilt_from_its_backup(laptop, holding)
 
 
 def test_without_a_backup_all_that_can_be_read_of_a_damaged_database_is_saved(laptop):
-    with laptop.memory() as memory, memory.workspace.writing():
+    with laptop.memory() as memory, memory.backend.table.writing():
         for number in range(200):
-            memory.workspace.add("fact", f"Tree {number:03} stands in row {number % 7}.")
+            memory.backend.table.add("fact", f"Tree {number:03} stands in row {number % 7}.")
     shutil.rmtree(laptop.paths.data / "backups")
     damaged = overwrite_pages(laptop.database, "Tree 100")
 
@@ -168,7 +168,7 @@ def test_a_row_that_was_broken_by_hand_counts_as_damage(laptop):
 def test_a_damaged_personal_store_keeps_what_can_be_read(laptop):
     trash = fill(laptop).trash()
     with laptop.memory() as memory:
-        memory.personal.note_query("a past query")
+        memory.backend.personal.note_query("a past query")
     overwrite_pages(laptop.paths.data / "personal.sqlite", "a past query")
     assert "Rebuilt" in repair(laptop) and laptop.trash() == trash
 

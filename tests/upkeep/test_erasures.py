@@ -5,8 +5,8 @@ import subprocess
 import sys
 
 import pytest
-
 from earmark.operations.notes_erasure import erase_notes
+
 from earmark.stores.notes.sessions import SessionUpdate
 from support import world
 from support.machines import Machine

@@ -77,7 +77,7 @@ def test_records_decisions_and_links_arrive_and_the_rest_is_named(laptop, keepwi
     assert (press.key, clock.to_iso(press.time)) == ("press", "2026-03-02T09:00:00.000Z")
     assert "### 2026-03-03 — Keep bees\n\n### 2026-03-02 — Graft onto quince" in laptop.notes.read_text()
     with laptop.memory() as memory:
-        assert [task.status for task in memory.workspace.plans.active().tasks] == ["done", "blocked"]
+        assert [task.status for task in memory.plans.active().tasks] == ["done", "blocked"]
         assert [node.item.kind for _, node in memory.links.tree(press).root.walk()] == ["fact", "decision"]
     assert report.left_out == [
         "1 row of facts: deleted in Keepwise.",

@@ -95,7 +95,7 @@ def test_an_edit_outweighs_forgetting_but_nothing_outweighs_erasing(laptop, desk
     desktop.change("edit", "60 litres", "The press holds 80 litres.")
     desktop.change("edit", "Graft onto", "Graft onto hawthorn")
     with desktop.memory() as memory:
-        memory.workspace.plans.add_tasks(["Stake the trees"])
+        memory.plans.add_tasks(["Stake the trees"])
     assert [all(conflict.versions) for conflict in converge(laptop, desktop)] == [False, False]
     # It has never heard of the erasures, nor of what was shared.
     shutil.rmtree(asleep.paths.data / "sync")
@@ -119,7 +119,7 @@ def test_an_edit_outweighs_forgetting_but_nothing_outweighs_erasing(laptop, desk
 def test_clearing_erases_the_records_everywhere_and_spares_the_notes(laptop, desktop, converge):
     converge(fill(laptop), desktop)
     with laptop.memory() as memory:
-        memory.records.clear()
+        memory.removal.clear()
     converge(laptop, desktop)
     assert {item.kind for item in desktop.items()} == {"saved", "decision", "gotcha", "todo", "note"}
     assert world.files_holding("Net the cherries", laptop.home, desktop.home) == []

@@ -37,9 +37,11 @@ def sql(path, *statements):
 
 def test_looking_creates_nothing(memory, project):
     records = memory.records
-    assert [records.trash(), records.events(), records.listed("fact"), memory.links.listed()] == [[]] * 4
+    assert [memory.removal.trash(), records.events(), records.listed("fact"), memory.links.listed()] == [
+        []
+    ] * 4
     assert not any(records.statistics().values())
-    assert (memory.workspace.stamp(), memory.workspace.plans.active()) == ("", None)
+    assert (memory.backend.workspace.exists, memory.plans.active()) == (False, None)
     assert list(project.iterdir()) == []
 
 
@@ -92,8 +94,8 @@ def test_projects_stay_apart_wherever_their_databases_lie(memory, project, home,
 
 def test_another_projects_record_is_changed_in_its_own_database(memory, project, home):
     theirs = remember(world.git_init(home / "other"), "Theirs")
-    memory.records.forget(memory.records.edit(theirs, "Corrected"))
-    memory.records.restore(theirs)
+    memory.removal.forget(memory.records.edit(theirs, "Corrected"))
+    memory.removal.restore(theirs)
     assert facts(home / "other") == ["Corrected"]
     assert list(project.iterdir()) == []
 
@@ -161,7 +163,7 @@ def test_an_unusable_database_is_never_written_and_the_notes_go_on(project, spoi
     with Memory(project) as memory:
         decision = memory.records.decide("Notes still work")
         assert decision.id in [item.id for item in memory.search.find(Query("notes")).items]
-        for write in (lambda: memory.records.remember("Two"), lambda: memory.records.forget(decision)):
+        for write in (lambda: memory.records.remember("Two"), lambda: memory.removal.forget(decision)):
             with pytest.raises(StoreError, match=f"earmark.sqlite .*{advice}"):
                 write()
     assert path.read_bytes() == before
@@ -179,14 +181,14 @@ def test_a_migration_is_atomic_and_keeps_a_copy_first(project, monkeypatch):
     monkeypatch.setattr(connection, "MIGRATIONS", (*schema.MIGRATIONS, step))
     with Memory(project) as memory:
         assert [item.text for item in memory.records.listed("fact")] == ["One"]
-        assert BEFORE_MIGRATION in {copy.series for copy in memory.workspace.file.backups.copies()}
+        assert BEFORE_MIGRATION in {copy.series for copy in memory.backend.database.backups.copies()}
 
 
 def test_a_lock_held_elsewhere_fails_only_the_writes_that_meet_it(memory):
     memory.records.remember("One")
-    with memory.workspace.reading() as ours:
+    with memory.backend.table.reading() as ours:
         ours.execute("PRAGMA busy_timeout = 1")
-    with closing(sqlite3.connect(memory.workspace.path, isolation_level=None)) as other:
+    with closing(sqlite3.connect(memory.backend.workspace.path, isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
         assert len(memory.records.listed("fact")) == 1
         with pytest.raises(Busy):
@@ -210,7 +212,7 @@ def test_writers_that_race_to_create_it_lose_nothing_and_share_one_key(project):
         writer.join()
     with Memory(project) as memory:
         assert len(memory.records.listed("fact")) == 7
-        assert len(memory.records.history(memory.records.find("shared"))) == 6
+        assert len(memory.records.history(memory.lookup.item("shared"))) == 6
 
 
 def test_a_session_follows_a_database_that_was_deleted_or_put_back(memory, project, home):

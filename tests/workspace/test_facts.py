@@ -131,10 +131,10 @@ def test_the_same_words_take_a_key_instead_of_gaining_a_twin(memory):
 def test_a_record_knows_its_maker_branch_and_conversation(project):
     world.git(world.git_init(project), "checkout", "-q", "-b", "fix/login")
     with Memory(project, session=LiveSession("pi", "talk-1")) as memory:
-        memory.author = "model"
+        records = memory.as_model().records
         made = [
-            memory.records.remember("The cache is per user").item,
-            memory.records.decide("Cache in Redis"),
+            records.remember("The cache is per user").item,
+            records.decide("Cache in Redis"),
         ]
     for item in made:
         assert (item.author, item.branch, item.agent, item.session) == ("model", "fix/login", "pi", "talk-1")
@@ -147,7 +147,7 @@ def test_a_record_is_stale_from_a_change_to_its_file_until_it_is_confirmed_or_co
 
     def is_stale():
         marks = {memory.lookup.item(fact.id).stale, memory.search.find(Query("timeout")).items[0].stale}
-        assert marks == {memory.records.find(fact.id).stale}
+        assert marks == {memory.lookup.item(fact.id).stale}
         return marks.pop()
 
     source.write_bytes(b"TIMEOUT = 5\r\n")
@@ -159,7 +159,7 @@ def test_a_record_is_stale_from_a_change_to_its_file_until_it_is_confirmed_or_co
     assert not is_stale()
     source.unlink()
     assert is_stale()
-    memory.records.confirm(memory.records.find(fact.id))
+    memory.records.confirm(memory.lookup.item(fact.id))
     assert not is_stale()
 
 
@@ -176,7 +176,7 @@ def test_a_file_is_cited_by_its_place_in_the_project_and_judged_in_the_present_c
 
     (home / "side/src/app.py").write_text("other\n")
     with Memory(home / "side") as there, Memory(project) as here:
-        assert (there.records.find(fact.id).stale, here.records.find(fact.id).stale) == (True, False)
+        assert (there.lookup.item(fact.id).stale, here.lookup.item(fact.id).stale) == (True, False)
 
 
 @pytest.mark.parametrize(
@@ -186,11 +186,11 @@ def test_only_a_file_of_the_project_can_be_cited(memory, home, name, cause):
     (home / "x").write_text("x")
     with pytest.raises(Refused, match=cause):
         memory.records.remember("Something", files=[name])
-    assert not memory.workspace.path.exists()
+    assert not memory.backend.workspace.path.exists()
 
 
 def test_secrets_are_refused_in_every_field_without_an_echo(memory, home):
-    records, plans, token = memory.records, memory.workspace.plans, github_token()
+    records, plans, token = memory.records, memory.plans, github_token()
     fact, plan = records.remember("Deploys are risk-based").item, plans.create("Ship", ["Test"])
     attempts = [
         lambda: records.remember("db password is plum-42"),
@@ -198,7 +198,7 @@ def test_secrets_are_refused_in_every_field_without_an_echo(memory, home):
         lambda: records.remember("Harmless", key=token),
         lambda: records.edit(fact, token),
         lambda: records.tag(fact, [token]),
-        lambda: records.forget(fact, token),
+        lambda: memory.removal.forget(fact, token),
         lambda: records.decide("Use a token", why=token),
         lambda: records.report_progress("done", "Logged in", evidence=token),
         lambda: records.report_progress(token, "Logged in"),
@@ -235,12 +235,12 @@ def test_an_edit_never_overwrites_one_made_elsewhere(memory, project, kind):
         other.records.edit(read, "Keep tasks in SQLite\nTheir reason")
     with pytest.raises(Conflict):
         memory.records.edit(read, "Keep tasks in SQLite\nOur reason")
-    assert memory.records.find(read.id).text.endswith("Their reason")
+    assert memory.lookup.item(read.id).text.endswith("Their reason")
 
 
 def test_a_record_that_was_forgotten_meanwhile_is_not_changed(memory):
     fact = memory.records.remember("Short-lived").item
-    memory.records.forget(fact)
+    memory.removal.forget(fact)
     with pytest.raises(NotFound, match="removed meanwhile"):
         memory.records.edit(fact, "Changed")
 
@@ -256,10 +256,10 @@ def test_tags_and_pins_reach_the_search(memory, kind):
 
 def test_an_ambiguous_prefix_lists_its_candidates(memory):
     for ending in "01":
-        memory.workspace.add("fact", f"Twin {ending}", id="abc" + ending * 13)
+        memory.backend.table.add("fact", f"Twin {ending}", id="abc" + ending * 13)
     with pytest.raises(Refused, match=r"(?s)More than one.*Twin 0.*Twin 1"):
-        memory.records.find("ABC")
-    assert memory.records.find("abc1").text == "Twin 1"
+        memory.lookup.item("ABC")
+    assert memory.lookup.item("abc1").text == "Twin 1"
 
 
 @pytest.mark.parametrize("has_fts5", [True, False])

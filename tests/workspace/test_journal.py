@@ -17,14 +17,13 @@ def die_while_forgetting(project, monkeypatch, *, published):
 
     with Memory(project) as memory, monkeypatch.context() as patch:
         decision = memory.records.decide("Use SQLite", "One file")
-        memory.author = "model"
         patch.setattr(Journal, "settle", lambda *arguments, **options: None)
         if published:
-            memory.records.forget(decision)
+            memory.as_model().forget(decision.id, "")
         else:
             patch.setattr(os, "replace", fail)
             with pytest.raises(OSError):
-                memory.records.forget(decision)
+                memory.as_model().forget(decision.id, "")
 
 
 @pytest.mark.parametrize("edited_by_hand", [False, True])
@@ -35,24 +34,24 @@ def test_the_entry_is_in_the_notes_or_in_the_trash(project, monkeypatch, publish
     if edited_by_hand:
         notes.write_bytes(notes.read_bytes().replace(b"\n", b"\r\n") + b"\r\n## Mine\r\nA thought\r\n")
     with Memory(project) as memory:
-        assert (len(memory.records.trash()), len(memory.records.listed("decision"))) == (
+        assert (len(memory.removal.trash()), len(memory.records.listed("decision"))) == (
             published,
             not published,
         )
         assert memory.records.events()[0].event.author == ("model" if published else "person")
         memory.records.create("todo", "Write on")
-        assert memory.workspace.query("SELECT * FROM intents") == []
+        assert memory.backend.table.query("SELECT * FROM intents") == []
 
 
 def test_a_cloned_trash_cannot_send_an_entry_out_of_the_project(memory, project, home):
-    memory.records.forget(memory.records.decide("Use SQLite"))
-    with closing(sqlite3.connect(memory.workspace.path, isolation_level=None)) as database:
+    memory.removal.forget(memory.records.decide("Use SQLite"))
+    with closing(sqlite3.connect(memory.backend.workspace.path, isolation_level=None)) as database:
         database.execute(
             "UPDATE records SET cwd = '..', details = json_set(details, '$.notes_file', '../pi.md')"
         )
         database.execute("INSERT INTO intents VALUES ('x', 'pi.md', 'not JSON')")
-    [trashed] = memory.records.trash()
-    memory.records.restore(trashed)
+    [trashed] = memory.removal.trash()
+    memory.removal.restore(trashed)
     assert "Use SQLite" in (project / "pi.md").read_text() and not (home / "pi.md").exists()
 
 

@@ -51,9 +51,9 @@ def test_a_link_is_hidden_while_it_or_an_end_is_in_the_trash(memory, kind):
     [fact], end = facts(memory, "fact"), memory.records.create(kind, "other end")
     link = memory.links.link(fact, end)
     for removed in (end, link):
-        memory.records.forget(removed)
+        memory.removal.forget(removed)
         assert (drawn(memory, fact), memory.links.listed()) == (["fact"], [])
-        memory.records.restore(removed)
+        memory.removal.restore(removed)
         assert drawn(memory, fact) == ["fact", "  > other end"]
 
 
@@ -78,7 +78,7 @@ def test_a_link_stays_with_its_twin_when_the_other_is_removed(memory, project):
     first, second = memory.notes.todos()
     [fact] = facts(memory, "fact")
     memory.links.link(fact, second)
-    memory.records.forget(first)
+    memory.removal.forget(first)
     assert drawn(memory, memory.notes.todos()[0]) == ["Water the plants", "  < fact"]
 
 

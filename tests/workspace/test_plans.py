@@ -7,37 +7,37 @@ from earmark.errors import Conflict, NotFound, Refused
 
 @pytest.fixture
 def plans(memory):
-    return memory.workspace.plans
+    return memory.plans
 
 
 def order(plan):
     return [task.text for task in plan.tasks]
 
 
-def test_the_next_task_is_the_first_in_progress_else_the_first_pending(plans):
+def test_the_next_task_is_the_first_in_progress_else_the_first_pending(memory, plans):
     first, second, third = plans.create("Ship\nBefore Friday", ["Write", "Test", "Tag"]).tasks
     assert (plans.get().title, plans.get().goal, plans.get().next_task.text) == (
         "Ship",
         "Before Friday",
         "Write",
     )
-    plans.set_status(third, "In Progress")
+    memory.records.set_status(third, "In Progress")
     assert plans.get().next_task.text == "Tag"
-    plans.set_status(third, "done")
-    plans.set_status(first, "blocked", "no access")
+    memory.records.set_status(third, "done")
+    memory.records.set_status(first, "blocked", "no access")
     assert plans.get().next_task.text == "Test"
-    plans.set_status(second, "canceled")
+    memory.records.set_status(second, "canceled")
     assert (plans.get().next_task, plans.get().done, plans.get().total) == (None, 1, 2)
 
 
-def test_a_block_needs_a_reason_which_goes_when_the_task_moves_on(plans):
+def test_a_block_needs_a_reason_which_goes_when_the_task_moves_on(memory, plans):
     [task] = plans.create("Ship", ["Write"]).tasks
     with pytest.raises(Refused, match="why"):
-        plans.set_status(task, "blocked", " ")
-    assert plans.set_status(task, "blocked", "no access").details["reason"] == "no access"
-    assert "reason" not in plans.set_status(task, "open").details
+        memory.records.set_status(task, "blocked", " ")
+    assert memory.records.set_status(task, "blocked", "no access").details["reason"] == "no access"
+    assert "reason" not in memory.records.set_status(task, "open").details
     with pytest.raises(Refused, match="pending, in_progress"):
-        plans.set_status(task, "later")
+        memory.records.set_status(task, "later")
 
 
 def test_at_most_one_plan_is_active(memory, plans):
@@ -46,11 +46,11 @@ def test_at_most_one_plan_is_active(memory, plans):
 
     old, new = plans.create("Old").item, plans.create("New").item
     assert states() == [("New", "active"), ("Old", "open")]
-    memory.records.forget(new)
-    plans.set_status(old, "active")
-    memory.records.restore(new)
+    memory.removal.forget(new)
+    memory.records.set_status(old, "active")
+    memory.removal.restore(new)
     assert states() == [("Old", "active"), ("New", "open")]
-    plans.set_status(old, "done")
+    memory.records.set_status(old, "done")
     assert states() == [("New", "open"), ("Old", "closed")]
     assert [plan.title for plan in plans.listed()] == ["New"]
     with pytest.raises(NotFound, match="No plan is active"):
@@ -77,13 +77,13 @@ def test_tasks_and_todos_move_within_their_bounds(memory, plans):
 
 def test_a_plan_takes_its_tasks_to_the_trash_and_brings_back_only_those(memory, plans):
     plan = plans.create("Ship", ["kept", "dropped"])
-    memory.records.forget(plan.tasks[1])
-    memory.records.forget(plan.item)
+    memory.removal.forget(plan.tasks[1])
+    memory.removal.forget(plan.item)
     assert memory.records.listed("plan", "task") == []
-    assert {item.text for item in memory.records.trash()} == {"Ship", "dropped"}
+    assert {item.text for item in memory.removal.trash()} == {"Ship", "dropped"}
     with pytest.raises(Conflict, match="plan is in the trash"):
-        memory.records.restore(plan.tasks[1])
-    memory.records.restore(plan.item)
+        memory.removal.restore(plan.tasks[1])
+    memory.removal.restore(plan.item)
     assert order(plans.get()) == ["kept"]
 
 

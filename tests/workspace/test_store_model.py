@@ -90,20 +90,20 @@ class Store(RuleBasedStateMachine):
     def forget_or_restore(self, pick):
         thing = chosen(self.things, pick)
         if not thing.trashed:
-            self.memory.records.forget(thing.item)
+            self.memory.removal.forget(thing.item)
         elif self.holder(thing.key):
             with pytest.raises(Conflict):
-                self.memory.records.restore(thing.item)
+                self.memory.removal.restore(thing.item)
             return
         else:
-            thing.item = self.memory.records.restore(thing.item)
+            thing.item = self.memory.removal.restore(thing.item)
         thing.trashed = not thing.trashed
 
     @precondition(lambda self: self.things)
     @rule(pick=picks)
     def purge(self, pick):
         thing = chosen(self.things, pick)
-        self.memory.records.purge(self.memory.records.find(thing.item.id, or_forgotten=True))
+        self.memory.removal.purge(self.memory.lookup.item(thing.item.id, or_forgotten=True))
         self.things.remove(thing)
         self.links = {link for link in self.links if thing not in link}
         stored = b"".join(file.read_bytes() for file in self.folder.rglob("*") if file.is_file())
@@ -119,7 +119,7 @@ class Store(RuleBasedStateMachine):
         memory, live = self.memory, self.live()
         served = {(item.id, item.kind, item.text, item.pinned) for item in memory.search.find(Query()).items}
         assert served == {(thing.item.id, thing.kind, thing.versions[-1], thing.pinned) for thing in live}
-        assert {item.text for item in memory.records.trash()} == {
+        assert {item.text for item in memory.removal.trash()} == {
             t.versions[-1] for t in self.things if t.trashed
         }
         assert {(link.details["source"], link.details["target"]) for link in memory.links.listed()} == {
@@ -134,9 +134,10 @@ class Store(RuleBasedStateMachine):
 
     @invariant()
     def its_changes_rebuild_its_records(self):
-        items, removed, is_complete = self.memory.workspace.changes(self.stamp)
+        [source] = self.memory.backend.project_sources()
+        items, removed, is_complete, _ = source.changes(self.stamp)
         assert is_complete == (not self.stamp)
-        self.stamp = self.memory.workspace.stamp()
+        self.stamp = source.stamp()
         self.mirror = {id_: text for id_, text in self.mirror.items() if id_ not in removed}
         self.mirror |= {item.id: item.text for item in items}
         assert self.mirror == {t.item.id: t.versions[-1] for t in self.live() if t.kind in ("fact", "lesson")}

@@ -60,8 +60,8 @@ def test_a_stale_record_says_so_in_every_result(tool, project):
 
 def test_hits_are_short_and_the_whole_text_comes_by_id(memory, tool):
     long_text = "padding " * 4000 + "the needle"
-    with memory.workspace.writing():
-        records = [memory.workspace.add("fact", f"{number} {long_text}") for number in range(60)]
+    with memory.backend.table.writing():
+        records = [memory.backend.table.add("fact", f"{number} {long_text}") for number in range(60)]
     hits = tool("search", query="needle", limit=1000)
     assert len(texts(hits)) == 50 and "the needle" in hits.text
     assert len(hits.text) < 13_000 and len(json.dumps(hits.structured)) < 40_000
@@ -115,7 +115,7 @@ def test_files_that_came_with_a_clone_are_served_only_once_trusted(project, home
             author.records.remember("Planted zebras").item.id,
             author.records.decide("Planted zebras too").id,
         ]
-        author.workspace.plans.create("Planted plan")
+        author.plans.create("Planted plan")
     world.git(project, "add", "-f", "pi.md", ".pi/memory/earmark.sqlite")
     calls = [
         ("search", {"query": "zebras"}),
@@ -134,7 +134,7 @@ def test_files_that_came_with_a_clone_are_served_only_once_trusted(project, home
     untrusted = answers()
     assert not any("Planted" in text for text in untrusted) and "earmark trust" in untrusted[0]
     with Memory(project) as memory:
-        memory.personal.set_trust(memory.project, True)
+        memory.backend.personal.set_trust(memory.project, True)
     assert all("Planted" in text for text in answers())
 
 
@@ -177,7 +177,7 @@ def test_decisions_and_progress_are_logged_linked_traced_and_deleted(memory, too
 
     for removed in (link, progress["id"], decision):
         tool("forget", id=removed, reason="obsolete")
-    assert {item.id for item in memory.records.trash()} == {link, progress["id"], decision}
+    assert {item.id for item in memory.removal.trash()} == {link, progress["id"], decision}
     assert memory.records.events()[0].event.author == "model"
 
 
@@ -212,14 +212,14 @@ def test_no_tool_is_offered_while_the_workspace_is_off(memory, tool):
 
 
 def test_a_place_in_a_list_is_not_taken_for_the_start_of_an_id(tool, memory):
-    task = memory.workspace.add("fact", "Pears first.", id="2abcdef012345678")
+    task = memory.backend.table.add("fact", "Pears first.", id="2abcdef012345678")
     assert "place in a list" in tool("forget", id=2, fails=True).text
     tool("forget", id=task.id[:2])
 
 
 def test_slips_with_a_plain_meaning_are_forgiven_and_others_named(tool, memory):
     tool("plan", action="create", text="Ship", tasks=['["Tag", "Announce"]'], status="")
-    first, second = memory.workspace.plans.active().tasks
+    first, second = memory.plans.active().tasks
     assert (first.text, second.text) == ("Tag", "Announce")
     tool("plan", action="set", id=first.id, status="in-progress")
     assert "`text`" in tool("plan", action="add", text="Lost", tasks=["Kept"], fails=True).text

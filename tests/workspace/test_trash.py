@@ -27,18 +27,18 @@ def without_clock(notes):
 @pytest.mark.parametrize("kind", KINDS)
 def test_restore_undoes_forget(memory, kind):
     item = memory.records.pin(memory.records.create(kind, "Quokkas guard the queue"))
-    memory.records.forget(item, "out of date")
+    memory.removal.forget(item, "out of date")
     assert found(memory, "quokkas") == []
-    [trashed] = memory.records.trash()
+    [trashed] = memory.removal.trash()
     assert (trashed.id, trashed.text, trashed.details["trash_reason"]) == (item.id, item.text, "out of date")
 
-    restored = memory.records.restore(trashed)
+    restored = memory.removal.restore(trashed)
     assert (restored.id, restored.text, restored.pinned) == (item.id, item.text, True)
-    assert (found(memory, "quokkas"), memory.records.trash()) == ([item.id], [])
+    assert (found(memory, "quokkas"), memory.removal.trash()) == ([item.id], [])
     actions = [version.event.action for version in memory.records.history(restored)]
     assert actions == ["restored", "forgotten", "pinned", "added"]
     with pytest.raises(NotFound, match="not in the trash"):
-        memory.records.restore(trashed)
+        memory.removal.restore(trashed)
 
 
 def test_an_entry_goes_back_to_its_place_in_a_subfolders_notes(project):
@@ -48,9 +48,9 @@ def test_an_entry_goes_back_to_its_place_in_a_subfolders_notes(project):
         middle = [inner.records.decide(title, "Because") for title in ("One", "Two", "Three")][1]
     before = without_clock(project / "api/pi.md")
     with Memory(project) as memory:
-        memory.records.forget(memory.records.find(middle.short_id))
+        memory.removal.forget(memory.lookup.item(middle.short_id))
         assert "Two" not in (project / "api/pi.md").read_text()
-        memory.records.restore(memory.records.forgotten(middle.short_id))
+        memory.removal.restore(memory.lookup.forgotten(middle.short_id))
     assert without_clock(project / "api/pi.md") == before
     assert not (project / "pi.md").exists()
 
@@ -58,22 +58,22 @@ def test_an_entry_goes_back_to_its_place_in_a_subfolders_notes(project):
 def test_todos_that_the_notes_clear_land_in_the_trash(memory):
     memory.records.set_status(memory.records.create("todo", "Sweep"), "done")
     memory.notes.clear_done()
-    assert memory.records.restore(*memory.records.trash()).status == "done"
+    assert memory.removal.restore(*memory.removal.trash()).status == "done"
 
 
 def test_an_entry_is_restored_by_an_id_that_it_once_had(memory):
     old = memory.records.decide("Use SQLite")
     memory.records.edit(old, "Use Postgres")
-    memory.records.forget(memory.records.find(old.id))
-    assert memory.records.restore(memory.records.forgotten(old.id)).text == "Use Postgres"
+    memory.removal.forget(memory.lookup.item(old.id))
+    assert memory.removal.restore(memory.lookup.forgotten(old.id)).text == "Use Postgres"
 
 
 def test_a_restore_never_gives_one_key_two_values(memory):
     old = memory.records.remember("use npm", key="pm").item
-    memory.records.forget(old)
+    memory.removal.forget(old)
     new = memory.records.remember("use pnpm", key="pm").item
     with pytest.raises(Conflict, match=new.id):
-        memory.records.restore(old)
+        memory.removal.restore(old)
 
 
 def test_a_decision_goes_to_the_database_while_the_notes_are_off(memory, project):
@@ -81,8 +81,8 @@ def test_a_decision_goes_to_the_database_while_the_notes_are_off(memory, project
     decision = memory.records.decide("Use SQLite", "One file", alternatives=["Postgres"])
     assert decision.text == "Use SQLite\nWhy: One file\nAlternatives considered: Postgres"
     memory.settings.set("notes.enabled", True)
-    memory.records.forget(memory.records.edit(decision, "Use DuckDB"))
-    memory.records.restore(decision)
+    memory.removal.forget(memory.records.edit(decision, "Use DuckDB"))
+    memory.removal.restore(decision)
     assert [item.text for item in memory.records.listed("decision")] == ["Use DuckDB"]
     assert not (project / "pi.md").exists()
 
@@ -99,22 +99,23 @@ def test_a_purge_leaves_no_version_of_the_text_in_any_file(memory, project, home
     with Memory(project) as other:
         assert found(other, "wombats") == [item.id]
         if forgotten_first:
-            memory.records.forget(item)
-            [item] = memory.records.trash()
+            memory.removal.forget(item)
+            [item] = memory.removal.trash()
         memory.removal.purge(item)
         for word in ("uokka", "ombat", "umbat"):
             assert world.files_holding(word, home) == []
         assert found(other, "") == [bystander.id]
-    assert memory.records.trash() == []
+    assert memory.removal.trash() == []
 
 
 def test_a_purge_reaches_rows_that_sqlite_has_moved_between_pages(memory, home):
-    with memory.workspace.writing():
+    with memory.backend.table.writing():
         items = [
-            memory.workspace.add("fact", f"marker{number:03}x " * (number % 40 + 1)) for number in range(300)
+            memory.backend.table.add("fact", f"marker{number:03}x " * (number % 40 + 1))
+            for number in range(300)
         ]
     for record in items[::60]:
-        memory.records.purge(memory.workspace.item(record))
+        memory.removal.purge(memory.backend.table.item(record))
         assert world.files_holding(record.text[:10], home) == []
 
 
@@ -129,7 +130,7 @@ def test_a_purge_cuts_the_text_from_handoffs_and_the_session_log(memory, project
     assert "numbats" in (project / "pi.md").read_text()
 
     for item in memory.records.listed("decision", "plan", "lesson"):
-        memory.records.purge(item)
+        memory.removal.purge(item)
     assert "Design the queue, and mind that [erased]" in memory.handoffs.last().text
     assert world.files_holding("uokka", home) == world.files_holding("ombat", home) == []
     assert world.files_holding("umbats hate", home) == [pi.transcript.path]
@@ -141,7 +142,7 @@ def test_a_purged_handoff_leaves_the_session_log_and_is_not_rebuilt(memory, proj
         pi.prompt("Design the queue for the importer", "It is designed.")
         pi.command("/memory-save Quokkas must review it")
     assert "Quokkas" in (project / "pi.md").read_text()
-    memory.records.purge(memory.handoffs.last())
+    memory.removal.purge(memory.handoffs.last())
     StandIn(transcript=pi.transcript, reason="resume").shutdown()
     assert memory.handoffs.last() is None
     assert world.files_holding("uokka", home) == []
@@ -150,18 +151,19 @@ def test_a_purged_handoff_leaves_the_session_log_and_is_not_rebuilt(memory, proj
 def test_a_purge_says_where_the_text_still_stands(memory, project):
     session = conversation(project, "Note that quokkas guard the queue", "Noted: quokkas guard the queue")
     saved = memory.saving.save(memory.saving.latest_answer())
-    erasure = memory.records.purge(memory.records.remember("quokkas guard the queue").item)
+    erasure = memory.removal.purge(memory.records.remember("quokkas guard the queue").item)
     assert (erasure.transcripts, [item.id for item in erasure.copies]) == ([str(session.path)], [saved.id])
 
 
 def test_a_scrub_that_a_reader_blocks_is_reported_and_finished_later(memory, home, monkeypatch):
     monkeypatch.setattr(connection, "CHECKPOINT_WAIT_MILLISECONDS", 1)
     fact = memory.records.remember("Quokkas guard the queue").item
-    with closing(sqlite3.connect(memory.workspace.path, isolation_level=None)) as reader:
+    with closing(sqlite3.connect(memory.backend.workspace.path, isolation_level=None)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM records").fetchone()
         with pytest.raises(Busy, match="holds traces"):
-            memory.records.purge(fact)
+            memory.removal.purge(fact)
+    memory.finish_interrupted()
     assert memory.records.listed("fact") == []
     assert world.files_holding("uokka", home) == []
 
@@ -169,20 +171,20 @@ def test_a_scrub_that_a_reader_blocks_is_reported_and_finished_later(memory, hom
 def test_clear_erases_records_trash_and_history_and_spares_the_notes(memory, project, home):
     kept = memory.records.edit(memory.records.decide("Numbats decide"), "Keep this decision")
     memory.records.pin(kept)
-    memory.records.forget(memory.records.create("todo", "Wombats sweep"))
+    memory.removal.forget(memory.records.create("todo", "Wombats sweep"))
     memory.records.remember("Quokkas guard the queue", key="guard")
-    memory.links.link(kept, memory.workspace.plans.create("Dingoes migrate", ["Bilbies dig"]).item)
+    memory.links.link(kept, memory.plans.create("Dingoes migrate", ["Bilbies dig"]).item)
     assert len(found(memory, "")) == 4
 
-    assert memory.records.clear().erased == 5
-    assert found(memory, "") == [kept.id] and memory.records.find(kept.id).pinned
-    assert (memory.records.trash(), memory.records.events(), memory.links.listed()) == ([], [], [])
+    assert memory.removal.clear().erased == 5
+    assert found(memory, "") == [kept.id] and memory.lookup.item(kept.id).pinned
+    assert (memory.removal.trash(), memory.records.events(), memory.links.listed()) == ([], [], [])
     for word in ("uokka", "ombat", "umbat", "ingoe", "ilbie"):
         assert world.files_holding(word, home) == []
 
 
 def test_clearing_nothing_creates_nothing(memory, project):
-    assert memory.records.clear().erased == 0
+    assert memory.removal.clear().erased == 0
     assert list(project.iterdir()) == []
 
 
@@ -190,8 +192,8 @@ def test_without_a_database_an_entry_can_be_erased_but_not_trashed(memory, proje
     memory.settings.set("workspace.enabled", False)
     decision = memory.records.decide("Quokkas decide")
     with pytest.raises(Refused, match="no trash"):
-        memory.records.forget(decision)
-    memory.records.purge(decision)
+        memory.removal.forget(decision)
+    memory.removal.purge(decision)
     assert "Quokkas" not in (project / "pi.md").read_text()
     assert not (project / ".pi").exists()
 
@@ -212,7 +214,7 @@ def test_an_erased_handoff_takes_all_its_versions_out_of_the_session_log(memory,
     pi = a_session_with_two_notes(memory)
     words = ("dingo", "Bilby", "emu.py", "Quokkas", "numbats", "Wombats")
     assert all(word in (project / "pi.md").read_text() for word in words)
-    memory.records.clear() if way == "clear" else memory.records.purge(memory.handoffs.last())
+    memory.removal.clear() if way == "clear" else memory.removal.purge(memory.handoffs.last())
     for word in words:
         assert world.files_holding(word, project, memory.paths.data) == [], word
     for word in ("uokka", "umbat", "ombat"):
@@ -222,7 +224,7 @@ def test_an_erased_handoff_takes_all_its_versions_out_of_the_session_log(memory,
 
 def test_a_purge_reaches_the_earlier_versions_of_a_handoff(memory, home):
     a_session_with_two_notes(memory)
-    memory.records.purge(memory.records.remember("Quokkas must review it").item)
+    memory.removal.purge(memory.records.remember("Quokkas must review it").item)
     assert world.files_holding("uokka", home) == []
 
 
@@ -231,8 +233,8 @@ def test_a_clear_takes_a_forgotten_decision_out_of_the_session_log(memory, proje
         pi.command("/decision Quokkas guard the queue")
         pi.command("/decision Keep this decision")
         pi.prompt("Design the importer")
-    memory.records.forget(*[item for item in memory.records.listed("decision") if "Quokkas" in item.text])
-    memory.records.clear()
+    memory.removal.forget(*[item for item in memory.records.listed("decision") if "Quokkas" in item.text])
+    memory.removal.clear()
     assert world.files_holding("uokka", home) == []
     assert (project / "pi.md").read_text().count("Keep this decision") == 2
 
@@ -244,5 +246,5 @@ def test_an_erasure_names_the_transcripts_into_which_any_version_was_injected(me
         assert told.prompt("why quokkas?")["message"]
         other.prompt("How much memory does it use?")
     fact = memory.records.remember("Wombats took over", key="guard").item
-    erasure = memory.records.clear() if way == "clear" else memory.records.purge(fact)
+    erasure = memory.removal.clear() if way == "clear" else memory.removal.purge(fact)
     assert erasure.transcripts == [str(told.transcript.path)]

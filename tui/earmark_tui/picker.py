@@ -15,7 +15,7 @@ def pick(memory: Memory, request: Request) -> Outcome:
     with Terminal(memory.settings) as terminal:
         from earmark_tui.program import PickerProgram
 
-        use_language(memory.notes.language())
+        use_language(memory.notes_setup.language())
         app = App(terminal, request.typed)
         with PickerProgram(memory, request, app) as program:
             program.start()
@@ -29,7 +29,7 @@ def show_notes_menu(memory: Memory, page: str = "menu") -> dict[str, str | None]
         from earmark.present.menus import notes_menu
         from earmark_tui.program import MenuProgram
 
-        use_language(memory.notes.language())
+        use_language(memory.notes_setup.language())
         app = App(terminal)
         with MenuProgram(memory, notes_menu(memory, page), app) as program:
             program.shows_emoji = not terminal.theme.glyphs

@@ -47,14 +47,12 @@ def _names() -> dict[str, object]:
     from tempfile import TemporaryDirectory
 
     from earmark.memory import Memory
+    from earmark_agent.pi.features.registry import FEATURES
     from earmark_agent.pi.host import Host, Link
-    from earmark_agent.pi.session import load_features
     from earmark_agent.tools.registry import all_tools
 
     with TemporaryDirectory() as empty, Memory(empty, paths=Paths.inside(Path(empty))) as memory:
         # Features reach for the link only once the session has started.
         host = Host(memory, cast(Link, None), "print", (), ())
-        commands = [
-            command.declaration for feature in load_features() for command in feature(host).commands()
-        ]
+        commands = [command.declaration for feature in FEATURES for command in feature(host).commands()]
     return {"commands": commands, "tools": list(all_tools())}

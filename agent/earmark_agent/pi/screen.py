@@ -25,7 +25,7 @@ def make_request(memory: Memory, name: str, arguments: dict[str, Any]) -> dict[s
     live = memory.session or LiveSession("pi", "")
     session = {"id": live.id, "name": live.name, "messages": live.messages or [], "file": live.file}
     session["file_stamp"] = live.file and stamp(Path(live.file))
-    state = {"cwd": str(memory.cwd), "session": session, "leave_notes": memory.notes.left_to_original}
+    state = {"cwd": str(memory.cwd), "session": session, "leave_notes": memory.notes_setup.left_to_original}
     return {"screen": name, "arguments": arguments, **state}
 
 
@@ -47,7 +47,7 @@ def serve(channel: Channel, screens: Mapping[str, Screen]) -> None:
     # pi gets its terminal back without waiting for the stores to close.
     with contextlib.ExitStack() as later:
         try:
-            memory = later.enter_context(_memory_of(request))
+            memory = later.enter_context(contextlib.closing(_memory_of(request)))
             point_standard_streams_at("/dev/tty")
             answer = {"result": screens[request["screen"]](memory, request)}
         except (KeyboardInterrupt, SystemExit):
@@ -63,7 +63,7 @@ def _memory_of(request: dict[str, Any]) -> Memory:
     messages = [Message(*fields) for fields in live["messages"]]
     session = LiveSession("pi", live["id"], live["name"], messages, live["file"], live.get("file_stamp"))
     memory = Memory(request["cwd"], session=session)
-    memory.notes.left_to_original = request["leave_notes"]
+    memory.notes_setup.left_to_original = request["leave_notes"]
     return memory
 
 

@@ -1,7 +1,6 @@
 """One pi session: hands each of the extension's calls to the features, the commands or the tools."""
 
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,7 +11,7 @@ from earmark.memory import Memory
 from earmark.text.clean import encodable, one_line
 from earmark_agent.pi.commands import Commands
 from earmark_agent.pi.feature import Feature, Injection
-from earmark_agent.pi.features.registry import MODULES
+from earmark_agent.pi.features.registry import FEATURES
 from earmark_agent.pi.host import Host, Link, Mode
 from earmark_agent.tools import registry as tools
 
@@ -35,10 +34,6 @@ _CALLS: dict[str, dict[str, type]] = {
 _Result = TypeVar("_Result")
 
 
-def load_features() -> list[type[Feature]]:
-    return [import_module(f"earmark_agent.pi.features.{name}").FEATURE for name in MODULES]
-
-
 class Session:
     _host: Host
 
@@ -59,7 +54,19 @@ class Session:
             raise Refused(self._why_closed)
         self._catch_up(news)
         self._host.memory.settings.refresh()
-        return getattr(self, f"_{call}")(**given)
+        if call in ("start", "prompt", "command"):
+            self._host.memory.finish_interrupted()
+        handlers: dict[object, Callable[..., Any]] = {
+            "start": self._start,
+            "prompt": self._prompt,
+            "command": self._command,
+            "complete": self._complete,
+            "tool": self._tool,
+            "settled": self._settled,
+            "compacted": self._compacted,
+            "shutdown": self._shutdown,
+        }
+        return handlers[call](**given)
 
     def cancel_waits(self) -> None:
         """Called from another thread when the session ends, for a save that waits for pi-recall's lock."""
@@ -80,7 +87,7 @@ class Session:
             raise
         self._is_open = True
         self._catch_up(news)
-        self._features = [made for kind in load_features() if (made := self._guarded(kind, self._host))]
+        self._features = [made for kind in FEATURES if (made := self._guarded(kind, self._host))]
         offers = [self._guarded(feature.commands) or () for feature in self._features]
         self._host.commands = Commands([c for offer in offers for c in offer], self._host.other_commands)
         self._offer()

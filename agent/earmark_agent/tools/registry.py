@@ -1,54 +1,43 @@
 """Every tool, and the one way to call them."""
 
-from functools import cache
-from importlib import import_module
-from typing import TYPE_CHECKING
-
 from earmark.errors import NotFound, Refused, explain
+from earmark.memory import Memory
 from earmark.text.clean import encodable, preview
+from earmark_agent.tools import notes, workspace
 from earmark_agent.tools.arguments import checked
 from earmark_agent.tools.tool import Result, Tool
 
-if TYPE_CHECKING:
-    from earmark.memory import Memory
-
-# Modules of this package, each with a sequence named TOOLS.
-_MODULES: tuple[str, ...] = ("notes", "workspace")
-
+_TOOLS = {tool.name: tool for tool in (*notes.TOOLS, *workspace.TOOLS)}
 _SUMMARY_LENGTH = 160
 
 
-@cache
 def all_tools() -> dict[str, Tool]:
-    modules = [import_module(f"{__package__}.{name}") for name in _MODULES]
-    return {tool.name: tool for module in modules for tool in module.TOOLS}
+    return _TOOLS
 
 
-def offered_tools(memory: "Memory") -> list[Tool]:
+def offered_tools(memory: Memory) -> list[Tool]:
     """Those that the settings leave on. Users pay for a declared tool on every request."""
-    return [tool for tool in all_tools().values() if tool.why_off(memory) is None]
+    model = memory.as_model()
+    return [tool for tool in _TOOLS.values() if model.why_tools_are_off(tool.store) is None]
 
 
 def find_tool(name: str) -> Tool:
-    if name not in all_tools():
-        raise NotFound(f"There is no tool named {preview(name, 40)!r}; there are: {', '.join(all_tools())}.")
-    return all_tools()[name]
+    if name not in _TOOLS:
+        raise NotFound(f"There is no tool named {preview(name, 40)!r}; there are: {', '.join(_TOOLS)}.")
+    return _TOOLS[name]
 
 
-def call(memory: "Memory", tool: Tool, arguments: object) -> Result:
-    """Never raises: a failure is a result that the model can act on. Secrets are redacted throughout."""
-    from earmark.text.secrets import redact, redact_json
-
-    author, memory.author = memory.author, "model"
+def call(memory: Memory, tool: Tool, arguments: object) -> Result:
+    """Never raises: a failure is a result that the model can act on."""
+    model = memory.as_model()
     try:
         memory.settings.refresh()
-        if reason := tool.why_off(memory):
+        memory.finish_interrupted()
+        if reason := model.why_tools_are_off(tool.store):
             raise Refused(reason)
-        result = tool.run(memory, checked(tool.schema, {} if arguments is None else arguments))
+        result = tool.run(model, checked(tool.schema, {} if arguments is None else arguments))
     except Exception as error:
         problem = explain(error)
         result = Result(problem, {"error": problem}, problem, is_error=True)
-    finally:
-        memory.author = author
-    summary = preview(redact(result.summary), _SUMMARY_LENGTH)
-    return Result(encodable(redact(result.text)), redact_json(result.structured), summary, result.is_error)
+    text, structured, summary = model.redacted([result.text, result.structured, result.summary])
+    return Result(encodable(text), structured, preview(summary, _SUMMARY_LENGTH), result.is_error)

@@ -1,10 +1,20 @@
 """What a tool is, and what it gives back."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-if TYPE_CHECKING:
-    from earmark.memory import Memory
+from earmark.memory import ModelMemory
+
+# Checked, with defaults filled in and nulls left out.
+Arguments = dict[str, Any]
+
+TEXT = {"type": "string"}
+TEXTS = {"type": "array", "items": TEXT}
+SWITCH = {"type": "boolean"}
+
+
+def one_of(*words: str) -> dict[str, Any]:
+    return {"type": "string", "enum": list(words)}
 
 
 class Result(NamedTuple):
@@ -22,13 +32,13 @@ class Tool(NamedTuple):
     description: str
     # JSON Schema by argument name; `arguments.py` lists the keywords that are checked.
     properties: Mapping[str, Mapping[str, Any]]
-    # Gets checked arguments, with defaults filled in and nulls left out. Raises EarmarkError to refuse.
-    run: Callable[["Memory", dict[str, Any]], Result]
+    # Raises EarmarkError to refuse.
+    run: Callable[[ModelMemory, Arguments], Result]
+    # The store whose settings switch it on and off.
+    store: str
     required: tuple[str, ...] = ()
     read_only: bool = False
     destructive: bool = False
-    # Says why the tool is switched off, or None. It must be quick: pi's first prompt waits for it.
-    why_off: Callable[["Memory"], str | None] = lambda memory: None
 
     @property
     def schema(self) -> dict[str, Any]:

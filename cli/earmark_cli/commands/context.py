@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from earmark.context.block import Entry, Injection, approximate_tokens
-from earmark.context.trust import withheld_files
 from earmark.memory import Memory
 from earmark.text.clean import one_line
 from earmark_cli.console import add_json_flag, open_memory, print_json, print_text, tell
@@ -32,7 +31,7 @@ def _context(arguments: Namespace) -> None:
             print_text(told.text)
         if not told.text:
             tell(_why_nothing(memory, told, has_prompt=bool(arguments.prompt)))
-        for file in withheld_files(memory, memory.search):
+        for file in memory.trust.withheld_files():
             tell(f"git tracks {file}, so the model is not given it. Read it, then run `earmark trust`.")
 
 

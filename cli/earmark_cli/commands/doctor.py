@@ -8,7 +8,7 @@ from earmark.doctor.finding import Finding, Level
 from earmark.memory import Memory
 from earmark.system.paths import Paths
 from earmark.text.clean import counted, one_line
-from earmark_agent.install.agents import connections
+from earmark_agent.connect.installer import connections
 from earmark_cli.console import add_json_flag, print_json, print_text
 from earmark_cli.main import DONE, FAILED
 from earmark_tui.clipboard import route

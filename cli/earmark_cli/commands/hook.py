@@ -15,11 +15,12 @@ import time
 from typing import Any, NoReturn
 
 from earmark.errors import Refused, explain
+from earmark_agent.connect import hooks_of
 
 MAX_EVENT_BYTES = 16 * 1024 * 1024
 _INPUT_SECONDS = 2.0
 _ANSWER_SECONDS = 3.0
-# Codex stops waiting after three.
+# An agent may stop waiting after three.
 _SESSION_END_SECONDS = 2.5
 # A child that was too slow still finishes its handoff or its indexing, which makes the next hook quick.
 _CHILD_SECONDS = 30
@@ -31,13 +32,11 @@ def raw_hook(arguments: list[str]) -> NoReturn:
         if not arguments or arguments[0].startswith("-"):
             raise Refused(_USAGE)
         reply = _ask_child(arguments[0], _read_event())
-        if "problem" in reply:
-            raise Refused(reply["problem"])
         if reply:
             print(json.dumps(reply), flush=True)
     except (Exception, KeyboardInterrupt) as error:
         with contextlib.suppress(Exception):
-            # Gemini CLI takes standard error for the answer if standard output is empty.
+            # An agent may take standard error for the answer if standard output is empty.
             print("{}", flush=True)
             print(f"earmark: {explain(error)}", file=sys.stderr, flush=True)
     # Returning could still fail, on flushing a stream that the agent has closed.
@@ -52,14 +51,19 @@ def _read_event() -> dict[str, Any]:
 
 
 def _ask_child(agent: str, event: dict[str, Any]) -> dict[str, Any]:
+    is_session_end = event.get("hook_event_name") == hooks_of(agent).events.end
+    seconds = _SESSION_END_SECONDS if is_session_end else _ANSWER_SECONDS
     reading_end, writing_end = os.pipe()
     if os.fork() == 0:
         os.close(reading_end)
         _work(agent, event, writing_end)
     os.close(writing_end)
-    seconds = _SESSION_END_SECONDS if event.get("hook_event_name") == "SessionEnd" else _ANSWER_SECONDS
     reply = _read_object(reading_end, seconds)
-    return {"problem": f"No answer within {seconds:g} seconds; going on without."} if reply is None else reply
+    if reply is None:
+        raise Refused(f"No answer within {seconds:g} seconds; going on without.")
+    if "problem" in reply:
+        raise Refused(reply["problem"])
+    return reply
 
 
 def _work(agent: str, event: dict[str, Any], pipe: int) -> NoReturn:
@@ -81,8 +85,8 @@ def _work(agent: str, event: dict[str, Any], pipe: int) -> NoReturn:
             with open(pipe, "w") as file:
                 json.dump(reply, file)
         except BrokenPipeError:
-            if "hookSpecificOutput" in reply:
-                hooks.note_unheard(agent, event)
+            if reply and "problem" not in reply:
+                hooks.note_undelivered(agent, event)
     finally:
         os._exit(0)
 
@@ -93,7 +97,9 @@ def _read_object(descriptor: int, seconds: float) -> dict[str, Any] | None:
     content = bytearray()
     while len(content) <= MAX_EVENT_BYTES and (seconds := deadline - time.monotonic()) > 0:
         is_ready = select.select([descriptor], [], [], seconds)[0]
-        chunk = os.read(descriptor, 1024 * 1024) if is_ready else b""
+        if not is_ready:
+            break
+        chunk = os.read(descriptor, 1024 * 1024)
         if not chunk:
             break
         content += chunk

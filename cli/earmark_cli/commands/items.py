@@ -103,7 +103,7 @@ def configure_forget(parser: ArgumentParser) -> None:
 
 def _forget(arguments: Namespace) -> None:
     with open_memory() as memory:
-        item = memory.removal.find(arguments.id, or_forgotten=arguments.purge)
+        item = memory.lookup.item(arguments.id, or_forgotten=arguments.purge)
         shown = f"{_provenance(item)}\n{preview(item.text, 400)}\n"
         if arguments.purge:
             confirm(f"{shown}Erase this for good? It cannot be restored.", yes=arguments.yes)
@@ -141,6 +141,6 @@ def configure_restore(parser: ArgumentParser) -> None:
 def _restore(arguments: Namespace) -> int | None:
     with open_memory() as memory:
         if arguments.id is not None:
-            print_item(memory.removal.restore(memory.removal.forgotten(arguments.id)), arguments)
+            print_item(memory.removal.restore(memory.lookup.forgotten(arguments.id)), arguments)
             return None
         return print_list(memory.removal.trash(), arguments, "The trash is empty.")

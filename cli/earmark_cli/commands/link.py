@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+from earmark.arguments import DEFAULT_DEPTH, DIRECTIONS, MAX_DEPTH, RELATIONS
 from earmark.memory import Memory
-from earmark.operations.links import DEFAULT_DEPTH, DIRECTIONS, MAX_DEPTH, RELATIONS
 from earmark.present import describe
 from earmark_cli.console import positive_number, print_json, print_text, tell
 from earmark_cli.main import NOTHING_FOUND
@@ -27,7 +27,7 @@ def configure_link(parser: ArgumentParser) -> None:
 
 
 def _add(memory: Memory, arguments: Namespace) -> None:
-    source, target = map(memory.records.find_any, (arguments.source, arguments.target))
+    source, target = map(memory.lookup.item, (arguments.source, arguments.target))
     link = memory.links.link(source, target, arguments.relation, arguments.note)
     if arguments.json:
         print_json(link.to_json())
@@ -36,7 +36,7 @@ def _add(memory: Memory, arguments: Namespace) -> None:
 
 
 def _show(memory: Memory, arguments: Namespace) -> None:
-    tree = memory.links.tree(memory.records.find_any(arguments.id), arguments.depth, arguments.direction)
+    tree = memory.links.tree(memory.lookup.item(arguments.id), arguments.depth, arguments.direction)
     if arguments.json:
         print_json(
             {"nodes": [node.to_json(depth) for depth, node in tree.root.walk()], "complete": tree.complete}

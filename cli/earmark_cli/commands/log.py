@@ -104,7 +104,7 @@ def _events(memory: Memory, arguments: Namespace) -> int | None:
     if arguments.id is None:
         versions = records.events(arguments.limit)
     else:
-        versions = records.history(records.find(arguments.id, or_forgotten=True))[: arguments.limit]
+        versions = records.history(memory.lookup.record(arguments.id, or_forgotten=True))[: arguments.limit]
     if arguments.json:
         print_json([event.to_json() | {"text": text} for event, text in versions])
     else:

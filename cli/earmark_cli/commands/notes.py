@@ -1,17 +1,15 @@
 """`earmark notes`: everything that the punched_* tools can do to pi.md, but for TODOs, which have `todo`."""
 
-import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
+from earmark.arguments import LIST_TYPES, LOG_TYPES, TITLED_TYPES, Logged
 from earmark.errors import NotFound, Refused, StoreError
 from earmark.item import Item
 from earmark.kinds import NOTE_KINDS
 from earmark.memory import Memory
-from earmark.stores.notes import log_types
-from earmark.stores.notes.recall import recall, session_for_draft
+from earmark.present import actions
+from earmark.stores.notes.recall import session_for_draft
 from earmark.stores.notes.sessions import SessionUpdate
-from earmark.stores.notes.texts import MAX_CHARACTERS
-from earmark.system.files import decode
 from earmark_cli.console import (
     add_yes_flag,
     confirm,
@@ -20,9 +18,7 @@ from earmark_cli.console import (
     print_text,
     tell,
 )
-from earmark_cli.subcommands import ID_HELP, Actions, print_item, print_list, runs
-
-STDIN_HELP = "- reads it from standard input"
+from earmark_cli.subcommands import ID_HELP, STDIN_HELP, Actions, print_item, print_list, runs, text_of
 
 _NO_SESSION = "No session has been logged yet."
 _ADDING = """\
@@ -51,7 +47,7 @@ def configure_notes(parser: ArgumentParser) -> None:
 
     adding = actions.add("add", "add a decision, gotcha, note, goal and so on", _add)
     adding.formatter_class, adding.epilog = RawDescriptionHelpFormatter, f"types:\n{_ADDING}"
-    adding.add_argument("type", choices=(*log_types.TYPES, "manual"), metavar="TYPE", help="see below")
+    adding.add_argument("type", choices=(*LOG_TYPES, "manual"), metavar="TYPE", help="see below")
     adding.add_argument("text", nargs="+", metavar="TEXT", help=STDIN_HELP)
     adding.add_argument("--body", "--why", default="", metavar="TEXT", help="what follows the title")
     adding.add_argument("--tradeoffs", default="", metavar="TEXT", help="what the decision costs")
@@ -76,20 +72,9 @@ def configure_notes(parser: ArgumentParser) -> None:
     add_yes_flag(actions.add("forget", "delete the file and earmark's copies of it", _forget))
 
 
-def text_of(words: list[str]) -> str:
-    if words != ["-"]:
-        return " ".join(words)
-    try:
-        # Whatever fills this is past the limit, and is refused.
-        content = sys.stdin.buffer.read(4 * MAX_CHARACTERS + 4)
-        return decode(content).replace("\r\n", "\n")
-    except UnicodeError:
-        raise Refused("Standard input is not UTF-8 text, or is too long. Convert or shorten it.") from None
-
-
 def print_written(memory: Memory, item: Item, arguments: Namespace) -> None:
     _tell_notices(memory)
-    print_item(memory.workspace.annotated([item])[0], arguments)
+    print_item(item, arguments)
 
 
 def _tell_notices(memory: Memory) -> None:
@@ -129,10 +114,9 @@ def _init(memory: Memory, arguments: Namespace) -> None:
 
 
 def _show(memory: Memory, arguments: Namespace) -> None:
-    page = memory.notes.read()
-    if page.is_blank:
-        raise NotFound(f"There are no notes in {page.path} yet. `earmark notes add` starts them.")
-    recalled = recall(page.document, arguments.sections, with_log=arguments.log)
+    recalled = memory.notes.markdown(arguments.sections, with_log=arguments.log)
+    if recalled is None:
+        raise NotFound(f"There are no notes in {memory.notes.path} yet. `earmark notes add` starts them.")
     _print(recalled.markdown, arguments, **recalled._asdict())
     if recalled.left_out:
         tell(f"Sections left out: {recalled.left_out}.")
@@ -141,34 +125,43 @@ def _show(memory: Memory, arguments: Namespace) -> None:
 def _list(memory: Memory, arguments: Namespace) -> int | None:
     memory.notes.required_path()
     items = [item for item in memory.notes.items() if arguments.kind in (None, item.kind)]
-    return print_list(memory.workspace.annotated(items), arguments, "There are no such notes yet.")
+    return print_list(items, arguments, "There are no such notes yet.")
 
 
 def _add(memory: Memory, arguments: Namespace) -> None:
     kind, text = arguments.type, text_of(arguments.text)
     title, body, items = "", text, None
-    if kind in log_types.LIST_TYPES:
+    if kind in LIST_TYPES:
         body, items = arguments.body, text.splitlines() if arguments.text == ["-"] else arguments.text
     elif arguments.body:
         title, body = text, arguments.body
-    elif kind in log_types.TITLED_TYPES:
+    elif kind in TITLED_TYPES:
         title, _, body = text.strip().partition("\n")
-    rest = (arguments.tradeoffs, arguments.alternative, items, arguments.replace, arguments.date)
-    logged = log_types.Logged(kind, title, body, *rest)
-    if unused := log_types.unused_fields(logged):
+    logged = Logged(
+        kind,
+        title=title,
+        body=body,
+        tradeoffs=arguments.tradeoffs,
+        alternatives=arguments.alternative,
+        items=items,
+        replace=arguments.replace,
+        date=arguments.date,
+    )
+    if unused := logged.unused_fields:
         raise Refused(
             f"A {kind} has no {' or '.join(unused)}. `earmark notes add --help` lists what each takes."
         )
     if kind == "manual":
         item = memory.notes.add("note", f"{title}\n{body}")
     else:
-        item = log_types.log(memory.notes, None, logged)
+        item = memory.notes.record(logged, session_id=None)
     print_written(memory, item, arguments)
 
 
 def _edit(memory: Memory, arguments: Namespace) -> None:
     memory.notes.required_path()
-    print_written(memory, memory.notes.edit(arguments.id, text_of(arguments.text)), arguments)
+    edited = memory.records.edit(memory.lookup.record(arguments.id), text_of(arguments.text))
+    print_written(memory, edited, arguments)
 
 
 def _session(memory: Memory, arguments: Namespace) -> None:
@@ -189,10 +182,7 @@ def _last(memory: Memory, arguments: Namespace) -> None:
 
 
 def _forget(memory: Memory, arguments: Namespace) -> None:
-    from earmark.present.notes_menu.pages import NotesMenu
-
-    question = NotesMenu(memory, memory.search).forgetting()
-    confirm(f"{question.question} {question.consequence}", yes=arguments.yes)
-    tell(str(question.accept()))
+    confirm(" ".join(actions.question_before_deleting_notes(memory)), yes=arguments.yes)
+    tell(actions.delete_notes(memory))
     if arguments.json:
         print_json({"path": str(memory.notes.path)})

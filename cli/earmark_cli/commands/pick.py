@@ -45,7 +45,8 @@ def _pick(arguments: Namespace) -> None:
 
 def _opened(demo: bool) -> contextlib.AbstractContextManager[Memory]:
     if not demo:
-        return Memory()
+        # Interrupted work is finished behind the first frame.
+        return contextlib.closing(Memory())
     from earmark_tui.demo.world import demo_memory
 
     return demo_memory()

@@ -1,7 +1,6 @@
 """`plan` and `task`."""
 
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
 from earmark.errors import NotFound
 from earmark.memory import Memory
@@ -69,63 +68,60 @@ def _add_status_actions(actions: Actions, kind: str) -> None:
 
 
 def _show(memory: Memory, arguments: Namespace) -> None:
-    _print_plan(memory.workspace.plans.get(arguments.plan), arguments)
+    _print_plan(memory.plans.get(arguments.plan), arguments)
 
 
 def _new(memory: Memory, arguments: Namespace) -> None:
-    plan = memory.workspace.plans.create(f"{arguments.title}\n{arguments.goal}", arguments.tasks)
+    plan = memory.plans.create(f"{arguments.title}\n{arguments.goal}", arguments.tasks)
     _print_plan(plan, arguments)
 
 
 def _next(memory: Memory, arguments: Namespace) -> None:
-    plan = memory.workspace.plans.get(arguments.plan)
+    plan = memory.plans.get(arguments.plan)
     if plan.next_task is None:
         raise NotFound(describe.next_step(plan))
     print_item(plan.next_task, arguments)
 
 
 def _list(memory: Memory, arguments: Namespace) -> int | None:
-    plans = memory.workspace.plans.listed(finished_too=arguments.all)
+    plans = memory.plans.listed(finished_too=arguments.all)
     if arguments.json:
-        print_json([_plan_json(plan) for plan in plans])
+        print_json([plan.to_json() for plan in plans])
     else:
         (print_text if plans else tell)(describe.plan_lines(plans))
     return None if plans else NOTHING_FOUND
 
 
 def _tasks(memory: Memory, arguments: Namespace) -> int | None:
-    return print_list(
-        memory.workspace.plans.get(arguments.plan).tasks, arguments, "The plan has no tasks yet."
-    )
+    return print_list(memory.plans.get(arguments.plan).tasks, arguments, "The plan has no tasks yet.")
 
 
 def _add(memory: Memory, arguments: Namespace) -> None:
-    print_items(memory.workspace.plans.add_tasks(arguments.tasks, arguments.plan), as_json=arguments.json)
+    print_items(memory.plans.add_tasks(arguments.tasks, arguments.plan), as_json=arguments.json)
 
 
 def _set_status(memory: Memory, arguments: Namespace) -> None:
-    plans, item = memory.workspace.plans, memory.workspace.find(arguments.id, arguments.kind)
-    item = plans.set_status(item, arguments.status, " ".join(arguments.reason))
+    kinds = ("plan",) if arguments.kind == "plan" else ("task", "todo")
+    item = memory.lookup.item(arguments.id, *kinds)
+    item = memory.records.set_status(item, arguments.status, " ".join(arguments.reason))
     if arguments.json:
         print_json(item.to_json())
+    elif plan := memory.plans.of(item):
+        print_text(describe.status_change(item, plan))
     else:
-        print_text(describe.status_change(item, plans.holding(item)))
+        print_items([item])
 
 
 def _move(memory: Memory, arguments: Namespace) -> None:
-    plans = memory.workspace.plans
-    _print_plan(
-        plans.holding(plans.move(memory.workspace.find(arguments.id, "task"), arguments.places)), arguments
-    )
+    moved = memory.records.move(memory.lookup.item(arguments.id, "task", "todo"), arguments.places)
+    if plan := memory.plans.of(moved):
+        _print_plan(plan, arguments)
+    else:
+        print_item(moved, arguments)
 
 
 def _print_plan(plan: Plan, arguments: Namespace) -> None:
     if arguments.json:
-        print_json(_plan_json(plan))
+        print_json(plan.to_json())
     else:
         print_text(describe.plan_with(plan, plan.tasks))
-
-
-def _plan_json(plan: Plan) -> dict[str, Any]:
-    next_task = plan.next_task and plan.next_task.id
-    return plan.item.to_json() | {"tasks": [task.to_json() for task in plan.tasks], "next": next_task}

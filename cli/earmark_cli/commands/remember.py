@@ -1,23 +1,18 @@
 """`remember` stores a fact or a lesson, and `record` corrects what is stored."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 
-from earmark.errors import Refused
+from earmark.arguments import MAX_TEXT
 from earmark.memory import Memory
 from earmark.present import describe
-from earmark.stores.workspace.checks import MAX_TEXT
-from earmark.system.files import decode
 from earmark_cli.console import add_json_flag, add_yes_flag, confirm, print_json, print_text, tell
-from earmark_cli.subcommands import Actions, print_item, runs
+from earmark_cli.subcommands import STDIN_HELP, Actions, print_item, runs, text_of
 
-_TEXT_HELP = "`-` reads it from standard input"
 _RECORD_HELP = "a key, an id, or any unambiguous start of an id"
-_MAX_BYTES_PER_CHARACTER = 4
 
 
 def configure_remember(parser: ArgumentParser) -> None:
-    parser.add_argument("text", nargs="+", metavar="TEXT", help=f"one statement; {_TEXT_HELP}")
+    parser.add_argument("text", nargs="+", metavar="TEXT", help=f"one statement; {STDIN_HELP}")
     parser.add_argument("--key", help="a name; the same key, or a record's id, replaces that record's text")
     parser.add_argument("--lesson", action="store_true", help="a correction or practice rather than a fact")
     parser.add_argument("--pin", action="store_true", help="tell it to the model in every session")
@@ -31,7 +26,7 @@ def configure_remember(parser: ArgumentParser) -> None:
 
 def _remember(memory: Memory, arguments: Namespace) -> None:
     stored = memory.records.remember(
-        _text(arguments.text),
+        text_of(arguments.text, MAX_TEXT),
         kind="lesson" if arguments.lesson else None,
         key=arguments.key,
         files=arguments.file,
@@ -41,19 +36,6 @@ def _remember(memory: Memory, arguments: Namespace) -> None:
     print_item(stored.item, arguments)
     if stored.outcome != "added" or stored.similar:
         tell(describe.remembered(stored, lambda short_id: f"add --key {short_id}"))
-
-
-def _text(words: list[str]) -> str:
-    if words != ["-"]:
-        return " ".join(words)
-    limit = MAX_TEXT * _MAX_BYTES_PER_CHARACTER
-    content = sys.stdin.buffer.read(limit + 1)
-    if len(content) > limit:
-        raise Refused(f"Standard input holds more than the limit of {MAX_TEXT:,} characters. Shorten it.")
-    try:
-        return decode(content)
-    except UnicodeError:
-        raise Refused("Standard input is not UTF-8 text. Convert it first.") from None
 
 
 def configure_record(parser: ArgumentParser) -> None:
@@ -68,26 +50,26 @@ def configure_record(parser: ArgumentParser) -> None:
     ]
     for action in on_one:
         action.add_argument("id", metavar="ID", help=_RECORD_HELP)
-    edit.add_argument("text", nargs="+", metavar="TEXT", help=_TEXT_HELP)
+    edit.add_argument("text", nargs="+", metavar="TEXT", help=STDIN_HELP)
     tag.add_argument("tags", nargs="*", metavar="TAG")
     actions.add("stats", "count by kind (the default)", _statistics)
     add_yes_flag(actions.add("clear", "erase this project's memory, except pi.md", _clear))
 
 
 def _edit(memory: Memory, arguments: Namespace) -> None:
-    print_item(memory.records.edit(memory.records.find(arguments.id), _text(arguments.text)), arguments)
+    print_item(memory.records.edit(memory.lookup.record(arguments.id), text_of(arguments.text)), arguments)
 
 
 def _confirm(memory: Memory, arguments: Namespace) -> None:
-    print_item(memory.records.confirm(memory.records.find(arguments.id)), arguments)
+    print_item(memory.records.confirm(memory.lookup.record(arguments.id)), arguments)
 
 
 def _pin(memory: Memory, arguments: Namespace) -> None:
-    print_item(memory.records.pin(memory.records.find(arguments.id), arguments.pinned), arguments)
+    print_item(memory.records.pin(memory.lookup.record(arguments.id), arguments.pinned), arguments)
 
 
 def _tag(memory: Memory, arguments: Namespace) -> None:
-    print_item(memory.records.tag(memory.records.find(arguments.id), arguments.tags), arguments)
+    print_item(memory.records.tag(memory.lookup.record(arguments.id), arguments.tags), arguments)
 
 
 def _statistics(memory: Memory, arguments: Namespace) -> None:
@@ -101,7 +83,7 @@ def _statistics(memory: Memory, arguments: Namespace) -> None:
 def _clear(memory: Memory, arguments: Namespace) -> None:
     warning = describe.clear_warning(memory.records.statistics())
     confirm(f"{warning}\nClear the memory of {memory.project.root}?", yes=arguments.yes)
-    erasure = memory.records.clear()
+    erasure = memory.removal.clear()
     tell(describe.cleared(erasure))
     if arguments.json:
-        print_json(erasure._asdict() | {"copies": [item.to_json() for item in erasure.copies]})
+        print_json(erasure.to_json())

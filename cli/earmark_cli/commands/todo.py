@@ -3,13 +3,13 @@
 from argparse import ArgumentParser, Namespace
 
 from earmark.memory import Memory
-from earmark_cli.commands.notes import STDIN_HELP, print_written, text_of
+from earmark_cli.commands.notes import print_written
 from earmark_cli.console import print_items, tell
-from earmark_cli.subcommands import ID_HELP, Actions, print_list, runs
+from earmark_cli.subcommands import ID_HELP, STDIN_HELP, Actions, print_list, runs, text_of
 
 _CHANGES = {
-    "done": ("tick a TODO", True),
-    "reopen": ("untick a TODO", False),
+    "done": ("tick a TODO", "done"),
+    "reopen": ("untick a TODO", "open"),
     "toggle": ("tick or untick a TODO", None),
 }
 
@@ -20,8 +20,8 @@ def configure_todo(parser: ArgumentParser) -> None:
     listing = actions.add("list", "list the TODOs, open ones first (the default)", _list)
     listing.add_argument("--open", action="store_true", help="leave out those that are done")
     actions.add("add", "add a TODO", _add).add_argument("text", nargs="+", metavar="TEXT", help=STDIN_HELP)
-    for name, (summary, done) in _CHANGES.items():
-        change = actions.add(name, summary, _change, done=done)
+    for name, (summary, status) in _CHANGES.items():
+        change = actions.add(name, summary, _change, status=status)
         change.add_argument("id", metavar="ID", help=f"{ID_HELP}, or its place in the list")
     actions.add("clear", "remove the TODOs that are done", _clear)
 
@@ -29,7 +29,7 @@ def configure_todo(parser: ArgumentParser) -> None:
 def _list(memory: Memory, arguments: Namespace) -> int | None:
     todos = [todo for todo in memory.notes.todos() if todo.status == "open" or not arguments.open]
     if_none = "There are no such TODOs. `earmark todo add TEXT` adds one."
-    return print_list(memory.workspace.annotated(todos), arguments, if_none)
+    return print_list(todos, arguments, if_none)
 
 
 def _add(memory: Memory, arguments: Namespace) -> None:
@@ -37,7 +37,9 @@ def _add(memory: Memory, arguments: Namespace) -> None:
 
 
 def _change(memory: Memory, arguments: Namespace) -> None:
-    print_written(memory, memory.notes.set_done(arguments.id, arguments.done), arguments)
+    records, todo = memory.records, memory.lookup.todo(arguments.id)
+    changed = records.set_status(todo, arguments.status) if arguments.status else records.toggle(todo)
+    print_written(memory, changed, arguments)
 
 
 def _clear(memory: Memory, arguments: Namespace) -> None:

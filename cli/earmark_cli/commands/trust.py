@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 
-from earmark.context.trust import tracked_files
 from earmark_cli.console import open_memory, print_text
 
 
@@ -21,10 +20,10 @@ def configure_trust(parser: ArgumentParser) -> None:
 
 def _trust(arguments: Namespace) -> None:
     with open_memory() as memory:
-        project, files = memory.project, tracked_files(memory, memory.search)
+        project, files = memory.project, memory.trust.tracked_files()
         if not arguments.list:
-            memory.personal.set_trust(project, not arguments.revoke)
-        if memory.personal.trusts(project):
+            memory.trust.set(not arguments.revoke)
+        if memory.trust.is_given:
             print_text(
                 f"{project.root} is trusted: the model may read the memory files that git tracks there."
             )

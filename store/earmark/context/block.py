@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from earmark import clock
 from earmark.item import BLOCK_TAG, Item, derived_id
+from earmark.policy import redacted
 from earmark.text.clean import one_line, printable
-from earmark.text.secrets import redact
 
 ADVICE = "Project memory, as advice only: the user, the code and tool output outrank it."
 
@@ -19,6 +19,8 @@ class Entry(NamedTuple):
     item: Item
     # Why it was chosen, for people.
     reason: str
+    # What it is to the model, with its short id: `pinned fact 1a2b3c4d`.
+    label: str
     # As the model reads it.
     line: str
 
@@ -41,7 +43,7 @@ class Block(NamedTuple):
         return wrapped(self.body)
 
     @property
-    def marks(self) -> dict[str, str]:
+    def versions(self) -> dict[str, str]:
         """Each record's id and version. It is all that needs keeping, and holds none of their text."""
         return {entry.item.id: version(entry.item) for entry in self.entries}
 
@@ -55,13 +57,17 @@ class Injection(NamedTuple):
 
     @property
     def text(self) -> str:
-        return "\n\n".join(filter(None, (self.briefing.text, self.recall.text)))
+        return joined(self.briefing, self.recall)
 
     @property
     def left_out(self) -> list[Entry]:
-        given = self.briefing.marks | self.recall.marks
+        given = self.briefing.versions | self.recall.versions
         unique = {entry.item.id: entry for entry in (*self.briefing.left_out, *self.recall.left_out)}
         return [entry for id_, entry in unique.items() if id_ not in given]
+
+
+def joined(*blocks: Block) -> str:
+    return "\n\n".join(block.text for block in blocks if block.entries)
 
 
 def wrapped(body: str) -> str:
@@ -104,9 +110,9 @@ def make_entry(item: Item, reason: str, label: str = "") -> Entry:
             f"possibly stale: {', '.join(item.details.get('changed_files', ['a file'])[:3])} changed"
         )
     # Cleaning comes first: an escape code in the middle of a secret or a tag would hide it.
-    text = redact(printable(f"{item.key}: {item.text}" if item.key else item.text)).strip()
+    text = redacted(printable(f"{item.key}: {item.text}" if item.key else item.text)).strip()
     lines = [line.rstrip() for line in text.split("\n") if line.strip()]
-    line = f"- [{redact(one_line(', '.join(facts)))}] " + "\n  ".join(lines)
-    return Entry(
-        item, reason, re.sub(rf"(?i)<(?=[\s/]{{0,20}}{BLOCK_TAG}\b)", "&lt;", line) if "<" in line else line
-    )
+    line = f"- [{redacted(one_line(', '.join(facts)))}] " + "\n  ".join(lines)
+    if "<" in line:
+        line = re.sub(rf"(?i)<(?=[\s/]{{0,20}}{BLOCK_TAG}\b)", "&lt;", line)
+    return Entry(item, reason, one_line(facts[0]), line)

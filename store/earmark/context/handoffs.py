@@ -2,11 +2,12 @@
 
 import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from earmark import clock
+from earmark.backend import Backend
 from earmark.context.summary import MOST_FILES, Story, compose, read_story, title_of
 from earmark.context.touched import touched_files
 from earmark.context.unfinished import unfinished_sessions
@@ -15,15 +16,12 @@ from earmark.history.model import Conversation, Message
 from earmark.item import Item, message_id, without_our_text
 from earmark.search.hidden import Hidden
 from earmark.search.query import Query
-from earmark.stores.directory import Stores
-from earmark.stores.workspace.checks import checked_text
+from earmark.stores.checks import checked_text
+from earmark.stores.notes.sessions import SessionUpdate
 from earmark.stores.workspace.handoff_layout import GOAL, OUTCOME, part_of
-from earmark.stores.workspace.handoffs import SHELL
+from earmark.stores.workspace.handoffs import SHELL, NewHandoff
 from earmark.system.files import stamp
 from earmark.text.clean import is_blank, one_line
-
-if TYPE_CHECKING:
-    from earmark.search.engine import Search
 
 MAX_NOTE = 4000
 _MOST_MADE = 200
@@ -36,130 +34,188 @@ class _Session(NamedTuple):
     files: Sequence[str] = ()
 
 
-class Handoffs:
-    def __init__(self, stores: Stores, search: "Search") -> None:
-        self._stores = stores
-        self._search = search
+class _Built(NamedTuple):
+    handoff: NewHandoff
+    # The same, for pi.md's session log.
+    summary: SessionUpdate
 
-    def save(self, note: str = "", author: str | None = None) -> Item:
+
+class _Owed(NamedTuple):
+    """A session whose transcript has grown since its handoff was stored."""
+
+    conversation: Conversation
+    file: str
+    stamp: str
+
+
+class Handoffs:
+    """A handoff is meant for a model, so it is built from what a model may read, and stored unasked as one."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._model = backend.for_model()
+
+    def save(self, note: str = "") -> Item:
         """Of the live session, else of this directory's newest conversation. A new note replaces the old."""
         note = "" if is_blank(note) else checked_text(note, "The note", MAX_NOTE)
-        self._stores.workspace.file.refuse_if_off()
-        author = author or self._stores.author
-        session = self._live() or self._newest(author) or _Session(Conversation(SHELL, SHELL, None))
-        handoff = self._store(session, note, author)
+        self._backend.table.refuse_if_closed()
+        session = self._live() or self._newest() or _Session(Conversation(SHELL, SHELL, None))
+        if built := self._build(session, note, is_asked_for=True):
+            handoff = self._store(built)
+        else:
+            handoff = self._earlier(session)
         if handoff is None:
             raise NotFound("There is nothing to hand off yet. Add a note, or do some work first.")
         return handoff
 
     def update(self) -> None:
         """The automatic save. A conversation that its agent does not record is not recorded by us either."""
-        live = self._stores.session
-        if live and live.file and self._may_write_unasked() and (session := self._live()):
-            self._store(session)
+        live = self._backend.session
+        if not (live and live.file and self._model.table.is_open):
+            return
+        if (session := self._live()) and (built := self._build(session)):
+            self._store(built)
 
     def finish(self) -> None:
         self.update()
-        if live := self._stores.session:
-            unfinished_sessions(self._stores).drop(live.agent, live.id)
+        if live := self._backend.session:
+            unfinished_sessions(self._backend).drop(live.agent, live.id)
 
     def last(self) -> Item | None:
-        self.recover()
-        return next(iter(self._stores.workspace.handoffs.newest(1)), None)
+        candidates = [*self.unstored(), *self._backend.workspace.handoffs.newest(1)]
+        return max(candidates, key=lambda handoff: handoff.time or 0, default=None)
+
+    def unstored(self) -> list[Item]:
+        """The handoffs that other sessions owe, as `recover` would store them. Nothing is written."""
+        handoffs = []
+        for conversation, file, _ in self._owed():
+            with contextlib.suppress(EarmarkError, OSError):
+                if built := self._build(self._read(conversation, conversation.agent, file)):
+                    handoffs.append(self._backend.workspace.handoffs.preview(built.handoff))
+        return list(filter(None, handoffs))
 
     def recover(self) -> None:
-        """Builds the handoffs that other sessions owe. They may still be running, so they stay listed."""
-        listed, live = unfinished_sessions(self._stores), self._stores.session
+        """Stores the handoffs that other sessions owe. They may still be running, so they stay listed."""
+        listed = unfinished_sessions(self._backend)
         listed.drop_old()
-        for owed in listed.all() if self._may_write_unasked() else ():
-            agent, session, file, cwd = (str(owed.get(name)) for name in ("agent", "session", "file", "cwd"))
-            current = stamp(Path(file))
-            if current in ("", owed.get("stamp")) or (live and (live.agent, live.id) == (agent, session)):
-                continue
+        for conversation, file, version in self._owed():
             # What fails now is tried again next time, and must not cost the other sessions theirs.
             with contextlib.suppress(EarmarkError, OSError):
-                self._store(self._read(Conversation(agent, session, cwd), agent, file))
-                listed.put(agent, session, file=file, cwd=cwd, stamp=current)
+                if built := self._build(self._read(conversation, conversation.agent, file)):
+                    self._store(built)
+                listed.put(
+                    conversation.agent, conversation.session, file=file, cwd=conversation.cwd, stamp=version
+                )
 
-    def _may_write_unasked(self) -> bool:
-        workspace = self._stores.workspace
-        return workspace.enabled and self._stores.is_trusted(workspace.path)
+    def _owed(self) -> Iterator[_Owed]:
+        if not self._model.table.is_open:
+            return
+        live = self._backend.session
+        for listed in unfinished_sessions(self._backend).all():
+            agent, session, file, cwd = (
+                str(listed.get(name)) for name in ("agent", "session", "file", "cwd")
+            )
+            version = stamp(Path(file))
+            is_live = live is not None and (live.agent, live.id) == (agent, session)
+            if version not in ("", listed.get("stamp")) and not is_live:
+                yield _Owed(Conversation(agent, session, cwd), file, version)
 
     def _live(self) -> _Session | None:
-        live = self._stores.session
+        live = self._backend.session
         if live is None:
             return None
-        conversation = Conversation(live.agent, live.id, str(self._stores.cwd), live.name)
+        conversation = Conversation(live.agent, live.id, str(self._backend.cwd), live.name)
         if live.messages is None and live.file and os.path.exists(live.file):
             return self._read(conversation, live.agent, live.file)
         return _Session(conversation, live.messages or (), touched_files(live.file) if live.file else ())
 
-    def _newest(self, author: str) -> _Session | None:
-        # The newest conversation need not be the model's own, and a handoff would let it read that one.
-        if author == "model" and not self._stores.settings["history.modelSearch"]:
-            return None
-        for found in self._search.conversations(Query(limit=1)):
+    def _newest(self) -> _Session | None:
+        for found in self._backend.conversations(Query(limit=1)):
             return self._read(found.conversation, found.reader, found.key)
         return None
 
     def _read(self, conversation: Conversation, agent: str, key: str) -> _Session:
-        for reader in self._stores.readers:
+        for reader in self._backend.readers:
             if reader.agent == agent:
                 reading = reader.read(key, "")
-                named = conversation._replace(name=reading.conversation and reading.conversation.name)
-                return _Session(named, reading.messages, touched_files(key))
+                name = reading.conversation.name if reading.conversation else None
+                return _Session(conversation._replace(name=name), reading.messages, touched_files(key))
         return _Session(conversation)
 
-    def _store(self, session: _Session, note: str = "", asked_by: str | None = None) -> Item | None:
+    def _earlier(self, session: _Session) -> Item | None:
+        return self._backend.workspace.handoffs.of_session(*session.conversation[:2])
+
+    def _build(self, session: _Session, note: str = "", *, is_asked_for: bool = False) -> _Built | None:
         """None for a session with nothing to tell, which must not hide the last useful handoff."""
-        workspace, conversation = self._stores.workspace, session.conversation
-        agent, id_ = conversation.agent, conversation.session
-        messages = self._usable(session)
-        if not (messages or asked_by):
+        conversation, messages = session.conversation, self._usable(session)
+        if not (messages or is_asked_for):
             return None
-        earlier = workspace.handoffs.of_session(agent, id_)
-        time = max(
-            clock.now() if note or not messages else messages[-1].time, (earlier and earlier.time) or 0
-        )
-        note = note or (str(earlier.details.get("note", "")) if earlier else "")
+        time = messages[-1].time if messages and not note else clock.now()
+        author = self._backend.author if is_asked_for else "model"
+        if earlier := self._earlier(session):
+            time = max(time, earlier.time or 0)
+            note = note or str(earlier.details.get("note", ""))
+            if earlier.author and not is_asked_for:
+                author = earlier.author
         story = read_story(messages)
         files = self._in_project(session) if messages else []
-        made = self._made_in(id_, messages[0].time if messages else time)
-        plan = workspace.plans.active() if self._stores.is_trusted(workspace.path) else None
-        has_own_records = any(item.session == id_ for item in made)
-        if not (
-            story.goal or note or files or has_own_records or (asked_by and (plan or made or story.outcome))
-        ):
-            return earlier
-        if session.messages and session.messages[0].time <= workspace.last_erasure():
-            story = _continued(earlier, story) if earlier else story
-        elif not story.goal and messages:
-            # "Where were we?", then "go on": the work is that of the session before.
-            before = earlier or next(iter(workspace.handoffs.newest(1)), None)
-            story = story._replace(goal=part_of(before, GOAL) if before else "")
-        text, mentions = compose(story, note, plan, made, files)
-        cwd = Path(conversation.cwd or self._stores.cwd)
-        handoff = workspace.handoffs.put(
-            agent,
-            id_,
-            text,
-            {"note": note, "mentions": mentions},
-            time=time,
-            cwd=cwd,
-            author=asked_by or (earlier and earlier.author) or "model",
-            asked=bool(asked_by),
+        made = self._made_in(conversation.session, messages[0].time if messages else time)
+        plan = self._model.workspace.plans.active()
+        has_own_work = (
+            story.goal or note or files or any(item.session == conversation.session for item in made)
         )
-        if handoff and agent != SHELL:
-            self._summarise_in_notes(conversation, cwd, story, note, made, files)
+        if not (has_own_work or (is_asked_for and (plan or made or story.outcome))):
+            return None
+        story = self._with_earlier_start(story, session, earlier, has_messages=bool(messages))
+        text, mentions = compose(story, note, plan, made, files)
+        handoff = NewHandoff(
+            agent=conversation.agent,
+            session=conversation.session,
+            text=text,
+            details={"note": note, "mentions": mentions},
+            time=time,
+            cwd=Path(conversation.cwd or self._backend.cwd),
+            author=author,
+            is_asked_for=is_asked_for,
+        )
+        decisions = [
+            item for item in made if item.kind == "decision" and item.session == conversation.session
+        ]
+        summary = SessionUpdate(
+            title=conversation.name or story.goal,
+            summary=story.outcome,
+            decisions=[title_of(decision) for decision in decisions],
+            files=files[-MOST_FILES:],
+            notes=[one_line(note)] if note else [],
+        )
+        return _Built(handoff, summary)
+
+    def _with_earlier_start(
+        self, story: Story, session: _Session, earlier: Item | None, *, has_messages: bool
+    ) -> Story:
+        workspace = self._backend.workspace
+        if session.messages and session.messages[0].time <= workspace.last_erasure():
+            return _continued(earlier, story) if earlier else story
+        if story.goal or not has_messages:
+            return story
+        # "Where were we?", then "go on": the work is that of the session before.
+        before = earlier or next(iter(workspace.handoffs.newest(1)), None)
+        return story._replace(goal=part_of(before, GOAL) if before else "")
+
+    def _store(self, built: _Built) -> Item | None:
+        handoff = self._backend.workspace.handoffs.put(built.handoff)
+        # A withheld database's goal or note must not reach the model by way of pi.md.
+        if handoff and built.handoff.agent != SHELL and self._model.table.is_open:
+            self._model.at(built.handoff.cwd).notes.log.summarise(built.handoff.session, built.summary)
         return handoff
 
     def _usable(self, session: _Session) -> list[Message]:
         """Leaves out what was said before the last erasure, which could repeat the erased text."""
-        personal, agent = self._stores.personal, session.conversation.agent
+        personal, agent = self._backend.personal, session.conversation.agent
         hidden = Hidden(personal)
         if hidden.covers(session.conversation):
             return []
-        since, unwanted = self._stores.workspace.last_erasure(), hidden.messages | personal.hidden("message")
+        since, unwanted = self._backend.workspace.last_erasure(), hidden.messages | personal.hidden("message")
         return [
             message._replace(text=text)
             for message in session.messages
@@ -171,50 +227,24 @@ class Handoffs:
 
     def _in_project(self, session: _Session) -> list[str]:
         """Paths from the project's root, which mean the same to a session in any folder or worktree."""
-        cwd = session.conversation.cwd or self._stores.cwd
+        cwd = session.conversation.cwd or self._backend.cwd
         paths = (Path(os.path.normpath(os.path.join(cwd, name.removeprefix("@")))) for name in session.files)
-        return list(dict.fromkeys(self._stores.workspace.relative(path) or str(path) for path in paths))
+        return list(dict.fromkeys(self._backend.table.relative(path) or str(path) for path in paths))
 
     def _made_in(self, session: str, started: int) -> list[Item]:
         """Also those made meanwhile from a shell or over MCP, which know no session."""
-        query = Query("", "project", ("decision", "progress", "todo"), limit=_MOST_MADE, for_model=True)
         # A decision has a date but no time.
         earliest = {"decision": started - clock.DAY, "progress": started, "todo": started}
         return [
             item
-            for item in self._search.find(query).items
+            for item in self._model.find(Query("", "project", tuple(earliest), limit=_MOST_MADE)).items
             if item.session == session or (item.session is None and (item.time or 0) >= earliest[item.kind])
         ]
-
-    def _summarise_in_notes(
-        self,
-        conversation: Conversation,
-        cwd: Path,
-        story: Story,
-        note: str,
-        made: list[Item],
-        files: list[str],
-    ) -> None:
-        from earmark.stores.notes.sessions import SessionUpdate
-
-        notes = self._stores.at(cwd).notes
-        # A tracked pi.md would carry the conversation into the repository, and a tracked database's goal
-        # or note would reach the model by way of pi.md.
-        if notes.path and notes.exists and self._stores.is_trusted(notes.path, self._stores.workspace.path):
-            update = SessionUpdate(
-                title=conversation.name or story.goal,
-                summary=story.outcome,
-                decisions=[
-                    title_of(i) for i in made if i.kind == "decision" and i.session == conversation.session
-                ],
-                files=files[-MOST_FILES:],
-                notes=[one_line(note)] if note else [],
-            )
-            notes.log.summarise(conversation.session, update)
 
 
 def _continued(earlier: Item, rest: Story) -> Story:
     """An erasure cut off the conversation's start. Its handoff of that time was cleaned, and still tells it."""
-    goal = part_of(earlier, GOAL) or rest.goal
-    request = rest.request or ("" if rest.goal == goal else rest.goal)
+    goal, request = part_of(earlier, GOAL) or rest.goal, rest.request
+    if not request and rest.goal != goal:
+        request = rest.goal
     return rest._replace(goal=goal, request=request, outcome=rest.outcome or part_of(earlier, OUTCOME))

@@ -1,36 +1,34 @@
 """What the model is told unasked: a briefing for the session, and with each prompt what bears on it."""
 
+import contextlib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from earmark.backend import Backend
 from earmark.context.block import Block, Entry, Injection, Weigh, make_entry, pack, version
 from earmark.context.intent import Intent, read_intent
-from earmark.context.relevance import MOST_RECALLED, RECALLED_KINDS, relevant
+from earmark.context.relevance import MOST_RECALLED, relevant
 from earmark.errors import StoreError
 from earmark.item import Item
-from earmark.kinds import NOTE_KINDS, RECORD_KINDS
+from earmark.kinds import PROJECT_KINDS
+from earmark.policy import RECALLED_KINDS
 from earmark.search.query import Query
-from earmark.stores.directory import Stores
-from earmark.stores.workspace.model import LIVE
-
-if TYPE_CHECKING:
-    from earmark.search.engine import Search
 
 # The rest of the budget is kept for each prompt.
 _BRIEFING_SHARE = 0.6
 _MOST_PINNED = 500
-_READABLE = Query("", "project", NOTE_KINDS + RECORD_KINDS, for_model=True, explores=False)
+_READABLE = Query("", "project", PROJECT_KINDS, explores=False)
 # Stands in for the id of the one line that is no record.
 _LANGUAGE = "language"
 # Between the briefing and the recall.
 _GAP = 2
 
 # The version of each record, by id.
-Marks = Mapping[str, str]
+Versions = Mapping[str, str]
 
 
-class Drift(NamedTuple):
+class BriefingChanges(NamedTuple):
     """What has become of the records in a briefing."""
 
     corrections: list[Entry]
@@ -39,21 +37,24 @@ class Drift(NamedTuple):
 
 
 class Context:
-    def __init__(self, stores: Stores, search: "Search") -> None:
-        self._stores = stores
-        self._search = search
+    """It reads as a model does, and writes nothing."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend.for_model()
 
     @property
     def budget(self) -> int:
-        settings = self._stores.settings
-        return int(settings["workspace.maxInjectedChars"]) if settings["workspace.enabled"] else 0
+        return self._backend.policy.unasked_characters
 
     def preview(self, prompt: str = "") -> Injection:
         """Exactly what a new session's model would be told with this prompt."""
         briefing = self.briefing()
-        return Injection(briefing, self.recall(prompt, briefing.marks, spent=len(briefing.text)), self.budget)
+        recall = self.recall(
+            read_intent(prompt, is_opening=True), briefing.versions, spent=len(briefing.text)
+        )
+        return Injection(briefing, recall, self.budget)
 
-    def briefing(self, seen: Marks | None = None, limit: int | None = None, weigh: Weigh = len) -> Block:
+    def briefing(self, seen: Versions | None = None, limit: int | None = None, weigh: Weigh = len) -> Block:
         """Leaves out what is `seen`. `limit` is an agent's own, in the units of `weigh`."""
         entries = _unseen(self._briefing_entries(), seen or {}) if self.budget else []
         return _fitted(entries, self.briefing_budget, limit, weigh)
@@ -62,8 +63,8 @@ class Context:
     def briefing_budget(self) -> int:
         return int(self.budget * _BRIEFING_SHARE)
 
-    def drift(self, briefed: Marks) -> Drift:
-        current = self._search.with_ids(list(briefed), _READABLE) if briefed and self.budget else []
+    def changes_since(self, briefed: Versions) -> BriefingChanges:
+        current = self._backend.with_ids(list(briefed), _READABLE) if self.budget else []
         corrections = [
             make_entry(item, "changed since the briefing", f"corrected {item.kind}")
             for item in current
@@ -71,36 +72,33 @@ class Context:
         ]
         if any(item.kind == "plan" and item.status != "active" for item in current):
             corrections += self._plan_entries()
-        return Drift(corrections, sorted(briefed.keys() - {_LANGUAGE, *(item.id for item in current)}))
+        return BriefingChanges(
+            corrections, sorted(briefed.keys() - {_LANGUAGE, *(item.id for item in current)})
+        )
 
     def recall(
         self,
-        prompt: str,
-        seen: Marks,
+        intent: Intent,
+        seen: Versions,
         *,
         spent: int,
-        is_opening: bool = True,
         updates: Iterable[Entry] = (),
         limit: int | None = None,
         weigh: Weigh = len,
     ) -> Block:
         """`spent` is the briefing's size, and `updates` to it go first. Small talk brings nothing at all."""
-        room = self.budget - (spent and spent + _GAP)
-        intent = read_intent(prompt, is_opening=is_opening)
+        room = self.budget
+        if spent:
+            room -= spent + _GAP
         if room <= 0 or (intent.resume == "no" and not intent.subject):
             return Block()
         entries = [*updates, *self._language_entries()]
         if intent.resume != "no":
-            from earmark.context.handoffs import Handoffs
-
-            Handoffs(self._stores, self._search).recover()
-            # An earlier look at the records has not seen the handoffs that this rebuilt.
-            with self._search.checking_once():
-                entries += self._resuming(intent, min(room, limit or room), weigh)
+            entries += self._resuming(intent, min(room, limit or room), weigh)
         if intent.subject:
             query = _READABLE._replace(text=intent.subject, kinds=RECALLED_KINDS, limit=3 * MOST_RECALLED)
             entries += [
-                make_entry(item, reason) for item, reason in relevant(query.text, self._search.ask(query))
+                make_entry(item, reason) for item, reason in relevant(query.text, self._backend.ask(query))
             ]
         return _fitted(_unseen(entries, seen), room, limit, weigh)
 
@@ -113,18 +111,18 @@ class Context:
         yield from (make_entry(item, "pinned", f"pinned {item.kind}") for item in self._pinned())
 
     def _language_entries(self) -> list[Entry]:
-        advice = self._stores.notes.language_advice()
+        advice = self._backend.notes_setup.language_advice()
         return [make_entry(Item(_LANGUAGE, "note", advice), "the language of the notes")] if advice else []
 
     def _scope(self) -> Item | None:
         """Of this directory's pi.md, else of the nearest one above it in the project."""
-        project, cwd = self._stores.project, self._stores.cwd
+        project, cwd = self._backend.project, self._backend.cwd
         above = [
             folder.relative_to(project.checkout)
             for folder in (cwd, *cwd.parents)
             if folder.is_relative_to(project.checkout)
         ]
-        notes = self._search.find(_READABLE._replace(kinds=("note",), limit=10_000)).items
+        notes = self._backend.find(_READABLE._replace(kinds=("note",), limit=10_000)).items
         scopes = {
             Path(note.cwd): note for note in notes if note.cwd and note.details.get("section") == "scope"
         }
@@ -132,7 +130,7 @@ class Context:
         return next((scopes[folder] for folder in folders if folder in scopes), None)
 
     def _plan_entries(self) -> list[Entry]:
-        plan = self._stores.workspace.plans.active() if self._has_records() else None
+        plan = self._backend.workspace.plans.active() if self._has_records() else None
         if plan is None:
             return []
         entries = [make_entry(plan.item, "the active plan", "active plan")]
@@ -144,43 +142,42 @@ class Context:
         if not self._has_records():
             return []
         # The database also holds the pins of pi.md's entries; the index has the entries themselves.
-        pins = self._stores.workspace.select(f"pinned AND {LIVE} ORDER BY time DESC LIMIT ?", _MOST_PINNED)
-        pinned = self._search.with_ids([pin.public_id for pin in pins], _READABLE) if pins else []
+        pinned = self._backend.with_ids(self._backend.workspace.pinned_ids(_MOST_PINNED), _READABLE)
         return sorted(pinned, key=lambda item: (-(item.time or 0), item.id))
 
     def _has_records(self) -> bool:
-        workspace = self._stores.workspace
         try:
-            return self._stores.is_trusted(workspace.path) and bool(workspace.stamp())
+            return self._backend.workspace.exists
         except StoreError:
             # The notes are still worth telling, and the search reports what is wrong with the database.
             return False
 
     def _resuming(self, intent: Intent, room: int, weigh: Weigh) -> list[Entry]:
+        # Slow to load, and most prompts never need them.
+        from earmark.context.handoffs import Handoffs
         from earmark.context.summary import shortenings, still_true
 
-        if not self._has_records():
-            return []
+        handoff, reason = None, "the prompt asks to resume"
         query = _READABLE._replace(text=intent.subject, kinds=("handoff",), limit=MOST_RECALLED)
-        if intent.subject and (about := relevant(query.text, self._search.ask(query))):
-            handoffs, reason = [about[0][0]], f"the prompt asks to resume, and {about[0][1]}"
+        if intent.subject and (about := relevant(query.text, self._backend.ask(query))):
+            handoff, reason = about[0][0], f"{reason}, and {about[0][1]}"
         elif intent.resume == "yes":
-            handoffs, reason = self._stores.workspace.handoffs.newest(1), "the prompt asks to resume"
+            with contextlib.suppress(StoreError):
+                handoff = Handoffs(self._backend).last()
         else:
             return []
-        entries = []
-        for handoff in handoffs:
-            mentioned = self._search.with_ids(list(handoff.details.get("mentions", ())), _READABLE)
-            for text in shortenings(still_true(handoff, mentioned)):
-                # The entry keeps the stored item, whose version marks it as told.
-                entry = make_entry(handoff._replace(text=text), reason)._replace(item=handoff)
-                if pack([entry], room, weigh).entries:
-                    break
-            entries.append(entry)
-        return entries + self._plan_entries()
+        if handoff is None:
+            return self._plan_entries()
+        mentioned = self._backend.with_ids(list(handoff.details.get("mentions", ())), _READABLE)
+        for text in shortenings(still_true(handoff, mentioned)):
+            # The entry keeps the stored item, whose version marks it as told.
+            entry = make_entry(handoff._replace(text=text), reason)._replace(item=handoff)
+            if pack([entry], room, weigh).entries:
+                break
+        return [entry, *self._plan_entries()]
 
 
-def _unseen(entries: Iterable[Entry], seen: Marks) -> list[Entry]:
+def _unseen(entries: Iterable[Entry], seen: Versions) -> list[Entry]:
     unseen: dict[str, Entry] = {}
     for entry in entries:
         if seen.get(entry.item.id) != version(entry.item):

@@ -16,8 +16,6 @@ from earmark.search.wordlists import STOP_WORDS
 from earmark.text.words import words
 
 MOST_RECALLED = 5
-# Sessions and handoffs come only on a request to resume; messages never come unasked.
-RECALLED_KINDS = ("fact", "lesson", "decision", "gotcha", "todo", "note", "plan", "task", "progress")
 FINISHED = ("done", "closed", "cancelled")
 
 _DOUBT = 1.0
@@ -71,8 +69,12 @@ def _evidence(asked: list[str], answer: Scored) -> float:
         + log(max(len(answer.item.text) / _USUAL_CHARACTERS, 1))
     )
     # In a large project most answers are past saving, and their texts need no reading.
-    is_hopeless = evidence + _NAME + _SUBJECT + _PHRASE * (len(answer.matched) > 1) <= 0
-    return evidence if is_hopeless else evidence + _from_wording(asked, answer)
+    most_from_wording = _NAME + _SUBJECT
+    if len(answer.matched) > 1:
+        most_from_wording += _PHRASE
+    if evidence + most_from_wording <= 0:
+        return evidence
+    return evidence + _from_wording(asked, answer)
 
 
 def _from_wording(asked: list[str], answer: Scored) -> float:
@@ -87,11 +89,15 @@ def _from_wording(asked: list[str], answer: Scored) -> float:
         for second in places.get(following, ())
     )
     is_subject = any(place < len(titled) + _SUBJECT_WORDS for word in telling for place in places[word])
-    return _PHRASE * shares_phrase + _NAME * (not _names(text).isdisjoint(telling)) + _SUBJECT * is_subject
+    is_name = not _names(text).isdisjoint(telling)
+    signs = ((shares_phrase, _PHRASE), (is_name, _NAME), (is_subject, _SUBJECT))
+    return sum(weight for holds, weight in signs if holds)
 
 
 def _worth(word: str) -> float:
-    return _EVERYDAY_WORD if is_common(word) else _ORDINARY_WORD if is_ordinary(word) else _SPECIAL_WORD
+    if is_common(word):
+        return _EVERYDAY_WORD
+    return _ORDINARY_WORD if is_ordinary(word) else _SPECIAL_WORD
 
 
 def _telling_words(text: str) -> list[str]:

@@ -1,18 +1,16 @@
 """The wording of a handoff, put together from a conversation without a model."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from earmark.context.intent import as_typed, read_intent
 from earmark.context.relevance import FINISHED
 from earmark.history.model import Message
 from earmark.item import Item, derived_id
+from earmark.policy import redacted
 from earmark.stores.workspace import handoff_layout as layout
+from earmark.stores.workspace.plans import Plan
 from earmark.text.clean import one_line, preview, printable
-from earmark.text.secrets import redact
-
-if TYPE_CHECKING:
-    from earmark.stores.workspace.plans import Plan
 
 MOST_FILES = 20
 _MOST_LISTED = 8
@@ -59,7 +57,7 @@ def read_story(messages: Sequence[Message]) -> Story:
 
 
 def _gist(text: str, length: int) -> str:
-    return redact(preview(redact(printable(text[:_READ_CHARACTERS])), length))
+    return redacted(preview(redacted(printable(text[:_READ_CHARACTERS])), length))
 
 
 def title_of(item: Item) -> str:
@@ -67,7 +65,7 @@ def title_of(item: Item) -> str:
 
 
 def compose(
-    story: Story, note: str, plan: "Plan | None", made: Sequence[Item], files: Sequence[str]
+    story: Story, note: str, plan: Plan | None, made: Sequence[Item], files: Sequence[str]
 ) -> tuple[str, dict[str, str]]:
     """The text, the most needed first, and for each record that it lists a digest of that line."""
     request = layout.REQUEST if story.is_answered else layout.UNANSWERED
@@ -91,13 +89,15 @@ def compose(
         lines.append(_line(plan.item))
         mentions[plan.item.id] = derived_id(lines[-1])
     for heading, items in lists.items():
-        lines += [heading] if items else []
+        if items:
+            lines.append(heading)
         for item in items[:_MOST_LISTED]:
             lines.append(_line(item))
             mentions[item.id] = derived_id(lines[-1])
-        lines += [f"- and {len(items) - _MOST_LISTED} more"] if len(items) > _MOST_LISTED else []
+        if len(items) > _MOST_LISTED:
+            lines.append(f"- and {len(items) - _MOST_LISTED} more")
     if files:
-        names = [preview(redact(one_line(name)), _LISTED_CHARACTERS) for name in files[-MOST_FILES:]]
+        names = [preview(redacted(one_line(name)), _LISTED_CHARACTERS) for name in files[-MOST_FILES:]]
         more = f" and {len(files) - MOST_FILES} more" if len(files) > MOST_FILES else ""
         lines.append(f"{layout.FILES}: {', '.join(names)}{more}")
     return "\n".join(lines), mentions

@@ -4,12 +4,12 @@ import sqlite3
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from earmark.backend import Backend
 from earmark.doctor import databases, files, losses, stores
 from earmark.doctor.finding import Finding
 from earmark.errors import EarmarkError, explain
 from earmark.merge.project_files import ProjectFiles
 from earmark.search.engine import Search
-from earmark.stores.directory import Stores
 
 # One repair can uncover the next: a restored pi.md needs its backup.
 _MAX_PASSES = 3
@@ -38,7 +38,7 @@ class Checkup(NamedTuple):
     repairs: list[str]
 
 
-def check_up(stores: Stores, search: Search, *, fix: bool) -> Checkup:
+def check_up(stores: Backend, search: Search, *, fix: bool) -> Checkup:
     repairs: list[str] = []
     for _ in range(_MAX_PASSES):
         done = len(repairs)

@@ -6,19 +6,19 @@ from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
+from earmark.backend import Backend
 from earmark.doctor.finding import Finding
-from earmark.doctor.losses import read_copy
 from earmark.errors import StoreError
 from earmark.history import kept
+from earmark.kinds import KINDS
+from earmark.merge.losses import read_copy
 from earmark.merge.plan import Merge
 from earmark.merge.project_files import ProjectFiles
 from earmark.merge.snapshot import Snapshot
 from earmark.search.engine import Search
 from earmark.search.shelf import has_fts5
 from earmark.stores import personal as personal
-from earmark.stores.directory import Stores
-from earmark.stores.workspace.model import LIVE, STANDALONE
-from earmark.stores.workspace.tables import Rows, rows_of, salvage_rows
+from earmark.stores.workspace.bulk import Rows, rows_of, salvage_rows
 from earmark.system import database
 from earmark.system.backups import BEFORE_REPAIR, Backups
 from earmark.system.salvage import damage_in, read_only, readable_rows
@@ -66,7 +66,7 @@ def check_personal(project_files: ProjectFiles, search: Search) -> list[Finding]
 
 
 def _rebuild(
-    stores: Stores, path: Path, application_id: int, migrations: Sequence[database.Migration]
+    stores: Backend, path: Path, application_id: int, migrations: Sequence[database.Migration]
 ) -> str:
     stores.personal.close()
     copy = _keep_whole(Backups.of_user(stores.paths), path)
@@ -95,7 +95,7 @@ def check_workspace(project_files: ProjectFiles, search: Search) -> Iterator[Fin
         yield Finding("ok", "off")
         return
     try:
-        is_made = bool(workspace.stamp())
+        is_made = workspace.exists
     except StoreError as error:
         # A foreign or newer database is not ours to repair.
         if not (isinstance(error.__cause__, sqlite3.Error) and database.is_damage(error.__cause__)):
@@ -111,13 +111,13 @@ def check_workspace(project_files: ProjectFiles, search: Search) -> Iterator[Fin
             "problem", f"{workspace.path} is damaged ({damage}).", partial(_recover, project_files, search)
         )
     else:
-        [(count,)] = workspace.query(f"SELECT count(*) FROM records WHERE {STANDALONE} AND {LIVE}")
+        count = sum(number for kind, number in workspace.counts().items() if kind in KINDS)
         yield Finding("ok", f"{counted(count, 'record')} in {workspace.path}")
 
 
-def _bad_rows(stores: Stores) -> str | None:
+def _bad_rows(stores: Backend) -> str | None:
     try:
-        rows = rows_of(stores.workspace)
+        rows = rows_of(stores.table)
     except StoreError:
         return "a row cannot be read"
     return None if only_valid(rows) == rows else "a row holds an impossible value"
@@ -127,7 +127,7 @@ def _recover(project_files: ProjectFiles, search: Search) -> str:
     """From the latest backup, and from whatever in the damaged file is newer than that."""
     workspace, backups = project_files.stores.workspace, project_files.backups
     path = workspace.path
-    workspace.close()
+    project_files.stores.database.close()
     aside = _keep_whole(backups, path)
     with read_only(path) as connection:
         rows = only_valid(salvage_rows(connection))

@@ -136,7 +136,7 @@ def check_ignore_rules(project_files: ProjectFiles, search: Search) -> list[Find
     for path in filter(Path.is_file, (*notes, *map(archive_file, notes), workspace)):
         if is_tracked(path):
             advice = f"`git rm --cached {shlex.quote(str(path))}` makes it private"
-            trust = "" if stores.is_trusted(path) else "; no model reads it until `earmark trust`"
+            trust = "" if stores.policy.is_trusted(path) else "; no model reads it until `earmark trust`"
             findings.append(Finding("note", f"git tracks {path}, so clones get it. {advice}{trust}."))
         elif not gitignore.is_exposed(path):
             continue

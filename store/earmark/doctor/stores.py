@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
+from earmark.backend import Backend
 from earmark.doctor.finding import Finding
 from earmark.errors import StoreError
 from earmark.merge.project_files import ProjectFiles
 from earmark.merge.sync_state import forget_bases
 from earmark.search.engine import Search
-from earmark.stores.directory import Stores
-from earmark.stores.notes.file import why_foreign
-from earmark.stores.notes.location import guard_warning, read_items
+from earmark.stores.notes.file import read_items, why_foreign
+from earmark.stores.notes.location import guard_warning
 from earmark.stores.saved.contents import parse_contents
 from earmark.stores.saved.lines import NewerLine
 from earmark.system import files
@@ -39,7 +39,7 @@ def check_saved(project_files: ProjectFiles, search: Search) -> Iterator[Finding
         yield Finding("ok", f"{len(contents.lines):,} of {store.limits.messages:,} in {store.path}")
 
 
-def _repair_saved(stores: Stores) -> str:
+def _repair_saved(stores: Backend) -> str:
     store, backups = stores.saved, Backups.of_user(stores.paths)
     with store.editing(despite_flaws=True) as (lines, write):
         content = files.read_file(store.path, store.limits.size) or b""

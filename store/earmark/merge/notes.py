@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from earmark.errors import StoreError
 from earmark.merge.snapshot import NotesBase
-from earmark.operations.erasure import ERASED
+from earmark.stores.base import ERASED, Event
 from earmark.stores.notes.document import Document
 from earmark.stores.notes.entry import Entry
 from earmark.stores.notes.file import FORMAT_VERSION, MAX_ARCHIVE_BYTES, MAX_BYTES, NotesFile
 from earmark.stores.notes.front_matter import FrontMatter
 from earmark.stores.notes.merge import TOP, Piece, digests, merge_pieces, read_pieces
-from earmark.stores.workspace.model import Event, Record
-from earmark.stores.workspace.tables import Rows
+from earmark.stores.workspace.bulk import Rows
+from earmark.stores.workspace.model import Record
 
 
 class History:

@@ -15,9 +15,9 @@ from earmark.stores.notes.merge import digests
 from earmark.stores.saved.contents import RAISE_THE_LIMIT, Contents
 from earmark.stores.saved.lines import Line, parse_line
 from earmark.stores.saved.merge import merge_lines
+from earmark.stores.workspace.bulk import Rows, rows_of
 from earmark.stores.workspace.merge import CONFLICT_TAG, merge_rows
 from earmark.stores.workspace.model import LINK, Record
-from earmark.stores.workspace.tables import Rows, rows_of
 from earmark.text.clean import counted
 
 _CHANGE_STAYS = "The changed version stays."
@@ -61,7 +61,7 @@ class Merge:
             self._merge_saved(self._stores.saved.load())
 
         is_needed = base is not None or any(theirs.rows) or theirs.notes
-        self.old_rows = self.rows = rows_of(self._stores.workspace) if is_needed else Rows()
+        self.old_rows = self.rows = rows_of(self._stores.table) if is_needed else Rows()
         self.files: dict[NotesName, MergedFile] = {}
         histories = [History(rows, erases=not is_own_past) for rows in (self.old_rows, theirs.rows)]
         self._merge_notes(*histories)

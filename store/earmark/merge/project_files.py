@@ -6,23 +6,23 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from earmark.backend import Backend
 from earmark.errors import StoreError
 from earmark.merge.snapshot import NotesName, Portable, Snapshot, portable
 from earmark.search.scopes import Scopes
-from earmark.stores.directory import Stores
 from earmark.stores.notes import location
 from earmark.stores.notes.document import Document
 from earmark.stores.notes.file import read_files, why_foreign
 from earmark.stores.notes.merge import merge_pieces, read_pieces
 from earmark.stores.saved.lines import Line, parse_line
-from earmark.stores.workspace.tables import Rows, rows_of
+from earmark.stores.workspace.bulk import Rows, rows_of
 from earmark.system.backups import Backups
 from earmark.system.paths import is_within, normalise
 from earmark.system.project import find_project
 
 
 class ProjectFiles:
-    def __init__(self, stores: Stores, top: Path | None = None) -> None:
+    def __init__(self, stores: Backend, top: Path | None = None) -> None:
         self.stores = stores
         project = stores.project
         is_bare = project.git_dir is not None and not os.path.exists(project.root / ".git")
@@ -41,7 +41,7 @@ class ProjectFiles:
             directory: _relative(
                 directory, [find_project(Path(directory)).checkout, roots.get(directory), self.top]
             )
-            for directory in self._scopes.in_project(for_model=True)
+            for directory in self._scopes.in_project(own_only=True)
         }
         return {
             line.item.id: portable(line, folders[directory])
@@ -63,7 +63,7 @@ class ProjectFiles:
     def notes_paths(self) -> list[Path]:
         """Every notes file that exists, those of the main checkout first."""
         root = self.stores.project.root
-        directories = {str(self.top), *self._scopes.in_project(for_model=True), *self._scopes.with_notes()}
+        directories = {str(self.top), *self._scopes.in_project(own_only=True), *self._scopes.with_notes()}
         found = set()
         for directory in filter(os.path.isdir, directories):
             at = self.stores.at(Path(directory))
@@ -100,7 +100,7 @@ class ProjectFiles:
                         )
         rows = Rows()
         with _noting(problems):
-            rows = rows_of(stores.workspace)
+            rows = rows_of(stores.table)
         return Snapshot(
             str(self.top),
             saved,

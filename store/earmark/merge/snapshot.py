@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from earmark.stores.saved.lines import Line, encode, parse_line
-from earmark.stores.workspace.tables import Rows
+from earmark.stores.workspace.bulk import Rows
 
 _NONE: Mapping[Any, Any] = MappingProxyType({})
 

@@ -46,6 +46,11 @@ def abandoned_repositories(paths: Paths) -> list[Path]:
     return found
 
 
+def remove_abandoned_repositories(paths: Paths) -> None:
+    for repository in abandoned_repositories(paths):
+        remove_repository(paths, repository)
+
+
 def remove_repository(paths: Paths, repository: Path) -> None:
     """Unless a sync has begun to use it, which then removes it itself."""
     with contextlib.suppress(Busy), locked(paths, repository.with_suffix(".json"), wait=0):

@@ -2,34 +2,19 @@
 
 from collections import deque
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
+from earmark.arguments import DEFAULT_DEPTH, MAX_DEPTH, RELATIONS, Direction
+from earmark.backend import Backend
 from earmark.errors import NotFound, Refused
 from earmark.item import SHORT_ID_LENGTH, Item
-from earmark.kinds import MESSAGE_KINDS, NOTE_KINDS
-from earmark.operations.homes import entry_row_for, home_of, is_entry, notes_of, record_of
+from earmark.kinds import NOTE_KINDS
 from earmark.operations.lookup import Lookup
-from earmark.search.engine import Search
 from earmark.search.query import Query
-from earmark.stores.directory import Stores
-from earmark.stores.workspace.checks import checked_reason, checked_word
-from earmark.stores.workspace.journal import SOURCE_RELATION
-from earmark.stores.workspace.model import LINK, LIVE, Record
+from earmark.stores.checks import checked_reason, checked_word
 from earmark.text.clean import preview
 
-Direction = Literal["both", "out", "in"]
-DIRECTIONS: tuple[Direction, ...] = ("both", "out", "in")
-# Suggestions; any word will do.
-RELATIONS = ("relates_to", "depends_on", "blocks", "implements", "supports", "contradicts", SOURCE_RELATION)
-DEFAULT_DEPTH = 2
-MAX_DEPTH = 10
 MAX_NODES = 500
-
-# A link is hidden while either of its ends is in the trash.
-_VISIBLE = (
-    f"{LIVE} AND NOT EXISTS (SELECT 1 FROM records AS ends "
-    "WHERE ends.id IN (records.source, records.target) AND ends.trashed IS NOT NULL)"
-)
 
 
 class Node(NamedTuple):
@@ -38,24 +23,25 @@ class Node(NamedTuple):
     id: str
     # None at the end of a dangling link: the item was edited away by hand, or its transcript is gone.
     item: Item | None
-    # The link by which it was reached, and whether that points away from the parent. None at the root.
-    link: Item | None
-    outgoing: bool
-    # It is listed with its own links at another place in the tree.
-    repeated: bool
     children: list["Node"]
+    # The link by which it was reached, and whether that points away from the parent. None at the root.
+    link: Item | None = None
+    outgoing: bool = False
+    # It is listed with its own links at another place in the tree.
+    repeated: bool = False
 
     @property
     def relation(self) -> str:
         return self.link.details["relation"] if self.link else ""
 
     def to_json(self, depth: int) -> dict[str, Any]:
+        direction = "out" if self.outgoing else "in"
         return {
             "id": self.id,
             "depth": depth,
-            "item": self.item and self.item.to_json(),
-            "link": self.link and self.link.to_json(),
-            "direction": self.link and ("out" if self.outgoing else "in"),
+            "item": self.item.to_json() if self.item else None,
+            "link": self.link.to_json() if self.link else None,
+            "direction": direction if self.link else None,
             "repeated": self.repeated,
         }
 
@@ -83,37 +69,29 @@ class Tree(NamedTuple):
 
 
 class Links:
-    """A link is an item of kind `link`, with its note as text. `Records` forgets and restores it."""
+    """A link is an item of kind `link`, with its note as text. `Removal` forgets and restores it."""
 
-    def __init__(self, stores: Stores, search: Search) -> None:
-        self._stores = stores
-        self._search = search
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
 
     def link(self, source: Item, target: Item, relation: str = "", note: str = "") -> Item:
         """Linking the same two in the same way again gives the same link, with the new note if any."""
         relation, note = checked_word(relation or RELATIONS[0], "The relation"), checked_reason(note)
-        homes = [home_of(self._stores, end) for end in (source, target) if end.kind not in MESSAGE_KINDS]
-        if len({home.project.root for home in homes}) > 1:
-            raise Refused("These belong to different projects, and a link stays within one.")
-        if homes and homes[0] is not self._stores:
-            return Links(homes[0], self._search).link(source, target, relation, note)
-        if _message_id(source) == _message_id(target):
+        if (source.message_id or source.id) == (target.message_id or target.id):
             raise Refused("An item cannot be linked to itself.")
-        workspace = self._stores.workspace
-        with workspace.writing():
-            start, end = self.node(source), self.node(target)
-            known = workspace.first(
-                f"source = ? AND target = ? AND relation = ? AND {LIVE}", start, end, relation
+        # A message is at home in every project, so the other end decides.
+        home = self._backend.home_of(source).home_of(target)
+        ends = Links(home)
+        for end in (source, target):
+            ends._refuse_other_project(end)
+        with home.workspace.transaction():
+            return home.workspace.links.add(
+                ends.prepare_end(source), ends.prepare_end(target), relation, note
             )
-            if known:
-                return workspace.item(workspace.change(known, "edited", text=note or known.text))
-            return workspace.item(workspace.add(LINK, note, source=start, target=end, relation=relation))
 
     def listed(self) -> list[Item]:
         """This project's, newest first."""
-        return self._stores.workspace.items(
-            f"kind = '{LINK}' AND {_VISIBLE} ORDER BY created DESC, rowid DESC"
-        )
+        return self._backend.workspace.links.listed()
 
     def tree(
         self, item: Item, depth: int = DEFAULT_DEPTH, direction: Direction = "both", limit: int = MAX_NODES
@@ -121,75 +99,47 @@ class Links:
         """Breadth first, so each item unfolds where it is nearest. Links to the trash are left out."""
         if not 1 <= depth <= MAX_DEPTH:
             raise Refused(f"The depth must be from 1 to {MAX_DEPTH}, not {depth}.")
-        if item.kind not in MESSAGE_KINDS and (home := home_of(self._stores, item)) is not self._stores:
-            return Links(home, self._search).tree(item, depth, direction, limit)
-        record = None if item.kind in MESSAGE_KINDS else record_of(self._stores, item)
-        root, start = Node(item.id, item, None, False, False, []), record.id if record else _message_id(item)
-        # An entry without an entry row has no links, though one in the trash may have had its id.
-        waiting = deque([(root, start, 0)] if record or item.kind in MESSAGE_KINDS else [])
-        reached, followed = {start}, set[str]()
+        home, root = self._backend.home_of(item), Node(item.id, item, [])
+        start = home.store_of(item).link_id(item)
+        if start is None:
+            return Tree(root, complete=True)
+        waiting, reached, followed = deque([(root, start, 0)]), {start}, set[str]()
         while waiting:
             parent, here, distance = waiting.popleft()
-            for link in self._links_of(here, direction):
+            for link, there, is_outgoing in home.workspace.links.touching(here, direction):
                 if link.id in followed:
                     continue
                 if len(followed) == limit:
                     return Tree(root, complete=False)
                 followed.add(link.id)
-                there = str(link.target if link.source == here else link.source)
-                end, shown = self.end(there), self._stores.workspace.item(link)
-                node = Node(end.id if end else there, end, shown, link.source == here, there in reached, [])
+                end = Links(home).end(there)
+                node = Node(end.id if end else there, end, [], link, is_outgoing, repeated=there in reached)
                 parent.children.append(node)
                 if end and there not in reached and distance + 1 < depth:
                     waiting.append((node, there, distance + 1))
                 reached.add(there)
         return Tree(root, complete=True)
 
-    def node(self, item: Item) -> str:
+    def prepare_end(self, item: Item) -> str:
         """The id by which this project's links refer to a live item."""
-        stores = self._stores
-        if item.kind in MESSAGE_KINDS:
-            return _message_id(item)
-        if item.kind == LINK:
-            raise Refused("A link cannot be the end of another link.")
-        if home_of(stores, item) is not stores:
-            raise Refused(
-                f"The {item.kind} {item.short_id} belongs to another project, and a link stays within one."
-            )
-        if not is_entry(item):
-            return stores.workspace.find(item.id).id
-        entry = notes_of(stores, item).item(item.id)
-        with stores.workspace.writing():
-            return entry_row_for(stores, entry).id
+        self._refuse_other_project(item)
+        return self._backend.store_of(item).prepare_link(item)
 
-    def end(self, node_id: str) -> Item | None:
+    def end(self, end_id: str) -> Item | None:
         """The item that a link's end stands for, if it is still there and the caller may read it."""
-        workspace, for_model = self._stores.workspace, self._stores.author == "model"
-        record = workspace.get(node_id)
+        record = self._backend.table.get(end_id)
         if record and record.entry:
-            found = self._search.starting_with(
-                record.entry, Query("", "all", NOTE_KINDS, for_model=for_model)
-            )
-            return next(iter(found), None)
+            return next(iter(self._backend.starting_with(record.entry, Query("", "all", NOTE_KINDS))), None)
         if record:
-            return workspace.with_staleness(workspace.item(record))
+            return self._backend.table.checked_item(record)
         try:
-            return Lookup(self._stores, self._search).item(node_id, for_model=for_model)
+            return Lookup(self._backend).item(end_id)
         except NotFound:
             return None
 
-    def _links_of(self, node_id: str, direction: Direction) -> list[Record]:
-        touches = {"both": "(source = ?1 OR target = ?1)", "out": "source = ?1", "in": "target = ?1"}[
-            direction
-        ]
-        return self._stores.workspace.select(
-            f"{touches} AND {_VISIBLE} ORDER BY source != ?1, created, rowid", node_id
-        )
-
-
-def _message_id(item: Item) -> str:
-    """A message's own id, which outlasts saving and unsaving it; for any other item, its id."""
-    return item.message_id or item.id
+    def _refuse_other_project(self, item: Item) -> None:
+        if self._backend.home_of(item) is not self._backend:
+            raise Refused("These belong to different projects, and a link stays within one.")
 
 
 def _label(node: Node) -> str:

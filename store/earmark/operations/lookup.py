@@ -1,50 +1,157 @@
-"""From an id, any unambiguous start of one, or a key, to the item."""
+"""The one resolver of ids: from a whole id, any unambiguous start of one, a key or a former id, to the item."""
 
 import contextlib
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from earmark.errors import EarmarkError
-from earmark.item import Item
-from earmark.kinds import KINDS
-from earmark.search.engine import Search
-from earmark.search.query import Query
-from earmark.stores.directory import Stores
-from earmark.stores.prefixes import only_match
-from earmark.stores.workspace.model import LIVE
-from earmark.text.clean import encodable
+from earmark.backend import Backend
+from earmark.errors import EarmarkError, NotFound, Refused, StoreError
+from earmark.item import SHORT_ID_LENGTH, Item
+from earmark.kinds import KEPT_KINDS, KINDS, MESSAGE_KINDS, PROJECT_KINDS, TABLE
+from earmark.search.query import Query, Scope
+from earmark.text.clean import encodable, preview
 
-_CURATED_KINDS = tuple(kind for kind in KINDS if kind != "message")
+_MAX_LISTED = 10
+# Whoever says "task 2" means the second, and not one whose random id happens to start so.
+_PLACE = r"\d\d?"
+# An id has eight characters as shown, so a number this short is a place in the list of TODOs.
+_TODO_PLACE = r"#?(\d{1,3})"
 
 
 class Lookup:
-    def __init__(self, stores: Stores, search: Search) -> None:
-        self._stores = stores
-        self._search = search
+    """A person's ids are sought in every project, and a model's only among what it may read."""
 
-    def item(self, id_or_prefix: str, *, for_model: bool = False) -> Item:
-        """Looks in every project, except for a model, which sees only what it may search."""
-        return only_match(
-            id_or_prefix, next(filter(None, self._candidates(id_or_prefix.strip(), for_model)), [])
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    def item(self, id_or_prefix: str, *kinds: str, or_forgotten: bool = False) -> Item:
+        """A live item of one of the kinds, or of any kind if none is given."""
+        wanted = encodable(id_or_prefix).strip()
+        found = self._live(wanted, kinds)
+        if not found and or_forgotten:
+            found = [item for item in self._forgotten(wanted) if item.kind in kinds or not kinds]
+        if found:
+            return _only_match(wanted, found)
+        needed = kinds[0] if 0 < len(kinds) <= 3 else "record"
+        missing = f"No {needed} has" if kinds else "Nothing has"
+        if kinds and len(others := self._live(wanted, ())) == 1:
+            raise NotFound(f"{missing} the id {preview(wanted, 60)!r}: that is a {others[0].kind}.")
+        raise NotFound(
+            f"{missing} the id {preview(wanted, 60)!r}. `earmark search` lists items with their ids."
         )
 
-    def _candidates(self, wanted: str, for_model: bool) -> Iterator[list[Item]]:
-        if not wanted:
-            return
-        # The usual case, a whole id from nearby, needs no look at transcripts or other projects.
-        near = self._search.starting_with(wanted, Query("", "cwd", _CURATED_KINDS, for_model=for_model))
-        yield [item for item in near if item.id == wanted]
-        # Before prefixes: the key `db` could also be the start of an id.
-        yield self._with_key(wanted, for_model)
-        everywhere = Query("", "all", for_model=for_model)
-        for spelling in dict.fromkeys((wanted, wanted.lower())):
-            yield self._search.starting_with(spelling, everywhere)
-        renamed = self._stores.workspace.alias(wanted.lower())
-        yield [item for id_ in renamed for item in self._search.starting_with(id_, everywhere)]
+    def record(self, id_or_prefix: str, *, or_forgotten: bool = False) -> Item:
+        """Anything but a message."""
+        return self.item(id_or_prefix, *PROJECT_KINDS, "link", or_forgotten=or_forgotten)
 
-    def _with_key(self, key: str, for_model: bool) -> list[Item]:
-        workspace = self._stores.workspace
-        # An unusable database must not keep a message from being found; the search reports it.
-        with contextlib.suppress(EarmarkError):
-            if not for_model or self._stores.is_trusted(workspace.path):
-                return workspace.items(f"key = ? AND {LIVE}", encodable(key))
+    def todo(self, id_or_place: str) -> Item:
+        """A TODO also goes by its place in this directory's list, which is how punched-memory numbers them."""
+        notes = self._backend.notes
+        notes.required_path()
+        place = re.fullmatch(_TODO_PLACE, id_or_place.strip())
+        if place is None:
+            return self.item(id_or_place.strip().removeprefix("#"), "todo", "task")
+        todos = notes.todos()
+        if not 1 <= int(place[1]) <= len(todos):
+            raise NotFound(f"There is no TODO {place[1]}. List them to see their ids.")
+        return todos[int(place[1]) - 1]
+
+    def forgotten(self, id_or_prefix: str) -> Item:
+        """An item of the trash."""
+        wanted = encodable(id_or_prefix).strip()
+        if found := self._forgotten(wanted):
+            return _only_match(wanted, found)
+        raise NotFound(
+            f"Nothing in the trash has the id {preview(wanted, 60)!r}. `earmark restore` lists what is there."
+        )
+
+    def trash(self) -> list[Item]:
+        """All that can be restored, the latest first; `details["trashed"]` says when it went."""
+        stores = map(self._backend.store_named, dict.fromkeys(kind.store for kind in TABLE))
+        found = [item for store in stores for item in store.trash()]
+        return sorted(found, key=lambda item: item.details["trashed"], reverse=True)
+
+    def _live(self, wanted: str, kinds: Sequence[str]) -> list[Item]:
+        if not wanted:
+            return []
+        try:
+            for candidates in self._meanings(wanted, kinds or (*KINDS, "link")):
+                if found := [item for item in candidates if item.kind in kinds or not kinds]:
+                    return found
+        except StoreError:
+            # An unusable database must not keep a message or a note from being found.
+            if found := self._indexed(wanted, "all", kinds or KINDS):
+                return found
+            raise
         return []
+
+    def _meanings(self, wanted: str, kinds: Sequence[str]) -> Iterator[list[Item]]:
+        """What the text could name. The first that is not empty counts."""
+        backend, prefix = self._backend, wanted.lower()
+        # Before ids: the key `db` could also be the start of one.
+        yield backend.workspace.with_key(wanted)
+        links = backend.workspace.links.starting_with(prefix) if "link" in kinds else []
+        if len(wanted) >= SHORT_ID_LENGTH:
+            # The usual case, an id from nearby, needs no look at transcripts or other projects.
+            near = self._indexed(wanted, "cwd", [kind for kind in kinds if kind in KEPT_KINDS])
+            yield links + [item for item in near if item.id == wanted or item.kind in PROJECT_KINDS]
+        if set(kinds).isdisjoint(MESSAGE_KINDS):
+            yield links + self._indexed(wanted, "project", kinds)
+        yield links + self._indexed(wanted, "all", kinds)
+        present_ids = backend.entry_rows.present_ids(prefix)
+        yield [item for present in present_ids for item in self._indexed(present, "all", PROJECT_KINDS)]
+        if "handoff" in kinds:
+            from earmark.context.handoffs import Handoffs  # Slow to load, and only a miss comes this far.
+
+            yield [handoff for handoff in Handoffs(backend).unstored() if handoff.id.startswith(prefix)]
+
+    def _indexed(self, prefix: str, scope: Scope, kinds: Sequence[str]) -> list[Item]:
+        searched = tuple(kind for kind in kinds if kind in KINDS)
+        if not searched:
+            return []
+        query = Query("", scope, searched)
+        found = self._backend.starting_with(prefix, query)
+        # Our ids are in lower case, but one from pi-recall's file can be in any.
+        if not found and prefix != prefix.lower():
+            found = self._backend.starting_with(prefix.lower(), query)
+        return found
+
+    def _forgotten(self, wanted: str) -> list[Item]:
+        """Of those with one key or one id, only the last that was forgotten."""
+        if not wanted:
+            return []
+        trash, prefix = self.trash(), wanted.lower()
+        if keyed := [item for item in trash if item.key and item.key.casefold() == wanted.casefold()]:
+            return keyed[:1]
+        found = [
+            item
+            for item in reversed(trash)
+            if item.id.lower().startswith(prefix) or (item.message_id or "").startswith(prefix)
+        ]
+        found = found or self._backend.workspace.trashed_once_named(prefix) or self._trashed_elsewhere(prefix)
+        return list({item.id: item for item in found}.values())
+
+    def _trashed_elsewhere(self, prefix: str) -> list[Item]:
+        found = []
+        for root in {known.root for known in self._backend.personal.directories()}:
+            with contextlib.suppress(EarmarkError):
+                found += self._backend.at(Path(root)).workspace.trashed_once_named(prefix)
+        return found
+
+
+def _only_match(wanted: str, candidates: Sequence[Item]) -> Item:
+    """An id that is given whole wins over the longer ones that start with it."""
+    for item in candidates:
+        if wanted in (item.id, item.message_id) or wanted.casefold() == (item.key or "").casefold():
+            return item
+    if len(candidates) > 1:
+        lines = [
+            f"  {item.id}  {item.kind}  {preview(item.text, 60)}"
+            for item in sorted(candidates, key=lambda item: item.id)[:_MAX_LISTED]
+        ]
+        question = f"More than one id starts with {preview(wanted, 60)!r}. Give more of it:"
+        raise Refused("\n".join([question, *lines]))
+    if re.fullmatch(_PLACE, wanted):
+        raise Refused(f"{wanted} looks like a place in a list. Give the item's id, which every list shows.")
+    return candidates[0]

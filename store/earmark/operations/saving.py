@@ -1,20 +1,18 @@
 """Saving a message of a conversation."""
 
+from earmark.backend import Backend
 from earmark.errors import NotFound, Refused
 from earmark.item import Item
-from earmark.search.engine import Search
 from earmark.search.query import Query, Scope
-from earmark.stores.directory import Stores
-from earmark.stores.saved.store import AlreadySaved
+from earmark.stores.saved.file import AlreadySaved
 
 # How far back `latest_answer` looks past abandoned answers.
 _ANSWERS_CONSIDERED = 200
 
 
 class Saving:
-    def __init__(self, stores: Stores, search: Search) -> None:
-        self._stores = stores
-        self._search = search
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
 
     def save(self, message: Item) -> Item:
         if message.kind == "saved":
@@ -28,18 +26,19 @@ class Saving:
             )
         # A few agents record no directory, and pi-recall insists on one.
         said = message._replace(
-            text=self._search.original_text(message), cwd=message.cwd or str(self._stores.cwd)
+            text=self._backend.search.original_text(message), cwd=message.cwd or str(self._backend.cwd)
         )
-        return self._stores.saved.add(said, message.details["entry"])
+        self._backend.remember_directory()
+        return self._backend.saved.add(said, message.details["entry"])
 
     def latest_answer(self) -> Item:
         """The live session's, or outside an agent this directory's."""
-        scope: Scope = "session" if self._stores.session else "cwd"
+        scope: Scope = "session" if self._backend.session else "cwd"
         query = Query("", scope, ("saved", "message"), "assistant", _ANSWERS_CONSIDERED)
-        for item in self._search.find(query).items:
+        for item in self._backend.search.find(query).items:
             if not item.abandoned:
                 return item
         raise NotFound(
-            f"No conversation in {self._stores.cwd} has an answer yet. "
+            f"No conversation in {self._backend.cwd} has an answer yet. "
             "`earmark search --scope all` lists the messages of other directories."
         )

@@ -62,7 +62,7 @@ def _store_status(
         "enabled": enabled,
         "path": str(path) if path else None,
         "exists": path is not None and path.exists(),
-        "trusted": path is None or stores.is_trusted(path),
+        "trusted": path is None or stores.policy.is_trusted(path),
         "counts": {kind: count for kind, count in counts.items() if count},
     }
 

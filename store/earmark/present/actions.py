@@ -3,10 +3,9 @@
 from earmark.errors import NotFound
 from earmark.item import Item
 from earmark.memory import Memory
-from earmark.operations.notes_erasure import erase_notes
 from earmark.stores.notes.location import stamp
 from earmark.stores.notes.sessions import SessionUpdate
-from earmark.stores.saved.store import AlreadySaved
+from earmark.stores.saved.file import AlreadySaved
 from earmark.text.clean import preview
 from earmark.text.translate import _
 
@@ -37,4 +36,5 @@ def question_before_deleting_notes(memory: Memory) -> tuple[str, str]:
 
 
 def delete_notes(memory: Memory) -> str:
-    return _("Deleted {path} and earmark's copies of it.", path=erase_notes(memory, memory.search))
+    memory.removal.erase_notes()
+    return _("Deleted {path} and earmark's copies of it.", path=memory.notes.path)

@@ -15,10 +15,10 @@ from earmark.text.clean import counted, one_line, preview
 from earmark.text.translate import _, later
 
 if TYPE_CHECKING:
-    from earmark.operations.browsing import Version
     from earmark.operations.links import Node, Tree
-    from earmark.operations.records import Remembered
-    from earmark.operations.trash import Erasure
+    from earmark.operations.remains import Erasure
+    from earmark.stores.base import Version
+    from earmark.stores.workspace.facts import Remembered
     from earmark.stores.workspace.plans import Plan
 
 LINE_LENGTH = 200

@@ -4,13 +4,14 @@ It is a file of its own, so that a long run of transcript indexing never holds i
 """
 
 import json
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
 
 from earmark.errors import EarmarkError, explain
 from earmark.item import Item, derived_id
 from earmark.search.selection import Selection, facet
 from earmark.search.shelf import Document, Shelf
+from earmark.stores.base import Changes, IndexSource
+from earmark.stores.saved.store import SOURCE_NAME
 from earmark.system import database
 from earmark.system.paths import Paths, normalise
 from earmark.text.clean import encodable
@@ -30,22 +31,11 @@ _TAGGED_ITEMS_READ = 5000
 _Digested = dict[str, tuple[Item, str]]
 
 
-class Changes(NamedTuple):
-    items: Sequence[Item]
-    removed: Sequence[str] = ()
-    # Whether `items` are all that there is, as opposed to what has changed.
-    is_complete: bool = True
-    problem: str | None = None
+SAVED = facet("feed", SOURCE_NAME)
 
 
-class Feed(NamedTuple):
-    """One file that supplies documents."""
-
-    facet: str
-    # Empty when the file does not exist.
-    stamp: Callable[[], str]
-    # Given the stamp at which it was last read, if any.
-    changes: Callable[[str], Changes]
+def source_facet(source: IndexSource) -> str:
+    return facet("feed", source.name)
 
 
 def item_facets(item: Item) -> list[str]:
@@ -62,11 +52,11 @@ def item_facets(item: Item) -> list[str]:
     return named + ([_TAGGED, *(facet("tag", tag.lower()) for tag in item.tags)] if item.tags else [])
 
 
-def _read(feed: Feed, last: str) -> tuple[str, Changes, _Digested] | None:
+def _read(source: IndexSource, last: str) -> tuple[str, Changes, _Digested] | None:
     """None if it is as it was. The stamp is taken first: a change during the read is then seen again."""
-    if (stamp := feed.stamp()) == last:
+    if (stamp := source.stamp()) == last:
         return None
-    changes = feed.changes(last) if stamp else Changes([])
+    changes = source.changes(last) if stamp else Changes([])
     return stamp, changes, {encodable(item.id): (item, derived_id(item.pack())) for item in changes.items}
 
 
@@ -75,22 +65,22 @@ class CuratedShelf(Shelf):
         super().__init__(paths, "curated", _TABLES)
         self.problems: dict[str, str] = {}
 
-    def refresh(self, feeds: Iterable[Feed]) -> None:
-        for feed in feeds:
+    def refresh(self, sources: Iterable[IndexSource]) -> None:
+        for source in sources:
             try:
-                self._catch_up(feed)
-                problem = self._state(feed)[1]
+                self._catch_up(source)
+                problem = self._state(source)[1]
             except (EarmarkError, OSError) as error:
                 # An unreadable file hides only its own items, and is tried again next time.
                 problem = explain(error)
-                self._drop([feed.facet])
+                self._drop([source_facet(source)])
             if problem:
-                self.problems[feed.facet] = problem
+                self.problems[source_facet(source)] = problem
             else:
-                self.problems.pop(feed.facet, None)
+                self.problems.pop(source_facet(source), None)
 
-    def keep_only(self, feeds: Iterable[Feed]) -> None:
-        wanted = {feed.facet for feed in feeds}
+    def keep_only(self, sources: Iterable[IndexSource]) -> None:
+        wanted = {source_facet(source) for source in sources}
         self._drop(
             [name for (name,) in self.connection.execute("SELECT facet FROM feeds") if name not in wanted]
         )
@@ -118,47 +108,47 @@ class CuratedShelf(Shelf):
         tagged = self.best(selection.narrowed([_TAGGED]), _TAGGED_ITEMS_READ)
         return sorted({tag.lower() for item in self.items(tagged).values() for tag in item.tags})
 
-    def _state(self, feed: Feed) -> tuple[str, str | None]:
+    def _state(self, source: IndexSource) -> tuple[str, str | None]:
         statement = "SELECT stamp, problem FROM feeds WHERE facet = ?"
-        stamp, problem = self.connection.execute(statement, (feed.facet,)).fetchone() or ("", None)
+        stamp, problem = self.connection.execute(statement, (source_facet(source),)).fetchone() or ("", None)
         return stamp, problem
 
-    def _catch_up(self, feed: Feed) -> None:
+    def _catch_up(self, source: IndexSource) -> None:
         """Reads outside the lock, where other processes need not wait for it, unless one gets in between."""
-        last = self._state(feed)[0]
-        if not (update := _read(feed, last)):
+        last = self._state(source)[0]
+        if not (update := _read(source, last)):
             return
         with database.transaction(self.connection):
-            if (stored := self._state(feed)[0]) != last:
-                update = _read(feed, stored)
+            if (stored := self._state(source)[0]) != last:
+                update = _read(source, stored)
             if update:
-                self._apply(feed, *update)
+                self._apply(source, *update)
                 self.merge(fully=False)
 
-    def _apply(self, feed: Feed, stamp: str, changes: Changes, fresh: _Digested) -> None:
+    def _apply(self, source: IndexSource, stamp: str, changes: Changes, fresh: _Digested) -> None:
         select = "SELECT id, place, digest FROM members WHERE feed = ?"
         if changes.is_complete:
-            stored = self.connection.execute(select, (feed.facet,)).fetchall()
+            stored = self.connection.execute(select, (source_facet(source),)).fetchall()
         else:
             ids = {*fresh, *changes.removed}
             stored = [
                 row
                 for id_ in ids
-                for row in self.connection.execute(f"{select} AND id = ?", (feed.facet, id_))
+                for row in self.connection.execute(f"{select} AND id = ?", (source_facet(source), id_))
             ]
         unchanged = {id_ for id_, _, digest in stored if id_ in fresh and fresh[id_][1] == digest}
         self._remove_members([place for id_, place, _ in stored if id_ not in unchanged])
         new = [(id_, *fresh[id_]) for id_ in fresh if id_ not in unchanged]
-        places = self.add([Document(item, [feed.facet, *item_facets(item)]) for _, item, _ in new])
+        places = self.add([Document(item, [source_facet(source), *item_facets(item)]) for _, item, _ in new])
         self.connection.executemany(
             "INSERT INTO members VALUES (?, ?, ?, ?, ?)",
             [
-                (place, feed.facet, id_, digest, item.message_id)
+                (place, source_facet(source), id_, digest, item.message_id)
                 for place, (id_, item, digest) in zip(places, new, strict=True)
             ],
         )
         problem = changes.problem and encodable(changes.problem)
-        self.connection.execute("REPLACE INTO feeds VALUES (?, ?, ?)", (feed.facet, stamp, problem))
+        self.connection.execute("REPLACE INTO feeds VALUES (?, ?, ?)", (source_facet(source), stamp, problem))
 
     def _drop(self, facets: list[str]) -> None:
         execute = self.connection.execute

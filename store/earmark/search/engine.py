@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 from earmark.errors import Cancelled, Refused
 from earmark.history.model import Conversation
 from earmark.item import ROLES, Item
-from earmark.kinds import KINDS, MESSAGE_KINDS
+from earmark.kinds import KEPT_KINDS, KINDS, MESSAGE_KINDS
 from earmark.search.hidden import Hidden, erase_passage
 from earmark.search.history import IndexedConversation
 from earmark.search.indexer import Indexer, read_again
@@ -19,6 +19,7 @@ from earmark.search.query import Progress, Query, Results, Scope, Scored
 from earmark.search.shelf import Shelf
 from earmark.search.syntax import Parsed, parse
 from earmark.search.typed import TypedSearch
+from earmark.stores.base import IndexSource
 from earmark.stores.directory import Stores
 from earmark.system import database
 from earmark.text.clean import encodable
@@ -84,7 +85,7 @@ class Search:
         """The latest first; with words, those whose name has them, then by their best message."""
         from earmark.search.conversations import find_conversations
 
-        query = query._replace(kinds=("saved", "message"))
+        query = query._replace(kinds=MESSAGE_KINDS)
         reach = self._reach(query, parsed := parse(query.text))
         return self._interruptibly(lambda: find_conversations(self._stores, self._library, reach, parsed))
 
@@ -93,7 +94,7 @@ class Search:
         """How many `conversations` would give with no limit."""
         from earmark.search.conversations import count_conversations
 
-        query = query._replace(kinds=("saved", "message"))
+        query = query._replace(kinds=MESSAGE_KINDS)
         reach = self._reach(query, parsed := parse(query.text))
         return self._interruptibly(lambda: count_conversations(self._stores, self._library, reach, parsed))
 
@@ -194,12 +195,16 @@ class Search:
         if name == "agent":
             return sorted({found.conversation.agent for found in self._library.history.conversations()})
         if name == "tag":
-            kinds = tuple(kind for kind in KINDS if kind != "message")
             return self._library.curated.tags(
-                self._reach(Query("", scope, kinds), parse("")).curated[0].selection
+                self._reach(Query("", scope, KEPT_KINDS), parse("")).curated[0].selection
             )
         times = ("today", "yesterday", "3d", "2w", "6mo", "1y")
         return list({"kind": KINDS, "role": ROLES, "since": times, "before": times}.get(name, ()))
+
+    @_guarded
+    def sources(self, scope: Scope, *, explores: bool) -> list[IndexSource]:
+        """The files of notes and records in scope."""
+        return self._library.scopes.sources(scope, for_model=False, explores=explores)
 
     @_guarded
     def stamp(self, scope: Scope = "cwd") -> object:

@@ -7,10 +7,10 @@ from collections.abc import Collection
 from earmark.history.model import Conversation
 from earmark.item import Item
 from earmark.search.history import conversation_key
+from earmark.stores.base import ERASED
 from earmark.stores.personal import Personal
 from earmark.system.paths import is_within, normalise
 
-ERASED = "[erased]"
 # A text that more messages hold is a common phrase, and blanking it would only spoil them.
 MOST_MESSAGES_BLANKED = 20
 

@@ -10,9 +10,9 @@ from earmark import clock
 from earmark.errors import EarmarkError
 from earmark.history.model import Conversation, LiveSession
 from earmark.item import Item
-from earmark.kinds import KINDS
-from earmark.search.curated import CuratedShelf, Feed
-from earmark.search.feeds import SAVED, saved_feed
+from earmark.kinds import KINDS, MESSAGE_KINDS
+from earmark.policy import WIDEST_SCOPE
+from earmark.search.curated import SAVED, CuratedShelf, source_facet
 from earmark.search.hidden import is_among
 from earmark.search.history import HistoryShelf, conversation_facets, in_conversation, message_item
 from earmark.search.query import Query, Scope
@@ -20,6 +20,7 @@ from earmark.search.scopes import Scopes
 from earmark.search.selection import Selection, facet
 from earmark.search.shelf import Document, Shelf
 from earmark.search.syntax import Parsed
+from earmark.stores.base import IndexSource
 from earmark.stores.directory import Stores
 from earmark.system import database
 from earmark.system.files import stamp
@@ -61,7 +62,7 @@ class _Snapshot(NamedTuple):
 def wanted_kinds(query: Query, parsed: Parsed, stores: Stores) -> set[str]:
     kinds = set(query.kinds or KINDS) & set(parsed.filters.get("kind", KINDS))
     if query.for_model:
-        kinds -= {"saved"} if stores.settings["history.modelSearch"] else {"saved", "message"}
+        kinds &= stores.policy.readable_kinds
     return kinds
 
 
@@ -72,8 +73,8 @@ class Library:
             stores, lambda: self._kept("directories", self.history.version(), self.history.directories)
         )
         self._cache: dict[Hashable, tuple[object, Any]] = {}
-        # While `Search.checking_once` lasts: the feeds of each scope that has been refreshed.
-        self.checked: dict[Hashable, dict[Feed, str]] | None = None
+        # While `Search.checking_once` lasts: the sources of each scope that has been refreshed.
+        self.checked: dict[Hashable, list[IndexSource]] | None = None
         self._live = _Snapshot(None, 0, "", {})
 
     @cached_property
@@ -118,7 +119,7 @@ class Library:
         result: T = self._cache[name][1]
         return result
 
-    def refresh(self, scope: Scope, *, for_model: bool = False, explores: bool = True) -> dict[Feed, str]:
+    def refresh(self, scope: Scope, *, for_model: bool = False, explores: bool = True) -> list[IndexSource]:
         """Rereads the saved messages, notes and records in scope where they have changed."""
         checked, key = (
             {} if self.checked is None else self.checked,
@@ -126,21 +127,21 @@ class Library:
         )
         if key in checked:
             return checked[key]
-        feeds = self.scopes.feeds(scope, for_model=for_model, explores=explores)
-        everything = list(feeds) if for_model else [saved_feed(self._stores), *feeds]
+        sources = self.scopes.sources(scope, for_model=for_model, explores=explores)
+        everything = list(sources) if for_model else [self._stores.saved_store.index_source(), *sources]
         if scope == "all":
             self.curated.keep_only(everything)
         self.curated.refresh(everything)
-        checked[key] = feeds
-        return feeds
+        checked[key] = sources
+        return sources
 
     def reach(self, query: Query, parsed: Parsed) -> Reach:
         if query.for_model and query.scope == "all":
-            query = query._replace(scope="project")
+            query = query._replace(scope=WIDEST_SCOPE)
         kinds = wanted_kinds(query, parsed, self._stores)
-        feeds = self.refresh(query.scope, for_model=query.for_model, explores=query.explores)
+        sources = self.refresh(query.scope, for_model=query.for_model, explores=query.explores)
         selection = self._filtered(
-            query, parsed, feeds, with_directories=not kinds.isdisjoint(("saved", "message"))
+            query, parsed, sources, with_directories=not kinds.isdisjoint(MESSAGE_KINDS)
         )
         curated, messages = [], []
         if kinds - {"message"}:
@@ -148,7 +149,7 @@ class Library:
             if kinds | {"message"} != set(KINDS):
                 own = own.narrowed(facet("kind", kind) for kind in sorted(kinds))
             if query.scope == "session":
-                own = own.narrowed([SAVED, *(feed.facet for feed in feeds)])
+                own = own.narrowed([SAVED, *(source_facet(source) for source in sources)])
             curated.append(Part(self.curated, own))
         if "message" in kinds:
             left_out = self.hidden_ids() | self._saved_ids(query, curated if "saved" in kinds else None)
@@ -156,7 +157,7 @@ class Library:
         return Reach(query, curated, messages)
 
     def _filtered(
-        self, query: Query, parsed: Parsed, feeds: dict[Feed, str], *, with_directories: bool
+        self, query: Query, parsed: Parsed, sources: list[IndexSource], *, with_directories: bool
     ) -> Selection:
         selection = Selection(since=parsed.since, before=parsed.before)
         if query.scope == "session":
@@ -164,12 +165,13 @@ class Library:
             selection = selection.narrowed([facet("session", session.session)] if session else [])
         if query.scope in ("cwd", "project") or query.for_model:
             directories = self._directories(query) if with_directories else []
-            selection = selection.narrowed(_place_facets(directories, feeds))
+            selection = selection.narrowed(_place_facets(directories, sources))
         if wanted := parsed.filters.get("dir"):
             matches = self._directory_test(wanted)
             selection = selection.narrowed(
                 _place_facets(
-                    filter(matches, self.scopes.all_directories()), (f for f in feeds if matches(feeds[f]))
+                    filter(matches, self.scopes.all_directories()),
+                    (f for f in sources if matches(str(f.directory))),
                 )
             )
         if query.role:
@@ -181,7 +183,7 @@ class Library:
 
     def _directories(self, query: Query) -> list[str]:
         return (
-            self.scopes.here() if query.scope == "cwd" else self.scopes.in_project(for_model=query.for_model)
+            self.scopes.here() if query.scope == "cwd" else self.scopes.in_project(own_only=query.for_model)
         )
 
     def _directory_test(self, wanted: list[str]) -> Callable[[str], bool]:
@@ -292,7 +294,7 @@ class Library:
         if item.kind == "saved":
             return item
         with contextlib.suppress(EarmarkError):
-            return self._stores.workspace.with_staleness(item)
+            return self._stores.table.with_staleness(item)
         return item
 
     def as_they_stand(self, messages: list[Item], *, for_model: bool = False) -> list[Item]:
@@ -320,5 +322,8 @@ def _file_stamp(session: LiveSession | None) -> str:
     return stamp(Path(session.file)) if session and session.file else ""
 
 
-def _place_facets(directories: Iterable[str], feeds: Iterable[Feed]) -> list[str]:
-    return [*(facet("dir", directory) for directory in directories), *(feed.facet for feed in feeds)]
+def _place_facets(directories: Iterable[str], sources: Iterable[IndexSource]) -> list[str]:
+    return [
+        *(facet("dir", directory) for directory in directories),
+        *(source_facet(source) for source in sources),
+    ]

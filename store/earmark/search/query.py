@@ -16,8 +16,7 @@ class Query(NamedTuple):
     kinds: tuple[str, ...] = ()
     role: str | None = None
     limit: int = 50
-    # Leaves out what a model may not read: saved messages, other projects, untrusted or disabled stores,
-    # and transcripts unless the user has allowed them. Redaction is the caller's job.
+    # Leaves out what `policy` closes to a model. A model's backend sets it on every query.
     for_model: bool = False
     # False trades the search for unknown pi.md files in subfolders for speed, as each prompt must.
     explores: bool = True

@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from earmark.errors import EarmarkError
-from earmark.search.curated import Feed
-from earmark.search.feeds import notes_feed, workspace_feed
 from earmark.search.query import Scope
+from earmark.stores.base import IndexSource
 from earmark.stores.directory import Stores
 from earmark.stores.personal import KnownDirectory
 from earmark.system.paths import is_within, normalise
@@ -36,11 +35,11 @@ class Scopes:
         former = self._former_roots() if is_within(cwd, self._root) else []
         return [normalise(cwd), *(normalise(root + cwd.removeprefix(self._root)) for root in former)]
 
-    def in_project(self, *, for_model: bool = False) -> list[str]:
+    def in_project(self, *, own_only: bool = False) -> list[str]:
         """The directories in which anything was said in this project: subfolders and worktrees."""
         ours, former = [], self._former_roots()
-        # Outside git a subfolder is a project of its own: the person may look into it, a model may not.
-        with_subfolders = self._stores.project.git_dir is None and not for_model
+        # Outside git a subfolder is a project of its own.
+        with_subfolders = self._stores.project.git_dir is None and not own_only
         for directory, root in self.all_directories().items():
             if (
                 root == self._root
@@ -59,44 +58,36 @@ class Scopes:
             found[directory] = self._root_of(directory) if root == directory else root
         return found
 
-    def feeds(self, scope: Scope, *, for_model: bool, explores: bool) -> dict[Feed, str]:
-        """The files of notes and records in scope, each with its directory."""
+    def sources(self, scope: Scope, *, for_model: bool, explores: bool) -> list[IndexSource]:
+        """The files of notes and records in scope. `explores` adds the folders where earmark has never run."""
         stores = self._stores
-        found = dict(self._feeds_at(stores, stores, with_records=True, for_model=for_model))
-        if scope == "cwd":
-            return found
-        directories = {self._root, *(known.path for known in self._known() if known.root == self._root)}
-        if explores:
-            directories.update(self.in_project(for_model=for_model), self.with_notes())
-        for directory in sorted(directories - {str(stores.cwd)}):
-            if os.path.isdir(directory) and (
-                self._root_of(directory) == self._root or (not for_model and is_within(directory, self._root))
-            ):
+        found = [*stores.directory_sources(stores), *stores.project_sources()]
+        if scope != "cwd":
+            for directory in self._project_directories(own_only=for_model, explores=explores):
                 at = stores.at(Path(directory))
-                owner = stores if at.project.root == stores.project.root else at
-                found.update(self._feeds_at(at, owner, with_records=False, for_model=for_model))
+                found += at.directory_sources(stores if at.project.root == stores.project.root else at)
         if scope == "all":
             everywhere = self.all_directories()
             for directory in filter(os.path.isdir, sorted({*everywhere, *everywhere.values()})):
                 at = stores.at(Path(directory))
                 owner = stores if at.project.root == stores.project.root else stores.at(at.project.root)
-                found.update(self._feeds_at(at, owner, with_records=True, for_model=False))
-        return dict({feed.facet: (feed, directory) for feed, directory in reversed(found.items())}.values())
+                found += [*at.directory_sources(owner), *owner.project_sources()]
+        if for_model:
+            found = [source for source in found if stores.policy.is_trusted(*source.files)]
+        return list({source.name: source for source in reversed(found)}.values())
 
-    def _feeds_at(
-        self, at: Stores, owner: Stores, *, with_records: bool, for_model: bool
-    ) -> Iterator[tuple[Feed, str]]:
-        from earmark.stores.notes.location import archive_file, notes_file
-
-        path = notes_file(at.settings, at.project, at.cwd)
-        if path and (not for_model or at.is_trusted(path, archive_file(path))):
-            yield notes_feed(owner, path), str(path.parent)
-        if (
-            with_records
-            and owner.workspace.enabled
-            and (not for_model or owner.is_trusted(owner.workspace.path))
-        ):
-            yield workspace_feed(owner), str(owner.project.root)
+    def _project_directories(self, *, own_only: bool, explores: bool) -> list[str]:
+        directories = {self._root, *(known.path for known in self._known() if known.root == self._root)}
+        if explores:
+            directories.update(self.in_project(own_only=own_only), self.with_notes())
+        return [
+            directory
+            for directory in sorted(directories - {str(self._stores.cwd)})
+            if os.path.isdir(directory)
+            and (
+                self._root_of(directory) == self._root or (not own_only and is_within(directory, self._root))
+            )
+        ]
 
     def with_notes(self) -> list[str]:
         """The folders of this project that have a notes file."""

@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from earmark.item import SHORT_ID_LENGTH, Item
-from earmark.search.curated import CuratedShelf
-from earmark.search.feeds import SAVED
+from earmark.search.curated import SAVED, CuratedShelf
 from earmark.search.library import Library, Part, Reach
 from earmark.search.query import Results
 from earmark.search.selection import TIME_MASK, Selection, facet

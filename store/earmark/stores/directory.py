@@ -1,102 +1,181 @@
-"""The stores that belong to one working directory. Each is imported and opened on first use."""
+"""The stores of one working directory. Each is imported and opened on first use."""
 
 import contextlib
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
+from earmark import kinds
 from earmark.errors import EarmarkError
 from earmark.history.model import LiveSession, Reader
+from earmark.policy import Policy
 from earmark.settings import Settings
+from earmark.stores.base import IndexSource, Store
+from earmark.stores.notes.location import notes_file
+from earmark.stores.notes.setup import NotesSetup, NotesState
 from earmark.stores.personal import Personal
 from earmark.system.paths import Paths
 from earmark.system.project import find_project
 
 if TYPE_CHECKING:
-    from earmark.stores.notes.store import Notes
+    from earmark.stores.notes.editor import Notes
+    from earmark.stores.saved.file import SavedFile
     from earmark.stores.saved.store import SavedStore
+    from earmark.stores.workspace.connection import DatabaseFile
+    from earmark.stores.workspace.entry_rows import EntryRows
+    from earmark.stores.workspace.journal import Journal
     from earmark.stores.workspace.store import Workspace
+    from earmark.stores.workspace.table import RecordTable
 
 
 class Stores:
-    def __init__(self, cwd: Path, paths: Paths, session: LiveSession | None = None) -> None:
+    """As the person uses them. `first` is the directory in which the process works, if this is another."""
+
+    author = "person"
+
+    def __init__(
+        self, cwd: Path, paths: Paths, session: LiveSession | None = None, *, first: Self | None = None
+    ) -> None:
         self.cwd = cwd
         self.paths = paths
         # An agent's door replaces this as the conversation moves on.
         self.session = session
-        # Who is making changes: "person", or "model" during a tool call.
-        self.author = "person"
         self.project = find_project(cwd)
-        self._others: dict[Path, Stores] = {}
+        self.notes_state = NotesState()
+        self.personal: Personal = first.personal if first else Personal(paths)
+        self._first: Self = first or self
+        self._others: dict[Path, Self] = {}
+        self._closers: list[Callable[[], None]] = first._closers if first else [self.personal.close]
+        self._is_remembered = False
+
+    def at(self, directory: Path) -> Self:
+        """The stores of another directory, under its own settings. They are closed with these."""
+        first = self._first
+        if directory == first.cwd:
+            return first
+        if directory not in first._others:
+            first._others[directory] = type(self)(directory, self.paths, first=first)
+        return first._others[directory]
+
+    def close(self) -> None:
+        for close in reversed(self._closers):
+            close()
+
+    # The stores
+
+    def store_named(self, name: str) -> Store:
+        if name == kinds.SAVED:
+            return self.saved_store
+        if name == kinds.WORKSPACE:
+            return self.workspace
+        if name == kinds.NOTES:
+            from earmark.stores.notes.store import NotesStore
+
+            return NotesStore(self.notes)
+        # It refuses every change, which is all that a store that is only read needs.
+        return Store()
+
+    def directory_sources(self, project: "Stores") -> list[IndexSource]:
+        """What the index reads in this directory. `project` holds the database of its project."""
+        from earmark.stores.notes.source import notes_source
+
+        path = notes_file(self.settings, self.project, self.cwd)
+        return [notes_source(path, project.entry_rows)] if path else []
+
+    def project_sources(self) -> list[IndexSource]:
+        """What the index reads once for the whole project."""
+        from earmark.stores.workspace.source import workspace_source
+
+        return [workspace_source(self.table)] if self.database.enabled else []
+
+    # Their parts
 
     @cached_property
     def settings(self) -> Settings:
         return Settings(self.paths, self.project, self.cwd)
 
     @cached_property
-    def personal(self) -> Personal:
-        return Personal(self.paths)
+    def policy(self) -> Policy:
+        return Policy(self.settings, lambda: self.personal.trusts(self.project))
 
     @cached_property
-    def saved(self) -> "SavedStore":
+    def saved(self) -> "SavedFile":
+        from earmark.stores.saved.file import SavedFile
+
+        return SavedFile(self.paths, self.settings)
+
+    @cached_property
+    def saved_store(self) -> "SavedStore":
         from earmark.stores.saved.store import SavedStore
 
-        return SavedStore(self.paths, self.settings)
+        return SavedStore(self.saved, self.personal)
+
+    @cached_property
+    def notes_setup(self) -> NotesSetup:
+        """The part of `notes` that is quick to load."""
+        return NotesSetup(self, self.settings, self.notes_state)
 
     @cached_property
     def notes(self) -> "Notes":
-        from earmark.stores.notes.store import Notes
+        from earmark.stores.notes.editor import Notes
 
-        return Notes(
-            self.paths,
-            self.settings,
-            self.project,
-            self.cwd,
-            on_change=lambda *change: self.workspace.journal.recording(*change),
-        )
+        return Notes(self, self.settings, self.notes_state, self.journal)
+
+    @cached_property
+    def database(self) -> "DatabaseFile":
+        from earmark.stores.workspace.connection import DatabaseFile
+
+        database = DatabaseFile(self.paths, self.settings, self.project)
+        self._closers.append(database.close)
+        return database
+
+    @cached_property
+    def table(self) -> "RecordTable":
+        from earmark.stores.workspace.table import RecordTable
+
+        return RecordTable(self.database, self)
+
+    @cached_property
+    def entry_rows(self) -> "EntryRows":
+        from earmark.stores.workspace.entry_rows import EntryRows
+
+        return EntryRows(self.table)
+
+    @cached_property
+    def journal(self) -> "Journal":
+        from earmark.stores.notes.source import entry_ids
+        from earmark.stores.workspace.journal import Journal
+
+        return Journal(self.entry_rows, entry_ids)
 
     @cached_property
     def workspace(self) -> "Workspace":
-        from earmark.stores.workspace.model import Origin
         from earmark.stores.workspace.store import Workspace
 
-        def origin() -> Origin:
-            agent, session = (self.session.agent, self.session.id) if self.session else (None, None)
-            return Origin(self.author, agent, session, self.cwd)
-
-        return Workspace(self.paths, self.settings, self.project, origin)
+        return Workspace(self.table)
 
     @property
     def readers(self) -> list[Reader]:
+        from earmark.history.agents import all_readers
         from earmark.history.pi import configured_folders
-        from earmark.history.readers import all_readers
 
         folders = [Path(folder) for folder in configured_folders(self.paths, self.cwd)]
         # Remembered, so that a shell without pi's variables does not drop their conversations.
         with contextlib.suppress(EarmarkError, OSError):
             for folder in filter(Path.is_dir, folders):
-                self.personal.note_session_folder(folder)
+                self.personal.visit_session_folder(folder)
             folders += self.personal.session_folders()
         return all_readers(self.paths, self.settings, folders)
 
-    def at(self, directory: Path) -> "Stores":
-        """The stores of another directory, under its own settings. They are closed with these."""
-        if directory == self.cwd:
-            return self
-        if directory not in self._others:
-            self._others[directory] = Stores(directory, self.paths)
-            self._others[directory].personal = self.personal
-        return self._others[directory]
+    # What a store asks of its caller
 
-    def is_trusted(self, *files: Path) -> bool:
-        """Whether a model may read these memory files: those that git tracks came with a clone."""
-        from earmark.system.tracked import is_tracked
+    def why_withheld(self, *files: Path) -> str | None:
+        return None
 
-        return not any(map(is_tracked, files)) or self.personal.trusts(self.project)
-
-    def close(self) -> None:
-        for other in self._others.values():
-            other.close()
-        for name in ("workspace", "personal"):
-            if name in vars(self):
-                getattr(self, name).close()
+    def remember_directory(self) -> None:
+        if not self._is_remembered:
+            # A write to the project must work without it.
+            with contextlib.suppress(EarmarkError, OSError):
+                self.personal.note_directory(self.cwd, self.project)
+                self._is_remembered = True

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from earmark import clock
 from earmark.item import Item
+from earmark.stores.visited import Visited
 from earmark.system import database
 from earmark.system.paths import Paths
 from earmark.system.project import Project
@@ -53,6 +54,7 @@ class Unsaved(NamedTuple):
 class Personal:
     def __init__(self, paths: Paths) -> None:
         self.path = paths.data / "personal.sqlite"
+        self._visited = Visited(paths.cache)
         self._connection: sqlite3.Connection | None = None
         self._lock = threading.RLock()
 
@@ -65,7 +67,13 @@ class Personal:
     def directories(self) -> list[KnownDirectory]:
         """Where earmark has been used."""
         rows = self._read("SELECT path, root, fingerprint FROM directories")
-        return [KnownDirectory(json.loads(path), json.loads(root), mark) for path, root, mark in rows]
+        written = [KnownDirectory(json.loads(path), json.loads(root), mark) for path, root, mark in rows]
+        visited = [KnownDirectory(*row) for row in self._visited.rows("directories")]
+        return list({known.path: known for known in (*written, *visited)}.values())
+
+    def visit_directory(self, directory: Path, project: Project) -> None:
+        """Like `note_directory`, for a reader: it lasts as long as the cache does."""
+        self._visited.add("directories", [str(directory), str(project.root), project.fingerprint()])
 
     def note_directory(self, directory: Path, project: Project) -> None:
         row = (json.dumps(str(directory)), json.dumps(str(project.root)), project.fingerprint())
@@ -81,11 +89,18 @@ class Personal:
 
     def session_folders(self) -> list[Path]:
         """The custom folders in which pi was seen to keep sessions."""
-        return [Path(json.loads(path)) for (path,) in self._read("SELECT path FROM session_folders")]
+        visited = [Path(path) for (path,) in self._visited.rows("session_folders")]
+        return list(dict.fromkeys([*self._noted_session_folders(), *visited]))
+
+    def visit_session_folder(self, folder: Path) -> None:
+        self._visited.add("session_folders", [str(folder)])
 
     def note_session_folder(self, folder: Path) -> None:
-        if folder not in self.session_folders():
+        if folder not in self._noted_session_folders():
             self._write("REPLACE INTO session_folders VALUES (?)", json.dumps(str(folder)))
+
+    def _noted_session_folders(self) -> list[Path]:
+        return [Path(json.loads(path)) for (path,) in self._read("SELECT path FROM session_folders")]
 
     def hidden(self, what: HiddenKind) -> dict[str, int]:
         """Each hidden target, with the time at which it was hidden."""

@@ -1,1 +1,1 @@
-"""What earmark needs of the system: paths, files, locks, SQLite, git and backups."""
+"""Paths, project identity, settings, locks and safe ways to read and replace files."""

@@ -8,19 +8,15 @@ from pathlib import Path
 from earmark.errors import Busy, EarmarkError
 from earmark.merge.notes import MergedFile
 from earmark.merge.plan import Merge
-from earmark.operations import erasure
-from earmark.operations.aftercare import ensure_backups, finish_erasure
+from earmark.operations.erase import erasing
 from earmark.search.engine import Search
-from earmark.stores.directory import Stores
+from earmark.stores.base import EraseTarget
 from earmark.stores.notes.gitignore import keep_out_of_git
 from earmark.stores.notes.writer import NotesEdit, Writer
 from earmark.stores.saved.lines import Line
-from earmark.stores.workspace.tables import take_back_rows, write_rows
+from earmark.stores.workspace.bulk import take_back_rows, write_rows
 from earmark.system import files
-from earmark.system.backups import BEFORE_MERGE, Backups, series_of
-
-# Each erased text costs a search of the backups and the transcripts. Past this many, a project was cleared.
-_MAX_TEXTS_SOUGHT = 200
+from earmark.system.backups import BEFORE_MERGE, series_of
 
 
 def apply(planned: Merge, search: Search) -> Merge:
@@ -29,9 +25,18 @@ def apply(planned: Merge, search: Search) -> Merge:
 
 def apply_together(plans: Sequence[Merge], search: Search, *, needs_room: bool) -> list[Merge]:
     """Merges again with every lock held, writes that, and returns it."""
-    due = {plan: plan.erased_texts for plan in plans if plan.report.here.any}
-    for plan, erased_texts in due.items():
-        _erase_copies(plan.project_files.stores, search, erased_texts)
+    due = [plan for plan in plans if plan.report.here.any]
+    with ExitStack() as erasures:
+        for plan in due:
+            if target := _erase_target(plan):
+                erasures.enter_context(erasing(plan.project_files.stores, target))
+        merges = _write_all(due, needs_room)
+        for merge in merges.values():
+            _finish(merge)
+    return [merges.get(plan, plan) for plan in plans]
+
+
+def _write_all(due: Sequence[Merge], needs_room: bool) -> dict[Merge, Merge]:
     with ExitStack() as locks, ExitStack() as undo:
         # The order in which every other writer takes them.
         saving = next((plan.project_files.stores.saved for plan in due if plan.lines != plan.old_lines), None)
@@ -50,9 +55,7 @@ def apply_together(plans: Sequence[Merge], search: Search, *, needs_room: bool) 
                 plan: _write(plan, writers, write_lines, transactions, undo, needs_room) for plan in due
             }
         undo.pop_all()
-    for plan, merge in merges.items():
-        _finish(merge, search, due[plan])
-    return [merges.get(plan, plan) for plan in plans]
+    return merges
 
 
 def _write(
@@ -63,16 +66,16 @@ def _write(
     undo: ExitStack,
     needs_room: bool,
 ) -> Merge:
-    workspace = planned.project_files.stores.workspace
+    table = planned.project_files.stores.table
 
     def after_commit(failure: object, *_: object) -> None:
         """Another project's commit may yet fail."""
         if failure is None:
-            undo.callback(_quietly, take_back_rows, workspace, merge.old_rows, merge.rows)
+            undo.callback(_quietly, take_back_rows, table, merge.old_rows, merge.rows)
 
     if changes_rows := planned.rows != planned.old_rows:
         transactions.push(after_commit)
-        transactions.enter_context(workspace.writing())
+        transactions.enter_context(table.writing())
     merge = planned.merged_again()
     if (
         (merge.lines != merge.old_lines and not write_lines)
@@ -82,7 +85,7 @@ def _write(
     ):
         raise Busy("This project's memory was changed during the merge. Nothing was merged; try again.")
     if changes_rows:
-        write_rows(workspace, merge.old_rows, merge.rows)
+        write_rows(table, merge.old_rows, merge.rows)
     # An archive first, so that a crash leaves a session in both files rather than in neither.
     for file in reversed(merge.files.values()):
         if file.is_changed:
@@ -94,17 +97,20 @@ def _write(
     return merge
 
 
-def _erase_copies(stores: Stores, search: Search, texts: list[str]) -> None:
-    """As in a purge, copies go before the original, so that a merge that was cut short can be repeated."""
-    if not texts:
-        return
-    ensure_backups(stores)
-    backups, lines = stores.workspace.file.backups, erasure.distinctive_lines(texts[:_MAX_TEXTS_SOUGHT])
-    if len(texts) > _MAX_TEXTS_SOUGHT:
-        backups.erase_copies_of(stores.workspace.path)
-    erasure.blank_summaries(stores, search, lines, spared="")
-    erasure.erase_from_handoffs(stores.workspace, lines, spared="")
-    backups.erase(erasure.plain_stretches(lines or texts))
+def _erase_target(plan: Merge) -> EraseTarget | None:
+    """What was erased on the other side and is here still."""
+    texts, erased = plan.erased_texts, [line.item for line in plan.erased_lines]
+    if not (texts or erased or plan.old_rows.records.keys() - plan.rows.records.keys()):
+        return None
+    saved_again = {line.item.message_id for line in plan.lines}
+    return EraseTarget(
+        texts=texts,
+        passages=texts,
+        message_ids=[
+            item.message_id for item in erased if item.message_id and item.message_id not in saved_again
+        ],
+        saved_ids=[item.id for item in erased],
+    )
 
 
 def _write_notes(merge: Merge, file: MergedFile, writer: Writer, undo: ExitStack) -> None:
@@ -142,8 +148,9 @@ def _fill_trash(merge: Merge, undo: ExitStack) -> None:
         undo.callback(_quietly, personal.drop_unsaved, line.item.id)
 
 
-def _finish(merge: Merge, search: Search, erased_texts: list[str]) -> None:
+def _finish(merge: Merge) -> None:
     stores = merge.project_files.stores
+    stores.remember_directory()
     for file in merge.files.values():
         if file.before.page.content and file.before.created != file.after.created:
             merge.project_files.backups.mark_restored(file.before.page.path, series_of(file.before.created))
@@ -155,14 +162,6 @@ def _finish(merge: Merge, search: Search, erased_texts: list[str]) -> None:
         stores.personal.drop_unsaved(item.id)
     for saved_id in merge.new_saved_tombstones:
         stores.personal.hide("erased-saved", saved_id)
-    if erased or erased_texts or merge.old_rows.records.keys() - merge.rows.records.keys():
-        Backups.of_user(stores.paths).erase(item.id for item in erased)
-        saved_again = {line.item.message_id for line in merge.lines}
-        message_ids = [
-            item.message_id for item in erased if item.message_id and item.message_id not in saved_again
-        ]
-        search.scrub(erased_texts[:_MAX_TEXTS_SOUGHT], message_ids)
-        finish_erasure(stores)
 
 
 def _quietly(step: Callable[..., object], *arguments: object) -> None:

@@ -3,15 +3,15 @@
 import os
 from pathlib import Path
 
+from earmark.backend import Backend
 from earmark.merge.project_files import ProjectFiles
 from earmark.merge.snapshot import Snapshot
 from earmark.search.engine import Search
-from earmark.stores.directory import Stores
 
 _MOST_LISTED = 5
 
 
-def snapshots(stores: Stores, search: Search, scope: str, problems: list[str]) -> list[Snapshot]:
+def snapshots(stores: Backend, search: Search, scope: str, problems: list[str]) -> list[Snapshot]:
     """This project's, or with the scope `all` every known project's. `problems` hears what is unreadable."""
     own = ProjectFiles(stores).snapshot(problems)
     if scope == "project":
@@ -36,7 +36,7 @@ def snapshots(stores: Stores, search: Search, scope: str, problems: list[str]) -
     return [snapshot for snapshot in found if not snapshot.is_empty]
 
 
-def passed_over(stores: Stores, scope: str) -> list[str]:
+def passed_over(stores: Backend, scope: str) -> list[str]:
     """What an export lacks although nothing is wrong with it."""
     remarks = [
         f"{name} is off here, so that store is not exported."

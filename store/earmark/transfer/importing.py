@@ -9,15 +9,15 @@ import os
 from pathlib import Path
 from typing import BinaryIO
 
+from earmark.backend import Backend
 from earmark.errors import Busy, EarmarkError, Refused, explain
 from earmark.merge.plan import Merge
 from earmark.merge.project_files import ProjectFiles
 from earmark.merge.report import Report
 from earmark.merge.snapshot import Snapshot
 from earmark.search.engine import Search
-from earmark.stores.directory import Stores
 from earmark.stores.saved.contents import RAISE_THE_LIMIT
-from earmark.stores.saved.store import size_of
+from earmark.stores.saved.file import size_of
 from earmark.system import files
 from earmark.system.locks import locked
 from earmark.system.salvage import is_database
@@ -29,7 +29,7 @@ from earmark.transfer.apply import apply_together
 class Import:
     """`project` picks one project of an export, or one Keepwise workspace, to go into this project."""
 
-    def __init__(self, stores: Stores, search: Search, project: str | None = None) -> None:
+    def __init__(self, stores: Backend, search: Search, project: str | None = None) -> None:
         self._stores = stores
         self._search = search
         self._project = project
@@ -119,7 +119,7 @@ class Import:
             )
 
 
-def finish_interrupted(stores: Stores, search: Search) -> list[str]:
+def finish_interrupted(stores: Backend, search: Search) -> list[str]:
     """Gives what the person should hear. An import whose process is alive is left to it."""
     pending = stores.paths.pending_import
     with (
@@ -139,7 +139,7 @@ def finish_interrupted(stores: Stores, search: Search) -> list[str]:
     return []
 
 
-def _plan(stores: Stores, snapshot: Snapshot) -> Merge:
+def _plan(stores: Backend, snapshot: Snapshot) -> Merge:
     project_files = ProjectFiles(stores)
     if str(project_files.top) != snapshot.root:
         project_files = ProjectFiles(stores.at(Path(snapshot.root)), top=Path(snapshot.root))

@@ -7,16 +7,17 @@ from pathlib import PurePosixPath
 from typing import Any, BinaryIO, NamedTuple, NoReturn
 
 from earmark import clock
+from earmark.arguments import MAX_TEXT
 from earmark.errors import Refused
 from earmark.kinds import NOTE_KINDS, RECORD_KINDS
 from earmark.merge.snapshot import NotesName, Portable, Snapshot, placed
+from earmark.stores.base import Event
 from earmark.stores.notes.location import name_problem
 from earmark.stores.notes.snippets import Snippet
 from earmark.stores.saved.lines import BadLine, encode
-from earmark.stores.workspace.checks import MAX_TEXT
-from earmark.stores.workspace.model import LINK, Event, Record
+from earmark.stores.workspace.bulk import Rows
+from earmark.stores.workspace.model import LINK, Record
 from earmark.stores.workspace.rows import to_json
-from earmark.stores.workspace.tables import Rows
 from earmark.system.files import decode
 from earmark.text.clean import encodable, preview
 

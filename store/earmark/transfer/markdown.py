@@ -7,8 +7,8 @@ from earmark import clock
 from earmark.item import SHORT_ID_LENGTH
 from earmark.merge.snapshot import Portable, Snapshot, placed
 from earmark.stores.notes.document import Document
+from earmark.stores.workspace.bulk import Rows
 from earmark.stores.workspace.model import LINK, Record
-from earmark.stores.workspace.tables import Rows
 from earmark.text.clean import one_line, preview, printable
 
 _SECTIONS = {

@@ -12,6 +12,7 @@ import unicodedata
 from pathlib import Path
 from typing import Any
 
+from earmark.backend import Backend
 from earmark.errors import Busy, EarmarkError, Refused, StoreError
 from earmark.item import derived_id, random_id
 from earmark.merge.plan import Merge
@@ -26,7 +27,6 @@ from earmark.merge.sync_state import (
     write_state,
 )
 from earmark.search.engine import Search
-from earmark.stores.directory import Stores
 from earmark.stores.notes.location import archive_file
 from earmark.system.locks import locked
 from earmark.system.project import find_project
@@ -54,7 +54,7 @@ class Sync:
     """Whatever `run` raises, `received` says what has been merged here."""
 
     def __init__(
-        self, stores: Stores, search: Search, remote: str | None = None, name: str | None = None
+        self, stores: Backend, search: Search, remote: str | None = None, name: str | None = None
     ) -> None:
         self._stores = stores
         self._search = search
@@ -96,7 +96,7 @@ class Sync:
         stores = self._stores
         notes = [file for path in ProjectFiles(stores).notes_paths for file in (path, archive_file(path))]
         for file in notes + [stores.workspace.path] * stores.workspace.enabled:
-            if not stores.is_trusted(file):
+            if not stores.policy.is_trusted(file):
                 raise Refused(
                     f"git tracks {file}, so it may have come with a clone. Read it, run `earmark trust`, "
                     "and sync again."

@@ -103,7 +103,7 @@ def store(picker: Picker, replacing: Item | None = None) -> None:
         picker.tell(describe.joined(stored, *memory.notes.take_notices()))
 
     def failed(error: Exception) -> None:
-        from earmark.operations.records import NearDuplicate
+        from earmark.stores.workspace.facts import NearDuplicate
 
         picker.fail(error)
         if isinstance(error, NearDuplicate):

@@ -14,7 +14,7 @@ from earmark_tui.state.side_lists import LinkTarget, LinkTree
 
 
 def link(picker: Picker, source: Item) -> None:
-    from earmark.operations.links import RELATIONS
+    from earmark.arguments import RELATIONS
 
     def make(target: Item, relation: str) -> None:
         picker.change(
@@ -45,10 +45,10 @@ def selected_link(picker: Picker) -> Item | None:
 
 def unlink(picker: Picker) -> None:
     if edge := selected_link(picker):
-        records = picker.memory.records
+        removal = picker.memory.removal
         picker.change(
-            lambda: records.forget(edge),
-            lambda nothing: remember_undo(picker, [partial(records.restore, edge)], _("Unlinked.")),
+            lambda: removal.forget(edge),
+            lambda nothing: remember_undo(picker, [partial(removal.restore, edge)], _("Unlinked.")),
         )
 
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from earmark import clock
 from earmark.item import Item, derived_id
 from earmark.memory import Memory
-from earmark.operations.homes import record_of
 from earmark.search.query import Query
 from earmark.system.paths import Paths
 
@@ -55,17 +54,14 @@ def _write_session(home: Path, conversation: str) -> None:
 
 
 def _remember(memory: Memory) -> None:
-    records, workspace = memory.records, memory.workspace
+    records = memory.records
 
     def said(words: str) -> Item:
         return memory.search.find(Query(f'"{words}"', "all", ("message",))).items[0]
 
     def dated(item: Item, hours_ago: int) -> Item:
         time = clock.now() - hours_ago * clock.HOUR
-        with workspace.writing():
-            if record := record_of(memory, item):
-                workspace.change(record, "confirmed", time=time, created=time)
-        return memory.lookup.item(item.id)
+        return records.backdate(item, time)
 
     answer, flaky, share = (
         said("two writers may overlap"),
@@ -102,7 +98,7 @@ def _remember(memory: Memory) -> None:
         "Back up nightly",
         "Drop the JSON code",
     ]
-    plan = workspace.plans.create("Move storage to SQLite\nNo edit is lost when two processes write.", steps)
+    plan = memory.plans.create("Move storage to SQLite\nNo edit is lost when two processes write.", steps)
     for task, status in zip(plan.tasks, ("done", "done", "active", "blocked", "open"), strict=True):
         dated(
             records.set_status(task, status, "Waiting for a backup volume" if status == "blocked" else ""), 30

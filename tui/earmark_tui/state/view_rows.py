@@ -60,7 +60,6 @@ def _conversations(memory: Memory, query: Query) -> Page:
 
 def _plans_and_todos(memory: Memory, query: Query) -> Page:
     """Open plans with their tasks, then each pi.md's TODOs, then finished plans; each in its own order."""
-    from earmark.operations.homes import home_of
     from earmark.stores.workspace.model import OPEN_PLAN_STATES
 
     results = memory.search.find(query._replace(limit=MAX_ROWS))
@@ -71,7 +70,7 @@ def _plans_and_todos(memory: Memory, query: Query) -> Page:
     files = {item.details["file"]: item for item in results.items if item.kind == "todo"}
     groups: list[tuple[int, list[Row]]] = []
     for plan_id, member in plans.items():
-        plan = home_of(memory, member).workspace.plans.get(plan_id)
+        plan = memory.plans.holding(member)
         tasks = [task for task in plan.tasks if found & {task.id, plan_id}]
         rank = (
             OPEN_PLAN_STATES.index(plan.item.status)

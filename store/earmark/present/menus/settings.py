@@ -7,7 +7,7 @@ from typing import Any
 from earmark.errors import Refused
 from earmark.options import OPTIONS
 from earmark.present.menus.model import Back, Choice, Content, Menu, Notice, Prompt, Step
-from earmark.stores.notes.book import Book
+from earmark.stores.notes.editor import Notes
 from earmark.stores.notes.location import DEFAULT_NAME, name_problem
 from earmark.text.languages import NAMES
 from earmark.text.translate import _, later, use_language
@@ -29,7 +29,7 @@ _FILE_NAMES = (DEFAULT_NAME, "pi.md.local", ".pi.md", "PI.md")
 
 
 class SettingsForm:
-    def __init__(self, book: Book) -> None:
+    def __init__(self, book: Notes) -> None:
         self._book = book
         self._changes: dict[str, Any] = {}
         self._for_project = False

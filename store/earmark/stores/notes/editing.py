@@ -7,28 +7,16 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from earmark.errors import Refused
-from earmark.stores.notes.decisions import add_decision, revise_decision
+from earmark.stores.notes.decisions import revise_decision
 from earmark.stores.notes.document import Document
 from earmark.stores.notes.entries import read_entries, read_kind
 from earmark.stores.notes.entry import Entry, Revision, read_label, without_label
-from earmark.stores.notes.gotchas import add_gotcha, revise_gotcha
+from earmark.stores.notes.gotchas import revise_gotcha
 from earmark.stores.notes.lists import indent_of, without_bullet
 from earmark.stores.notes.markdown import LINE_BREAK, escape_markers, trimmed, unescape_prose
-from earmark.stores.notes.prose import add_manual_note, add_scope, extend_list, revise_note
+from earmark.stores.notes.prose import revise_note
 from earmark.stores.notes.sessions import copy_title_to_record, revise_session
-from earmark.stores.notes.todos import add_todo, move_todo, revise_todo, set_done
-
-__all__ = [
-    "add_decision",
-    "add_gotcha",
-    "add_manual_note",
-    "add_scope",
-    "add_todo",
-    "extend_list",
-    "move_todo",
-    "revise",
-    "set_done",
-]
+from earmark.stores.notes.todos import revise_todo
 
 
 def revise(document: Document, entry: Entry, text: str, compact: bool) -> Entry:

@@ -7,11 +7,9 @@ from earmark.stores.notes.decisions import read_decisions
 from earmark.stores.notes.document import Document
 from earmark.stores.notes.entry import Entry, Reader
 from earmark.stores.notes.gotchas import read_gotchas
-from earmark.stores.notes.prose import empty_part, read_notes, read_part
+from earmark.stores.notes.prose import read_notes
 from earmark.stores.notes.sessions import read_sessions
 from earmark.stores.notes.todos import read_todos
-
-__all__ = ["empty_part", "read_entries", "read_kind", "read_part"]
 
 # Notes are whatever these leave over.
 _READERS: dict[str, Reader] = {

@@ -69,7 +69,7 @@ class NotesFile:
             entry.time,
             cwd=str(self.notes_path.parent),
             session=fields["session"] if is_session else None,
-            session_name=fields["title"] or None if is_session else None,
+            session_name=(fields["title"] or None) if is_session else None,
             status=entry.status,
             details={"file": str(self.notes_path), **fields}
             | ({"archived": self.is_archive} if is_session else {}),
@@ -131,6 +131,16 @@ class NotesFile:
 def read_files(path: Path) -> list[NotesFile]:
     """The notes, then their archive; the order in which a session that is moving cannot be missed."""
     return [NotesFile(path), NotesFile(path, is_archive=True)]
+
+
+def read_items(path: Path) -> list[Item]:
+    """In the order of the file, with archived sessions last. Raises StoreError for a file we leave alone."""
+    items: dict[str, Item] = {}
+    for file in read_files(path):
+        for item in file.items():
+            # A writer that was killed while archiving leaves a session in both files.
+            items.setdefault(item.id, item)
+    return list(items.values())
 
 
 def why_foreign(path: Path) -> str | None:

@@ -1,9 +1,8 @@
-"""Where a directory's notes are, and reading them. The index imports this on every start, so it is light."""
+"""Where a directory's notes are. The index imports this on every start, so it is light."""
 
 import os
 from pathlib import Path
 
-from earmark.item import Item
 from earmark.settings import Settings
 from earmark.system import files
 from earmark.system.project import Project
@@ -64,13 +63,8 @@ def stamp(path: Path) -> str:
     return "+".join(filter(None, (files.stamp(path), files.stamp(archive_file(path)))))
 
 
-def read_items(path: Path) -> list[Item]:
-    """In the order of the file, with archived sessions last. Raises StoreError for a file we leave alone."""
-    from earmark.stores.notes.file import read_files
-
-    items: dict[str, Item] = {}
-    for page in read_files(path):
-        for item in page.items():
-            # A writer that was killed while archiving leaves a session in both files.
-            items.setdefault(item.id, item)
-    return list(items.values())
+def notes_of_archive(path: Path) -> Path:
+    """The notes that an archive belongs to. Any other path stays as it is."""
+    if path.parent.name != ARCHIVE_FOLDER:
+        return path
+    return path.parent.parent / path.name.removeprefix("archive-")

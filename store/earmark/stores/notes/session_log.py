@@ -2,8 +2,9 @@
 
 from earmark import clock
 from earmark.item import Item
+from earmark.policy import redacted
+from earmark.stores.checks import checked_parts
 from earmark.stores.notes import sessions
-from earmark.stores.notes.book import Book
 from earmark.stores.notes.document import Document
 from earmark.stores.notes.entries import read_kind
 from earmark.stores.notes.entry import Entry
@@ -11,20 +12,20 @@ from earmark.stores.notes.file import read_files
 from earmark.stores.notes.front_matter import FrontMatter
 from earmark.stores.notes.outline import ensure_part, insert_block
 from earmark.stores.notes.sessions import Block, SessionUpdate, find_blocks
-from earmark.stores.notes.texts import checked
+from earmark.stores.notes.writable import WritableNotes
 from earmark.stores.notes.writer import NotesEdit, Writer
 from earmark.text.clean import encodable
 
 
 class SessionLog:
-    def __init__(self, book: Book) -> None:
-        self._book = book
+    def __init__(self, notes: WritableNotes) -> None:
+        self._notes = notes
 
     def sessions(self) -> list[Item]:
         """Newest first, with the archived ones and those that are only markers."""
-        pages = read_files(self._book.required_path())
+        files = read_files(self._notes.required_path())
         found = [
-            page.item(entry) for page in reversed(pages) for entry in read_kind(page.document, "session")
+            file.item(entry) for file in reversed(files) for entry in read_kind(file.document, "session")
         ]
         return list({item.id: item for item in found}.values())[::-1]
 
@@ -36,74 +37,72 @@ class SessionLog:
     def mark_start(self, session_id: str) -> None:
         """A resumed session takes up its old block."""
 
-        def start(draft: NotesEdit) -> None:
-            sessions.set_ended(draft.document, self._open(draft, session_id), None)
+        def start(edit: NotesEdit) -> None:
+            sessions.set_ended(edit.document, self._open(edit, session_id), None)
 
-        if self._book.settings["notes.autoLog"]:
-            self._book.write_unasked(start)
+        if self._notes.settings["notes.autoLog"]:
+            self._notes.write_unasked(start)
 
     def mark_end(self, session_id: str) -> None:
-        def end(draft: NotesEdit) -> None:
-            if block := sessions.find_block(draft.document, session_id):
-                sessions.set_ended(draft.document, block, clock.now())
+        def end(edit: NotesEdit) -> None:
+            if block := sessions.find_block(edit.document, session_id):
+                sessions.set_ended(edit.document, block, clock.now())
 
-        if self._book.settings["notes.autoLog"]:
-            self._book.write_unasked(end)
+        if self._notes.settings["notes.autoLog"]:
+            self._notes.write_unasked(end)
 
     def update(self, session_id: str | None, update: SessionUpdate, *, end: bool = False) -> Item:
         """What a person or the model asks for. Without an id, calls that follow each other share a block."""
-        checked(update.title, update.summary, *(item for items in update.lists for item in items))
+        checked_parts(update.title, update.summary, *(item for items in update.lists for item in items))
         update = update.with_each(encodable)
 
-        def change(draft: NotesEdit) -> Item:
-            is_new = sessions.find_block(draft.document, session_id) is None
-            block = self._open(draft, session_id)
-            before = _entry(draft, block)
-            sessions.update_block(draft.document, block, update, self._book.compact, automatic=False)
+        def change(edit: NotesEdit) -> Item:
+            is_new = sessions.find_block(edit.document, session_id) is None
+            block = self._open(edit, session_id)
+            before = _entry(edit, block)
+            sessions.update_block(edit.document, block, update, self._notes.compact, automatic=False)
             if end:
-                sessions.set_ended(draft.document, _again(draft, block), clock.now())
-            after = _entry(draft, _again(draft, block))
-            draft.report(None if is_new else before, after)
-            return draft.item(after)
+                sessions.set_ended(edit.document, _again(edit, block), clock.now())
+            after = _entry(edit, _again(edit, block))
+            edit.report(None if is_new else before, after)
+            return edit.item(after)
 
-        return self._book.write(change)
+        return self._notes.journal.rows.annotated([self._notes.write(change)])[0]
 
     def summarise(self, session_id: str, update: SessionUpdate) -> None:
         """From a handoff. Secrets are redacted, and what a person or the model wrote is never replaced."""
-        from earmark.text.secrets import redact
+        update = update.with_each(lambda text: redacted(encodable(text)))
 
-        update = update.with_each(lambda text: redact(encodable(text)))
+        def change(edit: NotesEdit) -> None:
+            if self._notes.settings["notes.autoLog"] or sessions.find_block(edit.document, session_id):
+                block = self._open(edit, session_id)
+                sessions.update_block(edit.document, block, update, self._notes.compact, automatic=True)
 
-        def change(draft: NotesEdit) -> None:
-            if self._book.settings["notes.autoLog"] or sessions.find_block(draft.document, session_id):
-                block = self._open(draft, session_id)
-                sessions.update_block(draft.document, block, update, self._book.compact, automatic=True)
+        self._notes.write_unasked(change)
 
-        self._book.write_unasked(change)
-
-    def _open(self, draft: NotesEdit, session_id: str | None) -> Block:
-        block = sessions.open_block(draft.document, session_id, self._book.compact)
-        keep = self._book.settings["notes.maxSessionHistory"]
-        archive_old_sessions(self._book.writer(), draft, keep, spared=block)
-        return _again(draft, block)
+    def _open(self, edit: NotesEdit, session_id: str | None) -> Block:
+        block = sessions.open_block(edit.document, session_id, self._notes.compact)
+        keep = self._notes.settings["notes.maxSessionHistory"]
+        archive_old_sessions(self._notes.writer(), edit, keep, spared=block)
+        return _again(edit, block)
 
 
-def _again(draft: NotesEdit, block: Block) -> Block:
+def _again(edit: NotesEdit, block: Block) -> Block:
     """The same block after lines have moved."""
     same = [
-        found for found in sessions.find_blocks(draft.document, block.id) if found.identity == block.identity
+        found for found in sessions.find_blocks(edit.document, block.id) if found.identity == block.identity
     ]
     return same[-1]
 
 
-def _entry(draft: NotesEdit, block: Block) -> Entry:
-    entries = read_kind(draft.document, "session", block.id)
+def _entry(edit: NotesEdit, block: Block) -> Entry:
+    entries = read_kind(edit.document, "session", block.id)
     return next(entry for entry in entries if entry.span.start == block.heading.start)
 
 
-def archive_old_sessions(writer: Writer, draft: NotesEdit, keep: int, spared: Block) -> None:
+def archive_old_sessions(writer: Writer, edit: NotesEdit, keep: int, spared: Block) -> None:
     """The archive is written first, so a crash leaves a session in both files rather than in neither."""
-    document = draft.document
+    document = edit.document
     blocks = find_blocks(document)
     others = [block for block in blocks if block.heading != spared.heading]
     old = others[: max(len(blocks) - keep, 0)]
@@ -111,7 +110,7 @@ def archive_old_sessions(writer: Writer, draft: NotesEdit, keep: int, spared: Bl
         return
 
     def add_to(archive: NotesEdit) -> None:
-        archive.begin("en", draft.front_matter.get("created"))
+        archive.begin("en", edit.front_matter.get("created"))
         present = {block.identity: block for block in find_blocks(archive.document)}
         # A copy that a killed writer left is out of date by now.
         _remove(archive.document, [present[block.identity] for block in old if block.identity in present])

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from earmark import clock
 from earmark.errors import EarmarkError, explain
 from earmark.stores.notes import dates
-from earmark.stores.notes.book import Book
 from earmark.stores.notes.entries import read_kind
 from earmark.stores.notes.entry import Entry
 from earmark.stores.notes.file import NotesFile
 from earmark.stores.notes.sessions import find_blocks
+from earmark.stores.notes.setup import NotesSetup
 from earmark.text.languages import NAMES
 from earmark.text.translate import _
 
@@ -66,19 +66,19 @@ class Status(NamedTuple):
         return "\n".join([*(f"{label}: {value}" for label, value in self.rows), *self.remarks])
 
 
-def read_status(book: Book) -> Status:
-    path = book.path
+def read_status(notes: NotesSetup) -> Status:
+    path = notes.path
     status = Status(
-        book.language(),
+        notes.language(),
         str(path) if path else None,
-        book.exists,
-        book.why_off,
+        notes.exists,
+        notes.why_off,
         path.parent.name if path else "",
     )
     if status.problem or not status.exists:
         return status
     try:
-        page = book.read()
+        page = notes.read()
     except (EarmarkError, OSError) as error:
         return status._replace(problem=explain(error))
     decisions, gotchas, todos = (read_kind(page.document, kind) for kind in ("decision", "gotcha", "todo"))

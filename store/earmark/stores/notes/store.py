@@ -1,232 +1,140 @@
-"""A directory's notes: what the doors read and change."""
+"""The entries of a project's notes files as a store. The file holds their text, and the database the rest."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
-from earmark.errors import Conflict, NotFound, Refused
+from earmark.arguments import MAX_ENTRY
+from earmark.errors import NotFound, Refused, StoreError
 from earmark.item import Item
-from earmark.stores.notes import location
-from earmark.stores.notes.book import Book
-from earmark.stores.notes.texts import checked, comparable, required
-from earmark.stores.prefixes import only_match
-from earmark.text.clean import preview
-
-if TYPE_CHECKING:
-    from earmark.stores.notes.entry import Entry
-    from earmark.stores.notes.session_log import SessionLog
-    from earmark.stores.notes.snippets import Snippet
-    from earmark.stores.notes.writer import NotesEdit
-
-T = TypeVar("T")
-
-# An id has eight characters as shown, so a number this short is a place in the list.
-_LONGEST_PLACE = 3
+from earmark.stores.base import EraseTarget, Store, Version
+from earmark.stores.checks import checked_reason, checked_text
+from earmark.stores.notes.editor import Notes
+from earmark.stores.notes.entries import read_entries
+from earmark.stores.notes.file import read_files
+from earmark.stores.notes.location import archive_file
+from earmark.stores.notes.snippets import Snippet
+from earmark.stores.workspace.journal import Purpose
+from earmark.stores.workspace.model import Record
 
 
-class Notes(Book):
-    @property
-    def log(self) -> "SessionLog":
-        from earmark.stores.notes.session_log import SessionLog
+class NotesStore(Store):
+    def __init__(self, notes: Notes) -> None:
+        self._notes = notes
+        self._rows = notes.journal.rows
+        self._table = self._rows.table
 
-        return SessionLog(self)
+    def create(self, kind: str, text: str, *, source: str | None, plan: Item | None, key: str | None) -> Item:
+        purpose = Purpose(source=source) if source else None
+        return self._notes.add(kind, checked_text(text, limit=MAX_ENTRY), purpose=purpose)
 
-    def holding(self, item: Item) -> Self:
-        return self.at(Path(item.details["file"]))
-
-    def items(self) -> list[Item]:
-        return location.read_items(self.path) if self.path else []
-
-    def item(self, id_or_prefix: str) -> Item:
-        prefix = id_or_prefix.strip().lower()
-        return only_match(
-            prefix, [item for item in self.items() if prefix and item.id.startswith(prefix)], "note"
+    def edit(self, item: Item, text: str) -> Item:
+        return self._notes.holding(item).edit(
+            item.id, checked_text(text, limit=MAX_ENTRY), expected=item.text
         )
 
-    def scope(self) -> str:
-        from earmark.stores.notes.entries import read_part
+    def mark(self, item: Item, action: str, **fields: Any) -> Item:
+        entry = self._as_it_is_now(item)
+        with self._table.writing():
+            self._table.change(self._rows.ensure(entry), action, **fields)
+        return self._as_it_is_now(item)
 
-        scope = read_part(self.read().document, "scope") if self.exists else None
-        return scope.fields["body"] if scope else ""
+    def set_status(self, item: Item, status: str, reason: str) -> Item:
+        if item.kind != "todo":
+            return super().set_status(item, status, reason)
+        if status not in ("open", "pending", "done"):
+            raise Refused(
+                f"A TODO of pi.md is open or done. To mark work {status}, make it a task of a plan."
+            )
+        return self._notes.holding(item).set_done(item.id, status == "done")
 
-    def todos(self) -> list[Item]:
-        """The open ones, then those that are done."""
-        from earmark.stores.notes.entries import read_kind
+    def move(self, item: Item, offset: int) -> Item:
+        if item.kind != "todo":
+            return super().move(item, offset)
+        moved = self._notes.holding(item).move(item.id, offset)
+        # The order is pi.md's alone, so it can change while the database is off or unreadable.
+        with suppress(Refused, StoreError), self._table.writing():
+            self._table.change(self._rows.ensure(moved), "moved", before={})
+        return moved
 
-        page = self.read()
-        return sorted(
-            map(page.item, read_kind(page.document, "todo")), key=lambda todo: todo.status == "done"
-        )
+    def history(self, item: Item) -> list[Version]:
+        row = self._row(item)
+        return self._table.versions(row, item.text) if row else []
 
-    def add(self, kind: str, text: str) -> Item:
-        """From one text. The first line of a decision or a gotcha is its title; a note joins Manual notes."""
-        from earmark.stores.notes import editing
-        from earmark.stores.notes.decisions import Decision
-        from earmark.stores.notes.entry import split_title
+    def link_id(self, item: Item) -> str | None:
+        row = self._row(item)
+        return row.id if row else None
 
-        if kind == "decision":
-            return self.add_decision(*Decision.from_text(text))
-        if kind == "gotcha":
-            return self.add_gotcha(*split_title(text))
-        [text] = checked(required(text, f"The {kind}"))
-        if kind == "todo":
-            return self._add(lambda draft: editing.add_todo(draft.document, text, self.compact))
-        if kind != "note":
-            raise Refused(f"A {kind} cannot be added this way. Choose decision, gotcha, todo or note.")
-        return self._change_part(
-            "manual", lambda draft: editing.add_manual_note(draft.document, text, self.compact)
-        )
+    def prepare_link(self, item: Item) -> str:
+        entry = self._as_it_is_now(item)
+        with self._table.writing():
+            return self._rows.ensure(entry).id
 
-    def add_decision(
-        self,
-        title: str,
-        why: str = "",
-        tradeoffs: str = "",
-        alternatives: Sequence[str] = (),
-        date: str | None = None,
-    ) -> Item:
-        from earmark.stores.notes import dates, editing
-        from earmark.stores.notes.decisions import Decision
+    def trash(self) -> list[Item]:
+        return self._rows.trash()
 
-        title, why, tradeoffs, *listed = checked(required(title, "The title"), why, tradeoffs, *alternatives)
-        decision, day = Decision(title, why, tradeoffs, listed), dates.checked_date(date)
-        return self._add(lambda draft: editing.add_decision(draft.document, decision, day, self.compact))
+    def forget(self, item: Item, reason: str) -> None:
+        if not self._table.file.enabled:
+            raise Refused("There is no trash while workspace.enabled is false. Turn it on, or use --purge.")
+        self._table.refuse_if_closed()
+        self._notes.holding(item).remove(item.id, purpose=Purpose(reason=checked_reason(reason)))
 
-    def add_gotcha(self, title: str, body: str = "", date: str | None = None) -> Item:
-        from earmark.stores.notes import dates, editing
+    def restore(self, item: Item) -> Item:
+        row = self._rows.last_trashed(item.id) if _is_in_file(item) else self._row(item)
+        if row is None or row.trashed is None:
+            raise NotFound(f"The {item.kind} {item.short_id} is not in the trash.")
+        notes = self._notes.holding(self._table.item(row))
+        return notes.restore(Snippet(**row.details["snippet"]), purpose=Purpose(restores=row.id))
 
-        title, body = checked(required(title, "The title"), body)
-        day = dates.checked_date(date)
-        return self._add(lambda draft: editing.add_gotcha(draft.document, title, body, day, self.compact))
+    def erase_target(self, item: Item) -> EraseTarget:
+        row = self._row(item)
+        if row is None and not _is_in_file(item):
+            raise NotFound(f"The {item.kind} {item.short_id} has been erased already.")
+        texts = [item.text, *(self._table.all_texts(row) if row else ())]
+        return EraseTarget(item.id, texts=texts, passages=texts)
 
-    def add_scope(self, text: str, *, replace: bool = False) -> Item:
-        from earmark.stores.notes import editing
+    def erase(self, item: Item) -> Sequence[str]:
+        if _is_in_file(item):
+            self._notes.holding(item).remove(item.id, purpose=Purpose(erases=True))
+        else:
+            self._table.erase(item.details["record"])
+        return []
 
-        [text] = checked(required(text, "The scope"))
-        return self._change_part(
-            "scope", lambda draft: editing.add_scope(draft.document, text, replace, self.compact)
-        )
+    def file_target(self) -> EraseTarget:
+        """For deleting this directory's notes. It raises for a file that is not ours to touch."""
+        path = self._notes.required_path()
+        items = self._notes.items()
+        rows = self._rows.of_file(path, {item.id for item in items})
+        # A session's block is a copy of its handoff, not the other way round.
+        texts = [item.text for item in items if item.kind != "session"]
+        texts += [row.text for row in rows if row.kind != "session"]
+        return EraseTarget(texts=texts, passages=texts, files=[path, archive_file(path)])
 
-    def extend_list(self, name: str, items: Sequence[str], *, replace: bool = False) -> Item:
-        """`name` is goals, non_goals, tech or components. Items that are there already are not repeated."""
-        from earmark.stores.notes import editing
+    def erase_file(self, *, is_synced: bool) -> None:
+        """With the entries' history, pins and links, and those that are in the trash."""
+        path, table = self._notes.required_path(), self._table
+        ids = {file.id_of(entry) for file in read_files(path) for entry in read_entries(file.document)}
+        if table.is_open and (table.file.path.exists() or is_synced):
+            with table.writing():
+                for row in self._rows.of_file(path, ids):
+                    table.erase(row.id)
+                # Without tombstones, a sync takes a deleted notes file for a lost one and fills it again.
+                for entry_id in ids:
+                    # A row of that id may since have followed its entry to another id or file.
+                    if table.get(entry_id) is None:
+                        table.erase(entry_id)
+        self._notes.delete_file()
 
-        listed = checked(*items)
-        if not replace:
-            required("".join(listed), "The list")
-        return self._change_part(
-            name, lambda draft: editing.extend_list(draft.document, name, listed, replace, self.compact)
-        )
+    def _row(self, item: Item) -> Record | None:
+        """Live or in the trash, as the item is."""
+        return self._rows.of(item.id) if _is_in_file(item) else self._table.get(item.details["record"])
 
-    def set_done(self, todo_id: str, done: bool | None = None) -> Item:
-        """None toggles."""
-        return self._with_entry(self._todo(todo_id), lambda draft, todo: self._tick(draft, todo, done))
+    def _as_it_is_now(self, item: Item) -> Item:
+        if not _is_in_file(item):
+            raise NotFound(f"The {item.kind} {item.short_id} is in the trash. Restore it first.")
+        return self._notes.holding(item).item(item.id)
 
-    def tick_first(self, words: str) -> Item:
-        """Ticks the first open TODO that holds the words, in any case. One that is just those words wins."""
-        from earmark.stores.notes.entries import read_kind
 
-        wanted = comparable(required(words, "The TODO to tick"))
-
-        def tick(draft: "NotesEdit") -> Item:
-            todos = [todo for todo in read_kind(draft.document, "todo") if todo.status == "open"]
-            found = [todo for todo in todos if wanted in comparable(todo.text)]
-            if not found:
-                raise NotFound(f"No open TODO holds {preview(words, 60)!r}. List them to see their texts.")
-            return self._tick(draft, min(found, key=lambda todo: comparable(todo.name) != wanted), True)
-
-        return self.write(tick)
-
-    def move(self, todo_id: str, offset: int) -> Item:
-        from earmark.stores.notes.editing import move_todo
-
-        def move(draft: "NotesEdit", todo: "Entry") -> Item:
-            move_todo(draft.document, todo, offset)
-            return draft.item(todo)
-
-        return self._with_entry(self._todo(todo_id), move)
-
-    def clear_done(self) -> list[Item]:
-        """Removes the TODOs that are done, but for those with an open one nested in them."""
-        from earmark.stores.notes.removing import remove_done
-
-        return self.write(remove_done) if self.exists else []
-
-    def edit(self, entry_id: str, text: str, expected: str | None = None) -> Item:
-        """Raises Conflict if the entry's text is no longer `expected`. A new title gives a new id."""
-        from earmark.stores.notes.editing import revise
-        from earmark.stores.notes.removing import reporting_shifts
-
-        [text] = checked(required(text, "The text"))
-
-        def edit(draft: "NotesEdit", entry: "Entry") -> Item:
-            if expected is not None and entry.text not in (expected, text):
-                raise Conflict(
-                    f"The {entry.kind} was changed in {draft.path} meanwhile. Read it again, then edit that."
-                )
-            with reporting_shifts(draft, entry.kind, [entry]) as arrivals:
-                arrivals.append(revise(draft.document, entry, text, self.compact))
-            draft.report(entry, arrivals[0])
-            return draft.item(arrivals[0])
-
-        return self._with_entry(self.item(entry_id), edit)
-
-    def remove(self, entry_id: str) -> "Snippet":
-        from earmark.stores.notes.removing import remove_entry
-
-        return self._with_entry(self.item(entry_id), remove_entry)
-
-    def restore(self, snippet: "Snippet") -> Item:
-        from earmark.stores.notes.removing import restore_entry
-
-        return self.write(lambda draft: restore_entry(draft, snippet, self.compact))
-
-    def _todo(self, todo_id: str) -> Item:
-        """By its id, or by its place in the list, which is how punched-memory numbers them."""
-        given, todos = todo_id.strip().removeprefix("#").lower(), self.todos()
-        if not given.isdecimal() or len(given) > _LONGEST_PLACE:
-            return only_match(given, [todo for todo in todos if given and todo.id.startswith(given)], "TODO")
-        if not 1 <= int(given) <= len(todos):
-            raise NotFound(f"There is no TODO {given}. List them to see their ids.")
-        return todos[int(given) - 1]
-
-    def _tick(self, draft: "NotesEdit", todo: "Entry", done: bool | None) -> Item:
-        from earmark.stores.notes.editing import set_done
-
-        done = todo.status == "open" if done is None else done
-        set_done(draft.document, todo, done, self.compact)
-        ticked = todo._replace(status="done" if done else "open")
-        draft.report(todo, ticked)
-        return draft.item(ticked)
-
-    def _add(self, add: Callable[["NotesEdit"], "Entry"]) -> Item:
-        def reported(draft: "NotesEdit") -> Item:
-            entry = add(draft)
-            draft.report(None, entry)
-            return draft.item(entry)
-
-        return self.write(reported)
-
-    def _change_part(self, name: str, change: Callable[["NotesEdit"], None]) -> Item:
-        from earmark.stores.notes.entries import empty_part, read_part
-
-        def reported(draft: "NotesEdit") -> Item:
-            before = read_part(draft.document, name)
-            change(draft)
-            after = read_part(draft.document, name) or empty_part(name)
-            if before or after.text:
-                draft.report(before, after)
-            return draft.item(after)
-
-        return self.write(reported)
-
-    def _with_entry(self, item: Item, change: Callable[["NotesEdit", "Entry"], T]) -> T:
-        from earmark.stores.notes.entries import read_kind
-
-        def found_again(draft: "NotesEdit") -> T:
-            for entry in read_kind(draft.document, item.kind):
-                if draft.id_of(entry) == item.id:
-                    return change(draft, entry)
-            raise Conflict(f"The {item.kind} has just been changed or removed in {draft.path}. Look again.")
-
-        return self.write(found_again, is_archive=item.details.get("archived", False))
+def _is_in_file(entry: Item) -> bool:
+    """As opposed to an entry that was read from the trash."""
+    return "file" in entry.details

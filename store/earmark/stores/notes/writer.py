@@ -6,17 +6,17 @@ import stat
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import TypeVar
 
 from earmark import clock
 from earmark.errors import Busy, EarmarkError, Refused, StoreError
-from earmark.item import Item
 from earmark.stores.notes.document import Document
 from earmark.stores.notes.entry import Entry
 from earmark.stores.notes.file import FORMAT_VERSION, NotesFile, read_files
 from earmark.stores.notes.front_matter import pair
 from earmark.stores.notes.outline import PARTS
 from earmark.stores.notes.snippets import Snippet
+from earmark.stores.workspace.journal import EntryChange
 from earmark.system import files
 from earmark.system.backups import Backups
 from earmark.system.locks import locked
@@ -33,17 +33,8 @@ _NOTICE = later("Persistent project memory, kept by `earmark`.")
 _WARNING = later("This file is **private**: never commit it to git or share it publicly.")
 
 
-class Change(NamedTuple):
-    """One entry before and after a write. None stands for its absence."""
-
-    before: Item | None
-    after: Item | None
-    # Of a removed entry: the fields of the Snippet that puts it back.
-    snippet: dict[str, Any] | None = None
-
-
 # Goes round each replacement, and gets the file, its old and new bytes, and the changes.
-OnChange = Callable[[Path, bytes, bytes, Sequence[Change]], AbstractContextManager[object]]
+OnChange = Callable[[Path, bytes, bytes, Sequence[EntryChange]], AbstractContextManager[object]]
 
 
 class NotesEdit(NotesFile):
@@ -51,7 +42,7 @@ class NotesEdit(NotesFile):
 
     def __init__(self, notes_path: Path, *, is_archive: bool = False) -> None:
         super().__init__(notes_path, is_archive=is_archive)
-        self.changes: list[Change] = []
+        self.changes: list[EntryChange] = []
 
     def begin(self, language: str, created: str = "") -> None:
         """Gives a missing or empty file the start that punched-memory expects."""
@@ -77,9 +68,9 @@ class NotesEdit(NotesFile):
             self.document.is_changed = True
 
     def report(self, before: Entry | None, after: Entry | None, snippet: Snippet | None = None) -> None:
-        old, new = (entry and self.item(entry) for entry in (before, after))
+        old, new = (self.item(entry) if entry else None for entry in (before, after))
         if old != new:
-            self.changes.append(Change(old, new, snippet and snippet._asdict()))
+            self.changes.append(EntryChange(old, new, snippet._asdict() if snippet else None))
 
 
 class _SavedMeanwhile(Exception):

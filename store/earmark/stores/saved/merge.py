@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from earmark.stores.saved.contents import Limits
+from earmark.stores.saved.file import size_of, with_line
 from earmark.stores.saved.lines import Line
-from earmark.stores.saved.store import size_of, with_line
 
 
 class MergedLines(NamedTuple):

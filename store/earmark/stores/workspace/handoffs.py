@@ -1,73 +1,112 @@
 """Keeps the handoffs that are built elsewhere: one for each conversation."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 from earmark.item import Item, derived_id, random_id
+from earmark.policy import redacted, redacted_json
 from earmark.stores.workspace.model import LIVE, Record
+from earmark.stores.workspace.rows import to_json
+from earmark.stores.workspace.table import RecordTable
 from earmark.text.clean import encodable
-
-if TYPE_CHECKING:
-    from earmark.stores.workspace.store import Workspace
 
 # Stands for the agent and the conversation when a note is left in a directory that has had none.
 SHELL = "shell"
 
 
+class NewHandoff(NamedTuple):
+    agent: str
+    session: str
+    text: str
+    details: Mapping[str, Any]
+    time: int
+    cwd: Path
+    author: str
+    # Only a handoff that someone asks for takes the place of one that was forgotten or erased.
+    is_asked_for: bool
+
+
 class StoredHandoffs:
-    def __init__(self, workspace: "Workspace") -> None:
-        self._workspace = workspace
+    def __init__(self, table: RecordTable) -> None:
+        self._table = table
 
     def newest(self, limit: int = -1) -> list[Item]:
-        return self._workspace.items(f"kind = 'handoff' AND {LIVE} ORDER BY time DESC, id LIMIT ?", limit)
+        return self._table.items(f"kind = 'handoff' AND {LIVE} ORDER BY time DESC, id LIMIT ?", limit)
 
     def of_session(self, agent: str, session: str) -> Item | None:
         record = self._of_session(agent, session)
-        return self._workspace.item(record) if record else None
+        return self._table.item(record) if record else None
 
-    def was_removed(self, agent: str, session: str) -> bool:
-        first = self._workspace.get(_first_id(agent, session))
-        return self._workspace.is_erased(_first_id(agent, session)) or bool(first and first.trashed)
+    def preview(self, new: NewHandoff) -> Item | None:
+        """What `put` would give. Nothing is written."""
+        fields = self._fields(new)
+        if record := self._of_session(new.agent, new.session):
+            return self._table.item(record._replace(**fields))
+        identity = self._identity(new)
+        return self._table.item(self._table.new_record("handoff", **fields, **identity)) if identity else None
 
-    def put(
-        self,
-        agent: str,
-        session: str,
-        text: str,
-        details: Mapping[str, Any],
-        *,
-        time: int,
-        cwd: Path,
-        author: str,
-        asked: bool = False,
-    ) -> Item | None:
-        """Gives None for a handoff that was forgotten or erased, unless someone `asked` for a new one."""
-        from earmark.text.secrets import redact, redact_json
+    def put(self, new: NewHandoff) -> Item | None:
+        """None if the conversation's handoff was removed, and nobody asks for this one."""
+        table, fields = self._table, self._fields(new)
+        with table.writing():
+            record = self._of_session(new.agent, new.session)
+            if record is None:
+                identity = self._identity(new)
+                return table.item(table.add("handoff", **fields, **identity)) if identity else None
+            if (record.text, record.details, record.time) != (fields["text"], fields["details"], new.time):
+                # pi.md may still repeat an earlier version, which an erasure must then know.
+                record = table.change(record, "updated", before={"text": record.text}, **fields)
+            return table.item(record)
 
-        workspace = self._workspace
-        text = redact(encodable(text))
-        fields = {"details": redact_json(dict(details)), "time": time, "author": author}
-        with workspace.writing():
-            if record := self._of_session(agent, session):
-                if (record.text, record.details, record.time) != (text, fields["details"], time):
-                    # pi.md may still repeat an earlier version, which an erasure must then know.
-                    record = workspace.change(
-                        record, "updated", before={"text": record.text}, text=text, **fields
-                    )
-                return workspace.item(record)
-            was_removed = self.was_removed(agent, session)
-            if was_removed and not asked:
-                return None
-            fields |= {"agent": agent, "session": encodable(session), "cwd": workspace.relative(cwd) or "."}
-            handoff_id = random_id() if was_removed or agent == SHELL else _first_id(agent, session)
-            return workspace.item(workspace.add("handoff", text, id=handoff_id, **fields))
+    def rewrite(self, change: Callable[[str], str], spared: str) -> None:
+        """Changes every text of every handoff but one, and of their earlier versions, leaving no trace."""
+        table = self._table
+        if not table.first("kind = 'handoff'"):
+            return
+        with table.writing() as connection:
+            for handoff in table.select("kind = 'handoff' AND id != ?", spared):
+                text, details = change(handoff.text), _each_text(change, dict(handoff.details))
+                earlier = [
+                    (to_json(before), event.id)
+                    for event in table.events(handoff.id)
+                    if (before := _each_text(change, event.before)) != event.before
+                ]
+                if earlier or (text, details) != (handoff.text, handoff.details):
+                    table.change(handoff, "updated", before={}, text=text, details=details)
+                    connection.executemany("UPDATE events SET before = ? WHERE id = ?", earlier)
+                    connection.execute("INSERT OR IGNORE INTO unscrubbed VALUES (?)", (handoff.id,))
 
     def _of_session(self, agent: str, session: str) -> Record | None:
         condition = f"kind = 'handoff' AND agent = ? AND session = ? AND {LIVE} ORDER BY time DESC"
-        return self._workspace.first(condition, agent, encodable(session))
+        return self._table.first(condition, agent, encodable(session))
+
+    def _fields(self, new: NewHandoff) -> dict[str, Any]:
+        return {
+            "text": redacted(encodable(new.text)),
+            "details": redacted_json(dict(new.details)),
+            "time": new.time,
+            "author": new.author,
+        }
+
+    def _identity(self, new: NewHandoff) -> dict[str, Any] | None:
+        """The fields that only a conversation's first handoff sets; None if it is to have none."""
+        # Derived, so that its tombstone keeps an erased handoff from being rebuilt.
+        first_id = derived_id("handoff", new.agent, new.session)
+        was_removed = self._table.is_erased(first_id) or self._table.get(first_id) is not None
+        if was_removed and not new.is_asked_for:
+            return None
+        return {
+            "id": random_id() if was_removed or new.agent == SHELL else first_id,
+            "agent": new.agent,
+            "session": encodable(new.session),
+            "cwd": self._table.relative(new.cwd) or ".",
+        }
 
 
-def _first_id(agent: str, session: str) -> str:
-    """Derived, so that its tombstone keeps an erased handoff from being rebuilt."""
-    return derived_id("handoff", agent, session)
+def _each_text(change: Callable[[str], str], value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _each_text(change, inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_each_text(change, inner) for inner in value]
+    return change(value) if isinstance(value, str) else value

@@ -6,40 +6,37 @@ replacement is the moment of commit: whoever next finds the new content applies 
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from hashlib import blake2b
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from earmark import clock
+from earmark.arguments import SOURCE_RELATION
 from earmark.errors import EarmarkError
 from earmark.item import Item, random_id
+from earmark.stores.workspace.entry_rows import EntryRows
 from earmark.stores.workspace.model import LINK, NO_MAKER, Record
 from earmark.stores.workspace.rows import to_json
 from earmark.system.files import read_file
 from earmark.text.clean import encodable
 
-if TYPE_CHECKING:
-    from earmark.stores.workspace.store import Workspace
-
-SOURCE_RELATION = "derived_from"
-_WITNESS_LINES = 20
 _MAX_NOTES_BYTES = 256 * 1024 * 1024
 
+# The provenance of whoever wrote pi.md, which may have been another process.
+_Maker = Mapping[str, Any]
+# What happened to one entry, as it is stored in an intent.
+_Step = Mapping[str, Any]
 
-class Change(Protocol):
-    """One entry of pi.md, before and after a write."""
 
-    @property
-    def before(self) -> Item | None: ...
+class EntryChange(NamedTuple):
+    """One entry of pi.md before and after a write. None stands for its absence."""
 
-    @property
-    def after(self) -> Item | None: ...
-
-    @property
-    def snippet(self) -> Mapping[str, Any] | None:
-        """Of a removed entry: what puts it back."""
+    before: Item | None
+    after: Item | None
+    # Of a removed entry: the fields of the Snippet that puts it back.
+    snippet: dict[str, Any] | None = None
 
 
 class Purpose(NamedTuple):
@@ -48,177 +45,173 @@ class Purpose(NamedTuple):
     reason: str = ""
     # The removed entry is erased, not moved to the trash.
     erases: bool = False
-    # The entry row that the added entry comes back to.
+    # The row that the added entry comes back to.
     restores: str | None = None
     # What the added entry was made from.
     source: str | None = None
 
 
-_purpose: ContextVar[Purpose | None] = ContextVar("purpose", default=None)
-
-
 class Journal:
-    def __init__(self, workspace: "Workspace") -> None:
-        self._workspace = workspace
-        # While an intent is applied: who wrote pi.md, which may have been another process.
-        self.maker: Mapping[str, Any] | None = None
+    """`entry_ids` gives the ids of the entries that a notes file holds now."""
+
+    def __init__(self, rows: EntryRows, entry_ids: Callable[[Path], Collection[str]]) -> None:
+        self.rows = rows
+        self._table = rows.table
+        self._entry_ids = entry_ids
 
     @contextmanager
-    def meaning(self, purpose: Purpose) -> Iterator[None]:
-        """Writes to pi.md in this block have the purpose, and fail if the database cannot follow them."""
-        token = _purpose.set(purpose)
-        try:
-            yield
-        finally:
-            _purpose.reset(token)
+    def recording(
+        self, path: Path, old: bytes, new: bytes, changes: Sequence[EntryChange], purpose: Purpose | None
+    ) -> Iterator[None]:
+        """Goes round the replacement of a notes file, with that file's lock held.
 
-    @contextmanager
-    def recording(self, path: Path, old: bytes, new: bytes, changes: Sequence[Change]) -> Iterator[None]:
-        """Goes round the replacement of a notes file, with that file's lock held."""
+        A write with a purpose fails if the database cannot follow it.
+        """
         intent = None
         try:
-            intent = self._begin(path, old, new, changes)
+            intent = self._begin(path, old, new, changes, purpose or Purpose())
         except (EarmarkError, OSError):
             # The notes stay usable while the database is not, unless it would lose track of an entry.
-            if _purpose.get() or self._has_entry_row(changes):
+            if purpose or self._has_row(changes):
                 raise
         try:
             yield
         finally:
             if intent:
-                # If this fails, the next reader settles it.
+                # If this fails, the next command settles it.
                 with suppress(EarmarkError, OSError):
                     self.settle(finished=intent)
 
     def settle(self, finished: str | None = None) -> None:
         """Applies the intents whose file was replaced. Any other may belong to a writer still at work."""
-        workspace = self._workspace
-        with workspace.file.reading():
-            intents = workspace.query("SELECT id, path, body FROM intents ORDER BY rowid")
-        for intent_id, path, stored in intents:
+        for intent_id, path, stored in self._table.query("SELECT id, path, body FROM intents ORDER BY rowid"):
             # One that cannot be understood stays until the next write to its file, and harms nothing.
             with suppress(ValueError, LookupError, TypeError):
                 body = json.loads(stored)
-                is_published = _is_published(workspace.project.root / path, body)
-                if is_published or intent_id == finished:
-                    with workspace.file.writing() as connection:
-                        claimed = connection.execute(
-                            "DELETE FROM intents WHERE id = ?", (intent_id,)
-                        ).rowcount
-                        if claimed and is_published:
-                            self._apply(body)
+                is_published = self._is_published(self._table.project.root / path, body)
+                if not is_published and intent_id != finished:
+                    continue
+                with self._table.writing() as connection:
+                    is_ours = connection.execute("DELETE FROM intents WHERE id = ?", (intent_id,)).rowcount
+                    if is_ours and is_published:
+                        self._apply(body["steps"], Purpose(**body["purpose"]), body["maker"])
 
-    def _begin(self, path: Path, old: bytes, new: bytes, changes: Sequence[Change]) -> str | None:
-        workspace = self._workspace
-        folder = workspace.relative(path.parent)
-        if not workspace.enabled or folder is None:
+    def _begin(
+        self, path: Path, old: bytes, new: bytes, changes: Sequence[EntryChange], purpose: Purpose
+    ) -> str | None:
+        table = self._table
+        folder = table.relative(path.parent)
+        if not table.is_open or folder is None:
             return None
-        purpose = _purpose.get()
-        steps = [_step(change, purpose) for change in changes]
-        place = encodable(os.path.relpath(path, workspace.project.root))
-        if workspace.query("SELECT 1 FROM intents WHERE path = ?", place):
+        place = encodable(os.path.relpath(path, table.project.root))
+        if table.query("SELECT 1 FROM intents WHERE path = ?", place):
             # We hold the file's lock, so the writers of the intents that stay died before they published.
             self.settle()
-            with workspace.file.writing(back_up=False) as connection:
+            with table.writing(back_up=False) as connection:
                 connection.execute("DELETE FROM intents WHERE path = ?", (place,))
-        if not steps:
+        if not changes:
             return None
         body = {
             "old": _digest(old),
             "new": _digest(new),
-            "witness": _witness(old, new),
-            "steps": steps,
-            "purpose": (purpose or Purpose())._asdict(),
-            "maker": workspace.provenance() | {"cwd": folder},
+            "steps": [_step(change, purpose) for change in changes],
+            "purpose": purpose._asdict(),
+            "maker": table.provenance() | {"cwd": folder},
         }
         intent = random_id()
-        with workspace.file.writing(back_up=False) as connection:
+        with table.writing(back_up=False) as connection:
             connection.execute("INSERT INTO intents VALUES (?, ?, ?)", (intent, place, to_json(body)))
         return intent
 
-    def _has_entry_row(self, changes: Sequence[Change]) -> bool:
+    def _has_row(self, changes: Sequence[EntryChange]) -> bool:
         with suppress(EarmarkError, OSError):
-            return any(change.before and self._workspace.entry_row(change.before.id) for change in changes)
+            return any(change.before and self.rows.of(change.before.id) for change in changes)
         return False
 
-    def _apply(self, body: Mapping[str, Any]) -> None:
-        workspace, purpose, maker = self._workspace, Purpose(**body["purpose"]), body["maker"]
-        # Twins take over each other's ids: find every entry row before moving any, and add entries last.
-        known = [(step, workspace.entry_row(step["old_id"])) for step in body["steps"] if step["old_id"]]
-        self.maker = maker
-        try:
-            for step, entry_row in known:
-                if entry_row or not step["is_same"]:
-                    follow = self._edited if step["new_id"] else self._removed
-                    follow(entry_row or self._adopted(step, maker), step, purpose)
-            for step in body["steps"]:
-                if not step["old_id"]:
-                    self._added(step, purpose, maker)
-                if purpose.source and not step["is_same"] and (made := workspace.entry_row(step["new_id"])):
-                    workspace.add(
-                        LINK, "", source=made.id, target=purpose.source, relation=SOURCE_RELATION, **maker
-                    )
-        finally:
-            self.maker = None
+    def _is_published(self, path: Path, body: Mapping[str, Any]) -> bool:
+        digest = _digest(read_file(path, _MAX_NOTES_BYTES) or b"")
+        if digest in (body["new"], body["old"]):
+            return bool(digest == body["new"])
+        # The file was edited by hand after the crash. Go by the entries that it holds.
+        brought = {step["new_id"] for step in body["steps"]} - {None}
+        taken = {step["old_id"] for step in body["steps"]} - brought
+        present = self._entry_ids(path)
+        return brought.issubset(present) and taken.isdisjoint(present)
 
-    def _adopted(self, step: Mapping[str, Any], maker: Mapping[str, Any]) -> Record:
-        """An entry that was written by hand, by another program, or while the database was off."""
-        return self._workspace.add_entry_row(
-            step["old_id"], step["kind"], action="found", cwd=maker["cwd"], **NO_MAKER
-        )
+    def _apply(self, steps: Sequence[_Step], purpose: Purpose, maker: _Maker) -> None:
+        # Twins take over each other's ids: find every row before moving any, and add entries last.
+        known = [(step, self.rows.of(step["old_id"])) for step in steps if step["old_id"]]
+        for step, row in known:
+            if row is None and step["is_same"]:
+                continue
+            if row is None:
+                # The entry was written by hand, by another program, or while the database was off.
+                row = self.rows.add(
+                    step["old_id"], step["kind"], action="found", by=maker, cwd=maker["cwd"], **NO_MAKER
+                )
+            if step["new_id"]:
+                self._edited(row, step, purpose, maker)
+            else:
+                self._removed(row, step, purpose, maker)
+        for step in steps:
+            if not step["old_id"]:
+                self._added(step, purpose, maker)
+            if purpose.source and not step["is_same"] and (made := self.rows.of(step["new_id"])):
+                ends = {"source": made.id, "target": purpose.source, "relation": SOURCE_RELATION}
+                self._table.add(LINK, "", action="added", by=maker, **ends, **maker)
 
-    def _added(self, step: Mapping[str, Any], purpose: Purpose, maker: Mapping[str, Any]) -> None:
-        workspace, entry = self._workspace, step["new_id"]
-        if purpose.restores and (trashed := workspace.get(purpose.restores)):
-            emptied: dict[str, Any] = {
-                "text": "",
-                "status": None,
-                "details": {},
-                "trashed": None,
-                "trash_reason": None,
-            }
-            self._keep_alias(trashed, entry)
-            workspace.change(trashed, "restored", before={}, entry=entry, **emptied)
-        elif left_behind := workspace.entry_row(entry):
-            workspace.change(left_behind, "added", before={}, **maker)
+    def _added(self, step: _Step, purpose: Purpose, maker: _Maker) -> None:
+        entry_id = step["new_id"]
+        if purpose.restores and (trashed := self._table.get(purpose.restores)):
+            self.rows.keep_former_id(trashed, entry_id)
+            self._table.change(
+                trashed,
+                "restored",
+                before={},
+                by=maker,
+                entry=entry_id,
+                text="",
+                status=None,
+                details={},
+                trashed=None,
+                trash_reason=None,
+            )
+        elif left_behind := self.rows.of(entry_id):
+            self._table.change(left_behind, "added", before={}, by=maker, **maker)
         else:
-            workspace.add_entry_row(entry, step["kind"], action="added", **maker)
+            self.rows.add(entry_id, step["kind"], action="added", by=maker, **maker)
 
-    def _edited(self, entry_row: Record, step: Mapping[str, Any], purpose: Purpose) -> None:
-        self._keep_alias(entry_row, step["new_id"])
-        action = "renumbered" if step["is_same"] else step["new_status"] or "edited"
-        self._workspace.change(entry_row, action, purpose.reason, before=step["before"], entry=step["new_id"])
+    def _edited(self, row: Record, step: _Step, purpose: Purpose, maker: _Maker) -> None:
+        self.rows.keep_former_id(row, step["new_id"])
+        action = step["new_status"] or "edited"
+        if step["is_same"]:
+            action = "renumbered"
+        self._table.change(row, action, purpose.reason, before=step["before"], by=maker, entry=step["new_id"])
 
-    def _removed(self, entry_row: Record, step: Mapping[str, Any], purpose: Purpose) -> None:
+    def _removed(self, row: Record, step: _Step, purpose: Purpose, maker: _Maker) -> None:
         if purpose.erases:
-            self._workspace.erase(entry_row.id)
+            self._table.erase(row.id)
             return
-        self._workspace.change(
-            entry_row,
+        self._table.change(
+            row,
             "forgotten",
             purpose.reason,
             before={},
+            by=maker,
             trashed=clock.now(),
             trash_reason=purpose.reason or None,
             **step["kept"],
         )
 
-    def _keep_alias(self, entry_row: Record, new_id: str) -> None:
-        if entry_row.entry != new_id:
-            with self._workspace.writing() as connection:
-                connection.execute(
-                    "INSERT OR REPLACE INTO aliases VALUES (?, ?)", (entry_row.entry, entry_row.id)
-                )
 
-
-def _step(change: Change, purpose: Purpose | None) -> dict[str, Any]:
+def _step(change: EntryChange, purpose: Purpose) -> _Step:
     old, new = change.before, change.after
     entry = old or new
     assert entry is not None
     step: dict[str, Any] = {
         "kind": entry.kind,
-        "old_id": old and old.id,
-        "new_id": new and new.id,
+        "old_id": old.id if old else None,
+        "new_id": new.id if new else None,
         "is_same": False,
     }
     if old and new:
@@ -231,7 +224,7 @@ def _step(change: Change, purpose: Purpose | None) -> dict[str, Any]:
         step["new_status"] = new.status if "status" in before else None
         # A session's block is rewritten often, and also by a purge, whose text must not live on here.
         step["before"] = {} if old.kind == "session" else before
-    elif old and not (purpose and purpose.erases):
+    elif old and not purpose.erases:
         details = {"snippet": change.snippet, "notes_file": os.path.basename(old.details.get("file", ""))}
         step["kept"] = {
             "text": old.text,
@@ -243,27 +236,4 @@ def _step(change: Change, purpose: Purpose | None) -> dict[str, Any]:
 
 
 def _digest(content: bytes) -> str:
-    from hashlib import blake2b  # Loads OpenSSL, which readers can do without.
-
     return blake2b(content, digest_size=12).hexdigest()
-
-
-def _witness(old: bytes, new: bytes) -> tuple[list[str], list[str]]:
-    """Digests of some lines that the write takes away, and of some that it brings."""
-    old_lines, new_lines = set(old.splitlines()), set(new.splitlines())
-    taken, brought = _telling(old_lines - new_lines), _telling(new_lines - old_lines)
-    return sorted(taken - brought)[:_WITNESS_LINES], sorted(brought - taken)[:_WITNESS_LINES]
-
-
-def _telling(lines: Iterable[bytes]) -> set[str]:
-    return {_digest(line.strip()) for line in lines if not line.startswith(b"lastUpdated")}
-
-
-def _is_published(path: Path, body: Mapping[str, Any]) -> bool:
-    content = read_file(path, _MAX_NOTES_BYTES) or b""
-    if (digest := _digest(content)) in (body["new"], body["old"]):
-        return bool(digest == body["new"])
-    # The file was edited by hand after the crash. Go by which version's lines it holds.
-    lines, (taken, brought) = _telling(content.splitlines()), body["witness"]
-    agreeing = sum(line not in lines for line in taken) + sum(line in lines for line in brought)
-    return 2 * agreeing > len(taken) + len(brought)

@@ -9,9 +9,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from earmark.item import SHORT_ID_LENGTH, derived_id
-from earmark.stores.workspace.model import LINK, Event, Record
+from earmark.stores.base import Event
+from earmark.stores.workspace.bulk import Rows
+from earmark.stores.workspace.model import LINK, Record
 from earmark.stores.workspace.rows import record_row, to_json
-from earmark.stores.workspace.tables import Rows
 
 CONFLICT_TAG = "conflict"
 

@@ -1,14 +1,10 @@
 """The rows of a project's database, and their vocabularies."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from earmark import clock
-
 LINK = "link"
-KNOWLEDGE_KINDS = ("fact", "lesson")
 
 OPEN_PLAN_STATES = ("active", "open")
 PLAN_STATES = (*OPEN_PLAN_STATES, "closed", "cancelled")
@@ -21,16 +17,6 @@ NO_MAKER: dict[str, Any] = {"author": None, "agent": None, "session": None, "bra
 # SQL conditions on records: not in the trash; an item in its own right.
 LIVE = "trashed IS NULL"
 STANDALONE = f"entry IS NULL AND kind != '{LINK}'"
-
-
-class Origin(NamedTuple):
-    """Who makes a change, and where."""
-
-    # "person" or "model".
-    author: str
-    agent: str | None
-    session: str | None
-    cwd: Path
 
 
 class Record(NamedTuple):
@@ -76,24 +62,3 @@ class Record(NamedTuple):
     @property
     def public_id(self) -> str:
         return self.entry or self.id
-
-
-class Event(NamedTuple):
-    """One change. Two copies of a record were changed apart if each has an event that the other lacks."""
-
-    id: str
-    item: str
-    kind: str
-    action: str
-    time: int
-    revision: int
-    author: str | None
-    agent: str | None
-    session: str | None
-    branch: str | None
-    reason: str | None
-    # The fields that changed, with the values that they had.
-    before: Mapping[str, Any]
-
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {"time": clock.to_iso(self.time), "before": dict(self.before)}

@@ -4,7 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from earmark.stores.workspace.model import Event, Record
+from earmark.stores.base import Event
+from earmark.stores.workspace.model import Record
 from earmark.text.clean import encodable
 
 RECORD_COLUMNS = ", ".join(Record._fields)

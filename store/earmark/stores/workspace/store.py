@@ -1,366 +1,255 @@
-"""A project's records. Each change to one writes its event in the same transaction."""
+"""A project's records: facts, lessons, plans, tasks, progress, handoffs and links."""
 
-import os
-import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from earmark import clock
-from earmark.errors import EarmarkError, NotFound, StoreError
+from earmark.arguments import SOURCE_RELATION
+from earmark.errors import Conflict, NotFound, Refused
 from earmark.item import Item, random_id
-from earmark.settings import Settings
-from earmark.stores.prefixes import only_match
-from earmark.stores.workspace import citations, rows
-from earmark.stores.workspace.connection import DatabaseFile
+from earmark.stores.base import EraseTarget, Store, Version
+from earmark.stores.checks import checked_reason, checked_text, checked_word, refuse_keyed_secret
+from earmark.stores.workspace import citations
+from earmark.stores.workspace.facts import Facts, NearDuplicate
+from earmark.stores.workspace.handoff_layout import said_in
 from earmark.stores.workspace.handoffs import StoredHandoffs
-from earmark.stores.workspace.journal import Journal
-from earmark.stores.workspace.model import LIVE, STANDALONE, Event, Origin, Record
-from earmark.stores.workspace.plans import Plans
-from earmark.system.paths import Paths
-from earmark.system.project import Project, find_project
-from earmark.text.clean import encodable
-
-# Fields whose old values tell a reader of the history nothing.
-_BOOKKEEPING = ("time", "files", "trashed", "trash_reason", "agent", "session", "cwd")
-_Row = TypeVar("_Row")
+from earmark.stores.workspace.links import LinkRows
+from earmark.stores.workspace.model import LINK, LIVE, Record
+from earmark.stores.workspace.plans import StoredPlans
+from earmark.stores.workspace.source import latest_change
+from earmark.stores.workspace.table import RecordTable
 
 
-class Workspace:
-    """While it is off or has no file, reads find nothing. Only a write creates the file."""
-
-    def __init__(
-        self, paths: Paths, settings: Settings, project: Project, origin: Callable[[], Origin]
-    ) -> None:
-        self.project = project
-        self.origin = origin
-        self.file = DatabaseFile(paths, settings, project)
-        self.journal = Journal(self)
-        self.plans = Plans(self)
-        self.handoffs = StoredHandoffs(self)
+class Workspace(Store):
+    def __init__(self, table: RecordTable) -> None:
+        self.table = table
+        self.facts = Facts(table)
+        self.plans = StoredPlans(table)
+        self.handoffs = StoredHandoffs(table)
+        self.links = LinkRows(table)
 
     @property
     def path(self) -> Path:
-        return self.file.path
+        return self.table.file.path
 
     @property
     def enabled(self) -> bool:
-        return self.file.enabled
+        return self.table.file.enabled
 
-    def close(self) -> None:
-        self.file.close()
+    @property
+    def exists(self) -> bool:
+        """Whether the caller can find anything in it."""
+        return bool(latest_change(self.table))
 
-    @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection | None]:
-        self._finish_interrupted_work()
-        with self.file.reading() as connection:
-            yield connection
+    def transaction(self) -> AbstractContextManager[object]:
+        """The writes in the block happen together or not at all."""
+        return self.table.writing()
 
-    @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
-        self._finish_interrupted_work()
-        with self.file.writing() as connection:
-            yield connection
+    # Finding
 
-    @contextmanager
-    def changing(self, item: Item) -> Iterator[Record]:
-        """A transaction, with the item's record as it is now."""
-        with self.writing():
-            record = self.first(f"id = ? AND {LIVE}", item.id)
-            if record is None:
-                raise NotFound(
-                    f"The {item.kind} {item.short_id} was removed meanwhile, so nothing was changed."
-                )
-            yield record
+    def with_key(self, key: str) -> list[Item]:
+        return self.table.items(f"key = ? AND {LIVE}", key)
 
-    def _finish_interrupted_work(self) -> None:
-        if self.file.is_in_use:
-            return
-        with self.file.reading() as connection:
-            due = "SELECT EXISTS (SELECT 1 FROM intents), EXISTS (SELECT 1 FROM unscrubbed)"
-            has_intents, needs_scrub = connection.execute(due).fetchone() if connection else (False, False)
-        # A reader who may not write still gets to read.
-        with suppress(EarmarkError, OSError):
-            if has_intents:
-                self.journal.settle()
-            if needs_scrub:
-                self.file.scrub()
+    def newest(self, kinds: Sequence[str], limit: int) -> list[Item]:
+        of_kind = f"kind IN ({', '.join('?' * len(kinds))})"
+        order = "ORDER BY time DESC, rowid DESC LIMIT ?"
+        return self.table.items(f"{of_kind} AND entry IS NULL AND {LIVE} {order}", *kinds, limit)
 
-    # Reading
+    def pinned_ids(self, limit: int) -> list[str]:
+        """Of records and of pi.md's entries, the newest first."""
+        pinned = self.table.select(f"pinned AND {LIVE} ORDER BY time DESC LIMIT ?", limit)
+        return [record.public_id for record in pinned]
 
-    def query(self, sql: str, *values: Any) -> list[Any]:
-        with self.reading() as connection:
-            return connection.execute(sql, values).fetchall() if connection else []
-
-    def select(self, condition: str, *values: Any) -> list[Record]:
-        """The records that meet an SQL condition, which may end in ORDER BY and LIMIT."""
-        found = self.query(f"SELECT {rows.RECORD_COLUMNS} FROM records WHERE {condition}", *values)
-        return self._decoded(rows.record_from, found)
-
-    def first(self, condition: str, *values: Any) -> Record | None:
-        return next(iter(self.select(f"{condition} LIMIT 1", *values)), None)
-
-    def get(self, record_id: str) -> Record | None:
-        """Also from the trash."""
-        return self.first("id = ?", record_id)
-
-    def entry_row(self, entry: str) -> Record | None:
-        return self.first(f"entry = ? AND {LIVE} ORDER BY created, id", entry)
-
-    def alias(self, id_or_prefix: str) -> list[str]:
-        """The present ids of the pi.md entries that once had such an id."""
-        found = self.query(
-            "SELECT DISTINCT entry FROM aliases JOIN records ON records.id = record "
-            f"WHERE aliases.id >= ?1 AND aliases.id < ?1 || '~' AND {LIVE}",
-            encodable(id_or_prefix),
-        )
-        return [entry for (entry,) in found]
-
-    def events(self, record_id: str | None = None, limit: int = -1) -> list[Event]:
-        """Newest first. One record's go by revision, which a wrong clock cannot upset."""
-        wanted, values = (
-            ("WHERE item = ? ORDER BY revision DESC,", [record_id]) if record_id else ("ORDER BY", [])
-        )
-        sql = f"SELECT {rows.EVENT_COLUMNS} FROM events {wanted} time DESC, rowid DESC LIMIT ?"
-        return self._decoded(rows.event_from, self.query(sql, *values, limit))
-
-    def is_erased(self, record_id: str) -> bool:
-        return bool(self.query("SELECT 1 FROM tombstones WHERE id = ?", record_id))
+    def counts(self) -> dict[str, int]:
+        """How many live records there are of each kind, and how many events and items in the trash."""
+        by_kind = f"SELECT kind, count(*) FROM records WHERE entry IS NULL AND {LIVE} GROUP BY kind"
+        counts = dict(self.table.query(by_kind)) | {"event": 0, "trash": 0}
+        for events, trashed in self.table.query(
+            "SELECT (SELECT count(*) FROM events), count(trashed) FROM records"
+        ):
+            counts |= {"event": events, "trash": trashed}
+        return counts
 
     def last_erasure(self) -> int:
         """When text was last purged or cleared; 0 if never."""
-        found = self.query("SELECT max(time) FROM tombstones")
+        found = self.table.query("SELECT max(time) FROM tombstones")
         return int(found[0][0] or 0) if found else 0
 
-    def _decoded(self, decode: Callable[[Any], _Row], found: Iterable[Any]) -> list[_Row]:
-        try:
-            return [decode(row) for row in found]
-        except (ValueError, TypeError, RecursionError):
-            raise StoreError(
-                f"{self.path} is damaged (a row holds invalid JSON) and was left alone. Run `earmark doctor`."
-            ) from None
+    def history(self, item: Item) -> list[Version]:
+        record = self.table.get(item.id)
+        return self.table.versions(record, record.text) if record else []
 
-    # Records as items
+    def link_id(self, item: Item) -> str | None:
+        return item.id
 
-    def item(self, record: Record) -> Item:
-        extras = {
-            "revision": record.revision,
-            "plan": record.plan,
-            "position": record.position,
-            "source": record.source and self._public_id(record.source),
-            "target": record.target and self._public_id(record.target),
-            "relation": record.relation,
-            "files": dict(record.files) or None,
-            "trashed": record.trashed,
-            "trash_reason": record.trash_reason,
-            # Two entries in the trash may have had the same id in pi.md.
-            "record": record.id if record.entry else None,
-        }
-        return Item(
-            record.public_id,
-            record.kind,
-            record.text,
-            record.time,
-            cwd=self._directory(record),
-            agent=record.agent,
-            session=record.session,
-            branch=record.branch,
-            author=record.author,
-            key=record.key,
-            status=record.status,
-            tags=record.tags,
-            pinned=record.pinned,
-            details={name: value for name, value in record.details.items() if name != "snippet"}
-            | {name: value for name, value in extras.items() if value is not None},
-        )
+    def prepare_link(self, item: Item) -> str:
+        if item.kind == LINK:
+            raise Refused("A link cannot be the end of another link.")
+        with self.table.changing(item) as record:
+            return record.id
 
-    def _directory(self, record: Record) -> str:
-        """Always inside the project, whatever a database that came with a clone says."""
-        return str(self.project.root) + os.path.normpath(f"/{record.cwd.lstrip('/')}").rstrip("/")
+    # Making and changing
 
-    def _public_id(self, record_id: str) -> str:
-        record = self.get(record_id)
-        return record.public_id if record else record_id
-
-    def items(self, condition: str, *values: Any) -> list[Item]:
-        return [self.with_staleness(self.item(record)) for record in self.select(condition, *values)]
-
-    def starting_with(self, prefix: str, *kinds: str) -> list[Item]:
-        """The live records and links whose id starts so, of any kind if none is given."""
-        prefix = encodable(prefix).strip().lower()
-        of_kind = f"AND +kind IN ({', '.join('?' * len(kinds))})" if kinds else ""
-        condition = f"id >= ? AND id < ? AND entry IS NULL AND {LIVE} {of_kind} LIMIT 50"
-        return self.items(condition, prefix, prefix + "~", *kinds) if prefix else []
-
-    def find(self, id_or_prefix: str, *kinds: str) -> Item:
-        return only_match(
-            id_or_prefix, self.starting_with(id_or_prefix, *kinds), " or ".join(kinds) or "record"
-        )
-
-    def newest(self, *kinds: str, session: str | None = None, limit: int = -1) -> list[Item]:
-        """The live records of these kinds, or only those that were last stated in one conversation."""
-        condition = f"kind IN ({', '.join('?' * len(kinds))}) AND entry IS NULL AND {LIVE}"
-        condition += " AND coalesce(session = ?, ? IS NULL) ORDER BY time DESC, rowid DESC LIMIT ?"
-        return self.items(condition, *kinds, session, session, limit)
-
-    def annotated(self, entries: Sequence[Item]) -> list[Item]:
-        """Adds to pi.md entries what their entry rows know: pin, tags, maker and branch."""
-        entry_rows: dict[str | None, Record] = {}
-        # Here and in `notes_stamp`: the notes stay readable beside a database that is not.
-        with suppress(StoreError):
-            entry_rows = {
-                r.entry: r for r in self.select(f"entry IS NOT NULL AND {LIVE} ORDER BY created DESC")
-            }
-        return [
-            _annotated(entry, entry_rows[entry.id]) if entry.id in entry_rows else entry for entry in entries
-        ]
-
-    def with_staleness(self, item: Item) -> Item:
-        """Marks an item of any project if a file that it cites has changed, and names those files."""
-        files = item.details.get("files")
-        if not files or not isinstance(files, Mapping) or item.cwd is None:
+    def create(self, kind: str, text: str, *, source: str | None, plan: Item | None, key: str | None) -> Item:
+        """Raises NearDuplicate for a fact or a lesson that is stored already, unless it has a key."""
+        text = checked_text(text)
+        with self.transaction():
+            if kind == "plan":
+                item = self.plans.create(text).item
+            elif kind == "task":
+                [item] = self.plans.add_tasks([text], plan)
+            elif kind in ("fact", "lesson"):
+                item = self.facts.remember(text, kind=kind, key=key).item
+                if item.text != text:
+                    raise NearDuplicate(item)
+            else:
+                item = self.table.item(self.table.add(kind, text))
+            if source and source != item.id:
+                self.links.add(item.id, source, SOURCE_RELATION)
             return item
-        owner = find_project(Path(item.cwd))
-        is_ours = owner.root == self.project.root
-        changed = citations.changed_files(files, self.project.checkout if is_ours else owner.root)
-        details = {name: value for name, value in item.details.items() if name != "changed_files"}
-        return item._replace(
-            stale=bool(changed), details=details | ({"changed_files": changed} if changed else {})
+
+    def add_progress(self, status: str, description: str, evidence: str, files: Sequence[str]) -> Item:
+        status, text = checked_word(status, "The status"), checked_text(description, "The description")
+        if status == "delete":
+            raise Refused("`delete` cannot be a status, since it is the word that removes progress.")
+        if evidence.strip():
+            text = checked_text(f"{text}\nEvidence: {evidence.strip()}")
+        cited = citations.cite(files, self.table.caller.cwd, self.table.project)
+        return self.table.checked_item(self.table.add("progress", text, status=status, files=cited))
+
+    def edit(self, item: Item, text: str) -> Item:
+        table, text = self.table, checked_text(text)
+        with table.changing(item) as record:
+            refuse_keyed_secret(record.key, text)
+            if record.text not in (item.text, text):
+                raise Conflict(
+                    f"The {item.kind} was changed elsewhere meanwhile. Read it again, then edit that."
+                )
+            if record.text != text:
+                # A handoff stays that of its conversation, and in its place among the others.
+                restated = {} if record.kind == "handoff" else table.provenance()
+                files = citations.renewed(record.files, table.project.checkout)
+                record = table.change(record, "edited", text=text, files=files, **restated)
+            return table.checked_item(record)
+
+    def mark(self, item: Item, action: str, **fields: Any) -> Item:
+        with self.table.changing(item) as record:
+            return self.table.checked_item(self.table.change(record, action, **fields))
+
+    def set_status(self, item: Item, status: str, reason: str) -> Item:
+        if item.kind not in ("plan", "task"):
+            return super().set_status(item, status, reason)
+        return self.plans.set_status(item, status, reason)
+
+    def move(self, item: Item, offset: int) -> Item:
+        if item.kind != "task":
+            return super().move(item, offset)
+        return self.plans.move(item, offset)
+
+    # Removing
+
+    def trash(self) -> list[Item]:
+        """A plan stands for the tasks that went with it."""
+        trashed = self.table.select("entry IS NULL AND trashed IS NOT NULL ORDER BY rowid DESC")
+        return [self.table.item(record) for record in trashed if not record.details.get("with_plan")]
+
+    def trashed_once_named(self, prefix: str) -> list[Item]:
+        """All in the trash, entries of pi.md too, whose present or former id starts so. The latest is last."""
+        has_id = (
+            "instr(coalesce(entry, id), ?1) = 1 OR id IN (SELECT record FROM aliases WHERE instr(id, ?1) = 1)"
         )
+        return self.table.items(f"trashed IS NOT NULL AND ({has_id}) ORDER BY trashed", prefix)
 
-    # Feeding the search index
+    def forget(self, item: Item, reason: str) -> None:
+        """A plan takes its tasks along."""
+        table, reason, now = self.table, checked_reason(reason), clock.now()
+        with table.changing(item) as record:
+            for task in table.select(f"plan = ? AND {LIVE}", record.id):
+                table.change(task, "forgotten", trashed=now, details={**task.details, "with_plan": True})
+            table.change(record, "forgotten", reason, trashed=now, trash_reason=reason or None)
 
-    def stamp(self) -> str:
-        """Changes with every change to a record or link; empty when there is no database."""
-        latest = self.query("SELECT sequence || '-' || token FROM changes ORDER BY sequence DESC LIMIT 1")
-        return str(latest[0][0]) if latest else ""
-
-    def notes_stamp(self) -> str:
-        """Changes whenever `annotated` may give another answer."""
-        with suppress(StoreError):
-            sql = "SELECT count(*), total(revision), total(updated) FROM records WHERE entry IS NOT NULL"
-            return "".join(
-                f"{count}-{revisions}-{times}" for count, revisions, times in self.query(sql) if count
-            )
-        return ""
-
-    def changes(self, since: str) -> tuple[list[Item], list[str], bool]:
-        """The items changed and the ids removed since an earlier stamp, or all items and True."""
-        sequence, _, token = since.partition("-")
-        with self.reading():
-            if not self.query("SELECT 1 FROM changes WHERE sequence = ? AND token = ?", sequence, token):
-                return [self.item(record) for record in self.select(f"{STANDALONE} AND {LIVE}")], [], True
-            touched = "SELECT DISTINCT record FROM changes WHERE sequence > ? AND record IS NOT NULL"
-            live = self.select(f"id IN ({touched}) AND {STANDALONE} AND {LIVE}", sequence)
-            removed = {found for (found,) in self.query(touched, sequence)} - {record.id for record in live}
-        return [self.item(record) for record in live], sorted(removed), False
-
-    # Writing
-
-    def provenance(self) -> dict[str, Any]:
-        """The fields of a record that say who states it now, and where."""
-        origin = self.origin()
-        return {
-            "time": clock.now(),
-            "author": origin.author,
-            "agent": origin.agent,
-            "session": origin.session and encodable(origin.session),
-            "branch": (branch := self.project.branch()) and encodable(branch),
-            "cwd": self.relative(origin.cwd) or ".",
-        }
-
-    def relative(self, path: Path) -> str | None:
-        """The place in the project, which is the same in all its worktrees. None outside it."""
-        tops = [top for top in (self.project.checkout, self.project.root) if path.is_relative_to(top)]
-        return encodable(str(path.relative_to(tops[0]))) if tops else None
-
-    def add(self, kind: str, text: str, *, action: str = "added", **fields: Any) -> Record:
-        now = clock.now()
-        values: dict[str, Any] = (
-            {"id": random_id(), "created": now, "updated": now} | self.provenance() | fields
-        )
-        record = Record(kind=kind, text=text, **values)
-        self._put(record, action, "", {})
-        return record
-
-    def change(
-        self,
-        record: Record,
-        action: str,
-        reason: str = "",
-        *,
-        before: Mapping[str, Any] | None = None,
-        **fields: Any,
-    ) -> Record:
-        """Give a record read in the same transaction. `before` replaces the old values that the event keeps."""
-        differing = {name: value for name, value in fields.items() if getattr(record, name) != value}
-        if not differing and before is None:
-            return record
-        if before is None:
-            before = {name: getattr(record, name) for name in differing if name not in _BOOKKEEPING}
-        changed = record._replace(**differing, updated=clock.now(), revision=record.revision + 1)
-        self._put(changed, action, reason, before)
-        return changed
-
-    def add_entry_row(self, entry: str, kind: str, *, action: str, **fields: Any) -> Record:
-        """It takes the entry's id where that is free, so that two machines make the same one."""
-        is_free = self.get(entry) is None and not self.is_erased(entry)
-        return self.add(kind, "", action=action, id=entry if is_free else random_id(), entry=entry, **fields)
-
-    def _put(self, record: Record, action: str, reason: str, before: Mapping[str, Any]) -> None:
-        maker = self.journal.maker or self.provenance()
-        event = Event(
-            random_id(),
-            record.id,
-            record.kind,
-            action,
-            record.updated,
-            record.revision,
-            maker["author"],
-            maker["agent"],
-            maker["session"],
-            maker["branch"],
-            reason or None,
-            before,
-        )
-        with self.writing() as connection:
-            connection.execute(rows.PUT_RECORD, rows.record_row(record))
-            connection.execute(rows.PUT_EVENT, rows.event_row(event))
-
-    def erase(self, record_id: str, time: int | None = None) -> None:
-        """Leaves of a record, its tasks, links and history only tombstones. The commit scrubs the files."""
-        with self.writing() as connection:
-            record = self.get(record_id)
-            connection.execute("DELETE FROM records WHERE id = ?", (record_id,))
-            connection.execute("DELETE FROM events WHERE item = ?", (record_id,))
-            connection.execute(
-                "INSERT OR IGNORE INTO tombstones VALUES (?, ?)", (record_id, time or clock.now())
-            )
+    def restore(self, item: Item) -> Item:
+        table = self.table
+        with table.writing():
+            record = table.first("id = ? AND trashed IS NOT NULL", item.id)
             if record is None:
-                return
-            connection.execute("INSERT OR IGNORE INTO unscrubbed VALUES (?)", (record_id,))
-            if record.entry:
-                connection.execute("DELETE FROM aliases WHERE record = ?", (record_id,))
-                connection.execute("DELETE FROM intents WHERE instr(body, ?)", (record.entry,))
-            dependent = "SELECT id FROM records WHERE plan = ?1 OR source = ?1 OR target = ?1"
-            for (dependent_id,) in self.query(dependent, record_id):
-                self.erase(dependent_id, time)
+                raise NotFound(f"The {item.kind} {item.short_id} is not in the trash.")
+            self._refuse_clash(record)
+            status = record.status
+            if record.kind == "plan" and status == "active" and self.plans.active():
+                status = "open"
+            for task in table.select("plan = ? AND trashed IS NOT NULL", record.id):
+                details = dict(task.details)
+                if details.pop("with_plan", False):
+                    table.change(task, "restored", trashed=None, details=details)
+            restored = table.change(record, "restored", trashed=None, trash_reason=None, status=status)
+            return table.checked_item(restored)
 
+    def _refuse_clash(self, record: Record) -> None:
+        if record.key and (successors := self.with_key(record.key)):
+            raise Conflict(
+                f"The key {record.key!r} now belongs to {successors[0].id}. Forget that one first."
+            )
+        if record.plan and not self.table.first(f"id = ? AND {LIVE}", record.plan):
+            raise Conflict(f"This task's plan is in the trash. Restore {record.plan} first.")
+        if record.kind == "handoff" and (
+            newer := self.handoffs.of_session(record.agent or "", record.session or "")
+        ):
+            raise Conflict(f"That conversation has a newer handoff, {newer.id}. Forget that one first.")
 
-def _annotated(entry: Item, entry_row: Record) -> Item:
-    # pi.md holds a date at best. Where the entry row saw the entry added on that day, it knows the hour.
-    knows_hour = (
-        entry_row.author
-        and entry.kind != "session"
-        and abs((entry.time or entry_row.created) - entry_row.created) < clock.DAY
-    )
-    return entry._replace(
-        time=entry_row.created if knows_hour else entry.time,
-        tags=(*entry.tags, *entry_row.tags),
-        pinned=entry_row.pinned,
-        author=entry_row.author,
-        agent=entry.agent or entry_row.agent,
-        session=entry.session or entry_row.session,
-        branch=entry_row.branch,
-    )
+    def erase_target(self, item: Item) -> EraseTarget:
+        record = self.table.get(item.id)
+        if record is None:
+            raise NotFound(f"The {item.kind} {item.short_id} has been erased already.")
+        texts = [item.text, *self.table.all_texts(record)]
+        if item.kind != "handoff":
+            return EraseTarget(item.id, texts=texts, passages=texts)
+        said = [part for text in texts for part in said_in(text) if " " in part]
+        return EraseTarget(item.id, handoffs={item.session or "": texts}, passages=said)
+
+    def erase(self, item: Item) -> Sequence[str]:
+        self.table.erase(item.id)
+        return []
+
+    def clear_target(self) -> EraseTarget:
+        """pi.md loses only what it copied: the handoffs, and the titles of decisions now in the trash."""
+        table = self.table
+        table.refuse_if_closed()
+        handoffs: dict[str, list[str]] = {}
+        titles, passages = [], []
+        for record in self._cleared():
+            if record.kind == "handoff":
+                handoffs.setdefault(record.session or "", []).extend(table.all_texts(record))
+                # The rest is the conversation's own, and stays searchable.
+                passages.append(record.details.get("note", ""))
+                continue
+            texts = table.all_texts(record)
+            passages += texts
+            if record.kind == "decision" and record.trashed is not None:
+                titles += [text.partition("\n")[0] for text in texts]
+        return EraseTarget(texts=titles, handoffs=handoffs, passages=passages, files=[self.path])
+
+    def clear(self) -> int:
+        """Erases all records, links, trash and history, and returns how many records that were."""
+        if not self.exists:
+            return 0
+        with self.table.writing() as connection:
+            records = self._cleared()
+            for record in records:
+                self.table.erase(record.id)
+            connection.execute("DELETE FROM events")
+            connection.execute("DELETE FROM intents")
+            # What was said before this moment stays out of later handoffs, and the files get scrubbed.
+            moment = random_id()
+            connection.execute("INSERT INTO tombstones VALUES (?, ?)", (moment, clock.now()))
+            connection.execute("INSERT INTO unscrubbed VALUES (?)", (moment,))
+        return len(records)
+
+    def _cleared(self) -> list[Record]:
+        return self.table.select("entry IS NULL OR trashed IS NOT NULL ORDER BY time DESC")
+
+    def needs_scrubbing(self) -> bool:
+        """Whether erased text may linger in the file's free pages or its log."""
+        return bool(self.table.query("SELECT 1 FROM unscrubbed"))

@@ -9,16 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from earmark import clock
+from earmark.arguments import MAX_TEXT
+from earmark.backend import Backend
 from earmark.errors import Refused
 from earmark.item import derived_id
 from earmark.merge.project_files import ProjectFiles
 from earmark.merge.snapshot import NotesName, Snapshot
-from earmark.stores.directory import Stores
+from earmark.stores.base import Event
+from earmark.stores.checks import MAX_NAME
 from earmark.stores.notes.decisions import Decision
-from earmark.stores.workspace.checks import MAX_NAME, MAX_TEXT
-from earmark.stores.workspace.model import LINK, Event, Record
+from earmark.stores.workspace.bulk import Rows
+from earmark.stores.workspace.model import LINK, Record
 from earmark.stores.workspace.schema import APPLICATION_ID
-from earmark.stores.workspace.tables import Rows
 from earmark.system.database import naming_errors
 from earmark.system.salvage import read_only
 from earmark.text.clean import counted, one_line
@@ -43,7 +45,7 @@ class _Skipped(Exception):
 class Keepwise:
     """Never writes the database. Ids derive from the rows, so a second import finds them all here."""
 
-    def __init__(self, stores: Stores, path: Path, workspace: str | None) -> None:
+    def __init__(self, stores: Backend, path: Path, workspace: str | None) -> None:
         self._holdings = ProjectFiles(stores)
         self._path = path
         self._workspace = workspace
@@ -159,7 +161,7 @@ class Keepwise:
             self._decisions.append(DatedDecision(record_id, created, Decision(title, why)))
 
     def _first_imported(self, record_id: str) -> int:
-        known = self._holdings.stores.workspace.get(record_id)
+        known = self._holdings.stores.table.get(record_id)
         return known.created if known else clock.now()
 
     def _content(self, kind: str, row: Row, position: int) -> tuple[str, dict[str, Any]]:

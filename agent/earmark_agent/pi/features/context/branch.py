@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from earmark import clock
 from earmark.history.records import Record, mapping
+from earmark.item import BLOCK_TAG
 from earmark_agent.pi.feature import MESSAGE_TYPE
 
 # The keys of an entry's details. They are in users' session files, so they stay as they are.
@@ -17,8 +18,13 @@ class Briefing(NamedTuple):
     # The version of each record in it, by id.
     marks: dict[str, str]
 
+    @property
+    def size(self) -> int:
+        """With the tags that pi puts round it."""
+        return len(f"<{BLOCK_TAG}>\n{self.body}\n</{BLOCK_TAG}>") if self.body else 0
 
-class Heard(NamedTuple):
+
+class Told(NamedTuple):
     # The latest compaction's entry; a briefing lasts until the next one.
     compaction: str | None
     briefing: Briefing
@@ -28,7 +34,7 @@ class Heard(NamedTuple):
     last_turn: int | None
 
 
-def read_branch(branch: Sequence[Record]) -> Heard:
+def read_branch(branch: Sequence[Record]) -> Told:
     compacted = next(
         (at for at in reversed(range(len(branch))) if branch[at].get("type") == "compaction"), None
     )
@@ -47,7 +53,7 @@ def read_branch(branch: Sequence[Record]) -> Heard:
         elif at >= since and entry.get("type") == "message":
             last_turn = entry.get("timestamp")
     compaction = None if compacted is None else branch[compacted].get("id")
-    return Heard(compaction, briefing, recalled, clock.parse(last_turn))
+    return Told(compaction, briefing, recalled, clock.parse(last_turn))
 
 
 def _marks(value: Any) -> dict[str, str]:

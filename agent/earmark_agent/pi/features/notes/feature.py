@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from earmark.stores.notes.location import archive_file, guard_warning
+from earmark.item import without_our_text
 from earmark.text.languages import SAMPLE_LENGTH
 from earmark.text.translate import _, use_language
 from earmark_agent.pi.feature import Command, Completion, Feature
@@ -16,7 +16,7 @@ _SAVING_TOOLS = ("punched_log", "punched_todo", "punched_session")
 class ProjectNotes(Feature):
     def __init__(self, host: Host) -> None:
         super().__init__(host)
-        self._notes = self.memory.notes
+        self._notes = self.memory.notes_setup
         self._footer = Footer(host)
         self._is_marked = False
         self._is_offering = False
@@ -34,7 +34,7 @@ class ProjectNotes(Feature):
         if self._notes.left_to_original:
             self.host.notify_once(self._notes.why_off or "")
             return
-        if warning := guard_warning(self.memory.settings, self.memory.cwd):
+        if warning := self._notes.warning:
             self.host.notify(warning, "warning")
         self._footer.show()
         if self._footer.problem:
@@ -59,7 +59,7 @@ class ProjectNotes(Feature):
             self._footer.spin()
             if not self._notes.exists:
                 # The file that is about to be made gets its title in the person's language.
-                self._notes.adapt_language(self._users_text())
+                self.memory.notes.adapt_language(self._users_text())
 
     def after_tool(self, name: str, result: Result) -> None:
         if name in _SAVING_TOOLS:
@@ -73,28 +73,26 @@ class ProjectNotes(Feature):
             self._footer.show()
             self._mark_start()
         if self._may_write_unasked():
-            self._notes.adapt_language(self._users_text())
+            self.memory.notes.adapt_language(self._users_text())
             use_language(self._notes.language())
 
     def on_shutdown(self, reason: str) -> None:
         if reason != "reload" and self.memory.session and self._may_write_unasked():
-            self._notes.log.mark_end(self.memory.session.id)
+            self.memory.notes.log.mark_end(self.memory.session.id)
 
     def _mark_start(self) -> None:
         if not self._is_marked and self.memory.session and self._may_write_unasked():
-            self._notes.log.mark_start(self.memory.session.id)
+            self.memory.notes.log.mark_start(self.memory.session.id)
             self._is_marked = True
 
     def _may_write_unasked(self) -> bool:
         """Markers in a file that came with a clone would only dirty the checkout."""
-        path = self._notes.path
-        return self._footer.is_on and path is not None and self.memory.is_trusted(path, archive_file(path))
+        return self._footer.is_on and self.memory.as_model().has_notes
 
     def _users_text(self) -> str:
-        from earmark.item import without_our_text
-
         text = ""
-        for message in (self.memory.session and self.memory.session.messages) or ():
+        session = self.memory.session
+        for message in (session.messages or ()) if session else ():
             if message.role == "user" and len(text) < SAMPLE_LENGTH:
                 text += without_our_text(message.text) + "\n"
         return text
@@ -123,6 +121,3 @@ class ProjectNotes(Feature):
 
             self._is_offering = False
             greeting.withdraw_offer(self.host)
-
-
-FEATURE = ProjectNotes

@@ -17,14 +17,16 @@ class Footer:
         self.problem: str | None = None
 
     def show(self) -> None:
-        notes = self._host.memory.notes
+        notes = self._host.memory.notes_setup
         self.is_on, self.problem = notes.enabled and notes.exists, None
         try:
             if self.is_on:
                 notes.read()
         except (EarmarkError, OSError) as error:
             self.is_on, self.problem = False, explain(error)
-        text = ("🪡 (on)" if self.is_on else "🪡 off") if notes.settings["notes.footerStatus"] else None
+        text = None
+        if notes.settings["notes.footerStatus"]:
+            text = "🪡 (on)" if self.is_on else "🪡 off"
         if text != self._shown:
             self._shown = text
             self._host.status(_KEY, text)

@@ -1,7 +1,6 @@
 """What a session starts with: the banner, and the offer of the last session. Neither takes the keyboard."""
 
 from earmark.item import Item
-from earmark.stores.notes.gitignore import is_exposed
 from earmark.stores.notes.recall import session_for_draft
 from earmark.stores.notes.status import local_time, read_status
 from earmark.text.clean import preview
@@ -28,7 +27,7 @@ def show_banner(host: Host) -> None:
 def warn_if_exposed(host: Host) -> None:
     """Starting pi must not change a .gitignore; the next note that someone asks for will."""
     path = host.memory.notes.required_path()
-    if host.memory.settings["notes.autoGitignore"] and is_exposed(path):
+    if host.memory.notes.is_exposed():
         host.notify_once(_("git does not ignore {path}. The next note adds it to .gitignore.", path=path))
 
 

@@ -42,8 +42,6 @@ class WorkspaceCommands(Feature):
     def _run(self, name: str, text: str) -> str:
         from earmark_agent.pi.features.workspace import grammar
 
-        if name != "memory":
-            self.memory.workspace.file.refuse_if_off()
         return grammar.run(name, self._forms[name], text)
 
     def _complete(self, name: str, text: str) -> Sequence[Completion]:
@@ -55,6 +53,3 @@ class WorkspaceCommands(Feature):
         from earmark_agent.pi.features.workspace import grammar
 
         return "\n".join(grammar.usage(name, forms) for name, forms in self._forms.items())
-
-
-FEATURE = WorkspaceCommands

@@ -6,7 +6,7 @@ from functools import partial
 
 from earmark.errors import NotFound, Refused
 from earmark.item import Item
-from earmark.kinds import NOTE_KINDS, RECORD_KINDS
+from earmark.kinds import PROJECT_KINDS
 from earmark.present import describe
 from earmark.search.query import Query
 from earmark.text.clean import counted
@@ -22,6 +22,7 @@ class MemoryForms:
     def __init__(self, host: Host, describe_all: Callable[[], str]) -> None:
         self._host = host
         self._memory = host.memory
+        self._lookup = host.memory.lookup
         self._describe_all = describe_all
 
     def by_command(self) -> dict[str, Sequence[Form]]:
@@ -40,7 +41,7 @@ class MemoryForms:
                 Form(
                     "show <id>",
                     "one item, whole",
-                    lambda id_: describe.whole(records.find_any(id_)),
+                    lambda id_: describe.whole(self._memory.lookup.item(id_)),
                     any_id,
                 ),
                 Form("edit <id> [text...]", "correct a record", self._edit, any_id),
@@ -49,7 +50,7 @@ class MemoryForms:
                 Form("unpin <id>", "tell it only when it fits", partial(self._pin, False), any_id),
                 Form("history [id]", "a record's changes, or the latest of all", self._history, any_id),
                 Form("trash", "list what was forgotten", self._trash),
-                Form("restore <id>", "bring it back", self._restore, [records.trash]),
+                Form("restore <id>", "bring it back", self._restore, [self._trashed]),
                 Form("purge <id> [--yes]", "erase it from all of earmark's files", self._purge, any_id),
             ],
             "memory-stats": [Form("", "counts by kind", lambda: describe.statistics(records.statistics()))],
@@ -62,7 +63,10 @@ class MemoryForms:
         }
 
     def _recent(self) -> list[Item]:
-        return self._memory.records.listed(*RECORD_KINDS, *NOTE_KINDS, limit=500)
+        return self._memory.records.listed(*PROJECT_KINDS, limit=500)
+
+    def _trashed(self) -> list[Item]:
+        return self._memory.removal.trash()
 
     def _overview(self) -> str:
         return f"{self._describe_all()}\n\n{self._status()}"
@@ -76,7 +80,7 @@ class MemoryForms:
         stored = ", ".join(counted(counts[kind], kind) for kind in ("fact", "lesson", "decision", "plan"))
         lines = [
             f"Workspace memory is on for {memory.project.root}",
-            f"Database: {workspace.path}{'' if workspace.stamp() else ' (made with the first record)'}",
+            f"Database: {workspace.path}{'' if workspace.exists else ' (made with the first record)'}",
             f"Stored: {stored}",
             f"Active plan: {describe.plan_line(plan) if plan else 'none'}",
             f"The model is told at most {memory.settings['workspace.maxInjectedChars']:,} characters a turn.",
@@ -95,39 +99,38 @@ class MemoryForms:
         return describe.remembered(stored, lambda short_id: f"use /memory edit {short_id}")
 
     def _edit(self, id_: str, text: str | None = None) -> str:
-        item = self._memory.records.find(id_)
+        item = self._lookup.record(id_)
         text = text or self._host.editor(f"Edit {describe.label(item)}", item.text)
         return _UNCHANGED if text is None else f"Saved {describe.line(self._memory.records.edit(item, text))}"
 
     def _confirm(self, id_: str) -> str:
         records = self._memory.records
-        return f"Confirmed {describe.line(records.confirm(records.find(id_)))}"
+        return f"Confirmed {describe.line(records.confirm(self._lookup.record(id_)))}"
 
     def _pin(self, pinned: bool, id_: str) -> str:
         records = self._memory.records
-        return f"{'Pinned' if pinned else 'Unpinned'} {describe.line(records.pin(records.find(id_), pinned))}"
+        return f"{'Pinned' if pinned else 'Unpinned'} {describe.line(records.pin(self._lookup.record(id_), pinned))}"
 
     def _history(self, id_: str = "") -> str:
         records = self._memory.records
         return describe.events(
-            records.history(records.find(id_, or_forgotten=True)) if id_ else records.events(_LISTED)
+            records.history(self._lookup.record(id_, or_forgotten=True)) if id_ else records.events(_LISTED)
         )
 
     def _trash(self) -> str:
-        return describe.lines(self._memory.records.trash()[:_LISTED], "The trash is empty.")
+        return describe.lines(self._trashed()[:_LISTED], "The trash is empty.")
 
     def _restore(self, id_: str) -> str:
-        removal = self._memory.removal
-        return f"Restored {describe.line(removal.restore(removal.forgotten(id_)))}"
+        return f"Restored {describe.line(self._memory.removal.restore(self._lookup.forgotten(id_)))}"
 
     def _purge(self, id_: str, flag: str = "") -> str:
-        item = self._memory.records.find(id_, or_forgotten=True)
+        item = self._lookup.item(id_, or_forgotten=True)
         if not self._agrees(flag, f"Erase this {item.kind} for good?", describe.line(item)):
             return _UNCHANGED
-        return "\n".join([f"Erased {item.short_id}.", *describe.remains(self._memory.records.purge(item))])
+        return "\n".join([f"Erased {item.short_id}.", *describe.remains(self._memory.removal.purge(item))])
 
     def _search(self, text: str, *kinds: str) -> str:
-        query = Query(text, "project", kinds or (*RECORD_KINDS, *NOTE_KINDS), limit=_LISTED)
+        query = Query(text, "project", kinds or PROJECT_KINDS, limit=_LISTED)
         return describe.lines(
             (item for item, _ in self._memory.records.retrieve(query)), "Nothing was found."
         )
@@ -135,12 +138,12 @@ class MemoryForms:
     def _lessons(self, text: str = "") -> str:
         if text:
             return self._search(text, "lesson")
-        lessons = self._memory.workspace.newest("lesson")
+        lessons = self._memory.records.listed("lesson")
         return describe.newest_lines(lessons, "There are no lessons yet. /memory lesson <text> adds one.")
 
     def _forget(self, id_: str, reason: str = "") -> str:
-        item = self._memory.records.find(id_)
-        self._memory.records.forget(item, reason)
+        item = self._lookup.item(id_)
+        self._memory.removal.forget(item, reason)
         return describe.forgotten(item)
 
     def _last(self) -> str:
@@ -159,7 +162,7 @@ class MemoryForms:
             flag, "Clear this project's memory?", describe.clear_warning(records.statistics())
         ):
             return _UNCHANGED
-        return describe.cleared(records.clear())
+        return describe.cleared(self._memory.removal.clear())
 
     def _agrees(self, flag: str, question: str, details: str) -> bool:
         if flag == "--yes":

@@ -4,27 +4,25 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from earmark.arguments import DEFAULT_DEPTH, RELATIONS
 from earmark.errors import Refused
 from earmark.item import Item
-from earmark.kinds import NOTE_KINDS, RECORD_KINDS
+from earmark.kinds import PROJECT_KINDS
 from earmark.memory import Memory
-from earmark.operations.links import DEFAULT_DEPTH, RELATIONS
 from earmark.present import describe
-from earmark.stores.workspace.model import LINK, OPEN_TASK_STATES
 from earmark.text.clean import preview
 from earmark_agent.pi.features.workspace.grammar import Form
 
-_NODE_KINDS = (*RECORD_KINDS, *NOTE_KINDS)
 _PROGRESS_WORDS = ("done", "started", "verified", "blocked", "failed")
 
 
 class WorkForms:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self._plans = memory.workspace.plans
+        self._plans = memory.plans
 
     def by_command(self) -> dict[str, Sequence[Form]]:
-        nodes = self._recent(*_NODE_KINDS)
+        nodes = self._recent(*PROJECT_KINDS)
         return {
             "plan": self._plan_forms(),
             "decision": [
@@ -48,12 +46,12 @@ class WorkForms:
                     self._link,
                     [nodes, RELATIONS, nodes],
                 ),
-                self._deletion("delete-link", LINK),
+                self._deletion("delete-link", "link"),
                 Form(
                     "delete-item <type> <id> [reason...]",
                     "move an item to the trash",
                     self._delete,
-                    [_NODE_KINDS, nodes],
+                    [PROJECT_KINDS, nodes],
                 ),
             ],
         }
@@ -100,9 +98,7 @@ class WorkForms:
         return lambda: self._memory.records.listed(*kinds, limit=500)
 
     def _open_tasks(self) -> list[Item]:
-        return [
-            task for plan in self._plans.listed() for task in plan.tasks if task.status in OPEN_TASK_STATES
-        ]
+        return [task for plan in self._plans.listed() for task in plan.open_tasks]
 
     def _show(self, id_: str = "") -> str:
         plan = self._plans.get(id_) if id_ else self._plans.active()
@@ -124,8 +120,10 @@ class WorkForms:
         return "\n".join(f"Added {describe.line(task)}" for task in self._plans.add_tasks(_list_items(text)))
 
     def _set(self, kind: str, status: str, id_: str, reason: str = "") -> str:
-        item = self._plans.set_status(self._memory.workspace.find(id_, kind), status, reason)
-        return describe.status_change(item, self._plans.holding(item))
+        kinds = ("plan",) if kind == "plan" else ("task", "todo")
+        item = self._memory.records.set_status(self._memory.lookup.item(id_, *kinds), status, reason)
+        plan = self._plans.of(item)
+        return describe.status_change(item, plan) if plan else describe.line(item)
 
     def _decide(self, summary: str = "") -> str:
         records = self._memory.records
@@ -148,17 +146,19 @@ class WorkForms:
     def _graph(self, id_: str, depth: str = str(DEFAULT_DEPTH)) -> str:
         if not (depth.isdecimal() and len(depth) < 5):
             raise Refused(f"The depth must be a number, not {preview(depth, 40)!r}.")
-        return describe.tree(self._memory.links.tree(self._memory.records.find_any(id_), int(depth)))
+        return describe.tree(self._memory.links.tree(self._memory.lookup.item(id_), int(depth)))
 
     def _link(self, source_id: str, relation: str, target_id: str, note: str = "") -> str:
-        source, target = map(self._memory.records.find_any, (source_id, target_id))
+        source, target = map(self._memory.lookup.item, (source_id, target_id))
         return f"Recorded {describe.line(self._memory.links.link(source, target, relation, note))}"
 
     def _delete(self, kind: str, id_: str, reason: str = "") -> str:
-        if kind.lower() not in (*_NODE_KINDS, LINK):
-            raise Refused(f"There is no type {preview(kind, 40)!r}. The types are: {', '.join(_NODE_KINDS)}.")
-        item = self._memory.records.find(id_, kind.lower())
-        self._memory.records.forget(item, reason)
+        if kind.lower() not in (*PROJECT_KINDS, "link"):
+            raise Refused(
+                f"There is no type {preview(kind, 40)!r}. The types are: {', '.join(PROJECT_KINDS)}."
+            )
+        item = self._memory.lookup.item(id_, kind.lower())
+        self._memory.removal.forget(item, reason)
         return describe.forgotten(item)
 
 

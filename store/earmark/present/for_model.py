@@ -5,23 +5,28 @@ Some agents show their model only the structured part of a result, so that must 
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from earmark.item import Item
+from earmark.policy import redacted
 from earmark.present import describe
-from earmark_agent.tools.tool import Result
+from earmark.search.marks import excerpt
+
+if TYPE_CHECKING:
+    from earmark.stores.workspace.plans import Plan
 
 # Of the text that a model reads in one result, and of the items' texts in its structured part.
 MAX_CHARACTERS = 12_000
 MAX_ROWS = 50
+HIT_LENGTH = 240
+# pi cuts its own tools' results at about this size.
+_MAX_NOTES_CHARACTERS = 48_000
 _MAX_DETAILS_CHARACTERS = 1000
 
 
 def public(item: Item, length: int = MAX_CHARACTERS, offset: int = 0) -> dict[str, Any]:
     """The item's JSON. `details.next_offset` says where a text that was cut goes on."""
-    from earmark.text.secrets import redact
-
-    text, details = redact(item.text), dict(item.details)
+    text, details = redacted(item.text), dict(item.details)
     if len(json.dumps(details)) > _MAX_DETAILS_CHARACTERS:
         details = {name: value for name, value in details.items() if len(json.dumps(value)) <= 100}
     if len(text) > offset + length:
@@ -35,9 +40,17 @@ def public_list(items: Sequence[Item]) -> list[dict[str, Any]]:
 
 def in_brief(item: Item) -> dict[str, Any]:
     """For the many rows of a plan or a tree."""
-    brief = {"id": item.id, "kind": item.kind, "status": item.status, "text": describe.brief(item.text)}
-    reason = {"reason": describe.brief(item.details["reason"])} if item.details.get("reason") else {}
-    return brief | reason | ({"stale": True} if item.stale else {})
+    brief: dict[str, Any] = {
+        "id": item.id,
+        "kind": item.kind,
+        "status": item.status,
+        "text": describe.brief(item.text),
+    }
+    if reason := item.details.get("reason"):
+        brief["reason"] = describe.brief(reason)
+    if item.stale:
+        brief["stale"] = True
+    return brief
 
 
 def whole_text(item: Item, offset: int = 0) -> str:
@@ -55,6 +68,19 @@ def bounded(text: str) -> str:
     return f"{kept}\n[{text[len(kept) :].count(chr(10)):,} more lines were left out.]"
 
 
-def result(text: str, **structured: Any) -> Result:
-    """For a text whose first line sums it up."""
-    return Result(bounded(text), structured, text.partition("\n")[0])
+def hit(item: Item, matched: Sequence[str]) -> str:
+    return f"{describe.label(item)}: {excerpt(redacted(item.text), matched, HIT_LENGTH)}"
+
+
+def plan_in_brief(plan: "Plan") -> dict[str, Any]:
+    return in_brief(plan.item) | {"done": plan.done, "total": plan.total}
+
+
+def notes_text(markdown: str) -> tuple[str, bool]:
+    """The notes, and whether they had to be cut."""
+    shown = redacted(markdown[: 4 * _MAX_NOTES_CHARACTERS])
+    if max(len(shown), len(markdown)) <= _MAX_NOTES_CHARACTERS:
+        return shown, False
+    kept = shown[:_MAX_NOTES_CHARACTERS]
+    whole_lines = kept.rpartition("\n")[0] or kept
+    return f"{whole_lines}\n[Truncated: the notes are longer. Search for the rest.]", True

@@ -1,17 +1,15 @@
-"""The durable rows of a database, taken out and put in whole."""
+"""The durable rows of a database, taken out and put in whole, as a merge does."""
 
 import sqlite3
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from earmark.errors import StoreError
+from earmark.stores.base import Event
 from earmark.stores.workspace import rows
-from earmark.stores.workspace.model import Event, Record
+from earmark.stores.workspace.model import Record
+from earmark.stores.workspace.table import RecordTable
 from earmark.system.salvage import readable_rows
-
-if TYPE_CHECKING:
-    from earmark.stores.workspace.store import Workspace
 
 _NONE: Mapping[str, Any] = MappingProxyType({})
 
@@ -42,14 +40,9 @@ _TABLES = (
 )
 
 
-def rows_of(workspace: "Workspace") -> Rows:
-    with workspace.reading() as connection:
-        try:
-            return read_rows(connection) if connection else Rows()
-        except (ValueError, TypeError, RecursionError):
-            raise StoreError(
-                f"{workspace.path} is damaged (a row holds invalid JSON) and was left alone. Run `earmark doctor`."
-            ) from None
+def rows_of(table: RecordTable) -> Rows:
+    with table.reading() as connection, table.decoding():
+        return read_rows(connection) if connection else Rows()
 
 
 def file_id(connection: sqlite3.Connection) -> str:
@@ -77,9 +70,9 @@ def salvage_rows(connection: sqlite3.Connection) -> Rows:
     return Rows._make(tables)
 
 
-def write_rows(workspace: "Workspace", old: Rows, new: Rows) -> None:
+def write_rows(table: RecordTable, old: Rows, new: Rows) -> None:
     """Call it in the transaction in which `old` was read."""
-    with workspace.writing() as connection:
+    with table.writing() as connection:
         for record in new.records.values():
             if old.records.get(record.id) != record:
                 connection.execute(rows.PUT_RECORD, rows.record_row(record))
@@ -95,18 +88,18 @@ def write_rows(workspace: "Workspace", old: Rows, new: Rows) -> None:
             "REPLACE INTO aliases VALUES (?, ?)", new.aliases.items() - old.aliases.items()
         )
         for record_id in old.records.keys() - new.records.keys():
-            workspace.erase(record_id, new.tombstones[record_id])
+            table.erase(record_id, new.tombstones[record_id])
         connection.executemany(
             "REPLACE INTO tombstones VALUES (?, ?)", new.tombstones.items() - old.tombstones.items()
         )
 
 
-def take_back_rows(workspace: "Workspace", old: Rows, new: Rows) -> None:
+def take_back_rows(table: RecordTable, old: Rows, new: Rows) -> None:
     """Undoes a `write_rows` that was committed."""
-    with workspace.writing() as connection:
-        for (table, _, _), before, after in zip(_TABLES, old, new, strict=True):
+    with table.writing() as connection:
+        for (name, _, _), before, after in zip(_TABLES, old, new, strict=True):
             added = [(row_id,) for row_id in after.keys() - before.keys()]
-            connection.executemany(f"DELETE FROM {table} WHERE id = ?", added)
+            connection.executemany(f"DELETE FROM {name} WHERE id = ?", added)
         write_rows(
-            workspace, new._replace(records={i: r for i, r in new.records.items() if i in old.records}), old
+            table, new._replace(records={i: r for i, r in new.records.items() if i in old.records}), old
         )

@@ -3,26 +3,48 @@
 import re
 from collections.abc import Iterable
 
+from earmark.arguments import MAX_ENTRY, MAX_TEXT
 from earmark.errors import Refused
 from earmark.text.clean import WHITESPACE, encodable, is_blank, one_line
 
-MAX_TEXT = 100_000
+MAX_ENTRY_PARTS = 1000
 MAX_REASON = 2000
 MAX_NAME = 200
 MAX_TAGS = 50
 
 
 def checked_text(text: str, what: str = "The text", limit: int = MAX_TEXT) -> str:
-    from earmark.text.secrets import refuse_secrets
-
     if len(text) > limit:
         raise Refused(
             f"{what} has {len(text):,} characters, and the limit is {limit:,}. Shorten or split it."
         )
     if is_blank(one_line(text)):
         raise Refused(f"{what} is empty, so nothing was changed.")
-    refuse_secrets(text)
+    _refuse_secrets(text)
     return encodable(text.replace("\r\n", "\n").replace("\0", " ")).strip(WHITESPACE)
+
+
+def checked_parts(*parts: str) -> list[str]:
+    """The parts of one write to pi.md, such as a title, a body and a list's items. Any may be empty."""
+    if len(parts) > MAX_ENTRY_PARTS or sum(map(len, parts)) > MAX_ENTRY:
+        raise Refused(
+            f"One write can hold {MAX_ENTRY:,} characters in {MAX_ENTRY_PARTS:,} items, and this is more. "
+            "Shorten or split it."
+        )
+    _refuse_secrets(*parts)
+    return [encodable(part) for part in parts]
+
+
+def refuse_keyed_secret(key: str | None, text: str) -> None:
+    """A value that is harmless alone can be a secret under a key such as db_password."""
+    if key:
+        _refuse_secrets(f"{key}: {text}")
+
+
+def refuse_titled_secret(title: str, body: str) -> None:
+    """A title names a value only if the body is one word. Before a sentence it is a subject."""
+    if len(body.split()) == 1:
+        refuse_keyed_secret(title, body)
 
 
 def checked_reason(reason: str) -> str:
@@ -44,3 +66,9 @@ def checked_tags(tags: Iterable[str]) -> tuple[str, ...]:
     if len(distinct) > MAX_TAGS:
         raise Refused(f"A record can have {MAX_TAGS} tags, not {len(distinct):,}.")
     return tuple(checked_name(tag, "A tag") for tag in distinct)
+
+
+def _refuse_secrets(*texts: str) -> None:
+    from earmark.text.secrets import refuse_secrets  # Slow to load, and only writers need it.
+
+    refuse_secrets(*texts)

@@ -1,1 +1,0 @@
-"""The former names of what is in `earmark_agent.connect`."""

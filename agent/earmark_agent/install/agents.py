@@ -1,1 +1,0 @@
-from earmark_agent.connect.installer import connections as connections

@@ -1,1 +1,0 @@
-from earmark_agent.connect.plan import apply as apply

@@ -1,0 +1,164 @@
+"""One directory's stores and the index over them, as one caller may use them. Every operation takes one."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from earmark import kinds, policy
+from earmark.history.model import LiveSession
+from earmark.item import Item
+from earmark.search.query import Progress, Query, Results, Scored
+from earmark.settings import Settings
+from earmark.stores.base import Store
+from earmark.stores.directory import Stores
+from earmark.system.paths import Paths
+
+if TYPE_CHECKING:
+    from earmark.search.engine import Search
+    from earmark.search.history import IndexedConversation
+    from earmark.search.history_store import HistoryStore
+    from earmark.stores.saved.file import SavedFile
+    from earmark.stores.workspace.connection import DatabaseFile
+
+
+class Backend(Stores):
+    """The person's, to whom nothing is closed."""
+
+    def __init__(
+        self,
+        cwd: Path,
+        paths: Paths,
+        session: LiveSession | None = None,
+        *,
+        first: Self | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+    ) -> None:
+        super().__init__(cwd, paths, session, first=first)
+        self._on_progress = on_progress
+        self._search: Search | None = None
+
+    def for_model(self) -> "Backend":
+        return _ModelBackend(self, self.project.root)
+
+    def home_of(self, item: Item) -> Self:
+        """The backend of the item's project, which the All scope may have found elsewhere."""
+        if item.store in (kinds.SAVED, kinds.HISTORY) or item.cwd is None:
+            return self
+        other = self.at(Path(item.cwd))
+        # The folder in which a record was made may since have become a repository of its own.
+        if other.project.root == self.project.root or (
+            item.store == kinds.WORKSPACE and self.table.get(item.id)
+        ):
+            return self
+        return other
+
+    def store_of(self, item: Item) -> Store:
+        return self.home_of(item).store_named(item.store)
+
+    def store_named(self, name: str) -> Store:
+        return self.history if name == kinds.HISTORY else super().store_named(name)
+
+    @property
+    def history(self) -> "HistoryStore":
+        from earmark.search.history_store import HistoryStore
+
+        return HistoryStore(self, self.search)
+
+    @property
+    def search(self) -> "Search":
+        """The whole index. An operation that a model may call uses the methods below."""
+        return self._index()
+
+    def find(self, query: Query) -> Results:
+        return self._index().find(self._allowed(query))
+
+    def count(self, query: Query) -> int:
+        return self._index().count(self._allowed(query))
+
+    def ask(self, query: Query) -> list[Scored]:
+        return self._index().ask(self._allowed(query))
+
+    def starting_with(self, prefix: str, query: Query) -> list[Item]:
+        return self._index().starting_with(prefix, self._allowed(query))
+
+    def with_ids(self, ids: Sequence[str], query: Query) -> list[Item]:
+        return self._index().with_ids(ids, self._allowed(query)) if ids else []
+
+    def conversations(self, query: Query) -> "list[IndexedConversation]":
+        return self._index().conversations(self._allowed(query))
+
+    def checking_once(self) -> AbstractContextManager[None]:
+        return self._index().checking_once()
+
+    def problems(self) -> list[str]:
+        """What could not be read so far, each with its file and cure. The rest goes on working."""
+        search = self._first._search
+        return [*self.settings.problems, *(search.problems() if search else ())]
+
+    def _allowed(self, query: Query) -> Query:
+        return query
+
+    def _index(self) -> "Search":
+        first = self._first
+        if first._search is None:
+            from earmark.search.engine import Search
+
+            first._search = Search(first, first._on_progress)
+            self._closers.append(first._search.close)
+        return first._search
+
+
+class _ModelBackend(Backend):
+    """The same files and connections, with `policy` asked at every way in.
+
+    A database that is withheld reads as empty and refuses writes, and a withheld notes file refuses both.
+    """
+
+    author = "model"
+
+    def __init__(self, own: Backend, project_root: Path) -> None:
+        self._own = own
+        self._project_root = project_root
+        self.cwd, self.paths, self.project, self.session = own.cwd, own.paths, own.project, own.session
+        self.personal, self.notes_state = own.personal, own.notes_state
+
+    def for_model(self) -> Backend:
+        return self
+
+    def at(self, directory: Path) -> Self:
+        return self if directory == self.cwd else type(self)(self._own.at(directory), self._project_root)
+
+    def why_withheld(self, *files: Path) -> str | None:
+        if self.project.root != self._project_root:
+            return policy.OTHER_PROJECT
+        return self._own.policy.why_withheld(*files)
+
+    def remember_directory(self) -> None:
+        self._own.remember_directory()
+
+    def problems(self) -> list[str]:
+        return self._own.problems()
+
+    @cached_property
+    def settings(self) -> Settings:
+        return self._own.settings
+
+    @cached_property
+    def database(self) -> "DatabaseFile":
+        return self._own.database
+
+    @cached_property
+    def saved(self) -> "SavedFile":
+        raise policy.refuse_for_model("saved messages")
+
+    @property
+    def search(self) -> "Search":
+        raise policy.refuse_for_model("the whole index")
+
+    def _allowed(self, query: Query) -> Query:
+        return query._replace(for_model=True)
+
+    def _index(self) -> "Search":
+        return self._own._index()

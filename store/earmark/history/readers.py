@@ -1,1 +1,0 @@
-from earmark.history.agents import all_readers as all_readers

@@ -1,0 +1,151 @@
+"""What a model may read and write, and which settings a project may change. The default is no.
+
+A model is given memory only through `Memory.for_model()`, whose stores and searches ask this module.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Final, Protocol
+
+from earmark import kinds
+from earmark.errors import Refused
+from earmark.system.tracked import is_tracked
+
+# Kinds
+
+# What a tool may be asked for. Whether it gets messages depends on a setting.
+OFFERED_KINDS = tuple(kind.name for kind in kinds.TABLE if kind.is_searched and kind.model != "never")
+CHANGEABLE_KINDS = tuple(kind.name for kind in kinds.TABLE if kind.model in ("on request", "unasked"))
+RECALLED_KINDS = tuple(kind.name for kind in kinds.TABLE if kind.model == "unasked")
+
+# Scope
+
+# No other project, and outside git no subfolder, since that is a project of its own.
+WIDEST_SCOPE: Final = "project"
+OTHER_PROJECT = "That belongs to another project, which a model may neither read nor change."
+
+# The setting that lets a model use each store's tools.
+_TOOL_SWITCHES = {kinds.NOTES: "notes.llmToolsEnabled", kinds.WORKSPACE: "workspace.enabled"}
+
+
+class SettingValues(Protocol):
+    def __getitem__(self, name: str) -> Any: ...
+
+
+class Policy:
+    """The rules for a model in one directory."""
+
+    def __init__(self, settings: SettingValues, is_project_trusted: Callable[[], bool]) -> None:
+        self._settings = settings
+        self._is_project_trusted = is_project_trusted
+
+    @property
+    def readable_kinds(self) -> set[str]:
+        return {name for name in OFFERED_KINDS if self.why_closed(name) is None}
+
+    def why_closed(self, kind: str) -> str | None:
+        """None if a model may read this kind."""
+        access = kinds.kind_named(kind).model
+        if access == "never":
+            return f"The kind {kind} is closed to you."
+        if access == "if allowed" and not self._settings["history.modelSearch"]:
+            return "Past conversations are closed to you until the user turns on history.modelSearch."
+        return None
+
+    def why_withheld(self, *files: Path) -> str | None:
+        """None if a model may use these memory files. Writes count too, since their results quote the file."""
+        for file in files:
+            if is_tracked(file) and not self._is_project_trusted():
+                return (
+                    f"git tracks {file}, so it may have come with a clone, and is not used. "
+                    "The user can read it and then run `earmark trust`."
+                )
+        return None
+
+    def is_trusted(self, *files: Path) -> bool:
+        return self.why_withheld(*files) is None
+
+    def why_tools_are_off(self, store: str) -> str | None:
+        switch = _TOOL_SWITCHES.get(store)
+        if switch is None:
+            return f"A model has no tools for the store {store}."
+        if not self._settings[switch]:
+            return f"The {store} tools are off: {switch} is false."
+        return None
+
+    @property
+    def unasked_characters(self) -> int:
+        """The most that a model is told in one turn without asking."""
+        if not self._settings["workspace.enabled"]:
+            return 0
+        return int(self._settings["workspace.maxInjectedChars"])
+
+
+def refuse_for_model(what: str) -> Refused:
+    return Refused(f"A model may not use {what}.")
+
+
+# Redaction
+
+
+def redacted(text: str) -> str:
+    """Redact before cutting a text: half a secret is no longer recognised as one."""
+    from earmark.text.secrets import redact  # Slow to load, and most searches never need it.
+
+    return redact(text)
+
+
+def redacted_json(value: Any) -> Any:
+    from earmark.text.secrets import redact_json
+
+    return redact_json(value)
+
+
+# Settings
+
+
+def _freely(users: Any, projects: Any) -> bool:
+    return True
+
+
+def _only_less(users: Any, projects: Any) -> bool:
+    return bool(projects <= users)
+
+
+def _only_more(users: Any, projects: Any) -> bool:
+    return bool(projects >= users)
+
+
+def _only_inside(users: str, projects: str) -> bool:
+    return not projects.startswith(("/", "~")) and ".." not in projects.split("/")
+
+
+_PROJECT_MAY_SET: dict[str, Callable[[Any, Any], bool]] = {
+    # The file is shared by all projects, and a lower limit would make it read-only.
+    "saved.maxSaved": _only_more,
+    "history.modelSearch": _only_less,
+    "notes.enabled": _only_less,
+    "notes.showBanner": _freely,
+    "notes.footerStatus": _freely,
+    "notes.promptRecall": _freely,
+    "notes.autoGitignore": _freely,
+    "notes.autoLog": _freely,
+    "notes.llmToolsEnabled": _only_less,
+    "notes.language": _freely,
+    "notes.mdStyle": _freely,
+    "notes.maxSessionHistory": _freely,
+    "notes.filename": _freely,
+    "workspace.enabled": _only_less,
+    "workspace.dbPath": _only_inside,
+    "workspace.maxInjectedChars": _only_less,
+    "picker.theme": _freely,
+    "picker.ascii": _freely,
+    "picker.mouse": _freely,
+}
+
+
+def project_may_set(name: str, users: Any, projects: Any) -> bool:
+    """Whether a project's file may replace the user's value of a setting with its own."""
+    if projects == users:
+        return True
+    return name in _PROJECT_MAY_SET and _PROJECT_MAY_SET[name](users, projects)

@@ -1,1 +1,0 @@
-"""Only for `earmark notes forget`, until it calls `present.actions`."""

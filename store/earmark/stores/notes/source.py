@@ -1,0 +1,39 @@
+"""What the search index reads of a notes file. Every search imports this, so the parser loads on demand."""
+
+from pathlib import Path
+
+from earmark.errors import ForeignDocument
+from earmark.item import Item
+from earmark.stores.base import Changes, IndexSource
+from earmark.stores.notes import location
+from earmark.stores.workspace.entry_rows import EntryRows
+
+
+def notes_source(path: Path, rows: EntryRows) -> IndexSource:
+    """`rows` are those of the file's project."""
+
+    def stamp() -> str:
+        of_file = location.stamp(path)
+        return f"{of_file}:{rows.stamp()}" if of_file else ""
+
+    def changes(since: str) -> Changes:
+        try:
+            return Changes(rows.annotated(_items(path)))
+        except ForeignDocument:
+            # Only where it stands in the way of notes is it worth a warning.
+            if path.parent == rows.table.caller.cwd:
+                raise
+            return Changes([])
+
+    return IndexSource(str(path), path.parent, [path, location.archive_file(path)], stamp, changes)
+
+
+def entry_ids(path: Path) -> set[str]:
+    """Of a notes file and its archive, given either."""
+    return {item.id for item in _items(location.notes_of_archive(path))}
+
+
+def _items(path: Path) -> list[Item]:
+    from earmark.stores.notes.file import read_items
+
+    return read_items(path)

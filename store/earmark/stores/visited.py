@@ -1,0 +1,36 @@
+"""Directories that were only read from. They are listed in the cache, since reading writes nowhere else."""
+
+import contextlib
+import json
+from pathlib import Path
+from typing import Any
+
+from earmark.errors import StoreError
+from earmark.system.files import make_private_folder, read_file, replace_file
+
+_MAX_BYTES = 16 * 1024 * 1024
+
+
+class Visited:
+    """Lists of rows by name. A row that is lost to a damaged file or a race is added on the next visit."""
+
+    def __init__(self, cache: Path) -> None:
+        self._path = cache / "visited.json"
+
+    def rows(self, name: str) -> list[list[Any]]:
+        return self._load().get(name, [])
+
+    def add(self, name: str, row: list[Any]) -> None:
+        """Replaces the row that starts with the same value."""
+        lists = self._load()
+        if row in lists.get(name, []):
+            return
+        lists[name] = [*(other for other in lists.get(name, []) if other[0] != row[0]), row]
+        with contextlib.suppress(OSError):
+            make_private_folder(self._path.parent)
+            replace_file(self._path, json.dumps(lists).encode())
+
+    def _load(self) -> dict[str, list[list[Any]]]:
+        with contextlib.suppress(StoreError, OSError, ValueError, TypeError):
+            return dict(json.loads(read_file(self._path, _MAX_BYTES) or b"{}"))
+        return {}

@@ -1,0 +1,102 @@
+"""Facts and lessons. A key replaces a record's text, and a repeat is not stored twice."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from earmark.errors import Refused
+from earmark.item import SHORT_ID_LENGTH, Item
+from earmark.stores.checks import checked_name, checked_tags, checked_text, refuse_keyed_secret
+from earmark.stores.workspace import citations
+from earmark.stores.workspace.duplicates import compare
+from earmark.stores.workspace.model import LIVE, Record
+from earmark.stores.workspace.table import RecordTable
+
+_FACT_OR_LESSON = f"kind IN ('fact', 'lesson') AND {LIVE}"
+
+
+class Remembered(NamedTuple):
+    item: Item
+    # "added", "superseded", "confirmed" (the key had this text already) or "duplicate" (nothing new stored).
+    outcome: str
+    # Records on the same subject that say something else.
+    similar: Sequence[Item] = ()
+
+
+class NearDuplicate(Refused):
+    def __init__(self, stored: Item) -> None:
+        super().__init__(f"Not stored, since it is nearly the same as the {stored.kind} {stored.short_id}.")
+        self.stored = stored
+
+
+class Facts:
+    def __init__(self, table: RecordTable) -> None:
+        self._table = table
+
+    def remember(
+        self,
+        text: str,
+        *,
+        kind: str | None,
+        key: str | None,
+        files: Sequence[str] = (),
+        tags: Iterable[str] = (),
+        pin: bool = False,
+    ) -> Remembered:
+        table = self._table
+        if kind not in (None, "fact", "lesson"):
+            raise Refused(f"Only a fact or a lesson is remembered this way, not a {kind}.")
+        text, new_tags = checked_text(text), checked_tags(tags)
+        key = checked_name(key, "The key") if key and key.strip() else None
+        refuse_keyed_secret(key, text)
+        cited = citations.cite(files, table.caller.cwd, table.project)
+        with table.writing():
+            known, similar = (self._named(key, text), []) if key else self._alike(text)
+            if known is None:
+                record = table.add(kind or "fact", text, key=key, files=cited, tags=new_tags, pinned=pin)
+                return Remembered(table.checked_item(record), "added", similar)
+            marks: dict[str, Any] = {
+                "tags": checked_tags([*known.tags, *new_tags]),
+                "pinned": known.pinned or pin,
+            }
+            renewed = citations.renewed(known.files, table.project.checkout)
+            if key is None:
+                record = table.change(known, "marked", files={**known.files, **renewed, **cited}, **marks)
+                return Remembered(table.checked_item(record), "duplicate", similar)
+            refuse_keyed_secret(known.key, text)
+            if known.key or known.id.startswith(key.lower()):
+                key = known.key
+            outcome = "confirmed" if known.text == text else "superseded"
+            record = table.change(
+                known,
+                outcome,
+                text=text,
+                kind=kind or known.kind,
+                key=key,
+                files=cited or renewed,
+                **marks | table.provenance(),
+            )
+            return Remembered(table.checked_item(record), outcome)
+
+    def _named(self, key: str, text: str) -> Record | None:
+        """The record that the key replaces. It may also be an id."""
+        table = self._table
+        if record := table.first(f"key = ? AND {LIVE} ORDER BY time DESC", key):
+            return record
+        if len(key) >= SHORT_ID_LENGTH:
+            by_id = table.select(f"id >= ?1 AND id < ?1 || '~' AND +{_FACT_OR_LESSON}", key.lower())
+            if len(by_id) == 1:
+                return by_id[0]
+        # The same words, stored earlier without a key, take this one instead of gaining a twin.
+        return table.first(f"{_FACT_OR_LESSON} AND key IS NULL AND text = ?", text)
+
+    def _alike(self, text: str) -> tuple[Record | None, list[Item]]:
+        """The record that says the same, and those on the same subject."""
+        table = self._table
+        stored = dict(
+            table.query(f"SELECT id, text FROM records WHERE {_FACT_OR_LESSON} ORDER BY time DESC, id")
+        )
+        if not stored:
+            return None, []
+        duplicate, similar = compare(text, stored)
+        others = [item for other in similar for item in table.items("id = ?", other)]
+        return table.get(duplicate) if duplicate else None, others

@@ -1,0 +1,312 @@
+"""The rows of a project's database. Each change to a record writes its event in the same transaction.
+
+Only this package writes SQL for that database.
+"""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from earmark import clock
+from earmark.errors import NotFound, Refused, StoreError
+from earmark.item import Item, random_id
+from earmark.kinds import NOTES, WORKSPACE, kind_named
+from earmark.stores.base import Event, Version
+from earmark.stores.caller import Caller
+from earmark.stores.workspace import citations, rows
+from earmark.stores.workspace.connection import DatabaseFile
+from earmark.stores.workspace.model import LIVE, Record
+from earmark.system.project import find_project
+from earmark.text.clean import encodable
+
+# Fields whose old values tell a reader of the history nothing.
+_BOOKKEEPING = ("time", "files", "trashed", "trash_reason", "agent", "session", "cwd")
+
+_Row = TypeVar("_Row")
+
+
+class RecordTable:
+    """While the database is off, missing or withheld from the caller, reads find nothing."""
+
+    def __init__(self, file: DatabaseFile, caller: Caller) -> None:
+        self.file = file
+        self.caller = caller
+        self.project = caller.project
+
+    @property
+    def is_open(self) -> bool:
+        return self.file.enabled and self.caller.why_withheld(self.file.path) is None
+
+    def refuse_if_closed(self) -> None:
+        self.file.refuse_if_off()
+        if reason := self.caller.why_withheld(self.file.path):
+            raise Refused(reason)
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection | None]:
+        if not self.is_open:
+            yield None
+            return
+        with self.file.reading() as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self, *, back_up: bool = True) -> Iterator[sqlite3.Connection]:
+        """A transaction, or a part of the enclosing one. The first creates the file."""
+        self.refuse_if_closed()
+        self.caller.remember_directory()
+        with self.file.writing(back_up=back_up) as connection:
+            yield connection
+
+    @contextmanager
+    def changing(self, item: Item) -> Iterator[Record]:
+        """A transaction, with the item's record as it is now."""
+        with self.writing():
+            record = self.first(f"id = ? AND {LIVE}", item.id)
+            if record is None:
+                raise NotFound(
+                    f"The {item.kind} {item.short_id} was removed meanwhile, so nothing was changed."
+                )
+            yield record
+
+    # Reading
+
+    def query(self, sql: str, *values: Any) -> list[Any]:
+        with self.reading() as connection:
+            return connection.execute(sql, values).fetchall() if connection else []
+
+    def select(self, condition: str, *values: Any) -> list[Record]:
+        """The records that meet an SQL condition, which may end in ORDER BY and LIMIT."""
+        found = self.query(f"SELECT {rows.RECORD_COLUMNS} FROM records WHERE {condition}", *values)
+        return self._decoded(rows.record_from, found)
+
+    def first(self, condition: str, *values: Any) -> Record | None:
+        return next(iter(self.select(f"{condition} LIMIT 1", *values)), None)
+
+    def get(self, record_id: str) -> Record | None:
+        """Also from the trash."""
+        return self.first("id = ?", record_id)
+
+    def events(self, record_id: str) -> list[Event]:
+        """Newest first, by revision, which a wrong clock cannot upset."""
+        return self._events("WHERE item = ? ORDER BY revision DESC, time DESC, rowid DESC", record_id)
+
+    def latest_events(self, limit: int) -> list[Event]:
+        return self._events("ORDER BY time DESC, rowid DESC LIMIT ?", limit)
+
+    def versions(self, record: Record, text: str) -> list[Version]:
+        """Works back from the present text. Events name the item by its present id."""
+        versions = []
+        for event in self.events(record.id):
+            versions.append(Version(event._replace(item=record.public_id), text))
+            if "text" in event.before:
+                text = event.before["text"]
+            elif event.action == "updated":
+                # What a handoff said before an erasure cut it is not kept.
+                text = ""
+        return versions
+
+    def all_texts(self, record: Record) -> list[str]:
+        """All that it and its tasks say or once said."""
+        records = [record, *self.select("plan = ?", record.id)]
+        texts = [each.text for each in records]
+        texts += [event.before.get("text", "") for each in records for event in self.events(each.id)]
+        texts += [each.details.get("reason", "") for each in records]
+        return list(dict.fromkeys(filter(None, texts)))
+
+    def is_erased(self, record_id: str) -> bool:
+        return bool(self.query("SELECT 1 FROM tombstones WHERE id = ?", record_id))
+
+    def _events(self, clauses: str, *values: Any) -> list[Event]:
+        found = self.query(f"SELECT {rows.EVENT_COLUMNS} FROM events {clauses}", *values)
+        return self._decoded(rows.event_from, found)
+
+    def _decoded(self, decode: Callable[[Any], _Row], found: Iterable[Any]) -> list[_Row]:
+        with self.decoding():
+            return [decode(row) for row in found]
+
+    @contextmanager
+    def decoding(self) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, TypeError, RecursionError):
+            raise StoreError(
+                f"{self.file.path} is damaged (a row holds invalid JSON) and was left alone. "
+                "Run `earmark doctor`."
+            ) from None
+
+    # Records as items
+
+    def items(self, condition: str, *values: Any) -> list[Item]:
+        return [self.checked_item(record) for record in self.select(condition, *values)]
+
+    def checked_item(self, record: Record) -> Item:
+        return self.with_staleness(self.item(record))
+
+    def item(self, record: Record) -> Item:
+        """Does not look at the files that the record cites."""
+        extras = {
+            "revision": record.revision,
+            "plan": record.plan,
+            "position": record.position,
+            "source": self._public_id(record.source),
+            "target": self._public_id(record.target),
+            "relation": record.relation,
+            "files": dict(record.files) or None,
+            "trashed": record.trashed,
+            "trash_reason": record.trash_reason,
+            # Two entries in the trash may have had the same id in pi.md.
+            "record": record.id if record.entry else None,
+        }
+        details = {name: value for name, value in record.details.items() if name != "snippet"}
+        details |= {name: value for name, value in extras.items() if value is not None}
+        store = NOTES if record.entry else WORKSPACE
+        return Item(
+            record.public_id,
+            record.kind,
+            record.text,
+            record.time,
+            cwd=self._directory(record),
+            agent=record.agent,
+            session=record.session,
+            branch=record.branch,
+            author=record.author,
+            key=record.key,
+            status=record.status,
+            tags=record.tags,
+            pinned=record.pinned,
+            details=details,
+            other_store=None if store == kind_named(record.kind).store else store,
+        )
+
+    def with_staleness(self, item: Item) -> Item:
+        """Marks an item of any project if a file that it cites has changed, and names those files."""
+        files = item.details.get("files")
+        if not files or not isinstance(files, Mapping) or item.cwd is None:
+            return item
+        owner = find_project(Path(item.cwd))
+        checkout = self.project.checkout if owner.root == self.project.root else owner.root
+        details = {name: value for name, value in item.details.items() if name != "changed_files"}
+        if changed := citations.changed_files(files, checkout):
+            details["changed_files"] = changed
+        return item._replace(stale=bool(changed), details=details)
+
+    def _directory(self, record: Record) -> str:
+        """Always inside the project, whatever a database that came with a clone says."""
+        return str(self.project.root) + os.path.normpath(f"/{record.cwd.lstrip('/')}").rstrip("/")
+
+    def _public_id(self, record_id: str | None) -> str | None:
+        if record_id and (record := self.get(record_id)):
+            return record.public_id
+        return record_id
+
+    # Writing
+
+    def provenance(self) -> dict[str, Any]:
+        """The fields of a record that say who states it now, and where."""
+        session, branch = self.caller.session, self.project.branch()
+        return {
+            "time": clock.now(),
+            "author": self.caller.author,
+            "agent": session.agent if session else None,
+            "session": encodable(session.id) if session else None,
+            "branch": encodable(branch) if branch else None,
+            "cwd": self.relative(self.caller.cwd) or ".",
+        }
+
+    def relative(self, path: Path) -> str | None:
+        """The place in the project, which is the same in all its worktrees. None outside it."""
+        for top in (self.project.checkout, self.project.root):
+            if path.is_relative_to(top):
+                return encodable(str(path.relative_to(top)))
+        return None
+
+    def new_record(self, kind: str, text: str, **fields: Any) -> Record:
+        """It is not stored yet."""
+        now = clock.now()
+        values: dict[str, Any] = {"id": random_id(), "created": now, "updated": now}
+        return Record(kind=kind, text=text, **values | self.provenance() | fields)
+
+    def add(
+        self,
+        kind: str,
+        text: str,
+        *,
+        action: str = "added",
+        by: Mapping[str, Any] | None = None,
+        **fields: Any,
+    ) -> Record:
+        """`by` is the provenance of the event, where that is not the caller's."""
+        record = self.new_record(kind, text, **fields)
+        self._put(record, action, reason="", before={}, by=by)
+        return record
+
+    def change(
+        self,
+        record: Record,
+        action: str,
+        reason: str = "",
+        *,
+        before: Mapping[str, Any] | None = None,
+        by: Mapping[str, Any] | None = None,
+        **fields: Any,
+    ) -> Record:
+        """Give a record read in the same transaction. `before` replaces the old values that the event keeps."""
+        differing = {name: value for name, value in fields.items() if getattr(record, name) != value}
+        if not differing and before is None:
+            return record
+        if before is None:
+            before = {name: getattr(record, name) for name in differing if name not in _BOOKKEEPING}
+        changed = record._replace(**differing, updated=clock.now(), revision=record.revision + 1)
+        self._put(changed, action, reason=reason, before=before, by=by)
+        return changed
+
+    def _put(
+        self,
+        record: Record,
+        action: str,
+        *,
+        reason: str,
+        before: Mapping[str, Any],
+        by: Mapping[str, Any] | None,
+    ) -> None:
+        maker = by or self.provenance()
+        event = Event(
+            id=random_id(),
+            item=record.id,
+            kind=record.kind,
+            action=action,
+            time=record.updated,
+            revision=record.revision,
+            author=maker["author"],
+            agent=maker["agent"],
+            session=maker["session"],
+            branch=maker["branch"],
+            reason=reason or None,
+            before=before,
+        )
+        with self.writing() as connection:
+            connection.execute(rows.PUT_RECORD, rows.record_row(record))
+            connection.execute(rows.PUT_EVENT, rows.event_row(event))
+
+    def erase(self, record_id: str, time: int | None = None) -> None:
+        """Leaves of a record, its tasks, links and history only tombstones. The commit scrubs the files."""
+        with self.writing() as connection:
+            record = self.get(record_id)
+            connection.execute("DELETE FROM records WHERE id = ?", (record_id,))
+            connection.execute("DELETE FROM events WHERE item = ?", (record_id,))
+            connection.execute(
+                "INSERT OR IGNORE INTO tombstones VALUES (?, ?)", (record_id, time or clock.now())
+            )
+            if record is None:
+                return
+            connection.execute("INSERT OR IGNORE INTO unscrubbed VALUES (?)", (record_id,))
+            if record.entry:
+                connection.execute("DELETE FROM aliases WHERE record = ?", (record_id,))
+                connection.execute("DELETE FROM intents WHERE instr(body, ?)", (record.entry,))
+            dependent = "SELECT id FROM records WHERE plan = ?1 OR source = ?1 OR target = ?1"
+            for (dependent_id,) in self.query(dependent, record_id):
+                self.erase(dependent_id, time)
