@@ -13,7 +13,15 @@ YEAR = 365 * DAY
 # The end of JavaScript's dates, and so of the times that agents write.
 LATEST = 8_640_000_000_000_000
 
-_AGE_UNITS = ((YEAR, "y"), (2 * MONTH, "mo"), (WEEK, "w"), (DAY, "d"), (HOUR, "h"), (MINUTE, "m"))
+# The age from which a unit is used, its length and its name.
+_AGE_UNITS = (
+    (YEAR, YEAR, "y"),
+    (2 * MONTH, MONTH, "mo"),
+    (WEEK, WEEK, "w"),
+    (DAY, DAY, "d"),
+    (HOUR, HOUR, "h"),
+    (MINUTE, MINUTE, "m"),
+)
 
 
 def now() -> int:
@@ -51,7 +59,7 @@ def parse(value: object) -> int | None:
 def age(moment: int) -> str:
     """How long ago, in at most four characters: `now`, `5m`, `2d`, `11mo`."""
     elapsed = now() - moment
-    for threshold, unit in _AGE_UNITS:
+    for threshold, length, unit in _AGE_UNITS:
         if elapsed >= threshold:
-            return f"{elapsed // (MONTH if unit == 'mo' else threshold)}{unit}"
+            return f"{elapsed // length}{unit}"
     return "now"

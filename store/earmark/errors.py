@@ -54,8 +54,9 @@ def explain(error: BaseException) -> str:
     if isinstance(error, EarmarkError):
         return str(error)
     if isinstance(error, OSError):
-        place = f"{error.filename}: " if error.filename else ""
-        return f"{place}{error.strerror or error}. {_NEXT_STEPS.get(error.errno or 0, _ASK_DOCTOR)}"
+        next_step = _NEXT_STEPS.get(error.errno or 0, _ASK_DOCTOR)
+        message = f"{error.strerror or error}. {next_step}"
+        return f"{error.filename}: {message}" if error.filename else message
     if isinstance(error, sqlite3.Error):
         return f"SQLite reported: {error}. {_ASK_DOCTOR}"
     return f"Unexpected {type(error).__name__}: {error}. This is a bug in earmark. {_ASK_DOCTOR}"

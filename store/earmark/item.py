@@ -79,12 +79,16 @@ class Item(NamedTuple):
     def pack(self) -> str:
         """A compact ASCII form for our own stores."""
         fields = self._asdict() | {"details": dict(self.details)}
-        return json.dumps({k: v for k, v in fields.items() if v != self._field_defaults.get(k, ...)})
+        for name, default in self._field_defaults.items():
+            if fields[name] == default:
+                del fields[name]
+        return json.dumps(fields)
 
     @classmethod
     def unpack(cls, packed: str) -> "Item":
         fields = json.loads(packed)
-        return cls(**fields | {"tags": tuple(fields.get("tags", ()))})
+        fields["tags"] = tuple(fields.get("tags", ()))
+        return cls(**fields)
 
 
 def random_id() -> str:

@@ -3,6 +3,7 @@
 from argparse import SUPPRESS, Action, ArgumentParser, _SubParsersAction
 from collections.abc import Sequence
 
+from earmark.options import OPTIONS
 from earmark_cli.main import COMMANDS, build_parser
 
 # Each passes the words up to the cursor and reads lines of `candidate<Tab>description`. With no candidates,
@@ -53,7 +54,8 @@ def raw_completions(arguments: list[str]) -> int:
         for word, description in candidates(arguments[1:] or [""]).items():
             print(f"{word}\t{description}".rstrip())
     else:
-        print(_SCRIPTS[build_parser("completions").parse_args(arguments).shell], end="")
+        shell = build_parser("completions").parse_args(arguments).shell
+        print(_SCRIPTS[shell], end="")
     return 0
 
 
@@ -65,23 +67,30 @@ def candidates(words: Sequence[str]) -> dict[str, str]:
     if typed.startswith("--") and "=" in typed:
         option, _, value = typed.partition("=")
         return {f"{option}={word}": meaning for word, meaning in candidates([*before, option, value]).items()}
-    if before in (["config"], ["tool"]) and not typed.startswith("-"):
-        found = _names(before[0])
-    elif before and before[0] in COMMANDS:
-        found = _in_parser(build_parser(before[0]), before[1:], typed)
-    elif typed.startswith("-") or (before and before[0].startswith("-")):
-        found = _in_parser(build_parser("pick"), before, typed) | ({} if before else _TOP_OPTIONS)
-    else:
-        found = {name: command.summary for name, command in COMMANDS.items() if before in ([], ["help"])}
-    return {word: description for word, description in found.items() if word.startswith(typed)}
+    return {word: meaning for word, meaning in _offered(before, typed).items() if word.startswith(typed)}
 
 
-def _names(command: str) -> dict[str, str]:
-    """These parsers list no choices, since the commands explain a wrong name themselves."""
-    if command == "config":
-        from earmark.options import OPTIONS
-
+def _offered(before: list[str], typed: str) -> dict[str, str]:
+    """All that may follow the words before the one being typed."""
+    is_option = typed.startswith("-")
+    # These two parsers list no choices, since the commands explain a wrong name themselves.
+    if before == ["config"] and not is_option:
         return {name: option.meaning for name, option in OPTIONS.items()}
+    if before == ["tool"] and not is_option:
+        return _tool_names()
+    if before and before[0] in COMMANDS:
+        return _in_parser(build_parser(before[0]), before[1:], typed)
+    if is_option and not before:
+        return _in_parser(build_parser("pick"), before, typed) | _TOP_OPTIONS
+    if is_option or (before and before[0].startswith("-")):
+        return _in_parser(build_parser("pick"), before, typed)
+    if before in ([], ["help"]):
+        return COMMANDS
+    return {}
+
+
+def _tool_names() -> dict[str, str]:
+    # Every Tab runs this module, and only `earmark tool` needs the agents' package.
     from earmark_agent.tools.registry import all_tools
 
     return dict.fromkeys(all_tools(), "")
@@ -92,17 +101,19 @@ def _in_parser(parser: ArgumentParser, before: Sequence[str], typed: str) -> dic
     actions = [action for action in parser._actions if action.help != SUPPRESS]
     options = {name: action for action in actions for name in action.option_strings}
     positionals = [action for action in actions if not action.option_strings]
+    # The option whose value comes next.
     awaiting: Action | None = None
-    for place, word in enumerate(before):
+    for position, word in enumerate(before):
         if word == "=":
             continue  # bash splits `--scope=all` in three.
         if awaiting:
             awaiting = None
         elif word.startswith("-"):
-            awaiting = options[word] if word in options and options[word].nargs != 0 else None
+            if word in options and options[word].nargs != 0:
+                awaiting = options[word]
         elif positionals and isinstance(positionals[0], _SubParsersAction):
             inner = positionals[0].choices.get(word)
-            return _in_parser(inner, before[place + 1 :], typed) if inner else {}
+            return _in_parser(inner, before[position + 1 :], typed) if inner else {}
         elif positionals and positionals[0].nargs not in ("*", "+"):
             positionals.pop(0)
     if awaiting:

@@ -3,6 +3,7 @@
 import re
 import time
 from functools import lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
 from earmark import clock
@@ -21,12 +22,13 @@ from earmark.text.words import camel_parts, is_unspaced, words
 MAX_CHARACTERS = 4000
 MAX_KEYWORDS = 32
 
-_ENDINGS = ("ing", "ed", "es", "s", "ly", "er", "est")
+_INFLECTIONS = ("ing", "ed", "es", "s")
+_ENDINGS = (*_INFLECTIONS, "ly", "er", "est")
 _MONTHS = "january february march april may june july august september october november december"
 _DAY = r"(\d{1,2})(?:st|nd|rd|th)?"
 _DATE = rf"(?i)\b(?:{_DAY} (?:of )?)?({_MONTHS.replace(' ', '|')})\b(?: {_DAY}\b)?(?:,? (\d{{4}})\b)?"
 # People tell of a day for a few days after it.
-_ECHO_DAYS = 3
+_DAYS_AFTER = 3
 
 
 class Keyword(NamedTuple):
@@ -37,58 +39,81 @@ class Keyword(NamedTuple):
 
 
 def shortened(sentence: str) -> str:
+    if len(sentence) <= MAX_CHARACTERS:
+        return sentence
     half = MAX_CHARACTERS // 2
-    return sentence if len(sentence) <= MAX_CHARACTERS else f"{sentence[: half - 1]} {sentence[-half:]}"
+    return f"{sentence[: half - 1]} {sentence[-half:]}"
 
 
 def keywords(sentence: str) -> list[Keyword]:
+    """The words to search for, in order, with one for each root."""
     sentence = shortened(sentence).replace("won't", "not").replace("won’t", "not")
     parts = {word.lower(): camel_parts(word) for word in re.findall("[A-Za-z0-9]+", sentence)}
-    found: dict[str, Keyword] = {}
-    run = ""
-    for word in [*words(sentence), ""]:
-        if len(word) == 1 and is_unspaced(word):
-            run += word
+    by_root: dict[str, Keyword] = {}
+    for is_unspaced_run, run in groupby(words(sentence), key=_is_unspaced_word):
+        if is_unspaced_run:
+            for piece in _unspaced_pieces("".join(run)):
+                by_root[piece] = Keyword(word=piece, match=phrase(piece), root=piece)
             continue
-        for piece in _unspaced_pieces(run) if run else ():
-            found[piece] = Keyword(piece, phrase(piece), piece)
-        run = ""
-        if word and word not in STOP_WORDS:
-            keyword = _keyword(word, parts.get(word))
-            found.setdefault(keyword.root, keyword)
-    chosen = list(found.values())
-    if len(chosen) > MAX_KEYWORDS:
-        chosen = [keyword for keyword in chosen if not is_common(keyword.word)] or chosen
-    half = MAX_KEYWORDS // 2
-    return chosen if len(chosen) <= MAX_KEYWORDS else chosen[:half] + chosen[-half:]
+        for word in run:
+            if word not in STOP_WORDS:
+                keyword = _keyword(word, parts.get(word))
+                by_root.setdefault(keyword.root, keyword)
+    return _within_limit(list(by_root.values()))
+
+
+def _is_unspaced_word(word: str) -> bool:
+    return len(word) == 1 and is_unspaced(word)
+
+
+def _within_limit(found: list[Keyword]) -> list[Keyword]:
+    """Of too many, the common words go first, and then those in the middle."""
+    if len(found) > MAX_KEYWORDS:
+        uncommon = [keyword for keyword in found if not is_common(keyword.word)]
+        found = uncommon or found
+    if len(found) > MAX_KEYWORDS:
+        half = MAX_KEYWORDS // 2
+        found = found[:half] + found[-half:]
+    return found
 
 
 def _keyword(word: str, parts: list[str] | None) -> Keyword:
     if parts:
-        return Keyword(word, any_of([phrase([word]), phrase(parts)]), word)
+        return Keyword(word=word, match=any_of([phrase([word]), phrase(parts)]), root=word)
     if forms := WORD_FORMS.get(word):
-        return Keyword(word, any_of(phrase([form]) for form in forms), word)
+        return Keyword(word=word, match=any_of(phrase([form]) for form in forms), root=word)
     if not word.isascii() and len(word) > 4:
         # The index stems only English; other languages mostly inflect a word's last two letters.
         root = word[: max(4, len(word) - 2)]
-        return Keyword(word, phrase([root]) + "*", root)
-    ending = next((e for e in _ENDINGS[:4] if word.endswith(e) and len(word) - len(e) > 3), "")
-    return Keyword(word, phrase([word]), word.removesuffix(ending))
+        return Keyword(word=word, match=phrase([root]) + "*", root=root)
+    return Keyword(word=word, match=phrase([word]), root=_without_inflection(word))
+
+
+def _without_inflection(word: str) -> str:
+    for ending in _INFLECTIONS:
+        if word.endswith(ending) and len(word) - len(ending) > 3:
+            return word.removesuffix(ending)
+    return word
 
 
 def _unspaced_pieces(run: str) -> list[str]:
     """Katakana words whole, other scripts as overlapping pairs, and no hiragana, which is mostly grammar."""
     pieces = []
     for katakana, other in re.findall(f"([\u30a0-\u30ff]+)|([^\u3040-\u30ff{STOP_CHARACTERS}]+)", run):
-        pieces += [katakana] if katakana else [other[at : at + 2] for at in range(max(len(other) - 1, 1))]
+        if katakana:
+            pieces.append(katakana)
+        elif len(other) == 1:
+            pieces.append(other)
+        else:
+            pieces += [other[start : start + 2] for start in range(len(other) - 1)]
     return pieces
 
 
 @lru_cache(maxsize=4096)
 def is_common(word: str) -> bool:
     """Whether the word could turn up in a prompt about anything."""
-    is_slight = len(word) == 1 or (word.isdigit() and len(word) < 3)
-    return is_slight or word in SMALL_TALK or _is_among(COMMON_WORDS, word)
+    is_short = len(word) == 1 or (word.isdigit() and len(word) < 3)
+    return is_short or word in SMALL_TALK or _is_among(COMMON_WORDS, word)
 
 
 @lru_cache(maxsize=4096)
@@ -98,15 +123,22 @@ def is_ordinary(word: str) -> bool:
 
 
 def _is_among(listed: frozenset[str], word: str) -> bool:
-    roots = [word.removesuffix(ending) for ending in _ENDINGS if word.endswith(ending)]
-    return not listed.isdisjoint(WORD_FORMS.get(word, [word])) or any(
-        form in listed for root in roots if len(root) > 1 for form in (root, _undone(root), root + "e")
-    )
+    """Whether the word is listed, as it stands, in another form or without its ending."""
+    forms = list(WORD_FORMS.get(word, [word]))
+    for ending in _ENDINGS:
+        root = word.removesuffix(ending)
+        if root != word and len(root) > 1:
+            forms += [root, _respelt(root), root + "e"]
+    return not listed.isdisjoint(forms)
 
 
-def _undone(root: str) -> str:
+def _respelt(root: str) -> str:
     """`runn` of running gives run, and `tri` of tried gives try."""
-    return root[:-1] if root[-1] == root[-2] else root[:-1] + "y" if root[-1] == "i" else root
+    if root[-1] == root[-2]:
+        return root[:-1]
+    if root[-1] == "i":
+        return root[:-1] + "y"
+    return root
 
 
 class NamedDate(NamedTuple):
@@ -116,25 +148,39 @@ class NamedDate(NamedTuple):
 
     def closeness(self, moment: int) -> int:
         """2 on the day or just after it, 1 elsewhere in the month, else 0."""
-        seconds = moment // clock.SECOND
-        for days_back in range(_ECHO_DAYS + 1) if self.day else ():
-            year, month, day = time.localtime(seconds - days_back * 86_400)[:3]
-            if (year, month, day) == (self.year or year, self.month, self.day):
-                return 2
-        year, month = time.localtime(seconds)[:2]
-        return int((year, month) == (self.year or year, self.month))
+        if self.day:
+            for days_back in range(_DAYS_AFTER + 1):
+                earlier = _local_time(moment - days_back * clock.DAY)
+                if self._has_month_of(earlier) and earlier.tm_mday == self.day:
+                    return 2
+        if self._has_month_of(_local_time(moment)):
+            return 1
+        return 0
+
+    def _has_month_of(self, date: time.struct_time) -> bool:
+        if self.year and self.year != date.tm_year:
+            return False
+        return self.month == date.tm_mon
+
+
+def _local_time(moment: int) -> time.struct_time:
+    return time.localtime(moment // clock.SECOND)
 
 
 def named_date(sentence: str) -> NamedDate | None:
+    """The day or month that the sentence names, as `2026-08-04`, "yesterday" or "4 August" do."""
     sentence = sentence[:MAX_CHARACTERS]
     if iso := re.search(r"\b(\d{4})-(\d\d)-(\d\d)\b", sentence):
-        return NamedDate(int(iso[1]), int(iso[2]), int(iso[3]))
+        return NamedDate(year=int(iso[1]), month=int(iso[2]), day=int(iso[3]))
     if re.search(r"(?i)\byesterday\b", sentence):
-        return NamedDate(*time.localtime((clock.now() - clock.DAY) // clock.SECOND)[:3])
+        yesterday = _local_time(clock.now() - clock.DAY)
+        return NamedDate(year=yesterday.tm_year, month=yesterday.tm_mon, day=yesterday.tm_mday)
     for date in re.finditer(_DATE, sentence):
-        day, name, year = date[1] or date[3], date[2], date[4]
+        day_before, name, day_after, year = date.groups()
+        day = day_before or day_after
         # "May I ask" and "it may fail" name no month.
-        if day or year or name.lower() != "may" or (name == "May" and date.start()):
+        is_verb = name.lower() == "may" and (name != "May" or date.start() == 0)
+        if day or year or not is_verb:
             month = _MONTHS.split().index(name.lower()) + 1
-            return NamedDate(int(year) if year else None, month, int(day) if day else None)
+            return NamedDate(year=int(year) if year else None, month=month, day=int(day) if day else None)
     return None

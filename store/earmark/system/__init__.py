@@ -1,1 +1,1 @@
-"""Paths, project identity, settings, locks and safe ways to read and replace files."""
+"""What earmark needs of the system: paths, files, locks, SQLite, git and backups."""

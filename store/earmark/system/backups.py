@@ -9,6 +9,7 @@ import os
 import re
 import sqlite3
 import time
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from earmark import clock
 from earmark.errors import EarmarkError
 from earmark.item import derived_id
 from earmark.system.database import connect
-from earmark.system.files import PRIVATE_FILE, make_private_folder, replace_file
+from earmark.system.files import create_private, make_private_folder, replace_file
 from earmark.system.locks import locked
 from earmark.system.paths import Paths
 from earmark.system.project import Project
@@ -60,17 +61,22 @@ def series_of(file_id: str) -> str:
 
 
 def holding_any(texts: Iterable[str]) -> Callable[[Copy], bool]:
-    """A test for copies. What stands between the words does not matter."""
-    cut = (list(filter(None, re.split(_GAP, text))) or [text.strip()] for text in texts if text.strip())
-    marks = [
-        re.compile(_GAP_IN_FILE.join(re.escape(w.encode("utf-8", "replace")) for w in words)) for words in cut
-    ]
+    """A test of whether a copy holds any of the texts. What stands between the words does not matter."""
+    patterns = [_pattern_of(text) for text in texts if text.strip()]
 
     def holds_one(copy: Copy) -> bool:
         content = copy.path.read_bytes()
-        return any(mark.search(content) for mark in marks)
+        return any(pattern.search(content) for pattern in patterns)
 
     return holds_one
+
+
+def _pattern_of(text: str) -> re.Pattern[bytes]:
+    words = [word for word in re.split(_GAP, text) if word]
+    if not words:
+        words = [text.strip()]
+    escaped = [re.escape(word.encode("utf-8", "replace")) for word in words]
+    return re.compile(_GAP_IN_FILE.join(escaped))
 
 
 class Backups:
@@ -82,32 +88,40 @@ class Backups:
     @classmethod
     def of_user(cls, paths: Paths) -> "Backups":
         """For the files that belong to no project."""
-        return cls(paths, Project(paths.data, paths.data))
+        return cls(paths, Project(root=paths.data, checkout=paths.data))
+
+    @property
+    def lag_seconds(self) -> float:
+        """How long today's copy of a large database may stay behind."""
+        return LARGE_FILE_LAG / clock.SECOND
 
     def keep_database(
         self, path: Path, connection: sqlite3.Connection, file_id: str, *, now: bool = False
     ) -> bool:
-        """Updates today's copy; call it outside a write. Unless `now`, it never raises, and may lag: False."""
+        """Updates today's copy; call it outside a write.
+
+        Unless `now`, it never raises, and returns False if it leaves a large file's recent copy as it is.
+        """
         with contextlib.suppress(OSError):
-            info = self._todays(path, file_id).stat()
+            info = self._todays_copy(path, file_id).stat()
             age = clock.now() - info.st_mtime_ns // 1_000_000
             if not now and info.st_size > SMALL_FILE_BYTES and abs(age) < LARGE_FILE_LAG:
                 return False
-        self._keep_daily(path, file_id, lambda target: _copy_database(connection, target), now)
+        self._keep_daily(path, file_id, lambda target: _copy_database(connection, target), now=now)
         return True
 
     def keep_text(self, path: Path, content: bytes, file_id: str, *, now: bool = False) -> None:
         """Updates today's copy. Unless `now`, it never raises."""
-        self._keep_daily(path, file_id, lambda target: _write_private(target, content), now)
+        self._keep_daily(path, file_id, lambda target: _write_private(target, content), now=now)
 
     def keep_before_migration(self, path: Path, connection: sqlite3.Connection) -> Path:
         """Raises if there can be no copy, so that the migration waits for one."""
-        target = self._name(path, BEFORE_MIGRATION, _moment())
+        target = self._name(path, BEFORE_MIGRATION, _unique_label())
         return self._keep(target, lambda unfinished: _copy_database(connection, unfinished))
 
     def keep_before(self, occasion: str, path: Path, content: bytes) -> Path:
         """The occasion is BEFORE_MERGE or BEFORE_REPAIR."""
-        target = self._name(path, occasion, _moment())
+        target = self._name(path, occasion, _unique_label())
         return self._keep(target, lambda unfinished: replace_file(unfinished, content))
 
     def copies(self) -> list[Copy]:
@@ -117,9 +131,14 @@ class Backups:
 
     def latest(self, path: Path) -> Copy | None:
         """The file's latest daily copy."""
-        return next((c for c in self.copies() if c.is_daily and c.original == self._relative(path)), None)
+        original = self._relative(path)
+        for copy in self.copies():
+            if copy.is_daily and copy.original == original:
+                return copy
+        return None
 
     def holds(self, path: Path, content: bytes | None) -> bool:
+        """Whether the file's latest daily copy has this content."""
         latest = self.latest(path)
         return latest is not None and latest.path.read_bytes() == content
 
@@ -127,7 +146,7 @@ class Backups:
         """The series lives on in the present file, so it no longer counts as lost."""
         with locked(self._paths, self.folder):
             for copy in self.copies():
-                if (copy.original, copy.series) == (self._relative(path), series):
+                if copy.original == self._relative(path) and copy.series == series:
                     name, _, label = copy.path.name.rsplit(".", 2)
                     copy.path.rename(copy.path.with_name(f"{name}.{RESTORED}.{label}-{series}"))
 
@@ -145,29 +164,35 @@ class Backups:
         with locked(self._paths, self.folder):
             for folder in self._folders():
                 _remove_unfinished(folder)
-            for copy in filter(is_unwanted, self.copies()):
-                copy.path.unlink()
+            for copy in self.copies():
+                if is_unwanted(copy):
+                    copy.path.unlink()
 
-    def _todays(self, path: Path, file_id: str) -> Path:
-        return self._name(path, series_of(file_id), clock.to_iso(clock.now())[:10])
+    def _todays_copy(self, path: Path, file_id: str) -> Path:
+        today = clock.to_iso(clock.now())[:10]
+        return self._name(path, series_of(file_id), today)
 
-    def _keep_daily(self, path: Path, file_id: str, write: Callable[[Path], None], now: bool) -> None:
+    def _keep_daily(self, path: Path, file_id: str, write: Callable[[Path], None], *, now: bool) -> None:
         # git keeps a tracked file, and may rightly remove it with a branch. Restored, it would pass for trusted.
         if is_tracked(path):
             return
-        target = self._todays(path, file_id)
-        # The write that this follows has succeeded and must be reported so. `doctor` notices missing copies.
-        with contextlib.suppress(*(() if now else (OSError, sqlite3.Error, EarmarkError))):
+        target = self._todays_copy(path, file_id)
+        try:
             if file_id and not target.exists():
-                self._claim(self._relative(path), series_of(file_id))
+                self._adopt_orphans(self._relative(path), series_of(file_id))
             self._keep(target, write)
+        except (OSError, sqlite3.Error, EarmarkError):
+            # The write that this follows has succeeded and must be reported so. `doctor` notices missing copies.
+            if now:
+                raise
 
-    def _claim(self, original: str, series: str) -> None:
+    def _adopt_orphans(self, original: str, series: str) -> None:
         """A project outside git that was renamed, or one that went to another disk, is known by its files."""
         for folder in self._all_folders():
             root = _root_of(folder)
-            is_orphan = root is not None and not os.path.exists(root)
-            if is_orphan and any((c.original, c.series) == (original, series) for c in _copies_in(folder)):
+            if root is None or os.path.exists(root):
+                continue
+            if any(copy.original == original and copy.series == series for copy in _copies_in(folder)):
                 replace_file(folder / _ROOT_FILE, os.fsencode(self._root))
 
     def _keep(self, target: Path, write: Callable[[Path], None]) -> Path:
@@ -192,17 +217,19 @@ class Backups:
         # What a repair set aside may exist nowhere else, and is the user's to delete.
         copies = [copy for copy in _copies_in(self.folder) if copy.series != BEFORE_REPAIR]
         copies.sort(key=lambda copy: (copy.path == spared, copy.time), reverse=True)
-        by_series: dict[tuple[str, str], list[Copy]] = {}
+        by_series: dict[tuple[str, str], list[Copy]] = defaultdict(list)
         for copy in copies:
-            by_series.setdefault((copy.original, copy.series), []).append(copy)
+            by_series[copy.original, copy.series].append(copy)
         total = sum(copy.size for copy in copies)
         for copy in reversed(copies):
-            kin = by_series[copy.original, copy.series]
-            if len(kin) > (1 if total > MAX_BYTES else COPIES_PER_SERIES):
-                kin.pop().path.unlink()
+            series = by_series[copy.original, copy.series]
+            allowed = 1 if total > MAX_BYTES else COPIES_PER_SERIES
+            if len(series) > allowed:
+                series.pop().path.unlink()
                 total -= copy.size
 
     def _folders(self) -> list[Path]:
+        """Those that hold copies of this project."""
         return [each for each in self._all_folders() if each == self.folder or _root_of(each) == self._root]
 
     def _all_folders(self) -> list[Path]:
@@ -212,7 +239,9 @@ class Backups:
             return []
 
     def _relative(self, path: Path) -> str:
-        return str(path.relative_to(self._root) if path.is_relative_to(self._root) else path)
+        if path.is_relative_to(self._root):
+            return str(path.relative_to(self._root))
+        return str(path)
 
     def _name(self, path: Path, series: str, label: str) -> Path:
         # The user's own files have names of their own, wherever they lie.
@@ -221,7 +250,7 @@ class Backups:
         return self.folder / f"{flat}.{series}.{label}"
 
 
-def _moment() -> str:
+def _unique_label() -> str:
     return f"{time.strftime('%Y-%m-%dT%H%M%S', time.gmtime())}-{os.urandom(2).hex()}"
 
 
@@ -236,12 +265,16 @@ def _copies_in(folder: Path) -> list[Copy]:
     copies = []
     for path in folder.iterdir():
         parts = path.name.rsplit(".", 2)
-        if len(parts) == 3 and parts[2][:1].isdigit():
-            # Another process may prune it meanwhile.
-            with contextlib.suppress(FileNotFoundError):
-                info = path.stat()
-                original = parts[0].replace("%2F", "/").replace("%25", "%")
-                copies.append(Copy(path, original, parts[1], info.st_mtime_ns // 1_000_000, info.st_size))
+        if len(parts) != 3 or not parts[2][:1].isdigit():
+            continue
+        flat_name, series, _ = parts
+        try:
+            info = path.stat()
+        except FileNotFoundError:
+            continue  # Another process has pruned it meanwhile.
+        original = flat_name.replace("%2F", "/").replace("%25", "%")
+        modified = info.st_mtime_ns // 1_000_000
+        copies.append(Copy(path=path, original=original, series=series, time=modified, size=info.st_size))
     return copies
 
 
@@ -252,7 +285,7 @@ def _remove_unfinished(folder: Path) -> None:
 
 
 def _write_private(target: Path, content: bytes) -> None:
-    with open(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE_FILE), "wb") as file:
+    with create_private(target) as file:
         file.write(content)
 
 

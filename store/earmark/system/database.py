@@ -1,14 +1,14 @@
-"""What all our SQLite files share: private creation, WAL, write transactions and numbered migrations."""
+"""Opening SQLite files, and what ours share: private creation, WAL, transactions and numbered migrations."""
 
 import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from earmark.errors import Busy, EarmarkError, StoreError
-from earmark.system.files import PRIVATE_FILE, make_private_folder
+from earmark.system.files import create_private, make_private_folder
 
 WAIT_SECONDS = 20.0
 
@@ -20,25 +20,36 @@ def connect(path: Path, *, create: bool, wait: float = WAIT_SECONDS) -> sqlite3.
     """Opens in autocommit mode. The caller keeps two threads from using the connection at once."""
     if create and not path.exists():
         make_private_folder(path.parent)
-        _create_private(path)
-    connection = sqlite3.connect(
-        f"{path.absolute().as_uri()}?mode=rw",
-        uri=True,
-        timeout=wait,
-        isolation_level=None,
-        check_same_thread=False,
-    )
+        # SQLite gives its journals the main file's mode. An existing file is never opened here: closing a
+        # descriptor of a database that another thread has open would drop that thread's locks.
+        with suppress(FileExistsError):
+            create_private(path).close()
+    connection = _open(path, "mode=rw", wait)
     connection.execute("PRAGMA secure_delete = ON")
     return connection
 
 
-def _create_private(path: Path) -> None:
-    # SQLite gives its journals the main file's mode. O_EXCL, because closing a descriptor of a database
-    # that another thread has open would drop that thread's locks.
-    try:
-        os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE_FILE))
-    except FileExistsError:
-        return
+def connect_read_only(
+    path: Path, *, immutable: bool = False, wait: float = WAIT_SECONDS
+) -> sqlite3.Connection:
+    """An `immutable` connection takes no lock, reads no journal and makes no file beside the database."""
+    return _open(path, "mode=ro&immutable=1" if immutable else "mode=ro", wait)
+
+
+@contextmanager
+def read_only(path: Path, *, wait: float = WAIT_SECONDS) -> Iterator[sqlite3.Connection]:
+    """Opens anyone's database, even with broken text in it, and leaves its folder as it is."""
+    # A read-only connection still creates missing WAL files. With no journal there is no writer to heed.
+    real = os.path.realpath(path)
+    has_journal = os.path.exists(f"{real}-wal") or os.path.exists(f"{real}-journal")
+    with closing(connect_read_only(path, immutable=not has_journal, wait=wait)) as connection:
+        connection.text_factory = lambda text: text.decode("utf-8", "replace")
+        yield connection
+
+
+def _open(path: Path, options: str, wait: float) -> sqlite3.Connection:
+    address = f"{path.absolute().as_uri()}?{options}"
+    return sqlite3.connect(address, uri=True, timeout=wait, isolation_level=None, check_same_thread=False)
 
 
 @contextmanager
@@ -73,24 +84,25 @@ def migrate(
         return
     if version and before_upgrade:
         before_upgrade()
-    # An in-memory database has no file name.
-    if (
-        wal
-        and not version
-        and connection.execute("SELECT file != '' FROM pragma_database_list").fetchone()[0]
-    ):
+    if wal and not version and not _is_in_memory(connection):
         _enable_wal(path, page_bytes)
     with transaction(connection):
         # Another process may have migrated while this one waited for the lock.
-        for migration in migrations[checked_version(connection, path, application_id, len(migrations)) :]:
+        version = checked_version(connection, path, application_id, len(migrations))
+        for migration in migrations[version:]:
             for statement in migration:
                 connection.execute(statement)
         connection.execute(f"PRAGMA application_id = {application_id}")
         connection.execute(f"PRAGMA user_version = {len(migrations)}")
 
 
+def _is_in_memory(connection: sqlite3.Connection) -> bool:
+    # Compared in SQL, since the file's name may not be valid text.
+    return bool(connection.execute("SELECT file = '' FROM pragma_database_list").fetchone()[0])
+
+
 def checked_version(connection: sqlite3.Connection, path: Path, application_id: int, newest: int) -> int:
-    """The schema version, 0 for an empty database."""
+    """The schema version, 0 for an empty database. Refuses a foreign or a newer one."""
     owner, version, objects = connection.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
     ).fetchone()
@@ -121,19 +133,26 @@ def _enable_wal(path: Path, page_bytes: int) -> None:
             if not is_busy(error) or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)
-    with closing(connect(path, create=False)) as retreat:
+    with closing(connect(path, create=False)) as connection:
         # With an exclusive lock, leaving WAL needs no shared memory.
-        retreat.execute("PRAGMA locking_mode = EXCLUSIVE")
-        retreat.execute("PRAGMA journal_mode = DELETE")
+        connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+        connection.execute("PRAGMA journal_mode = DELETE")
+
+
+def truncate_log(connection: sqlite3.Connection) -> bool:
+    """Empties the write-ahead log, in which deleted text lingers. False if another process is using it."""
+    is_blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    return not is_blocked
 
 
 def empty_log(connection: sqlite3.Connection, path: Path) -> None:
-    """Deleted text lingers in the write-ahead log until this has run."""
-    if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+    """Like `truncate_log`, but raises if the log stays."""
+    if not truncate_log(connection):
         raise Busy(f"{path}-wal may still hold the erased text, as another process is using it. Try again.")
 
 
 def primary_code(error: sqlite3.Error) -> int:
+    """SQLite's result code without its extended part."""
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
@@ -164,6 +183,7 @@ def named_error(path: Path, error: sqlite3.Error) -> EarmarkError:
 
 @contextmanager
 def naming_errors(path: Path) -> Iterator[None]:
+    """Turns SQLite's errors into ours, which name the file."""
     try:
         yield
     except sqlite3.Error as error:

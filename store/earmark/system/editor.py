@@ -12,16 +12,23 @@ _USUAL_EDITORS = ("editor", "nano", "vi")
 
 def real_editor() -> list[str]:
     """The arguments that start it; add the file. It runs through the shell, as it does for git."""
-    named = {variable: os.environ.get(variable, "").strip() for variable in _VARIABLES}
-    ours = [variable for variable, command in named.items() if _is_earmark(command)]
-    chosen = (command for variable, command in named.items() if command and variable not in ours)
-    editor = next(chosen, None) or next(filter(shutil.which, _USUAL_EDITORS), None)
-    if editor is None:
-        raise Refused("No editor was found. Name yours in the variable EARMARK_EDITOR.")
-    command = shlex.quote(editor) if os.path.isabs(editor) and os.path.isfile(editor) else editor
+    commands = {variable: os.environ.get(variable, "").strip() for variable in _VARIABLES}
+    ours = [variable for variable, command in commands.items() if _is_earmark(command)]
+    others = [command for command in commands.values() if command and not _is_earmark(command)]
+    editor = others[0] if others else _usual_editor()
+    is_program_path = os.path.isabs(editor) and os.path.isfile(editor)
+    command = shlex.quote(editor) if is_program_path else editor
     # A wrapper such as sensible-editor reads the variables again, and would come straight back to us.
-    forget = f"unset {' '.join(ours)}; " if ours else ""
-    return ["/bin/sh", "-c", f'{forget}{command} "$@"', editor]
+    if ours:
+        command = f"unset {' '.join(ours)}; {command}"
+    return ["/bin/sh", "-c", f'{command} "$@"', editor]
+
+
+def _usual_editor() -> str:
+    for editor in _USUAL_EDITORS:
+        if shutil.which(editor):
+            return editor
+    raise Refused("No editor was found. Name yours in the variable EARMARK_EDITOR.")
 
 
 def _is_earmark(command: str) -> bool:

@@ -8,6 +8,7 @@ import re
 import stat
 from collections.abc import Callable
 from pathlib import Path
+from typing import BinaryIO
 
 from earmark.errors import StoreError
 
@@ -35,10 +36,17 @@ def stamp(path: Path) -> str:
     return f"{info.st_ino}-{info.st_size}-{info.st_mtime_ns}-{info.st_ctime_ns}"
 
 
+def create_private(path: Path) -> BinaryIO:
+    """Opens a new file that only its owner may read. Raises FileExistsError if there is one."""
+    return open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE_FILE), "wb")
+
+
 def read_file(path: Path, limit: int, *, follow_symlink: bool = False) -> bytes | None:
     """The bytes of a regular file of at most `limit` bytes, or None if it is missing."""
     # O_NONBLOCK: opening a named pipe must not hang.
-    flags = os.O_RDONLY | os.O_NONBLOCK | (0 if follow_symlink else os.O_NOFOLLOW)
+    flags = os.O_RDONLY | os.O_NONBLOCK
+    if not follow_symlink:
+        flags |= os.O_NOFOLLOW
     try:
         descriptor = os.open(path, flags)
     except (FileNotFoundError, NotADirectoryError):
@@ -77,7 +85,7 @@ def replace_file(
     remove_leftovers(path)
     temporary = path.with_name(f"{path.name}.earmark-{os.getpid():06x}{os.urandom(3).hex()}.tmp")
     try:
-        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE_FILE), "wb") as file:
+        with create_private(temporary) as file:
             os.fchmod(file.fileno(), mode)
             file.write(content)
             file.flush()
@@ -89,7 +97,9 @@ def replace_file(
         with contextlib.suppress(OSError):
             os.unlink(temporary)
         if isinstance(error, OSError):
-            error.filename, error.filename2 = str(path), None
+            # The message should name the user's file, not the temporary one.
+            error.filename = str(path)
+            error.filename2 = None
         raise
     sync_folder(path.parent)
 
@@ -98,14 +108,15 @@ def remove_leftovers(path: Path) -> None:
     """Removes the temporary files that killed writers of `path` left."""
     leftover = re.compile(re.escape(path.name) + _TEMPORARY)
     with contextlib.suppress(OSError):
-        for found in filter(None, map(leftover.fullmatch, os.listdir(path.parent))):
-            if not _is_running(int(found[1], 16)):
-                os.unlink(path.parent / found[0])
+        for name in os.listdir(path.parent):
+            found = leftover.fullmatch(name)
+            if found and not _is_running(int(found[1], 16)):
+                os.unlink(path.parent / name)
 
 
-def _is_running(process: int) -> bool:
+def _is_running(process_id: int) -> bool:
     try:
-        os.kill(process, 0)
+        os.kill(process_id, 0)
     except (ProcessLookupError, PermissionError):
         return False
     return True

@@ -1,24 +1,50 @@
-"""Asking git a quick question about a folder, for what its files alone do not tell."""
+"""Running git."""
 
 import os
-import subprocess
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-_SECONDS = 5
+_QUESTION_SECONDS = 5
 
 
-def ask_git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes] | None:
-    """None if git is missing or too slow."""
-    # Inside a git hook, GIT_DIR and its kin would point git at another repository.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+class GitResult(NamedTuple):
+    status: int
+    stdout: bytes
+    stderr: bytes
+
+
+def run(
+    folder: Path,
+    arguments: Sequence[str],
+    *,
+    environment: Mapping[str, str],
+    stdin: bytes = b"",
+    timeout: float | None = None,
+) -> GitResult:
+    """Raises FileNotFoundError if git is missing, and TimeoutError if it is too slow."""
+    import subprocess  # Slow to import, and a search or a hook seldom runs git.
+
     try:
-        return subprocess.run(
-            ["git", "-c", "core.fsmonitor=false", *arguments],
+        done = subprocess.run(
+            ["git", *arguments],
             cwd=folder,
             env=environment,
-            stdin=subprocess.DEVNULL,
+            input=stdin,
             capture_output=True,
-            timeout=_SECONDS,
+            timeout=timeout,
         )
-    except (OSError, subprocess.TimeoutExpired):
+    except subprocess.TimeoutExpired as error:
+        raise TimeoutError(str(error)) from None
+    return GitResult(status=done.returncode, stdout=done.stdout, stderr=done.stderr)
+
+
+def ask_git(folder: Path, *arguments: str) -> GitResult | None:
+    """Asks a quick question about the folder's repository. None if git is missing or too slow."""
+    # Inside a git hook, GIT_DIR and the like would point git at another repository.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    command = ["-c", "core.fsmonitor=false", *arguments]
+    try:
+        return run(folder, command, environment=environment, timeout=_QUESTION_SECONDS)
+    except OSError:
         return None

@@ -21,26 +21,37 @@ class Paths(NamedTuple):
 
     @classmethod
     def of_user(cls) -> "Paths":
-        # Importing platformdirs would be an eighth of a prompt hook's time, and Linux's rule is short.
+        home = Path.home()
+        # Importing platformdirs would add a tenth to a search or a prompt hook, and Linux's rule is short.
         if sys.platform == "linux":
-            usual = cls.inside(Path.home())
-            moved = (os.environ.get(f"XDG_{name}_HOME", "") for name in ("CONFIG", "DATA", "CACHE"))
-            config, data, cache = (
-                Path(base, "earmark") if os.path.isabs(base) else default
-                for base, default in zip(moved, (usual.config, usual.data, usual.cache), strict=True)
+            return cls(
+                home=home,
+                config=_xdg_folder("XDG_CONFIG_HOME", default=home / ".config"),
+                data=_xdg_folder("XDG_DATA_HOME", default=home / ".local/share"),
+                cache=_xdg_folder("XDG_CACHE_HOME", default=home / ".cache"),
+                environ=os.environ,
             )
-            return cls(usual.home, config, data, cache, os.environ)
         import platformdirs
 
         folders = platformdirs.PlatformDirs("earmark", appauthor=False)
         return cls(
-            Path.home(), folders.user_config_path, folders.user_data_path, folders.user_cache_path, os.environ
+            home=home,
+            config=folders.user_config_path,
+            data=folders.user_data_path,
+            cache=folders.user_cache_path,
+            environ=os.environ,
         )
 
     @classmethod
     def inside(cls, home: Path) -> "Paths":
-        """A world of its own that ignores the real user's files and environment."""
-        return cls(home, home / ".config/earmark", home / ".local/share/earmark", home / ".cache/earmark", {})
+        """Folders under another home, which ignore the real user's files and environment."""
+        return cls(
+            home=home,
+            config=home / ".config/earmark",
+            data=home / ".local/share/earmark",
+            cache=home / ".cache/earmark",
+            environ={},
+        )
 
     @property
     def pi_agent(self) -> Path:
@@ -60,6 +71,14 @@ class Paths(NamedTuple):
         if path == "~" or path.startswith("~/"):
             path = f"{self.home}{path[1:]}"
         return Path(os.path.abspath(path))
+
+
+def _xdg_folder(variable: str, *, default: Path) -> Path:
+    """An empty or a relative value is ignored, as the XDG specification says."""
+    base = os.environ.get(variable, "")
+    if os.path.isabs(base):
+        return Path(base, "earmark")
+    return default / "earmark"
 
 
 def normalise(directory: str) -> str:

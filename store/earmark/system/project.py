@@ -15,7 +15,10 @@ class Project(NamedTuple):
     common_dir: Path | None = None
 
     def branch(self) -> str | None:
-        head = _first_line(self.git_dir / "HEAD") if self.git_dir else ""
+        """None outside git, and while no branch is checked out."""
+        if self.git_dir is None:
+            return None
+        head = _first_line(self.git_dir / "HEAD")
         prefix = "ref: refs/heads/"
         return head.removeprefix(prefix) if head.startswith(prefix) else None
 
@@ -25,8 +28,8 @@ class Project(NamedTuple):
             return None
         try:
             # Inodes are reused, so add the time of a file that `git init` writes and nothing rewrites.
-            born = (self.common_dir / "description").stat().st_mtime_ns
-            return f"{self.common_dir.stat().st_ino}-{born}"
+            created = (self.common_dir / "description").stat().st_mtime_ns
+            return f"{self.common_dir.stat().st_ino}-{created}"
         except OSError:
             return None
 
@@ -38,12 +41,12 @@ def find_project(directory: Path) -> Project:
             continue
         shared = _first_line(git_dir / "commondir")
         if not shared:
-            return Project(checkout, checkout, git_dir, git_dir)
+            return Project(root=checkout, checkout=checkout, git_dir=git_dir, common_dir=git_dir)
         common_dir = Path(os.path.normpath(git_dir / shared))
         # The worktrees of a bare repository have no main checkout; the repository stands in for it.
         root = common_dir.parent if common_dir.name.startswith(".") else common_dir
-        return Project(root, checkout, git_dir, common_dir)
-    return Project(directory, directory)
+        return Project(root=root, checkout=checkout, git_dir=git_dir, common_dir=common_dir)
+    return Project(root=directory, checkout=directory)
 
 
 def _git_dir(checkout: Path) -> Path | None:

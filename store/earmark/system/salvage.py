@@ -1,13 +1,13 @@
 """Checking a SQLite file, and reading what is left of a damaged one."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 from earmark.system import database
+from earmark.system.database import read_only as read_only
 
 _HEADER = b"SQLite format 3\0"
 # How far past the last readable row to look for more.
@@ -22,16 +22,6 @@ def is_database(path: Path) -> bool:
         return file.read(len(_HEADER)) == _HEADER
 
 
-@contextmanager
-def read_only(path: Path) -> Iterator[sqlite3.Connection]:
-    """Sees the commits in a write-ahead log, and leaves no file beside a database that has none."""
-    has_log = os.path.exists(f"{os.path.realpath(path)}-wal")
-    uri = f"{path.absolute().as_uri()}?{'mode=ro' if has_log else 'immutable=1'}"
-    with closing(sqlite3.connect(uri, uri=True, timeout=database.WAIT_SECONDS)) as connection:
-        connection.text_factory = lambda text: text.decode("utf-8", "replace")
-        yield connection
-
-
 def damage_in(path: Path) -> str | None:
     """The first fault that a full check finds. Other failures, such as a lock, are raised."""
     # With SQLite's locks, so that another process's write cannot pass for damage.
@@ -42,22 +32,28 @@ def damage_in(path: Path) -> str | None:
         if database.is_damage(error):
             return str(error)
         raise database.named_error(path, error) from error
-    return None if verdict == "ok" else str(verdict.splitlines()[-1])
+    if verdict == "ok":
+        return None
+    return str(verdict.splitlines()[-1])
 
 
 def readable_rows(connection: sqlite3.Connection, table: str, columns: str) -> Iterator[Any]:
+    """Yields the table's rows one by one, skipping those on damaged pages."""
     with suppress(sqlite3.Error):
         # This lets SQLite open a file that is shorter than its header says.
         connection.execute("PRAGMA writable_schema = ON")
-    rowid, misses = 0, 0
+    statement = f"SELECT rowid, {columns} FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT 1"
+    rowid = 0
+    misses = 0
     while misses < _MAX_GAP:
         try:
-            statement = f"SELECT rowid, {columns} FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT 1"
             row = connection.execute(statement, (rowid,)).fetchone()
         except sqlite3.Error:
-            rowid, misses = rowid + 1, misses + 1
+            rowid += 1
+            misses += 1
             continue
         if row is None:
             return
-        rowid, misses = max(row[0], rowid + 1), 0
+        rowid = max(row[0], rowid + 1)
+        misses = 0
         yield row[1:]

@@ -26,12 +26,14 @@ def encodable(text: str) -> str:
 
 def one_line(text: str) -> str:
     """pi-recall's cleaning: no escape sequences or bidi controls, and single spaces for all the rest."""
-    return encodable(re.sub(_BLANKS, " ", re.sub(_ESCAPES, "", text)).strip(" "))
+    without_escapes = re.sub(_ESCAPES, "", text)
+    return encodable(re.sub(_BLANKS, " ", without_escapes).strip(" "))
 
 
 def printable(text: str) -> str:
     """Keeps lines, tabs and spacing, but nothing that a terminal would act on."""
-    lines = re.sub("\r\n|[\r\x85\u2028\u2029]", "\n", re.sub(_ESCAPES, "", text))
+    without_escapes = re.sub(_ESCAPES, "", text)
+    lines = re.sub("\r\n|[\r\x85\u2028\u2029]", "\n", without_escapes)
     return encodable(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", lines))
 
 
@@ -43,9 +45,13 @@ def clean_query(query: str) -> str:
 def preview(text: str, length: int) -> str:
     """One line of at most `length` characters, ending in an ellipsis if it was cut."""
     line = one_line(text)
-    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+    if len(line) <= length:
+        return line
+    return line[: length - 1].rstrip() + "…"
 
 
 def counted(number: int, noun: str) -> str:
     """`1 fact`, `2,000 facts`, `3 progress`."""
-    return f"{number:,} {noun}{'' if number == 1 or noun.endswith('s') else 's'}"
+    if number == 1 or noun.endswith("s"):
+        return f"{number:,} {noun}"
+    return f"{number:,} {noun}s"

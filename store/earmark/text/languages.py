@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 # Each in English, for the model, and in itself, for menus.
 NAMES = {
@@ -48,33 +48,48 @@ _HAN = "[\u3400-\u4dbf\u4e00-\u9fff]"
 def detect_language(text: str) -> str | None:
     """None when the text is too short or too mixed to say, so that the language stays as it was."""
     prose = re.sub(_NOT_PROSE, " ", text[:SAMPLE_LENGTH]).lower()
-    kana, han = len(re.findall(_KANA, prose)), len(re.findall(_HAN, prose))
+    kana = len(re.findall(_KANA, prose))
+    han = len(re.findall(_HAN, prose))
     # One such sign says as much as two or three letters.
     if len("".join(prose.split())) + kana + han < _MIN_LENGTH:
         return None
-    words = Counter(re.findall("[a-zß-ÿœ]+", prose))
-    scores = _shared_out(words, {language: common.split() for language, common in _WORDS.items()})
-    for language, score in _shared_out(Counter(prose), {key: list(v) for key, v in _LETTERS.items()}).items():
-        scores[language] += score / 2
+    scores = _latin_scores(prose)
     scores["ru"] = len(re.findall("[а-яё]+", prose)) / 2
     # Japanese cannot be written without kana, and Chinese has none but for a quoted name.
-    scores["ja" if kana * 6 > han else "zh"] = (kana + han) / 4
-    (best, score), (_, second) = sorted(scores.items(), key=lambda scored: -scored[1])[:2]
-    return best if score >= _MIN_SCORE and score / (score + second) >= _MIN_LEAD else None
+    han_language = "ja" if kana * 6 > han else "zh"
+    scores[han_language] = (kana + han) / 4
+    best, second = sorted(scores, key=lambda language: scores[language], reverse=True)[:2]
+    if scores[best] < _MIN_SCORE or scores[best] / (scores[best] + scores[second]) < _MIN_LEAD:
+        return None
+    return best
 
 
 def system_language(environ: Mapping[str, str]) -> str:
     """That of the user's locale if we have it, else English."""
-    locale = next(filter(None, map(environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
-    return known_language(locale) or "en"
+    for variable in ("LC_ALL", "LC_MESSAGES", "LANG"):
+        if locale := environ.get(variable):
+            return known_language(locale) or "en"
+    return "en"
 
 
 def known_language(tag: str) -> str | None:
     """`pt` for the likes of pt, PT, pt-BR and pt_BR.UTF-8."""
     code = tag[:2].lower()
-    return code if code in NAMES and not tag[2:3].isalpha() else None
+    if code in NAMES and not tag[2:3].isalpha():
+        return code
+    return None
 
 
-def _shared_out(counts: Counter[str], signs: Mapping[str, list[str]]) -> dict[str, float]:
-    owners = Counter(sign for of_language in signs.values() for sign in of_language)
-    return {language: sum(counts[sign] / owners[sign] for sign in own) for language, own in signs.items()}
+def _latin_scores(prose: str) -> dict[str, float]:
+    """A point for each common word of a language, and half a point for each of its special letters."""
+    words = Counter(re.findall("[a-zß-ÿœ]+", prose))
+    scores = _shared_scores(words, {language: common.split() for language, common in _WORDS.items()})
+    for language, score in _shared_scores(Counter(prose), _LETTERS).items():
+        scores[language] += score / 2
+    return scores
+
+
+def _shared_scores(counts: Counter[str], clues: Mapping[str, Sequence[str]]) -> dict[str, float]:
+    """Each count is divided among the languages that have that word or letter as a clue."""
+    sharers = Counter(clue for own in clues.values() for clue in own)
+    return {language: sum(counts[clue] / sharers[clue] for clue in own) for language, own in clues.items()}

@@ -21,17 +21,35 @@ _UNSPACED = (
     (0x20000, 0x3FFFF),
 )
 # Letters whose stroke or ligature Unicode does not take apart, and typographic forms of ASCII signs.
-_PLAIN = dict(zip("øłđħıæœ‘’“”‐‑", ["o", "l", "d", "h", "i", "ae", "oe", *"''\"\"--"], strict=True))
-_ASCII_TO_WORDS = bytes(
-    byte if byte > 127 else ord(chr(byte).lower()) if chr(byte).isalnum() else 32 for byte in range(256)
-)
+_PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"}
+_PLAIN_SIGNS = {"‘": "'", "’": "'", "“": '"', "”": '"', "‐": "-", "‑": "-"}
+_PLAIN = _PLAIN_LETTERS | _PLAIN_SIGNS
 _CAMEL_PART = re.compile("[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
-_SMALL_AFTER_CAPITALS = re.compile("[a-z0-9][A-Z]|[A-Z][A-Z][a-z][a-z]")
-# `A` for a capital, `a` for a small letter or a digit, and a space for all else.
-_SHAPES = bytes(ord("A" if c.isupper() else "a" if c.isalnum() else " ") for c in map(chr, range(128))).ljust(
-    256
-)
-_HUMP = re.compile(b"A(?:(?<=aA)|Aaa)")
+_INNER_CAPITAL = re.compile("[a-z0-9][A-Z]|[A-Z][A-Z][a-z][a-z]")
+# Where a new part starts, in a text that `_SHAPES` has translated.
+_PART_START = re.compile(b"A(?:(?<=aA)|Aaa)")
+
+
+def _in_word(byte: int) -> int:
+    """ASCII letters become small and ASCII signs become spaces. The bytes of other characters stay."""
+    if byte > 127:
+        return byte
+    if chr(byte).isalnum():
+        return ord(chr(byte).lower())
+    return ord(" ")
+
+
+def _shape(byte: int) -> int:
+    """`A` for an ASCII capital, `a` for a small letter or a digit, and a space for all else."""
+    if byte > 127 or not chr(byte).isalnum():
+        return ord(" ")
+    if chr(byte).isupper():
+        return ord("A")
+    return ord("a")
+
+
+_ASCII_TO_WORDS = bytes(map(_in_word, range(256)))
+_SHAPES = bytes(map(_shape, range(256)))
 
 
 def is_unspaced(character: str) -> bool:
@@ -43,12 +61,12 @@ class _Folded(dict[int, str]):
 
     def __missing__(self, code: int) -> str:
         parts = unicodedata.normalize("NFKD", chr(code).casefold()).lower()
-        bare = "".join(_PLAIN.get(part, part) for part in parts if not _is_ornament(part))
+        bare = "".join(_PLAIN.get(part, part) for part in parts if not _is_ignored(part))
         self[code] = unicodedata.normalize("NFC", bare)
         return self[code]
 
 
-def _is_ornament(character: str) -> bool:
+def _is_ignored(character: str) -> bool:
     """Accents, variation selectors and soft hyphens."""
     return "\u0300" <= character <= "\u036f" or "\ufe00" <= character <= "\ufe0f" or character == "\xad"
 
@@ -77,7 +95,9 @@ def fold(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return _translated(text, _SPACED).encode().translate(_ASCII_TO_WORDS).decode().split()
+    """The text's words, with no case, accents or signs."""
+    spaced = _translated(text, _SPACED)
+    return spaced.encode().translate(_ASCII_TO_WORDS).decode().split()
 
 
 def _translated(text: str, table: dict[int, str]) -> str:
@@ -88,7 +108,9 @@ def _translated(text: str, table: dict[int, str]) -> str:
 
 def camel_parts(word: str) -> list[str]:
     """`parseHTTPHeader` gives parse, http and header; a plain word gives nothing."""
-    return [part.lower() for part in _CAMEL_PART.findall(word)] if _SMALL_AFTER_CAPITALS.search(word) else []
+    if not _INNER_CAPITAL.search(word):
+        return []
+    return [part.lower() for part in _CAMEL_PART.findall(word)]
 
 
 def compounds(text: str) -> dict[str, str]:
@@ -107,8 +129,11 @@ def _with_inner_capitals(text: str) -> Iterator[str]:
     if b"aA" not in shape and b"AAaa" not in shape:
         return
     end = 0
-    for hump in _HUMP.finditer(shape):
-        if hump.start() >= end:
-            start, end = shape.rfind(b" ", 0, hump.start()) + 1, shape.find(b" ", hump.end())
-            end = len(shape) if end < 0 else end
-            yield text[start:end]
+    for part in _PART_START.finditer(shape):
+        if part.start() < end:
+            continue
+        start = shape.rfind(b" ", 0, part.start()) + 1
+        end = shape.find(b" ", part.end())
+        if end < 0:
+            end = len(shape)
+        yield text[start:end]

@@ -3,12 +3,12 @@
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from earmark.errors import EarmarkError, Refused
+from earmark.system import git
 from earmark.system.files import make_private_folder
 from earmark.text.clean import preview
 from earmark.transfer.jsonl import MAX_BYTES
@@ -21,9 +21,10 @@ _OF_A_REPOSITORY = (
     r"|PREFIX|SHALLOW_FILE|GRAFT_FILE|QUARANTINE_PATH)"
 )
 _IDENTITY = {
-    f"GIT_{who}_{what}": value
-    for who in ("AUTHOR", "COMMITTER")
-    for what, value in (("NAME", "earmark"), ("EMAIL", "earmark@localhost"))
+    "GIT_AUTHOR_NAME": "earmark",
+    "GIT_AUTHOR_EMAIL": "earmark@localhost",
+    "GIT_COMMITTER_NAME": "earmark",
+    "GIT_COMMITTER_EMAIL": "earmark@localhost",
 }
 
 
@@ -32,19 +33,18 @@ class GitFailed(EarmarkError):
 
 
 def run_git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
+    """Git's output. It keeps the user's other GIT_ variables, which may be needed to reach a remote."""
     environment = {
         name: value for name, value in os.environ.items() if not re.fullmatch(_OF_A_REPOSITORY, name)
     }
     try:
-        done = subprocess.run(
-            ["git", *arguments], cwd=folder, env=environment | _IDENTITY, input=stdin, capture_output=True
-        )
+        done = git.run(folder, arguments, environment=environment | _IDENTITY, stdin=stdin)
     except FileNotFoundError:
         raise Refused("Syncing needs git, which is not installed. Install it.") from None
-    if done.returncode:
+    if done.status:
         lines = done.stderr.decode("utf-8", "replace").splitlines()
-        said = " ".join(line for line in lines if not line.startswith("hint:"))
-        raise GitFailed(preview(without_credentials(said), 600) or f"git {arguments[0]} was interrupted")
+        message = " ".join(line for line in lines if not line.startswith("hint:"))
+        raise GitFailed(preview(without_credentials(message), 600) or f"git {arguments[0]} was interrupted")
     return done.stdout
 
 
@@ -61,16 +61,21 @@ class Remote:
     def heads(self) -> dict[str, str]:
         """The commit of each project that the remote holds, by name."""
         prefix = f"refs/heads/{BRANCH_PREFIX}"
-        listed = self._reaching("ls-remote", "--", self._url, f"{prefix}*").decode("utf-8", "replace")
-        pairs = (line.partition("\t") for line in listed.splitlines())
-        return {ref.removeprefix(prefix): commit for commit, _, ref in pairs if ref.startswith(prefix)}
+        listing = self._read_remote("ls-remote", "--", self._url, f"{prefix}*")
+        commits = {}
+        for line in listing.decode("utf-8", "replace").splitlines():
+            commit, _, ref = line.partition("\t")
+            if ref.startswith(prefix):
+                commits[ref.removeprefix(prefix)] = commit
+        return commits
 
     def fetch(self) -> str:
-        """Only the latest commit: earlier ones may hold text that has since been erased."""
-        self._reaching("fetch", "--quiet", "--depth=1", "--no-tags", "--", self._url, self._ref)
+        """Fetches and returns only the latest commit: earlier ones may hold text that has since been erased."""
+        self._read_remote("fetch", "--quiet", "--depth=1", "--no-tags", "--", self._url, self._ref)
         return self._text("rev-parse", "FETCH_HEAD")
 
     def read(self, commit: str, name: str) -> bytes | None:
+        """The content of a file in the commit, or None if it has no such file."""
         try:
             size = int(self._text("cat-file", "-s", f"{commit}:{name}"))
         except GitFailed:
@@ -81,18 +86,16 @@ class Remote:
 
     def push(self, parent: str | None, contents: Mapping[str, bytes], message: str) -> None:
         """Never forced, so it fails if another machine pushed since `parent`."""
-        blobs = {
-            name: self._text("hash-object", "-w", "--stdin", stdin=content)
-            for name, content in contents.items()
-        }
-        listing = "".join(f"100644 blob {blob}\t{name}\n" for name, blob in blobs.items())
+        listing = ""
+        for name, content in contents.items():
+            blob = self._text("hash-object", "-w", "--stdin", stdin=content)
+            listing += f"100644 blob {blob}\t{name}\n"
         tree = self._text("mktree", stdin=listing.encode())
-        commit = self._text(
-            "commit-tree", "--no-gpg-sign", *(["-p", parent] if parent else []), "-m", message, tree
-        )
+        parent_option = ["-p", parent] if parent else []
+        commit = self._text("commit-tree", "--no-gpg-sign", *parent_option, "-m", message, tree)
         self._git("push", "--quiet", "--no-verify", "--no-signed", "--", self._url, f"{commit}:{self._ref}")
 
-    def _reaching(self, *arguments: str) -> bytes:
+    def _read_remote(self, *arguments: str) -> bytes:
         try:
             return self._git(*arguments)
         except GitFailed as error:

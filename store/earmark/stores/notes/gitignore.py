@@ -1,21 +1,24 @@
 """Keeping a notes file out of git."""
 
+import codecs
 import os
 import re
-import stat
 from pathlib import Path
 
 from earmark.errors import StoreError
 from earmark.stores.notes.location import ARCHIVE_FOLDER
-from earmark.system.files import read_file, replace_file
+from earmark.system.git import ask_git
+from earmark.system.ignore_rules import append_rules, read_rules
 from earmark.system.locks import locked
 from earmark.system.paths import Paths
 from earmark.system.project import find_project
 from earmark.system.tracked import is_tracked
 
-_COMMENT = b"# punched-memory \xe2\x80\x94 never commit project-local memory"
+_COMMENT = "# punched-memory — never commit project-local memory".encode()
 _COMPANIONS = ("pi.md.local", ".punched-memory.json", f"{ARCHIVE_FOLDER}/")
-_MAX_BYTES = 1024 * 1024
+# The exit statuses of `git check-ignore`.
+_IGNORED = 0
+_NOT_IGNORED = 1
 
 
 def is_exposed(path: Path) -> bool:
@@ -23,7 +26,8 @@ def is_exposed(path: Path) -> bool:
     project = find_project(path.parent)
     if project.git_dir is None:
         return False
-    is_listed = _lists(_read(project.checkout / ".gitignore"), path.relative_to(project.checkout).as_posix())
+    rules = read_rules(project.checkout / ".gitignore")
+    is_listed = _is_listed(rules, path.relative_to(project.checkout).as_posix())
     # Only git knows about wildcards and the user's global rules, but asking it costs more than a write.
     has_nearer_rules = any(
         os.path.lexists(folder / ".gitignore")
@@ -32,8 +36,12 @@ def is_exposed(path: Path) -> bool:
     )
     if is_listed and not has_nearer_rules:
         return False
-    is_ignored = is_tracked(path) or _ask_git(path)
-    return not (is_listed if is_ignored is None else is_ignored)
+    if is_tracked(path):
+        return False
+    answer = ask_git(path.parent, "check-ignore", "-q", "--no-index", "--", f"./{path.name}")
+    if answer is None or answer.status not in (_IGNORED, _NOT_IGNORED):
+        return not is_listed
+    return answer.status == _NOT_IGNORED
 
 
 def keep_out_of_git(paths: Paths, path: Path) -> Path | None:
@@ -41,45 +49,37 @@ def keep_out_of_git(paths: Paths, path: Path) -> Path | None:
     if not is_exposed(path):
         return None
     checkout = find_project(path.parent).checkout
-    ignore_file, folder = checkout / ".gitignore", path.parent.relative_to(checkout).as_posix()
+    ignore_file = checkout / ".gitignore"
+    folder = path.parent.relative_to(checkout).as_posix()
     prefix = "" if folder == "." else f"{folder}/"
     if "\n" in prefix:
         raise StoreError(f"{ignore_file} cannot name a folder with a line break in it. Rename the folder.")
     with locked(paths, ignore_file):
-        old = _read(ignore_file)
+        rules = read_rules(ignore_file)
+        if _is_listed(rules, prefix + path.name):
+            return None
         # `!pi.md` is the person's own decision.
-        if _lists(old, prefix + path.name) or b"!" + _pattern(prefix + path.name) in old.splitlines():
+        if b"!" + _pattern(prefix + path.name) in rules.splitlines():
             return None
         names = dict.fromkeys(prefix + name for name in (path.name, *_COMPANIONS))
-        newline = b"\r\n" if b"\r\n" in old else b"\n"
-        gap = (b"" if old.endswith(b"\n") else newline) + newline if old else b""
-        lines = [_COMMENT, *(_pattern(name) for name in names if not _lists(old, name))]
-        mode = stat.S_IMODE(ignore_file.stat().st_mode) if ignore_file.exists() else 0o644
-        replace_file(ignore_file, old + gap + newline.join([*lines, b""]), mode=mode)
+        missing = [_pattern(name) for name in names if not _is_listed(rules, name)]
+        append_rules(ignore_file, [_COMMENT, *missing], after_blank_line=True, new_mode=0o644)
     return ignore_file
 
 
-def _read(ignore_file: Path) -> bytes:
-    return read_file(ignore_file, _MAX_BYTES) or b""
-
-
 def _pattern(name: str) -> bytes:
+    """The rule that matches just this name."""
     return os.fsencode(re.sub(r"[\\*?\[]|^[#!]", r"\\\g<0>", name))
 
 
-def _lists(rules: bytes, name: str) -> bool:
-    """Whether a rule names it in so many words, with no exception after it that might take it back."""
-    pattern, last_part = _pattern(name), _pattern(re.sub(r".*/(?=.)", "", name))
-    for line in reversed(rules.removeprefix(b"\xef\xbb\xbf").splitlines()):
-        if line.rstrip() in (pattern, b"/" + pattern, last_part):
+def _is_listed(rules: bytes, name: str) -> bool:
+    """Whether a rule names it literally, with no exception after it that might take it back."""
+    pattern = _pattern(name)
+    last_part = _pattern(re.sub(r".*/(?=.)", "", name))
+    for line in reversed(rules.removeprefix(codecs.BOM_UTF8).splitlines()):
+        rule = line.rstrip()
+        if rule in (pattern, b"/" + pattern, last_part):
             return True
-        if line.startswith(b"!") and (re.search(rb"[*?\[]", line) or line.rstrip().endswith(last_part)):
+        if rule.startswith(b"!") and (re.search(rb"[*?\[]", rule) or rule.endswith(last_part)):
             return False
     return False
-
-
-def _ask_git(path: Path) -> bool | None:
-    from earmark.system.git import ask_git
-
-    done = ask_git(path.parent, "check-ignore", "-q", "--no-index", "--", f"./{path.name}")
-    return {0: True, 1: False}.get(done.returncode) if done else None

@@ -33,12 +33,10 @@ def renewed(files: Iterable[str], checkout: Path) -> dict[str, str]:
 
 
 def _cite(name: str, cwd: Path, project: Project) -> tuple[str, str]:
+    """The file's path in the project, and its digest."""
     if "\0" in name or encodable(name) != name:
         raise Refused(f"{preview(name, 80)} cannot be cited: its name is not valid text.")
-    places = [Path(os.path.normpath(base / os.path.expanduser(name))) for base in (cwd, project.checkout)]
-    path = next((place for place in places if os.path.isfile(place)), None)
-    if path is None:
-        raise Refused(f"{preview(str(places[0]), 200)} is not a file, so it cannot be cited. Check the path.")
+    path = _find_file(name, cwd, project)
     real = Path(os.path.realpath(path.parent)) / path.name
     top = os.path.realpath(project.checkout)
     if not real.is_relative_to(top):
@@ -49,19 +47,28 @@ def _cite(name: str, cwd: Path, project: Project) -> tuple[str, str]:
     return str(real.relative_to(top)), digest
 
 
+def _find_file(name: str, cwd: Path, project: Project) -> Path:
+    paths = [Path(os.path.normpath(base / os.path.expanduser(name))) for base in (cwd, project.checkout)]
+    for path in paths:
+        if os.path.isfile(path):
+            return path
+    raise Refused(f"{preview(str(paths[0]), 200)} is not a file, so it cannot be cited. Check the path.")
+
+
 def _digest(path: Path) -> str | None:
+    """None if the file is missing or unreadable."""
     if not os.path.isfile(path):
         return None
     real = Path(os.path.realpath(path))
     try:
-        return _digest_at(real, stamp(real))
+        return _cached_digest(real, stamp(real))
     except OSError:
         return None
 
 
 @lru_cache(maxsize=1024)
-def _digest_at(path: Path, version: str) -> str:
-    """`version` serves the cache alone."""
+def _cached_digest(path: Path, version: str) -> str:
+    """`version` is part of the cache's key, so that a changed file is read again."""
     from hashlib import blake2b  # Loads OpenSSL, which most readers can do without.
 
     with open(path, "rb") as file:

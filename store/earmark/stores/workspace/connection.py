@@ -8,7 +8,6 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from earmark import clock
 from earmark.errors import EarmarkError, Refused, StoreError
 from earmark.settings import Settings
 from earmark.stores.workspace import location
@@ -33,21 +32,25 @@ class DatabaseFile:
         self._settings = settings
         self._project = project
         self._lock = threading.RLock()
-        self._located: tuple[str, Path] | None = None
+        self._path_setting: str | None = None
+        self._path: Path | None = None
         self._connection: sqlite3.Connection | None = None
+        # The path and inode of the file that the connection has open.
         self._opened: tuple[Path, int] | None = None
         self._is_checked = False
         self._is_frozen = False
         # A large database is not copied at every write, but when this fires or the file is closed.
         self._due_backup: threading.Timer | None = None
-        self._users = 0
+        # How many calls of `reading` and `writing` enclose the running code.
+        self._depth = 0
 
     @property
     def path(self) -> Path:
         setting = self._settings[location.SETTING]
-        if self._located is None or self._located[0] != setting:
-            self._located = setting, location.database_path(self._paths, self._settings, self._project)
-        return self._located[1]
+        if self._path is None or setting != self._path_setting:
+            self._path = location.database_path(self._paths, self._settings, self._project)
+            self._path_setting = setting
+        return self._path
 
     @property
     def enabled(self) -> bool:
@@ -55,7 +58,7 @@ class DatabaseFile:
 
     @property
     def backups(self) -> "Backups":
-        from earmark.system.backups import Backups
+        from earmark.system.backups import Backups  # Only writers need it, and a search should start quickly.
 
         return Backups(self._paths, self._project)
 
@@ -64,8 +67,10 @@ class DatabaseFile:
             self._catch_up_backup()
             if self._connection:
                 self._connection.close()
-            self._connection, self._opened = None, None
-            self._is_checked = self._is_frozen = False
+            self._connection = None
+            self._opened = None
+            self._is_checked = False
+            self._is_frozen = False
 
     def refuse_if_off(self) -> None:
         if not self.enabled:
@@ -97,14 +102,15 @@ class DatabaseFile:
                 yield connection
                 return
             self._refuse_damage(connection)
-            changes, was_due = connection.total_changes, bool(_unscrubbed(connection))
+            changes_before = connection.total_changes
+            was_scrub_due = bool(_unscrubbed(connection))
             with database.transaction(connection):
                 yield connection
             # The write has succeeded and must be reported so. A scrub that fails stays due.
             with suppress(sqlite3.Error, OSError, EarmarkError):
-                if not was_due or _empty_log(connection, wait=0):
+                if not was_scrub_due or _empty_log(connection, wait=0):
                     self._scrub(connection)
-                if back_up and connection.total_changes != changes:
+                if back_up and connection.total_changes != changes_before:
                     self._back_up(connection)
 
     def scrub(self) -> None:
@@ -119,30 +125,34 @@ class DatabaseFile:
     def is_in_use(self) -> bool:
         """Whether this thread is inside `reading` or `writing`."""
         with self._lock:
-            return self._users > 0
+            return self._depth > 0
 
     @contextmanager
     def _using(self, *, create: bool) -> Iterator[sqlite3.Connection | None]:
         with self._lock, database.naming_errors(self.path):
-            connection = self._connection if self._users else self._current(create)
-            self._users += 1
+            if self._depth == 0:
+                self._refresh_connection(create=create)
+            self._depth += 1
             try:
-                yield connection
+                yield self._connection
             finally:
-                self._users -= 1
+                self._depth -= 1
 
-    def _current(self, create: bool) -> sqlite3.Connection | None:
+    def _refresh_connection(self, *, create: bool) -> None:
+        """Closes a connection that is out of date, and opens one if there is, or is to be, a database."""
         if self._connection and (self._is_frozen or not self.enabled or self._opened != self._identity()):
             self.close()
-        if self._connection is None and self.enabled and (create or self._identity()):
-            try:
-                self._connection = self._open(create)
-            except sqlite3.Error as error:
-                if create or not database.cannot_make_files(error) or _log_size(self.path):
-                    raise
-                self._connection = self._open_frozen()
-            self._opened = self._identity()
-        return self._connection
+        if self._connection or not self.enabled:
+            return
+        if not create and self._identity() is None:
+            return
+        try:
+            self._connection = self._open(create=create)
+        except sqlite3.Error as error:
+            if create or not database.cannot_make_files(error) or _log_size(self.path):
+                raise
+            self._connection = self._open_frozen()
+        self._opened = self._identity()
 
     def _identity(self) -> tuple[Path, int] | None:
         try:
@@ -150,17 +160,17 @@ class DatabaseFile:
         except (FileNotFoundError, NotADirectoryError):
             return None
 
-    def _open(self, create: bool) -> sqlite3.Connection | None:
+    def _open(self, *, create: bool) -> sqlite3.Connection | None:
         path = self.path
         location.refuse_escape(path, self._settings, self._project)
         if not self._project.root.is_dir():
             raise Refused(f"{self._project.root} no longer exists. Change to a directory that does.")
         if path.exists() and not path.is_file():
             raise StoreError(f"{path} is not a regular file. Move it aside, or change {location.SETTING}.")
-        version = self._version(path) if path.exists() else 0
-        if not version and not create:
-            return None
-        if not version:
+        version = _schema_version(path)
+        if version == 0:
+            if not create:
+                return None
             location.keep_out_of_git(path)
         connection = database.connect(path, create=True)
         try:
@@ -174,12 +184,10 @@ class DatabaseFile:
 
     def _open_frozen(self) -> sqlite3.Connection:
         """For one read on a full or read-only disk, where WAL cannot make the files that it needs."""
-        connection = _peek(self.path, "immutable=1")
+        connection = database.connect_read_only(self.path, immutable=True)
         try:
-            is_current = database.checked_version(
-                connection, self.path, APPLICATION_ID, len(MIGRATIONS)
-            ) == len(MIGRATIONS)
-            if not is_current:
+            version = database.checked_version(connection, self.path, APPLICATION_ID, len(MIGRATIONS))
+            if version < len(MIGRATIONS):
                 raise StoreError(
                     f"{self.path} needs an upgrade but cannot be written. Check its permissions and the disk space."
                 )
@@ -189,55 +197,49 @@ class DatabaseFile:
         self._is_frozen = True
         return connection
 
-    def _version(self, path: Path) -> int:
-        # Closing a connection that may write would fold another program's log into its database.
-        with closing(_peek(path, "mode=ro" if _log_size(path) else "mode=rw")) as connection:
-            return database.checked_version(connection, path, APPLICATION_ID, len(MIGRATIONS))
-
     def _migrate(self, connection: sqlite3.Connection) -> None:
         def keep_copy() -> None:
             self._refuse_damage(connection)
             self.backups.keep_before_migration(self.path, connection)
 
-        database.migrate(connection, self.path, APPLICATION_ID, MIGRATIONS, keep_copy)
+        database.migrate(connection, self.path, APPLICATION_ID, MIGRATIONS, before_upgrade=keep_copy)
         owner = " ".join(sorted(location.identities(self._project)))
         connection.execute("INSERT OR IGNORE INTO meta VALUES ('project', ?)", (owner,))
 
     def _refuse_damage(self, connection: sqlite3.Connection) -> None:
         """SQLite notices only damage on the pages that it touches, and would write round the rest."""
-        if not self._is_checked:
-            (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
-            if verdict != "ok":
-                cause = verdict.splitlines()[-1]
-                raise StoreError(
-                    f"{self.path} is damaged ({cause}) and was left alone. Run `earmark doctor`."
-                )
-            self._is_checked = True
+        if self._is_checked:
+            return
+        (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+        if verdict != "ok":
+            cause = verdict.splitlines()[-1]
+            raise StoreError(f"{self.path} is damaged ({cause}) and was left alone. Run `earmark doctor`.")
+        self._is_checked = True
 
     def _back_up(self, connection: sqlite3.Connection, *, now: bool = False) -> None:
         (file_id,) = connection.execute("SELECT value FROM meta WHERE name = 'id'").fetchone()
         if self.backups.keep_database(self.path, connection, file_id, now=now):
-            self._call_off_backup()
+            self._cancel_due_backup()
         elif self._due_backup is None:
-            from earmark.system.backups import LARGE_FILE_LAG
-
-            self._due_backup = threading.Timer(LARGE_FILE_LAG / clock.SECOND, self._catch_up_backup)
+            self._due_backup = threading.Timer(self.backups.lag_seconds, self._catch_up_backup)
             self._due_backup.daemon = True
             self._due_backup.start()
 
     def _catch_up_backup(self) -> None:
         with self._lock, suppress(sqlite3.Error, OSError, EarmarkError):
-            if self._call_off_backup() and self._connection and self._opened == self._identity():
+            if self._due_backup is None:
+                return
+            self._cancel_due_backup()
+            if self._connection and self._opened == self._identity():
                 self._back_up(self._connection, now=True)
 
-    def _call_off_backup(self) -> bool:
-        """Whether one was due."""
-        timer, self._due_backup = self._due_backup, None
-        if timer:
-            timer.cancel()
-        return timer is not None
+    def _cancel_due_backup(self) -> None:
+        if self._due_backup:
+            self._due_backup.cancel()
+        self._due_backup = None
 
     def _scrub(self, connection: sqlite3.Connection) -> None:
+        """Removes what is left of erased records from the backups, the file and its log."""
         erased = _unscrubbed(connection)
         if not erased:
             return
@@ -247,21 +249,33 @@ class DatabaseFile:
             self.backups.erase(erased)
         # secure_delete misses the copies of a row that stay behind when pages are rebalanced.
         connection.execute("VACUUM")
-        if _empty_log(connection, CHECKPOINT_WAIT_MILLISECONDS):
+        if _empty_log(connection, wait=CHECKPOINT_WAIT_MILLISECONDS):
             with database.transaction(connection):
                 connection.executemany("DELETE FROM unscrubbed WHERE id = ?", [(each,) for each in erased])
 
 
+def _schema_version(path: Path) -> int:
+    """0 if the database is missing or empty. Refuses a foreign or a newer one."""
+    if not path.exists():
+        return 0
+    # Only a connection that may write can roll back an interrupted write. But closing one would fold another
+    # program's log into its database.
+    connection = database.connect_read_only(path) if _log_size(path) else database.connect(path, create=False)
+    with closing(connection):
+        return database.checked_version(connection, path, APPLICATION_ID, len(MIGRATIONS))
+
+
 def _unscrubbed(connection: sqlite3.Connection) -> list[str]:
+    """The ids of erased records whose text may still be on disk."""
     return [record for (record,) in connection.execute("SELECT id FROM unscrubbed")]
 
 
-def _empty_log(connection: sqlite3.Connection, wait: int) -> bool:
+def _empty_log(connection: sqlite3.Connection, *, wait: int) -> bool:
     """False if another process is still using the write-ahead log after so many milliseconds."""
     (usual_wait,) = connection.execute("PRAGMA busy_timeout").fetchone()
     connection.execute(f"PRAGMA busy_timeout = {wait}")
     try:
-        return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        return database.truncate_log(connection)
     finally:
         connection.execute(f"PRAGMA busy_timeout = {usual_wait}")
 
@@ -271,13 +285,3 @@ def _log_size(path: Path) -> int:
         return os.path.getsize(f"{os.path.realpath(path)}-wal")
     except OSError:
         return 0
-
-
-def _peek(path: Path, option: str) -> sqlite3.Connection:
-    return sqlite3.connect(
-        f"{path.as_uri()}?{option}",
-        uri=True,
-        timeout=database.WAIT_SECONDS,
-        isolation_level=None,
-        check_same_thread=False,
-    )

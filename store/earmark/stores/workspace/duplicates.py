@@ -1,109 +1,101 @@
-"""Whether a new fact says what a stored one already says."""
+"""Whether a new fact repeats a stored one, and which stored ones resemble it.
+
+Dropping a different fact is far worse than keeping a twin. So a repeat has the same words and signs in the
+same order, and nothing is stemmed or taken for a synonym. Resemblance only decides what the reply mentions.
+"""
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from earmark.text.words import words
+
 MAX_SIMILAR = 3
 
-_FILLERS = frozenset(
+# The only words that a repeat may add or leave out.
+_FILLERS = ("the", "please")
+# One that ends a word. That of `git add .` or `cd ..` is an argument.
+_FULL_STOP = r"""(?<=[\w)"'`])\.\Z|。\Z"""
+# A line break with its indentation counts as a word, since it has a meaning in code.
+_WORD = r"\n[ \t]*|\S+"
+
+# Sharing these does not make two texts similar.
+_COMMON_WORDS = frozenset(
     "a always an and are as at be by for in is it its of on our please should that the this to we when with".split()  # noqa: SIM905
 )
-# The only words that a repeat may add. Any other could be a negation, in any language.
-_ASIDES = frozenset(
-    """all also any codebase currently do here just must note now only project really remember repo s
-    there these they those you your""".split()  # noqa: SIM905
-)
-_SHORT_FORMS = {
-    "repository": "repo",
-    "configuration": "config",
-    "database": "db",
-    "directory": "dir",
-    "environment": "env",
-    "production": "prod",
-}
-# Comparisons, signed numbers and a command's flags. `-d` is not `-D`.
-_SIGNS = r"[<>]=?|[!=]=|(?<![\w-])[-+]{1,2}\w+"
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 # The share of the words of both texts that the two have in common.
 _SIMILAR_SHARE = 0.5
-_CANDIDATES = 25
-_MOST_ORDERED = 200
+_MAX_CANDIDATES = 25
+_CANDIDATE_CHARACTERS = 500
 
 
-class Likeness(NamedTuple):
+class Comparison(NamedTuple):
     # The id of the record that already says it.
     duplicate: str | None
     # Ids of records on the same subject that say something else, and may now be wrong.
     similar: list[str]
 
 
-def compare(text: str, stored: Mapping[str, str]) -> Likeness:
-    """Holding back a new fact costs more than keeping a twin, so any sign of another meaning makes it new."""
-    from rapidfuzz import fuzz, process, utils
+def compare(text: str, stored: Mapping[str, str]) -> Comparison:
+    """Compares the text with the stored texts, which are given by id."""
+    candidates = _candidates(text, stored)
+    wording = _wording(text)
+    duplicate = next((record for record in candidates if _wording(stored[record]) == wording), None)
 
-    words = _words(text)
+    subject = _subject(text)
+    subjects = {record: _subject(stored[record]) for record in candidates if record != duplicate}
+    similar = [record for record, other in subjects.items() if _is_similar(subject, other)]
+    similar.sort(key=lambda record: _share(subject, subjects[record]), reverse=True)
+    return Comparison(duplicate, similar[:MAX_SIMILAR])
+
+
+def _candidates(text: str, stored: Mapping[str, str]) -> list[str]:
+    """The ids of the few texts that are worth a closer look, nearest first."""
+    from rapidfuzz import fuzz, process, utils  # Slow to import.
+
     nearest = process.extract(
-        text[:500],
-        {record: other[:500] for record, other in stored.items()},
+        text[:_CANDIDATE_CHARACTERS],
+        {record: other[:_CANDIDATE_CHARACTERS] for record, other in stored.items()},
         scorer=fuzz.token_sort_ratio,
         processor=lambda each: utils.default_process(each) or each,
-        limit=_CANDIDATES,
+        limit=_MAX_CANDIDATES,
         score_cutoff=50,
     )
-    others = {record: _words(stored[record]) for _, _, record in nearest}
-    ranked = sorted(others, key=lambda record: -_share(words, others[record]))
-    duplicate = next((record for record in ranked if _says_the_same(text, stored[record])), None)
-    similar = [record for record in ranked if record != duplicate and _is_similar(words, others[record])]
-    return Likeness(duplicate, similar[:MAX_SIMILAR])
+    return [record for _, _, record in nearest]
 
 
-def _share(words: set[str], other: set[str]) -> float:
-    return len(words & other) / len(words | other)
+def _wording(text: str) -> list[str]:
+    """The form in which a text and its repeat are equal."""
+    sentence = re.sub(_FULL_STOP, "", unicodedata.normalize("NFC", text).strip())
+    found = [_without_case(word) for word in re.findall(_WORD, sentence)]
+    # The last word is never filler: "the magic word is please".
+    return [word for word in found[:-1] if word not in _FILLERS] + found[-1:]
 
 
-def _is_similar(words: set[str], other: set[str]) -> bool:
-    """Short texts, such as "use npm" and "use pnpm", share little even where one word is all that differs."""
-    return _share(words, other) >= _SIMILAR_SHARE or (bool(words & other) and len(words ^ other) == 2)
+def _without_case(word: str) -> str:
+    """Lowers a word of prose. Case stays in the likes of `-D`, `Foo.py`, `getUser`, `Q` and `MB`."""
+    letters = word.rstrip(".,:;")
+    is_capitalised = letters.istitle() and len(letters) > 1
+    is_all_capitals = letters.isupper() and len(letters) > 2
+    if letters.isalpha() and (is_capitalised or is_all_capitals):
+        return word.lower()
+    return word
 
 
-def _says_the_same(text: str, other: str) -> bool:
-    ours, theirs = _words(text), _words(other)
-    # An aside in another's place is a change: "all" is not "only".
-    if not (ours ^ theirs <= _ASIDES and (ours <= theirs or theirs <= ours)):
-        return False
-    return set(re.findall(_SIGNS, text)) == set(re.findall(_SIGNS, other)) and not _changes_roles(text, other)
+def _subject(text: str) -> set[str]:
+    """The words that tell what a text is about; never empty."""
+    with_whole_numbers = re.sub(r"(?<=\d)[.,:](?=\d)", "", text)
+    telling = set(words(with_whole_numbers)) - _COMMON_WORDS
+    return telling or {text.lower()}
 
 
-def _changes_roles(text: str, other: str) -> bool:
-    """Whether two words trade sides, as in "npm, not pnpm". Clauses may move."""
-    ours, theirs = _sequence(text), _sequence(other)
-    places = {word: place for place, word in enumerate(theirs)}
-    order = [places[word] for word in ours if word in places][:_MOST_ORDERED]
-    return any(max(order[:at]) > order[at] > min(order[at + 1 :]) for at in range(1, len(order) - 1))
+def _share(subject: set[str], other: set[str]) -> float:
+    return len(subject & other) / len(subject | other)
 
 
-def _words(text: str) -> set[str]:
-    return {_stem(word) for word in _split(text) if word not in _FILLERS} or {text.casefold().strip()}
-
-
-def _sequence(text: str) -> list[str]:
-    """The words that occur once, in order."""
-    counts = Counter(word if word in _FILLERS else _stem(word) for word in _split(text))
-    return [word for word, count in counts.items() if count == 1]
-
-
-def _split(text: str) -> list[str]:
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    return re.findall(rf"[{_UNSPACED}]|\d+(?:[.,:]\d+)+|[^\W{_UNSPACED}]+[+#]*", folded)
-
-
-def _stem(word: str) -> str:
-    """`run`, `runs` and `running` come out the same."""
-    word = _SHORT_FORMS.get(word, word)
-    # Without its ending, `note` would be `not`.
-    if word in _ASIDES or not word.isalpha():
-        return word
-    return re.sub(r"(.)\1$", r"\1", re.sub(r"(?<=\w{2})(?:ing|ed|es|e|s)$", "", word))
+def _is_similar(subject: set[str], other: set[str]) -> bool:
+    if _share(subject, other) >= _SIMILAR_SHARE:
+        return True
+    # Short texts, such as "use npm" and "use pnpm", share little even where one word is all that differs.
+    return bool(subject & other) and len(subject ^ other) == 2

@@ -10,17 +10,21 @@ from earmark.errors import StoreError
 from earmark.item import derived_id
 from earmark.options import OPTIONS
 from earmark.settings import Settings
-from earmark.system.files import make_private_folder, read_file, replace_file
+from earmark.system.database import connect_read_only
+from earmark.system.files import make_private_folder
+from earmark.system.ignore_rules import append_rules, read_rules
 from earmark.system.paths import Paths
 from earmark.system.project import Project
 
 SETTING = "workspace.dbPath"
-_MAX_IGNORE_BYTES = 1024 * 1024
+_OWNERS_WAIT_SECONDS = 5.0
 
 
 def database_path(paths: Paths, settings: Settings, project: Project) -> Path:
     wanted = settings[SETTING].strip() or OPTIONS[SETTING].default
-    path = paths.expand(wanted if wanted.startswith("~") else str(project.root / wanted))
+    if not wanted.startswith("~"):
+        wanted = str(project.root / wanted)
+    path = paths.expand(wanted)
     if not _is_shared_setting(settings):
         return path
     # Every project reads this setting. The first one to write gets the file, each other one a sibling.
@@ -28,11 +32,13 @@ def database_path(paths: Paths, settings: Settings, project: Project) -> Path:
     if sibling.exists():
         return sibling
     owners = _owners(path)
-    return sibling if owners and not owners & identities(project) else path
+    if owners and owners.isdisjoint(identities(project)):
+        return sibling
+    return path
 
 
 def identities(project: Project) -> set[str]:
-    """Either one is enough, since a folder may be renamed, or become a repository."""
+    """The ids by which a database knows its project. One is enough, since a folder may move or gain git."""
     return {derived_id(name) for name in (project.fingerprint(), project.root) if name}
 
 
@@ -52,23 +58,24 @@ def keep_out_of_git(path: Path) -> None:
     make_private_folder(path.parent)
     ignore_file = path.parent / ".gitignore"
     rule = b"/" + re.sub(rb"[][*?\\]", rb"\\\g<0>", os.fsencode(path.name)) + b"*"
-    content = read_file(ignore_file, _MAX_IGNORE_BYTES)
-    if content is None:
-        replace_file(ignore_file, b"# earmark's memory is private\n/.gitignore*\n" + rule + b"\n")
-    elif not {rule, b"*"} & set(content.splitlines()):
-        newline = b"\r\n" if b"\r\n" in content else b"\n"
-        gap = newline if content and not content.endswith(b"\n") else b""
-        replace_file(ignore_file, content + gap + rule + newline, mode=ignore_file.stat().st_mode & 0o777)
+    if not os.path.lexists(ignore_file):
+        append_rules(ignore_file, [b"# earmark's memory is private", b"/.gitignore*", rule])
+    elif {rule, b"*"}.isdisjoint(read_rules(ignore_file).splitlines()):
+        append_rules(ignore_file, [rule])
 
 
 def _is_shared_setting(settings: Settings) -> bool:
+    """Whether the setting leads out of the project, so that other projects may get the same path."""
     return os.path.normpath(str(settings[SETTING]).strip()).startswith(("/", "~", ".."))
 
 
 def _owners(path: Path) -> set[str]:
+    """The identities of the project that made the database; empty if they cannot be read."""
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as connection:
+        with closing(connect_read_only(path, wait=_OWNERS_WAIT_SECONDS)) as connection:
             row = connection.execute("SELECT value FROM meta WHERE name = 'project'").fetchone()
     except sqlite3.Error:
         return set()
-    return set(row[0].split()) if row else set()
+    if row is None:
+        return set()
+    return set(row[0].split())
