@@ -7,8 +7,8 @@ from pathlib import Path
 
 from benchmarks.harness.bench import Bench
 from benchmarks.harness.table import Row
+from earmark.arguments import SessionUpdate
 from earmark.memory import Memory
-from earmark.stores.notes.sessions import SessionUpdate
 
 _SMALL, _LARGE = 100_000, 1_000_000
 _SESSIONS = 40

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from earmark.text.clean import printable
+from earmark.text import printable
 from earmark_agent.connect import MODULES, connector_of
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from earmark.errors import Refused
-from earmark.history.model import LiveSession
+from earmark.history.agents import LiveSession
 from earmark.memory import Memory
 from earmark_agent.connect import Hooks, hooks_of
 

@@ -13,9 +13,8 @@ from earmark.errors import Cancelled, Refused
 from earmark.item import Item
 from earmark.memory import Memory
 from earmark.present import describe
-from earmark.search.marks import excerpt, match_spans
 from earmark.search.query import Progress
-from earmark.text.clean import encodable, printable
+from earmark.text import encodable, excerpt, match_spans, printable
 
 _BAR_CELLS = 24
 # Indexing that ends sooner than this is not worth a word.

@@ -8,7 +8,7 @@ from earmark.arguments import MAX_ENTRY
 from earmark.errors import Refused
 from earmark.item import Item
 from earmark.memory import Memory
-from earmark.system.files import decode
+from earmark.system import decode
 from earmark_cli.console import add_json_flag, open_memory, print_items, print_json, tell
 from earmark_cli.main import NOTHING_FOUND
 

@@ -3,7 +3,7 @@
 Commands and tools declare their arguments from these, so this module loads nothing else.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 # In characters: the text of a record, and all that one write puts into pi.md.
@@ -64,3 +64,22 @@ class Logged(NamedTuple):
         # An empty list clears the part, but not if its items were put into another field by mistake.
         is_misplaced = not "".join(self.items or ()).strip() and (self.title or self.body)
         return "list" if self.items is None or is_misplaced else None
+
+
+class SessionUpdate(NamedTuple):
+    """A title or summary replaces the old one; the lists are added to."""
+
+    title: str = ""
+    summary: str = ""
+    decisions: Sequence[str] = ()
+    files: Sequence[str] = ()
+    questions: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+    @property
+    def lists(self) -> list[Sequence[str]]:
+        return [self.decisions, self.files, self.questions, self.notes]
+
+    def with_each(self, change: Callable[[str], str]) -> "SessionUpdate":
+        lists = [[change(item) for item in items] for items in self.lists]
+        return SessionUpdate(change(self.title), change(self.summary), *lists)

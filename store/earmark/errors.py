@@ -20,6 +20,14 @@ class Conflict(Refused):
     """The item changed elsewhere since the caller read it; nothing was changed."""
 
 
+class NearDuplicate(Refused):
+    """A fact or lesson that says the same is stored already, under `stored_id`."""
+
+    def __init__(self, message: str, stored_id: str) -> None:
+        super().__init__(message)
+        self.stored_id = stored_id
+
+
 class StoreError(EarmarkError):
     """A file cannot be used as it is, and was left untouched."""
 

@@ -16,27 +16,38 @@ from earmark.errors import EarmarkError
 from earmark.history.model import LiveSession
 from earmark.item import Item
 from earmark.search.query import Progress, Query, Scope
+from earmark.settings import Settings
 from earmark.system.paths import Paths, working_directory
 from earmark.system.project import find_project
 
+# Those with `as` are the types of results, which doors name in their annotations.
 if TYPE_CHECKING:
+    from earmark.context.block import Block as Block
+    from earmark.context.block import Entry as Entry
+    from earmark.context.block import Injection as Injection
     from earmark.context.handoffs import Handoffs
     from earmark.context.hooked import HookSession as HookSession
     from earmark.context.injection import Context
     from earmark.context.session import AgentSession
     from earmark.operations.links import Links
+    from earmark.operations.links import Node as Node
+    from earmark.operations.links import Tree as Tree
     from earmark.operations.lookup import Lookup
     from earmark.operations.plans import Plans
     from earmark.operations.records import Records
     from earmark.operations.removal import Removal
     from earmark.operations.saving import Saving
     from earmark.operations.trust import Trust
+    from earmark.search.engine import Search
     from earmark.stores.notes.editor import Notes
+    from earmark.stores.notes.setup import NotesSetup
+    from earmark.stores.workspace.plans import Plan as Plan
 
 
 class _Operations:
     """What a person and a model can both do, each through a backend of their own."""
 
+    # For the library's own use. Doors never touch it.
     backend: Backend
 
     def _with_database(self) -> Backend:
@@ -67,13 +78,17 @@ class _Operations:
         return Links(self._with_database())
 
     @property
+    def notes(self) -> "Notes":
+        return self.backend.notes
+
+    @property
     def handoffs(self) -> "Handoffs":
         from earmark.context.handoffs import Handoffs
 
         return Handoffs(self._with_database())
 
 
-class Memory(_Operations, Backend):
+class Memory(_Operations):
     """Everything that earmark knows from one directory. Opening and reading it write only to the cache."""
 
     def __init__(
@@ -85,8 +100,8 @@ class Memory(_Operations, Backend):
         on_progress: Callable[[Progress], None] | None = None,
     ) -> None:
         directory = working_directory() if cwd is None else Path(os.path.abspath(cwd))
-        super().__init__(directory, paths or Paths.of_user(), session, on_progress=on_progress)
-        self.backend = self
+        self.backend = Backend(directory, paths or Paths.of_user(), session, on_progress=on_progress)
+        self.cwd, self.paths, self.project = directory, self.backend.paths, self.backend.project
         # This is how the All scope learns of a project. Reading must work without it.
         with contextlib.suppress(EarmarkError, OSError):
             self.backend.personal.visit_directory(directory, self.backend.project)
@@ -103,18 +118,38 @@ class Memory(_Operations, Backend):
                 cwd = began_in
         return cls(cwd, session=live)
 
-    def at(self, directory: Path) -> Any:
-        if directory == self.cwd:
-            return self
-        if directory not in self._others:
-            self._others[directory] = Backend(directory, self.paths, first=self)  # type: ignore[assignment]
-        return self._others[directory]
+    @staticmethod
+    def preload() -> None:
+        """For a process that waits to be used: imports the parts that the picker needs."""
+        from earmark.operations import quoting, removal, saving  # noqa: F401
+        from earmark.search import background, engine, syntax  # noqa: F401
 
-    def is_trusted(self, *files: Path) -> bool:
-        return self.policy.is_trusted(*files)
+        syntax.parse("a")
 
-    def as_model(self) -> "ModelMemory":
+    def for_model(self) -> "ModelMemory":
         return ModelMemory(self.backend.for_model())
+
+    @property
+    def session(self) -> LiveSession | None:
+        """The conversation of the agent that earmark runs in. Its door replaces this as that moves on."""
+        return self.backend.session
+
+    @session.setter
+    def session(self, live: LiveSession | None) -> None:
+        self.backend.session = live
+
+    @property
+    def settings(self) -> Settings:
+        return self.backend.settings
+
+    @property
+    def search(self) -> "Search":
+        return self.backend.search
+
+    @property
+    def notes_setup(self) -> "NotesSetup":
+        """The part of `notes` that is quick to load."""
+        return self.backend.notes_setup
 
     @cached_property
     def saving(self) -> "Saving":
@@ -151,6 +186,30 @@ class Memory(_Operations, Backend):
 
         return HookSession(self.backend, limit, weigh)
 
+    def configure(self, name: str, value: Any, *, for_project: bool | None = None) -> Path:
+        """Stores a setting and gives the file. By default that is where the value will take effect."""
+        from earmark.operations.configuring import configure
+
+        return configure(self.backend, name, value, for_project=for_project)
+
+    def resume_command(self, item: Item) -> tuple[list[str], str] | None:
+        return self.backend.history.resume_command(item)
+
+    def past_queries(self) -> list[str]:
+        return self.backend.personal.queries()
+
+    def note_query(self, text: str) -> None:
+        self.backend.personal.note_query(text)
+
+    def note_session_folder(self, folder: Path) -> None:
+        """Nothing but a running pi can tell where `--session-dir` points."""
+        if not folder.is_relative_to(self.paths.pi_agent / "sessions"):
+            self.backend.personal.note_session_folder(folder)
+
+    def cancel_waits(self) -> None:
+        """Makes the saves that wait for pi-recall's lock in other threads raise Cancelled."""
+        self.backend.saved.cancel_waits()
+
     def stamp(self, scope: Scope) -> object:
         """Differs from an earlier one if anything in the scope may have changed. Cheap enough to poll."""
         from earmark.stores.workspace.source import latest_change
@@ -177,7 +236,10 @@ class Memory(_Operations, Backend):
 
     def problems(self) -> list[str]:
         """What could not be read so far, each with its file and cure. The rest goes on working."""
-        return [*self.start_problems, *super().problems()]
+        return [*self.start_problems, *self.backend.problems()]
+
+    def close(self) -> None:
+        self.backend.close()
 
     def __enter__(self) -> Self:
         self.finish_interrupted()
@@ -195,10 +257,6 @@ class ModelMemory(_Operations):
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
-
-    @property
-    def notes(self) -> "Notes":
-        return self.backend.notes
 
     @property
     def has_notes(self) -> bool:

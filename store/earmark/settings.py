@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from earmark.errors import Refused, StoreError
-from earmark.options import OPTIONS, Option, find_option
+from earmark.options import OPTIONS as OPTIONS
+from earmark.options import Option as Option
+from earmark.options import find_option as find_option
 from earmark.policy import project_may_set
 from earmark.system.files import PRIVATE_FILE, decode, make_private_folder, read_file, replace_file, stamp
 from earmark.system.locks import locked

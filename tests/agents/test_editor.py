@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from earmark.errors import Refused
-from earmark.system.editor import real_editor
+from earmark_tui.editor import real_editor
 from earmark_agent.drafts import append_quote, is_draft
 from support.pi import RealPi
 from support.transcripts import CodexThread

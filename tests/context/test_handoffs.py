@@ -210,10 +210,10 @@ def test_the_written_files_of_other_agents_are_found(home):
 
 def test_a_model_without_a_session_cannot_read_a_transcript_through_a_handoff(memory, project):
     conversation(project, "Draft the okapi merger letter for the board", "Here is the letter.")
-    handoff = memory.as_model().handoffs.save("Stopped at the parser.")
+    handoff = memory.for_model().handoffs.save("Stopped at the parser.")
     assert "Stopped at the parser." in handoff.text and "okapi" not in handoff.text
     memory.settings.set("history.modelSearch", True)
-    assert "okapi" in memory.as_model().handoffs.save("Stopped again.").text
+    assert "okapi" in memory.for_model().handoffs.save("Stopped again.").text
 
 
 def test_a_skill_or_a_file_before_the_request_is_only_named(memory):

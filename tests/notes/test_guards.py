@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from earmark.arguments import SessionUpdate
 from earmark.errors import Busy, Refused
 from earmark.memory import Memory
 from earmark.search.query import Query
-from earmark.stores.notes.sessions import SessionUpdate
 from earmark.system import files
 from support.notes import TIDY, read_as_original
 from support.world import files_holding, git, git_init
@@ -114,7 +114,7 @@ def test_notes_are_off_in_the_root_folder():
 WRITER = """
 import sys
 from earmark.memory import Memory
-from earmark.stores.notes.sessions import SessionUpdate
+from earmark.arguments import SessionUpdate
 name = sys.argv[1]
 with Memory() as memory:
     print(flush=True), input()

@@ -3,8 +3,8 @@
 import pytest
 import yaml
 
+from earmark.arguments import SessionUpdate
 from earmark.stores.notes.location import archive_file
-from earmark.stores.notes.sessions import SessionUpdate
 from support.notes import TIDY, differences
 
 OLD = "0190aaaa-111"

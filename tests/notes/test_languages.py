@@ -82,7 +82,7 @@ def test_a_new_file_has_a_title_and_notice_in_each_language_but_english_headings
     for language in LANGUAGES:
         (home / language).mkdir()
         with Memory(home / language) as memory:
-            memory.notes.configure("language", language)
+            memory.configure("language", language)
             memory.notes.add_decision("x")
             assert [item.kind for item in memory.notes.items()] == ["decision"]
         start, heading, _ = (

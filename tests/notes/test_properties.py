@@ -5,14 +5,14 @@ from pathlib import Path
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from earmark.arguments import SessionUpdate
 from earmark.stores.notes import decisions, gotchas, prose, sessions, todos
 from earmark.stores.notes.decisions import Decision
 from earmark.stores.notes.document import Document
 from earmark.stores.notes.editing import revise
-from earmark.stores.notes.entries import read_entries, read_kind, 
-from earmark.stores.notes.prose import read_part
+from earmark.stores.notes.entries import read_entries, read_kind
 from earmark.stores.notes.markdown import trimmed
-from earmark.stores.notes.sessions import SessionUpdate
+from earmark.stores.notes.prose import read_part
 from earmark.stores.notes.snippets import cut, paste
 from support.notes import BY_HAND, HEAD, TIDY, keeps_lines, read_as_original
 

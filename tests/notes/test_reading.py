@@ -8,8 +8,8 @@ import pytest
 from earmark import clock
 from earmark.errors import StoreError
 from earmark.memory import Memory
+from earmark.present.notes_status import read_status
 from earmark.search.query import Query
-from earmark.stores.notes.status import read_status
 from support.notes import HEAD, TIDY
 
 

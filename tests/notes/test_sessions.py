@@ -2,9 +2,9 @@
 
 import pytest
 
+from earmark.arguments import SessionUpdate
 from earmark.search.query import Query
 from earmark.stores.notes.location import archive_file
-from earmark.stores.notes.sessions import SessionUpdate
 from earmark.stores.notes.writer import Writer
 from support.notes import TIDY, differences, read_as_original
 from support.secrets import github_token

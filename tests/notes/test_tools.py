@@ -170,7 +170,7 @@ def test_switched_off_means_all_four(tool, memory, tidy, setting):
 
 
 def test_the_model_is_told_the_language(tool, memory):
-    memory.notes.configure("language", "pt")
+    memory.configure("language", "pt")
     assert tool("punched_log", type="task", body="x").text.endswith("Write project notes in Portuguese.")
     assert "Write project notes in Portuguese." in memory.context.preview().text
 

@@ -5,9 +5,9 @@ import stat
 import pytest
 import yaml
 
+from earmark.arguments import SessionUpdate
 from earmark.errors import Conflict, NotFound, Refused, StoreError
 from earmark.memory import Memory
-from earmark.stores.notes.sessions import SessionUpdate
 from support.notes import BY_HAND, HEAD, TIDY, differences, read_as_original, stable
 from support.secrets import github_token
 from support.world import files_holding

@@ -9,8 +9,8 @@ from earmark import clock
 from earmark.errors import Cancelled, Refused
 from earmark.memory import Memory
 from earmark.search import shelf
-from earmark.search.marks import excerpt, match_spans
 from earmark.search.query import Query
+from earmark.text.marks import excerpt, match_spans
 from support.sessions import START, PiSession, conversation
 from support.world import wait_until
 

@@ -16,9 +16,9 @@ from earmark.errors import Cancelled, EarmarkError, Refused, StoreError, explain
 from earmark.item import ROLES
 from earmark.memory import Memory
 from earmark.operations.quoting import quote
-from earmark.search.marks import excerpt, match_spans
 from earmark.search.query import Query
 from earmark.stores.notes.store import Notes
+from earmark.text.marks import excerpt, match_spans
 from earmark_agent.mcp import Server
 from earmark_agent.pi.channel import Channel
 from earmark_agent.pi.session import PROTOCOL, Session

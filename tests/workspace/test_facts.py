@@ -131,7 +131,7 @@ def test_the_same_words_take_a_key_instead_of_gaining_a_twin(memory):
 def test_a_record_knows_its_maker_branch_and_conversation(project):
     world.git(world.git_init(project), "checkout", "-q", "-b", "fix/login")
     with Memory(project, session=LiveSession("pi", "talk-1")) as memory:
-        records = memory.as_model().records
+        records = memory.for_model().records
         made = [
             records.remember("The cache is per user").item,
             records.decide("Cache in Redis"),

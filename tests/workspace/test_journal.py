@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
+from earmark.arguments import SessionUpdate
 from earmark.memory import Memory
-from earmark.stores.notes.sessions import SessionUpdate
 from earmark.stores.workspace.journal import Journal
 
 
@@ -19,11 +19,11 @@ def die_while_forgetting(project, monkeypatch, *, published):
         decision = memory.records.decide("Use SQLite", "One file")
         patch.setattr(Journal, "settle", lambda *arguments, **options: None)
         if published:
-            memory.as_model().forget(decision.id, "")
+            memory.for_model().forget(decision.id, "")
         else:
             patch.setattr(os, "replace", fail)
             with pytest.raises(OSError):
-                memory.as_model().forget(decision.id, "")
+                memory.for_model().forget(decision.id, "")
 
 
 @pytest.mark.parametrize("edited_by_hand", [False, True])

@@ -7,8 +7,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 
 from earmark.errors import Refused
-from earmark.text.clean import encodable
-from earmark.text.translate import _
+from earmark.text import _, encodable
 
 # Terminals silently drop longer sequences.
 MAX_SEQUENCE_BYTES = 100_000

@@ -4,7 +4,7 @@ Each takes the terminal before it imports its screens, so that what is typed mea
 """
 
 from earmark.memory import Memory
-from earmark.text.translate import use_language
+from earmark.text import use_language
 from earmark_tui.request import Outcome, Request
 from earmark_tui.shell.app import App
 from earmark_tui.shell.terminal import Terminal

@@ -28,7 +28,7 @@ class _Program(Picker):
 
     def __exit__(self, *exception: object) -> None:
         if self.is_working:
-            self.memory.saved.cancel_waits()
+            self.memory.cancel_waits()
         self.worker.close()
 
 

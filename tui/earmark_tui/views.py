@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from earmark.kinds import MESSAGE_KINDS, kinds_in_view
-from earmark.text.translate import later
+from earmark.text import later
 
 # How the matches become rows; `state/view_rows.py` reads each.
 Layout = Literal["items", "plans", "conversations"]

@@ -1,7 +1,7 @@
 """An age and a size, as the picker words them. `present.describe` words the item itself."""
 
 from earmark import clock
-from earmark.text.translate import _
+from earmark.text import _, approximate_tokens
 
 
 def ago(time: int) -> str:
@@ -10,7 +10,4 @@ def ago(time: int) -> str:
 
 
 def size_of(*texts: str) -> str:
-    # The first frame shows no size, and so need not wait for this part of the library.
-    from earmark.context.block import approximate_tokens
-
     return _("~{count} tokens", count=f"{sum(map(approximate_tokens, texts)):,}")

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from earmark.errors import EarmarkError, explain
 from earmark.history.agents import agent_named, all_agents
-from earmark.system.paths import Paths
+from earmark.system import Paths
 from earmark_agent.connect import connector_of
 from earmark_agent.connect.plan import Plan
 from earmark_agent.connect.setup import Part, Setup

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from earmark.system.paths import Paths
+from earmark.system import Paths
 from earmark_agent.connect import Connector
 from earmark_agent.connect.program import earmark_command
 

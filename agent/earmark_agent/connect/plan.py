@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from earmark.errors import Conflict
-from earmark.system.files import PRIVATE_FILE, make_private_folder, read_file, replace_file
+from earmark.system import PRIVATE_FILE, make_private_folder, read_file, replace_file
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
 

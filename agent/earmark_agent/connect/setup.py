@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from earmark.history.agents import agent_named, folder_variables
-from earmark.system.paths import Paths
+from earmark.system import Paths
 from earmark_agent.connect.configs import Config, Entry
 from earmark_agent.connect.entries import Hook, Server
 from earmark_agent.connect.plan import OwnFiles, Plan

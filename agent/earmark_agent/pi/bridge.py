@@ -13,7 +13,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from earmark.errors import Cancelled, Refused, explain
-from earmark.text.clean import printable
+from earmark.text import printable
 from earmark_agent.pi.channel import Channel
 from earmark_agent.pi.session import Session
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from earmark.errors import NotFound
-from earmark.text.clean import one_line, preview
+from earmark.text import one_line, preview
 from earmark_agent.pi.feature import Command, Completion
 
 _MOST_COMPLETIONS = 50

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from earmark.errors import Refused
-from earmark.text.clean import one_line, printable
+from earmark.text import one_line, printable
 from earmark_agent.pi.commands import Commands
 
 if TYPE_CHECKING:

@@ -3,8 +3,7 @@
 import os
 
 from earmark.item import derived_id
-from earmark.system.files import PRIVATE_FILE, make_private_folder
-from earmark.system.paths import Paths
+from earmark.system import PRIVATE_FILE, Paths, make_private_folder
 
 
 def is_first_time(paths: Paths, notice: str) -> bool:

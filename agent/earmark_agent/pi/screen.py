@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from earmark.errors import Refused, explain
-from earmark.history.model import LiveSession, Message
+from earmark.history.agents import LiveSession, Message
 from earmark.memory import Memory
-from earmark.system.files import stamp
+from earmark.system import stamp
 from earmark_agent.pi.channel import Channel, point_standard_streams_at
 
 Screen = Callable[[Memory, dict[str, Any]], Any]

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from earmark.errors import Cancelled, Refused, explain
-from earmark.history.model import LiveSession
-from earmark.history.pi import branch_messages
+from earmark.history.agents import LiveSession, pi_messages
 from earmark.memory import Memory
-from earmark.text.clean import encodable, one_line
+from earmark.text import encodable, one_line
 from earmark_agent.pi.commands import Commands
 from earmark_agent.pi.feature import Feature, Injection
 from earmark_agent.pi.features.registry import FEATURES
@@ -71,7 +70,7 @@ class Session:
     def cancel_waits(self) -> None:
         """Called from another thread when the session ends, for a save that waits for pi-recall's lock."""
         if self._is_open:
-            self._host.memory.saved.cancel_waits()
+            self._host.memory.cancel_waits()
 
     def _hello(
         self, news: object, protocol: int, cwd: str, mode: Mode, commands: list[str], tools: list[str]
@@ -185,11 +184,11 @@ class Session:
         # A new list, as a call that waits for a dialog may be going through the old one.
         host.branch = host.branch[:kept] + added
         earlier = (known.messages or ()) if only_grew else ()
-        messages = [*earlier, *branch_messages(added if only_grew else host.branch)]
+        messages = [*earlier, *pi_messages(added if only_grew else host.branch)]
         host.memory.session = LiveSession("pi", session, name, messages, file=file)
         if file and folder and folder != self._session_folder:
             self._session_folder = folder
-            self._guarded(_note_custom_folder, host.memory, Path(folder))
+            self._guarded(host.memory.note_session_folder, Path(folder))
 
     def _report_problems(self) -> None:
         for problem in self._host.memory.problems():
@@ -227,9 +226,3 @@ def _checked(call: object, arguments: object) -> dict[str, Any]:
 
 def _text(value: object) -> str | None:
     return value if isinstance(value, str) and value else None
-
-
-def _note_custom_folder(memory: Memory, folder: Path) -> None:
-    """Nothing but a running pi can tell where `--session-dir` points."""
-    if not folder.is_relative_to(memory.paths.pi_agent / "sessions"):
-        memory.personal.note_session_folder(folder)

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from earmark.errors import Refused
-from earmark.text.clean import encodable, preview
+from earmark.text import encodable, preview
 
 _NAMES = {
     "string": "text",

@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from earmark.arguments import LIST_TYPES, LOG_TYPES, Logged
+from earmark.arguments import LIST_TYPES, LOG_TYPES, Logged, SessionUpdate
 from earmark.errors import Refused
 from earmark.item import Item
 from earmark.kinds import NOTES
 from earmark.memory import ModelMemory
 from earmark.present.describe import brief
 from earmark.present.for_model import bounded, notes_text, public, public_list
-from earmark.stores.notes.sessions import SessionUpdate
-from earmark.stores.notes.wording import LOG_LABELS, summary_of
+from earmark.present.notes import LOG_LABELS, summary_of
 from earmark_agent.tools.tool import SWITCH, TEXT, TEXTS, Arguments, Result, Tool, one_of
 
 _MOST_TODOS = 200

@@ -2,7 +2,7 @@
 
 from earmark.errors import NotFound, Refused, explain
 from earmark.memory import Memory
-from earmark.text.clean import encodable, preview
+from earmark.text import encodable, preview
 from earmark_agent.tools import notes, workspace
 from earmark_agent.tools.arguments import checked
 from earmark_agent.tools.tool import Result, Tool
@@ -17,7 +17,7 @@ def all_tools() -> dict[str, Tool]:
 
 def offered_tools(memory: Memory) -> list[Tool]:
     """Those that the settings leave on. Users pay for a declared tool on every request."""
-    model = memory.as_model()
+    model = memory.for_model()
     return [tool for tool in _TOOLS.values() if model.why_tools_are_off(tool.store) is None]
 
 
@@ -29,7 +29,7 @@ def find_tool(name: str) -> Tool:
 
 def call(memory: Memory, tool: Tool, arguments: object) -> Result:
     """Never raises: a failure is a result that the model can act on."""
-    model = memory.as_model()
+    model = memory.for_model()
     try:
         memory.settings.refresh()
         memory.finish_interrupted()

@@ -18,11 +18,11 @@ from earmark.present.for_model import (
     public_list,
     whole_text,
 )
-from earmark.text.clean import counted
+from earmark.text import counted
 from earmark_agent.tools.tool import TEXT, TEXTS, Arguments, Result, Tool, one_of
 
 if TYPE_CHECKING:
-    from earmark.stores.workspace.plans import Plan
+    from earmark.memory import Plan
 
 _DEFAULT_HITS = 8
 _MAX_QUERY = 10_000

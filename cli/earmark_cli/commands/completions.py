@@ -3,7 +3,7 @@
 from argparse import SUPPRESS, Action, ArgumentParser, _SubParsersAction
 from collections.abc import Sequence
 
-from earmark.options import OPTIONS
+from earmark.settings import OPTIONS
 from earmark_cli.main import COMMANDS, build_parser
 
 # Each passes the words up to the cursor and reads lines of `candidate<Tab>description`. With no candidates,

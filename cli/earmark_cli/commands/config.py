@@ -5,9 +5,8 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 from typing import Any
 
 from earmark.errors import Refused
-from earmark.options import OPTIONS, Option, find_option
-from earmark.settings import Settings
-from earmark.text.clean import one_line
+from earmark.settings import OPTIONS, Option, Settings, find_option
+from earmark.text import one_line
 from earmark_cli.console import add_json_flag, open_memory, print_json, print_text, tell
 
 
@@ -35,7 +34,7 @@ def _run(arguments: Namespace) -> None:
         settings = memory.settings
         if arguments.value is not None:
             option = options[0]
-            changed = memory.notes.configure(option.name, arguments.value, for_project=arguments.project)
+            changed = memory.configure(option.name, arguments.value, for_project=arguments.project)
             tell(f"Set {option.name} in {changed}.")
             if settings[option.name] != option.checked(arguments.value):
                 tell(f"It has no effect here, because {settings.values[option.name].origin} overrides it.")

@@ -1,12 +1,14 @@
 """`earmark context`."""
 
 from argparse import ArgumentParser, Namespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from earmark.context.block import Entry, Injection, approximate_tokens
 from earmark.memory import Memory
-from earmark.text.clean import one_line
+from earmark.text import approximate_tokens, one_line
 from earmark_cli.console import add_json_flag, open_memory, print_json, print_text, tell
+
+if TYPE_CHECKING:
+    from earmark.memory import Entry, Injection
 
 
 def configure_context(parser: ArgumentParser) -> None:
@@ -35,12 +37,12 @@ def _context(arguments: Namespace) -> None:
             tell(f"git tracks {file}, so the model is not given it. Read it, then run `earmark trust`.")
 
 
-def _parts(told: Injection) -> list[tuple[str, Entry]]:
+def _parts(told: "Injection") -> "list[tuple[str, Entry]]":
     parts = {"briefing": told.briefing.entries, "recall": told.recall.entries, "no room": told.left_out}
     return [(part, entry) for part, entries in parts.items() for entry in entries]
 
 
-def _explanation(told: Injection) -> str:
+def _explanation(told: "Injection") -> str:
     rows = [
         f"{part:<9} {one_line(entry.item.short_id):<8}  {entry.item.kind:<9} {entry.cost:>6,}  {entry.reason}"
         for part, entry in _parts(told)
@@ -52,7 +54,7 @@ def _explanation(told: Injection) -> str:
     return "\n".join([*heading, *rows, total])
 
 
-def _to_json(told: Injection) -> dict[str, Any]:
+def _to_json(told: "Injection") -> dict[str, Any]:
     return {
         "briefing": told.briefing.text,
         "recall": told.recall.text,
@@ -70,7 +72,7 @@ def _to_json(told: Injection) -> dict[str, Any]:
     }
 
 
-def _why_nothing(memory: Memory, told: Injection, *, has_prompt: bool) -> str:
+def _why_nothing(memory: Memory, told: "Injection", *, has_prompt: bool) -> str:
     if not memory.settings["workspace.enabled"]:
         return "The model is told nothing, since workspace.enabled is false."
     if told.left_out or not told.budget:

@@ -9,7 +9,7 @@ from textwrap import indent
 from earmark.errors import Refused
 from earmark.history.agents import agent_named, agent_names, find_agent
 from earmark.memory import Memory
-from earmark.system.paths import Paths
+from earmark.system import Paths
 from earmark_agent.connect import installer
 from earmark_agent.connect.plan import Change, Plan, apply
 from earmark_cli.console import agrees, print_text, tell

@@ -3,14 +3,12 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from earmark import clock
 from earmark.errors import Refused
 from earmark.item import Item
 from earmark.memory import Memory
 from earmark.operations.quoting import quote
-from earmark.operations.removal import effect_of_forgetting
-from earmark.present.describe import remains
-from earmark.text.clean import one_line, preview
+from earmark.present.describe import effect_of_forgetting, full_provenance, remains
+from earmark.text import one_line, preview
 from earmark_cli.console import (
     add_json_flag,
     add_yes_flag,
@@ -42,27 +40,10 @@ def _show(arguments: Namespace) -> None:
         print_json(item.to_json())
         return
     if sys.stdout.isatty():
-        tell(f"{_provenance(item)}\n")
+        tell(f"{full_provenance(item)}\n")
     elif item.stale:
         tell("Possibly stale: a file that it cites has changed or gone.")
     print_text(item.text)
-
-
-def _provenance(item: Item) -> str:
-    facts = [
-        item.id,
-        item.kind,
-        item.key,
-        item.status,
-        "possibly stale" if item.stale else None,
-        item.role or item.author,
-        item.agent,
-        item.session_name,
-        item.time and clock.to_local(item.time),
-        item.branch,
-        item.cwd,
-    ]
-    return " · ".join(one_line(str(fact)) for fact in facts if fact)
 
 
 def configure_quote(parser: ArgumentParser) -> None:
@@ -86,7 +67,7 @@ def _save(arguments: Namespace) -> None:
         message = memory.saving.latest_answer() if arguments.id is None else memory.lookup.item(arguments.id)
         saved = memory.saving.save(message)
         print_item(saved, arguments)
-        if warning := memory.saved.load().warning:
+        if warning := memory.saving.warning:
             tell(f"earmark: warning: {warning}")
 
 
@@ -104,7 +85,7 @@ def configure_forget(parser: ArgumentParser) -> None:
 def _forget(arguments: Namespace) -> None:
     with open_memory() as memory:
         item = memory.lookup.item(arguments.id, or_forgotten=arguments.purge)
-        shown = f"{_provenance(item)}\n{preview(item.text, 400)}\n"
+        shown = f"{full_provenance(item)}\n{preview(item.text, 400)}\n"
         if arguments.purge:
             confirm(f"{shown}Erase this for good? It cannot be restored.", yes=arguments.yes)
             erasure = memory.removal.purge(item)

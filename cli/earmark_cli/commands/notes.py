@@ -2,14 +2,13 @@
 
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
-from earmark.arguments import LIST_TYPES, LOG_TYPES, TITLED_TYPES, Logged
+from earmark.arguments import LIST_TYPES, LOG_TYPES, TITLED_TYPES, Logged, SessionUpdate
 from earmark.errors import NotFound, Refused, StoreError
 from earmark.item import Item
 from earmark.kinds import NOTE_KINDS
 from earmark.memory import Memory
 from earmark.present import actions
-from earmark.stores.notes.recall import session_for_draft
-from earmark.stores.notes.sessions import SessionUpdate
+from earmark.present.notes import session_for_draft
 from earmark_cli.console import (
     add_yes_flag,
     confirm,
@@ -90,7 +89,7 @@ def _print(text: str, arguments: Namespace, /, **fields: object) -> None:
 
 
 def _status(memory: Memory, arguments: Namespace) -> None:
-    from earmark.stores.notes.status import read_status
+    from earmark.present.notes_status import read_status
 
     status = read_status(memory.notes)
     if status.problem and memory.notes.enabled:
@@ -101,9 +100,9 @@ def _status(memory: Memory, arguments: Namespace) -> None:
 
 
 def _menu(memory: Memory, arguments: Namespace) -> None:
-    from earmark_tui.notes.app import run
+    from earmark_tui.picker import show_notes_menu
 
-    if picked := run(memory)["paste"]:
+    if picked := show_notes_menu(memory)["paste"]:
         _print(picked, arguments, markdown=picked)
 
 

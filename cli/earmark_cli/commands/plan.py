@@ -1,14 +1,17 @@
 """`plan` and `task`."""
 
 from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
 from earmark.errors import NotFound
 from earmark.memory import Memory
 from earmark.present import describe
-from earmark.stores.workspace.plans import Plan
 from earmark_cli.console import print_items, print_json, print_text, tell
 from earmark_cli.main import NOTHING_FOUND
 from earmark_cli.subcommands import ID_HELP, Actions, print_item, print_list, runs
+
+if TYPE_CHECKING:
+    from earmark.memory import Plan
 
 _PLAN_HELP = "a plan's id; by default the active plan"
 _STATUS_ACTIONS = {
@@ -120,7 +123,7 @@ def _move(memory: Memory, arguments: Namespace) -> None:
         print_item(moved, arguments)
 
 
-def _print_plan(plan: Plan, arguments: Namespace) -> None:
+def _print_plan(plan: "Plan", arguments: Namespace) -> None:
     if arguments.json:
         print_json(plan.to_json())
     else:

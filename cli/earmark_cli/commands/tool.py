@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from earmark.errors import NotFound, Refused
-from earmark.system.files import decode
+from earmark.system import decode
 from earmark_agent.tools import registry
 from earmark_agent.tools.tool import Tool
 from earmark_cli.console import open_memory, print_json, print_text, tell

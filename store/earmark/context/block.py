@@ -78,11 +78,6 @@ def version(item: Item) -> str:
     return derived_id(item.text)[:8]
 
 
-def approximate_tokens(text: str) -> int:
-    """Four bytes to a token is near enough for English, code and CJK alike."""
-    return -(-len(text.encode("utf-8", "replace")) // 4)
-
-
 def pack(entries: Iterable[Entry], room: int, weigh: Weigh = len) -> Block:
     """Takes whole entries in order while they fit, the wrapper included: half a record could mislead."""
     room -= weigh(wrapped(ADVICE))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from earmark import clock
+from earmark.arguments import SessionUpdate
 from earmark.backend import Backend
 from earmark.context.summary import MOST_FILES, Story, compose, read_story, title_of
 from earmark.context.touched import touched_files
@@ -17,7 +18,6 @@ from earmark.item import Item, message_id, without_our_text
 from earmark.search.hidden import Hidden
 from earmark.search.query import Query
 from earmark.stores.checks import checked_text
-from earmark.stores.notes.sessions import SessionUpdate
 from earmark.stores.workspace.handoff_layout import GOAL, OUTCOME, part_of
 from earmark.stores.workspace.handoffs import SHELL, NewHandoff
 from earmark.system.files import stamp

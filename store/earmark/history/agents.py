@@ -1,11 +1,14 @@
 """The list of agents. Importing it loads none of their modules."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from earmark.errors import Refused
 from earmark.history.model import Agent, Folders, Reader
+from earmark.history.model import LiveSession as LiveSession
+from earmark.history.model import Message as Message
 from earmark.settings import Settings
 from earmark.system.paths import Paths
 
@@ -51,6 +54,13 @@ def all_readers(paths: Paths, settings: Settings, pi_folders: Iterable[str | Pat
     """`pi_folders` are searched for pi's sessions as well as its default folder and `history.folders`."""
     extra = [*settings["history.folders"], *pi_folders]
     return [agent.reader(Folders(paths, agent.home.all(paths), extra)) for agent in all_agents()]
+
+
+def pi_messages(entries: Sequence[dict[str, Any]]) -> list[Message]:
+    """What was said in entries that a running pi has sent."""
+    from earmark.history.pi import branch_messages
+
+    return branch_messages(entries)
 
 
 def _with_dashes(name: str) -> str:

@@ -13,11 +13,6 @@ from earmark.operations.remains import Erasure, what_remains
 from earmark.stores.notes.store import NotesStore
 
 
-def effect_of_forgetting(item: Item) -> str:
-    """`unsave`, `hide` or `trash`, for confirmations and hints."""
-    return {"saved": "unsave", "history": "hide"}.get(item.store, "trash")
-
-
 class Removal:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend

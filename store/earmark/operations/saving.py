@@ -14,6 +14,11 @@ class Saving:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
 
+    @property
+    def warning(self) -> str | None:
+        """Set when there are more saved messages than pi-recall reads."""
+        return self._backend.saved.load().warning
+
     def save(self, message: Item) -> Item:
         if message.kind == "saved":
             raise AlreadySaved(message)

@@ -1,10 +1,10 @@
 """Small changes that a menu and a command both offer, each with the words that report it."""
 
+from earmark.arguments import SessionUpdate
 from earmark.errors import NotFound
 from earmark.item import Item
 from earmark.memory import Memory
 from earmark.stores.notes.location import stamp
-from earmark.stores.notes.sessions import SessionUpdate
 from earmark.stores.saved.file import AlreadySaved
 from earmark.text.clean import preview
 from earmark.text.translate import _
@@ -15,7 +15,7 @@ def save_message(memory: Memory, message: Item) -> str:
         saved = memory.saving.save(message)
     except AlreadySaved as error:
         return str(error)
-    return "\n".join(filter(None, [f"Saved: {preview(saved.text, 72)}", memory.saved.load().warning]))
+    return "\n".join(filter(None, [f"Saved: {preview(saved.text, 72)}", memory.saving.warning]))
 
 
 def log_note(memory: Memory, text: str) -> str:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from earmark import clock
 from earmark.item import SHORT_ID_LENGTH, Item
-from earmark.kinds import RECORD_KINDS, kind_named
+from earmark.kinds import HISTORY, RECORD_KINDS, SAVED, kind_named
+from earmark.policy import redacted
 from earmark.text.clean import counted, one_line, preview
 from earmark.text.translate import _, later
 
@@ -126,9 +127,7 @@ def joined(*parts: str | None) -> str:
 
 def brief(text: str, length: int = LINE_LENGTH) -> str:
     """Redacts before it cuts, since half a secret is no longer recognised as one."""
-    from earmark.text.secrets import redact
-
-    return preview(redact(text[:_MAX_BRIEFED_CHARACTERS]), length)
+    return preview(redacted(text[:_MAX_BRIEFED_CHARACTERS]), length)
 
 
 def label(item: Item) -> str:
@@ -158,6 +157,11 @@ def lines(items: Iterable[Item], if_none: str) -> str:
 def newest_lines(items: Sequence[Item], if_none: str) -> str:
     more = [f"{len(items) - _MAX_LISTED:,} older ones are not listed."] if len(items) > _MAX_LISTED else []
     return "\n".join([lines(items[:_MAX_LISTED], if_none), *more])
+
+
+def effect_of_forgetting(item: Item) -> str:
+    """`unsave`, `hide` or `trash`, for confirmations and hints."""
+    return {SAVED: "unsave", HISTORY: "hide"}.get(item.store, "trash")
 
 
 def forgotten(item: Item) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from earmark.item import Item
 from earmark.policy import redacted
 from earmark.present import describe
-from earmark.search.marks import excerpt
+from earmark.text.marks import excerpt
 
 if TYPE_CHECKING:
     from earmark.stores.workspace.plans import Plan

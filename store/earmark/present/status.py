@@ -16,11 +16,11 @@ _MOST_PROBLEMS_LISTED = 10
 
 
 def gather(memory: Memory) -> Report:
-    return gathering.status(memory, memory.search)
+    return gathering.status(memory.backend)
 
 
 def gather_history(memory: Memory) -> Report:
-    return gathering.history_status(memory, memory.search)
+    return gathering.history_status(memory.backend)
 
 
 def sections(report: Report, home: Path | None = None) -> dict[str, list[str]]:
@@ -40,14 +40,14 @@ def sections(report: Report, home: Path | None = None) -> dict[str, list[str]]:
 
 def saved_text(memory: Memory) -> str:
     """The part on saved messages, which reads no transcript."""
-    return "\n".join(_cleaned(_saved_lines(gathering.saved_status(memory), None)))
+    return "\n".join(_cleaned(_saved_lines(gathering.saved_status(memory.backend), None)))
 
 
 def workspace_text(memory: Memory) -> str:
     """The part on the workspace, with its active plan, the model's budget and any problems."""
-    lines = _workspace_lines(gathering.workspace_status(memory, memory.search), None)
-    if memory.workspace.enabled:
-        plan = memory.workspace.plans.active()
+    lines = _workspace_lines(gathering.workspace_status(memory.backend), None)
+    if memory.backend.workspace.enabled:
+        plan = memory.plans.active()
         lines += [
             f"Active plan: {describe.plan_line(plan) if plan else 'none'}",
             f"The model is told at most {memory.settings['workspace.maxInjectedChars']:,} characters a turn.",

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from earmark.errors import Cancelled, Refused
 from earmark.history.model import Conversation
-from earmark.item import ROLES, Item
+from earmark.item import Item
 from earmark.kinds import KEPT_KINDS, KINDS, MESSAGE_KINDS
 from earmark.search.hidden import Hidden, erase_passage
 from earmark.search.history import IndexedConversation
 from earmark.search.indexer import Indexer, read_again
 from earmark.search.library import Library, Reach, wanted_kinds
-from earmark.search.query import Progress, Query, Results, Scope, Scored
+from earmark.search.query import FILTER_VALUES, Progress, Query, Results, Scope, Scored
 from earmark.search.shelf import Shelf
 from earmark.search.syntax import Parsed, parse
 from earmark.search.typed import TypedSearch
@@ -198,8 +198,7 @@ class Search:
             return self._library.curated.tags(
                 self._reach(Query("", scope, KEPT_KINDS), parse("")).curated[0].selection
             )
-        times = ("today", "yesterday", "3d", "2w", "6mo", "1y")
-        return list({"kind": KINDS, "role": ROLES, "since": times, "before": times}.get(name, ()))
+        return list(FILTER_VALUES.get(name, ()))
 
     @_guarded
     def sources(self, scope: Scope, *, explores: bool) -> list[IndexSource]:

@@ -2,10 +2,16 @@
 
 from typing import Literal, NamedTuple
 
-from earmark.item import Item
+from earmark.item import ROLES, Item
+from earmark.kinds import KINDS
 
 Scope = Literal["cwd", "project", "all", "session"]
 SCOPES: tuple[Scope, ...] = ("cwd", "project", "all", "session")
+
+FILTERS = ("kind", "role", "agent", "tag", "dir", "since", "before")
+_TIMES = ("today", "yesterday", "3d", "1w", "2w", "1mo", "6mo", "1y")
+# What is offered after a filter's name, where that does not depend on what is stored.
+FILTER_VALUES = {"kind": KINDS, "role": ROLES, "since": _TIMES, "before": _TIMES}
 
 
 class Query(NamedTuple):

@@ -12,7 +12,6 @@ from earmark.text.words import camel_parts, fold, is_unspaced, words
 
 # In UTF-16 units, as in pi-recall.
 MAX_QUERY_LENGTH = 256
-FILTERS = ("kind", "role", "agent", "tag", "dir", "since", "before")
 
 _TOKEN = r'(!?)(?:(\w+):)?"([^"]+)"(?=\s|$)|\S+'
 _ROLES = {"user": "user", "you": "user", "assistant": "assistant"}

@@ -1,1 +1,6 @@
-"""What earmark needs of the system: paths, files, locks, SQLite, git and backups."""
+"""The operating system: paths, files, locks, SQLite and git. Doors import these names from here."""
+
+from earmark.system.files import PRIVATE_FILE, decode, make_private_folder, read_file, replace_file, stamp
+from earmark.system.paths import Paths
+
+__all__ = ["PRIVATE_FILE", "Paths", "decode", "make_private_folder", "read_file", "replace_file", "stamp"]

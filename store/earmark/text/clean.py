@@ -55,3 +55,8 @@ def counted(number: int, noun: str) -> str:
     if number == 1 or noun.endswith("s"):
         return f"{number:,} {noun}"
     return f"{number:,} {noun}s"
+
+
+def approximate_tokens(text: str) -> int:
+    """Four bytes to a token is near enough for English, code and CJK alike."""
+    return (len(text.encode("utf-8", "replace")) + 3) // 4

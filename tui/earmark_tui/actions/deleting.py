@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from earmark.errors import NotFound
 from earmark.item import Item
+from earmark.present import describe
 from earmark.present.menus import Choice, Confirm, one_of
-from earmark.text.translate import _, later
+from earmark.text import _, later
 from earmark_tui.state.browser import browser_of
 from earmark_tui.state.dialogs import show
 from earmark_tui.state.picker import Picker
@@ -45,20 +46,14 @@ _EFFECTS = {
 Undo = Callable[[], object]
 
 
-def _effect(item: Item) -> str:
-    from earmark.operations.removal import effect_of_forgetting
-
-    return "hide" if item.kind == "conversation" else effect_of_forgetting(item)
-
-
 def delete_hint(picker: Picker) -> str:
-    effects = {_effect(item) for item in picker.chosen()}
+    effects = {describe.effect_of_forgetting(item) for item in picker.chosen()}
     return _(_EFFECTS[effects.pop()].hint) if len(effects) == 1 else _("delete")
 
 
 def delete(picker: Picker) -> None:
     items = picker.chosen()
-    effects = [_effect(item) for item in items]
+    effects = [describe.effect_of_forgetting(item) for item in items]
     _hint, question, consequence, report = map(_, _EFFECTS[effects[0]])
     if len(items) > 1:
         question = _("Delete {count} items?", count=len(items))

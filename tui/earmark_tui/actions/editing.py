@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from earmark.errors import Conflict, Refused
+from earmark.errors import Conflict, NearDuplicate, Refused
 from earmark.item import Item
 from earmark.kinds import CREATABLE_KINDS, kinds_in_view
 from earmark.present import describe
 from earmark.present.menus import Confirm, Prompt
-from earmark.system.files import decode, read_file
-from earmark.text.translate import _
+from earmark.system import decode, read_file
+from earmark.text import _
 from earmark_tui.actions.quoting import passage_of
 from earmark_tui.state.browser import browser_of
 from earmark_tui.state.dialogs import show
@@ -68,7 +68,7 @@ def edit_outside(picker: Picker) -> None:
 def _edited_outside(picker: Picker, text: str) -> str:
     import tempfile
 
-    from earmark.system.editor import real_editor
+    from earmark_tui.editor import real_editor
 
     command = real_editor()
     with tempfile.TemporaryDirectory(prefix="earmark-") as folder:
@@ -103,12 +103,13 @@ def store(picker: Picker, replacing: Item | None = None) -> None:
         picker.tell(describe.joined(stored, *memory.notes.take_notices()))
 
     def failed(error: Exception) -> None:
-        from earmark.stores.workspace.facts import NearDuplicate
-
         picker.fail(error)
         if isinstance(error, NearDuplicate):
             question = _("Nearly the same is stored already. Replace that with your text?")
-            _offer_to_replace(picker, editor, question, error.stored)
+            picker.work(
+                partial(memory.lookup.item, error.stored_id),
+                partial(_offer_to_replace, picker, editor, question),
+            )
         elif original and isinstance(error, Conflict):
             question = _("It was changed elsewhere meanwhile, to this. Replace that with your text?")
             picker.work(

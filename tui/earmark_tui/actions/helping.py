@@ -5,7 +5,7 @@ from functools import partial
 
 from earmark.item import Item
 from earmark.present.menus import Choice, Content, Menu, one_of
-from earmark.text.translate import _
+from earmark.text import _
 from earmark_tui.display_kinds import REPORT
 from earmark_tui.keys.keymap import Action
 from earmark_tui.shell import keynames

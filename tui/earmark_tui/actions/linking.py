@@ -4,7 +4,7 @@ from functools import partial
 
 from earmark.item import Item
 from earmark.present.menus import Choice, Prompt, one_of
-from earmark.text.translate import _
+from earmark.text import _
 from earmark_tui.actions.deleting import remember_undo
 from earmark_tui.display_kinds import DIAGRAM
 from earmark_tui.state.dialogs import show

@@ -5,7 +5,7 @@ from functools import partial
 from earmark.item import Item
 from earmark.kinds import HISTORY, KINDS
 from earmark.present.menus import Choice, one_of
-from earmark.text.translate import _
+from earmark.text import _
 from earmark_tui.display_kinds import DIAGRAM
 from earmark_tui.request import Outcome
 from earmark_tui.state.browser import browser_of
@@ -75,7 +75,7 @@ def save(picker: Picker) -> None:
     def save_all() -> str | None:
         for item in unsaved:
             memory.saving.save(item)
-        return memory.saved.load().warning
+        return memory.saving.warning
 
     def done(warning: str | None) -> None:
         picker.unmark(items)

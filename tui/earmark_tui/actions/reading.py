@@ -8,8 +8,7 @@ from earmark.errors import Refused
 from earmark.item import Item
 from earmark.memory import Memory
 from earmark.present.menus import Confirm, Prompt
-from earmark.text.translate import _
-from earmark.text.words import fold
+from earmark.text import _, fold
 from earmark_tui.state.dialogs import show
 from earmark_tui.state.listing import Listing
 from earmark_tui.state.picker import Picker
@@ -72,17 +71,10 @@ def resume(picker: Picker, item: Item) -> None:
 def _resume_command(memory: Memory, item: Item) -> tuple[list[str], str]:
     if memory.session and memory.session.id == item.session:
         raise Refused(_("You are in this conversation already."))
-    transcripts = memory.search.transcripts()[0]
-    found = next(
-        (found for found in transcripts if found.conversation[:2] == (item.agent, item.session)), None
-    )
+    found = memory.resume_command(item)
     if found is None:
         raise Refused(_("Its conversation is gone or hidden."))
-    agent = next(agent for agent in memory.readers if agent.agent == found.reader)
-    command, cwd = (
-        agent.resume_command(found.key, found.conversation),
-        found.conversation.cwd or str(memory.cwd),
-    )
+    command, cwd = found
     if not os.path.isdir(cwd):
         raise Refused(_("Its directory, {path}, no longer exists.", path=cwd))
     if not shutil.which(command[0]):

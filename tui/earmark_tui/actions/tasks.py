@@ -2,7 +2,7 @@
 
 from earmark.item import Item
 from earmark.present.menus import Prompt
-from earmark.text.translate import _
+from earmark.text import _
 from earmark_tui.actions.editing import change_each
 from earmark_tui.state.browser import browser_of
 from earmark_tui.state.dialogs import show

@@ -11,7 +11,7 @@ from earmark import clock
 from earmark.item import Item, derived_id
 from earmark.memory import Memory
 from earmark.search.query import Query
-from earmark.system.paths import Paths
+from earmark.system import Paths
 
 
 @contextmanager

@@ -7,8 +7,7 @@ from math import ceil
 from earmark.kinds import kind_named
 from earmark.present import describe
 from earmark.present.menus import Choice
-from earmark.text.clean import one_line, preview
-from earmark.text.translate import _
+from earmark.text import _, one_line, preview
 from earmark_tui import wording
 from earmark_tui.draw.header import draw_field, draw_title, selectable
 from earmark_tui.draw.texts import WHEEL_ROWS, kind_style

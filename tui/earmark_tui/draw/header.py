@@ -5,8 +5,7 @@ from itertools import product
 from operator import itemgetter
 
 from earmark.search.query import Scope
-from earmark.text.clean import one_line
-from earmark.text.translate import _
+from earmark.text import _, one_line
 from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line
 from earmark_tui.shell.field import Field

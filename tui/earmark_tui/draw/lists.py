@@ -3,8 +3,7 @@
 from functools import partial
 
 from earmark.present import describe
-from earmark.text.clean import one_line
-from earmark.text.translate import _
+from earmark.text import _, one_line
 from earmark_tui import wording
 from earmark_tui.draw.header import draw_completion, draw_header, selectable
 from earmark_tui.draw.rows import ROOMY, bar, columns_of, row_line

@@ -3,7 +3,7 @@
 from functools import partial
 
 from earmark.present.menus import Choice, Content
-from earmark.text.clean import one_line
+from earmark.text import one_line
 from earmark_tui.draw.header import selectable
 from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line

@@ -8,9 +8,7 @@ from earmark import clock
 from earmark.item import Item
 from earmark.kinds import kinds_in_view
 from earmark.present import describe
-from earmark.search.marks import excerpt, match_spans
-from earmark.text.clean import one_line
-from earmark.text.translate import _
+from earmark.text import _, excerpt, match_spans, one_line
 from earmark_tui.display_kinds import has_title
 from earmark_tui.draw.texts import kind_style
 from earmark_tui.shell import cells

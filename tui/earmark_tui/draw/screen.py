@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from earmark.text.clean import printable
-from earmark.text.translate import _
+from earmark.text import _, printable
 from earmark_tui.draw.dialogs import draw_confirm, draw_editor, draw_menu, draw_prompt
 from earmark_tui.draw.lists import draw_listing
 from earmark_tui.draw.menu_page import draw_menu_page

@@ -6,8 +6,7 @@ from earmark import clock
 from earmark.item import Item
 from earmark.kinds import KINDS
 from earmark.present import describe
-from earmark.text.clean import one_line
-from earmark.text.translate import _
+from earmark.text import _, one_line
 from earmark_tui import wording
 from earmark_tui.draw.header import draw_title
 from earmark_tui.shell import cells

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from earmark.text.translate import _
+from earmark.text import _
 from earmark_tui.shell import keynames
 from earmark_tui.state.screen import Screen
 

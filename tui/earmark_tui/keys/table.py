@@ -6,7 +6,7 @@ from typing import Any
 
 from earmark.item import Item
 from earmark.kinds import KINDS, MESSAGE_KINDS, PROJECT_KINDS, kinds_in_view
-from earmark.text.translate import later
+from earmark.text import later
 from earmark_tui.actions import deleting, editing, helping, linking, quoting, reading, tasks
 from earmark_tui.keys import conditions as c
 from earmark_tui.keys.keymap import Action

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from earmark.text.clean import clean_query, printable
+from earmark.text import clean_query, printable
 from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from earmark.memory import Memory
 from earmark.search.query import Query, Scope
-from earmark.text.translate import _, later
+from earmark.text import _, later
 from earmark_tui.shell.field import Field
 from earmark_tui.state.completion import Completion
 from earmark_tui.state.listing import Listing, Page
@@ -168,11 +168,11 @@ class Browser(Listing):
                 self._recalled, self._wanted = self.field.text, None
                 self.typed()
 
-        self.picker.work(self.picker.memory.personal.queries, show_earlier)
+        self.picker.work(self.picker.memory.past_queries, show_earlier)
 
     def note_query(self) -> None:
         if self.keeps_queries and self.field.text.strip():
-            self.picker.worker.submit(Job(partial(self.picker.memory.personal.note_query, self.field.text)))
+            self.picker.worker.submit(Job(partial(self.picker.memory.note_query, self.field.text)))
 
     def empty_text(self) -> str:
         names = ("next-scope", "next-role", "save", "remember", "add")

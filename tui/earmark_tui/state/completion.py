@@ -1,14 +1,9 @@
 """Completing the filters of the search line, such as `kind:` and `since:`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from earmark.item import ROLES
-from earmark.kinds import KINDS
-from earmark.search.syntax import FILTERS
+from earmark.search.query import FILTER_VALUES, FILTERS
 from earmark_tui.shell.field import Field
-
-_TIMES = ("today", "yesterday", "3d", "1w", "2w", "1mo", "6mo", "1y")
-_FIXED: Mapping[str, Sequence[str]] = {"kind": KINDS, "role": ROLES, "since": _TIMES, "before": _TIMES}
 
 
 class Completion:
@@ -32,7 +27,7 @@ class Completion:
 
     @property
     def is_unknown(self) -> bool:
-        return self.filter is not None and self.filter not in _FIXED and self.filter not in self.known
+        return self.filter is not None and self.filter not in FILTER_VALUES and self.filter not in self.known
 
     @property
     def rest_of_name(self) -> str:
@@ -48,7 +43,7 @@ class Completion:
         if self.filter is None or self._dismissed == self._field.text:
             return []
         typed = self._typed_value().lower()
-        values = _FIXED.get(self.filter) or self.known.get(self.filter, ())
+        values = FILTER_VALUES.get(self.filter) or self.known.get(self.filter, ())
         if any(value.lower() == typed for value in values):
             return []
         if self.filter == "dir":

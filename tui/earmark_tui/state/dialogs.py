@@ -5,7 +5,7 @@ from functools import partial
 
 from earmark.errors import EarmarkError
 from earmark.present.menus import Back, Choice, Confirm, Menu, Notice, Paste, Prompt, Step
-from earmark.text.translate import _
+from earmark.text import _
 from earmark_tui.request import Outcome
 from earmark_tui.shell.field import Field
 from earmark_tui.state.picker import Picker

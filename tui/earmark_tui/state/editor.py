@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from earmark.item import Item
 from earmark.present.menus import Confirm
-from earmark.text.translate import _
+from earmark.text import _
 from earmark_tui.shell.field import Field
 from earmark_tui.state.dialogs import show
 from earmark_tui.state.picker import Picker

@@ -5,7 +5,7 @@ from functools import partial
 
 from earmark.errors import NotFound
 from earmark.item import Item
-from earmark.text.translate import _
+from earmark.text import _
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.screen import FAR, Screen, identity
 from earmark_tui.text.scroll import HEADING, Place, Scroll

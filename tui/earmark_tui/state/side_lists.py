@@ -7,8 +7,7 @@ from earmark import clock
 from earmark.item import Item
 from earmark.present import describe
 from earmark.search.query import Query
-from earmark.text.clean import preview
-from earmark.text.translate import _
+from earmark.text import _, preview
 from earmark_tui import wording
 from earmark_tui.display_kinds import BRIEFING, MISSING
 from earmark_tui.shell.field import Field
@@ -18,7 +17,7 @@ from earmark_tui.state.picker import Picker
 from earmark_tui.state.screen import identity
 
 if TYPE_CHECKING:
-    from earmark.operations.links import Node, Tree
+    from earmark.memory import Node, Tree
 
 _TREE_DEPTH = 3
 

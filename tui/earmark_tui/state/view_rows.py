@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from earmark.item import Item, derived_id
 from earmark.memory import Memory
 from earmark.search.query import Query
-from earmark.text.translate import _
+from earmark.text import _
 from earmark_tui.display_kinds import CHECKLIST
 from earmark_tui.state.listing import MAX_ROWS, Page, Row
 from earmark_tui.views import View
 
 # The order of the Tasks view: open plans by their state, then these.
+_PLAN_RANKS: dict[str | None, int] = {"active": 0, "open": 1}
 _TODOS_RANK = 2
 _FINISHED_RANK = 3
 
@@ -60,8 +61,6 @@ def _conversations(memory: Memory, query: Query) -> Page:
 
 def _plans_and_todos(memory: Memory, query: Query) -> Page:
     """Open plans with their tasks, then each pi.md's TODOs, then finished plans; each in its own order."""
-    from earmark.stores.workspace.model import OPEN_PLAN_STATES
-
     results = memory.search.find(query._replace(limit=MAX_ROWS))
     found = {item.id for item in results.items}
     plans = {
@@ -72,11 +71,7 @@ def _plans_and_todos(memory: Memory, query: Query) -> Page:
     for plan_id, member in plans.items():
         plan = memory.plans.holding(member)
         tasks = [task for task in plan.tasks if found & {task.id, plan_id}]
-        rank = (
-            OPEN_PLAN_STATES.index(plan.item.status)
-            if plan.item.status in OPEN_PLAN_STATES
-            else _FINISHED_RANK
-        )
+        rank = _PLAN_RANKS.get(plan.item.status, _FINISHED_RANK)
         groups.append((rank, [Row(plan.item, progress=(plan.done, plan.total)), *_hanging(tasks)]))
     by_id = {item.id: item for item in results.items}
     for path, member in files.items():

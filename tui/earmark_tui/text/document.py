@@ -6,8 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from earmark.item import Item
-from earmark.search.marks import match_spans
-from earmark.text.clean import printable
+from earmark.text import match_spans, printable
 from earmark_tui.display_kinds import has_title, is_verbatim
 from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line

@@ -7,9 +7,8 @@ from earmark.memory import Memory
 from earmark.present import actions
 from earmark.present.menus.model import Choice, Confirm, Content, Menu, Notice, Paste, Prompt
 from earmark.present.menus.settings import SettingsForm
-from earmark.stores.notes.recall import session_for_draft
-from earmark.stores.notes.status import local_time, read_status
-from earmark.stores.notes.wording import summary_of
+from earmark.present.notes import local_time, session_for_draft, summary_of
+from earmark.present.notes_status import read_status
 from earmark.text.clean import preview
 from earmark.text.translate import _
 
@@ -24,7 +23,7 @@ class NotesMenu:
 
     def page(self, name: str) -> Menu:
         if name == "settings":
-            return SettingsForm(self._notes).menu
+            return SettingsForm(self._memory).menu
         readers = {
             "menu": self._main,
             "status": self._status,

@@ -51,7 +51,7 @@ class SavedMenu:
         return Menu(lambda: self._list(title, items, "Back to the matches"))
 
     def _read_main(self) -> Content:
-        contents = self._memory.saved.load()
+        contents = self._memory.backend.saved.load()
         choices = []
         if not contents.problem:
             choices.append(Choice("Save a message", self._offer_messages))
@@ -67,7 +67,7 @@ class SavedMenu:
         return Content(f"earmark · {len(contents.lines):,} saved", choices, remarks=remarks)
 
     def _offer_messages(self) -> Menu:
-        saved = {item.message_id for item in self._memory.saved.load().items}
+        saved = {item.message_id for item in self._memory.backend.saved.load().items}
         newest_first = reversed(self._memory.search.live_messages())
         messages = [message for message in newest_first if text_bytes(message.text) <= MAX_TEXT_BYTES]
         choices = []
@@ -100,7 +100,7 @@ class SavedMenu:
 
     def _saved_in(self, scope: Scope) -> list[Item]:
         """In reverse file order, and straight from the file, so that no state of the index matters."""
-        items = self._memory.saved.load().items[::-1]
+        items = self._memory.backend.saved.load().items[::-1]
         if scope == "cwd":
             here = normalise(str(self._memory.cwd))
             return [item for item in items if normalise(item.cwd or "") == here]
@@ -132,7 +132,9 @@ class SavedMenu:
         return Menu(lambda: Content(describe.provenance(item), choices, remarks=[preview(item.text, 200)]))
 
     def _is_gone(self, item: Item) -> bool:
-        return item.store == SAVED and all(item.id != other.id for other in self._memory.saved.load().items)
+        return item.store == SAVED and all(
+            item.id != other.id for other in self._memory.backend.saved.load().items
+        )
 
     def _ask_to_delete(self, item: Item) -> Confirm:
         def delete() -> Back:

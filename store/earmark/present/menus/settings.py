@@ -7,7 +7,6 @@ from typing import Any
 from earmark.errors import Refused
 from earmark.options import OPTIONS
 from earmark.present.menus.model import Back, Choice, Content, Menu, Notice, Prompt, Step
-from earmark.stores.notes.editor import Notes
 from earmark.stores.notes.location import DEFAULT_NAME, name_problem
 from earmark.text.languages import NAMES
 from earmark.text.translate import _, later, use_language
@@ -29,8 +28,8 @@ _FILE_NAMES = (DEFAULT_NAME, "pi.md.local", ".pi.md", "PI.md")
 
 
 class SettingsForm:
-    def __init__(self, book: Notes) -> None:
-        self._book = book
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
         self._changes: dict[str, Any] = {}
         self._for_project = False
         self.menu = Menu(self._read, save=self._save)
@@ -44,10 +43,10 @@ class SettingsForm:
         choices.append(Choice(_("Changes apply to"), self._switch_reach, value=reach, is_button=True))
         choices.append(Choice(_("Save"), lambda: Back(self._save()), is_button=True))
         choices.append(Choice(_("Discard the changes"), Back, is_button=True))
-        return Content(_("Settings"), choices, remarks=self._book.settings.problems, verb=_("change"))
+        return Content(_("Settings"), choices, remarks=self._memory.settings.problems, verb=_("change"))
 
     def _value(self, name: str) -> Any:
-        return self._changes.get(name, self._book.settings[name])
+        return self._changes.get(name, self._memory.settings[name])
 
     def _change(self, name: str) -> Step:
         value, title = self._value(name), _(LABELS[name])
@@ -81,12 +80,12 @@ class SettingsForm:
         self._for_project = not self._for_project
 
     def _save(self) -> Notice | None:
-        changed = {name: value for name, value in self._changes.items() if value != self._book.settings[name]}
+        changed = {name: value for name, value in self._changes.items() if value != self._memory.settings[name]}
         for_project = self._for_project or None
         files = [
-            self._book.configure(name, value, for_project=for_project) for name, value in changed.items()
+            self._memory.configure(name, value, for_project=for_project) for name, value in changed.items()
         ]
-        use_language(self._book.language())
+        use_language(self._memory.notes_setup.language())
         if not files:
             return None
         return Notice(_("Saved in {path}.", path=", ".join(map(str, dict.fromkeys(files)))))

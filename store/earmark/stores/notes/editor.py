@@ -1,17 +1,15 @@
 """Reading and changing the entries of one notes file. Ids are whole: `Lookup` resolves the rest."""
 
-import contextlib
 import unicodedata
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
-from earmark.arguments import LIST_TYPES, Logged
-from earmark.errors import Conflict, EarmarkError, NotFound, Refused
+from earmark.arguments import LIST_TYPES, Logged, SessionUpdate
+from earmark.errors import Conflict, NotFound, Refused
 from earmark.item import Item
-from earmark.options import find_option
 from earmark.stores.checks import checked_parts, refuse_titled_secret
-from earmark.stores.notes import dates, decisions, editing, gotchas, location, prose, removing, todos
+from earmark.stores.notes import dates, decisions, editing, gotchas, prose, removing, todos
 from earmark.stores.notes.decisions import Decision
 from earmark.stores.notes.entries import read_kind
 from earmark.stores.notes.entry import Entry, split_title
@@ -19,7 +17,6 @@ from earmark.stores.notes.file import read_items
 from earmark.stores.notes.prose import empty_part, read_part
 from earmark.stores.notes.recall import Recalled, recall
 from earmark.stores.notes.session_log import SessionLog
-from earmark.stores.notes.sessions import SessionUpdate
 from earmark.stores.notes.snippets import Snippet
 from earmark.stores.notes.writable import WritableNotes
 from earmark.stores.notes.writer import NotesEdit
@@ -204,22 +201,6 @@ class Notes(WritableNotes):
             lambda edit: removing.restore_entry(edit, snippet, self.compact), purpose=purpose
         )
         return self._annotated(restored)
-
-    def configure(self, name: str, value: Any, *, for_project: bool | None = None) -> Path:
-        """Stores a setting and gives the file. By default that is where the value will take effect."""
-        option = find_option(name)
-        is_file_name = option is not None and option.name == "notes.filename"
-        if is_file_name and (problem := location.name_problem(str(value).strip() or location.DEFAULT_NAME)):
-            raise Refused(problem)
-        if for_project is None:
-            origin = self.settings.values[option.name].origin if option else None
-            for_project = origin is not None and origin.name in location.PROJECT_SETTINGS
-        changed = self.settings.set(name, value, for_project=for_project)
-        if option and option.name == "notes.language" and self.settings[option.name] != "auto":
-            # The setting holds even if the file is one that we leave alone.
-            with contextlib.suppress(EarmarkError, OSError):
-                self.store_language(self.settings[option.name])
-        return changed
 
     def _annotated(self, entry: Item) -> Item:
         return self.journal.rows.annotated([entry])[0]

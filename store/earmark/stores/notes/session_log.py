@@ -1,6 +1,7 @@
 """Keeping the session log: markers, checkpoints, automatic summaries and the archive."""
 
 from earmark import clock
+from earmark.arguments import SessionUpdate
 from earmark.item import Item
 from earmark.policy import redacted
 from earmark.stores.checks import checked_parts
@@ -11,7 +12,7 @@ from earmark.stores.notes.entry import Entry
 from earmark.stores.notes.file import read_files
 from earmark.stores.notes.front_matter import FrontMatter
 from earmark.stores.notes.outline import ensure_part, insert_block
-from earmark.stores.notes.sessions import Block, SessionUpdate, find_blocks
+from earmark.stores.notes.sessions import Block, find_blocks
 from earmark.stores.notes.writable import WritableNotes
 from earmark.stores.notes.writer import NotesEdit, Writer
 from earmark.text.clean import encodable

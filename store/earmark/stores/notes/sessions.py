@@ -11,10 +11,11 @@ Cut the crossing branches.
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from earmark import clock
+from earmark.arguments import SessionUpdate
 from earmark.item import derived_id
 from earmark.stores.notes import dates
 from earmark.stores.notes.document import Document, Heading
@@ -55,25 +56,6 @@ _ANONYMOUS_SPAN = 12 * clock.HOUR
 _ARROW = r"\s(?:→|->|=>)"
 _HEADING = rf"(?i)\W*session\s+(?P<id>\S+)(?:\s+[—–-]+\s+(?P<start>\S.*?)(?:{_ARROW}(?P<end>.*))?)?"
 _NOT_ENDED = "—"
-
-
-class SessionUpdate(NamedTuple):
-    """A title or summary replaces the old one; the lists are added to."""
-
-    title: str = ""
-    summary: str = ""
-    decisions: Sequence[str] = ()
-    files: Sequence[str] = ()
-    questions: Sequence[str] = ()
-    notes: Sequence[str] = ()
-
-    @property
-    def lists(self) -> list[Sequence[str]]:
-        return [self.decisions, self.files, self.questions, self.notes]
-
-    def with_each(self, change: Callable[[str], str]) -> "SessionUpdate":
-        lists = [[change(item) for item in items] for items in self.lists]
-        return SessionUpdate(change(self.title), change(self.summary), *lists)
 
 
 class Block(NamedTuple):

@@ -22,12 +22,6 @@ class Remembered(NamedTuple):
     similar: Sequence[Item] = ()
 
 
-class NearDuplicate(Refused):
-    def __init__(self, stored: Item) -> None:
-        super().__init__(f"Not stored, since it is nearly the same as the {stored.kind} {stored.short_id}.")
-        self.stored = stored
-
-
 class Facts:
     def __init__(self, table: RecordTable) -> None:
         self._table = table

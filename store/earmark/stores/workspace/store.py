@@ -7,12 +7,12 @@ from typing import Any
 
 from earmark import clock
 from earmark.arguments import SOURCE_RELATION
-from earmark.errors import Conflict, NotFound, Refused
+from earmark.errors import Conflict, NearDuplicate, NotFound, Refused
 from earmark.item import Item, random_id
 from earmark.stores.base import EraseTarget, Store, Version
 from earmark.stores.checks import checked_reason, checked_text, checked_word, refuse_keyed_secret
 from earmark.stores.workspace import citations
-from earmark.stores.workspace.facts import Facts, NearDuplicate
+from earmark.stores.workspace.facts import Facts
 from earmark.stores.workspace.handoff_layout import said_in
 from earmark.stores.workspace.handoffs import StoredHandoffs
 from earmark.stores.workspace.links import LinkRows
@@ -103,7 +103,8 @@ class Workspace(Store):
             elif kind in ("fact", "lesson"):
                 item = self.facts.remember(text, kind=kind, key=key).item
                 if item.text != text:
-                    raise NearDuplicate(item)
+                    reason = f"Not stored, since it is nearly the same as the {item.kind} {item.short_id}."
+                    raise NearDuplicate(reason, item.id)
             else:
                 item = self.table.item(self.table.add(kind, text))
             if source and source != item.id:

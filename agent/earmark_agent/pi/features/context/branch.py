@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from earmark import clock
-from earmark.history.records import Record, mapping
 from earmark.item import BLOCK_TAG
 from earmark_agent.pi.feature import MESSAGE_TYPE
 
@@ -34,7 +33,7 @@ class Told(NamedTuple):
     last_turn: int | None
 
 
-def read_branch(branch: Sequence[Record]) -> Told:
+def read_branch(branch: Sequence[dict[str, Any]]) -> Told:
     compacted = next(
         (at for at in reversed(range(len(branch))) if branch[at].get("type") == "compaction"), None
     )
@@ -46,9 +45,9 @@ def read_branch(branch: Sequence[Record]) -> Told:
     recalled: dict[str, str] = {}
     for at, entry in enumerate(branch[kept:], kept):
         if entry.get("customType") == MESSAGE_TYPE:
-            details = mapping(entry.get("details") or entry.get("data"))
+            details = _object(entry.get("details") or entry.get("data"))
             recalled |= _marks(details.get(RECALLED))
-            if at >= since and isinstance(body := mapping(details.get(BRIEFING)).get("body"), str):
+            if at >= since and isinstance(body := _object(details.get(BRIEFING)).get("body"), str):
                 briefing = Briefing(body, _marks(details[BRIEFING].get("marks")))
         elif at >= since and entry.get("type") == "message":
             last_turn = entry.get("timestamp")
@@ -56,5 +55,9 @@ def read_branch(branch: Sequence[Record]) -> Told:
     return Told(compaction, briefing, recalled, clock.parse(last_turn))
 
 
+def _object(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
 def _marks(value: Any) -> dict[str, str]:
-    return {id_: version for id_, version in mapping(value).items() if isinstance(version, str)}
+    return {id_: version for id_, version in _object(value).items() if isinstance(version, str)}

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 from earmark import clock
 from earmark.present.describe import brief
-from earmark.text.translate import _
+from earmark.text import _
 from earmark_agent.pi.feature import Feature, Injection
 from earmark_agent.pi.features.context.branch import BRIEFING, RECALLED, Briefing, Told, read_branch
 
 if TYPE_CHECKING:
-    from earmark.context.block import Block
+    from earmark.memory import Block
 
 # A session that is resumed after this long has no prompt cache left to keep, and is briefed afresh.
 _CACHE_LIFE = clock.HOUR

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from earmark.errors import NotFound, Refused
-from earmark.options import OPTIONS, find_option
 from earmark.present.menus import notes_menu
-from earmark.text.languages import NAMES
-from earmark.text.translate import _, later, use_language
+from earmark.settings import OPTIONS, find_option
+from earmark.text import NAMES, _, later, use_language
 from earmark_agent.pi.dialogs import as_text, run_menu
 from earmark_agent.pi.feature import Completion
 from earmark_agent.pi.features.notes.footer import Footer
@@ -32,7 +31,7 @@ class Subcommands:
         return found.run(self, "".join(rest)) if found else self.help("")
 
     def status(self, text: str) -> str:
-        from earmark.stores.notes.status import read_status
+        from earmark.present.notes_status import read_status
 
         return read_status(self._notes).text
 
@@ -57,7 +56,7 @@ class Subcommands:
         option = find_option(f"notes.{name.removeprefix('notes.')}")
         if option is None or not value:
             raise Refused(_("Usage: {usage}", usage=f"/punched config <{'|'.join(_SETTINGS)}> <value>"))
-        path = self._notes.configure(option.name, value[0])
+        path = self._host.memory.configure(option.name, value[0])
         use_language(self._notes.language())
         shown = str(self._notes.settings[option.name])
         shown = shown.lower() if isinstance(option.default, bool) else shown
@@ -69,7 +68,7 @@ class Subcommands:
         return self.config(f"language {text}")
 
     def last(self, text: str) -> None:
-        from earmark.stores.notes.recall import session_for_draft
+        from earmark.present.notes import session_for_draft
         from earmark_agent.pi.features.notes.greeting import last_session
 
         session = last_session(self._host)

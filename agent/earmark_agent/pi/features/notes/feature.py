@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from earmark.item import without_our_text
-from earmark.text.languages import SAMPLE_LENGTH
-from earmark.text.translate import _, use_language
+from earmark.text import SAMPLE_LENGTH, _, use_language
 from earmark_agent.pi.feature import Command, Completion, Feature
 from earmark_agent.pi.features.notes.footer import Footer
 from earmark_agent.pi.host import Host
@@ -87,7 +86,7 @@ class ProjectNotes(Feature):
 
     def _may_write_unasked(self) -> bool:
         """Markers in a file that came with a clone would only dirty the checkout."""
-        return self._footer.is_on and self.memory.as_model().has_notes
+        return self._footer.is_on and self.memory.for_model().has_notes
 
     def _users_text(self) -> str:
         text = ""

@@ -1,10 +1,9 @@
 """What a session starts with: the banner, and the offer of the last session. Neither takes the keyboard."""
 
 from earmark.item import Item
-from earmark.stores.notes.recall import session_for_draft
-from earmark.stores.notes.status import local_time, read_status
-from earmark.text.clean import preview
-from earmark.text.translate import _
+from earmark.present.notes import local_time, session_for_draft
+from earmark.present.notes_status import read_status
+from earmark.text import _, preview
 from earmark_agent.pi.host import Host
 
 _BANNER_SECONDS = 1.8
@@ -62,7 +61,7 @@ def last_session(host: Host) -> Item | None:
 
 
 def stop_offering(host: Host) -> str:
-    path = host.memory.notes.configure("notes.promptRecall", False, for_project=True)
+    path = host.memory.configure("notes.promptRecall", False, for_project=True)
     return _("The last session will not be offered here again. Saved in {path}.", path=path)
 
 

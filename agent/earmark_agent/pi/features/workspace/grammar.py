@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from earmark.errors import Refused
-from earmark.text.clean import preview
+from earmark.text import preview
 from earmark_agent.pi.feature import Completion
 
 if TYPE_CHECKING:

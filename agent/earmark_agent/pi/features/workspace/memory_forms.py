@@ -7,9 +7,8 @@ from functools import partial
 from earmark.errors import NotFound, Refused
 from earmark.item import Item
 from earmark.kinds import PROJECT_KINDS
-from earmark.present import describe
+from earmark.present import describe, status
 from earmark.search.query import Query
-from earmark.text.clean import counted
 from earmark_agent.pi.features.workspace.grammar import Form
 from earmark_agent.pi.host import Host
 
@@ -72,24 +71,7 @@ class MemoryForms:
         return f"{self._describe_all()}\n\n{self._status()}"
 
     def _status(self) -> str:
-        memory = self._memory
-        workspace = memory.workspace
-        if not workspace.enabled:
-            return "Workspace memory is off: workspace.enabled is false."
-        plan, counts = workspace.plans.active(), memory.records.statistics()
-        stored = ", ".join(counted(counts[kind], kind) for kind in ("fact", "lesson", "decision", "plan"))
-        lines = [
-            f"Workspace memory is on for {memory.project.root}",
-            f"Database: {workspace.path}{'' if workspace.exists else ' (made with the first record)'}",
-            f"Stored: {stored}",
-            f"Active plan: {describe.plan_line(plan) if plan else 'none'}",
-            f"The model is told at most {memory.settings['workspace.maxInjectedChars']:,} characters a turn.",
-        ]
-        if not memory.is_trusted(workspace.path):
-            lines.append(
-                "The database came with a clone: the model gets none of it until you run `earmark trust`."
-            )
-        return "\n".join(lines + memory.problems())
+        return status.workspace_text(self._memory)
 
     def _add(self, kind: str | None, text: str) -> str:
         keyed = re.fullmatch(_KEYED, text)

@@ -10,7 +10,7 @@ from earmark.item import Item
 from earmark.kinds import PROJECT_KINDS
 from earmark.memory import Memory
 from earmark.present import describe
-from earmark.text.clean import preview
+from earmark.text import preview
 from earmark_agent.pi.features.workspace.grammar import Form
 
 _PROGRESS_WORDS = ("done", "started", "verified", "blocked", "failed")

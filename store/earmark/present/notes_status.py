@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from earmark import clock
 from earmark.errors import EarmarkError, explain
+from earmark.present.notes import local_time
 from earmark.stores.notes import dates
 from earmark.stores.notes.entries import read_kind
 from earmark.stores.notes.entry import Entry
@@ -36,7 +37,9 @@ class Status(NamedTuple):
     @property
     def rows(self) -> list[tuple[str, str]]:
         """Labels and values, for a person."""
-        state = _("off") if self.problem else _("on") if self.exists else _("no file yet")
+        state = _("on") if self.exists else _("no file yet")
+        if self.problem:
+            state = _("off")
         rows = [
             (_("Project"), self.project),
             (_("Status"), state),
@@ -93,11 +96,6 @@ def read_status(notes: NotesSetup) -> Status:
         todos=len(todos),
         warnings=_date_warnings(page, decisions + gotchas),
     )
-
-
-def local_time(iso: str | None) -> str:
-    moment = clock.parse(iso)
-    return "" if moment is None else clock.to_local(moment)
 
 
 def _date_warnings(page: NotesFile, entries: list[Entry]) -> tuple[str, ...]:

@@ -1,1 +1,0 @@
-"""Only for `earmark notes menu`, until it imports `earmark_tui.picker`."""

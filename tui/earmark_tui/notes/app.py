@@ -1,3 +1,0 @@
-from earmark_tui.picker import show_notes_menu as run
-
-__all__ = ["run"]
