@@ -3,8 +3,8 @@
 import json
 import os
 import re
-from _blake2 import blake2b  # The class that hashlib offers, without the time it takes to load OpenSSL.
 from collections.abc import Mapping
+from hashlib import blake2b
 from types import MappingProxyType
 from typing import Any, NamedTuple
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from hashlib import blake2b
 from pathlib import Path
 
 from earmark.errors import Refused
@@ -69,8 +70,6 @@ def _digest(path: Path) -> str | None:
 @lru_cache(maxsize=1024)
 def _cached_digest(path: Path, version: str) -> str:
     """`version` is part of the cache's key, so that a changed file is read again."""
-    from hashlib import blake2b  # Loads OpenSSL, which most readers can do without.
-
     with open(path, "rb") as file:
         # Another checkout of the same commit may have other line ends.
         content = file.read(MAX_HASHED_BYTES).replace(b"\r\n", b"\n")
