@@ -12,7 +12,7 @@ from benchmarks.harness.home import EARMARK, Home
 from benchmarks.harness.table import Row
 from benchmarks.harness.terminal import BARE_APP, BARE_APP_READY, Program
 from earmark.search.query import Query
-from earmark_tui.request import VIEWS
+from earmark_tui.views import VIEWS
 
 _MEDIUM, _LARGE = 100_000, 1_000_000
 _MEMORY_TARGETS = {_MEDIUM: 150, _LARGE: 200}

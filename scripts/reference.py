@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from earmark_agent.tools.registry import all_tools
-from earmark_cli.main import GROUPS, build_parser
+from earmark_cli.table import GROUPS, build_parser
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/reference.md"
 INTRODUCTION = """\

@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -64,7 +65,7 @@ def paths(home):
 
 @pytest.fixture
 def memory(project):
-    with Memory(project) as opened:
+    with closing(Memory(project)) as opened:
         yield opened
 
 

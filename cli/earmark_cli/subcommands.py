@@ -10,7 +10,7 @@ from earmark.item import Item
 from earmark.memory import Memory
 from earmark.system import decode
 from earmark_cli.console import add_json_flag, open_memory, print_items, print_json, tell
-from earmark_cli.main import NOTHING_FOUND
+from earmark_cli.exit_status import NOTHING_FOUND
 
 ID_HELP = "an id, or any unambiguous start of one"
 STDIN_HELP = "`-` reads it from standard input"

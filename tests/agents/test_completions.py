@@ -2,8 +2,8 @@ import subprocess
 
 import pytest
 
-from earmark_cli.commands.completions import candidates
-from earmark_cli.main import COMMANDS
+from earmark_cli.completing import candidates
+from earmark_cli.table import COMMANDS
 
 
 @pytest.mark.parametrize(

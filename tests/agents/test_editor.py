@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from earmark.errors import Refused
-from earmark_tui.editor import real_editor
 from earmark_agent.drafts import append_quote, is_draft
+from earmark_tui.editor import real_editor
 from support.pi import RealPi
 from support.transcripts import CodexThread
 from support.world import EARMARK, REPOSITORY, earmark, git, git_init

@@ -54,7 +54,9 @@ def run(capsys):
 
 
 def configuration(home):
-    files = (path for path in home.rglob("*") if path.is_file() and ".local" not in path.parts)
+    files = (
+        path for path in home.rglob("*") if path.is_file() and {".local", ".cache"}.isdisjoint(path.parts)
+    )
     return {path: path.read_bytes() for path in files}
 
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from earmark_cli.main import COMMANDS, build_parser
+from earmark_cli.table import COMMANDS, build_parser
 from support import world
 
 NOT_UTF8 = os.fsdecode(b"caf\xe9")

@@ -115,7 +115,7 @@ def test_hiding_is_undone_and_never_touches_a_transcript(memory, project):
         hide()
         assert visible() == left
         (hidden,) = removal.trash()
-        removal.restore(removal.forgotten(hidden.id))
+        removal.restore(memory.lookup.forgotten(hidden.id))
         assert (visible(), removal.trash()) == (["one", "three", "two"], [])
     assert session.path.read_bytes() == before
 

@@ -6,7 +6,7 @@ import pytest
 
 from earmark.item import Item
 from earmark.options import OPTIONS
-from earmark_cli.main import COMMANDS
+from earmark_cli.table import COMMANDS
 from support.world import REPOSITORY, earmark
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]

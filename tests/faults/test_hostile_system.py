@@ -227,4 +227,4 @@ def test_a_damaged_index_met_by_several_processes_is_rebuilt_once(paths, furnish
     removed = [path for path in removals.read_text().split() if path.endswith(".sqlite")]
     assert sorted(removed) == list(map(str, indexes))
     assert texts_found("", "--limit", 99) == expected
-    assert sorted(paths.cache.iterdir()) == indexes
+    assert sorted(paths.cache.glob("*.sqlite*")) == indexes

@@ -66,7 +66,7 @@ def test_comments_in_the_front_matter_stay(memory, notes, file):
         "00.000Z\nsess", "00.000Z # auto\nsess"
     )
     file.write_text(text.replace("    title:", "    # by the clock\n    title:"))
-    notes.configure("language", "de")
+    memory.configure("language", "de")
     notes.log.mark_start(OLD)
     notes.log.update(OLD, SessionUpdate(title="a # b"))
     notes.log.update(OLD, SessionUpdate(title="c"))

@@ -60,8 +60,8 @@ def test_detection_is_stored_and_a_short_prompt_does_not_flip_it(notes, tidy):
     assert notes.language_advice() == "Write project notes in Japanese."
 
 
-def test_an_explicit_choice_wins(notes, tidy):
-    notes.configure("language", "DE")
+def test_an_explicit_choice_wins(memory, notes, tidy):
+    memory.configure("language", "DE")
     notes.adapt_language(PROMPTS["fr"])
     assert notes.language() == "de" and "\nlanguage: de\n" in tidy.read_text()
 

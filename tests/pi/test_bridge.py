@@ -36,7 +36,7 @@ def events(monkeypatch):
         def on_shutdown(self, reason):
             heard.append(reason)
 
-    monkeypatch.setattr(session, "load_features", lambda: [Recall, Broken, Probe])
+    monkeypatch.setattr(session, "FEATURES", (Recall, Broken, Probe))
     return heard
 
 

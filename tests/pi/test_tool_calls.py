@@ -23,7 +23,10 @@ ECHO = Tool(
     "echo",
     "Says it back.",
     PROPERTIES,
-    lambda memory, given: Result(given["text"], {"given": given, "author": memory.author}, given["text"]),
+    lambda memory, given: Result(
+        given["text"], {"given": given, "author": memory.backend.author}, given["text"]
+    ),
+    store="workspace",
     required=("text",),
 )
 
@@ -93,12 +96,16 @@ def test_no_part_of_a_result_holds_a_secret(memory):
 
 def test_the_model_is_the_author_during_the_call_only(memory):
     assert call(memory, ECHO, {"text": "x"}).structured["author"] == "model"
-    assert memory.author == "person"
+    assert memory.backend.author == "person"
 
 
 def test_a_tool_that_is_off_says_why(memory):
-    result = call(memory, ECHO._replace(why_off=lambda memory: "Echoes are off."), {"text": "x"})
-    assert (result.is_error, result.text) == (True, "Echoes are off.")
+    memory.settings.set("workspace.enabled", False)
+    result = call(memory, ECHO, {"text": "x"})
+    assert (result.is_error, result.text) == (
+        True,
+        "The workspace tools are off: workspace.enabled is false.",
+    )
 
 
 def test_an_unknown_tool_lists_the_known_ones():

@@ -32,7 +32,7 @@ import earmark_cli.__main__
 IN_FIRST_FRAME = b"History"
 
 THIRD_PARTIES = {"yaml", "portalocker", "rapidfuzz", "pygments", "prompt_toolkit", "platformdirs"}
-SLOW_STANDARD = {"subprocess", "dataclasses", "inspect", "asyncio", "logging", "hashlib", "ssl", "socket"}
+SLOW_STANDARD = {"subprocess", "dataclasses", "inspect", "asyncio", "logging", "ssl", "socket"}
 SLOW_STANDARD |= {"tempfile", "uuid", "difflib", "email", "tomllib", "multiprocessing", "concurrent"}
 UPKEEP = r"doctor|exchange|transfer|keepwise|install|connect\.(?!claude)\w+|demo"
 

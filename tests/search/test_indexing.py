@@ -69,7 +69,7 @@ def test_a_first_index_ends_in_one_segment_and_appends_add_few(memory, project):
 
 
 def test_an_index_of_an_older_format_is_removed(memory, paths):
-    paths.cache.mkdir(parents=True)
+    paths.cache.mkdir(parents=True, exist_ok=True)
     older, newer = (paths.cache / f"history-{FORMAT + step}.sqlite" for step in (-1, 1))
     older.touch()
     newer.touch()

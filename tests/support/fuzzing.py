@@ -17,7 +17,6 @@ from earmark.item import ROLES
 from earmark.memory import Memory
 from earmark.operations.quoting import quote
 from earmark.search.query import Query
-from earmark.stores.notes.store import Notes
 from earmark.text.marks import excerpt, match_spans
 from earmark_agent.mcp import Server
 from earmark_agent.pi.channel import Channel
@@ -35,7 +34,7 @@ class NotesName:
     def __init__(self, project):
         furnish(project)
         memory = Memory(project)
-        self._notes = Notes(memory.paths, memory.settings, memory.project, project)
+        self._notes = memory.notes
         self._path = project / "pi.md"
         self.seeds = [self._path.read_bytes()]
 

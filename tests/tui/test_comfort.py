@@ -124,9 +124,9 @@ def test_the_interface_speaks_the_chosen_language(opened, talk):
     assert "メッセージを保存" in ui.press("f1").type("save").screen
 
 
-def test_ascii_mode_has_a_entry_row_for_every_glyph(configure, memory):
+def test_ascii_mode_has_a_stand_in_for_every_glyph(configure, memory):
     configure(ascii=True)
-    entry_rows, seen = str.maketrans(Theme(memory.settings).glyphs), ""
+    stand_ins, seen = str.maketrans(Theme(memory.settings).glyphs), ""
     with demo_memory() as demo:
         ui = Driver(demo, query="sqlite !unicode61 !LIKE !dir:x kind:saved,fact,decision,plan,task,todo")
         for keys in (
@@ -140,7 +140,7 @@ def test_ascii_mode_has_a_entry_row_for_every_glyph(configure, memory):
         ):
             seen += ui.press(*keys).screen
         ui.close()
-    assert {char for char in seen.translate(entry_rows) if not char.isascii()} == set()
+    assert {char for char in seen.translate(stand_ins) if not char.isascii()} == set()
 
 
 def test_a_50_kb_message_is_styled_only_where_it_is_in_view(opened, project):

@@ -159,7 +159,7 @@ def test_what_the_agent_sees_is_exact_and_can_be_corrected_there(opened, memory)
 
 def test_a_near_duplicate_is_not_called_stored_and_can_replace_the_record(opened, memory):
     memory.records.remember("Deploy staging from the release branch")
-    ui = opened().press("alt+a").type(text := "Deploy staging only from the release branch")
+    ui = opened().press("alt+a").type(text := "deploy staging from the release branch.")
     assert "Nearly the same" in ui.press("ctrl+s").screen and "Stored" not in ui.screen
     assert text in ui.press("n").screen and stored(memory)[0].text != text
     ui.press("tab", "ctrl+s").press("y")

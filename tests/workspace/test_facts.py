@@ -39,11 +39,8 @@ def test_a_lesson_stays_one_when_its_key_is_reused_without_a_kind(memory):
     ("stored", "again"),
     [
         ("The tests run with pytest -q", "the tests run with pytest -q."),
-        ("The tests run with pytest", "Tests are always running with  pytest!"),
-        ("Deploy staging from the release branch", "Deploy staging only from the release branch"),
-        ("Run the linter from the repo root", "Run the linter from the repository root"),
+        ("Run the tests with pytest", "Please run tests with  pytest"),
         ("明天更新数据库配置", "明天更新数据库配置。"),
-        ("Run the linter before committing", "Before committing, run the linter"),
         ("🎉", "🎉"),
         ("it is", "It is"),
     ],

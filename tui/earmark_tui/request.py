@@ -2,12 +2,10 @@
 
 from typing import NamedTuple
 
-from earmark_tui.views import VIEWS as VIEWS
-
 
 class Request(NamedTuple):
     query: str = ""
-    # One of VIEWS.
+    # One of `views.VIEWS`.
     view: str = "all"
     # The host's own keys for deleting, as pi spells them. They take the place of Ctrl+D.
     delete_keys: tuple[str, ...] = ()

@@ -1,12 +1,32 @@
 """A session's slash commands, by name."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
 from earmark.errors import NotFound
 from earmark.text import one_line, preview
-from earmark_agent.pi.feature import Command, Completion
 
 _MOST_COMPLETIONS = 50
+
+
+class Completion(NamedTuple):
+    # Replaces everything after the command's name.
+    value: str
+    description: str = ""
+
+
+class Command(NamedTuple):
+    # Without the slash. A name that another extension has taken stays reachable as `/earmark NAME`.
+    name: str
+    description: str
+    # Gets the stripped text after the name. Text that it returns is shown; an exception is shown as an error.
+    run: Callable[[str], str | None]
+    # Gets the text typed after the name. Candidates that do not start with that are dropped.
+    complete: Callable[[str], Sequence[Completion]] | None = None
+
+    @property
+    def declaration(self) -> dict[str, str]:
+        return {"name": self.name, "description": self.description}
 
 
 class Commands:

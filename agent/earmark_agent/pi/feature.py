@@ -1,31 +1,11 @@
 """What a feature offers to a pi session: slash commands, and answers to the session's events."""
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-if TYPE_CHECKING:
-    from earmark_agent.pi.host import Host
-    from earmark_agent.tools.tool import Result
-
-
-class Completion(NamedTuple):
-    # Replaces everything after the command's name.
-    value: str
-    description: str = ""
-
-
-class Command(NamedTuple):
-    # Without the slash. A name that another extension has taken stays reachable as `/earmark NAME`.
-    name: str
-    description: str
-    # Gets the stripped text after the name. Text that it returns is shown; an exception is shown as an error.
-    run: Callable[[str], str | None]
-    # Gets the text typed after the name. Candidates that do not start with that are dropped.
-    complete: Callable[[str], Sequence[Completion]] | None = None
-
-    @property
-    def declaration(self) -> dict[str, str]:
-        return {"name": self.name, "description": self.description}
+from earmark_agent.pi.commands import Command
+from earmark_agent.pi.host import Host
+from earmark_agent.tools.tool import Result
 
 
 class Injection(NamedTuple):
@@ -51,7 +31,7 @@ class Feature:
     screen. An exception is shown once as a warning, and harms neither pi nor the other features.
     """
 
-    def __init__(self, host: "Host") -> None:
+    def __init__(self, host: Host) -> None:
         self.host = host
         self.memory = host.memory
 
@@ -69,7 +49,7 @@ class Feature:
     def before_tool(self, name: str) -> None:
         """Of our own tools only."""
 
-    def after_tool(self, name: str, result: "Result") -> None:
+    def after_tool(self, name: str, result: Result) -> None:
         """Follows every `before_tool`, whatever the outcome."""
 
     def on_settled(self) -> None:

@@ -1,6 +1,6 @@
 """The running pi as features see it: its session, its mode and its user interface."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from earmark.errors import Refused
@@ -79,11 +79,6 @@ class Host:
             labels.append(f"{option} ({len(labels) + 1})" if option in labels else option)
         answer = self._dialog("select", title, options=labels)
         return labels.index(answer) if answer in labels else None
-
-    def menu(self, title: str, actions: Mapping[str, Callable[[], Any]]) -> Any:
-        """Runs the chosen action and gives what it returns, or None if cancelled."""
-        chosen = self.select(title, list(actions))
-        return None if chosen is None else list(actions.values())[chosen]()
 
     def confirm(self, title: str, message: str) -> bool:
         return self._dialog("confirm", title, message=printable(message)) is True

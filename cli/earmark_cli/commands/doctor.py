@@ -10,7 +10,7 @@ from earmark.system.paths import Paths
 from earmark.text.clean import counted, one_line
 from earmark_agent.connect.installer import connections
 from earmark_cli.console import add_json_flag, print_json, print_text
-from earmark_cli.main import DONE, FAILED
+from earmark_cli.exit_status import DONE, FAILED
 from earmark_tui.clipboard import route
 
 _LEVEL_OF_STATE: dict[str, Level] = {"connected": "ok", "not connected": "note"}

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NoReturn
 
 from earmark.errors import Cancelled, explain
-from earmark_tui.editor import real_editor
 from earmark.text import printable
 from earmark_agent.drafts import append_quote, is_draft, without_agent_options
 from earmark_cli import main as entry
+from earmark_tui.editor import real_editor
 
 
 def main() -> int:

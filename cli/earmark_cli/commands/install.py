@@ -13,7 +13,7 @@ from earmark.system import Paths
 from earmark_agent.connect import installer
 from earmark_agent.connect.plan import Change, Plan, apply
 from earmark_cli.console import agrees, print_text, tell
-from earmark_cli.main import DONE, FAILED
+from earmark_cli.exit_status import DONE, FAILED
 
 _MODEL_SEARCH = "history.modelSearch"
 

@@ -6,7 +6,7 @@ from earmark.arguments import DEFAULT_DEPTH, DIRECTIONS, MAX_DEPTH, RELATIONS
 from earmark.memory import Memory
 from earmark.present import describe
 from earmark_cli.console import positive_number, print_json, print_text, tell
-from earmark_cli.main import NOTHING_FOUND
+from earmark_cli.exit_status import NOTHING_FOUND
 from earmark_cli.subcommands import ID_HELP, Actions, runs
 
 

@@ -7,7 +7,7 @@ from earmark.item import Item
 from earmark.memory import Memory
 from earmark.present import describe
 from earmark_cli.console import add_json_flag, positive_number, print_json, print_text, tell
-from earmark_cli.main import NOTHING_FOUND
+from earmark_cli.exit_status import NOTHING_FOUND
 from earmark_cli.subcommands import ID_HELP, Actions, print_item, print_list, runs
 
 _DEFAULT_LIMIT = 50

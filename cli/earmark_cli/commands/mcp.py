@@ -8,11 +8,6 @@ from earmark_agent.mcp import Server
 
 
 def raw_mcp(arguments: list[str]) -> int:
-    # Without argparse, whose import would slow every client's start.
-    if arguments:
-        from earmark_cli.main import build_parser
-
-        build_parser("mcp").parse_args(arguments)
     if sys.stdin.isatty():
         print(
             "Waiting for an MCP client; Ctrl+D ends. `earmark install AGENT` connects one.", file=sys.stderr

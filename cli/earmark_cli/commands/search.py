@@ -7,7 +7,7 @@ from earmark.kinds import KINDS
 from earmark.memory import Memory
 from earmark.search.query import SCOPES, Query
 from earmark_cli.console import add_json_flag, open_memory, positive_number, print_items, tell
-from earmark_cli.main import NOTHING_FOUND
+from earmark_cli.exit_status import NOTHING_FOUND
 
 
 def configure_search(parser: ArgumentParser) -> None:

@@ -10,7 +10,7 @@ from earmark.system import decode
 from earmark_agent.tools import registry
 from earmark_agent.tools.tool import Tool
 from earmark_cli.console import open_memory, print_json, print_text, tell
-from earmark_cli.main import FAILED
+from earmark_cli.exit_status import FAILED
 
 _MAX_ARGUMENT_BYTES = 4 * 1024 * 1024
 

@@ -11,7 +11,7 @@ from earmark.merge.project_files import ProjectFiles
 from earmark.merge.sync_state import remove_abandoned_repositories
 from earmark.operations.summaries import cut_from_summaries, distinctive_lines, plain_stretches, spellings
 from earmark.stores.base import EraseTarget
-from earmark.stores.notes.writer import back_up_notes
+from earmark.stores.notes.backup import back_up_notes
 from earmark.stores.workspace.bulk import file_id
 from earmark.system.backups import Backups, Copy, holding_any
 from earmark.system.files import remove_leftovers
@@ -28,9 +28,13 @@ def erasing(home: Backend, target: EraseTarget) -> Iterator[set[str]]:
     """
     # A first backup claims those that were made under a former path, so that they are searched too.
     _back_up(home)
-    _erase_copies(home, target)
+    spared = _copies_to_spare(home, target)
+    cut_from_summaries(home, target)
+    _erase_backups(home, target, spared)
     transcripts = _transcripts_holding(home, target.message_ids)
     yield transcripts
+    # Another process may have backed the original up meanwhile.
+    _erase_backups(home, target, spared)
     messages = home.search.scrub(sought_passages(target), target.message_ids)
     transcripts |= _transcripts_holding(home, [message.id for message in messages])
     home.personal.unhide("message", *target.message_ids)
@@ -46,23 +50,25 @@ def sought_passages(target: EraseTarget) -> list[str]:
     return spellings(_first(target.passages))[: 2 * MAX_TEXTS_SOUGHT]
 
 
-def _erase_copies(home: Backend, target: EraseTarget) -> None:
-    texts = [*target.texts, *(text for versions in target.handoffs.values() for text in versions)]
-    lines = distinctive_lines(_first(texts)) or _first(texts)
-    spared = _copies_to_spare(home, target, lines)
-    cut_from_summaries(home, target)
+def _lines(target: EraseTarget) -> list[str]:
+    texts = _first([*target.texts, *(text for versions in target.handoffs.values() for text in versions)])
+    return distinctive_lines(texts) or texts
+
+
+def _erase_backups(home: Backend, target: EraseTarget, spared: Sequence[Copy]) -> None:
     backups = home.database.backups
     for path in target.files:
         backups.erase_copies_of(path)
-    if len(texts) > MAX_TEXTS_SOUGHT:
+    if len(target.texts) > MAX_TEXTS_SOUGHT:
         backups.erase_copies_of(home.database.path)
-    backups.erase(plain_stretches(lines), spared)
+    backups.erase(plain_stretches(_lines(target)), spared)
     if target.saved_ids:
         Backups.of_user(home.paths).erase(target.saved_ids)
 
 
-def _copies_to_spare(home: Backend, target: EraseTarget, lines: Sequence[str]) -> list[Copy]:
+def _copies_to_spare(home: Backend, target: EraseTarget) -> list[Copy]:
     """Backups go whole, and some are all that is left of a file. Refuses if one of those holds a line."""
+    lines = _lines(target)
     if not lines:
         return []
     copies = [

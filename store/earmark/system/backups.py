@@ -90,6 +90,11 @@ class Backups:
         """For the files that belong to no project."""
         return cls(paths, Project(root=paths.data, checkout=paths.data))
 
+    @classmethod
+    def in_cache(cls, paths: Paths, project: Project) -> "Backups":
+        """For a reader, who may write nowhere else. Its copies are found and erased with the others."""
+        return cls(paths._replace(data=paths.cache), project)
+
     @property
     def lag_seconds(self) -> float:
         """How long today's copy of a large database may stay behind."""
@@ -137,10 +142,12 @@ class Backups:
                 return copy
         return None
 
-    def holds(self, path: Path, content: bytes | None) -> bool:
-        """Whether the file's latest daily copy has this content."""
+    def holds(self, path: Path, content: bytes | None, *, lasting: bool = True) -> bool:
+        """Whether the file's latest daily copy has this content. One in the cache is not `lasting`."""
         latest = self.latest(path)
-        return latest is not None and latest.path.read_bytes() == content
+        if latest is None or (lasting and latest.path.is_relative_to(self._paths.cache)):
+            return False
+        return latest.path.read_bytes() == content
 
     def mark_restored(self, path: Path, series: str) -> None:
         """The series lives on in the present file, so it no longer counts as lost."""
@@ -233,10 +240,8 @@ class Backups:
         return [each for each in self._all_folders() if each == self.folder or _root_of(each) == self._root]
 
     def _all_folders(self) -> list[Path]:
-        try:
-            return list(self.folder.parent.iterdir())
-        except OSError:
-            return []
+        parents = dict.fromkeys((self._paths.data, self._paths.cache))
+        return [folder for parent in parents for folder in parent.glob("backups/*")]
 
     def _relative(self, path: Path) -> str:
         if path.is_relative_to(self._root):

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from earmark.errors import NotFound, Refused
 from earmark.present.menus import saved_menu
+from earmark_agent.pi.commands import Command, Completion
 from earmark_agent.pi.dialogs import run_menu
-from earmark_agent.pi.feature import Command, Completion, Feature
+from earmark_agent.pi.feature import Feature
 
 _SUBCOMMANDS = {
     "save": "save the last answer",
@@ -87,6 +88,3 @@ class Recall(Feature):
                 f"/{command} needs pi's interactive (TUI) or RPC mode, and is not available in "
                 f"{self.host.mode} mode. In a script, use `earmark search` and `earmark quote`."
             )
-
-
-FEATURE = Recall

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from earmark.errors import Refused
+from earmark.memory import Memory
 from earmark.options import OPTIONS
 from earmark.present.menus.model import Back, Choice, Content, Menu, Notice, Prompt, Step
 from earmark.stores.notes.location import DEFAULT_NAME, name_problem
@@ -80,7 +81,9 @@ class SettingsForm:
         self._for_project = not self._for_project
 
     def _save(self) -> Notice | None:
-        changed = {name: value for name, value in self._changes.items() if value != self._memory.settings[name]}
+        changed = {
+            name: value for name, value in self._changes.items() if value != self._memory.settings[name]
+        }
         for_project = self._for_project or None
         files = [
             self._memory.configure(name, value, for_project=for_project) for name, value in changed.items()

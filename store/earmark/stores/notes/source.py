@@ -7,6 +7,7 @@ from earmark.item import Item
 from earmark.stores.base import Changes, IndexSource
 from earmark.stores.notes import location
 from earmark.stores.workspace.entry_rows import EntryRows
+from earmark.system.paths import Paths
 
 
 def notes_source(path: Path, rows: EntryRows) -> IndexSource:
@@ -17,6 +18,7 @@ def notes_source(path: Path, rows: EntryRows) -> IndexSource:
         return f"{of_file}:{rows.stamp()}" if of_file else ""
 
     def changes(since: str) -> Changes:
+        _copy_to_cache(rows.table.caller.paths, path)
         try:
             return Changes(rows.annotated(_items(path)))
         except ForeignDocument:
@@ -31,6 +33,12 @@ def notes_source(path: Path, rows: EntryRows) -> IndexSource:
 def entry_ids(path: Path) -> set[str]:
     """Of a notes file and its archive, given either."""
     return {item.id for item in _items(location.notes_of_archive(path))}
+
+
+def _copy_to_cache(paths: Paths, path: Path) -> None:
+    from earmark.stores.notes.backup import copy_to_cache
+
+    copy_to_cache(paths, path)
 
 
 def _items(path: Path) -> list[Item]:

@@ -9,11 +9,12 @@ from typing import Self, TypeVar
 from earmark.errors import EarmarkError, NotFound, explain
 from earmark.settings import Settings
 from earmark.stores.caller import Caller
+from earmark.stores.notes.backup import back_up_notes
 from earmark.stores.notes.file import read_files
 from earmark.stores.notes.gitignore import is_exposed, keep_out_of_git
 from earmark.stores.notes.location import archive_file
 from earmark.stores.notes.setup import NotesSetup, NotesState
-from earmark.stores.notes.writer import NotesEdit, Writer, back_up_notes
+from earmark.stores.notes.writer import NotesEdit, Writer
 from earmark.stores.workspace.journal import Journal, Purpose
 from earmark.system.backups import Backups
 from earmark.system.files import remove_leftovers, sync_folder

@@ -9,20 +9,20 @@ from pathlib import Path
 from typing import TypeVar
 
 from earmark import clock
-from earmark.errors import Busy, EarmarkError, Refused, StoreError
+from earmark.errors import Busy, Refused, StoreError
 from earmark.stores.notes.document import Document
 from earmark.stores.notes.entry import Entry
-from earmark.stores.notes.file import FORMAT_VERSION, NotesFile, read_files
+from earmark.stores.notes.file import FORMAT_VERSION, NotesFile
 from earmark.stores.notes.front_matter import pair
 from earmark.stores.notes.outline import PARTS
 from earmark.stores.notes.snippets import Snippet
 from earmark.stores.workspace.journal import EntryChange
 from earmark.system import files
 from earmark.system.backups import Backups
+from earmark.system.ignore_rules import append_rules
 from earmark.system.locks import locked
 from earmark.system.paths import Paths
 from earmark.system.project import find_project
-from earmark.system.tracked import is_tracked
 from earmark.text.translate import in_language, later
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ OnChange = Callable[[Path, bytes, bytes, Sequence[EntryChange]], AbstractContext
 
 
 class NotesEdit(NotesFile):
-    """A page that is being changed."""
+    """A notes file that is being changed."""
 
     def __init__(self, notes_path: Path, *, is_archive: bool = False) -> None:
         super().__init__(notes_path, is_archive=is_archive)
@@ -90,38 +90,38 @@ class Writer:
     def write(self, change: Callable[[NotesEdit], T], *, is_archive: bool = False, touch: bool = True) -> T:
         """Hold the lock. An editor takes none, so `change` runs again if one saves the file meanwhile."""
         for _attempt in range(_ATTEMPTS):
-            draft = NotesEdit(self._path, is_archive=is_archive)
-            result = change(draft)
-            if not draft.document.is_changed:
+            edit = NotesEdit(self._path, is_archive=is_archive)
+            result = change(edit)
+            if not edit.document.is_changed:
                 return result
             if touch:
-                draft.front_matter.set("lastUpdated", clock.to_iso(clock.now()))
+                edit.front_matter.set("lastUpdated", clock.to_iso(clock.now()))
             with contextlib.suppress(_SavedMeanwhile):
-                self._publish(draft)
+                self._publish(edit)
                 return result
         raise Busy(f"{self._path} keeps being changed by another program. Try again when that has finished.")
 
-    def _publish(self, draft: NotesEdit) -> None:
-        path, content = draft.path, draft.document.text.encode(draft.encoding)
-        if len(content) > draft.limit:
+    def _publish(self, edit: NotesEdit) -> None:
+        path, content = edit.path, edit.document.text.encode(edit.encoding)
+        if len(content) > edit.limit:
             raise Refused(
-                f"{path} would pass its limit of {draft.limit:,} bytes. Move part of it to another file."
+                f"{path} would pass its limit of {edit.limit:,} bytes. Move part of it to another file."
             )
-        mode = files.PRIVATE_FILE if draft.content is None else _writable_mode(path)
-        if draft.is_archive:
+        mode = files.PRIVATE_FILE if edit.content is None else _writable_mode(path)
+        if edit.is_archive:
             _make_archive_folder(path.parent)
 
         def check_unchanged() -> None:
             # The bytes, not the times: some file systems give two saves in one second the same.
-            if files.read_file(path, draft.limit) != draft.content:
+            if files.read_file(path, edit.limit) != edit.content:
                 raise _SavedMeanwhile
 
         with contextlib.ExitStack() as stack:
             if self._on_change:
-                stack.enter_context(self._on_change(path, draft.content or b"", content, draft.changes))
+                stack.enter_context(self._on_change(path, edit.content or b"", content, edit.changes))
             files.replace_file(path, content, mode=mode, before_publish=check_unchanged)
         backups = Backups(self._paths, find_project(self._path.parent))
-        backups.keep_text(path, content, draft.front_matter.get("created"))
+        backups.keep_text(path, content, edit.front_matter.get("created"))
 
 
 def _writable_mode(path: Path) -> int:
@@ -139,19 +139,4 @@ def _make_archive_folder(folder: Path) -> None:
     """It ignores itself, since archiving happens unasked and must not touch the project's .gitignore."""
     files.make_private_folder(folder)
     if not os.path.lexists(folder / ".gitignore"):
-        files.replace_file(folder / ".gitignore", b"*\n")
-
-
-def back_up_notes(paths: Paths, path: Path) -> None:
-    """Call it on noticing a change. It neither waits nor raises."""
-    with contextlib.suppress(EarmarkError, OSError):
-        backups = Backups(paths, find_project(path.parent))
-        if is_tracked(path) or all(
-            page.is_blank or backups.holds(page.path, page.content) for page in read_files(path)
-        ):
-            return
-        # With the writers' lock, so that text which is being erased right now is not copied again.
-        with locked(paths, path, wait=0):
-            for page in read_files(path):
-                if page.content and not page.is_blank:
-                    backups.keep_text(page.path, page.content, page.front_matter.get("created"))
+        append_rules(folder / ".gitignore", [b"*"])

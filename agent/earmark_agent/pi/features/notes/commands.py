@@ -7,8 +7,8 @@ from earmark.errors import NotFound, Refused
 from earmark.present.menus import notes_menu
 from earmark.settings import OPTIONS, find_option
 from earmark.text import NAMES, _, later, use_language
+from earmark_agent.pi.commands import Completion
 from earmark_agent.pi.dialogs import as_text, run_menu
-from earmark_agent.pi.feature import Completion
 from earmark_agent.pi.features.notes.footer import Footer
 from earmark_agent.pi.host import Host
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from earmark.item import without_our_text
 from earmark.text import SAMPLE_LENGTH, _, use_language
-from earmark_agent.pi.feature import Command, Completion, Feature
+from earmark_agent.pi.commands import Command, Completion
+from earmark_agent.pi.feature import Feature
 from earmark_agent.pi.features.notes.footer import Footer
 from earmark_agent.pi.host import Host
 from earmark_agent.tools.tool import Result

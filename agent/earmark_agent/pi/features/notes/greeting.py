@@ -1,9 +1,11 @@
 """What a session starts with: the banner, and the offer of the last session. Neither takes the keyboard."""
 
 from earmark.item import Item
+from earmark.present.menus import Choice, Notice, Paste, one_of
 from earmark.present.notes import local_time, session_for_draft
 from earmark.present.notes_status import read_status
 from earmark.text import _, preview
+from earmark_agent.pi.dialogs import run_menu
 from earmark_agent.pi.host import Host
 
 _BANNER_SECONDS = 1.8
@@ -42,12 +44,12 @@ def offer_last_session(host: Host) -> bool:
         keys = _("/punched last loads it · just type to skip · /punched never stops asking")
         host.widget(_OFFER_KEY, [f"🪡 {title}", keys], _OFFER_SECONDS)
         return True
-    choices = {
-        _("Load it"): lambda: host.paste(session_for_draft(session)),
-        _("Skip"): lambda: None,
-        _("Never ask in this project"): lambda: host.notify(stop_offering(host)),
-    }
-    host.menu(title, choices)
+    choices = [
+        Choice(_("Load it"), lambda: Paste(session_for_draft(session))),
+        Choice(_("Skip"), lambda: None),
+        Choice(_("Never ask in this project"), lambda: Notice(stop_offering(host))),
+    ]
+    run_menu(host, one_of(title, choices))
     return False
 
 

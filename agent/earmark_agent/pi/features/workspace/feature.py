@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from earmark_agent.pi.feature import Command, Completion, Feature
+from earmark_agent.pi.commands import Command, Completion
+from earmark_agent.pi.feature import Feature
 
 if TYPE_CHECKING:
     from earmark_agent.pi.features.workspace.grammar import Form

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from earmark.errors import Refused
 from earmark.text import preview
-from earmark_agent.pi.feature import Completion
+from earmark_agent.pi.commands import Completion
 
 if TYPE_CHECKING:
     from earmark.item import Item
