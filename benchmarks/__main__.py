@@ -33,7 +33,8 @@ def main() -> int:
             sorted(arguments.sizes),
             arguments.seed,
             arguments.locomo,
-            arguments.cpu,
+            counts_cpu=arguments.cpu,
+            release=arguments.release,
         )
         # The benchmark of indexing leaves behind the indexes that the others search.
         for name in sorted(arguments.names or _NAMES, key=lambda name: name != "indexing"):
@@ -62,6 +63,9 @@ def _arguments() -> Namespace:
     )
     parser.add_argument("--seed", type=int, default=2, help="of the queries; 1 was used for tuning")
     parser.add_argument("--locomo", type=_absolute, metavar="PATH", help="LoCoMo's JSON file")
+    parser.add_argument(
+        "--release", type=_absolute, metavar="PATH", help="the earmark command of an earlier release"
+    )
     parser.add_argument(
         "--cpu", action="store_true", help="count CPU time where possible: for a busy machine"
     )

@@ -18,7 +18,14 @@ __all__ = ["Bench", "Unavailable", "p95"]
 
 class Bench:
     def __init__(
-        self, cache: Path, scratch: Path, sizes: list[int], seed: int, locomo: Path | None, counts_cpu: bool
+        self,
+        cache: Path,
+        scratch: Path,
+        sizes: list[int],
+        seed: int,
+        locomo: Path | None,
+        counts_cpu: bool,
+        release: Path | None,
     ) -> None:
         self.cache = cache
         self._scratch = scratch
@@ -27,6 +34,8 @@ class Bench:
         self.seed = seed
         self.locomo = locomo
         self.counts_cpu = counts_cpu
+        # The command of an earlier release, to compare with.
+        self.release = release
         self.peers = Peers(cache / "peers")
 
     def home(self) -> Home:

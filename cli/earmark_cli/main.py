@@ -48,6 +48,11 @@ def main(arguments: list[str] | None = None) -> int:
     return status
 
 
+def visual() -> int:
+    """`earmark-visual`. Gemini CLI hands over the terminal only to a program with "vi" or the like in its name."""
+    return main(["edit", *sys.argv[1:]])
+
+
 def _run(arguments: list[str]) -> int:
     first = arguments[0] if arguments else ""
     if first in ("-h", "--help", "help"):
@@ -114,7 +119,7 @@ def _raw_runner(name: str, arguments: list[str]) -> Callable[[list[str]], int] |
         # The scripts' own call. argparse would take a half-typed `--` for its own.
         case "completions" if arguments[:1] == ["--after"]:
             from earmark_cli.completing import print_candidates as run
-        case "edit":
+        case "edit" if set(arguments) - {"--draft"} and arguments[0] not in ("-h", "--help"):
             from earmark_cli.commands.edit import raw_edit as run
         case "hook":
             from earmark_cli.commands.hook import raw_hook as run

@@ -4,19 +4,14 @@ import os
 import signal
 import sys
 from argparse import ArgumentParser
+from contextlib import closing
 from pathlib import Path
 from typing import NoReturn
 
 from earmark.errors import Cancelled, explain
 from earmark.text import printable
 from earmark_agent.drafts import append_quote, is_draft, without_agent_options
-from earmark_cli import main as entry
 from earmark_tui.editor import real_editor
-
-
-def main() -> int:
-    """Gemini CLI hands over the terminal only to a program with "vi" or the like in its name."""
-    return entry.main(["edit", *sys.argv[1:]])
 
 
 def configure_edit(parser: ArgumentParser) -> None:
@@ -30,8 +25,6 @@ def configure_edit(parser: ArgumentParser) -> None:
 
 def raw_edit(arguments: list[str]) -> int:
     """Takes any options, as callers pass those of the editor that they expect."""
-    if set(arguments) <= {"--draft"} or arguments[0] in ("-h", "--help"):
-        entry.build_parser("edit").parse_args(arguments)
     rest = [argument for argument in without_agent_options(arguments) if argument != "--draft"]
     wants_editor = True
     if "--draft" in arguments or is_draft(rest[-1]):
@@ -49,7 +42,7 @@ def _pick_into(draft: Path) -> bool:
     from earmark_tui.request import Request
 
     try:
-        with Memory() as memory:
+        with closing(Memory()) as memory:
             outcome = pick(memory, Request(offers_editor=True))
     except (Cancelled, KeyboardInterrupt):
         return False
