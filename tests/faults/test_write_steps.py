@@ -90,7 +90,7 @@ def test_an_import_into_all_three_stores_is_whole_or_absent(home, project, tmp_p
     empty.restore()
 
     def importing(memory):
-        job = Import(memory, memory.search, None)
+        job = Import(memory.backend)
         job.read_file(export)
         return lambda: job.run(dry_run=False)
 

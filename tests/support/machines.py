@@ -3,14 +3,14 @@
 import io
 from contextlib import contextmanager
 
-from earmark.doctor.checkup import check_up
+import pytest
+
+from earmark.doctor.checkup import Doctor
 from earmark.memory import Memory
 from earmark.search.query import Query
 from earmark.system.paths import Paths
-from earmark.transfer import jsonl
-from earmark.transfer.exporting import snapshots
+from earmark.transfer.front import Transfer
 from earmark.transfer.importing import Import
-from earmark.transfer.sync import Sync
 from support import world
 from support.saved import message
 
@@ -54,11 +54,11 @@ class Machine:
                 return memory.records.remember(text, kind=kind, **options).item
             if kind == "plan":
                 return memory.plans.create(text, **options).item
-            return memory.notes.add(kind, text)
+            return memory.backend.notes.add(kind, text)
 
     def items(self, *kinds):
         with self.memory() as memory:
-            return memory.search.find(Query("", "project", kinds, limit=1000)).items
+            return memory.backend.find(Query("", "project", kinds, limit=1000)).items
 
     def texts(self, *kinds):
         return sorted(item.text for item in self.items(*kinds))
@@ -94,31 +94,32 @@ class Machine:
             memory.settings.set(name, value)
 
     def export(self, scope="project"):
-        problems = []
         with self.memory() as memory:
-            content = b"".join(jsonl.write_export(scope, snapshots(memory, memory.search, scope, problems)))
-        assert not problems
-        return content
+            export = Transfer(memory.backend).export(scope)
+        assert not export.problems
+        return b"".join(export.jsonl())
 
     def merge(self, source, *, dry_run=False, project=None):
         """Imports an export's bytes, or a file."""
         with self.memory() as memory:
-            job = Import(memory, memory.search, project)
-            job.read_export(io.BytesIO(source), "export.jsonl") if isinstance(
-                source, bytes
-            ) else job.read_file(source)
-            return job.run(dry_run=dry_run)
+            job = Import(memory.backend, project)
+            if isinstance(source, bytes):
+                job.read_export(io.BytesIO(source), "export.jsonl")
+            else:
+                job.read_file(source)
+            job.run(dry_run=dry_run)
+            return job.report
 
     def sync(self, remote=None, name=None, *, dry_run=False):
         with self.memory() as memory:
-            sync = Sync(memory, memory.search, remote and str(remote), name)
+            sync = Transfer(memory.backend).sync(remote and str(remote), name)
             sync.run(dry_run=dry_run)
             return sync
 
     def doctor(self, *, fix=False):
         """What is still worth saying at the end, and the repairs."""
         with self.memory() as memory:
-            findings, repairs = check_up(memory, memory.search, fix=fix)
+            findings, repairs = Doctor(memory.backend).check(fix=fix)
         return [finding for _, finding in findings if finding.level != "ok"], repairs
 
     def stored(self):
@@ -146,3 +147,48 @@ def fill(machine):
     with machine.memory() as memory:
         memory.links.link(decision, fact, "depends_on", "sized together")
     return machine
+
+
+@pytest.fixture
+def laptop(tmp_path):
+    return Machine(tmp_path / "laptop", git=True)
+
+
+@pytest.fixture
+def clone(laptop, tmp_path):
+    """Makes another machine, with the laptop's repository at another path."""
+
+    def make(name, folder="work/trees"):
+        machine = Machine(tmp_path / name, folder)
+        world.git(tmp_path, "clone", "-q", laptop.cwd, machine.cwd)
+        return machine
+
+    return make
+
+
+@pytest.fixture
+def desktop(clone):
+    return clone("desktop")
+
+
+@pytest.fixture
+def remote(tmp_path, need):
+    need("git")
+    world.git(tmp_path, "init", "-q", "--bare", "remote.git")
+    return tmp_path / "remote.git"
+
+
+@pytest.fixture
+def converge(remote):
+    def run(*machines):
+        """Gives the conflicts that were shown."""
+        conflicts = [
+            c for machine in (*machines, *machines[:-1]) for c in machine.sync(remote).received.conflicts
+        ]
+        for machine in machines:
+            again = machine.sync()
+            assert not again.received.here.any and not again.sent.any
+            assert machine.state() == machines[0].state()
+        return conflicts
+
+    return run

@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
+from earmark.present.reports import sync_lines
 from earmark.text.clean import one_line
-from earmark.transfer.sync import Sync
-from earmark_cli.commands.transfer import print_remarks
+from earmark.transfer.front import Transfer
 from earmark_cli.console import add_json_flag, open_memory, print_json, print_text, tell
 
 
@@ -25,28 +25,24 @@ def configure_sync(parser: ArgumentParser) -> None:
 
 
 def _sync(arguments: Namespace) -> None:
+    def show() -> None:
+        if arguments.json:
+            print_json({"dry_run": arguments.dry_run, **sync.to_json()})
+        else:
+            print_text("\n".join(sync_lines(sync, dry_run=arguments.dry_run)))
+
     with open_memory() as memory:
-        sync = Sync(memory, memory.search, arguments.remote, arguments.name)
+        sync = Transfer(memory.backend).sync(arguments.remote, arguments.name)
         try:
             sync.run(dry_run=arguments.dry_run)
         except BaseException:
             # What arrived stays, and its conflicts will not be reported again.
             if sync.received.here.any:
-                _show(sync, arguments)
+                show()
             raise
-    _show(sync, arguments)
+    show()
     if sync.other_names:
         tell(
             f"This project is new to the remote, which also holds: {one_line(', '.join(sync.other_names))}. "
             "If it is one of those, sync with --name."
         )
-
-
-def _show(sync: Sync, arguments: Namespace) -> None:
-    if arguments.json:
-        print_json({"dry_run": arguments.dry_run, **sync.to_json()})
-        return
-    received, sent = ("Would receive", "Would send") if arguments.dry_run else ("Received", "Sent")
-    print_text(f"Project {sync.name} at {one_line(sync.remote)}")
-    print_text(f"{received}: {sync.received.here}.\n{sent}: {sync.sent}.")
-    print_remarks(sync.received)

@@ -5,12 +5,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from earmark.errors import StoreError
-from earmark.merge.report import Report
-from earmark.text.clean import one_line
-from earmark.transfer import jsonl
-from earmark.transfer.exporting import passed_over, snapshots
-from earmark.transfer.importing import Import
-from earmark.transfer.markdown import write_markdown
+from earmark.present.reports import import_lines
+from earmark.transfer.front import Transfer
 from earmark_cli.console import add_json_flag, open_memory, print_json, print_text, tell
 
 
@@ -31,19 +27,18 @@ def configure_export(parser: ArgumentParser) -> None:
 
 
 def _export(arguments: Namespace) -> None:
-    problems: list[str] = []
     with open_memory() as memory:
-        found = snapshots(memory, memory.search, arguments.scope, problems)
-        for remark in passed_over(memory, arguments.scope):
+        export = Transfer(memory.backend).export(arguments.scope)
+        for remark in export.remarks:
             tell(remark)
     if arguments.format == "markdown":
-        print_text(write_markdown(found))
+        print_text(export.markdown())
     elif sys.stdout.isatty():
-        print_text(b"".join(jsonl.write_export(arguments.scope, found)).decode())
+        print_text(b"".join(export.jsonl()).decode())
     else:
-        sys.stdout.buffer.writelines(jsonl.write_export(arguments.scope, found))
-    if problems:
-        raise StoreError("\n".join(["The export lacks what could not be read:", *dict.fromkeys(problems)]))
+        sys.stdout.buffer.writelines(export.jsonl())
+    if export.problems:
+        raise StoreError("\n".join(["The export lacks what could not be read:", *export.problems]))
 
 
 def configure_import(parser: ArgumentParser) -> None:
@@ -61,32 +56,11 @@ def configure_import(parser: ArgumentParser) -> None:
 
 
 def _import(arguments: Namespace) -> None:
+    source = sys.stdin.buffer if arguments.file == "-" else Path(arguments.file)
     with open_memory() as memory:
-        job = Import(memory, memory.search, arguments.project)
-        if arguments.file == "-":
-            job.read_export(sys.stdin.buffer, "The standard input")
-        else:
-            job.read_file(Path(arguments.file))
-        report = job.run(dry_run=arguments.dry_run)
+        transfer = Transfer(memory.backend)
+        imported = transfer.import_from(source, project=arguments.project, dry_run=arguments.dry_run)
     if arguments.json:
-        print_json({"dry_run": arguments.dry_run, **report.to_json(), "mapping": job.mapping})
-        return
-    for line in job.mapping:
-        print_text(f"Read {one_line(line)}")
-    if report.here.any:
-        print_text(f"{'Would import' if arguments.dry_run else 'Imported'}: {report.here}.")
+        print_json({"dry_run": arguments.dry_run, **imported.to_json()})
     else:
-        print_text("Nothing to import: no change.")
-    print_remarks(report)
-
-
-def print_remarks(report: Report) -> None:
-    for conflict in report.conflicts:
-        print_text(f"\nChanged on both sides: {one_line(conflict.where)}")
-        for label, text in zip("12", conflict.versions, strict=True):
-            print_text(f"  {label}: " + "\n     ".join(text.splitlines() or ["(deleted)"]))
-        print_text(f"  {conflict.outcome}")
-    if report.marked_elsewhere:
-        print_text("Another machine kept two versions of a record; `earmark search tag:conflict` shows them.")
-    for remark in report.left_out:
-        print_text(f"Left out: {one_line(remark)}")
+        print_text("\n".join(import_lines(imported, dry_run=arguments.dry_run)))

@@ -1,20 +1,19 @@
 """Runs the library's checks. One that fails becomes a finding, and the others still run."""
 
 import sqlite3
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 from earmark.backend import Backend
 from earmark.doctor import databases, files, losses, stores
-from earmark.doctor.finding import Finding
+from earmark.doctor.finding import Finding, Level
 from earmark.errors import EarmarkError, explain
-from earmark.merge.project_files import ProjectFiles
-from earmark.search.engine import Search
 
 # One repair can uncover the next: a restored pi.md needs its backup.
 _MAX_PASSES = 3
+_FAILURES = (EarmarkError, OSError, sqlite3.Error)
 
-Check = Callable[[ProjectFiles, Search], Iterable[Finding]]
+Check = Callable[[Backend], Iterable[Finding]]
 
 # In the order of repair: nothing can be restored through a damaged store or a held lock.
 _CHECKS: dict[str, Check] = {
@@ -37,35 +36,52 @@ class Checkup(NamedTuple):
     findings: list[tuple[str, Finding]]
     repairs: list[str]
 
+    @property
+    def problems(self) -> int:
+        return sum(finding.level == "problem" for _, finding in self.findings)
 
-def check_up(stores: Backend, search: Search, *, fix: bool) -> Checkup:
-    repairs: list[str] = []
-    for _ in range(_MAX_PASSES):
-        done = len(repairs)
-        findings = [
-            (area, finding)
-            for area, check in _CHECKS.items()
-            for finding in _run(check, ProjectFiles(stores), search, repairs if fix else None)
-        ]
-        if len(repairs) == done:
-            break
-    return Checkup(findings, repairs)
+    def add(self, area: str, level: Level, message: str) -> None:
+        self.findings.append((area, Finding(level, message)))
+
+    def to_json(self) -> dict[str, Any]:
+        listed = [{"area": area, **finding.to_json()} for area, finding in self.findings]
+        return {"ok": not self.problems, "findings": listed, "repairs": self.repairs}
 
 
-def _run(
-    check: Check, project_files: ProjectFiles, search: Search, repairs: list[str] | None
-) -> list[Finding]:
-    findings: list[Finding] = []
+class Doctor:
+    """`start_problems` are those met in finishing an import that was cut short."""
+
+    def __init__(self, backend: Backend, start_problems: Sequence[str] = ()) -> None:
+        self._backend = backend
+        self._start_problems = start_problems
+
+    def check(self, *, fix: bool) -> Checkup:
+        checkup = Checkup([], [])
+        for _ in range(_MAX_PASSES):
+            done = len(checkup.repairs)
+            checkup.findings.clear()
+            for area, check in _CHECKS.items():
+                for finding in self._findings(check):
+                    checkup.findings.append((area, _repair(finding, checkup.repairs) if fix else finding))
+            if len(checkup.repairs) == done:
+                break
+        for problem in self._start_problems:
+            checkup.add("Import", "problem", problem)
+        return checkup
+
+    def _findings(self, check: Check) -> list[Finding]:
+        findings: list[Finding] = []
+        try:
+            findings.extend(check(self._backend))
+        except _FAILURES as error:
+            findings.append(Finding("problem", explain(error)))
+        return findings
+
+
+def _repair(finding: Finding, repairs: list[str]) -> Finding:
     try:
-        findings.extend(check(project_files, search))
-    except (EarmarkError, OSError, sqlite3.Error) as error:
-        findings.append(Finding("problem", explain(error)))
-    for position, finding in enumerate(findings):
-        if finding.fix and repairs is not None:
-            try:
-                repairs.append(finding.fix())
-            except (EarmarkError, OSError, sqlite3.Error) as error:
-                findings[position] = Finding(
-                    "problem", f"{finding.message} The repair failed: {explain(error)}"
-                )
-    return findings
+        if finding.fix:
+            repairs.append(finding.fix())
+    except _FAILURES as error:
+        return Finding("problem", f"{finding.message} The repair failed: {explain(error)}")
+    return finding

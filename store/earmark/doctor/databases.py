@@ -12,12 +12,11 @@ from earmark.errors import StoreError
 from earmark.history import kept
 from earmark.kinds import KINDS
 from earmark.merge.losses import read_copy
-from earmark.merge.plan import Merge
+from earmark.merge.plan import Mode, plan_merge
 from earmark.merge.project_files import ProjectFiles
 from earmark.merge.snapshot import Snapshot
-from earmark.search.engine import Search
 from earmark.search.shelf import has_fts5
-from earmark.stores import personal as personal
+from earmark.stores import personal
 from earmark.stores.workspace.bulk import Rows, rows_of, salvage_rows
 from earmark.system import database
 from earmark.system.backups import BEFORE_REPAIR, Backups
@@ -29,8 +28,8 @@ from earmark.transfer.jsonl import only_valid
 _COMPANIONS = ("-wal", "-shm", "-journal")
 
 
-def check_index(project_files: ProjectFiles, search: Search) -> Iterator[Finding]:
-    cache = project_files.stores.paths.cache
+def check_index(backend: Backend) -> Iterator[Finding]:
+    cache = backend.paths.cache
     damaged = {path: damage for path in sorted(cache.glob("*.sqlite")) if (damage := damage_in(path))}
     for path, damage in damaged.items():
         yield Finding("problem", f"{path} is damaged ({damage}).", partial(_discard_index, path))
@@ -47,29 +46,29 @@ def _discard_index(path: Path) -> str:
     return f"Removed {path}; the next search rebuilds it."
 
 
-def check_personal(project_files: ProjectFiles, search: Search) -> list[Finding]:
-    stores, findings = project_files.stores, []
+def check_personal(backend: Backend) -> list[Finding]:
+    findings = []
     formats = {
-        stores.personal.path: (personal.APPLICATION_ID, personal.MIGRATIONS),
-        kept.KeptTranscripts(stores.paths).path: (kept.APPLICATION_ID, kept.MIGRATIONS),
+        backend.personal.path: (personal.APPLICATION_ID, personal.MIGRATIONS),
+        kept.KeptTranscripts(backend.paths).path: (kept.APPLICATION_ID, kept.MIGRATIONS),
     }
     for path, (application_id, migrations) in formats.items():
         if not path.exists():
             continue
         if damage := damage_in(path):
-            repair = partial(_rebuild, stores, path, application_id, migrations)
+            repair = partial(_rebuild, backend, path, application_id, migrations)
             findings.append(Finding("problem", f"{path} is damaged ({damage}).", repair))
         else:
             with closing(database.connect(path, create=False)) as connection:
                 database.checked_version(connection, path, application_id, len(migrations))
-    return findings or [Finding("ok", f"sound, in {stores.paths.data}")]
+    return findings or [Finding("ok", f"sound, in {backend.paths.data}")]
 
 
 def _rebuild(
-    stores: Backend, path: Path, application_id: int, migrations: Sequence[database.Migration]
+    backend: Backend, path: Path, application_id: int, migrations: Sequence[database.Migration]
 ) -> str:
-    stores.personal.close()
-    copy = _keep_whole(Backups.of_user(stores.paths), path)
+    backend.personal.close()
+    copy = _keep_whole(Backups.of_user(backend.paths), path)
     rebuilt = path.with_name(f"{path.name}.new")
     _remove(rebuilt)
     with read_only(path) as old, closing(database.connect(rebuilt, create=True)) as new:
@@ -84,13 +83,13 @@ def _rebuild(
     _remove(path, _COMPANIONS)
     rebuilt.replace(path)
     said = f"Rebuilt {path} from the {counted(count, 'row')} that could be read. The damaged file is {copy}."
-    if path == stores.personal.path:
+    if path == backend.personal.path:
         said += " Messages that you had hidden or erased may be found in their transcripts again."
     return said
 
 
-def check_workspace(project_files: ProjectFiles, search: Search) -> Iterator[Finding]:
-    workspace = project_files.stores.workspace
+def check_workspace(backend: Backend) -> Iterator[Finding]:
+    workspace = backend.workspace
     if not workspace.enabled:
         yield Finding("ok", "off")
         return
@@ -105,59 +104,49 @@ def check_workspace(project_files: ProjectFiles, search: Search) -> Iterator[Fin
         if not is_made:
             yield Finding("ok", "none yet")
             return
-        damage = damage_in(workspace.path) or _bad_rows(project_files.stores)
+        damage = damage_in(workspace.path) or _bad_rows(backend)
     if damage:
-        yield Finding(
-            "problem", f"{workspace.path} is damaged ({damage}).", partial(_recover, project_files, search)
-        )
+        yield Finding("problem", f"{workspace.path} is damaged ({damage}).", partial(_recover, backend))
     else:
         count = sum(number for kind, number in workspace.counts().items() if kind in KINDS)
         yield Finding("ok", f"{counted(count, 'record')} in {workspace.path}")
 
 
-def _bad_rows(stores: Backend) -> str | None:
+def _bad_rows(backend: Backend) -> str | None:
     try:
-        rows = rows_of(stores.table)
+        rows = rows_of(backend.table)
     except StoreError:
         return "a row cannot be read"
     return None if only_valid(rows) == rows else "a row holds an impossible value"
 
 
-def _recover(project_files: ProjectFiles, search: Search) -> str:
+def _recover(backend: Backend) -> str:
     """From the latest backup, and from whatever in the damaged file is newer than that."""
-    workspace, backups = project_files.stores.workspace, project_files.backups
-    path = workspace.path
-    project_files.stores.database.close()
-    aside = _keep_whole(backups, path)
+    project, path = ProjectFiles(backend), backend.workspace.path
+    backend.database.close()
+    aside = _keep_whole(project.backups, path)
     with read_only(path) as connection:
         rows = only_valid(salvage_rows(connection))
-    copies = [
-        copy
-        for copy in backups.copies()
-        if copy.is_daily and project_files.stores.project.root / copy.original == path
-    ]
-    copy, backed_up = next(
-        ((copy, found) for copy in copies if (found := read_copy(project_files, copy))), (None, None)
-    )
-    if backed_up:
-        newer = {
-            id_: r
-            for id_, r in rows.records.items()
-            if r.revision > backed_up.rows.records.get(id_, r).revision
-        }
-        rows = Rows._make({**salvaged, **old} for salvaged, old in zip(rows, backed_up.rows, strict=True))
-        rows = rows._replace(records={**rows.records, **newer})
+    used = None
+    for copy in project.backups.copies():
+        if copy.is_daily and project.root / copy.original == path and (backed_up := read_copy(project, copy)):
+            used, rows = copy, _newest_of(rows, backed_up.rows)
+            break
     _remove(path)
-    merge = apply(Merge(ProjectFiles(project_files.stores), Snapshot(rows=rows), is_own_past=True), search)
-    if copy:
-        backups.mark_restored(path, copy.series)
-    source = (
-        "what could be read of it and its latest backup"
-        if copy
-        else "what could be read of it; it had no backup"
-    )
-    count = counted(merge.report.here.count("records", "added"), "record")
-    return f"Rebuilt {path} with {count}, from {source}. The damaged file is {aside}."
+    [plan] = apply([plan_merge(ProjectFiles(backend), Snapshot(rows=rows), mode=Mode.RESTORE)])
+    if used:
+        project.backups.mark_restored(path, used.series)
+    backup = " and its latest backup" if used else "; it had no backup"
+    count = counted(plan.report.here.count("records", "added"), "record")
+    return f"Rebuilt {path} with {count}, from what could be read of it{backup}. The damaged file is {aside}."
+
+
+def _newest_of(salvaged: Rows, backed_up: Rows) -> Rows:
+    newer = {
+        id_: r for id_, r in salvaged.records.items() if r.revision > backed_up.records.get(id_, r).revision
+    }
+    rows = Rows._make({**found, **old} for found, old in zip(salvaged, backed_up, strict=True))
+    return rows._replace(records={**rows.records, **newer})
 
 
 def _keep_whole(backups: Backups, path: Path) -> Path:

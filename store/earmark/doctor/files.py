@@ -2,23 +2,21 @@
 
 import os
 import shlex
-import sqlite3
 import stat
 from collections.abc import Iterator
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+from earmark.backend import Backend
 from earmark.doctor.finding import Finding, Level
 from earmark.errors import Busy, Refused
 from earmark.merge.project_files import ProjectFiles
 from earmark.merge.sync_state import abandoned_repositories, remove_repository
-from earmark.search.engine import Search
 from earmark.stores.notes import gitignore
 from earmark.stores.notes.location import archive_file
 from earmark.stores.saved.lock import DirectoryLock
 from earmark.stores.workspace import location
-from earmark.system import database
+from earmark.stores.workspace.bulk import is_write_locked
 from earmark.system.locks import lock_file_for, locked
 from earmark.system.paths import Paths
 from earmark.system.tracked import is_tracked
@@ -27,20 +25,16 @@ from earmark.system.tracked import is_tracked
 PATIENCE_SECONDS = 3.0
 
 
-def check_permissions(project_files: ProjectFiles, search: Search) -> list[Finding]:
-    stores = project_files.stores
-    workspace = stores.workspace.path
-    ours = [stores.paths.data, stores.paths.cache, stores.personal.path, stores.saved.path]
+def check_permissions(backend: Backend) -> list[Finding]:
+    workspace = backend.workspace.path
+    ours = [backend.paths.data, backend.paths.cache, backend.personal.path, backend.saved.path]
     ours += [workspace.with_name(workspace.name + suffix) for suffix in ("", "-wal")]
     findings = [finding for path in ours for finding in _access(path, "problem")]
     # punched-memory and editors make these readable to all.
-    findings += [
-        finding
-        for path in project_files.notes_paths
-        if not is_tracked(path)
-        for finding in _access(path, "note")
-    ]
-    for folder in (stores.saved.path.parent, workspace.parent):
+    for path in ProjectFiles(backend).notes_paths:
+        if not is_tracked(path):
+            findings += _access(path, "note")
+    for folder in (backend.saved.path.parent, workspace.parent):
         if folder.is_dir() and not os.access(folder, os.W_OK | os.X_OK):
             findings.append(
                 Finding("problem", f"{folder} cannot be written. Check its owner and permissions.")
@@ -65,33 +59,29 @@ def _make_private(path: Path, mode: int) -> str:
     return f"Made {path} private."
 
 
-def check_locks(project_files: ProjectFiles, search: Search) -> list[Finding]:
-    stores, findings = project_files.stores, []
-    for target in (stores.saved.path, *project_files.notes_paths):
+def check_locks(backend: Backend) -> list[Finding]:
+    findings = []
+    for target in (backend.saved.path, *ProjectFiles(backend).notes_paths):
         try:
-            if lock_file_for(stores.paths, target).exists():
-                with locked(stores.paths, target, wait=PATIENCE_SECONDS):
+            if lock_file_for(backend.paths, target).exists():
+                with locked(backend.paths, target, wait=PATIENCE_SECONDS):
                     pass
         except Busy:
             findings.append(_held(target))
-    if stores.workspace.enabled and _is_write_locked(stores.workspace.path):
-        findings.append(_held(stores.workspace.path))
-    lock = DirectoryLock(stores.saved.path)
+    if backend.workspace.enabled and is_write_locked(backend.workspace.path, PATIENCE_SECONDS):
+        findings.append(_held(backend.workspace.path))
+    lock = DirectoryLock(backend.saved.path)
     if lock.is_abandoned():
-        findings.append(
-            Finding(
-                "note", f"{lock.directory} was left by a program that died.", partial(_unlock, project_files)
-            )
-        )
+        message = f"{lock.directory} was left by a program that died."
+        findings.append(Finding("note", message, partial(_unlock, backend, lock)))
     elif lock.directory.exists():
-        findings.append(
-            Finding(
-                "note", f"{lock.directory} is held. If its holder has died, it is free within 30 seconds."
-            )
-        )
+        message = f"{lock.directory} is held. If its holder has died, it is free within 30 seconds."
+        findings.append(Finding("note", message))
     findings += [
-        Finding("note", f"{left} was left by a killed sync.", partial(_remove_repository, stores.paths, left))
-        for left in abandoned_repositories(stores.paths)
+        Finding(
+            "note", f"{left} was left by a killed sync.", partial(_remove_repository, backend.paths, left)
+        )
+        for left in abandoned_repositories(backend.paths)
     ]
     return findings or [Finding("ok", "none is held")]
 
@@ -102,58 +92,42 @@ def _remove_repository(paths: Paths, repository: Path) -> str:
 
 
 def _held(path: Path) -> Finding:
-    return Finding(
-        "problem",
-        f"Another process keeps {path} locked. Let it finish, or resume or end it if it is stopped.",
-    )
+    advice = "Let it finish, or resume or end it if it is stopped."
+    return Finding("problem", f"Another process keeps {path} locked. {advice}")
 
 
-def _is_write_locked(path: Path) -> bool:
-    # Without a log or a journal nobody is writing, and opening it would make one.
-    if not any(os.path.exists(f"{path}{suffix}") for suffix in ("-wal", "-journal")):
-        return False
-    try:
-        with closing(database.connect(path, create=False, wait=PATIENCE_SECONDS)) as connection:
-            connection.execute("BEGIN IMMEDIATE")
-    except sqlite3.Error as error:
-        return database.is_busy(error)
-    return False
-
-
-def _unlock(project_files: ProjectFiles) -> str:
-    stores = project_files.stores
-    lock = DirectoryLock(stores.saved.path)
-    with locked(stores.paths, stores.saved.path):
+def _unlock(backend: Backend, lock: DirectoryLock) -> str:
+    with locked(backend.paths, backend.saved.path):
         lock.remove_if_abandoned()
     return f"Removed {lock.directory}."
 
 
-def check_ignore_rules(project_files: ProjectFiles, search: Search) -> list[Finding]:
-    stores, findings = project_files.stores, []
-    if stores.project.git_dir is None:
+def check_ignore_rules(backend: Backend) -> list[Finding]:
+    findings = []
+    if backend.project.git_dir is None:
         return [Finding("ok", "this is no git repository")]
-    notes, workspace = project_files.notes_paths, stores.workspace.path
+    notes, workspace = ProjectFiles(backend).notes_paths, backend.workspace.path
     for path in filter(Path.is_file, (*notes, *map(archive_file, notes), workspace)):
         if is_tracked(path):
             advice = f"`git rm --cached {shlex.quote(str(path))}` makes it private"
-            trust = "" if stores.policy.is_trusted(path) else "; no model reads it until `earmark trust`"
+            trust = "" if backend.policy.is_trusted(path) else "; no model reads it until `earmark trust`"
             findings.append(Finding("note", f"git tracks {path}, so clones get it. {advice}{trust}."))
         elif not gitignore.is_exposed(path):
             continue
-        elif path != workspace and not stores.settings["notes.autoGitignore"]:
+        elif path != workspace and not backend.settings["notes.autoGitignore"]:
             findings.append(Finding("note", f"git does not ignore {path}, and notes.autoGitignore is false."))
         else:
             findings.append(
-                Finding("problem", f"git does not ignore {path}.", partial(_ignore, project_files, path))
+                Finding("problem", f"git does not ignore {path}.", partial(_ignore, backend, path))
             )
     return findings or [Finding("ok", "git takes no memory file")]
 
 
-def _ignore(project_files: ProjectFiles, path: Path) -> str:
-    if path == project_files.stores.workspace.path:
+def _ignore(backend: Backend, path: Path) -> str:
+    if path == backend.workspace.path:
         location.keep_out_of_git(path)
     else:
-        gitignore.keep_out_of_git(project_files.stores.paths, path)
+        gitignore.keep_out_of_git(backend.paths, path)
     if gitignore.is_exposed(path):
         raise Refused(
             f"A rule of yours lets it in. `git check-ignore -v {shlex.quote(str(path))}` shows which."

@@ -1,7 +1,7 @@
 """Merging the notes of one folder, with what the two databases know of their entries."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from earmark.stores.workspace.bulk import Rows
 from earmark.stores.workspace.model import Record
 
 
-class History:
+class EntryHistory:
     """One side's entry rows, by the ids that their entries have or had."""
 
     def __init__(self, rows: Rows, *, erases: bool) -> None:
@@ -39,34 +39,34 @@ class History:
         return self._events.get(record.id, {}) if record else {}
 
     def with_new_ids(self) -> Rows:
-        moved = [
-            (record, self.new_ids[entry]) for entry, record in self.live.items() if entry in self.new_ids
-        ]
-        return self.rows._replace(
-            records={**self.rows.records, **{record.id: record._replace(entry=new) for record, new in moved}},
-            aliases={**self.rows.aliases, **{record.entry: record.id for record, _ in moved if record.entry}},
-        )
+        records, aliases = dict(self.rows.records), dict(self.rows.aliases)
+        for entry_id, record in self.live.items():
+            if entry_id in self.new_ids:
+                records[record.id] = record._replace(entry=self.new_ids[entry_id])
+                aliases[entry_id] = record.id
+        return self.rows._replace(records=records, aliases=aliases)
 
 
-class Copy:
+class ParsedFile:
     """One side's notes file or archive."""
 
-    def __init__(self, page: NotesFile) -> None:
-        self.page = page
-        self.created = page.front_matter.get("created")
-        self.pieces = read_pieces(page.document)
-        self.entries = {page.id_of(piece.entry): piece.entry for piece in self.pieces.values() if piece.entry}
+    def __init__(self, file: NotesFile) -> None:
+        self.file = file
+        self.text = file.document.text
+        self.created = file.front_matter.get("created")
+        self.pieces = read_pieces(file.document)
+        self.entries = {file.id_of(piece.entry): piece.entry for piece in self.pieces.values() if piece.entry}
 
     def summary(self) -> dict[str, object]:
         return {entry.key: (entry.text, entry.status) for entry in self.entries.values() if entry.text}
 
 
-class Side(NamedTuple):
-    notes: Copy
-    archive: Copy
-    history: History
+class NotesSide(NamedTuple):
+    notes: ParsedFile
+    archive: ParsedFile
+    history: EntryHistory
 
-    def copy(self, is_archive: bool) -> Copy:
+    def parsed(self, is_archive: bool) -> ParsedFile:
         return self.archive if is_archive else self.notes
 
     @property
@@ -78,9 +78,9 @@ class Side(NamedTuple):
 
 
 class MergedFile(NamedTuple):
-    before: Copy
-    theirs: Copy
-    after: Copy
+    before: ParsedFile
+    theirs: ParsedFile
+    after: ParsedFile
     # Whether the other side lacks anything of it.
     is_news: bool
     conflicts: list[tuple[str, str]]
@@ -90,12 +90,12 @@ class MergedFile(NamedTuple):
     stays_gone: bool
 
     @property
-    def text(self) -> str:
-        return self.after.page.document.text
+    def notes_path(self) -> Path:
+        return self.after.file.notes_path
 
     @property
     def is_changed(self) -> bool:
-        return not self.stays_gone and self.text != self.before.page.document.text
+        return not self.stays_gone and self.after.text != self.before.text
 
 
 def their_file(path: Path, is_archive: bool, text: str) -> NotesFile:
@@ -106,23 +106,26 @@ def their_file(path: Path, is_archive: bool, text: str) -> NotesFile:
 
 
 def merge_file(
-    ours: Side, theirs: Side, is_archive: bool, base: NotesBase | None, created: str
+    ours: NotesSide, theirs: NotesSide, is_archive: bool, base: NotesBase | None, created: str
 ) -> MergedFile:
-    mine, yours = ours.copy(is_archive), theirs.copy(is_archive)
+    mine, yours = ours.parsed(is_archive), theirs.parsed(is_archive)
     # A file that is missing, or was made anew, was lost rather than emptied.
-    is_lost = mine.page.is_blank or yours.page.is_blank or (base and base.created != mine.created)
+    is_lost = mine.file.is_blank or yours.file.is_blank or (base and base.created != mine.created)
     known = dict(base.digests) if base and not is_lost else {}
     remaining: list[dict[str, Piece]] = []
     erased: list[str] = []
     for side, other in ((ours, theirs), (theirs, ours)):
-        copy = side.copy(is_archive)
-        remaining.append(dict(copy.pieces))
-        for piece, entry in _entry_pieces(copy):
-            ids = copy.page.id_of(entry), other.notes.page.id_of(entry)
+        parsed = side.parsed(is_archive)
+        remaining.append(dict(parsed.pieces))
+        for piece in parsed.pieces.values():
+            if (entry := piece.entry) is None:
+                continue
+            ids = parsed.file.id_of(entry), other.notes.file.id_of(entry)
             if _is_erased(entry, ids, side.history, other):
                 del remaining[-1][piece.key]
                 known.pop(piece.key, None)
-                erased += [entry.text] if side is ours else []
+                if side is ours:
+                    erased.append(entry.text)
             elif (
                 _is_outdated(entry, ids, side.history, other)
                 or _is_blanked(entry, other.entry(ids[1]))
@@ -130,32 +133,35 @@ def merge_file(
             ):
                 known.setdefault(piece.key, piece.digest)
     merged = merge_pieces(remaining[0], remaining[1], known)
-    start = yours if mine.page.is_blank else mine
-    document = Document(start.page.document.text)
+    start = yours if mine.file.is_blank else mine
+    document = Document(start.text)
     if not merged.equal(start.pieces):
         merged.write_to(document)
     if created:
-        if document.front_matter is None and not start.page.is_blank:
+        if document.front_matter is None and not start.file.is_blank:
             document.splice(0, 0, ["---", f"punched-version: {FORMAT_VERSION}", "---", ""])
         FrontMatter(document).set("created", created)
-    is_same = document.text == mine.page.document.text
-    after = mine if is_same else Copy(their_file(mine.page.notes_path, is_archive, document.text))
+    is_same = document.text == mine.text
+    after = mine if is_same else ParsedFile(their_file(mine.file.notes_path, is_archive, document.text))
     for side in (ours, theirs):
-        ids_then_and_now = (
-            (id_, after.page.id_of(entry)) for id_, entry in side.copy(is_archive).entries.items()
-        )
-        side.history.new_ids |= {old: new for old, new in ids_then_and_now if old != new}
+        for old_id, entry in side.parsed(is_archive).entries.items():
+            if (new_id := after.file.id_of(entry)) != old_id:
+                side.history.new_ids[old_id] = new_id
     is_news = digests(after.pieces) != digests(yours.pieces) or list(after.pieces) != list(yours.pieces)
     is_bare = not any(p.entry or (p.shape != "heading" and p.parent != TOP) for p in merged.pieces)
-    stays_gone = mine.page.is_blank and is_bare and bool(ours.history.tombstones)
-    return MergedFile(mine, yours, after, is_news, merged.conflicts, list(dict.fromkeys(erased)), stays_gone)
+    stays_gone = mine.file.is_blank and is_bare and bool(ours.history.tombstones)
+    return MergedFile(
+        before=mine,
+        theirs=yours,
+        after=after,
+        is_news=is_news,
+        conflicts=merged.conflicts,
+        erased=erased,
+        stays_gone=stays_gone,
+    )
 
 
-def _entry_pieces(copy: Copy) -> Iterator[tuple[Piece, Entry]]:
-    return ((piece, piece.entry) for piece in copy.pieces.values() if piece.entry)
-
-
-def _is_erased(entry: Entry, ids: tuple[str, str], own: History, other: Side) -> bool:
+def _is_erased(entry: Entry, ids: tuple[str, str], own: EntryHistory, other: NotesSide) -> bool:
     """An entry that was written again after its erasure has a new entry row, a side that knew, or both sides."""
     entry_row, tombstones = own.live.get(ids[0]), other.history.tombstones
     marks = [entry_row.id] if entry_row else ids
@@ -177,7 +183,7 @@ def _is_blanked(entry: Entry, other: Entry | None) -> bool:
     )
 
 
-def _is_outdated(entry: Entry, ids: tuple[str, str], own: History, other: Side) -> bool:
+def _is_outdated(entry: Entry, ids: tuple[str, str], own: EntryHistory, other: NotesSide) -> bool:
     """Whether the other side had this very version, and has since edited or forgotten it."""
     entry_row = own.live.get(ids[0])
     theirs = other.history.rows.records.get(entry_row.id) if entry_row else other.history.entry_row(*ids)
@@ -196,6 +202,6 @@ def _is_outdated(entry: Entry, ids: tuple[str, str], own: History, other: Side) 
     return present is not None and present.text == entry.text and was_ticked
 
 
-def _is_archived(entry: Entry, other: Side) -> bool:
-    archived = other.archive.entries.get(other.archive.page.id_of(entry))
+def _is_archived(entry: Entry, other: NotesSide) -> bool:
+    archived = other.archive.entries.get(other.archive.file.id_of(entry))
     return archived is not None and archived.text == entry.text

@@ -22,17 +22,18 @@ from earmark.system.project import find_project
 
 
 class ProjectFiles:
-    def __init__(self, stores: Backend, top: Path | None = None) -> None:
-        self.stores = stores
-        project = stores.project
+    def __init__(self, backend: Backend, top: Path | None = None) -> None:
+        self.backend = backend
+        project = backend.project
         is_bare = project.git_dir is not None and not os.path.exists(project.root / ".git")
+        self.root = project.root
         # What folders are relative to.
         self.top = top or (project.checkout if is_bare else project.root)
-        self._scopes = Scopes(stores, conversations=dict)
+        self._scopes = Scopes(backend, conversations=dict)
 
     @cached_property
     def backups(self) -> Backups:
-        return Backups(self.stores.paths, self.stores.project)
+        return Backups(self.backend.paths, self.backend.project)
 
     def own_saved(self, lines: Iterable[Line]) -> dict[str, Portable]:
         """Those that were said in this project: in a subfolder, a worktree, or under a former name."""
@@ -52,9 +53,9 @@ class ProjectFiles:
     def notes_path(self, folder: str) -> Path | None:
         """None where notes are off, or the folder has become something else than a part of this project."""
         directory = self.top / folder
-        at = self.stores.at(directory)
+        at = self.backend.at(directory)
         is_inside = Path(os.path.realpath(directory)).is_relative_to(os.path.realpath(self.top))
-        is_nested_repository = at.project.git_dir is not None and at.project.root != self.stores.project.root
+        is_nested_repository = at.project.git_dir is not None and at.project.root != self.root
         if not is_inside or is_nested_repository:
             return None
         return location.notes_file(at.settings, at.project, at.cwd)
@@ -62,13 +63,12 @@ class ProjectFiles:
     @cached_property
     def notes_paths(self) -> list[Path]:
         """Every notes file that exists, those of the main checkout first."""
-        root = self.stores.project.root
         directories = {str(self.top), *self._scopes.in_project(own_only=True), *self._scopes.with_notes()}
         found = set()
         for directory in filter(os.path.isdir, directories):
-            at = self.stores.at(Path(directory))
+            at = self.backend.at(Path(directory))
             path = location.notes_file(at.settings, at.project, at.cwd)
-            if at.project.root == root and path and location.stamp(path) and not why_foreign(path):
+            if at.project.root == self.root and path and location.stamp(path) and not why_foreign(path):
                 found.add(path)
         return sorted(found, key=lambda path: (self.is_of_worktree(path), path))
 
@@ -82,32 +82,31 @@ class ProjectFiles:
 
     def snapshot(self, problems: list[str]) -> Snapshot:
         """What cannot be read is left out, and `problems` says why."""
-        stores = self.stores
-        contents = stores.saved.load()
+        backend = self.backend
+        contents = backend.saved.load()
         saved = self.own_saved(contents.lines)
         if contents.problem:
             problems.append(contents.problem)
-        trash = {found.item.id: found for found in stores.personal.unsaved() if found.item.id not in saved}
+        trash = {found.item.id: found for found in backend.personal.unsaved() if found.item.id not in saved}
         unsaved = self._own_unsaved(parse_line(found.line) for found in trash.values())
         notes: dict[NotesName, str] = {}
         for path in self.notes_paths:
             with _noting(problems):
-                for page in read_files(path):
-                    if not page.is_blank:
-                        name = NotesName(self.folder_of(path), page.is_archive)
-                        notes[name] = (
-                            _joined(notes[name], page.document) if name in notes else page.document.text
-                        )
+                for file in read_files(path):
+                    name = NotesName(self.folder_of(path), file.is_archive)
+                    if file.is_blank:
+                        continue
+                    notes[name] = _joined(notes[name], file.document) if name in notes else file.document.text
         rows = Rows()
         with _noting(problems):
-            rows = rows_of(stores.table)
+            rows = rows_of(backend.table)
         return Snapshot(
-            str(self.top),
-            saved,
-            {id_: (record, trash[id_].time) for id_, record in unsaved.items()},
-            frozenset(stores.personal.hidden("erased-saved")),
-            notes,
-            rows,
+            root=str(self.top),
+            saved=saved,
+            unsaved={id_: (record, trash[id_].time) for id_, record in unsaved.items()},
+            erased_saved=frozenset(backend.personal.hidden("erased-saved")),
+            notes=notes,
+            rows=rows,
         )
 
     def _own_unsaved(self, lines: Iterable[Line]) -> dict[str, Portable]:
@@ -115,7 +114,7 @@ class ProjectFiles:
         found = {}
         for line in lines:
             project = find_project(Path(directory := normalise(line.item.cwd or "")))
-            if project.root == self.stores.project.root:
+            if project.root == self.root:
                 found[line.item.id] = portable(line, _relative(directory, [project.checkout]))
         return found
 

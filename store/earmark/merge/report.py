@@ -11,7 +11,7 @@ PARTS = {"saved": "saved message", "notes": "note", "records": "record"}
 _ACTIONS = ("added", "changed", "removed")
 
 
-class Conflict(NamedTuple):
+class MergeConflict(NamedTuple):
     """Both sides changed one thing."""
 
     # A notes file, or a record's kind and id.
@@ -22,7 +22,7 @@ class Conflict(NamedTuple):
     outcome: str
 
 
-class Changes:
+class ChangeCounts:
     """Those made to one side."""
 
     def __init__(self) -> None:
@@ -38,7 +38,7 @@ class Changes:
     def count(self, part: str, action: str) -> int:
         return self._counts[part, action]
 
-    def add(self, other: "Changes") -> None:
+    def add(self, other: "ChangeCounts") -> None:
         self._counts += other._counts
         self.any |= other.any
 
@@ -50,13 +50,17 @@ class Changes:
             (self.count(part, action), noun, action) for part, noun in PARTS.items() for action in _ACTIONS
         ]
         said = ", ".join(f"{counted(count, noun)} {action}" for count, noun, action in counts if count)
-        return said or ("only history, order or the trash" if self.any else "nothing")
+        if said:
+            return said
+        return "only history, order or the trash" if self.any else "nothing"
 
 
 class Report:
     def __init__(self) -> None:
-        self.here = Changes()
-        self.conflicts: list[Conflict] = []
+        self.here = ChangeCounts()
+        # What the other side lacks.
+        self.there = ChangeCounts()
+        self.conflicts: list[MergeConflict] = []
         # Records that arrived with the mark of a conflict that another machine met.
         self.marked_elsewhere = 0
         # Each a sentence that says what, why, and what to do about it.

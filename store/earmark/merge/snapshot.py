@@ -50,14 +50,16 @@ class Base(NamedTuple):
     notes: Mapping[NotesName, NotesBase] = _NONE
 
 
+NO_BASE = Base(None)
+
+
 def portable(line: Line, folder: str) -> Portable:
     return _with_cwd(json.loads(line.raw.decode("utf-8", "replace"), parse_int=_whole), folder)
 
 
 def placed(record: Portable, root: str) -> Line:
-    return parse_line(
-        encode(_with_cwd(record, os.path.normpath(os.path.join(root, record["source"]["cwd"]))))
-    )
+    cwd = os.path.normpath(os.path.join(root, record["source"]["cwd"]))
+    return parse_line(encode(_with_cwd(record, cwd)))
 
 
 def _with_cwd(record: Portable, cwd: str) -> Portable:

@@ -33,7 +33,7 @@ def state_file(paths: Paths, project: Project) -> Path:
 
 
 def repository_for(path: Path) -> Path:
-    """Where the throwaway repository lies while a sync holds the pairing file's lock."""
+    """Where the throwaway repository lies while a sync holds the state file's lock."""
     return path.with_suffix(".git")
 
 
@@ -82,16 +82,16 @@ def read_state(path: Path) -> SyncState | None:
         ) from None
 
 
-def write_state(path: Path, pairing: SyncState) -> None:
+def write_state(path: Path, state: SyncState) -> None:
     bases = {
         token: {
             "saved": sorted(base.saved or ()),
             "notes": [[name, *notes] for name, notes in base.notes.items()],
         }
-        for token, base in pairing.bases.items()
+        for token, base in state.bases.items()
     }
     files.make_private_folder(path.parent)
-    stored = {"version": VERSION, "url": pairing.url, "name": pairing.name, "bases": bases}
+    stored = {"version": VERSION, "url": state.url, "name": state.name, "bases": bases}
     files.replace_file(path, json.dumps(stored).encode())
 
 
@@ -99,5 +99,5 @@ def forget_bases(paths: Paths) -> None:
     """After a repair, what is missing here was lost, and the next sync must not take it for deleted."""
     for path in (paths.data / _FOLDER).glob("*.json"):
         with contextlib.suppress(StoreError):
-            if pairing := read_state(path):
-                write_state(path, pairing._replace(bases={}))
+            if state := read_state(path):
+                write_state(path, state._replace(bases={}))

@@ -1,30 +1,53 @@
-"""The snapshots that an export consists of."""
+"""Gathering what an export consists of."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from earmark.backend import Backend
 from earmark.merge.project_files import ProjectFiles
 from earmark.merge.snapshot import Snapshot
-from earmark.search.engine import Search
+from earmark.transfer.jsonl import write_export
+from earmark.transfer.markdown import write_markdown
 
 _MOST_LISTED = 5
 
 
-def snapshots(stores: Backend, search: Search, scope: str, problems: list[str]) -> list[Snapshot]:
-    """This project's, or with the scope `all` every known project's. `problems` hears what is unreadable."""
-    own = ProjectFiles(stores).snapshot(problems)
+class Export(NamedTuple):
+    scope: str
+    snapshots: list[Snapshot]
+    # What it lacks because that could not be read, and what it lacks although nothing is wrong.
+    problems: list[str]
+    remarks: list[str]
+
+    def jsonl(self) -> Iterator[bytes]:
+        return write_export(self.scope, self.snapshots)
+
+    def markdown(self) -> str:
+        return write_markdown(self.snapshots)
+
+
+def export(backend: Backend, scope: str) -> Export:
+    """Of this project, or with the scope `all` of every known project."""
+    problems: list[str] = []
+    snapshots = _snapshots(backend, scope, problems)
+    return Export(scope, snapshots, problems=list(dict.fromkeys(problems)), remarks=_remarks(backend, scope))
+
+
+def _snapshots(backend: Backend, scope: str, problems: list[str]) -> list[Snapshot]:
+    own = ProjectFiles(backend).snapshot(problems)
     if scope == "project":
         return [own]
     directories = [
-        *search.filter_values("dir", "all"),
-        *(found.item.cwd for found in stores.personal.unsaved()),
+        *backend.search.filter_values("dir", "all"),
+        *(found.item.cwd for found in backend.personal.unsaved()),
     ]
-    roots = {stores.at(Path(directory)).project.root for directory in directories if directory}
+    roots = {backend.at(Path(directory)).project.root for directory in directories if directory}
     found, taken = [own], {*own.saved, *own.unsaved}
     # A renamed project claims the messages of its former name, so those that are gone come last.
-    for root in sorted(roots - {stores.project.root}, key=lambda root: (not os.path.isdir(root), root)):
-        snapshot = ProjectFiles(stores.at(root)).snapshot(problems)
+    for root in sorted(roots - {backend.project.root}, key=lambda root: (not os.path.isdir(root), root)):
+        snapshot = ProjectFiles(backend.at(root)).snapshot(problems)
         found.append(
             snapshot._replace(
                 saved={id_: message for id_, message in snapshot.saved.items() if id_ not in taken},
@@ -36,14 +59,13 @@ def snapshots(stores: Backend, search: Search, scope: str, problems: list[str]) 
     return [snapshot for snapshot in found if not snapshot.is_empty]
 
 
-def passed_over(stores: Backend, scope: str) -> list[str]:
-    """What an export lacks although nothing is wrong with it."""
+def _remarks(backend: Backend, scope: str) -> list[str]:
     remarks = [
         f"{name} is off here, so that store is not exported."
         for name in ("notes.enabled", "workspace.enabled")
-        if not stores.settings[name]
+        if not backend.settings[name]
     ]
-    roots = {known.root for known in stores.personal.directories()} if scope == "all" else set()
+    roots = {known.root for known in backend.personal.directories()} if scope == "all" else set()
     if gone := sorted(root for root in roots if not os.path.isdir(root)):
         listed = ", ".join(gone[:_MOST_LISTED]) + (", …" if len(gone) > _MOST_LISTED else "")
         remarks.append(

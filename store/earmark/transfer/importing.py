@@ -7,36 +7,35 @@ process dies, the next start of earmark finishes the work.
 import contextlib
 import os
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from earmark.backend import Backend
 from earmark.errors import Busy, EarmarkError, Refused, explain
-from earmark.merge.plan import Merge
+from earmark.merge.plan import MergePlan, Mode, plan_merge
 from earmark.merge.project_files import ProjectFiles
 from earmark.merge.report import Report
 from earmark.merge.snapshot import Snapshot
-from earmark.search.engine import Search
 from earmark.stores.saved.contents import RAISE_THE_LIMIT
 from earmark.stores.saved.file import size_of
+from earmark.stores.workspace.bulk import Rows
 from earmark.system import files
 from earmark.system.locks import locked
 from earmark.system.salvage import is_database
 from earmark.text.clean import counted
 from earmark.transfer import jsonl
-from earmark.transfer.apply import apply_together
+from earmark.transfer.apply import apply
 
 
 class Import:
     """`project` picks one project of an export, or one Keepwise workspace, to go into this project."""
 
-    def __init__(self, stores: Backend, search: Search, project: str | None = None) -> None:
-        self._stores = stores
-        self._search = search
+    def __init__(self, backend: Backend, project: str | None = None) -> None:
+        self._backend = backend
         self._project = project
-        self._top = str(ProjectFiles(stores).top)
+        self._top = str(ProjectFiles(backend).top)
         # Each with the root that it goes to.
         self._snapshots: list[Snapshot] = []
-        self._left_out: list[str] = []
+        self.report = Report()
         # How a Keepwise database's tables were understood.
         self.mapping: list[str] = []
 
@@ -50,9 +49,9 @@ class Import:
             return
         from earmark.transfer.keepwise.importer import Keepwise
 
-        keepwise = Keepwise(self._stores, path, self._project)
+        keepwise = Keepwise(self._backend, path, self._project)
         self._snapshots = [keepwise.snapshot()._replace(root=self._top)]
-        self.mapping, self._left_out = keepwise.mapping, keepwise.left_out
+        self.mapping, self.report.left_out = keepwise.mapping, keepwise.left_out
 
     def read_export(self, file: BinaryIO, name: str) -> None:
         scope, snapshots = jsonl.read_export(file, name)
@@ -67,23 +66,23 @@ class Import:
             each._replace(root=self._top) if scope == "project" else self._placed(each) for each in snapshots
         ]
 
-    def run(self, *, dry_run: bool) -> Report:
-        report = Report()
-        report.left_out += self._left_out
-        plans = [_plan(self._stores, snapshot) for snapshot in self._snapshots]
+    def run(self, *, dry_run: bool) -> None:
+        plans = [_plan(self._backend, snapshot) for snapshot in self._snapshots]
         self._refuse_overflow(plans)
         if not dry_run and any(plan.report.here.any for plan in plans):
             plans = self._apply(plans)
         for plan in plans:
-            report.add(plan.report)
-        return report
+            self.report.add(plan.report)
 
-    def _apply(self, plans: list[Merge]) -> list[Merge]:
-        pending = self._stores.paths.pending_import
-        with locked(self._stores.paths, pending):
+    def to_json(self) -> dict[str, Any]:
+        return {**self.report.to_json(), "mapping": self.mapping}
+
+    def _apply(self, plans: list[MergePlan]) -> list[MergePlan]:
+        pending = self._backend.paths.pending_import
+        with locked(self._backend.paths, pending):
             files.replace_file(pending, b"".join(jsonl.write_export("all", self._snapshots)))
             try:
-                return apply_together(plans, self._search, needs_room=True)
+                return apply(plans, needs_room=True)
             finally:
                 pending.unlink()
 
@@ -92,25 +91,25 @@ class Import:
         if os.path.isdir(snapshot.root):
             return snapshot
         name = os.path.basename(snapshot.root)
-        known = {self._top, *(directory.root for directory in self._stores.personal.directories())}
+        known = {self._top, *(directory.root for directory in self._backend.personal.directories())}
         namesakes = [root for root in known if os.path.basename(root) == name and os.path.isdir(root)]
         if len(namesakes) == 1:
             return snapshot._replace(root=namesakes[0])
         if snapshot.notes or snapshot.rows.records:
-            self._left_out.append(
+            self.report.left_out.append(
                 f"The notes and records of {snapshot.root}, which is not on this machine. "
                 f"In the folder where they belong, import the file with `--project {snapshot.root}`."
             )
-        return Snapshot(snapshot.root, snapshot.saved, snapshot.unsaved, snapshot.erased_saved)
+        return snapshot._replace(notes={}, rows=Rows())
 
-    def _refuse_overflow(self, plans: list[Merge]) -> None:
-        store = self._stores.saved
+    def _refuse_overflow(self, plans: list[MergePlan]) -> None:
+        store = self._backend.saved
         present = store.load().lines
         known = {line.item.id for line in present}
-        gone = {line.item.id for plan in plans for line in plan.erased_lines}
-        new = [line for plan in plans for line in plan.lines if line.item.id not in known]
+        gone = {line.item.id for plan in plans for line in plan.saved.erased}
+        new = [line for plan in plans for line in plan.saved.new if line.item.id not in known]
         lines = [*(line for line in present if line.item.id not in gone), *new]
-        missing = sum(len(plan.without_room) for plan in plans)
+        missing = sum(len(plan.saved.without_room) for plan in plans)
         if missing or (new and (len(lines) > store.limits.messages or size_of(lines) > store.limits.size)):
             raise Refused(
                 f"{store.path} has no room for {counted(len(new) + missing, 'more saved message')}: its limit is "
@@ -119,17 +118,17 @@ class Import:
             )
 
 
-def finish_interrupted(stores: Backend, search: Search) -> list[str]:
+def finish_interrupted(backend: Backend, search: object = None) -> list[str]:
     """Gives what the person should hear. An import whose process is alive is left to it."""
-    pending = stores.paths.pending_import
+    pending = backend.paths.pending_import
     with (
         contextlib.suppress(Busy, OSError),
-        locked(stores.paths, pending, wait=0),
+        locked(backend.paths, pending, wait=0),
         open(pending, "rb") as file,
     ):
         try:
             snapshots = jsonl.read_export(file, str(pending)).snapshots
-            apply_together([_plan(stores, snapshot) for snapshot in snapshots], search, needs_room=False)
+            apply([_plan(backend, snapshot) for snapshot in snapshots])
         except (EarmarkError, OSError) as error:
             pending.unlink()
             return [
@@ -139,8 +138,8 @@ def finish_interrupted(stores: Backend, search: Search) -> list[str]:
     return []
 
 
-def _plan(stores: Backend, snapshot: Snapshot) -> Merge:
-    project_files = ProjectFiles(stores)
-    if str(project_files.top) != snapshot.root:
-        project_files = ProjectFiles(stores.at(Path(snapshot.root)), top=Path(snapshot.root))
-    return Merge(project_files, snapshot)
+def _plan(backend: Backend, snapshot: Snapshot) -> MergePlan:
+    project = ProjectFiles(backend)
+    if str(project.top) != snapshot.root:
+        project = ProjectFiles(backend.at(Path(snapshot.root)), top=Path(snapshot.root))
+    return plan_merge(project, snapshot, mode=Mode.IMPORT)

@@ -37,7 +37,7 @@ _TYPES: dict[str, type] = {
 _REQUIRED_OF_EVENT = ("id", "item", "kind", "action", "time", "revision", "before")
 
 
-class Export(NamedTuple):
+class ExportFile(NamedTuple):
     # "project" or "all".
     scope: str
     snapshots: list[Snapshot]
@@ -72,17 +72,15 @@ def _lines_of(snapshot: Snapshot) -> Iterator[bytes]:
 
 
 def _line(line_type: str, /, **fields: Any) -> bytes:
-    return (
-        encode({"type": line_type} | {name: value for name, value in fields.items() if value is not None})
-        + b"\n"
-    )
+    present = {name: value for name, value in fields.items() if value is not None}
+    return encode({"type": line_type} | present) + b"\n"
 
 
 class _Invalid(Exception):
     pass
 
 
-def read_export(file: BinaryIO, name: str) -> Export:
+def read_export(file: BinaryIO, name: str) -> ExportFile:
     """Checks every line before anything is used. `name` is what errors call the file."""
     text = _read_text(file, name)
     reader = _Reader()
@@ -96,7 +94,7 @@ def read_export(file: BinaryIO, name: str) -> Export:
         raise Refused(
             f'{name} was cut short: its last line is not {{"type":"end"}}. Export or copy it again.'
         )
-    return Export(reader.scope, [project.snapshot() for project in reader.projects])
+    return ExportFile(reader.scope, [project.snapshot() for project in reader.projects])
 
 
 def _read_text(file: BinaryIO, name: str) -> str:
@@ -233,7 +231,9 @@ def _object(text: str) -> dict[str, Any]:
         raise _Invalid("it is not a JSON object")
     level: list[Any] = [line]
     for _ in range(MAX_DEPTH):
-        inner = (value for outer in level for value in (outer.values() if isinstance(outer, dict) else outer))
+        inner: list[Any] = []
+        for outer in level:
+            inner += outer.values() if isinstance(outer, dict) else outer
         if not (level := [value for value in inner if isinstance(value, dict | list)]):
             return line
     raise _Invalid(f"it is nested more than {MAX_DEPTH} levels deep")
@@ -319,12 +319,11 @@ def _record(line: Mapping[str, Any]) -> Record:
 def _check_details(record: Record) -> None:
     """These say where an item is written back to."""
     details = record.details
-    if "file" in details or "record" in details:
-        raise _Invalid('its "details" cannot hold "file" or "record"')
+    if record.kind in NOTE_KINDS and "file" in details:
+        raise _Invalid('its "details" cannot hold "file"')
     if record.entry and record.trashed is not None:
         name, snippet = details.get("notes_file"), details.get("snippet")
-        is_snippet = isinstance(snippet, dict) and {"kind", "key", "markdown"} <= snippet.keys() <= {
-            *Snippet._fields
-        }
+        fields = set(snippet) if isinstance(snippet, dict) else set()
+        is_snippet = {"kind", "key", "markdown"} <= fields <= set(Snippet._fields)
         if not isinstance(name, str) or name_problem(name) or not is_snippet:
             raise _Invalid('an entry in the trash needs a plain "details.notes_file" and a "details.snippet"')

@@ -5,20 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from earmark import clock
 from earmark.item import SHORT_ID_LENGTH
+from earmark.kinds import PROJECT_KINDS
 from earmark.merge.snapshot import Portable, Snapshot, placed
 from earmark.stores.notes.document import Document
 from earmark.stores.workspace.bulk import Rows
 from earmark.stores.workspace.model import LINK, Record
 from earmark.text.clean import one_line, preview, printable
-
-_SECTIONS = {
-    "fact": "Facts",
-    "lesson": "Lessons",
-    "decision": "Decisions",
-    "plan": "Plans",
-    "progress": "Progress",
-    "handoff": "Handoffs",
-}
 
 
 def write_markdown(snapshots: Iterable[Snapshot]) -> str:
@@ -36,21 +28,24 @@ def _project(snapshot: Snapshot) -> Iterator[str]:
         title = "Archived sessions" if name.is_archive else "Notes"
         yield f"## {title}" if name.folder == "." else f"## {title} of {_plain(name.folder)}"
         yield _quoted("\n".join(document.lines[document.body_start :]))
-    for kind, title in _SECTIONS.items():
-        yield from _section(title, (_record(record, live) for record in live if record.kind == kind))
+    for kind in PROJECT_KINDS:
+        # A task stands under its plan.
+        if kind != "task":
+            title = kind.capitalize().removesuffix("s") + "s"
+            yield from _section(title, (_record(record, live) for record in live if record.kind == kind))
     links = [_link(record, rows.records) for record in live if record.kind == LINK]
-    yield from _section("Links", ["\n".join(links)] if links else [])
+    yield from _section("Links", links, separator="\n")
     trash = [
         *(_message(message) for message, _ in snapshot.unsaved.values()),
         *(_record(record, []) for record in records if record.trashed is not None and record.kind != LINK),
     ]
     yield from _section("Trash", trash)
-    yield from _section("History of changes", ["\n".join(_history(rows))] if rows.events else [])
+    yield from _section("History of changes", _history(rows), separator="\n")
 
 
-def _section(title: str, blocks: Iterable[str]) -> list[str]:
-    listed = list(blocks)
-    return listed and [f"## {title}", *listed]
+def _section(title: str, blocks: Iterable[str], separator: str = "\n\n") -> Iterator[str]:
+    if body := separator.join(blocks):
+        yield f"## {title}\n\n{body}"
 
 
 def _message(message: Portable) -> str:

@@ -5,18 +5,19 @@ from typing import Any
 
 from earmark.errors import Refused
 from earmark.item import SHORT_ID_LENGTH
-from earmark.merge.plan import Merge
+from earmark.merge.plan import MergePlan
 from earmark.text.secrets import find_secrets
 
 _MOST_LISTED = 10
 
 
-def refuse_secrets_in(merge: Merge) -> None:
+def refuse_secrets_in(plan: MergePlan) -> None:
     """The message says where each one is and of what kind, never what it is."""
-    places = list(dict.fromkeys([*_in_notes(merge), *_in_items(merge)]))
+    places = list(dict.fromkeys([*_in_notes(plan), *_in_items(plan)]))
     if places:
-        more = [f"and {len(places) - _MOST_LISTED:,} more"] if len(places) > _MOST_LISTED else []
-        listed = "".join(f"\n  {place}" for place in [*places[:_MOST_LISTED], *more])
+        if len(places) > _MOST_LISTED:
+            places[_MOST_LISTED:] = [f"and {len(places) - _MOST_LISTED:,} more"]
+        listed = "".join(f"\n  {place}" for place in places)
         raise Refused(
             f"Nothing was pushed, since this seems to hold a secret:{listed}\n"
             "Cut it out of pi.md in your editor, or erase the item and its history with "
@@ -24,20 +25,20 @@ def refuse_secrets_in(merge: Merge) -> None:
         )
 
 
-def _in_notes(merge: Merge) -> Iterator[str]:
-    for name, file in merge.files.items():
-        text, sent = merge.outgoing.notes.get(name, ""), merge.theirs.notes.get(name, "")
-        if text == sent:
+def _in_notes(plan: MergePlan) -> Iterator[str]:
+    for name, merged in plan.notes.items():
+        text, sent = merged.after.text, plan.input.theirs.notes.get(name, "")
+        if not merged.is_news or text == sent:
             continue
         known = {sent[found.start : found.end] for found in find_secrets(sent)}
         for finding in find_secrets(text):
             if text[finding.start : finding.end] not in known:
                 line = text.count("\n", 0, finding.start) + 1
-                yield f"{file.after.page.path}, line {line} ({finding.name})"
+                yield f"{merged.after.file.path}, line {line} ({finding.name})"
 
 
-def _in_items(merge: Merge) -> Iterator[str]:
-    new, old = merge.outgoing, merge.theirs
+def _in_items(plan: MergePlan) -> Iterator[str]:
+    new, old = plan.outgoing, plan.input.theirs
     for saved_id, message in new.saved.items():
         if saved_id not in old.saved:
             yield from _found("saved message", saved_id, message)
@@ -62,6 +63,8 @@ def _found(what: str, item_id: str, value: Any) -> Iterator[str]:
 def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, Mapping | list | tuple):
-        for inner in value.values() if isinstance(value, Mapping) else value:
+    elif isinstance(value, Mapping):
+        yield from _texts(list(value.values()))
+    elif isinstance(value, list | tuple):
+        for inner in value:
             yield from _texts(inner)

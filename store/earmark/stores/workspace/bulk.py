@@ -1,15 +1,20 @@
-"""The durable rows of a database, taken out and put in whole, as a merge does."""
+"""The durable rows of a database, taken out and put in whole, as a merge or a repair does."""
 
+import os
 import sqlite3
 from collections.abc import Mapping
+from contextlib import closing, suppress
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from earmark.stores.base import Event
 from earmark.stores.workspace import rows
 from earmark.stores.workspace.model import Record
+from earmark.stores.workspace.schema import APPLICATION_ID, MIGRATIONS
 from earmark.stores.workspace.table import RecordTable
-from earmark.system.salvage import readable_rows
+from earmark.system import database
+from earmark.system.salvage import read_only, readable_rows
 
 _NONE: Mapping[str, Any] = MappingProxyType({})
 
@@ -42,7 +47,15 @@ _TABLES = (
 
 def rows_of(table: RecordTable) -> Rows:
     with table.reading() as connection, table.decoding():
-        return read_rows(connection) if connection else Rows()
+        return _read_rows(connection) if connection else Rows()
+
+
+def rows_of_backup(path: Path) -> Rows:
+    """Brought up to date in memory, since a copy may be from before a migration."""
+    with read_only(path) as stored, closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
+        stored.backup(connection)
+        database.migrate(connection, path, APPLICATION_ID, MIGRATIONS)
+        return _read_rows(connection)
 
 
 def file_id(connection: sqlite3.Connection) -> str:
@@ -50,7 +63,19 @@ def file_id(connection: sqlite3.Connection) -> str:
     return str(connection.execute("SELECT value FROM meta WHERE name = 'id'").fetchone()[0])
 
 
-def read_rows(connection: sqlite3.Connection) -> Rows:
+def is_write_locked(path: Path, wait: float) -> bool:
+    # Without a log or a journal nobody is writing, and opening it would make one.
+    if not any(os.path.exists(f"{path}{suffix}") for suffix in ("-wal", "-journal")):
+        return False
+    try:
+        with closing(database.connect(path, create=False, wait=wait)) as connection:
+            connection.execute("BEGIN IMMEDIATE")
+    except sqlite3.Error as error:
+        return database.is_busy(error)
+    return False
+
+
+def _read_rows(connection: sqlite3.Connection) -> Rows:
     return Rows._make(
         {row[0]: decode(row) for row in connection.execute(f"SELECT {columns} FROM {table} ORDER BY rowid")}
         for table, columns, decode in _TABLES
@@ -63,10 +88,8 @@ def salvage_rows(connection: sqlite3.Connection) -> Rows:
     for table, columns, decode in _TABLES:
         tables.append({})
         for row in readable_rows(connection, table, columns):
-            try:
+            with suppress(ValueError, TypeError, RecursionError):
                 tables[-1][row[0]] = decode(row)
-            except (ValueError, TypeError, RecursionError):
-                continue
     return Rows._make(tables)
 
 
@@ -100,6 +123,5 @@ def take_back_rows(table: RecordTable, old: Rows, new: Rows) -> None:
         for (name, _, _), before, after in zip(_TABLES, old, new, strict=True):
             added = [(row_id,) for row_id in after.keys() - before.keys()]
             connection.executemany(f"DELETE FROM {name} WHERE id = ?", added)
-        write_rows(
-            table, new._replace(records={i: r for i, r in new.records.items() if i in old.records}), old
-        )
+        still_here = {id_: record for id_, record in new.records.items() if id_ in old.records}
+        write_rows(table, new._replace(records=still_here), old)

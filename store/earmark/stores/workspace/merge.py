@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from earmark.item import SHORT_ID_LENGTH, derived_id
 from earmark.stores.base import Event
 from earmark.stores.workspace.bulk import Rows
-from earmark.stores.workspace.model import LINK, Record
+from earmark.stores.workspace.model import LINK, NO_MAKER, Record
 from earmark.stores.workspace.rows import record_row, to_json
 
 CONFLICT_TAG = "conflict"
@@ -75,10 +75,9 @@ def _recency(record: Record) -> tuple[int, int, str]:
 
 class _Merger:
     def __init__(self, ours: Rows, theirs: Rows) -> None:
-        self.records = {
-            **ours.records,
-            **{id_: r for id_, r in theirs.records.items() if id_ not in ours.records},
-        }
+        self.records = dict(ours.records)
+        for record in theirs.records.values():
+            self.records.setdefault(record.id, record)
         self.events = dict(ours.events)
         for event in theirs.events.values():
             # Two copies of an event differ only if a purge emptied one.
@@ -158,9 +157,9 @@ class _Merger:
         for plan in sorted(active, key=_recency)[:-1]:
             self._change(plan, {"status": plan.status}, status="open")
         for task in self._live():
-            plan_trashed = self.records[task.plan].trashed if task.plan in self.records else None
-            if plan_trashed is not None:
-                self._change(task, {}, trashed=plan_trashed, details={**task.details, "with_plan": True})
+            owner = self.records.get(task.plan or "")
+            if owner and owner.trashed is not None:
+                self._change(task, {}, trashed=owner.trashed, details={**task.details, "with_plan": True})
 
     def result(self) -> MergedRows:
         events = {id_: event for id_, event in self.events.items() if event.item not in self.tombstones}
@@ -170,10 +169,8 @@ class _Merger:
 
     def _keep_both(self, kept: Record, other: Record) -> None:
         pair = []
-        for record, key in (
-            (kept, kept.key),
-            (other, other.key and f"{other.key}~{other.id[:SHORT_ID_LENGTH]}"),
-        ):
+        other_key = f"{other.key}~{other.id[:SHORT_ID_LENGTH]}" if other.key else other.key
+        for record, key in ((kept, kept.key), (other, other_key)):
             fields = {"key": key, "tags": tuple(dict.fromkeys((*record.tags, CONFLICT_TAG)))}
             before = {name: getattr(record, name) for name in fields if getattr(record, name) != fields[name]}
             pair.append(self._change(record, before, **fields))
@@ -183,9 +180,16 @@ class _Merger:
         """With an event that every machine making this merge derives alike."""
         changed = record._replace(**fields, revision=record.revision + 1)
         event_id = derived_id("merged", record.id, changed.revision, record.updated, *sorted(fields))
-        maker = None, None, None, None
         self.events[event_id] = Event(
-            event_id, record.id, record.kind, "merged", record.updated, changed.revision, *maker, None, before
+            id=event_id,
+            item=record.id,
+            kind=record.kind,
+            action="merged",
+            time=record.updated,
+            revision=changed.revision,
+            reason=None,
+            before=before,
+            **NO_MAKER,
         )
         self.records[record.id] = changed
         return changed

@@ -25,16 +25,14 @@ def decisions_as_notes(path: Path, decisions: list[DatedDecision]) -> tuple[str,
     for _, time, decision in oldest_first:
         numbers[decision.title] += 1
         blocks.append(decision.lines(clock.to_iso(time)[:10], numbers[decision.title], compact=False))
-    draft = NotesEdit(path)
+    edit = NotesEdit(path)
     # That of the notes here, so that the entries have the same ids at every import.
-    created = draft.front_matter.get("created")
-    draft.replace_text("")
-    draft.begin("en", created)
-    insert_decision(
-        draft.document, [line for block in reversed(blocks) for line in (*block, "")][:-1], compact=False
-    )
-    page = their_file(path, False, draft.document.text)
-    entries = reversed(read_kind(page.document, "decision"))
-    return page.document.text, {
-        dated.id: page.id_of(entry) for dated, entry in zip(oldest_first, entries, strict=True)
-    }
+    created = edit.front_matter.get("created")
+    edit.replace_text("")
+    edit.begin("en", created)
+    lines = [line for block in reversed(blocks) for line in (*block, "")]
+    insert_decision(edit.document, lines[:-1], compact=False)
+    file = their_file(path, False, edit.document.text)
+    entries = reversed(read_kind(file.document, "decision"))
+    entry_ids = {dated.id: file.id_of(entry) for dated, entry in zip(oldest_first, entries, strict=True)}
+    return file.document.text, entry_ids

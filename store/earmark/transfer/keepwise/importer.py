@@ -19,21 +19,14 @@ from earmark.stores.base import Event
 from earmark.stores.checks import MAX_NAME
 from earmark.stores.notes.decisions import Decision
 from earmark.stores.workspace.bulk import Rows
-from earmark.stores.workspace.model import LINK, Record
+from earmark.stores.workspace.model import LINK, NO_MAKER, Record
 from earmark.stores.workspace.schema import APPLICATION_ID
 from earmark.system.database import naming_errors
 from earmark.system.salvage import read_only
 from earmark.text.clean import counted, one_line
 from earmark.text.secrets import find_secrets
 from earmark.transfer.keepwise.decisions import DatedDecision, decisions_as_notes
-from earmark.transfer.keepwise.tables import (
-    COMMON,
-    PLAN_STATES,
-    TASK_STATES,
-    Row,
-    Table,
-    find_tables,
-)
+from earmark.transfer.keepwise.tables import COMMON, PLAN_STATES, TASK_STATES, Row, Table, find_tables
 
 MAX_ROWS = 200_000
 
@@ -45,11 +38,11 @@ class _Skipped(Exception):
 class Keepwise:
     """Never writes the database. Ids derive from the rows, so a second import finds them all here."""
 
-    def __init__(self, stores: Backend, path: Path, workspace: str | None) -> None:
-        self._holdings = ProjectFiles(stores)
+    def __init__(self, backend: Backend, path: Path, workspace: str | None) -> None:
+        self._project = ProjectFiles(backend)
         self._path = path
         self._workspace = workspace
-        self._notes_path = self._holdings.notes_path(".")
+        self._notes_path = self._project.notes_path(".")
         self._records: dict[str, Record] = {}
         self._decisions: list[DatedDecision] = []
         # Our id for each of theirs, by its kind.
@@ -101,7 +94,7 @@ class Keepwise:
         roots = {
             row["id"]: row["root"] for table, rows in contents if table.kind == "workspace" for row in rows
         }
-        wanted = os.path.normpath(self._workspace or self._holdings.top)
+        wanted = os.path.normpath(self._workspace or self._project.top)
         chosen = [name for name in used if wanted in map(os.path.normpath, (name, roots.get(name, name)))]
         if len(chosen) != 1:
             names = ", ".join(sorted(roots.get(name, name) for name in used)) or "it names none"
@@ -161,18 +154,15 @@ class Keepwise:
             self._decisions.append(DatedDecision(record_id, created, Decision(title, why)))
 
     def _first_imported(self, record_id: str) -> int:
-        known = self._holdings.stores.table.get(record_id)
+        known = self._project.backend.table.get(record_id)
         return known.created if known else clock.now()
 
     def _content(self, kind: str, row: Row, position: int) -> tuple[str, dict[str, Any]]:
         text, status = row["text"], "_".join(row["status"].lower().replace("-", " ").split())
         match kind:
             case "fact" | "lesson":
-                tags = tuple(
-                    dict.fromkeys(
-                        filter(None, (tag.lower().replace(" ", "-") for tag in _listed(row["tags"])))
-                    )
-                )
+                spelled = (tag.lower().replace(" ", "-") for tag in _listed(row["tags"]))
+                tags = tuple(dict.fromkeys(filter(None, spelled)))
                 return text, {"key": one_line(row["key"])[:MAX_NAME] or None, "tags": tags}
             case "plan":
                 title = "\n".join(dict.fromkeys(filter(None, (text, row["goal"]))))
@@ -182,13 +172,10 @@ class Keepwise:
                 plan = self._ids.get("plan", {}).get(row["plan"])
                 if plan is None:
                     raise _Skipped("of a plan that was left out")
-                place = (
-                    int(row["position"]) + 1
-                    if row["position"].isdecimal() and len(row["position"]) < 10
-                    else position
-                )
+                if row["position"].isdecimal() and len(row["position"]) < 10:
+                    position = int(row["position"]) + 1
                 details = {"reason": row["reason"]} if row["reason"] else {}
-                fields = {"plan": plan, "position": place, "status": TASK_STATES.get(status, "pending")}
+                fields = {"plan": plan, "position": position, "status": TASK_STATES.get(status, "pending")}
                 return _lines(text, ("Details", row["details"])), fields | {"details": details}
             case "decision":
                 return _lines(text, ("Why", row["rationale"]), ("Details", row["details"])), {}
@@ -197,19 +184,18 @@ class Keepwise:
         return _readable(text), {"agent": "pi", "session": row["session"] or row["id"] or None}
 
     def _link(self, row: Row) -> tuple[str, dict[str, Any]]:
-        source, target = (
-            self._end(row["source"], row["source_type"]),
-            self._end(row["target"], row["target_type"]),
-        )
+        source = self._end(row["source"], row["source_type"])
+        target = self._end(row["target"], row["target_type"])
         relation = "_".join(row["relation"].lower().replace("-", " ").split()) or "relates_to"
         return row["text"], {"source": source, "target": target, "relation": relation}
 
     def _end(self, their_id: str, their_type: str) -> str:
         """Numbered rows have the same ids in every table, so a type, or being a node, decides."""
         kinds = [kind for kind in self._ids if kind in their_type.lower()][-1:]
-        kinds = kinds or (
-            ["node"] if their_id in self._ids.get("node", {}) else [] if their_type else list(self._ids)
-        )
+        if not kinds and their_id in self._ids.get("node", {}):
+            kinds = ["node"]
+        elif not their_type and not kinds:
+            kinds = list(self._ids)
         found = [self._ids[kind][their_id] for kind in kinds if their_id in self._ids[kind]]
         if len(found) != 1:
             raise _Skipped("an end was left out or cannot be told")
@@ -227,25 +213,23 @@ def _check(row: Row, workspace: str) -> None:
 
 
 def _imported(record: Record) -> Event:
-    event_id = derived_id("imported", record.id)
     return Event(
-        event_id,
-        record.id,
-        record.kind,
-        "added",
-        record.updated,
-        1,
-        None,
-        None,
-        None,
-        None,
-        "from Keepwise",
-        {},
+        id=derived_id("imported", record.id),
+        item=record.id,
+        kind=record.kind,
+        action="added",
+        time=record.updated,
+        revision=1,
+        reason="from Keepwise",
+        before={},
+        **NO_MAKER,
     )
 
 
 def _lines(text: str, *labelled: tuple[str, str]) -> str:
-    return text and "\n".join([text, *(f"{label}: {value}" for label, value in labelled if value)])
+    if not text:
+        return ""
+    return "\n".join([text, *(f"{label}: {value}" for label, value in labelled if value)])
 
 
 def _time(value: str) -> int:

@@ -137,7 +137,8 @@ def _table(connection: sqlite3.Connection, name: str) -> Table:
     described = connection.execute("SELECT name FROM pragma_table_info(?)", (name,))
     free = {re.sub("[^a-z]", "", column.lower()): column for (column,) in described}
     columns = {}
-    for role, spellings in ((_KINDS[kind] | COMMON) if kind else {}).items():
+    roles = _KINDS[kind] | COMMON if kind else {}
+    for role, spellings in roles.items():
         if spelling := next((spelling for spelling in spellings.split() if spelling in free), None):
             columns[role] = free.pop(spelling)
     counts = ", ".join(["count(*)", *(f"count(nullif({_quoted(column)}, ''))" for column in free.values())])

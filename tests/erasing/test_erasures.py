@@ -5,7 +5,6 @@ import subprocess
 import sys
 
 import pytest
-from earmark.operations.notes_erasure import erase_notes
 
 from earmark.stores.notes.sessions import SessionUpdate
 from support import world
@@ -30,7 +29,7 @@ def test_erased_notes_go_from_every_machine_with_what_was_written_by_hand(laptop
     for machine in (laptop, desktop):
         machine.sync(remote)
     with laptop.memory() as memory:
-        erase_notes(memory, memory.search)
+        memory.removal.erase_notes()
 
     laptop.merge(export)
     for machine in (laptop, desktop, laptop):

@@ -1,0 +1,1 @@
+from support.machines import clone, converge, desktop, laptop, remote  # noqa: F401
