@@ -34,9 +34,8 @@ def check_index(backend: Backend) -> Iterator[Finding]:
     for path, damage in damaged.items():
         yield Finding("problem", f"{path} is damaged ({damage}).", partial(_discard_index, path))
     if not has_fts5():
-        yield Finding(
-            "note", "This Python's SQLite lacks FTS5, so search is slower and finds less. Use another build."
-        )
+        message = "This Python's SQLite lacks FTS5, so search is slower and finds less. Use another build."
+        yield Finding("note", message)
     elif not damaged:
         yield Finding("ok", f"sound, in {cache}")
 

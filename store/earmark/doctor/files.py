@@ -36,9 +36,8 @@ def check_permissions(backend: Backend) -> list[Finding]:
             findings += _access(path, "note")
     for folder in (backend.saved.path.parent, workspace.parent):
         if folder.is_dir() and not os.access(folder, os.W_OK | os.X_OK):
-            findings.append(
-                Finding("problem", f"{folder} cannot be written. Check its owner and permissions.")
-            )
+            message = f"{folder} cannot be written. Check its owner and permissions."
+            findings.append(Finding("problem", message))
     return findings or [Finding("ok", "private to you")]
 
 
@@ -49,9 +48,8 @@ def _access(path: Path, level: Level) -> Iterator[Finding]:
     if not os.access(path, os.R_OK | os.W_OK):
         yield Finding(level, f"{path} cannot be read and written by you. Check its owner and permissions.")
     elif mode & 0o077:
-        yield Finding(
-            level, f"{path} is open to other users (mode {mode:04o}).", partial(_make_private, path, mode)
-        )
+        message = f"{path} is open to other users (mode {mode:04o})."
+        yield Finding(level, message, partial(_make_private, path, mode))
 
 
 def _make_private(path: Path, mode: int) -> str:
@@ -77,12 +75,9 @@ def check_locks(backend: Backend) -> list[Finding]:
     elif lock.directory.exists():
         message = f"{lock.directory} is held. If its holder has died, it is free within 30 seconds."
         findings.append(Finding("note", message))
-    findings += [
-        Finding(
-            "note", f"{left} was left by a killed sync.", partial(_remove_repository, backend.paths, left)
-        )
-        for left in abandoned_repositories(backend.paths)
-    ]
+    for left in abandoned_repositories(backend.paths):
+        repair = partial(_remove_repository, backend.paths, left)
+        findings.append(Finding("note", f"{left} was left by a killed sync.", repair))
     return findings or [Finding("ok", "none is held")]
 
 
@@ -117,9 +112,8 @@ def check_ignore_rules(backend: Backend) -> list[Finding]:
         elif path != workspace and not backend.settings["notes.autoGitignore"]:
             findings.append(Finding("note", f"git does not ignore {path}, and notes.autoGitignore is false."))
         else:
-            findings.append(
-                Finding("problem", f"git does not ignore {path}.", partial(_ignore, backend, path))
-            )
+            message = f"git does not ignore {path}."
+            findings.append(Finding("problem", message, partial(_ignore, backend, path)))
     return findings or [Finding("ok", "git takes no memory file")]
 
 

@@ -33,9 +33,8 @@ def check_losses(backend: Backend) -> list[Finding]:
         )
         findings.append(Finding("problem", message, partial(_restore, backend, lost)))
     for copy in of_unreadable_files(project):
-        findings.append(
-            Finding("note", f"{root / copy.original} cannot be compared with its backup, {copy.path}.")
-        )
+        message = f"{root / copy.original} cannot be compared with its backup, {copy.path}."
+        findings.append(Finding("note", message))
     return findings or [Finding("ok", "nothing that was backed up is missing")]
 
 

@@ -29,9 +29,8 @@ def check_saved(backend: Backend) -> Iterator[Finding]:
         is_newer = any(isinstance(flaw.error, NewerLine) for flaw in contents.flaws)
         yield Finding("problem", contents.problem, repair if contents.flaws and not is_newer else None)
     elif contents.is_untidy:
-        yield Finding(
-            "note", f"{store.path} has a byte order mark or blank lines, which pi-recall refuses.", repair
-        )
+        message = f"{store.path} has a byte order mark or blank lines, which pi-recall refuses."
+        yield Finding("note", message, repair)
     elif contents.warning:
         yield Finding("note", contents.warning)
     else:

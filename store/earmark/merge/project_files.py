@@ -1,8 +1,7 @@
 """Which saved messages and notes files belong to a project on this machine, and taking its snapshot."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -38,12 +37,10 @@ class ProjectFiles:
     def own_saved(self, lines: Iterable[Line]) -> dict[str, Portable]:
         """Those that were said in this project: in a subfolder, a worktree, or under a former name."""
         roots = self._scopes.all_directories()
-        folders = {
-            directory: _relative(
-                directory, [find_project(Path(directory)).checkout, roots.get(directory), self.top]
-            )
-            for directory in self._scopes.in_project(own_only=True)
-        }
+        folders = {}
+        for directory in self._scopes.in_project(own_only=True):
+            tops = find_project(Path(directory)).checkout, roots.get(directory), self.top
+            folders[directory] = _relative(directory, tops)
         return {
             line.item.id: portable(line, folders[directory])
             for line in lines
@@ -91,15 +88,19 @@ class ProjectFiles:
         unsaved = self._own_unsaved(parse_line(found.line) for found in trash.values())
         notes: dict[NotesName, str] = {}
         for path in self.notes_paths:
-            with _noting(problems):
+            try:
                 for file in read_files(path):
                     name = NotesName(self.folder_of(path), file.is_archive)
                     if file.is_blank:
                         continue
                     notes[name] = _joined(notes[name], file.document) if name in notes else file.document.text
-        rows = Rows()
-        with _noting(problems):
+            except StoreError as error:
+                problems.append(str(error))
+        try:
             rows = rows_of(backend.table)
+        except StoreError as error:
+            rows = Rows()
+            problems.append(str(error))
         return Snapshot(
             root=str(self.top),
             saved=saved,
@@ -129,11 +130,3 @@ def _joined(text: str, other: Document) -> str:
     document = Document(text)
     merge_pieces(read_pieces(document), read_pieces(other), {}).write_to(document)
     return document.text
-
-
-@contextmanager
-def _noting(problems: list[str]) -> Iterator[None]:
-    try:
-        yield
-    except StoreError as error:
-        problems.append(str(error))

@@ -65,16 +65,12 @@ def read_state(path: Path) -> SyncState | None:
         stored = json.loads(content)
         if stored["version"] != VERSION:
             raise StoreError(f"{path} was written by a newer earmark. Upgrade earmark.")
-        bases = {
-            token: Base(
-                frozenset(base["saved"]),
-                {
-                    NotesName(*name): NotesBase(created, dict(digests))
-                    for name, created, digests in base["notes"]
-                },
-            )
-            for token, base in stored["bases"].items()
-        }
+        bases = {}
+        for token, base in stored["bases"].items():
+            notes = {}
+            for name, created, digests in base["notes"]:
+                notes[NotesName(*name)] = NotesBase(created, dict(digests))
+            bases[token] = Base(frozenset(base["saved"]), notes)
         return SyncState(str(stored["url"]), str(stored["name"]), bases)
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise StoreError(
@@ -83,13 +79,10 @@ def read_state(path: Path) -> SyncState | None:
 
 
 def write_state(path: Path, state: SyncState) -> None:
-    bases = {
-        token: {
-            "saved": sorted(base.saved or ()),
-            "notes": [[name, *notes] for name, notes in base.notes.items()],
-        }
-        for token, base in state.bases.items()
-    }
+    bases = {}
+    for token, base in state.bases.items():
+        notes = [[name, *known] for name, known in base.notes.items()]
+        bases[token] = {"saved": sorted(base.saved or ()), "notes": notes}
     files.make_private_folder(path.parent)
     stored = {"version": VERSION, "url": state.url, "name": state.name, "bases": bases}
     files.replace_file(path, json.dumps(stored).encode())

@@ -28,14 +28,7 @@ class Export(NamedTuple):
         return write_markdown(self.snapshots)
 
 
-def export(backend: Backend, scope: str) -> Export:
-    """Of this project, or with the scope `all` of every known project."""
-    problems: list[str] = []
-    snapshots = _snapshots(backend, scope, problems)
-    return Export(scope, snapshots, problems=list(dict.fromkeys(problems)), remarks=_remarks(backend, scope))
-
-
-def _snapshots(backend: Backend, scope: str, problems: list[str]) -> list[Snapshot]:
+def take_snapshots(backend: Backend, scope: str, problems: list[str]) -> list[Snapshot]:
     own = ProjectFiles(backend).snapshot(problems)
     if scope == "project":
         return [own]
@@ -48,18 +41,14 @@ def _snapshots(backend: Backend, scope: str, problems: list[str]) -> list[Snapsh
     # A renamed project claims the messages of its former name, so those that are gone come last.
     for root in sorted(roots - {backend.project.root}, key=lambda root: (not os.path.isdir(root), root)):
         snapshot = ProjectFiles(backend.at(root)).snapshot(problems)
-        found.append(
-            snapshot._replace(
-                saved={id_: message for id_, message in snapshot.saved.items() if id_ not in taken},
-                unsaved={id_: message for id_, message in snapshot.unsaved.items() if id_ not in taken},
-                erased_saved=frozenset(),
-            )
-        )
+        saved = {id_: message for id_, message in snapshot.saved.items() if id_ not in taken}
+        unsaved = {id_: message for id_, message in snapshot.unsaved.items() if id_ not in taken}
+        found.append(snapshot._replace(saved=saved, unsaved=unsaved, erased_saved=frozenset()))
         taken.update(snapshot.saved, snapshot.unsaved)
     return [snapshot for snapshot in found if not snapshot.is_empty]
 
 
-def _remarks(backend: Backend, scope: str) -> list[str]:
+def passed_over(backend: Backend, scope: str) -> list[str]:
     remarks = [
         f"{name} is off here, so that store is not exported."
         for name in ("notes.enabled", "workspace.enabled")

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from earmark.backend import Backend
-from earmark.transfer.exporting import Export, export
+from earmark.transfer.exporting import Export, passed_over, take_snapshots
 from earmark.transfer.importing import Import
 from earmark.transfer.sync import Sync
 
@@ -14,7 +14,9 @@ class Transfer:
         self._backend = backend
 
     def export(self, scope: str) -> Export:
-        return export(self._backend, scope)
+        problems: list[str] = []
+        snapshots = take_snapshots(self._backend, scope, problems)
+        return Export(scope, snapshots, list(dict.fromkeys(problems)), passed_over(self._backend, scope))
 
     def import_from(self, source: Path | BinaryIO, *, project: str | None, dry_run: bool) -> Import:
         job = Import(self._backend, project)

@@ -120,22 +120,20 @@ class Import:
 
 def finish_interrupted(backend: Backend, search: object = None) -> list[str]:
     """Gives what the person should hear. An import whose process is alive is left to it."""
-    pending = backend.paths.pending_import
+    pending, problems = backend.paths.pending_import, []
     with (
         contextlib.suppress(Busy, OSError),
         locked(backend.paths, pending, wait=0),
         open(pending, "rb") as file,
     ):
         try:
-            snapshots = jsonl.read_export(file, str(pending)).snapshots
+            _, snapshots = jsonl.read_export(file, str(pending))
             apply([_plan(backend, snapshot) for snapshot in snapshots])
         except (EarmarkError, OSError) as error:
-            pending.unlink()
-            return [
-                f"An import was cut short and could not be finished: {explain(error)} Then import the file again."
-            ]
+            problem = f"An import was cut short and could not be finished: {explain(error)}"
+            problems.append(f"{problem} Then import the file again.")
         pending.unlink()
-    return []
+    return problems
 
 
 def _plan(backend: Backend, snapshot: Snapshot) -> MergePlan:

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
-from typing import Any, BinaryIO, NamedTuple, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 from earmark import clock
 from earmark.arguments import MAX_TEXT
@@ -35,12 +35,6 @@ _TYPES: dict[str, type] = {
     "tags": list,
 }
 _REQUIRED_OF_EVENT = ("id", "item", "kind", "action", "time", "revision", "before")
-
-
-class ExportFile(NamedTuple):
-    # "project" or "all".
-    scope: str
-    snapshots: list[Snapshot]
 
 
 def write_export(scope: str, snapshots: Iterable[Snapshot]) -> Iterator[bytes]:
@@ -80,8 +74,8 @@ class _Invalid(Exception):
     pass
 
 
-def read_export(file: BinaryIO, name: str) -> ExportFile:
-    """Checks every line before anything is used. `name` is what errors call the file."""
+def read_export(file: BinaryIO, name: str) -> tuple[str, list[Snapshot]]:
+    """The scope and the projects, once every line is checked. `name` is what errors call the file."""
     text = _read_text(file, name)
     reader = _Reader()
     for number, line in enumerate(text.split("\n" if "\n" in text else "\r"), 1):
@@ -94,7 +88,7 @@ def read_export(file: BinaryIO, name: str) -> ExportFile:
         raise Refused(
             f'{name} was cut short: its last line is not {{"type":"end"}}. Export or copy it again.'
         )
-    return ExportFile(reader.scope, [project.snapshot() for project in reader.projects])
+    return reader.scope, [project.snapshot() for project in reader.projects]
 
 
 def _read_text(file: BinaryIO, name: str) -> str:

@@ -145,7 +145,7 @@ class Sync:
     def _read(self, remote: Remote, head: str) -> tuple[Snapshot, list[str]]:
         content = remote.read(head, MEMORY_FILE)
         place = f"{MEMORY_FILE} on the branch {self.branch} of {self.remote}"
-        snapshots = jsonl.read_export(io.BytesIO(content), place).snapshots if content is not None else []
+        snapshots = jsonl.read_export(io.BytesIO(content), place)[1] if content is not None else []
         if len(snapshots) != 1:
             raise Refused(
                 f"The branch {self.branch} of {self.remote} holds something else than one project's memory, "

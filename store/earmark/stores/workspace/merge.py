@@ -22,13 +22,8 @@ _INDEPENDENT = ("kind", "text", "key", "status", "position", "entry", "tags", "p
 _SUBSTANCE = {"text", "status", "entry"}
 
 
-class MergedRows(NamedTuple):
-    rows: Rows
-    # The version that stays in force, and the one that was kept beside it or in its history.
-    conflicts: list[tuple[Record, Record]]
-
-
-def merge_rows(ours: Rows, theirs: Rows) -> MergedRows:
+def merge_rows(ours: Rows, theirs: Rows) -> tuple[Rows, list[tuple[Record, Record]]]:
+    """Each conflict is the version that stays in force, and the one kept beside it or in its history."""
     merger = _Merger(ours, theirs)
     our_histories, their_histories = ours.histories(), theirs.histories()
     for record_id, record in ours.records.items():
@@ -41,7 +36,10 @@ def merge_rows(ours: Rows, theirs: Rows) -> MergedRows:
     merger.drop_erased()
     merger.separate_keys()
     merger.settle_plans()
-    return merger.result()
+    events = {id_: event for id_, event in merger.events.items() if event.item not in merger.tombstones}
+    aliases = {id_: record for id_, record in merger.aliases.items() if record not in merger.tombstones}
+    conflicts = [pair for pair in merger.conflicts if all(record.id in merger.records for record in pair)]
+    return Rows(merger.records, events, aliases, merger.tombstones), conflicts
 
 
 class _Version(NamedTuple):
@@ -160,12 +158,6 @@ class _Merger:
             owner = self.records.get(task.plan or "")
             if owner and owner.trashed is not None:
                 self._change(task, {}, trashed=owner.trashed, details={**task.details, "with_plan": True})
-
-    def result(self) -> MergedRows:
-        events = {id_: event for id_, event in self.events.items() if event.item not in self.tombstones}
-        aliases = {id_: record for id_, record in self.aliases.items() if record not in self.tombstones}
-        conflicts = [pair for pair in self.conflicts if all(record.id in self.records for record in pair)]
-        return MergedRows(Rows(self.records, events, aliases, self.tombstones), conflicts)
 
     def _keep_both(self, kept: Record, other: Record) -> None:
         pair = []

@@ -4,7 +4,6 @@ import json
 import os
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -81,11 +80,10 @@ class Keepwise:
         workspace = self._chosen_workspace(contents)
         for table, rows in contents:
             self._take(table, rows, workspace)
-        self.left_out += [
-            f"The table {table.name} ({counted(table.size, 'row')}): {table.why_unusable}."
-            for table in tables
-            if table.size and not table.is_usable
-        ]
+        for table in tables:
+            if table.size and not table.is_usable:
+                size = counted(table.size, "row")
+                self.left_out.append(f"The table {table.name} ({size}): {table.why_unusable}.")
 
     def _chosen_workspace(self, contents: list[tuple[Table, list[Row]]]) -> str:
         used = {row["workspace"] for _, rows in contents for row in rows} - {""}
@@ -111,20 +109,14 @@ class Keepwise:
                 self._take_row(table, row, position)
             except _Skipped as reason:
                 skipped[str(reason)] += 1
-        if rows and table.kind != "node":
-            columns = ", ".join(
-                f"{column} as {role}" for role, column in table.columns.items() if role not in COMMON
-            )
-            self.mapping.append(
-                f"{table.name}: {counted(len(rows) - skipped.total(), table.kind)} ({columns})"
-            )
-            self.left_out += [
-                f"{counted(count, 'row')} of {table.name}: {why}." for why, count in skipped.items()
-            ]
-            if table.unused:
-                self.left_out.append(
-                    f"The columns {', '.join(table.unused)} of {table.name}: not understood."
-                )
+        if not rows or table.kind == "node":
+            return
+        columns = ", ".join(f"{name} as {role}" for role, name in table.columns.items() if role not in COMMON)
+        self.mapping.append(f"{table.name}: {counted(len(rows) - skipped.total(), table.kind)} ({columns})")
+        for why, count in skipped.items():
+            self.left_out.append(f"{counted(count, 'row')} of {table.name}: {why}.")
+        if table.unused:
+            self.left_out.append(f"The columns {', '.join(table.unused)} of {table.name}: not understood.")
 
     def _take_row(self, table: Table, row: Row, position: int) -> None:
         kind = table.kind
@@ -248,11 +240,10 @@ def _json(text: str) -> Any:
         return None
 
 
-def _listed(text: str) -> Iterator[str]:
+def _listed(text: str) -> list[str]:
     value = _json(text)
-    return (
-        one_line(str(part))[:MAX_NAME] for part in (value if isinstance(value, list) else text.split(","))
-    )
+    parts = value if isinstance(value, list) else text.split(",")
+    return [one_line(str(part))[:MAX_NAME] for part in parts]
 
 
 def _readable(text: str) -> str:
