@@ -218,7 +218,12 @@ def test_held_locks_are_named_and_only_an_abandoned_one_is_removed(laptop, monke
     assert not directory.exists()
 
 
-@pytest.mark.parametrize("notice", [repair, Machine.items], ids=["doctor", "search"])
+def start_session(machine):
+    with machine.memory() as memory:
+        memory.agent_session.start()
+
+
+@pytest.mark.parametrize("notice", [repair, Machine.items, start_session], ids=["doctor", "search", "session"])
 def test_a_hand_edit_gets_its_backup(laptop, notice):
     laptop.add("todo", "Sharpen the shears")
     laptop.edit_notes("the shears", "the saw")

@@ -2,8 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from earmark.present.reports import sync_lines
-from earmark.text.clean import one_line
+from earmark.present.reports import new_project_hint, sync_lines
 from earmark.transfer.front import Transfer
 from earmark_cli.console import add_json_flag, open_memory, print_json, print_text, tell
 
@@ -42,7 +41,4 @@ def _sync(arguments: Namespace) -> None:
             raise
     show()
     if sync.other_names:
-        tell(
-            f"This project is new to the remote, which also holds: {one_line(', '.join(sync.other_names))}. "
-            "If it is one of those, sync with --name."
-        )
+        tell(new_project_hint(sync.other_names))

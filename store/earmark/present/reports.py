@@ -29,6 +29,13 @@ def sync_lines(sync: "Sync", *, dry_run: bool) -> Iterator[str]:
     yield from _remarks(sync.received)
 
 
+def new_project_hint(other_names: list[str]) -> str:
+    return (
+        f"This project is new to the remote, which also holds: {one_line(', '.join(other_names))}. "
+        "If it is one of those, sync with --name."
+    )
+
+
 def _remarks(report: "Report") -> Iterator[str]:
     for conflict in report.conflicts:
         yield f"\nChanged on both sides: {one_line(conflict.where)}"
