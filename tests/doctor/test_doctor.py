@@ -223,7 +223,9 @@ def start_session(machine):
         memory.agent_session.start()
 
 
-@pytest.mark.parametrize("notice", [repair, Machine.items, start_session], ids=["doctor", "search", "session"])
+@pytest.mark.parametrize(
+    "notice", [repair, Machine.items, start_session], ids=["doctor", "search", "session"]
+)
 def test_a_hand_edit_gets_its_backup(laptop, notice):
     laptop.add("todo", "Sharpen the shears")
     laptop.edit_notes("the shears", "the saw")
