@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from earmark.context.hooked import HookSession as HookSession
     from earmark.context.injection import Context
     from earmark.context.session import AgentSession
+    from earmark.doctor.checkup import Doctor
     from earmark.operations.links import Links
     from earmark.operations.links import Node as Node
     from earmark.operations.links import Tree as Tree
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from earmark.stores.notes.editor import Notes
     from earmark.stores.notes.setup import NotesSetup
     from earmark.stores.workspace.plans import Plan as Plan
+    from earmark.transfer.front import Transfer
 
 
 class _Operations:
@@ -105,7 +107,7 @@ class Memory(_Operations):
         # This is how the All scope learns of a project. Reading must work without it.
         with contextlib.suppress(EarmarkError, OSError):
             self.backend.personal.visit_directory(directory, self.backend.project)
-        self.start_problems: list[str] = []
+        self._start_problems: list[str] = []
 
     @classmethod
     def of_session(cls, live: LiveSession, cwd: Path, began_in: Path | None) -> Self:
@@ -170,6 +172,18 @@ class Memory(_Operations):
         return Trust(self.backend)
 
     @property
+    def transfer(self) -> "Transfer":
+        from earmark.transfer.front import Transfer
+
+        return Transfer(self.backend)
+
+    @property
+    def doctor(self) -> "Doctor":
+        from earmark.doctor.checkup import Doctor
+
+        return Doctor(self.backend, self._start_problems)
+
+    @property
     def context(self) -> "Context":
         from earmark.context.injection import Context
 
@@ -227,7 +241,7 @@ class Memory(_Operations):
         if os.path.exists(backend.paths.pending_import):
             from earmark.transfer.importing import finish_interrupted
 
-            self.start_problems += finish_interrupted(backend, backend.search)
+            self._start_problems += finish_interrupted(backend)
         # Someone who may not write still gets to read.
         with contextlib.suppress(EarmarkError, OSError):
             if has_unfinished_work(backend.table):
@@ -236,7 +250,7 @@ class Memory(_Operations):
 
     def problems(self) -> list[str]:
         """What could not be read so far, each with its file and cure. The rest goes on working."""
-        return [*self.start_problems, *self.backend.problems()]
+        return [*self._start_problems, *self.backend.problems()]
 
     def close(self) -> None:
         self.backend.close()

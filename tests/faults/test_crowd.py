@@ -17,7 +17,7 @@ import pytest
 
 from earmark.memory import Memory
 from support.faults import THOROUGH
-from support.furnished import damaged_databases, everything
+from support.filled_project import damaged_databases, everything
 from support.host import BridgeError, StandIn
 from support.world import EARMARK, earmark, git_init
 

@@ -12,12 +12,12 @@ import pytest
 from earmark import clock
 from earmark.memory import Memory
 from support.faults import Child, in_child, limit_file_size, need_permissions, obey_permissions, run_command
-from support.furnished import (
+from support.filled_project import (
     OPERATIONS,
     Snapshot,
     damaged_databases,
     everything,
-    furnish,
+    fill_project,
     item,
     leftovers,
     state,
@@ -58,7 +58,7 @@ def lock_down(folder):
 
 @pytest.fixture
 def furnished(home, project):
-    furnish(project)
+    fill_project(project)
     yield
     for path in [home, *home.rglob("*")]:
         path.chmod(0o700)
@@ -171,7 +171,7 @@ def test_everything_works_on_a_file_system_without_wal(home, project, monkeypatc
         return real_connect(f"{database}&vfs=unix-dotfile" if options.get("uri") else database, **options)
 
     monkeypatch.setattr(sqlite3, "connect", connect)
-    furnish(project)
+    fill_project(project)
     writers = [
         Child(lambda n=n: run_command("remember", f"Worker {n} is up.", "--key", f"w{n}")) for n in range(4)
     ]
@@ -185,7 +185,7 @@ def test_everything_works_where_wal_is_accepted_but_its_shared_memory_fails(proj
     """As on folders shared with a container or a virtual machine."""
     for database in (project / ".pi/memory/earmark.sqlite", paths.data / "personal.sqlite"):
         database.with_name(f"{database.name}-shm").mkdir(parents=True)
-    furnish(project)
+    fill_project(project)
     assert texts_found("port") == {"The port is ttyusb7."}
 
 

@@ -19,7 +19,7 @@ from earmark.memory import Memory
 from earmark.search.query import Query
 from earmark.system.paths import Paths
 from support.faults import THOROUGH
-from support.furnished import everything
+from support.filled_project import everything
 from support.sessions import PiSession
 
 MAX_SAVED = 2

@@ -11,7 +11,7 @@ import pytest
 from earmark.memory import Memory
 from earmark.transfer.importing import Import
 from support.faults import THOROUGH, Saboteur, in_child
-from support.furnished import OPERATIONS, Snapshot, damaged_databases, furnish, leftovers, state
+from support.filled_project import OPERATIONS, Snapshot, damaged_databases, fill_project, leftovers, state
 from support.sessions import conversation
 from support.world import earmark, files_holding
 
@@ -73,7 +73,7 @@ def check_every_step(home, project, operation, erased=None):
 
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_a_write_is_whole_or_absent(home, project, name):
-    furnish(project)
+    fill_project(project)
     check_every_step(home, project, OPERATIONS[name], ERASED_TEXTS.get(name))
 
 
@@ -84,7 +84,7 @@ def test_the_first_write_is_whole_or_absent(home, project, name):
 
 def test_an_import_into_all_three_stores_is_whole_or_absent(home, project, tmp_path):
     empty = Snapshot(home, project)
-    furnish(project)
+    fill_project(project)
     export = tmp_path / "export.jsonl"
     export.write_text(earmark("export").stdout)
     empty.restore()
@@ -123,7 +123,7 @@ def test_indexing_that_was_cut_short_is_finished_by_the_next_search(home, projec
 @pytest.mark.parametrize("name", ["save a message", "decide", "change a setting"])
 def test_a_file_is_synced_before_its_rename_and_its_folder_after(project, name):
     """A kill leaves the system's cache intact, so only the order shows that a power cut would do no harm."""
-    furnish(project)
+    fill_project(project)
     steps = attempt(project, OPERATIONS[name]).result
     renames = [at for at, step in enumerate(steps) if re.match(r"replace .*\.tmp", step)]
     assert renames

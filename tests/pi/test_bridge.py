@@ -6,7 +6,8 @@ import pytest
 
 from earmark.errors import StoreError
 from earmark_agent.pi import session
-from earmark_agent.pi.feature import Command, Completion, Feature, Injection
+from earmark_agent.pi.commands import Command, Completion
+from earmark_agent.pi.feature import Feature, Injection
 from earmark_agent.pi.features.recall import Recall
 from support.host import BridgeError, StandIn
 

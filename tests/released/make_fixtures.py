@@ -120,7 +120,7 @@ def erase():
     run("forget", id_of("the quince rows"), "--yes", "--purge")
 
 
-def furnish(home, project):
+def fill_project(home, project):
     """Returns the ids that no listing gives."""
     expiring = hold_conversations(project)
     run("config", "history.keepExpired", "true")
@@ -151,7 +151,7 @@ def main():
         os.environ.clear()
         os.environ.update(HOME=str(home), PATH=search_path, LANG="C.UTF-8", TZ="UTC")
         write_rows(HERE / "interface.json", surface.describe(run))
-        unlisted = furnish(home, project)
+        unlisted = fill_project(home, project)
         answers = {name: run_json(*command) for name, command in homes.LISTINGS.items()}
         answers = json.loads(json.dumps(answers).replace(str(home), homes.PLACEHOLDER))
         write_rows(HERE / "answers.json", answers | {"unlisted": list(unlisted.items())})

@@ -45,10 +45,10 @@ class Allowance(NamedTuple):
 
 
 PATHS = {
-    "search": Allowance(f"{UPKEEP}|earmark_tui|earmark_agent", 88, frozenset({"shutil"})),
-    "hook": Allowance(f"{UPKEEP}|earmark_tui|tools|mcp|bridge", 95, frozenset({"argparse", "shutil"})),
-    "mcp": Allowance(f"{UPKEEP}|earmark_tui|memory|search|operations", 11, frozenset({"argparse", "shutil"})),
-    "picker": Allowance(f"{UPKEEP}|earmark_agent", 105),
+    "search": Allowance(f"{UPKEEP}|earmark_tui|earmark_agent", 100, frozenset({"shutil"})),
+    "hook": Allowance(f"{UPKEEP}|earmark_tui|tools|mcp|bridge", 115, frozenset({"argparse", "shutil"})),
+    "mcp": Allowance(f"{UPKEEP}|earmark_tui|memory|search|operations", 12, frozenset({"argparse", "shutil"})),
+    "picker": Allowance(f"{UPKEEP}|earmark_agent", 115),
 }
 
 

@@ -22,7 +22,7 @@ from earmark_agent.mcp import Server
 from earmark_agent.pi.channel import Channel
 from earmark_agent.pi.session import PROTOCOL, Session
 from earmark_agent.tools.registry import all_tools
-from support.furnished import furnish, item
+from support.filled_project import fill_project, item
 from support.sessions import conversation
 from support.transcripts import ClaudeSession, CodexThread, GeminiChat, reader_of
 
@@ -32,7 +32,7 @@ UNFORESEEN = "zebra crossing"
 
 class NotesName:
     def __init__(self, project):
-        furnish(project)
+        fill_project(project)
         memory = Memory(project)
         self._notes = memory.notes
         self._path = project / "pi.md"
@@ -68,7 +68,7 @@ def _lines(content):
 
 class SavedFile:
     def __init__(self, project):
-        furnish(project)
+        fill_project(project)
         self._memory = Memory(project)
         self._message = item(self._memory, "Sixty slots")
         self.seeds = [self._memory.backend.saved.path.read_bytes()]
@@ -165,7 +165,7 @@ class Queries:
     )
 
     def __init__(self, project):
-        furnish(project)
+        fill_project(project)
         conversation(project, "C++ a->b getUserName café 明天更新数据库配置 100% a_b", time=clock.now())
         self._search = Memory(project).search
 

@@ -5,11 +5,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from earmark.doctor.checkup import Doctor
 from earmark.memory import Memory
 from earmark.search.query import Query
 from earmark.system.paths import Paths
-from earmark.transfer.front import Transfer
 from earmark.transfer.importing import Import
 from support import world
 from support.saved import message
@@ -95,7 +93,7 @@ class Machine:
 
     def export(self, scope="project"):
         with self.memory() as memory:
-            export = Transfer(memory.backend).export(scope)
+            export = memory.transfer.export(scope)
         assert not export.problems
         return b"".join(export.jsonl())
 
@@ -112,14 +110,14 @@ class Machine:
 
     def sync(self, remote=None, name=None, *, dry_run=False):
         with self.memory() as memory:
-            sync = Transfer(memory.backend).sync(remote and str(remote), name)
+            sync = memory.transfer.sync(remote and str(remote), name)
             sync.run(dry_run=dry_run)
             return sync
 
     def doctor(self, *, fix=False):
         """What is still worth saying at the end, and the repairs."""
         with self.memory() as memory:
-            findings, repairs = Doctor(memory.backend).check(fix=fix)
+            findings, repairs = memory.doctor.check(fix=fix)
         return [finding for _, finding in findings if finding.level != "ok"], repairs
 
     def stored(self):

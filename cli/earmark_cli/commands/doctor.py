@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import Literal
 
-from earmark.doctor.checkup import Doctor
 from earmark.memory import Memory
 from earmark.present.reports import checkup_lines
 from earmark_agent.connect.installer import connections
@@ -28,7 +27,7 @@ def configure_doctor(parser: ArgumentParser) -> None:
 
 def _doctor(arguments: Namespace) -> int:
     with Memory() as memory:
-        checkup = Doctor(memory.backend, memory.start_problems).check(fix=arguments.fix)
+        checkup = memory.doctor.check(fix=arguments.fix)
         checkup.add("Clipboard", *_clipboard())
         for level, message in _agents(memory):
             checkup.add("Agents", level, message)

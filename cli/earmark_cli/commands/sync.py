@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 
 from earmark.present.reports import new_project_hint, sync_lines
-from earmark.transfer.front import Transfer
 from earmark_cli.console import add_json_flag, open_memory, print_json, print_text, tell
 
 
@@ -31,7 +30,7 @@ def _sync(arguments: Namespace) -> None:
             print_text("\n".join(sync_lines(sync, dry_run=arguments.dry_run)))
 
     with open_memory() as memory:
-        sync = Transfer(memory.backend).sync(arguments.remote, arguments.name)
+        sync = memory.transfer.sync(arguments.remote, arguments.name)
         try:
             sync.run(dry_run=arguments.dry_run)
         except BaseException:

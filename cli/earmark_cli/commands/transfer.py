@@ -6,7 +6,6 @@ from pathlib import Path
 
 from earmark.errors import StoreError
 from earmark.present.reports import import_lines
-from earmark.transfer.front import Transfer
 from earmark_cli.console import add_json_flag, open_memory, print_json, print_text, tell
 
 
@@ -28,7 +27,7 @@ def configure_export(parser: ArgumentParser) -> None:
 
 def _export(arguments: Namespace) -> None:
     with open_memory() as memory:
-        export = Transfer(memory.backend).export(arguments.scope)
+        export = memory.transfer.export(arguments.scope)
         for remark in export.remarks:
             tell(remark)
     if arguments.format == "markdown":
@@ -58,7 +57,7 @@ def configure_import(parser: ArgumentParser) -> None:
 def _import(arguments: Namespace) -> None:
     source = sys.stdin.buffer if arguments.file == "-" else Path(arguments.file)
     with open_memory() as memory:
-        transfer = Transfer(memory.backend)
+        transfer = memory.transfer
         imported = transfer.import_from(source, project=arguments.project, dry_run=arguments.dry_run)
     if arguments.json:
         print_json({"dry_run": arguments.dry_run, **imported.to_json()})

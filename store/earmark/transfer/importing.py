@@ -118,7 +118,7 @@ class Import:
             )
 
 
-def finish_interrupted(backend: Backend, search: object = None) -> list[str]:
+def finish_interrupted(backend: Backend) -> list[str]:
     """Gives what the person should hear. An import whose process is alive is left to it."""
     pending, problems = backend.paths.pending_import, []
     with (

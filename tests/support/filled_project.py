@@ -15,7 +15,7 @@ from support.sessions import conversation
 CURATED = tuple(kind for kind in KINDS if kind != "message")
 
 
-def furnish(project):
+def fill_project(project):
     conversation(project, "Which queue?", "Use a ring buffer.", "How large?", "Sixty slots suffice.", "Why?")
     with Memory(project) as memory:
         memory.saving.save(item(memory, "ring buffer"))
