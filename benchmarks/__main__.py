@@ -35,6 +35,7 @@ def main() -> int:
             arguments.locomo,
             counts_cpu=arguments.cpu,
             release=arguments.release,
+            clones=arguments.histories,
         )
         # The benchmark of indexing leaves behind the indexes that the others search.
         for name in sorted(arguments.names or _NAMES, key=lambda name: name != "indexing"):
@@ -63,6 +64,9 @@ def _arguments() -> Namespace:
     )
     parser.add_argument("--seed", type=int, default=2, help="of the queries; 1 was used for tuning")
     parser.add_argument("--locomo", type=_absolute, metavar="PATH", help="LoCoMo's JSON file")
+    parser.add_argument(
+        "--histories", nargs="+", type=_absolute, default=[], metavar="CLONE", help="see docs/performance.md"
+    )
     parser.add_argument(
         "--release", type=_absolute, metavar="PATH", help="the earmark command of an earlier release"
     )

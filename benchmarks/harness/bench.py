@@ -12,6 +12,7 @@ from pathlib import Path
 from benchmarks.harness.history import History
 from benchmarks.harness.home import Home
 from benchmarks.harness.peers import Peers, Unavailable
+from benchmarks.harness.real import RealHistory
 
 __all__ = ["Bench", "Unavailable", "p95"]
 
@@ -26,6 +27,7 @@ class Bench:
         locomo: Path | None,
         counts_cpu: bool,
         release: Path | None,
+        clones: list[Path],
     ) -> None:
         self.cache = cache
         self._scratch = scratch
@@ -36,6 +38,8 @@ class Bench:
         self.counts_cpu = counts_cpu
         # The command of an earlier release, to compare with.
         self.release = release
+        # Clones of the projects whose histories are published.
+        self.clones = clones
         self.peers = Peers(cache / "peers")
 
     def home(self) -> Home:
@@ -48,6 +52,12 @@ class Bench:
         if indexed:
             history.earmark("index")
         return history
+
+    def real_history(self) -> RealHistory:
+        """It is kept for later runs, so store nothing in it."""
+        if not self.clones:
+            raise Unavailable("give the clones of the published histories with --histories")
+        return RealHistory(self.cache / "real", self.clones)
 
     def history_copy(self, size: int) -> Home:
         """Works in that history's project, but keeps what it stores, and its copy of the index, to itself."""
