@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
+from earmark.item import derived_id, message_id
 from earmark.system.paths import Paths
 
 
@@ -27,8 +28,24 @@ class Conversation(NamedTuple):
     branch: str | None = None
 
 
+# What a message is to someone who looks for it later.
+#   prompt      the person typed it
+#   answer      the assistant ended a turn with it, or put it to the person, as it does a plan
+#   narration   the assistant said it on its way to a tool call
+#   subagent    it was said by or to a subagent
+Part = Literal["prompt", "answer", "narration", "subagent"]
+
+
+class Released(NamedTuple):
+    """A message as the first release read it. Its id was derived from these, and still is."""
+
+    role: str
+    time: int
+    text: str
+
+
 class Message(NamedTuple):
-    """What the person or the assistant said: unaltered, and never blank."""
+    """What the person or the assistant said, without the agent's wrappers. It is never blank."""
 
     # Its id in the transcript, unique within the conversation.
     entry: str
@@ -36,6 +53,42 @@ class Message(NamedTuple):
     time: int
     text: str
     abandoned: bool = False
+    # Where it was said, if the transcript tells; else the conversation's hold.
+    cwd: str | None = None
+    branch: str | None = None
+    # None where it is not known: then the role decides between prompt and answer.
+    part: Part | None = None
+    # Set if the first release read it differently.
+    released: Released | None = None
+
+    def id(self, agent: str) -> str:
+        """Hides, purges, saves and links are kept by this, so a better reader must never change it."""
+        return message_id(agent, *(self.released or (self.role, self.time, self.text)))
+
+
+class Action(NamedTuple):
+    """A command that the agent ran, or its edit of one file."""
+
+    # Unique within the conversation. `Reader.whole_action` finds it by this.
+    entry: str
+    kind: Literal["command", "edit"]
+    time: int
+    # The command line, or the edited file's absolute path.
+    subject: str
+    # Bounded: the part of a failed command's output that holds the error, or the lines that an edit added.
+    excerpt: str = ""
+    # Of a command: "ok", "failed" or "unknown".
+    status: str | None = None
+    abandoned: bool = False
+    cwd: str | None = None
+    branch: str | None = None
+    # A command that only reads, lists or searches.
+    only_looks: bool = False
+    by_subagent: bool = False
+
+    def id(self, agent: str) -> str:
+        """It leaves out the result, which may come later, and the session, so that a fork's copy is the same."""
+        return derived_id(agent, self.kind, self.time, self.entry)
 
 
 class LiveSession(NamedTuple):
@@ -63,6 +116,10 @@ class Reading(NamedTuple):
     cursor: str = ""
     # What `status` should say about it, such as the number of unreadable lines.
     problem: str | None = None
+    # In the order done. With `appended`, one that was given before replaces that, as when its result has come.
+    actions: Sequence[Action] = ()
+    # How many records were lost to being cut, huge, unknown or unpaired; with `appended`, how many more.
+    skipped: int = 0
 
 
 class Reader(Protocol):
