@@ -13,7 +13,8 @@ from earmark.operations.summaries import cut_from_summaries, distinctive_lines, 
 from earmark.stores.base import EraseTarget
 from earmark.stores.notes.backup import back_up_notes
 from earmark.stores.workspace.bulk import file_id
-from earmark.system.backups import Backups, Copy, holding_any
+from earmark.system.backup_text import holding_any
+from earmark.system.backups import Backups, Copy
 from earmark.system.files import remove_leftovers
 
 # Each text costs a search of the backups and the transcripts, so only the first so many are sought there.
@@ -76,7 +77,8 @@ def _copies_to_spare(home: Backend, target: EraseTarget) -> list[Copy]:
         for copy in only_copies(ProjectFiles(home))
         if home.project.root / copy.original not in target.files
     ]
-    for copy in filter(holding_any(lines), copies):
+    holds_a_line = holding_any(lines)
+    for copy in (copy for copy in copies if holds_a_line(copy.path)):
         raise Refused(
             f"Nothing was erased: this text is also in {copy.path}, the only copy of memory that was lost. "
             "Restore that as `earmark doctor` says, or delete it, and erase again."

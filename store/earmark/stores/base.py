@@ -49,6 +49,8 @@ class EraseTarget(NamedTuple):
     # Messages that leave the index for good, and the ids of their saved copies.
     message_ids: Sequence[str] = ()
     saved_ids: Sequence[str] = ()
+    # What those messages say, where the caller knows. A handoff may repeat the start of one.
+    message_texts: Sequence[str] = ()
     # Files that are emptied or deleted, so that all their backups go.
     files: Sequence[Path] = ()
 

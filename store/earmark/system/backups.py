@@ -6,7 +6,6 @@ place, so that the first write after a loss cannot overwrite the copies of what 
 
 import contextlib
 import os
-import re
 import sqlite3
 import time
 from collections import defaultdict
@@ -17,6 +16,7 @@ from typing import NamedTuple
 from earmark import clock
 from earmark.errors import EarmarkError
 from earmark.item import derived_id
+from earmark.system.backup_text import holding_any
 from earmark.system.database import connect
 from earmark.system.files import create_private, make_private_folder, replace_file
 from earmark.system.locks import locked
@@ -38,9 +38,6 @@ RESTORED = "restored"
 
 _ROOT_FILE = "project"
 _UNFINISHED = "unfinished"
-# Spaces and ASCII signs, which escaping and editors change; in a file, with the UTF-8 of two more spaces.
-_GAP = r"[\s!-/:-@\[-`{-~]"
-_GAP_IN_FILE = rb"(?:%s|\xc2\xa0|\xe3\x80\x80)++" % _GAP.encode()
 
 
 class Copy(NamedTuple):
@@ -60,23 +57,11 @@ def series_of(file_id: str) -> str:
     return derived_id(file_id)[:8]
 
 
-def holding_any(texts: Iterable[str]) -> Callable[[Copy], bool]:
-    """A test of whether a copy holds any of the texts. What stands between the words does not matter."""
-    patterns = [_pattern_of(text) for text in texts if text.strip()]
-
-    def holds_one(copy: Copy) -> bool:
-        content = copy.path.read_bytes()
-        return any(pattern.search(content) for pattern in patterns)
-
-    return holds_one
-
-
-def _pattern_of(text: str) -> re.Pattern[bytes]:
-    words = [word for word in re.split(_GAP, text) if word]
-    if not words:
-        words = [text.strip()]
-    escaped = [re.escape(word.encode("utf-8", "replace")) for word in words]
-    return re.compile(_GAP_IN_FILE.join(escaped))
+def copies_of_former_projects(paths: Paths) -> list[Copy]:
+    """Of every project whose folder is gone: a clone that was removed, or one on a disk that is away."""
+    folders = [folder for parent in (paths.data, paths.cache) for folder in parent.glob("backups/*")]
+    former = [folder for folder in folders if not os.path.isdir(_root_of(folder) or "")]
+    return [copy for folder in former for copy in _copies_in(folder)]
 
 
 class Backups:
@@ -160,7 +145,7 @@ class Backups:
     def erase(self, texts: Iterable[str], spared: Collection[Copy] = ()) -> None:
         """Removes every copy that holds any of the texts."""
         holds_one = holding_any(texts)
-        self._remove(lambda copy: copy not in spared and holds_one(copy))
+        self._remove(lambda copy: copy not in spared and holds_one(copy.path))
 
     def erase_copies_of(self, path: Path) -> None:
         self._remove(lambda copy: copy.original == self._relative(path))
