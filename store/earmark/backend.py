@@ -139,7 +139,9 @@ class _ModelBackend(Backend):
         self._own.remember_directory()
 
     def problems(self) -> list[str]:
-        return self._own.problems()
+        """Those of a clone's settings quote what a stranger wrote."""
+        untrusted = tuple(map(str, self.settings.untrusted_files))
+        return [problem for problem in self._own.problems() if not problem.startswith(untrusted)]
 
     @cached_property
     def settings(self) -> Settings:

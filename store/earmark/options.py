@@ -1,11 +1,16 @@
 """Every setting: its name, default, meaning and valid values. `policy` says which a project may set."""
 
 import json
-from typing import Any, NamedTuple
+import re
+from typing import Any, Literal, NamedTuple
 
 from earmark.errors import Refused
 
 LANGUAGES = ("en", "es", "fr", "de", "it", "pt", "ja", "zh", "ru")
+
+# SQLite opens no path past 512 bytes, and side files and backups lengthen a name.
+_MAX_PATH_BYTES = 400
+_MAX_NAME_BYTES = 200
 
 
 class Option(NamedTuple):
@@ -14,6 +19,8 @@ class Option(NamedTuple):
     meaning: str
     choices: tuple[str, ...] = ()
     bounds: tuple[int, int] | None = None
+    # What its texts are paths of.
+    paths_of: Literal["file", "folder"] | None = None
 
     @property
     def expected(self) -> str:
@@ -34,7 +41,23 @@ class Option(NamedTuple):
             result = int(result)
         if not self._accepts(result):
             raise Refused(f"{self.name} must be {self.expected}, not {json.dumps(value)[:60]}.")
+        if self.paths_of:
+            for path in result if isinstance(result, list) else [result]:
+                if fault := self._fault_in(path.strip()):
+                    raise Refused(f"{self.name} must be a {self.paths_of}'s path, but {path[:60]!r} {fault}.")
         return result
+
+    def _fault_in(self, path: str) -> str | None:
+        if re.search(r"[\0-\x1f\ud800-\udc7f\udd00-\udfff]", path):
+            return "holds a control character"
+        if self.paths_of != "file":
+            return None
+        encoded = path.encode(errors="surrogateescape")
+        if len(encoded) > _MAX_PATH_BYTES or max(map(len, encoded.split(b"/"))) > _MAX_NAME_BYTES:
+            return "is too long"
+        if path == "~" or (path and path.rpartition("/")[2] in ("", ".", "..")):
+            return "names a folder"
+        return None
 
     def _from_text(self, text: str) -> Any:
         if isinstance(self.default, bool):
@@ -65,7 +88,7 @@ _TABLE = (
         "How many messages can be saved. Past 200, pi-recall stops reading the file.",
         bounds=(1, 10_000),
     ),
-    Option("history.folders", [], "More folders that hold pi session files."),
+    Option("history.folders", [], "More folders that hold pi session files.", paths_of="folder"),
     Option("history.modelSearch", False, "Let the model search this project's past conversations."),
     Option("history.keepExpired", False, "Keep the redacted text of conversations that their agent deletes."),
     Option("notes.enabled", True, "Keep project notes in pi.md."),
@@ -80,7 +103,12 @@ _TABLE = (
     Option("notes.maxSessionHistory", 50, "Sessions kept in pi.md before archiving.", bounds=(1, 1000)),
     Option("notes.filename", "pi.md", "The name of the notes file."),
     Option("workspace.enabled", True, "Keep facts, lessons, plans and handoffs."),
-    Option("workspace.dbPath", ".pi/memory/earmark.sqlite", "The project's database, relative to its root."),
+    Option(
+        "workspace.dbPath",
+        ".pi/memory/earmark.sqlite",
+        "The project's database, relative to its root.",
+        paths_of="file",
+    ),
     Option(
         "workspace.maxInjectedChars",
         8000,

@@ -1,4 +1,4 @@
-"""What a model may read and write, and which settings a project may change. The default is no.
+"""What a model may read and write, and what a project's files may decide. The default is no.
 
 A model is given memory only through `Memory.for_model()`, whose stores and searches ask this module.
 """
@@ -9,7 +9,8 @@ from typing import Any, Final, Protocol
 
 from earmark import kinds
 from earmark.errors import Refused
-from earmark.system.tracked import is_tracked
+from earmark.system.ignore_rules import Rule, deciding_rule
+from earmark.system.tracked import tracked_part
 
 # Kinds
 
@@ -32,12 +33,68 @@ class SettingValues(Protocol):
     def __getitem__(self, name: str) -> Any: ...
 
 
-class Policy:
-    """The rules for a model in one directory."""
+class FilePolicy:
+    """What git tracks may have come with a clone. Until the person trusts the project, only they read it."""
+
+    def __init__(self, is_project_trusted: Callable[[], bool]) -> None:
+        self._is_project_trusted = is_project_trusted
+
+    def is_trusted(self, *files: Path) -> bool:
+        return self._untrusted(*files) is None
+
+    def why_withheld(self, *files: Path) -> str | None:
+        """None if a model may use these memory files. Writes count too, since their results quote the file."""
+        if part := self._untrusted(*files):
+            return (
+                f"git tracks {part}, so it may have come with a clone, and is not used. "
+                "The user can read it and then run `earmark trust`."
+            )
+        return None
+
+    def refuse_write(self, *files: Path) -> None:
+        """For the person too: the next commit would publish what they wrote."""
+        if part := self._untrusted(*files):
+            raise Refused(
+                f"git tracks {part}, so it may have come with a clone, and nothing was written. "
+                "Read it and run `earmark trust`, or make it yours with `git rm --cached`."
+            )
+
+    def accepted_exception(self, path: Path) -> Rule | None:
+        """The person's own rule by which git would take a private file. A clone's is refused."""
+        rule = deciding_rule(path)
+        if rule is None or not rule.is_exception:
+            return None
+        if self.is_trusted(rule.file) or (rule.names(path) and not rule.is_committed()):
+            return rule
+        raise Refused(
+            f"Nothing was written, since a `!` rule in {rule.file} would let git take {path}, and it may have "
+            f"come with a clone. Add the line `{path.name}` at the end of that file, or run `earmark trust`."
+        )
+
+    def _untrusted(self, *files: Path) -> Path | None:
+        part = next(filter(None, map(tracked_part, files)), None)
+        return None if part is None or self._is_project_trusted() else part
+
+
+NOTHING_TRUSTED = FilePolicy(lambda: False)
+
+
+def why_not_repaired(file: Path) -> str | None:
+    """Trust does not lift this: what a repair brings back was private, and a commit would publish it."""
+    if part := tracked_part(file):
+        return (
+            f"git tracks {part}, so no repair writes there. "
+            "Take it out with `git rm`, and run `earmark doctor --fix`."
+        )
+    return None
+
+
+class Policy(FilePolicy):
+    """With the rules for a model in one directory."""
 
     def __init__(self, settings: SettingValues, is_project_trusted: Callable[[], bool]) -> None:
+        super().__init__(is_project_trusted)
         self._settings = settings
-        self._is_project_trusted = is_project_trusted
 
     @property
     def readable_kinds(self) -> set[str]:
@@ -51,19 +108,6 @@ class Policy:
         if access == "if allowed" and not self._settings["history.modelSearch"]:
             return "Past conversations are closed to you until the user turns on history.modelSearch."
         return None
-
-    def why_withheld(self, *files: Path) -> str | None:
-        """None if a model may use these memory files. Writes count too, since their results quote the file."""
-        for file in files:
-            if is_tracked(file) and not self._is_project_trusted():
-                return (
-                    f"git tracks {file}, so it may have come with a clone, and is not used. "
-                    "The user can read it and then run `earmark trust`."
-                )
-        return None
-
-    def is_trusted(self, *files: Path) -> bool:
-        return self.why_withheld(*files) is None
 
     def why_tools_are_off(self, store: str) -> str | None:
         switch = _TOOL_SWITCHES.get(store)
@@ -117,7 +161,12 @@ def _only_more(users: Any, projects: Any) -> bool:
 
 
 def _only_inside(users: str, projects: str) -> bool:
-    return not projects.startswith(("/", "~")) and ".." not in projects.split("/")
+    return is_place_for_memory(projects.strip())
+
+
+def is_place_for_memory(relative: str) -> bool:
+    """Whether a path stays in the project, and out of git's own folder."""
+    return not relative.startswith(("/", "~")) and {"..", ".git"}.isdisjoint(relative.casefold().split("/"))
 
 
 _PROJECT_MAY_SET: dict[str, Callable[[Any, Any], bool]] = {
@@ -149,3 +198,26 @@ def project_may_set(name: str, users: Any, projects: Any) -> bool:
     if projects == users:
         return True
     return name in _PROJECT_MAY_SET and _PROJECT_MAY_SET[name](users, projects)
+
+
+def _never(own: Any, clones: Any) -> bool:
+    return False
+
+
+# Where a file that git tracks, and that is not trusted, may do less than the person's own.
+_CLONE_MAY_SET: dict[str, Callable[[Any, Any], bool]] = {
+    "notes.autoGitignore": _only_more,
+    "notes.autoLog": _only_less,
+    "notes.filename": _never,
+    "workspace.dbPath": _never,
+}
+
+
+def clone_may_set(name: str, own: Any, clones: Any, *, is_default: bool) -> bool:
+    """Whether such a file may replace the value that the person's own files give, a project's included."""
+    if clones == own:
+        return True
+    if name in _CLONE_MAY_SET:
+        return _CLONE_MAY_SET[name](own, clones)
+    is_switched_off = own is False and not is_default
+    return not is_switched_off and project_may_set(name, own, clones)

@@ -11,7 +11,7 @@ from earmark.errors import Refused, StoreError
 from earmark.options import OPTIONS as OPTIONS
 from earmark.options import Option as Option
 from earmark.options import find_option as find_option
-from earmark.policy import project_may_set
+from earmark.policy import NOTHING_TRUSTED, FilePolicy, clone_may_set, project_may_set
 from earmark.system.files import PRIVATE_FILE, decode, make_private_folder, read_file, replace_file, stamp
 from earmark.system.locks import locked
 from earmark.system.paths import Paths
@@ -38,8 +38,11 @@ class _Layer(NamedTuple):
 class Settings:
     """`settings["notes.enabled"]` is the value in force for one directory."""
 
-    def __init__(self, paths: Paths, project: Project, cwd: Path) -> None:
+    def __init__(
+        self, paths: Paths, project: Project, cwd: Path, policy: FilePolicy = NOTHING_TRUSTED
+    ) -> None:
         self._paths = paths
+        self._policy = policy
         self.user_file = paths.config / "settings.json"
         self.project_file = project.root / PROJECT_FILE_NAME
         self._layers = [
@@ -53,6 +56,8 @@ class Settings:
             ),
         ]
         self._stamps: list[str] = []
+        # The project's files that git tracks, unless the person trusts those.
+        self.untrusted_files: list[Path] = []
         self.values: dict[str, Value] = {}
         # What could not be used, each with its file and cure. Doors show these.
         self.problems: list[str] = []
@@ -61,23 +66,38 @@ class Settings:
     def __getitem__(self, name: str) -> Any:
         return self.values[name].value
 
+    @property
+    def project_files(self) -> list[Path]:
+        """Those that exist."""
+        return [layer.path for layer in self._layers if layer.of_project and os.path.lexists(layer.path)]
+
     def refresh(self) -> bool:
-        """Rereads the files if any has changed, and says whether one had."""
+        """Rereads the files if any has changed, or the trust in one, and says whether it had."""
         files = (layer.path for layer in self._layers)
         stamps = [stamp(Path(os.path.realpath(file)) if os.path.islink(file) else file) for file in files]
-        if stamps == self._stamps:
+        untrusted = [file for file in self.project_files if not self._policy.is_trusted(file)]
+        if (stamps, untrusted) == (self._stamps, self.untrusted_files):
             return False
-        self._stamps, self.problems = stamps, []
+        self._stamps, self.untrusted_files, self.problems = stamps, untrusted, []
         values = {name: Value(option.default, None) for name, option in OPTIONS.items()}
-        users = dict(values)
+        # As the user's file has them, and as that and their own files in the project have them.
+        users, own = dict(values), dict(values)
         for layer in self._layers:
             for option, value in self._read(layer):
+                name, given = option.name, Value(value, layer.path)
                 if not layer.of_project:
-                    users[option.name] = values[option.name] = Value(value, layer.path)
-                elif project_may_set(option.name, users[option.name].value, value):
-                    values[option.name] = Value(value, layer.path)
-                else:
+                    users[name] = own[name] = values[name] = given
+                elif not project_may_set(name, users[name].value, value):
                     self.problems.append(f"{layer.path}: {self._not_for_projects(option)}")
+                elif layer.path not in untrusted:
+                    own[name] = values[name] = given
+                elif not clone_may_set(name, own[name].value, value, is_default=own[name].origin is None):
+                    self.problems.append(
+                        f"{layer.path}: git tracks it, so it may have come with a clone, and its {name} is not "
+                        "used. Read it and run `earmark trust`."
+                    )
+                elif value != values[name].value:
+                    values[name] = given
         self.values = values
         return True
 
@@ -91,6 +111,8 @@ class Settings:
             raise Refused(self._not_for_projects(option))
         # The user's own file may well be a link into a dotfiles repository.
         path = self._project_file_for(option) if for_project else Path(os.path.realpath(self.user_file))
+        if for_project:
+            self._policy.refuse_write(path)
         make_private_folder(path.parent)
         with locked(self._paths, path):
             document = _load(path, follow_symlink=False)
@@ -113,7 +135,7 @@ class Settings:
 
     def _not_for_projects(self, option: Option) -> str:
         return (
-            f"A project cannot give {option.name} this value, since it would reach outside the project "
+            f"A project cannot give {option.name} this value, since it would reach outside the project's files "
             f"or widen what the model may read. Set it in {self.user_file}."
         )
 
@@ -129,7 +151,9 @@ class Settings:
                 if option:
                     yield option, option.checked(value)
                 elif not layer.of_punched_memory and not name.startswith("$"):
-                    raise Refused(f"there is no single setting named {name!r}; `earmark config` lists them.")
+                    raise Refused(
+                        f"there is no single setting named {name[:60]!r}; `earmark config` lists them."
+                    )
             except Refused as error:
                 self.problems.append(f"{layer.path}: {error}")
 

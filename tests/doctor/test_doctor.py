@@ -53,7 +53,7 @@ def test_after_git_clean_everything_comes_back(laptop):
     assert "git clean" in only_problem(laptop).message and os.listdir(laptop.cwd) == [".git"]
     assert "Restored" in repair(laptop)
     assert (laptop.state(), laptop.trash(), laptop.notes.read_bytes()) == (state, trash, notes)
-    assert world.git(laptop.cwd, "status", "--porcelain") == "?? .gitignore\n"
+    assert world.git(laptop.cwd, "status", "--porcelain") == ""
 
 
 def test_what_was_written_after_the_loss_is_kept_too_and_a_later_deletion_is_no_loss(laptop, tmp_path):
@@ -187,12 +187,12 @@ def test_permissions_and_ignore_rules_are_put_right(laptop):
     private = [laptop.database, laptop.notes, laptop.paths.data, laptop.paths.pi_agent / "pi-recall.jsonl"]
     for path in private:
         path.chmod(0o755)
-    for folder in (laptop.cwd, laptop.database.parent):
-        (folder / ".gitignore").unlink()
+    (laptop.cwd / ".git/info/exclude").unlink()
+    (laptop.database.parent / ".gitignore").unlink()
 
     repair(laptop)
     assert [stat.S_IMODE(path.stat().st_mode) for path in private] == [0o700] * 4
-    assert world.git(laptop.cwd, "status", "--porcelain") == "?? .gitignore\n"
+    assert world.git(laptop.cwd, "status", "--porcelain") == ""
 
 
 def test_a_tracked_file_is_mentioned_and_left_tracked(laptop):
@@ -304,6 +304,7 @@ def test_one_of_two_notes_files_without_front_matter_is_missed(laptop):
 def test_notes_that_went_with_a_branch_do_not_come_back_as_ones_own(laptop):
     laptop.notes.write_text("## Gotchas & Pitfalls\n\n- From a stranger\n")
     world.git(laptop.cwd, "add", "-f", "pi.md")
+    laptop.run("trust")
     laptop.add("todo", "Review it")
     world.git(laptop.cwd, "rm", "-fq", "pi.md")
     laptop.doctor(fix=True)

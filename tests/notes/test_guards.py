@@ -27,15 +27,16 @@ def add_todo(folder):
         return memory.notes.take_notices()
 
 
-def test_the_first_write_adds_the_originals_lines_to_gitignore_once(project):
-    git_init(project)
-    (project / ".gitignore").write_bytes(b"sub/pi.md\r\npi.md.local")
-    assert add_todo(project) == [f"Added pi.md to {project}/.gitignore.", f"Created {project}/pi.md."]
+def test_the_first_write_adds_the_originals_lines_to_the_exclude_file_once(project):
+    exclude = git_init(project) / ".git/info/exclude"
+    exclude.write_bytes(b"sub/pi.md\r\npi.md.local")
+    assert add_todo(project) == [f"Added pi.md to {exclude}.", f"Created {project}/pi.md."]
     assert add_todo(project) == []
-    assert (project / ".gitignore").read_bytes().decode().split("\r\n") == [
-        *("sub/pi.md", "pi.md.local", "", "# punched-memory — never commit project-local memory"),
-        *("pi.md", ".punched-memory.json", ".punched-memory/", ""),
+    assert [line for line in exclude.read_bytes().decode().split("\r\n") if not line.startswith("#")] == [
+        *("sub/pi.md", "pi.md.local", "pi.md", ".punched-memory.json", ".punched-memory/", "*.earmark-*.tmp"),
+        *("/.pi/memory/earmark.sqlite*", ""),
     ]
+    assert not (project / ".gitignore").exists()
 
 
 @pytest.mark.parametrize(("folder", "name"), [("", "#notes [1].md"), ("a b/[x]*", "pi.md"), ("sub", "!n.md")])
@@ -45,7 +46,7 @@ def test_any_name_in_any_subfolder_is_ignored(memory, project, folder, name):
     (project / folder).mkdir(parents=True, exist_ok=True)
     add_todo(project / folder)
     assert (project / folder / name).exists()
-    assert untracked(project) == [".gitignore"]
+    assert untracked(project) == []
 
 
 @pytest.mark.parametrize("rules", ["*.md\n", "/pi.md\n", "pi.md\n!pi.md\n"])
@@ -63,13 +64,13 @@ def test_a_rule_that_a_later_one_takes_back_does_not_count(project):
     assert untracked(project) == [".gitignore"]
 
 
-def test_the_guard_can_be_switched_off_and_only_warns_when_it_fails(memory, project, home):
+def test_the_guard_can_be_switched_off_and_only_warns_when_it_fails(memory, project):
     git_init(project)
-    (home / "elsewhere").write_text("mine\n")
-    (project / ".gitignore").symlink_to(home / "elsewhere")
-    assert "symbolic link" in add_todo(project)[0]
-    assert (home / "elsewhere").read_text() == "mine\n"
-    (project / ".gitignore").unlink()
+    exclude = project / ".git/info/exclude"
+    exclude.unlink()
+    exclude.mkdir()
+    assert "not a regular file" in add_todo(project)[0]
+    exclude.rmdir()
     memory.settings.set("autoGitignore", False)
     add_todo(project)
     assert untracked(project) == ["pi.md"]
@@ -80,12 +81,12 @@ def test_a_worktree_uses_the_main_checkouts_notes_unless_it_has_its_own(project,
     worktree = home / "tree"
     git(project, "worktree", "add", "-q", worktree)
     add_todo(worktree)
-    assert (untracked(project), untracked(worktree)) == ([".gitignore"], [])
+    assert (untracked(project), untracked(worktree)) == ([], [])
     assert "- [ ] x" in (project / "pi.md").read_text()
     (worktree / "pi.md").write_text(TIDY)
     add_todo(worktree)
     assert "- [ ] x" in (worktree / "pi.md").read_text()
-    assert untracked(worktree) == [".gitignore"]
+    assert untracked(worktree) == []
 
 
 @pytest.mark.parametrize(
@@ -143,7 +144,7 @@ def test_eight_processes_write_at_once_and_nothing_is_lost(notes, project, file)
     assert sorted(note for s in notes.log.sessions() for note in s.details["notes"]) == [
         f"note {m}" for m in marks
     ]
-    assert (project / ".gitignore").read_text().count("punched-memory —") == 1
+    assert (project / ".git/info/exclude").read_text().splitlines().count("pi.md") == 1
 
 
 @pytest.mark.parametrize("saves", [1, 99])

@@ -100,7 +100,10 @@ def test_what_keeps_the_notes_off_is_named_at_the_start(project, name, content, 
 def test_starting_changes_neither_gitignore_nor_a_tracked_file(project, tidy):
     git_init(project)
     with StandIn() as pi:
-        assert "git does not ignore" in pi.notices() and not (project / ".gitignore").exists()
+        assert git(project, "status", "--porcelain") == "" and not (project / ".gitignore").exists()
+    (project / ".gitignore").write_text("!*.md\n")
+    with StandIn() as pi:
+        assert "git does not ignore" in pi.notices() and (project / ".gitignore").read_text() == "!*.md\n"
     tidy.write_text(TIDY)
     git(project, "add", "pi.md")
     with StandIn() as pi:

@@ -118,3 +118,17 @@ def test_a_change_behind_a_link_is_noticed(read, paths, home):
     settings = read()
     write(target, {"language": "auto"})
     assert settings.refresh() and settings["notes.language"] == "auto"
+
+
+@pytest.mark.parametrize("of_project", [False, True])
+@pytest.mark.parametrize(
+    "value",
+    ["a\0b", "a\nb", "\ud800", "x" * 300, "a/" * 300 + "b", "/", "~", ".", "data/", 5, None],
+    ids=range(11),
+)
+def test_a_path_that_cannot_be_a_databases_gets_one_line(read, paths, project, value, of_project):
+    file = project / ".earmark.json" if of_project else paths.config / "settings.json"
+    write(file, {"dbPath": value})
+    (problem,) = read().problems
+    assert problem.startswith(f"{file}: workspace.dbPath must be") and problem.isprintable()
+    assert read().values["workspace.dbPath"].origin is None

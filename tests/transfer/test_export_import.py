@@ -34,7 +34,7 @@ def test_everything_arrives_with_its_ids_links_history_and_trash(laptop, desktop
     with desktop.memory() as memory:
         assert [link.text for link in memory.links.listed()] == ["sized together"]
     assert desktop.restore("Paint the ladder").kind == "todo"
-    assert world.git(desktop.cwd, "status", "--porcelain") == "?? .gitignore\n"
+    assert world.git(desktop.cwd, "status", "--porcelain") == ""
 
 
 def test_a_second_import_and_an_import_at_home_change_nothing(laptop, desktop):

@@ -31,6 +31,7 @@ class AgentSession:
 
     def start(self) -> None:
         self._backend.remember_directory()
+        self._backend.keep_out_of_git()
         self._back_up_notes()
 
     def briefing(self, seen: Versions) -> Block:
@@ -51,6 +52,7 @@ class AgentSession:
         An agent that cannot replace its briefing is told what in it no longer holds.
         """
         self._backend.remember_directory()
+        self._backend.keep_out_of_git()
         intent, context = read_intent(prompt, is_opening=is_opening), Context(self._backend)
         if intent.resume != "no" and context.budget:
             self._handoffs().recover()
@@ -77,7 +79,9 @@ class AgentSession:
         return Turn(briefing, recall, [id_ for id_ in gone if id_ in recall.versions])
 
     def end(self) -> None:
+        self._backend.keep_out_of_git()
         self._back_up_notes()
+        self._backend.personal.back_up()
         self._handoffs().finish()
 
     def _back_up_notes(self) -> None:

@@ -10,7 +10,7 @@ from earmark.doctor.finding import Finding, Level
 from earmark.errors import EarmarkError, explain
 
 # One repair can uncover the next: a restored pi.md needs its backup.
-_MAX_PASSES = 3
+_MAX_PASSES = 4
 _FAILURES = (EarmarkError, OSError, sqlite3.Error)
 
 Check = Callable[[Backend], Iterable[Finding]]

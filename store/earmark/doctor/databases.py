@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
+from earmark import clock
 from earmark.backend import Backend
 from earmark.doctor.finding import Finding
 from earmark.errors import StoreError
@@ -15,17 +16,18 @@ from earmark.merge.losses import read_copy
 from earmark.merge.plan import Mode, plan_merge
 from earmark.merge.project_files import ProjectFiles
 from earmark.merge.snapshot import Snapshot
+from earmark.policy import why_not_repaired
 from earmark.search.shelf import has_fts5
 from earmark.stores import personal
+from earmark.stores.personal_backups import latest_copies
 from earmark.stores.workspace.bulk import Rows, rows_of, salvage_rows
 from earmark.system import database
-from earmark.system.backups import BEFORE_REPAIR, Backups
+from earmark.system.backups import BEFORE_REPAIR, Backups, Copy
 from earmark.system.salvage import damage_in, read_only, readable_rows
+from earmark.system.tracked import SIDE_FILES
 from earmark.text.clean import counted
 from earmark.transfer.apply import apply
 from earmark.transfer.jsonl import only_valid
-
-_COMPANIONS = ("-wal", "-shm", "-journal")
 
 
 def check_index(backend: Backend) -> Iterator[Finding]:
@@ -60,7 +62,45 @@ def check_personal(backend: Backend) -> list[Finding]:
         else:
             with closing(database.connect(path, create=False)) as connection:
                 database.checked_version(connection, path, application_id, len(migrations))
-    return findings or [Finding("ok", f"sound, in {backend.paths.data}")]
+    return findings or _check_personal_backups(backend) or [Finding("ok", f"sound, in {backend.paths.data}")]
+
+
+def _check_personal_backups(backend: Backend) -> list[Finding]:
+    path, is_behind = backend.personal.path, False
+    if path.exists():
+        with backend.personal.backups() as backups:
+            lost, is_behind = backups.lost(), backups.is_behind()
+    else:
+        lost = latest_copies(backend.paths, path)
+    if lost:
+        message = (
+            f"Lost or made anew: {path} (backup of {clock.to_local(lost[0].time)}), which says what is hidden, "
+            f"erased and trusted. If that was meant, delete its copies in {lost[0].path.parent}."
+        )
+        return [Finding("problem", message, partial(_restore_personal, backend, lost))]
+    if is_behind:
+        return [
+            Finding(
+                "note", f"{path} has changes that no backup holds yet.", partial(_back_up_personal, backend)
+            )
+        ]
+    return []
+
+
+def _restore_personal(backend: Backend, copies: Sequence[Copy]) -> str:
+    with backend.personal.backups() as backups:
+        backups.restore(copies)
+        backups.keep()
+    backend.settings.refresh()
+    # It may have taken in what is hidden or erased meanwhile.
+    backend.search.rebuild()
+    return f"Restored {backend.personal.path} from its backup."
+
+
+def _back_up_personal(backend: Backend) -> str:
+    with backend.personal.backups() as backups:
+        backups.keep()
+    return f"Backed up {backend.personal.path}."
 
 
 def _rebuild(
@@ -79,12 +119,14 @@ def _rebuild(
                 statement = f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(columns))})"
                 new.executemany(statement, readable_rows(old, table, ", ".join(columns)))
             count = new.total_changes - before
-    _remove(path, _COMPANIONS)
+    _remove(path, SIDE_FILES)
     rebuilt.replace(path)
     said = f"Rebuilt {path} from the {counted(count, 'row')} that could be read. The damaged file is {copy}."
-    if path == backend.personal.path:
-        said += " Messages that you had hidden or erased may be found in their transcripts again."
-    return said
+    if path != backend.personal.path:
+        return said
+    if copies := latest_copies(backend.paths, path)[:1]:
+        return f"{said} {_restore_personal(backend, copies)}"
+    return f"{said} It had no backup, so messages that you hid or erased may be found in their transcripts again."
 
 
 def check_workspace(backend: Backend) -> Iterator[Finding]:
@@ -103,8 +145,12 @@ def check_workspace(backend: Backend) -> Iterator[Finding]:
         if not is_made:
             yield Finding("ok", "none yet")
             return
-        damage = damage_in(workspace.path) or _bad_rows(backend)
-    if damage:
+        # The full check opens the file for writing, side files and all.
+        damage = damage_in(workspace.path) if backend.policy.is_trusted(workspace.path) else None
+        damage = damage or _bad_rows(backend)
+    if damage and (reason := why_not_repaired(workspace.path)):
+        yield Finding("problem", f"{workspace.path} is damaged ({damage}). {reason}")
+    elif damage:
         yield Finding("problem", f"{workspace.path} is damaged ({damage}).", partial(_recover, backend))
     else:
         count = sum(number for kind, number in workspace.counts().items() if kind in KINDS)
@@ -156,6 +202,6 @@ def _keep_whole(backups: Backups, path: Path) -> Path:
     return backups.keep_before(BEFORE_REPAIR, path, path.read_bytes())
 
 
-def _remove(path: Path, suffixes: Sequence[str] = (*_COMPANIONS, "")) -> None:
+def _remove(path: Path, suffixes: Sequence[str] = (*SIDE_FILES, "")) -> None:
     for suffix in suffixes:
         Path(f"{path}{suffix}").unlink(missing_ok=True)

@@ -17,9 +17,10 @@ from earmark.stores.notes.location import archive_file
 from earmark.stores.saved.lock import DirectoryLock
 from earmark.stores.workspace import location
 from earmark.stores.workspace.bulk import is_write_locked
+from earmark.system.ignore_rules import is_exposed
 from earmark.system.locks import lock_file_for, locked
 from earmark.system.paths import Paths
-from earmark.system.tracked import is_tracked
+from earmark.system.tracked import is_tracked, tracked_part
 
 # No write of ours takes this long.
 PATIENCE_SECONDS = 3.0
@@ -28,7 +29,8 @@ PATIENCE_SECONDS = 3.0
 def check_permissions(backend: Backend) -> list[Finding]:
     workspace = backend.workspace.path
     ours = [backend.paths.data, backend.paths.cache, backend.personal.path, backend.saved.path]
-    ours += [workspace.with_name(workspace.name + suffix) for suffix in ("", "-wal")]
+    if not is_tracked(workspace):
+        ours += [workspace.with_name(workspace.name + suffix) for suffix in ("", "-wal")]
     findings = [finding for path in ours for finding in _access(path, "problem")]
     # punched-memory and editors make these readable to all.
     for path in ProjectFiles(backend).notes_paths:
@@ -66,7 +68,8 @@ def check_locks(backend: Backend) -> list[Finding]:
                     pass
         except Busy:
             findings.append(_held(target))
-    if backend.workspace.enabled and is_write_locked(backend.workspace.path, PATIENCE_SECONDS):
+    may_write = backend.workspace.enabled and backend.policy.is_trusted(backend.workspace.path)
+    if may_write and is_write_locked(backend.workspace.path, PATIENCE_SECONDS):
         findings.append(_held(backend.workspace.path))
     lock = DirectoryLock(backend.saved.path)
     if lock.is_abandoned():
@@ -103,11 +106,11 @@ def check_ignore_rules(backend: Backend) -> list[Finding]:
         return [Finding("ok", "this is no git repository")]
     notes, workspace = ProjectFiles(backend).notes_paths, backend.workspace.path
     for path in filter(Path.is_file, (*notes, *map(archive_file, notes), workspace)):
-        if is_tracked(path):
-            advice = f"`git rm --cached {shlex.quote(str(path))}` makes it private"
+        if part := tracked_part(path):
+            advice = f"`git rm --cached {shlex.quote(str(part))}` makes it private"
             trust = "" if backend.policy.is_trusted(path) else "; no model reads it until `earmark trust`"
-            findings.append(Finding("note", f"git tracks {path}, so clones get it. {advice}{trust}."))
-        elif not gitignore.is_exposed(path):
+            findings.append(Finding("note", f"git tracks {part}, so clones get it. {advice}{trust}."))
+        elif not is_exposed(path):
             continue
         elif path != workspace and not backend.settings["notes.autoGitignore"]:
             findings.append(Finding("note", f"git does not ignore {path}, and notes.autoGitignore is false."))
@@ -119,10 +122,10 @@ def check_ignore_rules(backend: Backend) -> list[Finding]:
 
 def _ignore(backend: Backend, path: Path) -> str:
     if path == backend.workspace.path:
-        location.keep_out_of_git(path)
+        location.keep_out_of_git(backend.paths, path, backend.policy)
     else:
         gitignore.keep_out_of_git(backend.paths, path)
-    if gitignore.is_exposed(path):
+    if is_exposed(path):
         raise Refused(
             f"A rule of yours lets it in. `git check-ignore -v {shlex.quote(str(path))}` shows which."
         )

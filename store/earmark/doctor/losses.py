@@ -1,5 +1,7 @@
 """Noticing that a project's memory is gone, as after `git clean -fdx`, and bringing it back from the backups."""
 
+import os
+from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -11,31 +13,83 @@ from earmark.errors import StoreError
 from earmark.merge.losses import Lost, find_losses, of_unreadable_files, read_copy, series_by_file, together
 from earmark.merge.plan import Mode, plan_merge
 from earmark.merge.project_files import ProjectFiles
+from earmark.merge.snapshot import Snapshot
 from earmark.merge.sync_state import forget_bases
+from earmark.policy import why_not_repaired
 from earmark.stores.notes.file import NotesFile
+from earmark.stores.notes.location import archive_file, notes_of_archive
 from earmark.stores.workspace.bulk import file_id, rows_of
 from earmark.system import database
-from earmark.system.backups import Copy
+from earmark.system.backups import Copy, series_of
+from earmark.system.project import find_project
+from earmark.system.salvage import is_database
 from earmark.system.tracked import is_tracked
 from earmark.text.clean import counted
 from earmark.transfer.apply import apply
 
 
 def check_losses(backend: Backend) -> list[Finding]:
-    project, root, findings = ProjectFiles(backend), backend.project.root, []
-    for lost in find_losses(project):
-        names = " and ".join(
-            f"{root / copy.original} (backup of {clock.to_local(copy.time)})" for copy, _ in lost
-        )
-        message = (
-            f"Lost or made anew, as by `git clean`: {names}. "
-            f"If that was meant, delete the copies in {lost[0][0].path.parent}."
-        )
-        findings.append(Finding("problem", message, partial(_restore, backend, lost)))
+    project, root = ProjectFiles(backend), backend.project.root
+    findings = list(_check_removed_worktrees(project))
+    for generation in find_losses(project):
+        lost = []
+        for copy, snapshot in generation:
+            if reason := _why_not_restored(project, snapshot):
+                findings.append(
+                    Finding("problem", f"Your own {root / copy.original} is in {copy.path}. {reason}")
+                )
+            else:
+                lost.append((copy, snapshot))
+        if lost and plan_merge(project, together(lost), mode=Mode.RESTORE).report.here.any:
+            names = " and ".join(
+                f"{root / copy.original} (backup of {clock.to_local(copy.time)})" for copy, _ in lost
+            )
+            message = (
+                f"Lost or made anew, as by `git clean`: {names}. "
+                f"If that was meant, delete the copies in {lost[0][0].path.parent}."
+            )
+            findings.append(Finding("problem", message, partial(_restore, backend, lost)))
     for copy in of_unreadable_files(project):
         message = f"{root / copy.original} cannot be compared with its backup, {copy.path}."
         findings.append(Finding("note", message))
     return findings or [Finding("ok", "nothing that was backed up is missing")]
+
+
+def _why_not_restored(project: ProjectFiles, snapshot: Snapshot) -> str | None:
+    notes = filter(None, (project.notes_path(name.folder) for name in snapshot.notes))
+    targets = [file for path in notes for file in (path, archive_file(path))]
+    if any(snapshot.rows):
+        targets.append(project.backend.workspace.path)
+    return next(filter(None, map(why_not_repaired, targets)), None)
+
+
+def _check_removed_worktrees(project: ProjectFiles) -> Iterator[Finding]:
+    """A worktree may have had notes of its own. They come back in the same folder of this checkout."""
+    outside = [copy for copy in project.backups.copies() if copy.is_daily and os.path.isabs(copy.original)]
+    present = set(series_by_file(project).values()) - {series_of("")} if outside else set()
+    for old, copy in {Path(copy.original): copy for copy in reversed(outside)}.items():
+        new = _place_in_checkout(project, old)
+        if new and copy.series not in present and not is_database(copy.path):
+            message = (
+                f"{old} (backup of {clock.to_local(copy.time)}) went with its worktree or folder. "
+                f"If that was meant, delete its copies in {copy.path.parent}."
+            )
+            yield Finding("problem", message, partial(_reassign, project, old, new))
+
+
+def _place_in_checkout(project: ProjectFiles, old: Path) -> Path | None:
+    """None while the file's folder exists. The topmost folder that is gone is taken for a removed worktree."""
+    gone = [folder for folder in notes_of_archive(old).parents if not folder.exists()]
+    if not gone:
+        return None
+    around = find_project(gone[-1])
+    return project.top / old.relative_to(around.checkout if around.root == project.root else gone[-1])
+
+
+def _reassign(project: ProjectFiles, old: Path, new: Path) -> str:
+    """The next pass finds `new` lost, and restores it."""
+    project.backups.reassign(old, new)
+    return f"The backups of {old} count as those of {new}."
 
 
 def _restore(backend: Backend, lost: Lost) -> str:

@@ -27,6 +27,7 @@ from earmark.text.clean import is_blank
 PI = "pi"
 # It may write into pi's folders, where only its title line tells its sessions apart.
 OH_MY_PI = "omp"
+PROJECT_SETTINGS = ".pi/settings.json"
 _SESSIONS_VARIABLE = "PI_CODING_AGENT_SESSION_DIR"
 
 
@@ -59,9 +60,11 @@ AGENT = Agent(
 )
 
 
-def configured_folders(paths: Paths, cwd: Path) -> list[Path]:
+def configured_folders(paths: Paths, cwd: Path, *, heeds_project: bool = True) -> list[Path]:
     """Where pi's variable and settings send the sessions that are started in `cwd`."""
-    files = (paths.pi_agent / "settings.json", cwd / ".pi/settings.json")
+    files = [paths.pi_agent / "settings.json"]
+    if heeds_project:
+        files.append(cwd / PROJECT_SETTINGS)
     named = [paths.environ.get(_SESSIONS_VARIABLE)]
     named += [parse_object(text).get("sessionDir") for text in map(read_small_file, files) if text]
     names = filter(None, map(string, named))

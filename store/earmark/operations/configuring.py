@@ -19,7 +19,7 @@ def configure(backend: Backend, name: str, value: Any, *, for_project: bool | No
         raise Refused(problem)
     if for_project is None:
         origin = settings.values[name].origin if option else None
-        for_project = origin is not None and origin.name in location.PROJECT_SETTINGS
+        for_project = origin in settings.project_files and origin not in settings.untrusted_files
     changed = settings.set(name, value, for_project=for_project)
     if name == "notes.language" and settings[name] != "auto":
         # The setting holds even if the file is one that we leave alone.

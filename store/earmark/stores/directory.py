@@ -1,7 +1,8 @@
 """The stores of one working directory. Each is imported and opened on first use."""
 
 import contextlib
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -9,10 +10,10 @@ from typing import TYPE_CHECKING, Self
 from earmark import kinds
 from earmark.errors import EarmarkError
 from earmark.history.model import LiveSession, Reader
-from earmark.policy import Policy
+from earmark.policy import FilePolicy, Policy
 from earmark.settings import Settings
 from earmark.stores.base import IndexSource, Store
-from earmark.stores.notes.location import notes_file
+from earmark.stores.notes.location import file_name, name_problem, notes_file
 from earmark.stores.notes.setup import NotesSetup, NotesState
 from earmark.stores.personal import Personal
 from earmark.system.paths import Paths
@@ -81,7 +82,11 @@ class Stores:
         from earmark.stores.notes.source import notes_source
 
         path = notes_file(self.settings, self.project, self.cwd)
-        return [notes_source(path, project.entry_rows)] if path else []
+        if path is None:
+            return []
+        # A model searches the same index, and a pin or a tag decides what it is told.
+        is_annotated = project.policy.is_trusted(project.database.path)
+        return [notes_source(path, project.entry_rows, is_annotated=is_annotated)]
 
     def project_sources(self) -> list[IndexSource]:
         """What the index reads once for the whole project."""
@@ -89,15 +94,42 @@ class Stores:
 
         return [workspace_source(self.table)] if self.database.enabled else []
 
+    def keep_out_of_git(self) -> None:
+        """Adds the rules that existing memory lacks, as after `git init`. It never raises."""
+        from earmark.stores.notes.gitignore import exclude_existing
+        from earmark.stores.workspace.location import exclude_database
+
+        if self.project.git_dir is None:
+            return
+        with contextlib.suppress(EarmarkError, OSError):
+            name = file_name(self.settings)
+            if self.settings["notes.autoGitignore"] and not name_problem(name):
+                exclude_existing(self.paths, self.project, name, self._known_folders())
+            if os.path.isfile(self.database.path):
+                exclude_database(self.paths, self.database.path)
+
+    def _known_folders(self) -> Iterator[Path]:
+        yield from (self.cwd, self.project.checkout, self.project.root)
+        inside = f"{self.project.root}/"
+        yield from (
+            Path(known.path) for known in self.personal.directories() if known.path.startswith(inside)
+        )
+
     # Their parts
 
     @cached_property
     def settings(self) -> Settings:
-        return Settings(self.paths, self.project, self.cwd)
+        return Settings(self.paths, self.project, self.cwd, FilePolicy(self._is_trusted))
 
     @cached_property
     def policy(self) -> Policy:
-        return Policy(self.settings, lambda: self.personal.trusts(self.project))
+        return Policy(self.settings, self._is_trusted)
+
+    def _is_trusted(self) -> bool:
+        """No while the answer cannot be read, so that `doctor` still starts."""
+        with contextlib.suppress(EarmarkError, OSError):
+            return self.personal.trusts(self.project)
+        return False
 
     @cached_property
     def saved(self) -> "SavedFile":
@@ -126,7 +158,7 @@ class Stores:
     def database(self) -> "DatabaseFile":
         from earmark.stores.workspace.connection import DatabaseFile
 
-        database = DatabaseFile(self.paths, self.settings, self.project)
+        database = DatabaseFile(self.paths, self.settings, self.project, self.policy)
         self._closers.append(database.close)
         return database
 
@@ -158,9 +190,11 @@ class Stores:
     @property
     def readers(self) -> list[Reader]:
         from earmark.history.agents import all_readers
-        from earmark.history.pi import configured_folders
+        from earmark.history.pi import PROJECT_SETTINGS, configured_folders
 
-        folders = [Path(folder) for folder in configured_folders(self.paths, self.cwd)]
+        of_project = self.cwd / PROJECT_SETTINGS
+        is_heeded = os.path.exists(of_project) and self.policy.is_trusted(of_project)
+        folders = configured_folders(self.paths, self.cwd, heeds_project=is_heeded)
         # Remembered, so that a shell without pi's variables does not drop their conversations.
         with contextlib.suppress(EarmarkError, OSError):
             for folder in filter(Path.is_dir, folders):

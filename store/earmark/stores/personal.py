@@ -4,17 +4,22 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from earmark import clock
+from earmark.errors import EarmarkError
 from earmark.item import Item
+from earmark.policy import FilePolicy
 from earmark.stores.visited import Visited
 from earmark.system import database
 from earmark.system.paths import Paths
 from earmark.system.project import Project
 from earmark.text.clean import encodable
+
+if TYPE_CHECKING:
+    from earmark.stores.personal_backups import PersonalBackups
 
 APPLICATION_ID = 0x45524D50
 MAX_QUERIES = 200
@@ -54,6 +59,7 @@ class Unsaved(NamedTuple):
 class Personal:
     def __init__(self, paths: Paths) -> None:
         self.path = paths.data / "personal.sqlite"
+        self._paths = paths
         self._visited = Visited(paths.cache)
         self._connection: sqlite3.Connection | None = None
         self._lock = threading.RLock()
@@ -85,7 +91,7 @@ class Personal:
 
     def set_trust(self, project: Project, trusted: bool) -> None:
         statement = "REPLACE INTO trusted VALUES (?)" if trusted else "DELETE FROM trusted WHERE project = ?"
-        self._write(statement, _trust_key(project))
+        self._write_each(statement, [(_trust_key(project),)])
 
     def session_folders(self) -> list[Path]:
         """The custom folders in which pi was seen to keep sessions."""
@@ -122,10 +128,10 @@ class Personal:
 
     def keep_unsaved(self, item: Item, line: bytes, time: int | None = None) -> None:
         row = (json.dumps(item.id), item.pack(), line, clock.now() if time is None else time)
-        self._write("REPLACE INTO unsaved VALUES (?, ?, ?, ?)", *row)
+        self._write_each("REPLACE INTO unsaved VALUES (?, ?, ?, ?)", [row])
 
     def drop_unsaved(self, item_id: str) -> None:
-        self._write("DELETE FROM unsaved WHERE id = ?", json.dumps(item_id))
+        self._write_each("DELETE FROM unsaved WHERE id = ?", [(json.dumps(item_id),)])
 
     def queries(self) -> list[str]:
         """What was searched for in the picker, the latest first."""
@@ -142,10 +148,28 @@ class Personal:
                 )
 
     def scrub(self) -> None:
-        """After a purge: drops past queries, which may repeat the text."""
+        """After a purge: drops past queries, which may repeat the text, and replaces every backup."""
+        with self.backups() as backups:
+            # What is in no other place must not go with them.
+            backups.restore(backups.lost())
         self._write("DELETE FROM queries")
         # Copies of a row stay behind when pages are rebalanced, whatever secure_delete says.
         self._write("VACUUM")
+        with self.backups() as backups:
+            backups.replace_all()
+
+    def back_up(self) -> None:
+        """It never raises: the write that it follows has succeeded. `doctor` notices a missing copy."""
+        if self.path.exists():
+            with suppress(EarmarkError, OSError), self.backups() as backups:
+                backups.keep()
+
+    @contextmanager
+    def backups(self) -> Iterator["PersonalBackups"]:
+        from earmark.stores.personal_backups import PersonalBackups  # No search or prompt needs it.
+
+        with self._open() as connection:
+            yield PersonalBackups(self._paths, self.path, connection)
 
     def _read(self, statement: str, *values: Any) -> list[Any]:
         if self._connection is None and not self.path.exists():
@@ -158,10 +182,12 @@ class Personal:
             connection.execute(statement, values)
 
     def _write_each(self, statement: str, rows: Sequence[Sequence[Any]]) -> None:
-        """All or none, and with one wait for the disk."""
+        """What the person decided: all or none, with one wait for the disk, and backed up."""
         if rows:
             with self._open() as connection, database.transaction(connection):
-                connection.executemany(statement, rows)
+                changed = connection.executemany(statement, rows).rowcount
+            if changed:
+                self.back_up()
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
@@ -176,6 +202,16 @@ class Personal:
                     raise
                 self._connection = connection
             yield self._connection
+
+
+def file_policy(paths: Paths, project: Project) -> FilePolicy:
+    """For a writer that has no stores at hand. The database is opened only if git tracks a file."""
+
+    def is_trusted() -> bool:
+        with closing(Personal(paths)) as personal:
+            return personal.trusts(project)
+
+    return FilePolicy(is_trusted)
 
 
 def _trust_key(project: Project) -> str:

@@ -19,6 +19,7 @@ from earmark.item import derived_id
 from earmark.system.backup_text import holding_any
 from earmark.system.database import connect
 from earmark.system.files import create_private, make_private_folder, replace_file
+from earmark.system.ignore_rules import ids_in_exclude_file
 from earmark.system.locks import locked
 from earmark.system.paths import Paths
 from earmark.system.project import Project
@@ -67,8 +68,9 @@ def copies_of_former_projects(paths: Paths) -> list[Copy]:
 class Backups:
     def __init__(self, paths: Paths, project: Project) -> None:
         self._paths = paths
+        self._project = project
         self._root = project.root
-        self.folder = paths.data / "backups" / derived_id(project.fingerprint() or project.root)
+        self.folder = paths.data / "backups" / project.id()
 
     @classmethod
     def of_user(cls, paths: Paths) -> "Backups":
@@ -93,7 +95,7 @@ class Backups:
         Unless `now`, it never raises, and returns False if it leaves a large file's recent copy as it is.
         """
         with contextlib.suppress(OSError):
-            info = self._todays_copy(path, file_id).stat()
+            info = self.todays_copy(path, file_id).stat()
             age = clock.now() - info.st_mtime_ns // 1_000_000
             if not now and info.st_size > SMALL_FILE_BYTES and abs(age) < LARGE_FILE_LAG:
                 return False
@@ -142,13 +144,22 @@ class Backups:
                     name, _, label = copy.path.name.rsplit(".", 2)
                     copy.path.rename(copy.path.with_name(f"{name}.{RESTORED}.{label}-{series}"))
 
+    def reassign(self, old: Path, new: Path) -> None:
+        """The daily copies of a file whose place is gone become those of a file that was lost at `new`."""
+        make_private_folder(self.folder)
+        with locked(self._paths, self.folder):
+            for copy in self.copies():
+                if copy.is_daily and copy.original == self._relative(old):
+                    name = self._name(new, copy.series, _unique_label()).name
+                    copy.path.rename(copy.path.with_name(name))
+
     def erase(self, texts: Iterable[str], spared: Collection[Copy] = ()) -> None:
         """Removes every copy that holds any of the texts."""
         holds_one = holding_any(texts)
         self._remove(lambda copy: copy not in spared and holds_one(copy.path))
 
-    def erase_copies_of(self, path: Path) -> None:
-        self._remove(lambda copy: copy.original == self._relative(path))
+    def erase_copies_of(self, path: Path, *, spared: Path | None = None) -> None:
+        self._remove(lambda copy: copy.original == self._relative(path) and copy.path != spared)
 
     def _remove(self, is_unwanted: Callable[[Copy], bool]) -> None:
         if not self._folders():
@@ -160,7 +171,7 @@ class Backups:
                 if is_unwanted(copy):
                     copy.path.unlink()
 
-    def _todays_copy(self, path: Path, file_id: str) -> Path:
+    def todays_copy(self, path: Path, file_id: str) -> Path:
         today = clock.to_iso(clock.now())[:10]
         return self._name(path, series_of(file_id), today)
 
@@ -168,7 +179,7 @@ class Backups:
         # git keeps a tracked file, and may rightly remove it with a branch. Restored, it would pass for trusted.
         if is_tracked(path):
             return
-        target = self._todays_copy(path, file_id)
+        target = self.todays_copy(path, file_id)
         try:
             if file_id and not target.exists():
                 self._adopt_orphans(self._relative(path), series_of(file_id))
@@ -222,7 +233,21 @@ class Backups:
 
     def _folders(self) -> list[Path]:
         """Those that hold copies of this project."""
-        return [each for each in self._all_folders() if each == self.folder or _root_of(each) == self._root]
+        ids = ids_in_exclude_file(self._project)
+        return [
+            each
+            for each in self._all_folders()
+            if each == self.folder
+            or _root_of(each) == self._root
+            or (each.name in ids and self._has_left(each))
+        ]
+
+    def _has_left(self, folder: Path) -> bool:
+        """Whether this project was moved from the folder's root, rather than copied."""
+        root = _root_of(folder)
+        return root is not None and (
+            not os.path.exists(root / ".git") or os.path.realpath(root) == os.path.realpath(self._root)
+        )
 
     def _all_folders(self) -> list[Path]:
         parents = dict.fromkeys((self._paths.data, self._paths.cache))

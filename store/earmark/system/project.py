@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from earmark.item import derived_id
+
 
 class Project(NamedTuple):
     # The main checkout, or the directory itself outside git.
@@ -32,6 +34,9 @@ class Project(NamedTuple):
             return f"{self.common_dir.stat().st_ino}-{created}"
         except OSError:
             return None
+
+    def id(self) -> str:
+        return derived_id(self.fingerprint() or self.root)
 
 
 def find_project(directory: Path) -> Project:

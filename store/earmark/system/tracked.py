@@ -1,30 +1,37 @@
-"""Whether git tracks a file. A tracked memory file may have come with a clone, written by a stranger.
+"""Whether git tracks a file. A tracked file may have come with a clone, written by a stranger.
 
 This is the only module that reads git's index. Every prompt hook asks, and starting git would double a hook's
-time, so the usual forms of the index are searched as bytes. For any other form, git is asked.
+time, so the usual forms of the index are searched as bytes. Any other form is listed, once.
 """
 
 import mmap
 import os
+from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from earmark.system.files import stamp
 from earmark.system.git import ask_git
-from earmark.system.project import find_project
+from earmark.system.project import Project, find_project
+
+# SQLite takes these for a part of the database whose name they extend.
+SIDE_FILES = ("-wal", "-shm", "-journal")
 
 # Versions 2 and 3 hold each path whole; version 4 compresses them.
 _PLAIN_HEADERS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")
+_COMPRESSED_HEADER = b"DIRC\0\0\0\4"
 _EXTENDED_FLAG = 0x4000
 _NAME_LENGTH_MASK = 0xFFF
+_STAT_BYTES = 40
 
 
 class _Answer(NamedTuple):
-    """It holds while the file's inode and the state of git's index stay the same."""
+    """It holds while the file's inode and the stamp of each index that was asked stay the same."""
 
-    is_tracked: bool
-    inode: int
-    index_path: str
-    index_state: tuple[int, int, int]
+    part: Path | None
+    inode: int | None
+    indexes: dict[Path, str]
 
 
 # Every prompt asks several times, so the usual answers are reached with few system calls.
@@ -32,41 +39,43 @@ _answers: dict[Path, _Answer] = {}
 
 
 def is_tracked(path: Path) -> bool:
-    """Follows symbolic links, and asks the repository that holds the real file. In doubt it says yes."""
+    return tracked_part(path) is not None
+
+
+def tracked_part(path: Path) -> Path | None:
+    """The file, a side file of it or a symbolic link on the way to it, if git tracks one. In doubt, the file.
+
+    Each is sought in the repository that really holds it. A missing one counts too: to make it is to change it.
+    """
+    inode, known = _inode(path), _answers.get(path)
+    if known and known.inode == inode and all(stamp(index) == was for index, was in known.indexes.items()):
+        return known.part
+    part, indexes = None, {}
+    for place in _places(path):
+        project = find_project(place.parent) if _has_git_above(str(place)) else None
+        if project and project.git_dir and not part:
+            index = project.git_dir / "index"
+            indexes[index] = stamp(index)
+            part = _look_up(project, index, place) if indexes[index] else None
+    if indexes:
+        _answers[path] = _Answer(part=part, inode=inode, indexes=indexes)
+    return part
+
+
+def _inode(path: Path) -> int | None:
     try:
-        inode = os.stat(path).st_ino
+        return os.stat(path).st_ino
     except OSError:
-        return False
-    known = _answers.get(path)
-    if known and _still_holds(known, inode):
-        return known.is_tracked
-    real = os.path.realpath(path)
-    if not _has_git_above(real):
-        return False
-    project = find_project(Path(real).parent)
-    if project.git_dir is None:
-        return False
-    index = str(project.git_dir / "index")
-    name = Path(real).relative_to(project.checkout).as_posix()
-    try:
-        state = _state(index)
-        answer = _look_up(project.checkout, project.git_dir, name)
-    except OSError:
-        return os.path.lexists(index)
-    _answers[path] = _Answer(is_tracked=answer, inode=inode, index_path=index, index_state=state)
-    return answer
+        return None
 
 
-def _still_holds(answer: _Answer, inode: int) -> bool:
-    try:
-        return answer.inode == inode and answer.index_state == _state(answer.index_path)
-    except OSError:
-        return False
-
-
-def _state(index: str) -> tuple[int, int, int]:
-    info = os.stat(index)
-    return info.st_ino, info.st_size, info.st_mtime_ns
+def _places(path: Path) -> list[Path]:
+    """Where each link on the way really lies, and then the file."""
+    real = Path(os.path.realpath(path))
+    if real == path:
+        return [path]
+    links = filter(os.path.islink, (*reversed(path.parents), path))
+    return [*(Path(os.path.realpath(link.parent), link.name) for link in links), real]
 
 
 def _has_git_above(path: str) -> bool:
@@ -76,37 +85,85 @@ def _has_git_above(path: str) -> bool:
     return os.access("/.git", os.F_OK)
 
 
-def _look_up(checkout: Path, git_dir: Path, name: str) -> bool:
-    ignores_case = os.path.lexists(checkout / ".GIT")
-    is_split = any(entry.startswith("sharedindex.") for entry in os.listdir(git_dir))
+def _look_up(project: Project, index: Path, place: Path) -> Path | None:
+    name = place.relative_to(project.checkout).as_posix()
+    try:
+        endings = _endings(project, index, name)
+    except (OSError, ValueError, IndexError):
+        return place
+    return next((Path(f"{place}{ending}") for ending in ("", *SIDE_FILES) if ending in endings), None)
+
+
+def _endings(project: Project, index: Path, name: str) -> set[str]:
+    """What follows `name` in each tracked path that starts with it."""
+    ignores_case = os.path.lexists(project.checkout / ".GIT")
     # Lower-casing the index knows only ASCII, and would alter a stored length that is a capital's code.
-    is_comparable = not ignores_case or (name.isascii() and len(name) < ord("A"))
-    with open(git_dir / "index", "rb") as file:
-        if is_split or not is_comparable or file.read(8) not in _PLAIN_HEADERS:
-            return _git_lists(checkout, name, ignores_case=ignores_case)
-        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as index:
-            if ignores_case:
-                return _has_entry(index[:].lower(), name.lower().encode())
-            return _has_entry(index, os.fsencode(name))
+    is_comparable = not ignores_case or (name.isascii() and len(f"{name}-journal") < ord("A"))
+    with open(index, "rb") as file:
+        if is_comparable and not _shared_indexes(index) and file.read(8) in _PLAIN_HEADERS:
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                if ignores_case:
+                    return set(_plain_endings(content[:].lower(), name.lower().encode()))
+                return set(_plain_endings(content, os.fsencode(name)))
+    listing = _listing(project, index, stamp(index))
+    if ignores_case:
+        listing, name = listing.casefold(), name.casefold()
+    return {rest.partition("\0")[0] for rest in listing.split(f"\0{name}")[1:]}
 
 
-def _has_entry(index: bytes | mmap.mmap, name: bytes) -> bool:
+def _plain_endings(index: bytes | mmap.mmap, name: bytes) -> Iterator[str]:
     """An entry's path follows its flags, which hold its length; that tells `pi.md` from `docs/pi.md`."""
-    start = index.find(name + b"\0")
+    start = index.find(name)
     while start > 0:
+        end = index.find(b"\0", start)
         flags = int.from_bytes(index[start - 2 : start])
         flags_if_extended = int.from_bytes(index[start - 4 : start - 2])
-        if flags & _NAME_LENGTH_MASK == len(name):
-            return True
-        if flags_if_extended & _EXTENDED_FLAG and flags_if_extended & _NAME_LENGTH_MASK == len(name):
-            return True
-        start = index.find(name + b"\0", start + 1)
-    return False
+        is_extended = (
+            flags_if_extended & _EXTENDED_FLAG and flags_if_extended & _NAME_LENGTH_MASK == end - start
+        )
+        if is_extended or flags & _NAME_LENGTH_MASK == end - start:
+            yield os.fsdecode(index[start + len(name) : end])
+        start = index.find(name, start + 1)
 
 
-def _git_lists(checkout: Path, name: str, *, ignores_case: bool) -> bool:
-    magic = "literal,icase" if ignores_case else "literal"
-    answer = ask_git(checkout, "ls-files", "--", f":({magic}){name}")
-    if answer is None or answer.status != 0:
-        return True
-    return bool(answer.stdout)
+def _shared_indexes(index: Path) -> list[Path]:
+    """A split index keeps most of its entries in one of these."""
+    return [index.with_name(name) for name in os.listdir(index.parent) if name.startswith("sharedindex.")]
+
+
+@lru_cache(maxsize=4)
+def _listing(project: Project, index: Path, version: str) -> str:
+    """Every tracked path, each after a NUL. git is much quicker at it, but may be missing or refuse."""
+    answer = ask_git(project.checkout, "ls-files", "-z")
+    if answer and answer.status == 0:
+        return os.fsdecode(b"\0" + answer.stdout)
+    config = ((project.common_dir or index.parent) / "config").read_bytes()
+    hash_bytes = 32 if b"objectformat = sha256" in config.lower() else 20
+    files = (index, *_shared_indexes(index))
+    return os.fsdecode(
+        b"".join(b"\0" + name for file in files for name in _paths(file.read_bytes(), hash_bytes))
+    )
+
+
+def _paths(index: bytes, hash_bytes: int) -> Iterator[bytes]:
+    """Reads the entries one by one, as gitformat-index(5) lays them out."""
+    if index[:8] not in (*_PLAIN_HEADERS, _COMPRESSED_HEADER):
+        raise ValueError("not an index of a known version")
+    entry, name = 12, b""
+    for _ in range(int.from_bytes(index[8:12])):
+        at = entry + _STAT_BYTES + hash_bytes
+        at += 4 if int.from_bytes(index[at : at + 2]) & _EXTENDED_FLAG else 2
+        if index.startswith(_COMPRESSED_HEADER):
+            # How much of the end of the previous path to drop.
+            dropped = index[at] & 0x7F
+            while index[at] & 0x80:
+                at += 1
+                dropped = (dropped + 1) << 7 | index[at] & 0x7F
+            end = index.index(b"\0", at + 1)
+            name = name[: len(name) - dropped] + index[at + 1 : end]
+            entry = end + 1
+        else:
+            end = index.index(b"\0", at)
+            name = index[at:end]
+            entry = end + 8 - (end - entry) % 8
+        yield name

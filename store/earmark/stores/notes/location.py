@@ -50,12 +50,24 @@ def notes_file(settings: Settings, project: Project, cwd: Path) -> Path | None:
         return own
     # Notes in the main checkout outlive the worktree.
     shared = project.root / own.relative_to(project.checkout)
-    return shared if os.path.isdir(shared.parent) else own
+    return shared if _can_be_folder(shared.parent, project.root) else own
+
+
+def _can_be_folder(folder: Path, root: Path) -> bool:
+    """On the main checkout's branch, a file or a link may have the name of a worktree's folder."""
+    on_the_way = (step for step in (folder, *folder.parents) if root in step.parents)
+    return not any(os.path.islink(step) or os.path.isfile(step) for step in on_the_way)
 
 
 def archive_file(path: Path) -> Path:
     """Holds the sessions beyond notes.maxSessionHistory, in the same format."""
     return path.parent / ARCHIVE_FOLDER / f"archive-{path.name}"
+
+
+def written_files(path: Path) -> list[Path]:
+    """All that a write to the notes may make, change or delete."""
+    archive = archive_file(path)
+    return [path, archive, archive.with_name(".gitignore")]
 
 
 def stamp(path: Path) -> str:

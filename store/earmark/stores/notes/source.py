@@ -10,17 +10,18 @@ from earmark.stores.workspace.entry_rows import EntryRows
 from earmark.system.paths import Paths
 
 
-def notes_source(path: Path, rows: EntryRows) -> IndexSource:
+def notes_source(path: Path, rows: EntryRows, *, is_annotated: bool) -> IndexSource:
     """`rows` are those of the file's project."""
 
     def stamp() -> str:
         of_file = location.stamp(path)
-        return f"{of_file}:{rows.stamp()}" if of_file else ""
+        return f"{of_file}:{rows.stamp()}" if of_file and is_annotated else of_file
 
     def changes(since: str) -> Changes:
         _copy_to_cache(rows.table.caller.paths, path)
         try:
-            return Changes(rows.annotated(_items(path)))
+            items = _items(path)
+            return Changes(rows.annotated(items) if is_annotated else items)
         except ForeignDocument:
             # Only where it stands in the way of notes is it worth a warning.
             if path.parent == rows.table.caller.cwd:

@@ -6,18 +6,21 @@ from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar
 
-from earmark.errors import EarmarkError, NotFound, explain
+from earmark.errors import EarmarkError, NotFound, Refused, explain
+from earmark.policy import FilePolicy
 from earmark.settings import Settings
 from earmark.stores.caller import Caller
 from earmark.stores.notes.backup import back_up_notes
 from earmark.stores.notes.file import read_files
-from earmark.stores.notes.gitignore import is_exposed, keep_out_of_git
-from earmark.stores.notes.location import archive_file
+from earmark.stores.notes.gitignore import keep_out_of_git
+from earmark.stores.notes.location import archive_file, written_files
 from earmark.stores.notes.setup import NotesSetup, NotesState
 from earmark.stores.notes.writer import NotesEdit, Writer
+from earmark.stores.personal import file_policy
 from earmark.stores.workspace.journal import Journal, Purpose
 from earmark.system.backups import Backups
 from earmark.system.files import remove_leftovers, sync_folder
+from earmark.system.ignore_rules import is_exposed
 from earmark.system.project import find_project
 from earmark.text.languages import detect_language
 from earmark.text.translate import _
@@ -44,9 +47,13 @@ class WritableNotes(NotesSetup):
         return type(self)(self._caller, self.settings, self._state, self.journal, path)
 
     def writer(self, purpose: Purpose | None = None) -> Writer:
-        return Writer(
-            self._caller.paths, self.required_path(), partial(self.journal.recording, purpose=purpose)
-        )
+        path = self.required_path()
+        self._policy.refuse_write(*written_files(path))
+        return Writer(self._caller.paths, path, partial(self.journal.recording, purpose=purpose))
+
+    @property
+    def _policy(self) -> FilePolicy:
+        return file_policy(self._caller.paths, self._caller.project)
 
     def write(
         self, change: Callable[[NotesEdit], T], *, is_archive: bool = False, purpose: Purpose | None = None
@@ -61,6 +68,9 @@ class WritableNotes(NotesSetup):
             result = change(edit)
             if edit.document.is_changed:
                 self._keep_out_of_git(path)
+                if self._caller.cwd.is_dir():
+                    # A worktree's folder may be one that the main checkout lacks.
+                    path.parent.mkdir(parents=True, exist_ok=True)
             return result
 
         self._caller.remember_directory()
@@ -72,7 +82,7 @@ class WritableNotes(NotesSetup):
 
     def write_unasked(self, change: Callable[[NotesEdit], object]) -> None:
         """An automatic write. It touches only notes that exist."""
-        if self.is_usable:
+        if self.is_usable and self._policy.is_trusted(*written_files(self.required_path())):
             writer = self.writer()
             with writer.lock():
                 writer.write(lambda edit: edit.is_blank or change(edit))
@@ -113,7 +123,7 @@ class WritableNotes(NotesSetup):
             self.write_unasked(lambda edit: edit.front_matter.set("language", language))
 
     def is_exposed(self) -> bool:
-        """Whether the next write will have to add the file to .gitignore."""
+        """Whether git would take the file, although the settings say that it should not."""
         return bool(self.settings["notes.autoGitignore"]) and is_exposed(self.required_path())
 
     def _keep_out_of_git(self, path: Path) -> None:
@@ -123,5 +133,7 @@ class WritableNotes(NotesSetup):
                 changed := keep_out_of_git(self._caller.paths, path)
             ):
                 notices.append(_("Added {name} to {path}.", name=path.name, path=changed))
+        except Refused:
+            raise
         except (EarmarkError, OSError) as error:
             notices.append(f"{_('git does not ignore {path}.', path=path)} {explain(error)}")

@@ -14,8 +14,10 @@ from earmark.stores.notes.document import Document
 from earmark.stores.notes.entry import Entry
 from earmark.stores.notes.file import FORMAT_VERSION, NotesFile
 from earmark.stores.notes.front_matter import pair
+from earmark.stores.notes.location import written_files
 from earmark.stores.notes.outline import PARTS
 from earmark.stores.notes.snippets import Snippet
+from earmark.stores.personal import file_policy
 from earmark.stores.workspace.journal import EntryChange
 from earmark.system import files
 from earmark.system.backups import Backups
@@ -107,6 +109,8 @@ class Writer:
             raise Refused(
                 f"{path} would pass its limit of {edit.limit:,} bytes. Move part of it to another file."
             )
+        project = find_project(self._path.parent)
+        file_policy(self._paths, project).refuse_write(*written_files(self._path))
         mode = files.PRIVATE_FILE if edit.content is None else _writable_mode(path)
         if edit.is_archive:
             _make_archive_folder(path.parent)
@@ -120,7 +124,7 @@ class Writer:
             if self._on_change:
                 stack.enter_context(self._on_change(path, edit.content or b"", content, edit.changes))
             files.replace_file(path, content, mode=mode, before_publish=check_unchanged)
-        backups = Backups(self._paths, find_project(self._path.parent))
+        backups = Backups(self._paths, project)
         backups.keep_text(path, content, edit.front_matter.get("created"))
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from earmark.errors import EarmarkError, Refused, StoreError
+from earmark.policy import FilePolicy
 from earmark.settings import Settings
 from earmark.stores.workspace import location
 from earmark.stores.workspace.schema import APPLICATION_ID, MIGRATIONS
@@ -27,10 +28,11 @@ CHECKPOINT_WAIT_MILLISECONDS = 3000
 class DatabaseFile:
     """Follows the path: if the file is deleted or replaced, or the setting changes, it is opened anew."""
 
-    def __init__(self, paths: Paths, settings: Settings, project: Project) -> None:
+    def __init__(self, paths: Paths, settings: Settings, project: Project, policy: FilePolicy) -> None:
         self._paths = paths
         self._settings = settings
         self._project = project
+        self._policy = policy
         self._lock = threading.RLock()
         self._path_setting: str | None = None
         self._path: Path | None = None
@@ -102,6 +104,7 @@ class DatabaseFile:
                 yield connection
                 return
             self._refuse_damage(connection)
+            location.keep_out_of_git(self._paths, self.path, self._policy)
             changes_before = connection.total_changes
             was_scrub_due = bool(_unscrubbed(connection))
             with database.transaction(connection):
@@ -140,14 +143,20 @@ class DatabaseFile:
 
     def _refresh_connection(self, *, create: bool) -> None:
         """Closes a connection that is out of date, and opens one if there is, or is to be, a database."""
-        if self._connection and (self._is_frozen or not self.enabled or self._opened != self._identity()):
+        is_trusted = self._policy.is_trusted(self.path)
+        if self._connection and (
+            self._is_frozen or not is_trusted or not self.enabled or self._opened != self._identity()
+        ):
             self.close()
         if self._connection or not self.enabled:
             return
         if not create and self._identity() is None:
             return
+        if create:
+            self._policy.refuse_write(self.path)
+        self._check_place()
         try:
-            self._connection = self._open(create=create)
+            self._connection = self._open(create=create) if is_trusted else self._open_frozen()
         except sqlite3.Error as error:
             if create or not database.cannot_make_files(error) or _log_size(self.path):
                 raise
@@ -160,18 +169,21 @@ class DatabaseFile:
         except (FileNotFoundError, NotADirectoryError):
             return None
 
-    def _open(self, *, create: bool) -> sqlite3.Connection | None:
+    def _check_place(self) -> None:
         path = self.path
         location.refuse_escape(path, self._settings, self._project)
         if not self._project.root.is_dir():
             raise Refused(f"{self._project.root} no longer exists. Change to a directory that does.")
         if path.exists() and not path.is_file():
             raise StoreError(f"{path} is not a regular file. Move it aside, or change {location.SETTING}.")
+
+    def _open(self, *, create: bool) -> sqlite3.Connection | None:
+        path = self.path
         version = _schema_version(path)
         if version == 0:
             if not create:
                 return None
-            location.keep_out_of_git(path)
+            location.keep_out_of_git(self._paths, path, self._policy)
         connection = database.connect(path, create=True)
         try:
             connection.execute("PRAGMA temp_store = MEMORY")
@@ -183,11 +195,12 @@ class DatabaseFile:
         return connection
 
     def _open_frozen(self) -> sqlite3.Connection:
-        """For one read on a full or read-only disk, where WAL cannot make the files that it needs."""
+        """For one read that neither heeds nor makes side files: of a clone's, or on a full or read-only disk."""
         connection = database.connect_read_only(self.path, immutable=True)
         try:
             version = database.checked_version(connection, self.path, APPLICATION_ID, len(MIGRATIONS))
             if version < len(MIGRATIONS):
+                self._policy.refuse_write(self.path)
                 raise StoreError(
                     f"{self.path} needs an upgrade but cannot be written. Check its permissions and the disk space."
                 )

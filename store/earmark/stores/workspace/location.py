@@ -1,20 +1,21 @@
 """Where a project's database lies, and keeping it out of git."""
 
 import os
-import re
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
-from earmark.errors import StoreError
+from earmark.errors import EarmarkError, StoreError
 from earmark.item import derived_id
 from earmark.options import OPTIONS
+from earmark.policy import FilePolicy, is_place_for_memory
 from earmark.settings import Settings
+from earmark.system import ignore_rules
 from earmark.system.database import connect_read_only
 from earmark.system.files import make_private_folder
-from earmark.system.ignore_rules import append_rules, read_rules
 from earmark.system.paths import Paths
-from earmark.system.project import Project
+from earmark.system.project import Project, find_project
+from earmark.system.tracked import is_tracked
 
 SETTING = "workspace.dbPath"
 _OWNERS_WAIT_SECONDS = 5.0
@@ -28,7 +29,7 @@ def database_path(paths: Paths, settings: Settings, project: Project) -> Path:
     if not _is_shared_setting(settings):
         return path
     # Every project reads this setting. The first one to write gets the file, each other one a sibling.
-    sibling = path.with_stem(f"{path.stem}-{derived_id(project.fingerprint() or project.root)[:8]}")
+    sibling = path.with_stem(f"{path.stem}-{project.id()[:8]}")
     if sibling.exists():
         return sibling
     owners = _owners(path)
@@ -43,25 +44,51 @@ def identities(project: Project) -> set[str]:
 
 
 def refuse_escape(path: Path, settings: Settings, project: Project) -> None:
-    """A cloned symbolic link must not lead to another project's memory, or to any file of the user's."""
+    """A symbolic link must not lead to another project's memory, to any file of the user's, or into .git."""
     if settings.values[SETTING].origin == settings.user_file:
         return
-    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(project.root)):
+    if not is_place_for_memory(os.path.relpath(os.path.realpath(path), os.path.realpath(project.root))):
         raise StoreError(
-            f"{path} leads out of the project through a symbolic link. Remove the link, "
+            f"{path} leads out of the project's files through a symbolic link. Remove the link, "
             f"or set {SETTING} in {settings.user_file}."
         )
 
 
-def keep_out_of_git(path: Path) -> None:
-    """Ignores the database by name, since other programs may keep files in the same folder."""
+def keep_out_of_git(paths: Paths, path: Path, policy: FilePolicy) -> None:
+    """Ignores the database by name, since other programs may keep files in the same folder.
+
+    The rule beside it holds before there is a repository, and wherever the folder is moved.
+    """
     make_private_folder(path.parent)
-    ignore_file = path.parent / ".gitignore"
-    rule = b"/" + re.sub(rb"[][*?\\]", rb"\\\g<0>", os.fsencode(path.name)) + b"*"
-    if not os.path.lexists(ignore_file):
-        append_rules(ignore_file, [b"# earmark's memory is private", b"/.gitignore*", rule])
-    elif {rule, b"*"}.isdisjoint(read_rules(ignore_file).splitlines()):
-        append_rules(ignore_file, [rule])
+    path = Path(os.path.realpath(path.parent), path.name)
+    project, ignore_file = find_project(path.parent), path.with_name(".gitignore")
+    if is_tracked(path):
+        return
+    rule = b"/" + ignore_rules.pattern_of(path.name) + b"*"
+    is_the_repositorys = project.git_dir is not None and path.parent == project.checkout
+    if not is_the_repositorys and not is_tracked(ignore_file):
+        if not os.path.lexists(ignore_file):
+            ignore_rules.append_rules(ignore_file, [b"# earmark's memory is private", b"/.gitignore*", rule])
+        elif {rule, b"*"}.isdisjoint(ignore_rules.read_rules(ignore_file)):
+            ignore_rules.append_rules(ignore_file, [rule])
+    if project.git_dir is None:
+        return
+    # An agent's sandbox may keep .git read-only.
+    with suppress(EarmarkError, OSError):
+        exclude_database(paths, path)
+    for file in (path, Path(f"{path}-wal")):
+        exception = policy.accepted_exception(file)
+        if exception and not exception.names(file) and exception.file == ignore_file:
+            ignore_rules.append_rules(ignore_file, [rule])
+
+
+def exclude_database(paths: Paths, path: Path) -> None:
+    """A pull may replace the rule beside the database, and a stash may take it."""
+    path = Path(os.path.realpath(path.parent), path.name)
+    project = find_project(path.parent)
+    if project.git_dir and not is_tracked(path):
+        pattern = ignore_rules.pattern_of(path.relative_to(project.checkout).as_posix())
+        ignore_rules.exclude(paths, project, [b"/" + pattern + b"*"])
 
 
 def _is_shared_setting(settings: Settings) -> bool:

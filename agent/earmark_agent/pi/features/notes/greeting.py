@@ -26,10 +26,10 @@ def show_banner(host: Host) -> None:
 
 
 def warn_if_exposed(host: Host) -> None:
-    """Starting pi must not change a .gitignore; the next note that someone asks for will."""
+    """The session has added its rule by now, but another rule may overrule that."""
     path = host.memory.notes.required_path()
     if host.memory.notes.is_exposed():
-        host.notify_once(_("git does not ignore {path}. The next note adds it to .gitignore.", path=path))
+        host.notify_once(_("git does not ignore {path}.", path=path))
 
 
 def offer_last_session(host: Host) -> bool:
