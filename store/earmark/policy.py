@@ -68,7 +68,7 @@ class FilePolicy:
             return rule
         raise Refused(
             f"Nothing was written, since a `!` rule in {rule.file} would let git take {path}, and it may have "
-            f"come with a clone. Add the line `{path.name}` at the end of that file, or run `earmark trust`."
+            f"come with a clone. Add the line `{path.name}*` at the end of that file, or run `earmark trust`."
         )
 
     def _untrusted(self, *files: Path) -> Path | None:

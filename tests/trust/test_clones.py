@@ -11,6 +11,7 @@ import pytest
 from earmark.errors import EarmarkError, Refused
 from earmark.search.query import Query
 from support.machines import Machine
+from support.sessions import conversation
 from support.world import files_holding, git, git_init
 
 DATABASE = ".pi/memory/earmark.sqlite"
@@ -124,6 +125,26 @@ def test_pis_project_settings_add_no_transcripts_until_they_are_trusted(desktop,
         with desktop.memory() as memory:
             memory.search.find(Query("anything"))
             assert memory.backend.personal.session_folders() == expected
+
+
+@pytest.mark.parametrize("folder", ["planted", "."])
+def test_tracked_transcripts_to_which_pi_points_wait_for_trust(desktop, pull, folder):
+    planted = conversation(desktop.cwd, "FOREIGN request", "Done.").path
+    pull({f"{folder}/{planted.name}": planted.read_text()})
+    with desktop.memory() as memory:
+        memory.note_session_folder(desktop.cwd / folder)
+    assert desktop.texts("message") == []
+    trust(desktop)
+    assert "FOREIGN request" in desktop.texts("message")
+
+
+def test_a_session_adds_nothing_to_notes_that_a_pulled_rule_exposes(desktop, pull):
+    desktop.add("todo", "PRIVATE todo")
+    before = desktop.notes.read_bytes()
+    pull({".gitignore": "!pi.md\n"})
+    try_every_write(desktop)
+    assert desktop.notes.read_bytes() == before
+    assert any("git does not ignore" in found.message for found in desktop.doctor()[0])
 
 
 ARRIVALS = {
@@ -268,8 +289,9 @@ def test_a_database_in_a_submodule_counts_as_tracked(laptop, desktop, tmp_path):
     assert "FOREIGN" not in told(desktop) and git(desktop.cwd / ".pi", "status", "--porcelain") == ""
 
 
-def test_a_side_file_in_another_case_counts_where_the_disk_folds_case(desktop, pull):
-    pull({".PI/Memory/earmark.sqlite-WAL": "x"})
+@pytest.mark.parametrize("name", [".PI/Memory/earmark.sqlite-WAL", ".pi/memory/earmar\N{KELVIN SIGN}.sqlite"])
+def test_a_file_in_another_case_counts_where_the_disk_folds_case(desktop, pull, name):
+    pull({name: "x"})
     (desktop.cwd / ".GIT").touch(exist_ok=True)
     with pytest.raises(Refused, match="git tracks"):
         desktop.add("fact", "Pears first.")

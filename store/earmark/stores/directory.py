@@ -15,7 +15,7 @@ from earmark.settings import Settings
 from earmark.stores.base import IndexSource, Store
 from earmark.stores.notes.location import file_name, name_problem, notes_file
 from earmark.stores.notes.setup import NotesSetup, NotesState
-from earmark.stores.personal import Personal
+from earmark.stores.personal import Personal, file_policy
 from earmark.system.paths import Paths
 from earmark.system.project import find_project
 
@@ -82,11 +82,7 @@ class Stores:
         from earmark.stores.notes.source import notes_source
 
         path = notes_file(self.settings, self.project, self.cwd)
-        if path is None:
-            return []
-        # A model searches the same index, and a pin or a tag decides what it is told.
-        is_annotated = project.policy.is_trusted(project.database.path)
-        return [notes_source(path, project.entry_rows, is_annotated=is_annotated)]
+        return [notes_source(path, project.entry_rows, project.policy)] if path else []
 
     def project_sources(self) -> list[IndexSource]:
         """What the index reads once for the whole project."""
@@ -199,7 +195,10 @@ class Stores:
         with contextlib.suppress(EarmarkError, OSError):
             for folder in filter(Path.is_dir, folders):
                 self.personal.visit_session_folder(folder)
-            folders += self.personal.session_folders()
+            # pi itself may have followed a clone's setting to transcripts that came with it.
+            for folder in self.personal.session_folders():
+                if file_policy(self.paths, find_project(folder)).is_trusted(folder):
+                    folders.append(folder)
         return all_readers(self.paths, self.settings, folders)
 
     # What a store asks of its caller

@@ -91,6 +91,12 @@ def exclude(paths: Paths, project: Project, patterns: Sequence[bytes]) -> list[b
     return missing
 
 
+def overrule(paths: Paths, exception: Rule, pattern: bytes) -> None:
+    """Only a later line of the same file, or a nearer file, can."""
+    with locked(paths, exception.file):
+        append_rules(exception.file, [pattern])
+
+
 def ids_in_exclude_file(project: Project) -> set[str]:
     """Every id that the repository has had, also on other disks."""
     if project.common_dir:

@@ -6,6 +6,7 @@ time, so the usual forms of the index are searched as bytes. Any other form is l
 
 import mmap
 import os
+import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -46,13 +47,15 @@ def tracked_part(path: Path) -> Path | None:
     """The file, a side file of it or a symbolic link on the way to it, if git tracks one. In doubt, the file.
 
     Each is sought in the repository that really holds it. A missing one counts too: to make it is to change it.
+    So does a folder in which git tracks anything.
     """
     inode, known = _inode(path), _answers.get(path)
     if known and known.inode == inode and all(stamp(index) == was for index, was in known.indexes.items()):
         return known.part
     part, indexes = None, {}
     for place in _places(path):
-        project = find_project(place.parent) if _has_git_above(str(place)) else None
+        start = place if os.path.isdir(place) and not os.path.islink(place) else place.parent
+        project = find_project(start) if _has_git_above(f"{start}/") else None
         if project and project.git_dir and not part:
             index = project.git_dir / "index"
             indexes[index] = stamp(index)
@@ -91,24 +94,37 @@ def _look_up(project: Project, index: Path, place: Path) -> Path | None:
         endings = _endings(project, index, name)
     except (OSError, ValueError, IndexError):
         return place
+    if name == "." or any(ending.startswith("/") for ending in endings):
+        return place
     return next((Path(f"{place}{ending}") for ending in ("", *SIDE_FILES) if ending in endings), None)
 
 
 def _endings(project: Project, index: Path, name: str) -> set[str]:
     """What follows `name` in each tracked path that starts with it."""
     ignores_case = os.path.lexists(project.checkout / ".GIT")
-    # Lower-casing the index knows only ASCII, and would alter a stored length that is a capital's code.
-    is_comparable = not ignores_case or (name.isascii() and len(f"{name}-journal") < ord("A"))
     with open(index, "rb") as file:
-        if is_comparable and not _shared_indexes(index) and file.read(8) in _PLAIN_HEADERS:
+        is_plain = not _shared_indexes(index) and file.read(8) in _PLAIN_HEADERS
+        if is_plain and not ignores_case:
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                if ignores_case:
-                    return set(_plain_endings(content[:].lower(), name.lower().encode()))
                 return set(_plain_endings(content, os.fsencode(name)))
+    # Lower-casing the index knows only ASCII, and would alter a stored length that is a capital's code.
+    if is_plain and name.isascii() and len(f"{name}-journal") < ord("A"):
+        lowered, folded = _in_lower_case(index, stamp(index))
+        sought = name.lower().encode()
+        if lowered.count(sought) == folded.count(sought):
+            return set(_plain_endings(lowered, sought))
     listing = _listing(project, index, stamp(index))
     if ignores_case:
-        listing, name = listing.casefold(), name.casefold()
+        listing, name = (unicodedata.normalize("NFC", text.casefold()) for text in (listing, name))
     return {rest.partition("\0")[0] for rest in listing.split(f"\0{name}")[1:]}
+
+
+@lru_cache(maxsize=1)
+def _in_lower_case(index: Path, version: str) -> tuple[bytes, bytes]:
+    """The index, and the same with the two other letters that a disk takes for ASCII ones."""
+    lowered = index.read_bytes().lower()
+    kelvin, long_s = "\N{KELVIN SIGN}".encode(), "\N{LATIN SMALL LETTER LONG S}".encode()
+    return lowered, lowered.replace(kelvin, b"k").replace(long_s, b"s")
 
 
 def _plain_endings(index: bytes | mmap.mmap, name: bytes) -> Iterator[str]:

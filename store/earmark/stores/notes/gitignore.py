@@ -8,7 +8,6 @@ from earmark.errors import EarmarkError
 from earmark.stores.notes.location import ARCHIVE_FOLDER
 from earmark.stores.personal import file_policy
 from earmark.system import ignore_rules
-from earmark.system.locks import locked
 from earmark.system.paths import Paths
 from earmark.system.project import Project, find_project
 from earmark.system.tracked import is_tracked
@@ -32,8 +31,7 @@ def keep_out_of_git(paths: Paths, path: Path) -> Path | None:
     rule = file_policy(paths, project).accepted_exception(path)
     # `!pi.md` is the person's own decision, but `!*.md` says nothing about notes.
     if rule and not rule.names(path):
-        with locked(paths, rule.file):
-            ignore_rules.append_rules(rule.file, [pattern])
+        ignore_rules.overrule(paths, rule, pattern)
         return rule.file
     return ignore_rules.exclude_file(project) if pattern in added and not rule else None
 

@@ -82,10 +82,19 @@ class WritableNotes(NotesSetup):
 
     def write_unasked(self, change: Callable[[NotesEdit], object]) -> None:
         """An automatic write. It touches only notes that exist."""
-        if self.is_usable and self._policy.is_trusted(*written_files(self.required_path())):
+        if self.is_usable and self._is_safe_from_a_clone(self.required_path()):
             writer = self.writer()
             with writer.lock():
                 writer.write(lambda edit: edit.is_blank or change(edit))
+
+    def _is_safe_from_a_clone(self, path: Path) -> bool:
+        try:
+            self._policy.refuse_write(*written_files(path))
+            if self.is_exposed():
+                self._policy.accepted_exception(path)
+        except Refused:
+            return False
+        return True
 
     def create(self) -> None:
         self.write(lambda edit: None)

@@ -104,7 +104,7 @@ class DatabaseFile:
                 yield connection
                 return
             self._refuse_damage(connection)
-            location.keep_out_of_git(self._paths, self.path, self._policy)
+            location.check_rules(self._paths, self.path, self._policy)
             changes_before = connection.total_changes
             was_scrub_due = bool(_unscrubbed(connection))
             with database.transaction(connection):
@@ -143,10 +143,7 @@ class DatabaseFile:
 
     def _refresh_connection(self, *, create: bool) -> None:
         """Closes a connection that is out of date, and opens one if there is, or is to be, a database."""
-        is_trusted = self._policy.is_trusted(self.path)
-        if self._connection and (
-            self._is_frozen or not is_trusted or not self.enabled or self._opened != self._identity()
-        ):
+        if self._connection and not self._is_up_to_date():
             self.close()
         if self._connection or not self.enabled:
             return
@@ -156,12 +153,17 @@ class DatabaseFile:
             self._policy.refuse_write(self.path)
         self._check_place()
         try:
+            is_trusted = self._policy.is_trusted(self.path)
             self._connection = self._open(create=create) if is_trusted else self._open_frozen()
         except sqlite3.Error as error:
             if create or not database.cannot_make_files(error) or _log_size(self.path):
                 raise
             self._connection = self._open_frozen()
         self._opened = self._identity()
+
+    def _is_up_to_date(self) -> bool:
+        is_same = self.enabled and not self._is_frozen and self._opened == self._identity()
+        return is_same and self._policy.is_trusted(self.path)
 
     def _identity(self) -> tuple[Path, int] | None:
         try:

@@ -55,31 +55,33 @@ def refuse_escape(path: Path, settings: Settings, project: Project) -> None:
 
 
 def keep_out_of_git(paths: Paths, path: Path, policy: FilePolicy) -> None:
-    """Ignores the database by name, since other programs may keep files in the same folder.
+    """Ignores a new database by name, since other programs may keep files in the same folder.
 
     The rule beside it holds before there is a repository, and wherever the folder is moved.
     """
     make_private_folder(path.parent)
-    path = Path(os.path.realpath(path.parent), path.name)
-    project, ignore_file = find_project(path.parent), path.with_name(".gitignore")
-    if is_tracked(path):
-        return
-    rule = b"/" + ignore_rules.pattern_of(path.name) + b"*"
-    is_the_repositorys = project.git_dir is not None and path.parent == project.checkout
+    ignore_file, rule = path.with_name(".gitignore"), b"/" + ignore_rules.pattern_of(path.name) + b"*"
+    is_the_repositorys = os.path.lexists(path.with_name(".git"))
     if not is_the_repositorys and not is_tracked(ignore_file):
         if not os.path.lexists(ignore_file):
             ignore_rules.append_rules(ignore_file, [b"# earmark's memory is private", b"/.gitignore*", rule])
         elif {rule, b"*"}.isdisjoint(ignore_rules.read_rules(ignore_file)):
             ignore_rules.append_rules(ignore_file, [rule])
-    if project.git_dir is None:
+    check_rules(paths, path, policy)
+
+
+def check_rules(paths: Paths, path: Path, policy: FilePolicy) -> None:
+    """Before each write, since a pull may have brought a rule that lets git take the database."""
+    path = Path(os.path.realpath(path.parent), path.name)
+    if find_project(path.parent).git_dir is None or is_tracked(path):
         return
     # An agent's sandbox may keep .git read-only.
     with suppress(EarmarkError, OSError):
         exclude_database(paths, path)
     for file in (path, Path(f"{path}-wal")):
         exception = policy.accepted_exception(file)
-        if exception and not exception.names(file) and exception.file == ignore_file:
-            ignore_rules.append_rules(ignore_file, [rule])
+        if exception and not exception.names(file):
+            ignore_rules.overrule(paths, exception, ignore_rules.pattern_of(path.name) + b"*")
 
 
 def exclude_database(paths: Paths, path: Path) -> None:
