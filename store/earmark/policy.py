@@ -165,8 +165,9 @@ def _only_inside(users: str, projects: str) -> bool:
 
 
 def is_place_for_memory(relative: str) -> bool:
-    """Whether a path stays in the project, and out of git's own folder."""
-    return not relative.startswith(("/", "~")) and {"..", ".git"}.isdisjoint(relative.casefold().split("/"))
+    """Whether a path stays in the project, and away from what git or the settings depend on."""
+    forbidden = {"..", ".git", ".gitignore", ".gitattributes", ".gitmodules", ".earmark.json"}
+    return not relative.startswith(("/", "~")) and forbidden.isdisjoint(relative.casefold().split("/"))
 
 
 _PROJECT_MAY_SET: dict[str, Callable[[Any, Any], bool]] = {

@@ -110,12 +110,20 @@ def test_configuring_leaves_a_tracked_file_alone(desktop, pull):
     assert status(desktop) == ""
 
 
-@pytest.mark.parametrize("place", [".git/commondir", " .GIT/x", "sub/.git/x", " ../x", " /x"])
+@pytest.mark.parametrize("place", [".git/commondir", " .GIT/x", "sub/.git/x", ".gitignore", " ../x", " /x"])
 def test_not_even_trust_puts_the_database_into_git_or_outside(desktop, pull, place):
     pull({".earmark.json": json.dumps({"dbPath": place})})
     trust(desktop)
     desktop.add("fact", "Pears first.")
     assert desktop.database.exists() and status(desktop) == ""
+
+
+def test_not_even_trust_lets_a_repair_replace_a_file_of_another_kind(desktop, pull):
+    pull({".earmark.json": '{"dbPath": "diary.txt"}'})
+    (desktop.cwd / "diary.txt").write_text("Dear diary. " * 100)
+    trust(desktop)
+    try_every_write(desktop)
+    assert (desktop.cwd / "diary.txt").read_text() == "Dear diary. " * 100
 
 
 def test_pis_project_settings_add_no_transcripts_until_they_are_trusted(desktop, pull):

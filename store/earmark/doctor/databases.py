@@ -140,6 +140,12 @@ def check_workspace(backend: Backend) -> Iterator[Finding]:
         # A foreign or newer database is not ours to repair.
         if not (isinstance(error.__cause__, sqlite3.Error) and database.is_damage(error.__cause__)):
             raise
+        is_unknown = database.primary_code(error.__cause__) == sqlite3.SQLITE_NOTADB
+        if is_unknown and backend.database.backups.latest(workspace.path) is None:
+            raise StoreError(
+                f"{workspace.path} is no database, and no backup shows that it was one. "
+                "Move it aside, or change workspace.dbPath."
+            ) from None
         damage: str | None = str(error.__cause__)
     else:
         if not is_made:
