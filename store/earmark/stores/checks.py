@@ -42,9 +42,8 @@ def refuse_keyed_secret(key: str | None, text: str) -> None:
 
 
 def refuse_titled_secret(title: str, body: str) -> None:
-    """A title names a value only if the body is one word. Before a sentence it is a subject."""
-    if len(body.split()) == 1:
-        refuse_keyed_secret(title, body)
+    """A title such as "db password" names the value that its body starts with."""
+    refuse_keyed_secret(title, body)
 
 
 def checked_reason(reason: str) -> str:

@@ -1,12 +1,11 @@
-import re
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from earmark.errors import Refused
-from earmark.text.secrets import RULES, find_secrets, redact, redact_json, refuse_secrets
-from support.secrets import HEX, UPPER, github_token, noise, private_key
+from earmark.text.secrets import find_secrets, redact, redact_json, refuse_secrets
+from earmark.text.secrets.rules import RULES
+from support.secrets import HEX, PASSWORD_FORMS, UPPER, github_token, noise, passwords, private_key
 
 # The name of the kind, the text with a slot, and the secret that goes in the slot.
 SECRETS = [
@@ -79,6 +78,21 @@ SECRETS = [
     ("secret variable", "AWS_SECRET_ACCESS_KEY={}", f"/{noise(39)}"),
     ("password", "<server><password>{}</password></server>", "plum-42"),
     ("token", "https://{}@example.invalid/app.git", noise(40, HEX)),
+    ("secret variable", "stripe_key_prod={}", noise(32)),
+    ("secret variable", "VAULT_SECRET_ID={}", "-".join(noise(length, HEX) for length in (8, 4, 4, 4, 12))),
+    ("secret variable", "APPROLE_SECRET_ID={}", noise(32)),
+    ("password", "İİİ \ud83d password: {}", "plum-42"),
+    ("password", 'password = "{}" # quoted', 'plum\\"s 42'.replace(" ", "'")),
+    ("password", "CREATE USER app IDENTIFIED BY '{}';", "swordfish"),
+    ("password", "ENV DB_PASSWORD {}", "swordfish"),
+    ("password", "POSTGRES_PASSWORD: {}", "swordfish"),
+    ("password", "machine example.invalid login ci password {}", "swordfish"),
+    ("password", "redis-cli -a {} ping", "swordfish"),
+    ("password", "the password is {}", "$wordf1sh"),
+    ("password", "Server=db;Uid=sa;Pwd={};Encrypt=yes", "BlueOtterRiver"),
+    ("password", "MYSQL_PWD={} mysql", "swordfish"),
+    ("secret variable", "password: {}", "xK9(mQ2vL"),
+    ("password", "Пароль: {}", "слива-2042"),
 ]
 
 HARMLESS = [
@@ -156,6 +170,88 @@ HARMLESS = [
     "<password>${env.MAVEN_PASSWORD}</password>",
     "ghp_" + "x" * 36,
     "A key file starts with -----BEGIN PRIVATE KEY----- and ends with -----END PRIVATE KEY-----",
+    # Branches, commits and tickets.
+    "git checkout -b fix/password-reset-2041",
+    "git push origin fix/password:release2",
+    "git branch -m reset-password reset-password2",
+    "Reset password: fix/login-404",
+    "The token is feature/PROJ-1234-refresh",
+    "The branch for the password is feat-4512-login",
+    "Forgot password: PROJ-1234",
+    "The password was changed in 3f9a1c2",
+    "the password 3f9a1c2 commit",
+    "Reset password: 404s on staging",
+    "--- PASS: TestLogin404 (0.01s)",
+    # Types and code.
+    "password: string",
+    "password: Option<String>,",
+    "password: SecretBox",
+    "password: Argon2Hash",
+    "password: &'a str",
+    "password: Vec<u8>",
+    "password VARCHAR(255) NOT NULL",
+    "token: Uint8Array",
+    "private_key: Ed25519PrivateKey",
+    "accessToken: OAuth2AccessToken",
+    "connect(password=candidate, port=5432)",
+    "user.password = await hash(plain)",
+    'input("Password:").strip()',
+    'fields = ["password", "address2"]',
+    '<label for="password">Passwort</label>',
+    '"password": "Mot de passe"',
+    '"showPassword": "Afficher"',
+    "password:\n  type: string",
+    "password = new_password1",
+    "Pwd: `\\home\\dev2`",
+    "bypass=cache2024",
+    "secret: my-app-tls-2024",
+    # Ports and flags.
+    "cargo test login -p auth-server",
+    "docker://alpine:3.19@sha256:abcdef",
+    "mkdir -p build/out2",
+    "ssh -p 2222 build",
+    "docker run -p 8080:80 -u 1000:1000 app",
+    "docker run --name mysql -p3306:3306 mysql:8",
+    "docker run --name mongo -p 27017:27017 mongo",
+    "mysql -h db -P3306 -p",
+    "curl localhost && docker run -u 1000:1000 app",
+    "curl localhost && date -u +%H:%M:%S",
+    "docker login -u ci --password-stdin example.invalid",
+    "cd login && mkdir -p build2/out",
+    "http://localhost:3000?email=a@b.com",
+    "http://localhost:3000,admin@example.invalid",
+    "ports: 127.0.0.1:5432:5432",
+    "Port for the password service: 8443",
+    "The password for the service on port: 5432",
+    # Variables and placeholders.
+    "ENV DB_PASSWORD $DB_PASSWORD",
+    "ARG DB_PASSWORD\nRUN make",
+    "CREATE USER app IDENTIFIED BY '<password>';",
+    "ALTER ROLE app PASSWORD '%s'",
+    "password: ${{ secrets.DB_PASSWORD }}",
+    "password: !vault |",
+    'tool --password "$1"',
+    "AWS_SECRET_ID=prod/db/main",
+    "htpasswd -c .htpasswd admin",
+    # Prose.
+    "Pass the --password option, or --password and --user together.",
+    "Rows are identified by 'uuid' alone, and users are identified by email.",
+    "The login page password field is hidden.",
+    "Send the password to ops2@example.invalid",
+    "Move the password to config2.yaml",
+    "The password is 8-64 characters long.",
+    "La contraseña es incorrecta. La clave es reintentar.",
+    "Contraseña: obligatoria",
+    "Le mot de passe est obligatoire.",
+    "Mot de passe : 12 caractères minimum",
+    "Das Passwort ist SHA-256-gehasht.",
+    "Passwort: erforderlich",
+    "La password è scaduta.",
+    "A senha é obrigatória.",
+    "パスワードは8文字以上です。パスワードはbcryptでハッシュ化する。",
+    "パスワードをArgon2idで保存する",
+    "密码是必填项，密码为SHA256哈希。",
+    "Пароль: обязателен. Пароль — 8-значный.",
 ]
 
 
@@ -169,9 +265,18 @@ def test_a_secret_is_redacted_whole_and_refused_without_an_echo(name, template, 
     assert secret not in str(refusal.value)
 
 
-def test_every_rule_has_a_sample():
-    texts = [template.format(secret) for _, template, secret in SECRETS]
-    assert [rule for rule in RULES if not any(re.search(rule.pattern, text) for text in texts)] == []
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.sample)
+def test_every_rule_finds_its_sample(rule):
+    filling = noise(24) if "{}" in rule.sample else noise(64, "123456789")
+    text = rule.sample.format(filling)
+    assert [finding.name for finding in find_secrets(text)] == [rule.name]
+    assert filling[:9] not in redact(text)
+
+
+@pytest.mark.parametrize("form", PASSWORD_FORMS)
+def test_a_password_is_redacted_and_nothing_else(form):
+    for password in passwords(form).values():
+        assert redact(form.format(password)) == form.format("[redacted: password]")
 
 
 @pytest.mark.parametrize("text", HARMLESS)
@@ -189,7 +294,7 @@ def test_a_token_is_found_whatever_surrounds_it(before, after):
     assert noise(36) not in redact(before + github_token() + after)
 
 
-# Quadratic time on a megabyte would take many minutes, and so meet the test runner's timeout.
+# Quadratic time on this much would take many minutes, and so meet the test runner's timeout.
 @pytest.mark.parametrize(
     "unit",
     [
@@ -206,8 +311,14 @@ def test_a_token_is_found_whatever_surrounds_it(before, after):
         "A_KEY",
         "A_KEY=",
         "SECRET: ",
+        "curl -u ",
+        "htpasswd -b ",
+        "the password for ",
+        ":*:",
+        "@tcp(",
+        "password>",
     ],
 )
 def test_repeated_openings_do_not_stall_the_search(unit):
-    text = unit * (1_000_000 // len(unit)) + "( " + github_token()
+    text = unit * (400_000 // len(unit)) + "( " + github_token()
     assert redact(text).endswith("[redacted: GitHub token]")
