@@ -165,12 +165,12 @@ def is_chosen(match: Match) -> bool:
 
 
 def is_assigned(match: Match) -> bool:
-    """After `password =` or `password:`."""
+    """After `password =` or `password:`. It takes all that a sentence does, and more plain words."""
+    if is_stated(match):
+        return True
     value = _value(match)
-    if len(value) < 4 or not is_literal(match):
+    if len(value) < 4 or not is_literal(match) or re.search(_ABOUT_PASSWORDS, _before(match)):
         return False
-    if re.search(_ABOUT_PASSWORDS, _before(match)):
-        return is_chosen(match)
     if match["quote"]:
         return _is_quoted_password(match)
     link = match["link"]
@@ -182,7 +182,7 @@ def is_assigned(match: Match) -> bool:
     if link == "=" and re.fullmatch("[a-z-]+|[A-Z][A-Za-z-]+", value):
         # A keyword argument is followed by the next, or by the end of the call.
         return not _is_word(value) and not re.match(r",\s|,$|\)", _after(match))
-    return is_stated(match)
+    return False
 
 
 def is_stated(match: Match) -> bool:
@@ -265,10 +265,12 @@ def _is_quoted_password(match: Match) -> bool:
     if re.search(r"^[\s),;\]}>|]|^[+.]\D*$|[:\s]$", value):
         return False
     if " " in value:
-        is_label = re.search(
+        is_sentence = re.search(
             r"(?i)passw|mot de passe|senha|\b(?:is|be|not|the|a|to|of|in|at|for|or)\b", value
         )
-        return bool(re.fullmatch(r"[a-z]+(?: [a-z\d]+){1,5}", value)) and not is_label and not _is_word(value)
+        return (
+            bool(re.fullmatch(r"[a-z]+(?: [a-z\d]+){1,5}", value)) and not is_sentence and not _is_word(value)
+        )
     if match["quote"] == "`" and _is_name(value):
         return False
     if _has_digits_or_signs(value):
