@@ -200,7 +200,7 @@ def test_secrets_are_refused_in_every_field_without_an_echo(memory, home):
         lambda: records.report_progress("done", "Logged in", evidence=token),
         lambda: records.report_progress(token, "Logged in"),
         lambda: plans.create("Log in", [token]),
-        lambda: plans.set_status(plan.tasks[0], "blocked", token),
+        lambda: records.set_status(plan.tasks[0], "blocked", token),
         lambda: memory.links.link(fact, plan.item, note=token),
         lambda: memory.links.link(fact, plan.item, relation=token),
     ]

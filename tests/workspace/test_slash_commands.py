@@ -83,7 +83,7 @@ def test_every_command_and_tool_works_in_real_pi(project):
 
 def test_a_person_adds_corrects_pins_and_erases_a_fact(pi, project, home):
     [fact] = ids(pi.command("/memory add Quokkas guard the queue"))
-    assert f"use /memory edit {fact}" in pi.command("/memory add quokkas guard the queue!")
+    assert f"use /memory edit {fact}" in pi.command("/memory add quokkas guard the queue.")
     assert pi.command(f"/memory edit {fact}", None) == "Nothing was changed."
     pi.command(f"/memory edit {fact}", lambda dialog: dialog["text"].replace("guard", "drain"))
     assert "pinned" in pi.command(f"/memory pin {fact}")

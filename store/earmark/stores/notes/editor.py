@@ -88,8 +88,8 @@ class Notes(WritableNotes):
         why: str = "",
         tradeoffs: str = "",
         alternatives: Sequence[str] = (),
-        *,
         date: str | None = None,
+        *,
         purpose: Purpose | None = None,
     ) -> Item:
         title, why, tradeoffs, *listed = checked_parts(
