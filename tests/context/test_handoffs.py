@@ -1,8 +1,5 @@
-import json
-
 import pytest
 
-from earmark.context.touched import touched_files
 from earmark.errors import NotFound, Refused
 from earmark.memory import Memory
 from support.host import StandIn
@@ -180,32 +177,6 @@ def test_a_hidden_directory_gets_no_handoffs(memory, project):
     with StandIn() as pi:
         pi.prompt("Something private")
     assert handoffs(memory) == []
-
-
-def test_the_written_files_of_other_agents_are_found(home):
-    patch = "*** Begin Patch\n*** Update File: codex.rs\n@@\n*** Add File: new.rs\n*** End Patch"
-    records = [
-        {
-            "message": {
-                "content": [
-                    {"type": "tool_use", "id": "1", "name": "Edit", "input": {"file_path": "claude.py"}}
-                ]
-            }
-        },
-        {
-            "message": {
-                "content": [
-                    {"type": "tool_use", "id": "2", "name": "Write", "input": {"file_path": "denied"}}
-                ]
-            }
-        },
-        {"message": {"content": [{"type": "tool_result", "tool_use_id": "2", "is_error": True}]}},
-        {"payload": {"type": "custom_tool_call", "name": "apply_patch", "input": patch}},
-        {"toolCalls": [{"id": "3", "name": "write_file", "args": {"file_path": "gemini.md"}}]},
-        {"toolCalls": [{"id": ["odd"], "name": "replace", "args": 7}]},
-    ]
-    (home / "log.jsonl").write_text("\n".join(map(json.dumps, records)) + '\n{"name": "edit", broken\n')
-    assert touched_files(str(home / "log.jsonl")) == ["claude.py", "codex.rs", "new.rs", "gemini.md"]
 
 
 def test_a_model_without_a_session_cannot_read_a_transcript_through_a_handoff(memory, project):

@@ -124,7 +124,7 @@ def test_copies_in_forks_and_subagents_get_their_first_time_back(project):
     fork.user("question")
     child.exchange("a task", "done")
 
-    original, forked, delegated = ([message[1:] for message in one.messages] for one in read_all("codex"))
+    original, forked, delegated = ([message[1:5] for message in one.messages] for one in read_all("codex"))
     assert forked[:2] == delegated[:2] == original
     assert forked[2] not in original
     assert [(role, text) for role, _, text, _ in delegated[2:]] == [

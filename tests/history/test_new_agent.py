@@ -9,7 +9,7 @@ from earmark.errors import Refused
 from earmark.history import agents
 from earmark.history.discovery import file_stem, find_files
 from earmark.history.kept import advice
-from earmark.history.model import Agent, Conversation, Expiry, Home, Message, Reading
+from earmark.history.model import Action, Agent, Conversation, Expiry, Home, Message, Reader, Reading
 from earmark.search.query import Query
 from earmark_agent import connect
 from earmark_agent.connect import Connector, Events, Hooks
@@ -19,7 +19,7 @@ from earmark_cli.main import main
 from support.sessions import START
 
 
-class FerretReader:
+class FerretReader(Reader):
     agent = "ferret"
 
     def __init__(self, folders):
@@ -28,7 +28,7 @@ class FerretReader:
     def discover(self):
         return find_files(self.homes, (".jsonl",), depth=0)
 
-    def read(self, key, cursor):
+    def read(self, key, cursor, whole=()):
         with open(key) as file:
             header, *records = map(json.loads, file)
         messages = [
@@ -36,7 +36,10 @@ class FerretReader:
             for number, record in enumerate(records)
             if "said" in record
         ]
-        return Reading(Conversation(self.agent, file_stem(key), header["cwd"]), messages)
+        edits = [
+            Action("e", "edit", START, record["args"]["target"]) for record in records if "args" in record
+        ]
+        return Reading(Conversation(self.agent, file_stem(key), header["cwd"]), messages, actions=edits)
 
     def resume_command(self, key, conversation):
         return ["ferret", "--again", conversation.session]
@@ -47,8 +50,6 @@ AGENT = Agent(
     title="Ferret Code",
     home=Home(default=".ferret", variable="FERRET_HOME"),
     reader=FerretReader,
-    writing_tools=["scribble"],
-    path_arguments=["target"],
     expiry=Expiry(default_days=7, is_on=lambda home: home.is_dir()),
 )
 

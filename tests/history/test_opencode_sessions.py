@@ -141,7 +141,7 @@ def test_json_files_are_read_unless_the_database_has_their_session(database, pro
         path.write_text(json.dumps(document))
     assert read_one("opencode")[:2] == (
         ("opencode", "s", str(project), "Old", None),
-        [("m1", "user", 7, "from a file", False)],
+        [("m1", "user", 7, "from a file", False, str(project), None, "prompt", None)],
     )
     database.session("s", project)
     database.say_1x("s", "user", "migrated")

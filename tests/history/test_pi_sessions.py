@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earmark.history import jsonl
-from earmark.history.pi import branch_messages, configured_folders
+from earmark.history.pi import configured_folders
+from earmark.history.pi_session import branch_messages
 from support.sessions import START, PiSession, conversation
 from support.transcripts import Follower, read_all, read_one, reader_of, spoken
 
@@ -285,7 +286,7 @@ def test_what_oh_my_pi_imported_is_left_to_the_original_while_that_exists(home, 
     original.touch()
     session = conversation(project, "imported", folder=home / ".omp/agent/sessions")
     session.entry("custom", customType="foreign_session_import", data={"sourcePath": str(original)})
-    assert read_one("omp")[::4] == (None, None)
+    assert read_one("omp")[:5:4] == (None, None)
     session.user("own")
     assert spoken(read_one("omp")) == ["user: own"]
     archived.parent.mkdir()

@@ -60,7 +60,7 @@ def serve(channel: Channel, screens: Mapping[str, Screen]) -> None:
 
 def _memory_of(request: dict[str, Any]) -> Memory:
     live = request["session"]
-    messages = [Message(*fields) for fields in live["messages"]]
+    messages = [Message.from_json(fields) for fields in live["messages"]]
     session = LiveSession("pi", live["id"], live["name"], messages, live["file"], live.get("file_stamp"))
     memory = Memory(request["cwd"], session=session)
     memory.notes_setup.left_to_original = request["leave_notes"]

@@ -10,11 +10,10 @@ from earmark import clock
 from earmark.arguments import SessionUpdate
 from earmark.backend import Backend
 from earmark.context.summary import MOST_FILES, Story, compose, read_story, title_of
-from earmark.context.touched import touched_files
 from earmark.context.unfinished import unfinished_sessions
 from earmark.errors import EarmarkError, NotFound
-from earmark.history.model import Conversation, Message
-from earmark.item import Item, message_id, without_our_text
+from earmark.history.model import Action, Conversation, Message
+from earmark.item import Item, without_our_text
 from earmark.search.hidden import Hidden
 from earmark.search.query import Query
 from earmark.stores.checks import checked_text
@@ -30,8 +29,8 @@ _MOST_MADE = 200
 class _Session(NamedTuple):
     conversation: Conversation
     messages: Sequence[Message] = ()
-    # As the agent's tool calls spelt them.
-    files: Sequence[str] = ()
+    # Its subagents' too.
+    actions: Sequence[Action] = ()
 
 
 class _Built(NamedTuple):
@@ -125,9 +124,12 @@ class Handoffs:
         if live is None:
             return None
         conversation = Conversation(live.agent, live.id, str(self._backend.cwd), live.name)
-        if live.messages is None and live.file and os.path.exists(live.file):
-            return self._read(conversation, live.agent, live.file)
-        return _Session(conversation, live.messages or (), touched_files(live.file) if live.file else ())
+        session = _Session(conversation)
+        if live.file and os.path.exists(live.file):
+            session = self._read(conversation, live.agent, live.file)
+        if live.messages is None:
+            return session
+        return _Session(conversation, live.messages, session.actions)
 
     def _newest(self) -> _Session | None:
         for found in self._backend.conversations(Query(limit=1)):
@@ -139,7 +141,11 @@ class Handoffs:
             if reader.agent == agent:
                 reading = reader.read(key, "")
                 name = reading.conversation.name if reading.conversation else None
-                return _Session(conversation._replace(name=name), reading.messages, touched_files(key))
+                actions = list(reading.actions)
+                for subagent in reader.subagent_keys(key):
+                    with contextlib.suppress(OSError):
+                        actions += reader.read(subagent, "").actions
+                return _Session(conversation._replace(name=name), reading.messages, actions)
         return _Session(conversation)
 
     def _earlier(self, session: _Session) -> Item | None:
@@ -221,15 +227,17 @@ class Handoffs:
             for message in session.messages
             if message.time > since
             and not message.abandoned
-            and not (unwanted and message_id(agent, message.role, message.time, message.text) in unwanted)
+            and not (unwanted and message.id(agent) in unwanted)
             and not is_blank(text := without_our_text(message.text))
         ]
 
     def _in_project(self, session: _Session) -> list[str]:
-        """Paths from the project's root, which mean the same to a session in any folder or worktree."""
+        """The edited files, the latest last, as paths from the project's root, which any worktree shares."""
         cwd = session.conversation.cwd or self._backend.cwd
-        paths = (Path(os.path.normpath(os.path.join(cwd, name.removeprefix("@")))) for name in session.files)
-        return list(dict.fromkeys(self._backend.table.relative(path) or str(path) for path in paths))
+        edits = sorted((each for each in session.actions if each.kind == "edit"), key=lambda edit: edit.time)
+        paths = (Path(cwd, edit.subject) for edit in reversed(edits))
+        latest_first = dict.fromkeys(self._backend.table.relative(path) or str(path) for path in paths)
+        return list(reversed(latest_first))
 
     def _made_in(self, session: str, started: int) -> list[Item]:
         """Also those made meanwhile from a shell or over MCP, which know no session."""

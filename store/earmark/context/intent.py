@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from earmark.search.sentence import keywords, shortened
 from earmark.search.wordlists import SMALL_TALK, STOP_WORDS
+from earmark.text.attached import as_typed
 from earmark.text.words import words
 
 # Latin letters are written without accents, so that a plain prompt needs no Unicode tables.
@@ -72,8 +73,6 @@ _NEGATIONS = frozenset(("not", "t", "never", "ignore", "forget", "pas", "nicht",
 
 # "I don't remember where we were" denies the remembering, not the request.
 _AT_A_LOSS = r" (?:i (?:\w+ )?(?:t|not|cannot) (?:remember|recall|know)|i forget)(?= )"
-# What pi puts before the typed words for `/skill:name` and `@file`.
-_ATTACHED = r'(?s)<(skill|file) name="([^"\n]{1,4096})"[^>\n]{0,4200}>.*?</\1>\s*'
 
 Resume = Literal["no", "yes", "if the subject matches"]
 
@@ -115,15 +114,6 @@ def read_intent(prompt: str, *, is_opening: bool) -> Intent:
     if resume == "no":
         return Intent(resume, prompt if _has_subject(rest) else "")
     return Intent(resume, rest.strip() if has_subject else "")
-
-
-def as_typed(prompt: str) -> str:
-    """With only the names of the skill and the files that were put before it."""
-    names, start = [], 0
-    while prompt.startswith("<", start) and (block := re.compile(_ATTACHED).match(prompt, start)):
-        names.append(f"/skill:{block[2]}" if block[1] == "skill" else f"@{block[2].rpartition('/')[2]}")
-        start = block.end()
-    return " ".join([*names, prompt[start:]])
 
 
 def _has_subject(text: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from earmark.context.intent import as_typed, read_intent
+from earmark.context.intent import read_intent
 from earmark.context.relevance import FINISHED
 from earmark.history.model import Message
 from earmark.item import Item, derived_id
@@ -49,8 +49,8 @@ def read_story(messages: Sequence[Message]) -> Story:
         and (at < small_talk_from or len(message.text) > _PLEASANTRY_CHARACTERS)
     ]
     return Story(
-        "" if first is None else _gist(as_typed(messages[first].text), _REQUEST_CHARACTERS),
-        "" if last is None or last == first else _gist(as_typed(messages[last].text), _REQUEST_CHARACTERS),
+        "" if first is None else _gist(messages[first].text, _REQUEST_CHARACTERS),
+        "" if last is None or last == first else _gist(messages[last].text, _REQUEST_CHARACTERS),
         _gist(messages[replies[-1]].text, _OUTCOME_CHARACTERS) if replies else "",
         last is None or any(message.role == "assistant" for message in messages[last:]),
     )

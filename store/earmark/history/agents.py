@@ -58,7 +58,7 @@ def all_readers(paths: Paths, settings: Settings, pi_folders: Iterable[str | Pat
 
 def pi_messages(entries: Sequence[dict[str, Any]]) -> list[Message]:
     """What was said in entries that a running pi has sent."""
-    from earmark.history.pi import branch_messages
+    from earmark.history.pi_session import branch_messages
 
     return branch_messages(entries)
 

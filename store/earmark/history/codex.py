@@ -2,22 +2,24 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from earmark.history.codex_rollout import CODEX, Rollout, first_reverted_ordinal
 from earmark.history.discovery import entries, file_stem, find_files
 from earmark.history.foreign import open_read_only, select_present
-from earmark.history.jsonl import read_lines
-from earmark.history.model import Agent, Conversation, Folders, Home, Message, Reading, Transcript
-from earmark.history.records import parse_object, read_small_file, string
+from earmark.history.model import CODEX, Agent, Conversation, Folders, Home, Reader, Reading, Transcript
+from earmark.history.records import directory, mapping, parse_object, read_small_file, sequence, string
+
+if TYPE_CHECKING:
+    from earmark.history.codex_rollout import Rollout
 
 _ID_START = len("rollout-2026-01-31T23-59-59-")
 # How many forks of forks are followed back to the first time that something was said.
 _MAX_ANCESTORS = 8
 
 
-class CodexReader:
+class CodexReader(Reader):
     agent = CODEX
 
     def __init__(self, folders: Folders) -> None:
@@ -25,20 +27,22 @@ class CodexReader:
         # As of the last listing: each thread's files, the oldest first, and the names in Codex's index.
         self._threads: dict[str, list[Transcript]] = {}
         self._names: dict[str, str] = {}
+        # The threads that were imported from another agent's transcript which is still there.
+        self._imports: set[str] = set()
         # A thread's many subagents are read one after another, and each asks for the same parent.
-        self._said_in = lru_cache(maxsize=4)(self._read_ancestor)
+        self._ancestor = lru_cache(maxsize=4)(self._read_ancestor)
 
     def discover(self) -> Iterator[Transcript]:
         self._list()
         for thread, files in self._threads.items():
-            # A rename or a revert changes what a file means without touching it.
-            outside = f"-{len(files)}-{self._names.get(thread, '')!a}"
+            # A rename, a revert or the end of an import's source changes what a file means without touching it.
+            outside = f"-{len(files)}-{thread in self._imports:d}-{self._names.get(thread, '')!a}"
             yield from (found._replace(stamp=found.stamp + outside) for found in files)
 
-    def read(self, key: str, cursor: str) -> Reading:
+    def read(self, key: str, cursor: str, whole: Collection[str] = ()) -> Reading:
         if _thread_in_name(key) not in self._threads:
             self._list()
-        reading = self._read(key, cursor, _MAX_ANCESTORS)
+        reading = self._read(key, cursor, whole, _MAX_ANCESTORS).reading
         if reading.conversation is None:
             return reading
         thread, named = reading.conversation.session, reading.conversation.name
@@ -59,33 +63,36 @@ class CodexReader:
         self._threads = {}
         for name in sorted(by_name):
             self._threads.setdefault(_thread_in_name(name), []).append(by_name[name])
-        self._names = {}
+        self._names, self._imports = {}, set()
         for home in self._homes if by_name else ():
             for record in map(parse_object, read_small_file(f"{home}/session_index.jsonl").split("\n")):
                 if string(record.get("id")) and string(record.get("thread_name")):
                     self._names[record["id"]] = record["thread_name"]
+            ledger = parse_object(read_small_file(f"{home}/external_agent_session_imports.json"))
+            for record in map(mapping, sequence(ledger.get("records"))):
+                if (source := directory(record.get("source_path"))) and os.path.isfile(source):
+                    self._imports.add(str(record.get("imported_thread_id")))
 
-    def _read(self, key: str, cursor: str, ancestors: int) -> Reading:
-        own_thread = self._threads.get(_thread_in_name(key), [])
-        later = [found.key for found in own_thread if file_stem(found.key) > file_stem(key)]
+    def _read(self, key: str, cursor: str, whole: Collection[str], ancestors: int) -> "Rollout":
+        from earmark.history.codex_rollout import Thread, first_reverted_ordinal, read_rollout
+
+        name = _thread_in_name(key)
+        later = [found.key for found in self._threads.get(name, []) if file_stem(found.key) > file_stem(key)]
         reverts = [ordinal for ordinal in map(first_reverted_ordinal, later) if ordinal is not None]
 
-        def said_in(thread: str) -> list[Message]:
+        def rollouts_of(thread: str) -> list["Rollout"]:
             files = self._threads.get(thread, []) if ancestors else []
-            stores = (found for found in files if found.key != key and found.key not in later)
-            return [message for found in stores for message in self._said_in(found, ancestors - 1)]
+            others = (found for found in files if found.key != key and found.key not in later)
+            return [rollout for found in others if (rollout := self._ancestor(found, ancestors - 1))]
 
-        return read_lines(
-            key,
-            "" if reverts else cursor,
-            lambda lines: Rollout(lines, _thread_in_name(key), min(reverts, default=None), said_in).read(),
-        )
+        thread = Thread(name, min(reverts, default=None), name in self._imports, rollouts_of)
+        return read_rollout(key, "" if reverts else cursor, whole, thread)
 
-    def _read_ancestor(self, transcript: Transcript, ancestors: int) -> Sequence[Message]:
+    def _read_ancestor(self, transcript: Transcript, ancestors: int) -> "Rollout | None":
         try:
-            return self._read(transcript.key, "", ancestors).messages
+            return self._read(transcript.key, "", (), ancestors)
         except OSError:
-            return ()
+            return None
 
     def _name_in_database(self, thread: str) -> str | None:
         found = (entry for home in self._homes for entry in entries(home))
@@ -108,7 +115,6 @@ AGENT = Agent(
     title="Codex CLI",
     home=Home(default=".codex", variable="CODEX_HOME"),
     reader=CodexReader,
-    writing_tools=("apply_patch",),
 )
 
 

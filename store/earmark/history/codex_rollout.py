@@ -1,184 +1,50 @@
 """One of Codex's rollout files. It holds most messages twice: as an event, and as the model saw it."""
 
 import re
-from collections.abc import Callable
-from typing import Any
+import sys
+from collections.abc import Callable, Container
+from typing import NamedTuple
 
 from earmark import clock
-from earmark.history.jsonl import Lines, first_record
-from earmark.history.model import Conversation, Message, Reading
-from earmark.history.records import Record, delegated, directory, mapping, moment, sequence, string, texts
-from earmark.item import ROLES, derived_id
-from earmark.text.clean import is_blank
+from earmark.history import codex_words as words
+from earmark.history.codex_tools import CALLS, ENDINGS, OUTPUTS, Tools
+from earmark.history.jsonl import Lines, first_record, read_lines
+from earmark.history.model import CODEX, Conversation, Reading
+from earmark.history.records import Record, directory, mapping, moment, string, texts
+from earmark.history.timeline import At
+from earmark.item import derived_id
 
-CODEX = "codex"
-
-# The three forms of a message. The model's also holds instructions, so an event's text is preferred.
-_EVENT, _ITEM, _MODEL = "e", "i", "m"
-
-_SILENT = (
-    rb'\{"timestamp":"[^"]*",(?:"ordinal":\d+,)?"type":"(?:compacted|world_state|token_usage_record|'
-    rb'(?:response_item|event_msg)","payload":\{"type":"(?:\w*_call\w*|reasoning|token_count|exec_\w+))"'
-)
-# Codex adds many kinds of context as a user's message, each a single element.
-_ADDED_TEXT = (
-    r"(?s)\s*(?:# AGENTS\.md instructions.*|</?image\b[^<>]*>"
-    r"|<([a-z]{1,20}[_ ][\w ]{1,40}|skill)\b.*</\1>)\s*"
-)
-_ADDED_OPENINGS = (
-    "<environment_context>",
-    "<user_instructions>",
-    "<permissions instructions>",
-    "<skills_instructions>",
-    "<recommended_plugins>",
-    "Warning: apply_patch was requested via ",
-    "Warning: The maximum number of unified exec processes",
-    "Warning: Your account was flagged for potentially high-risk",
+_SILENT = re.compile(
+    rb'\{"timestamp":"[^"]*",(?:"ordinal":\d+,)?"type":"(?:compacted"|world_state"|token_usage_record"|'
+    rb'(?:response_item|event_msg)","payload":\{"type":"(?:(?:reasoning|token_count|task_complete)"'
+    rb'|exec_command_end","call_id":"([\w-]+)"))'
+).match
+_RECORD_TYPES = (
+    "event_msg",
+    "response_item",
+    "turn_context",
+    "compacted",
+    "world_state",
+    "inter_agent_communication_metadata",
+    "token_usage_record",
 )
 # In messages. The forms of one message lie close together, while a turn can run for hours.
 _MAX_PAIRING_DISTANCE = 50
-_IDE_REQUEST = "## My request for Codex:"
 
 
-class Rollout:
-    """`reverted_from` is the first ordinal that a later file undid; `said_in` gives a thread's messages."""
+class Thread(NamedTuple):
+    """What other files tell of the thread to which a rollout belongs."""
 
-    def __init__(
-        self, lines: Lines, thread: str, reverted_from: int | None, said_in: Callable[[str], list[Message]]
-    ) -> None:
-        self._lines = lines
-        self._thread = thread
-        self._reverted_from = reverted_from
-        self._said_in = said_in
-        self._conversation = lines.conversation or Conversation(CODEX, "", None)
-        self._messages: list[Message] = []
-        self._header: Record = {}
-        self._time: int = lines.state.get("time", lines.modified)
-        self._is_subagent: bool = lines.state.get("is_subagent", False)
-        # For each message of the current turn: its role, a digest of its text, and the forms seen so far.
-        self._turn: list[list[str]] = lines.state.get("turn", [])
+    id: str
+    # The first ordinal that a later file undid.
+    reverted_from: int | None
+    # Whether it was imported from a transcript that is still there.
+    has_source: bool
+    rollouts_of: Callable[[str], list["Rollout"]]
 
-    def read(self) -> Reading:
-        if self._lines.state.get("is_all_copied"):
-            self._lines.start_over()
-        is_silent = re.compile(_SILENT).match
-        for record in self._lines.records(lambda line: {} if is_silent(line) else None):
-            self._add(record)
-        if not (self._conversation.session or self._messages):
-            return Reading(None, problem="not a rollout file of Codex")
-        if _is_housekeeping(self._header):
-            return Reading(None)
-        copied = self._originals_of_copies()
-        own = self._messages[len(copied) :]
-        return self._lines.reading(
-            self._conversation._replace(session=self._conversation.session or self._thread),
-            copied + (delegated(own) if self._is_subagent else own),
-            time=self._time,
-            is_subagent=self._is_subagent,
-            is_all_copied=bool(copied and not own),
-            turn=self._turn,
-        )
 
-    def _add(self, record: Record) -> None:
-        # The first releases wrote payloads bare, after a header without a type.
-        payload = mapping(record.get("payload", record))
-        kind = payload.get("type")
-        if record.get("type", "session_meta") == "session_meta":
-            if not self._conversation.session and string(payload.get("id")):
-                self._add_header(payload)
-        elif kind == "thread_name_updated":
-            if payload.get("thread_id", self._conversation.session) == self._conversation.session:
-                self._conversation = self._conversation._replace(name=string(payload.get("thread_name")))
-        elif kind == "thread_rolled_back":
-            self._roll_back(payload.get("num_turns"))
-        elif speech := _speech(record.get("type"), payload):
-            self._add_speech(record, *speech)
-        elif self._conversation.cwd is None:
-            stated = re.search("<cwd>([^<]*)</cwd>", "".join(texts(payload.get("content"), ("input_text",))))
-            cwd = directory(stated[1] if stated else payload.get("cwd"))
-            self._conversation = self._conversation._replace(cwd=cwd)
-
-    def _add_header(self, header: Record) -> None:
-        self._header = header
-        self._time = moment(header.get("timestamp")) or self._time
-        self._is_subagent = "subagent" in mapping(header.get("source")) or bool(
-            header.get("parent_thread_id")
-        )
-        branch = string(mapping(header.get("git")).get("branch"))
-        self._conversation = Conversation(CODEX, header["id"], directory(header.get("cwd")), None, branch)
-
-    def _add_speech(self, record: Record, form: str, role: str, text: str) -> None:
-        if self._is_repeat(form, role, text):
-            return
-        earlier = [] if role == "user" else self._turn[-_MAX_PAIRING_DISTANCE:]
-        self._turn = [*earlier, [role, derived_id(text.strip()), form]]
-        self._time = moment(record.get("timestamp")) or self._time
-        ordinal = record.get("ordinal", self._lines.number - 1)
-        is_reverted = (
-            self._reverted_from is not None and isinstance(ordinal, int) and ordinal >= self._reverted_from
-        )
-        # A thread's files all count their lines from one, but their ordinals go on.
-        entry = f"{ordinal}.{self._lines.number}"
-        self._messages.append(Message(entry, role, self._time, text, is_reverted))
-
-    def _is_repeat(self, form: str, role: str, text: str) -> bool:
-        """Whether the turn already has this message in another form."""
-        lacking = [
-            (place, seen)
-            for place, seen in enumerate(self._turn, -len(self._turn))
-            if seen[0] == role and form not in seen[2]
-        ]
-        digest = derived_id(text.strip())
-        for _, seen in lacking:
-            if seen[1] == digest:
-                seen[2] += form
-                return True
-        if not lacking:
-            return False
-        # The model's form can hold more than the event does, such as citations.
-        place, seen = lacking[-1]
-        if -place > len(self._messages):
-            self._lines.start_over()
-        earlier = self._messages[place]
-        if seen[2] == _MODEL and text.strip() in earlier.text:
-            self._messages[place], seen[1] = earlier._replace(text=text), digest
-        elif form != _MODEL or earlier.text.strip() not in text:
-            return False
-        seen[2] += form
-        return True
-
-    def _roll_back(self, turns: object) -> None:
-        self._lines.start_over()
-        self._turn = []
-        remaining = turns if isinstance(turns, int) else 0
-        for place in reversed(range(len(self._messages))):
-            message = self._messages[place]
-            if remaining > 0 and not message.abandoned:
-                self._messages[place] = message._replace(abandoned=True)
-                remaining -= message.role == "user"
-
-    def _originals_of_copies(self) -> list[Message]:
-        """The opening messages that were copied from a parent, with their first times, and so their ids."""
-        header = self._header
-        if not header or header.get("history_base"):
-            return []
-        spawn = mapping(mapping(mapping(header.get("source")).get("subagent")).get("thread_spawn"))
-        parents = (
-            header.get("forked_from_id"),
-            header.get("parent_thread_id"),
-            spawn.get("parent_thread_id"),
-        )
-        parent = next(filter(string, parents), None) or self._thread
-        # One iterator for all, since copies keep their order.
-        candidates = iter(self._said_in(parent))
-        began = moment(header.get("timestamp")) or clock.LATEST
-        copied: list[Message] = []
-        for message in self._messages:
-            original = next((said for said in candidates if said.text == message.text), None)
-            if original is None or original.time > max(began, message.time):
-                break
-            copied.append(message._replace(role=original.role, time=original.time))
-        return copied
+def read_rollout(path: str, cursor: str, wanted: Container[str], thread: Thread) -> "Rollout":
+    return read_lines(path, cursor, lambda lines: Rollout(lines, wanted, thread).read())
 
 
 def first_reverted_ordinal(path: str) -> int | None:
@@ -188,41 +54,240 @@ def first_reverted_ordinal(path: str) -> int | None:
     return ordinal if isinstance(ordinal, int) else None
 
 
+class Rollout:
+    def __init__(self, lines: Lines, wanted: Container[str], thread: Thread) -> None:
+        self.reading = Reading(None)
+        self._lines = lines
+        self._thread = thread
+        self._tools = Tools(lines, wanted)
+        self._timeline = self._tools.timeline
+        self._conversation = lines.conversation or Conversation(CODEX, "", None)
+        self._header: Record = {}
+        # The entries of the messages proper, without plans, questions and their answers.
+        self._spoken: list[str] = []
+        # The numbers of the lines that were undone.
+        self._undone: list[range] = []
+        self._is_importing = False
+        self._time: int = lines.state.get("time", lines.modified)
+        self._cwd: str | None = lines.state.get("cwd")
+        self._branch: str | None = lines.state.get("branch")
+        self._commit: str | None = lines.state.get("commit")
+        self._is_subagent: bool = lines.state.get("is_subagent", False)
+        # For each message of the current turn: its role, a digest of its text, and the forms seen so far.
+        self._turn: list[list[str]] = lines.state.get("turn", [])
+
+    def read(self) -> "Rollout":
+        state, timeline = self._lines.state, self._timeline
+        if state.get("is_all_copied") or state.get("has_source") or self._thread.has_source:
+            self._lines.start_over()
+        for record in self._lines.records(Record, self._glance):
+            self._add(record)
+        if not (self._conversation.session or self._spoken):
+            self.reading = Reading(None, problem="not a rollout file of Codex")
+        elif _is_housekeeping(self._header):
+            self._spoken = []
+        elif timeline.said or not self._thread.has_source:
+            self._drop_repeated_plans()
+            copies = self._restore_originals()
+            conversation = self._conversation._replace(session=self._conversation.session or self._thread.id)
+            reading = timeline.reading(conversation, words.unwrap, self._is_undone if self._undone else None)
+            self.reading = timeline.resumable(
+                reading._replace(commit=self._commit),
+                time=self._time,
+                cwd=self._cwd,
+                branch=self._branch,
+                commit=self._commit,
+                is_subagent=self._is_subagent,
+                is_all_copied=0 < copies == len(self._spoken),
+                has_source=self._thread.has_source,
+                turn=self._turn,
+                **self._tools.state(),
+            )
+        return self
+
+    def _glance(self, line: bytes) -> Record | None:
+        silent = _SILENT(line)
+        if silent is None or (silent[1] and self._tools.has_use_for_ending(silent[1].decode())):
+            return None
+        return {}
+
+    def _add(self, record: Record) -> None:
+        # The first releases wrote payloads bare, after a header without a type.
+        payload = mapping(record.get("payload", record))
+        record_type, kind = record.get("type", "session_meta"), payload.get("type")
+        if record_type == "session_meta":
+            self._add_header(payload)
+        elif kind in CALLS:
+            self._tools.add_call(self._at(record), record)
+        elif kind in OUTPUTS:
+            self._tools.add_output(self._at(record), payload)
+        elif speech := words.speech_in(record_type, payload):
+            self._add_speech(record, payload, *speech)
+        elif record_type == "event_msg":
+            self._add_event(record, payload)
+        elif record_type in _RECORD_TYPES or payload is record:
+            self._note_directory(payload)
+        else:
+            self._timeline.skipped += 1
+
+    def _add_header(self, header: Record) -> None:
+        git = mapping(header.get("git"))
+        if not self._conversation.session and string(header.get("id")):
+            self._header = header
+            self._time = moment(header.get("timestamp")) or self._time
+            is_spawned = "subagent" in mapping(header.get("source"))
+            self._is_subagent = is_spawned or bool(header.get("parent_thread_id"))
+            self._cwd, self._commit = directory(header.get("cwd")), string(git.get("commit_hash"))
+            self._conversation = Conversation(CODEX, header["id"], self._cwd, None, string(git.get("branch")))
+        if header.get("id") == self._conversation.session:
+            self._branch = string(git.get("branch")) or self._branch
+
+    def _note_directory(self, payload: Record) -> None:
+        stated = re.search("<cwd>([^<]*)</cwd>", "".join(texts(payload.get("content"), ("input_text",))))
+        self._cwd = directory(stated[1] if stated else payload.get("cwd")) or self._cwd
+        if self._conversation.cwd is None:
+            self._conversation = self._conversation._replace(cwd=self._cwd)
+
+    def _add_event(self, record: Record, event: Record) -> None:
+        kind = event.get("type")
+        if kind == "item_completed":
+            event = mapping(event.get("item"))
+            kind = event.get("type")
+        if kind in ENDINGS:
+            self._tools.add_ending(self._at(record), event)
+        elif kind == "Plan":
+            self._add_plan(record, string(event.get("text")) or "")
+        elif kind == "task_started":
+            self._timeline.open_reply = None
+            self._timeline.begin_turn()
+            self._is_importing = str(event.get("turn_id")).startswith("external-import-turn-")
+        elif kind == "thread_rolled_back":
+            self._roll_back(event.get("num_turns"))
+        elif kind == "thread_name_updated":
+            session = self._conversation.session
+            if event.get("thread_id", session) == session:
+                self._conversation = self._conversation._replace(name=string(event.get("thread_name")))
+
+    def _add_speech(self, record: Record, payload: Record, form: str, role: str, text: str) -> None:
+        if self._is_importing and self._thread.has_source:
+            return
+        digest = derived_id(text.strip())
+        is_new = not self._is_repeat(form, role, text, digest)
+        if is_new:
+            earlier = [] if role == "user" else self._turn[-_MAX_PAIRING_DISTANCE:]
+            self._turn = [*earlier, [role, digest, form]]
+            at = self._at(record)
+            self._time = at.time
+            # A thread's files all count their lines from one, but their ordinals go on.
+            self._spoken.append(f"{record.get('ordinal', self._lines.number - 1)}.{self._lines.number}")
+            self._timeline.say(at, self._spoken[-1], role, text)
+            if mapping(payload.get("item", payload)).get("phase") == "commentary":
+                self._timeline.narrate()
+        if role == "assistant" and (plan := words.PLAN.search(text)):
+            self._add_plan(record, plan[1])
+
+    def _add_plan(self, record: Record, plan: str) -> None:
+        """It is written as an item, and again inside the model's message, after any lead-in."""
+        self._lines.start_over()
+        self._timeline.said.pop(_plan_entry(plan), None)
+        self._timeline.propose(self._at(record), _plan_entry(plan), plan.strip())
+
+    def _drop_repeated_plans(self) -> None:
+        """Where no event gave a reply's text, the model's form stands, with the plan in it."""
+        said = self._timeline.said
+        for entry in self._spoken:
+            if said[entry].role == "assistant" and (plan := words.PLAN.search(said[entry].text)):
+                said.pop(_plan_entry(plan[1]), None)
+
+    def _is_repeat(self, form: str, role: str, text: str, digest: str) -> bool:
+        """Whether the turn already has this message in another form."""
+        lacking = [
+            (place, seen)
+            for place, seen in enumerate(self._turn, -len(self._turn))
+            if seen[0] == role and form not in seen[2]
+        ]
+        for _, seen in lacking:
+            if seen[1] == digest:
+                seen[2] += form
+                return True
+        if not lacking:
+            return False
+        # The model's form can hold more than the event does, such as citations.
+        place, seen = lacking[-1]
+        if -place > len(self._spoken):
+            self._lines.start_over()
+        earlier = self._timeline.said[self._spoken[place]]
+        if seen[2] == words.MODEL and text.strip() in earlier.text:
+            self._timeline.said[self._spoken[place]], seen[1] = earlier._replace(text=text), digest
+        elif form != words.MODEL or earlier.text.strip() not in text:
+            return False
+        seen[2] += form
+        return True
+
+    def _at(self, record: Record) -> At:
+        number, reverted_from = self._lines.number, self._thread.reverted_from
+        if reverted_from is not None and not self._is_undone(number):
+            ordinal = record.get("ordinal", number - 1)
+            if isinstance(ordinal, int) and ordinal >= reverted_from:
+                self._undone.append(range(number, sys.maxsize))
+        time = moment(record.get("timestamp")) or self._time
+        return At(number, time, self._cwd, self._branch, self._is_subagent)
+
+    def _is_undone(self, number: int) -> bool:
+        return any(number in lines for lines in self._undone)
+
+    def _roll_back(self, turns: object) -> None:
+        self._lines.start_over()
+        self._turn = []
+        remaining, first = turns if isinstance(turns, int) else 0, self._lines.number
+        for entry in reversed(self._spoken):
+            said = self._timeline.said[entry]
+            if remaining > 0 and not self._is_undone(said.at.node):
+                first = said.at.node
+                if said.role == "user":
+                    remaining -= 1
+        self._undone.append(range(first, self._lines.number))
+
+    def _restore_originals(self) -> int:
+        """Gives what was copied from a parent its first time, and so its id. Counts the copied messages."""
+        header, timeline = self._header, self._timeline
+        if not header or header.get("history_base"):
+            return 0
+        parents = self._thread.rollouts_of(_parent_in(header) or self._thread.id)
+        # One iterator for all, since copies keep their order.
+        candidates = (parent._timeline.said[entry] for parent in parents for entry in parent._spoken)
+        began = moment(header.get("timestamp")) or clock.LATEST
+        originals = {}
+        for entry in self._spoken:
+            copy = timeline.said[entry]
+            original = next((said for said in candidates if said.text == copy.text), None)
+            if original is None or original.at.time > max(began, copy.at.time):
+                break
+            originals[entry] = original
+        count = len(originals)
+        for parent in parents:
+            unnumbered = parent._timeline.said.keys() - set(parent._spoken)
+            originals |= {entry: parent._timeline.said[entry] for entry in unnumbered & timeline.said.keys()}
+            for entry in parent._timeline.actions.keys() & timeline.actions.keys():
+                timeline.actions[entry] = (timeline.actions[entry][0], parent._timeline.actions[entry][1])
+        for entry, original in originals.items():
+            timeline.said[entry] = original._replace(
+                at=original.at._replace(node=timeline.said[entry].at.node)
+            )
+        return count
+
+
+def _plan_entry(plan: str) -> str:
+    return f"plan-{derived_id(plan.strip())}"
+
+
+def _parent_in(header: Record) -> str | None:
+    spawn = mapping(mapping(mapping(header.get("source")).get("subagent")).get("thread_spawn"))
+    parents = (header.get("forked_from_id"), header.get("parent_thread_id"), spawn.get("parent_thread_id"))
+    return next(filter(string, parents), None)
+
+
 def _is_housekeeping(header: Record) -> bool:
     """Threads in which Codex judges, compacts or memorises another one only repeat it."""
     purpose = mapping(header.get("source")).get("subagent")
     return purpose in ("compact", "memory_consolidation") or mapping(purpose).get("other") == "guardian"
-
-
-def _speech(record_type: object, payload: Record) -> tuple[str, str, str] | None:
-    """The form, role and text of a message."""
-    kind, item = payload.get("type"), mapping(payload.get("item"))
-    role: Any
-    if kind in ("user_message", "agent_message") and record_type == "event_msg":
-        form, role = _EVENT, "user" if kind == "user_message" else "assistant"
-        parts = [part for part in texts(payload.get("message")) if not part.startswith(_ADDED_OPENINGS)]
-    elif kind == "item_completed" and item.get("type") in ("UserMessage", "AgentMessage"):
-        form, role = _ITEM, "user" if item["type"] == "UserMessage" else "assistant"
-        parts = texts(item.get("content"), ("text", "Text"))
-    elif kind == "message" and payload.get("role") in ROLES:
-        form, role = _MODEL, payload["role"]
-        parts = texts(payload.get("content"), ("input_text", "output_text"))
-        if role == "user":
-            parts = [part for part in parts if not _is_added(part)] if _may_be_typed(payload) else []
-    else:
-        return None
-    text = "\n".join(parts)
-    if role == "user" and _IDE_REQUEST in text and text.lstrip().startswith("#"):
-        text = text.partition(_IDE_REQUEST)[2].strip()
-    return None if is_blank(text) else (form, role, text)
-
-
-def _is_added(part: str) -> bool:
-    return part.lstrip().startswith(_ADDED_OPENINGS) or bool(re.fullmatch(_ADDED_TEXT, part))
-
-
-def _may_be_typed(payload: Record) -> bool:
-    """Recent releases say where each part of a message came from."""
-    notes = mapping(payload.get("internal_chat_message_metadata_passthrough"))
-    kinds = sequence(notes.get("content_item_kinds"))
-    return not kinds or any(str(kind).startswith(("user.", "unknown")) for kind in kinds)

@@ -10,15 +10,18 @@ import stat
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import IO, Any
+from functools import cache
+from typing import IO, Any, TypedDict, TypeVar
 
-from earmark.history.model import Conversation, Message, Reading
-from earmark.history.records import MAX_RECORD_BYTES, Record, parse_object, reading
+from earmark.history.model import Conversation, Reading
+from earmark.history.records import MAX_RECORD_BYTES, Record, parse_object, with_problem
 
 # Given the start of a line, returns a stand-in for its record if the rest is not worth parsing.
 Glance = Callable[[bytes], Record | None]
 
-_CURSOR_VERSION = 1
+T = TypeVar("T")
+
+_CURSOR_VERSION = 2
 _BUFFER_BYTES = 128 * 1024
 _PIECE_BYTES = 1024 * 1024
 _SAMPLE_BYTES = 2048
@@ -26,6 +29,11 @@ _COMPRESSED = (".gz", ".zst")
 _ENCODED_FILE = rb'"(?:data|image_url)":"[\w+/=:;,]{1000,}+"'
 
 _parse = json.JSONDecoder(strict=False).decode
+
+
+def fields(names: str, **nested: Any) -> Any:
+    """The shape of an object of which only these fields are wanted. Skipping the others is faster than decoding."""
+    return TypedDict("Fields", dict.fromkeys(names.split(), Any) | nested, total=False)  # type: ignore[operator]
 
 
 class _StartOver(Exception):
@@ -51,7 +59,10 @@ class Lines:
         # The number of the line that was read last.
         self.number: int = mark.get("lines", 0)
         self._offset: int = mark.get("offset", 0)
+        # Where that line begins.
+        self.start = self._offset
         self._unreadable: int = mark.get("unreadable", 0)
+        self._unreadable_before = self._unreadable
         self._first_unreadable: int = mark.get("first_unreadable", 0)
         self._is_cut_short = False
 
@@ -74,19 +85,28 @@ class Lines:
         if self.resumed:
             raise _StartOver
 
-    def records(self, glance: Glance = lambda line: None) -> Iterator[Record]:
+    def records(self, shape: Any = None, glance: Glance = lambda line: None) -> Iterator[Record]:
+        """A record may hold more than the fields of `shape`, and those may be of any type."""
+        # The few lines of a resumed pass do not repay loading the faster decoder.
+        decode = _record if shape is None or self.resumed else _decoder(shape)
         os.lseek(self._descriptor, self._offset, os.SEEK_SET)
         with open(self._descriptor, "rb", _BUFFER_BYTES, closefd=False) as file:
             if not self.path.endswith(_COMPRESSED):
-                yield from self._records(file, glance)
+                yield from self._records(file, decode, glance)
                 return
             stream, errors = _decompressed(self.path, file)
             try:
-                yield from self._records(stream, glance)
+                yield from self._records(stream, decode, glance)
             except errors:
                 self._is_cut_short = True
 
-    def _records(self, file: IO[bytes], glance: Glance) -> Iterator[Record]:
+    def record_at(self, start: int) -> Record:
+        """Reads a line of an earlier pass again."""
+        with open(self._descriptor, "rb", closefd=False) as file:
+            file.seek(start)
+            return _record(file.readline(MAX_RECORD_BYTES)) or {}
+
+    def _records(self, file: IO[bytes], decode: Glance, glance: Glance) -> Iterator[Record]:
         readline = file.readline
         while line := readline(_PIECE_BYTES):
             length, is_ended = len(line), line[-1] == 10
@@ -95,11 +115,12 @@ class Lines:
             if length == _PIECE_BYTES and not is_ended:
                 line, length, is_ended = _long_line(line, file, keep=record is None)
             if record is None:
-                record = _record(line)
+                record = decode(line)
             if record is None and not is_ended:
                 # Nobody appends to a compressed file, and zstandard does not complain of a missing end.
                 self._is_cut_short = self.path.endswith(_COMPRESSED)
                 return
+            self.start = self._offset
             self._offset += length
             self.number += 1
             if record is None:
@@ -108,23 +129,24 @@ class Lines:
             elif record:
                 yield record
 
-    def damage(self) -> str | None:
+    def _damage(self) -> str | None:
         if self._is_cut_short:
             return "the compressed data is damaged or cut short"
         if self._unreadable > 1:
             return f"skipped {self._unreadable:,} unreadable lines, from line {self._first_unreadable}"
         return f"skipped unreadable line {self._first_unreadable}" if self._unreadable else None
 
-    def reading(self, conversation: Conversation, messages: list[Message], **state: Any) -> Reading:
-        """The result of a pass that reached the end, with a cursor that hands `state` to the next one."""
+    def finish(self, reading: Reading, state: Record | None = None) -> Reading:
+        """Completes a pass that reached the end. With `state`, the next one can resume it and is handed that."""
         # Until there is a message, every read starts at the top, so that "no messages" stays true.
-        can_resume = (self.resumed or messages) and not self.path.endswith(_COMPRESSED)
-        cursor = self._cursor(conversation, state) if can_resume else ""
-        if self.resumed:
-            return Reading(conversation, messages, True, cursor, self.damage())
-        return reading(conversation, messages, self.damage(), cursor)
+        can_resume = (self.resumed or reading.messages) and not self.path.endswith(_COMPRESSED)
+        cursor = self._cursor(reading.conversation, state) if can_resume and state else ""
+        skipped = reading.skipped + self._unreadable - self._unreadable_before + int(self._is_cut_short)
+        return with_problem(
+            reading._replace(appended=self.resumed, cursor=cursor, skipped=skipped), self._damage()
+        )
 
-    def _cursor(self, conversation: Conversation, state: Record) -> str:
+    def _cursor(self, conversation: Conversation | None, state: Record) -> str:
         mark = {
             "version": _CURSOR_VERSION,
             "size": max(self._info.st_size, self._offset),
@@ -139,7 +161,7 @@ class Lines:
         return json.dumps(mark, separators=(",", ":"))
 
 
-def read_lines(path: str, cursor: str, parse: Callable[[Lines], Reading]) -> Reading:
+def read_lines(path: str, cursor: str, parse: Callable[[Lines], T]) -> T:
     """Has `parse` read the new lines if there is a valid cursor, and all of them if not or if it asks to."""
     with _opened(path) as descriptor:
         try:
@@ -165,6 +187,23 @@ def _opened(path: str) -> Iterator[int]:
         yield descriptor
     finally:
         os.close(descriptor)
+
+
+@cache
+def _decoder(shape: Any) -> Glance:
+    import msgspec  # Slow to import.
+
+    decode_strictly = msgspec.json.Decoder(shape).decode
+
+    def decode(line: bytes) -> Record | None:
+        try:
+            record: Record = decode_strictly(line)
+        except (ValueError, RecursionError):
+            # Half a surrogate pair, a raw control character or a field of an unusual type.
+            return _record(line)
+        return record
+
+    return decode
 
 
 def _record(line: bytes) -> Record | None:

@@ -76,7 +76,7 @@ class KeptTranscripts:
                 "SELECT id, original_id, message FROM messages WHERE transcript = ? ORDER BY rowid", values
             ).fetchall()
         shown = (message for id_, original, message in rows if id_ == original or original not in hidden)
-        messages = [Message(*json.loads(message)) for message in shown]
+        messages = [Message.from_json(json.loads(message)) for message in shown]
         return (Conversation(*json.loads(found[0])), messages) if found else None
 
     def erase(self, message_ids: Collection[str]) -> None:

@@ -1,11 +1,15 @@
 """What an agent's module offers. The rest of the library knows agents only through these types."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple, Protocol
 
 from earmark.item import derived_id, message_id
 from earmark.system.paths import Paths
+
+# Ids are derived from these names.
+CLAUDE, CODEX, GEMINI, OH_MY_PI, OPENCODE, PI = "claude", "codex", "gemini", "omp", "opencode", "pi"
 
 
 class Transcript(NamedTuple):
@@ -31,7 +35,7 @@ class Conversation(NamedTuple):
 # What a message is to someone who looks for it later.
 #   prompt      the person typed it
 #   answer      the assistant ended a turn with it, or put it to the person, as it does a plan
-#   narration   the assistant said it on its way to a tool call
+#   narration   the assistant said it, in a few sentences at most, on its way to a tool call
 #   subagent    it was said by or to a subagent
 Part = Literal["prompt", "answer", "narration", "subagent"]
 
@@ -60,6 +64,12 @@ class Message(NamedTuple):
     part: Part | None = None
     # Set if the first release read it differently.
     released: Released | None = None
+
+    @classmethod
+    def from_json(cls, fields: Sequence[Any]) -> "Message":
+        """From the list that JSON makes of one, which in the first release had five fields."""
+        message = cls(*fields)
+        return message._replace(released=Released(*message.released)) if message.released else message
 
     def id(self, agent: str) -> str:
         """Hides, purges, saves and links are kept by this, so a better reader must never change it."""
@@ -120,18 +130,42 @@ class Reading(NamedTuple):
     actions: Sequence[Action] = ()
     # How many records were lost to being cut, huge, unknown or unpaired; with `appended`, how many more.
     skipped: int = 0
+    # By entry, for the actions that were asked for: a command's whole output, or an edit's unified diff.
+    whole: Mapping[str, str] = MappingProxyType({})
+    # The commit at which the conversation began, if the transcript tells.
+    commit: str | None = None
 
 
 class Reader(Protocol):
-    """One agent's transcripts. It never writes to them."""
+    """One agent's transcripts. It never writes to them. A reader inherits the methods that have a body."""
 
     agent: str
 
     def discover(self) -> Iterator[Transcript]:
         """Runs on every start, so it only lists and stats. Missing folders yield nothing."""
 
-    def read(self, key: str, cursor: str) -> Reading:
-        """Skips what it cannot understand. May raise OSError; the cursor is empty on a first read."""
+    def read(self, key: str, cursor: str, whole: Collection[str] = ()) -> Reading:
+        """Skips what it cannot understand. May raise OSError.
+
+        The cursor is empty on a first read. `whole` names the entries that `Reading.whole` is to hold.
+        """
+
+    def whole_actions(self, key: str, entries: Collection[str]) -> Mapping[str, str]:
+        """By entry, in one pass: commands' whole output and edits' unified diffs, neither redacted nor cleaned.
+
+        Those that the transcript does not hold are left out. `diffs.added_lines` reads a diff.
+        """
+        try:
+            return self.read(key, "", frozenset(entries)).whole
+        except OSError:
+            return {}
+
+    def whole_action(self, key: str, entry: str) -> str | None:
+        return self.whole_actions(key, [entry]).get(entry)
+
+    def subagent_keys(self, key: str) -> list[str]:
+        """The transcripts of the subagents that this conversation started, where they can be told."""
+        return []
 
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:
         """The arguments that continue the conversation in its agent, when run in its directory."""
@@ -183,8 +217,5 @@ class Agent(NamedTuple):
     reader: Callable[[Folders], Reader]
     # Those beside the home's that move its transcripts.
     other_variables: Sequence[str] = ()
-    # The tools that write files, and their arguments that name the file.
-    writing_tools: Sequence[str] = ()
-    path_arguments: Sequence[str] = ()
     # None if it keeps its transcripts for good.
     expiry: Expiry | None = None

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from earmark.history import pi
 from earmark.history.discovery import find_files, subfolders
-from earmark.history.model import Agent, Conversation, Home, Transcript
+from earmark.history.model import OH_MY_PI, Agent, Conversation, Home, Transcript
 
 
 class OhMyPiReader(pi.PiReader):
     """It obeys pi's variables too; pi's reader finds what it writes there, and knows its title line."""
 
-    agent = pi.OH_MY_PI
+    agent = OH_MY_PI
 
     def discover(self) -> Iterator[Transcript]:
         paths = self._folders.paths
@@ -21,7 +21,11 @@ class OhMyPiReader(pi.PiReader):
         roots = [f"{agent}/{place}" for agent in agents for place in ("sessions", "archive/sessions")]
         roots.append(f"{paths.pi_agent}/archive/sessions")
         of_pi = {str(paths.pi_agent / "sessions"), *map(str, self._folders.extra)}
-        return find_files((root for root in roots if root not in of_pi), (".jsonl", ".jsonl.gz"), depth=1)
+        # Down to <project>/<session>/<subagent>, which holds that one's own subagents.
+        return find_files((root for root in roots if root not in of_pi), (".jsonl", ".jsonl.gz"), depth=3)
+
+    def subagent_keys(self, key: str) -> list[str]:
+        return [found.key for found in find_files([key.removesuffix(".jsonl")], (".jsonl",), depth=1)]
 
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:
         # An archived file cannot be opened as it is.
@@ -29,10 +33,8 @@ class OhMyPiReader(pi.PiReader):
 
 
 AGENT = Agent(
-    name=pi.OH_MY_PI,
+    name=OH_MY_PI,
     title="oh-my-pi",
     home=Home(default=".local/share/omp", variable="XDG_DATA_HOME", suffix="/omp"),
     reader=OhMyPiReader,
-    writing_tools=pi.AGENT.writing_tools,
-    path_arguments=pi.AGENT.path_arguments,
 )

@@ -2,13 +2,14 @@
 
 import json
 import os
+import re
 from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Any
 
 from earmark import clock
 from earmark.errors import StoreError
-from earmark.history.model import Conversation, Message, Reading
+from earmark.history.model import Reading
 from earmark.system.files import decode, read_file
 
 Record = dict[str, Any]
@@ -31,6 +32,14 @@ def string(value: object) -> str | None:
     return value if isinstance(value, str) and value.strip() else None
 
 
+def first_string(record: Record, *names: str) -> str:
+    """The text under the first of these names that has any."""
+    for name in names:
+        if isinstance(value := record.get(name), str) and value:
+            return value
+    return ""
+
+
 def moment(value: object) -> int | None:
     """A recorded time: ISO 8601, or since the epoch in milliseconds or in seconds."""
     if isinstance(value, int | float) and _EPOCH_SECONDS[0] <= value < _EPOCH_SECONDS[1]:
@@ -39,8 +48,24 @@ def moment(value: object) -> int | None:
 
 
 def directory(value: object) -> str | None:
-    """A recorded working directory. One that is not absolute here would only match by accident."""
-    return value if isinstance(value, str) and os.path.isabs(value) and "\0" not in value else None
+    """A recorded working directory. One that is not absolute would only match by accident."""
+    if not isinstance(value, str) or "\0" in value:
+        return None
+    return value if value.startswith("/") else _from_windows(value)
+
+
+def absolute(path: str, cwd: str | None) -> str:
+    """The file that a tool's argument names. It stays relative if the directory is unknown."""
+    return os.path.normpath(directory(path) or os.path.join(cwd or "", os.path.expanduser(path)))
+
+
+def _from_windows(path: str) -> str | None:
+    """A Windows path as WSL spells it, which is where earmark meets one."""
+    slashed = path.replace("\\", "/").removeprefix("//?/")
+    if drive := re.match(r"([A-Za-z]):(?=/)", slashed):
+        return f"/mnt/{drive[1].lower()}{slashed[2:]}"
+    inside = re.match(r"(?i)(?://|UNC/)wsl(?:\.localhost|\$)/[^/]+(?=/)", slashed)
+    return slashed[inside.end() :] if inside else None
 
 
 def texts(content: object, block_types: Container[str] = ("text",)) -> list[str]:
@@ -72,11 +97,6 @@ def _before_span(piece: str, opening: str, closing: str) -> str:
     return piece + closing if start < 0 else piece[:start]
 
 
-def delegated(messages: Sequence[Message]) -> list[Message]:
-    """A subagent's prompts come from the assistant that started it, not from the person."""
-    return [message._replace(role="assistant") for message in messages]
-
-
 def read_small_file(path: str | Path) -> str:
     """A file beside a transcript, such as an index of titles. Empty if it cannot be read."""
     try:
@@ -93,9 +113,8 @@ def parse_object(text: object) -> Record:
         return {}
 
 
-def reading(
-    conversation: Conversation, messages: Sequence[Message], damage: str | None = None, cursor: str = ""
-) -> Reading:
-    """A whole conversation. One in which nothing was understood is reported: its format may have changed."""
-    problem = damage if messages else "no messages found" + (f"; {damage}" if damage else "")
-    return Reading(conversation, messages, False, cursor, problem)
+def with_problem(reading: Reading, damage: str | None = None) -> Reading:
+    """A whole conversation in which nothing was understood is reported: its format may have changed."""
+    if reading.appended or reading.messages or reading.actions:
+        return reading._replace(problem=damage)
+    return reading._replace(problem="no messages found" + (f"; {damage}" if damage else ""))

@@ -1,7 +1,8 @@
 """Conversations that branch: each entry names its parent, and the last one ends the active branch."""
 
+from collections.abc import Callable
+
 from earmark.history.jsonl import Lines
-from earmark.history.model import Message
 
 
 class Tree:
@@ -10,10 +11,8 @@ class Tree:
         self._parents: dict[str, str | None] = {}
         self._has_branches = False
         self.leaf: str | None = lines.state.get("leaf")
-        # By entry, in the order said.
-        self.messages: dict[str, Message] = {}
 
-    def __contains__(self, entry: str) -> bool:
+    def __contains__(self, entry: object) -> bool:
         return entry in self._parents
 
     def add(self, entry: str, parent: object) -> None:
@@ -27,16 +26,12 @@ class Tree:
         self._parents.setdefault(entry, link)
         self.leaf = entry
 
-    def said(self) -> list[Message]:
-        """All messages, with those off the active branch marked."""
+    def off_branch(self, end: str | None) -> Callable[[str | None], bool] | None:
+        """Tells the entries that do not lead to `end`. None if the conversation never branched."""
         if not self._has_branches:
-            return list(self.messages.values())
+            return None
         active = set()
-        entry = self.leaf
-        while entry is not None and entry not in active:
-            active.add(entry)
-            entry = self._parents.get(entry)
-        return [
-            message if entry in active else message._replace(abandoned=True)
-            for entry, message in self.messages.items()
-        ]
+        while end is not None and end not in active:
+            active.add(end)
+            end = self._parents.get(end)
+        return lambda entry: entry is not None and entry not in active

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from earmark.history.model import Conversation, Message
-from earmark.item import Item, message_id, without_our_text
+from earmark.item import Item, without_our_text
 from earmark.search.selection import facet, phrase
 from earmark.search.shelf import Shelf
 from earmark.system.paths import Paths, normalise
@@ -54,7 +54,7 @@ def message_item(agent: str, message: Message) -> Item | None:
     text = without_our_text(message.text)
     if is_blank(text):
         return None
-    id_ = message_id(agent, message.role, message.time, message.text)
+    id_ = message.id(agent)
     return Item(id_, "message", encodable(text), message.time, message.role, agent=agent)
 
 

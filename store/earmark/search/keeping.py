@@ -1,13 +1,13 @@
 """Readers that copy what they read into the kept transcripts, and read from there once a file has expired."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from earmark.errors import EarmarkError, explain
 from earmark.history.agents import agent_named
 from earmark.history.kept import KeptTranscripts
 from earmark.history.model import Conversation, Message, Reader, Reading, Transcript
-from earmark.item import Item, message_id
+from earmark.item import Item
 from earmark.search.hidden import Hidden
 from earmark.stores.directory import Stores
 
@@ -30,7 +30,7 @@ def keep_now(stores: Stores, agent: str, key: str) -> None:
             reader.read(key, "")
 
 
-class _KeepingReader:
+class _KeepingReader(Reader):
     def __init__(self, reader: Reader, kept: KeptTranscripts, stores: Stores) -> None:
         self.agent = reader.agent
         self._reader = reader
@@ -53,7 +53,9 @@ class _KeepingReader:
             yield transcript._replace(stamp=self._mark + transcript.stamp)
         yield from (transcript for key, transcript in expired.items() if not os.path.exists(key))
 
-    def read(self, key: str, cursor: str) -> Reading:
+    def read(self, key: str, cursor: str, whole: Collection[str] = ()) -> Reading:
+        if whole:
+            return self._reader.read(key, "", whole)
         if not os.path.exists(key) and (copy := self._kept.read(key, self._forgotten)):
             return Reading(*copy)
         if not self._mark:
@@ -73,7 +75,7 @@ class _KeepingReader:
         return reading._replace(cursor=self._mark + reading.cursor)
 
     def _may_keep(self, said: Message) -> bool:
-        item = Item(message_id(self.agent, said.role, said.time, said.text), "message", said.text)
+        item = Item(said.id(self.agent), "message", said.text)
         return item.id not in self._forgotten and self._hidden.without_erased(item) == item
 
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:

@@ -30,6 +30,11 @@ def one_line(text: str) -> str:
     return encodable(re.sub(_BLANKS, " ", without_escapes).strip(" "))
 
 
+def without_colours(text: str) -> str:
+    """Cuts the codes for colours and the cursor, which would stick to the word that follows."""
+    return re.sub(r"\x1b\[[0-9;:?]*[A-Za-z]", "", text) if "\x1b" in text else text
+
+
 def printable(text: str) -> str:
     """Keeps lines, tabs and spacing, but nothing that a terminal would act on."""
     without_escapes = re.sub(_ESCAPES, "", text)

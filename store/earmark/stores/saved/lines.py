@@ -72,6 +72,11 @@ def new_line(message: Item, entry: str) -> Line:
     source |= {"cwd": message.cwd, "messageTimestamp": message.time}
     if message.agent not in (None, DEFAULT_AGENT):
         source["agent"] = message.agent
+    # A message keeps its id when its wrappers are cut, and then the text alone does not give it.
+    if message.id != message_id(
+        message.agent or DEFAULT_AGENT, message.role or "", message.time or 0, message.text
+    ):
+        source["messageId"] = message.id
     record = {
         "type": RECORD_TYPE,
         "version": VERSION,
@@ -123,6 +128,9 @@ def _to_item(record: dict[str, Any]) -> Item:
     source = record["source"]
     agent = source["agent"] if _is_text(source.get("agent")) else DEFAULT_AGENT
     time = int(source["messageTimestamp"])
+    said_as = source.get("messageId")
+    if not _is_text(said_as):
+        said_as = message_id(agent, record["role"], time, record["text"])
     return Item(
         id=record["id"],
         kind="saved",
@@ -133,7 +141,7 @@ def _to_item(record: dict[str, Any]) -> Item:
         agent=agent,
         session=source["sessionId"],
         session_name=source.get("sessionName") or None,
-        message_id=message_id(agent, record["role"], time, record["text"]),
+        message_id=said_as,
         details={"saved_at": record["savedAt"], "entry": source["entryId"]},
     )
 

@@ -1,0 +1,95 @@
+"""Claude Code's tool calls and their results."""
+
+import re
+from collections.abc import Iterator
+
+from earmark.history import diffs
+from earmark.history.claude_words import reason_for_refusing
+from earmark.history.records import Record, mapping, sequence, string, texts
+from earmark.history.timeline import At, Call, Timeline, Tool
+from earmark.item import derived_id
+
+_TOOLS: dict[object, Tool] = {
+    "Bash": "command",
+    "PowerShell": "command",
+    "Edit": "edit",
+    "MultiEdit": "edit",
+    "NotebookEdit": "edit",
+    "Write": "edit",
+    "AskUserQuestion": "question",
+    "ExitPlanMode": "plan",
+}
+_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\n?")
+_INTERRUPTED = "[Request interrupted by user"
+# A draft of the plan, which is read when it is put to the person.
+_PLAN_FILE = re.compile(r"[/\\]\.claude[^/\\]*[/\\]plans[/\\]")
+
+
+def calls_in(record: Record) -> Iterator[tuple[str, Tool, Record]]:
+    for block in sequence(mapping(record.get("message")).get("content")):
+        if isinstance(block, dict) and block.get("type") == "tool_use":
+            yield str(block.get("id")), _TOOLS.get(str(block.get("name"))), mapping(block.get("input"))
+
+
+def add_result(timeline: Timeline, at: At, record: Record, block: Record) -> None:
+    call = timeline.answered(_call_id(timeline, record, block))
+    output = "\n".join(texts(block.get("content")))
+    details = mapping(record.get("toolUseResult"))
+    has_failed = bool(block.get("is_error"))
+    if has_failed or "userFeedback" in record:
+        refused = f"{block.get('tool_use_id')}@{at.time}"
+        timeline.respond(at, refused, [reason_for_refusing(record, output)])
+    if answers := mapping(details.get("answers")):
+        notes = (mapping(each).get("notes") for each in mapping(details.get("annotations")).values())
+        timeline.respond(at, f"{block.get('tool_use_id')}@{at.time}", [*answers.values(), *notes])
+    if call is None:
+        return
+    if call.tool == "command":
+        timeline.ran(call, *_outcome(output, details, has_failed=has_failed))
+    elif call.tool == "edit" and not has_failed:
+        path = diffs.path_in(call.arguments)
+        if not _PLAN_FILE.search(path):
+            timeline.edited(call, [(path, _hunks(details) or diffs.requested(call.arguments))])
+    elif call.tool == "plan" and not string(call.arguments.get("plan")):
+        add_plan(timeline, call, details)
+
+
+def add_plan(timeline: Timeline, call: Call, holder: Record) -> None:
+    """A plan that is put again unchanged is said once."""
+    if (plan := string(holder.get("plan"))) and (entry := f"plan-{derived_id(plan)}") not in timeline.said:
+        timeline.propose(call.at, entry, plan.strip())
+
+
+def _call_id(timeline: Timeline, record: Record, block: Record) -> object:
+    """A scanner for secrets may have blanked the id. The result is still a child of its call's record."""
+    id_ = block.get("tool_use_id")
+    if isinstance(id_, str) and id_ in timeline.waiting:
+        return id_
+    parent = record.get("sourceToolAssistantUUID") or record.get("parentUuid")
+    asked = [id_ for id_, call in timeline.waiting.items() if call.at.node == parent]
+    return asked[0] if len(asked) == 1 else None
+
+
+def _outcome(output: str, details: Record, *, has_failed: bool) -> tuple[int | None, str]:
+    if details.get("interrupted") or details.get("backgroundTaskId"):
+        return None, output
+    if not has_failed:
+        # Of a long output the model was shown only the start.
+        if output.startswith("<persisted-output>"):
+            output = string(details.get("stdout")) or output
+        return 0, output
+    # Without an exit code it was refused, or cancelled with a sibling.
+    stated = _EXIT_CODE.match(output)
+    if stated is None or _INTERRUPTED in output[:100]:
+        return None, output
+    return int(stated[1]), output[stated.end() :]
+
+
+def _hunks(details: Record) -> str:
+    lines = []
+    for hunk in map(mapping, sequence(details.get("structuredPatch"))):
+        old = f"{hunk.get('oldStart')},{hunk.get('oldLines', 0)}"
+        new = f"{hunk.get('newStart')},{hunk.get('newLines', 0)}"
+        lines.append(f"@@ -{old} +{new} @@")
+        lines += map(str, sequence(hunk.get("lines")))
+    return "\n".join(lines)

@@ -1,0 +1,137 @@
+"""What a command line and its output tell, whichever agent ran it."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+from earmark.text.clean import printable, without_colours
+
+MOST_ERROR_CHARACTERS = 1500
+_MOST_LINE_CHARACTERS = 300
+# Summaries stand at the end of an output, and errors near one of its ends.
+_SUMMARY_CHARACTERS = 6000
+_END_CHARACTERS = 100_000
+_INTERRUPTED = 130
+
+# What says nothing of the programs that run: quoted text, here-documents, comments and discarded output.
+_INERT = re.compile(
+    r"""'[^']*'|"(?:[^"\\]++|\\.)*+"|\\.|<<-? ?['"]?(\w+)['"]?(?:.*?\n\s*\1\b|.*)|\#(?<!\S\#)[^\n]*"""
+    r"|>(?:&[12]| ?/dev/null| ?\$null)",
+    re.DOTALL,
+)
+_BEFORE_PROGRAM = (
+    r"[\s({!]*+(?:(?:\w+=[^\s|;&`(]*|rtk|time|timeout \w+|xargs(?: -\S+)*|do|then|else|if) ++)*+"
+)
+_LOOKING_PROGRAM = (
+    r"(?:cat|bat|head|tail|less|nl|wc|ls|tree|find|fd|stat|file|du|df|pwd|cd|grep|egrep|rg|ag|sed|awk|jq|cut|tr"
+    r"|sort|uniq|column|diff|cmp|od|xxd|strings|echo|printf|which|type|command -v|basename|dirname|realpath"
+    r"|readlink|date|whoami|uname|ps|pgrep|lsof|printenv|true|test|\[|for|done|fi|read|sleep|go (?:doc|env|list)"
+    r"|git(?: -C \S*| --no-pager)* (?:status|log|diff|show|blame|grep|ls-\w+|rev-\w+|merge-base|describe|reflog"
+    r"|cat-file|shortlog|check-ignore|(?:stash|worktree) list|remote -v"
+    r"|branch(?= *+(?:$|[|;&\n)]|-[arv]|--(?:sh|li|con))))"
+    r"|gh \w+ (?:view|list|diff|checks|status)|gh search|gh api(?![^|;&\n]* (?:-[XfF]|--method|--field|--input))"
+    r"|(?i:(?:Get|Select|Measure|Format|Where|Sort)-\w+|Test-Path|Set-Location))(?![\w.=-])"
+)
+_SEPARATOR = r"[|;&\n`]|\$\("
+_OTHER_PROGRAM = re.compile(
+    rf"[|;&\n`(](?!{_BEFORE_PROGRAM}(?:{_LOOKING_PROGRAM}|(?:\w+=[^\s|;&`(]*)?\s*+(?:$|[|;&`()}}])))"
+)
+_WRITES = re.compile(r">|sed (?:-\w+ )*(?:-[a-zA-Z]*i|--in-place)| -delete| -exec (?!grep|cat|ls|wc|head)")
+_EARMARK = re.compile(
+    rf"(?:^|{_SEPARATOR}){_BEFORE_PROGRAM}(?:uvx |(?:uv|pipx) run |\S*python\S* -m )?(?:\S*/)?earmark(?:_cli)?(?!\S)"
+)
+
+# How the tools that build, check and test say that they failed. Passing tests print the word "error" too.
+_SUMMARY = r"""
+    (?:---\ )?FAIL(?:ED)?(?:[\s:]|$) | (?:BUILD|Build)\ FAIL | \[\w+\]\ BUILD\ FAIL | Failed(?:!|\ to\ compile)
+    | [1-9]\d*\ (?:fail(?:ed|ing)?(?:$|[,\n]|\ in\ )|errors?(?:\ generated|\ in\ |$|\n)|issues:|Error\(s\))
+    | \d+\ (?:examples?|tests?|runs),\ (?:\d+\ assertions,\ )?[1-9]\d*\ failures?
+    | =+\ [1-9]\d*\ (?:failed|errors?)\b | [ℹ\#]\ fail\ [1-9] | \(fail\)\ | test\ result:\ FAILED
+    | Tests?(?:\ Suites|\ Files)?:?\ +[1-9]\d*\ failed | Found\ [1-9]\d*\ errors?(?!.*\ 0\ remaining)
+    | ✖\ \d+\ problems?\ \([1-9] | npm\ (?:ERR!|error)\ | ELIFECYCLE | g?make(?:\[\d+\])?:\ \*\*\*
+    | error(?:\[E\d+\]|\ TS\d+|\ during\ build|:?\ (?:could\ not\ compile|failed\ to\ push|Command\ failed))
+    | error:\ .*\ exited\ with\ code\ [1-9] | \[\S+\]\ ERROR\ task\ failed | exit\ status\ [1-9] | panic:\ | fatal:\s
+    | [^\s:(]++(?:\(\d+,\d+\):\ error\ |:\d+(?::\d+)?(?::|\ -)\ (?:fatal\ )?error\b|(?<=\.go):\d+:\d+:\ )
+    | (?:\S*sh|\(eval\)):.*command\ not\ found
+    | Traceback\ \(most\ recent\ call\ last\):(?:\n\ .*)++\n[\w.]+(?::.*)?\s*\Z
+"""
+_HAS_SUMMARY = re.compile(rf"\n[ \t]*+(?:{_SUMMARY})", re.VERBOSE).search
+_STATES_ERROR = re.compile(
+    rf"\s*+(?:{_SUMMARY}|[\w.]*(?:Error|Exception)\b|(?i:\[?(?:error|fatal))\b|E\ \ |[✗✘×●]\ |\S+_test\.go:\d+:)",
+    re.VERBOSE,
+).match
+_HINTS_AT_ERROR = re.compile(
+    r"error|fail|fatal|exception|panic|denied|not found|no such|cannot|can't|could not|unable|invalid|unknown"
+    r"|undefined|expected|missing|refused|timed out|conflict"
+).search
+_PASSED = ("(pass)", "✓", "✔", "ok ", "PASS", "--- PASS", "=== ")
+
+Purpose = Literal["looks", "works", "earmark"]
+
+
+@lru_cache(maxsize=256)
+def purpose_of(command: str) -> Purpose:
+    """Whether it only reads, lists or searches; runs earmark, whose output is no history; or does anything else."""
+    bare = _INERT.sub("", command)
+    if "earmark" in bare and _EARMARK.search(bare):
+        return "earmark"
+    return "works" if _OTHER_PROGRAM.search(f";{bare}") or _WRITES.search(bare) else "looks"
+
+
+def status_of(command: str, exit_code: int | None, output: str, *, only_looks: bool) -> str:
+    """`exit_code` is None for a command that was refused, was cancelled or has not ended."""
+    if exit_code is None or exit_code == _INTERRUPTED:
+        return "unknown"
+    if exit_code:
+        found_nothing = only_looks and exit_code == 1 and not output.strip()
+        return "ok" if found_nothing and re.search(r"grep\b|\brg\b", command) else "failed"
+    # Only the last program of a pipe or a list gives the exit status.
+    if only_looks or not ("|" in command or ";" in command or "\n" in command):
+        return "ok"
+    return "failed" if _HAS_SUMMARY(f"\n{_as_shown(output[-_SUMMARY_CHARACTERS:])}") else "ok"
+
+
+def error_in(output: str) -> str:
+    """The lines of a failed command's output that a person would search for, in their order."""
+    if len(output) > 2 * _END_CHARACTERS:
+        output = f"{cut(output, _END_CHARACTERS)}\n{output[-_END_CHARACTERS:].partition(chr(10))[2]}"
+    shown = _as_shown(output).strip()
+    if len(shown) <= MOST_ERROR_CHARACTERS:
+        return printable(shown)
+    lines = list(filter(None, dict.fromkeys(map(str.strip, shown.split("\n")))))
+    room, chosen = MOST_ERROR_CHARACTERS, {}
+    for number in _most_telling(lines):
+        line = cut(lines[number], _MOST_LINE_CHARACTERS)
+        if len(line) >= room:
+            break
+        chosen[number] = line
+        room -= len(line) + 1
+    return printable("\n".join(chosen[number] for number in sorted(chosen)))
+
+
+def cut(text: str, most: int) -> str:
+    """Never within a word, since half a secret would not be recognised as one."""
+    if len(text) <= most:
+        return text
+    end = max(text.rfind(blank, 0, most + 1) for blank in " \n\t,")
+    return text[: max(end, 0)]
+
+
+def _most_telling(lines: list[str]) -> list[int]:
+    """Line numbers: the last, the stated errors, what follows each, the hints at one, and then the end."""
+    hints = [
+        number
+        for number, line in enumerate(lines)
+        if _HINTS_AT_ERROR(line.lower()) and not line.startswith(_PASSED)
+    ]
+    errors = [number for number, line in enumerate(lines) if _STATES_ERROR(line)]
+    # The first error is often the cause, and the last ones sum up.
+    first = [*errors[:3], *errors[-3:]]
+    details = [number + step for number in first for step in (1, 2)]
+    last = len(lines) - 1
+    ranked = [last, *first, *details, *errors, *hints[:3], *reversed(hints), *range(last, last - 10, -1)]
+    return [n for n in dict.fromkeys(ranked) if 0 <= n <= last and not lines[n].startswith(_PASSED[:3])]
+
+
+def _as_shown(output: str) -> str:
+    return without_colours(output).replace("\r\n", "\n")
