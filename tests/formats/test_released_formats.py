@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from earmark.history import kept
+from earmark.history.model import Action, Reading
 from earmark.merge import sync_state
 from earmark.stores import personal as personal
 from earmark.stores.notes import file
@@ -91,10 +92,28 @@ def test_the_first_stores_are_read_and_written(tmp_path):
     for name, target in targets.items():
         place(HERE / "v1" / name, target, machine.cwd)
 
-    _, [message] = kept.KeptTranscripts(machine.paths).read("/srv/transcripts/s2.jsonl", ())
+    [message] = kept.KeptTranscripts(machine.paths).read("/srv/transcripts/s2.jsonl", ()).messages
     assert message.text == "When do pears ripen?"
     targets["kept-transcripts.sql"].unlink()
     assert_whole(machine)
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_kept_transcripts_of_every_version_open_whole_and_take_actions(version, paths):
+    store, key = kept.KeptTranscripts(paths), "/srv/transcripts/s2.jsonl"
+    place(HERE / version / "kept-transcripts.sql", store.path)
+    before = store.read(key, ())
+    added = Action("c2", "command", 1772442009000, "make jam", status="ok")
+    store.keep(key, before.conversation, Reading(before.conversation, appended=True, actions=[added]))
+    after = store.read(key, ())
+
+    assert [message.id("claude") for message in after.messages] == ["152140008e68f8d9"]
+    assert after.messages[0].text == "When do pears ripen?"
+    assert [action.subject for action in after.actions] == {
+        "v1": ["make jam"],
+        "v2": ["make cider", "make jam"],
+    }[version]
+    assert after.messages[0].part == {"v1": None, "v2": "prompt"}[version]
 
 
 def test_the_first_export_is_imported(tmp_path):

@@ -6,7 +6,7 @@ from collections.abc import Container
 from typing import Any
 
 from earmark.history import claude_words as words
-from earmark.history.claude_tools import add_plan, add_result, calls_in
+from earmark.history.claude_tools import add_plan, add_result, calls_in, typed_in_result
 from earmark.history.discovery import file_stem
 from earmark.history.growing import GrowingTimeline
 from earmark.history.jsonl import Lines, fields, read_lines
@@ -22,7 +22,7 @@ _INPUT = fields(
 _BLOCK = fields("type text id name tool_use_id content is_error", input=_INPUT)
 _DETAILS = fields("structuredPatch answers annotations plan interrupted backgroundTaskId stdout")
 _RECORD = fields(
-    "type uuid parentUuid sourceToolAssistantUUID sessionId timestamp cwd gitBranch origin userFeedback isSidechain"
+    "type uuid parentUuid sessionId timestamp cwd gitBranch origin userFeedback isSidechain"
     " isMeta isCompactSummary isApiErrorMessage operation content summary leafUuid aiTitle customTitle",
     message=fields("id model stop_reason", content=str | list[_BLOCK]),  # type: ignore[valid-type]
     attachment=fields("type commandMode prompt origin isMeta isCompactSummary"),
@@ -60,8 +60,9 @@ _BOOKKEEPING = frozenset(
         "worktree-state",
     ]
 )
+_SHORT_LINE_BYTES = 4000
 _RESULT_ID = re.compile(rb'"content":\[\{"tool_use_id":"([\w-]+)"')
-_UUID_AFTER_CONTENT = re.compile(rb'\]\},"uuid":"([\w-]+)"')
+_UUID_AFTER_CONTENT = b']},"uuid":"'
 
 
 def read_session(path: str, cursor: str, wanted: Container[str], *, is_subagent: bool) -> Reading:
@@ -88,6 +89,8 @@ class _Session:
         # Prompts typed during a turn: still queued, and given to the model but perhaps recorded once more.
         self._queue: dict[str, Said] = {}
         self._given: dict[str, Said] = {}
+        # A quick tool's result can be written before its call.
+        self._early: dict[str, tuple[Record, Record]] = {}
 
     def read(self) -> Reading:
         if self._lines.state.get("is_undecided"):
@@ -101,6 +104,7 @@ class _Session:
             # Those of other sessions are written here too.
             if string(summary.get("leafUuid")) in tree:
                 self._add_title(summary)
+        timeline.skipped += len(self._early)
         session = self._conversation.session or self._session_id(None)
         is_off_leaf = tree.off_branch(tree.leaf)
         is_astray = is_off_leaf and is_off_leaf(self._last_active)
@@ -112,19 +116,22 @@ class _Session:
             title_rank=self._title_rank,
             has_main_thread=self._has_main_thread,
             reply=self._reply,
-            is_undecided=bool(is_astray or self._command or self._queue or self._given),
+            is_undecided=bool(is_astray or self._command or self._queue or self._given or self._early),
         )
 
     def _glance(self, line: bytes) -> Record | None:
         """Most bytes are in what tools read, of which only the place in the tree is needed."""
-        result = _RESULT_ID.search(line, 0, 600) if len(line) > 2000 else None
-        call = result and self._timeline.waiting.get(id_ := result[1].decode())
-        if not call or call.tool or not (uuid := _UUID_AFTER_CONTENT.search(line)):
+        result = _RESULT_ID.search(line, 0, 600) if len(line) > _SHORT_LINE_BYTES else None
+        if result is None:
             return None
-        if line.find(b'},{"', 0, uuid.start()) >= 0 and b'"type":"text"' in line:
+        call = self._timeline.waiting.get(result[1].decode())
+        end = -1 if call is None or call.tool else line.find(_UUID_AFTER_CONTENT)
+        # A further block may be something that the person said.
+        if end < 0 or line.find(b'},{"', 0, end) >= 0 or line.endswith(b'"is_error":true}', 0, end):
             return None
-        self._timeline.answered(id_)
-        return {"uuid": uuid[1].decode(), "type": "progress"}
+        del self._timeline.waiting[result[1].decode()]
+        uuid = line[end + len(_UUID_AFTER_CONTENT) : end + 100].partition(b'"')[0]
+        return {"type": "progress", "uuid": uuid.decode("utf-8", "replace")}
 
     def _add(self, record: Record) -> None:
         kind = str(record.get("type"))
@@ -176,7 +183,7 @@ class _Session:
             self._add_reply(record, entry, body)
         elif kind == "user":
             for block in results:
-                add_result(self._timeline, self._at(record), record, block)
+                self._add_result(record, entry, block)
             if is_prompt:
                 self._add_opening(record, "\n".join(texts(content)))
             if not results or len(results) < len(sequence(content)):
@@ -185,6 +192,16 @@ class _Session:
             self._add_speech(record, entry, "user", _queued_prompt(record))
         else:
             self._timeline.skipped += 1
+
+    def _add_result(self, record: Record, entry: str, block: Record) -> None:
+        id_ = str(block.get("tool_use_id"))
+        if typed := typed_in_result(record, block):
+            self._timeline.respond(self._at(record), f"{entry}#{id_}", typed)
+        call = self._timeline.waiting.pop(id_, None)
+        if call is None:
+            self._early[id_] = (record, block)
+        elif call.tool:
+            add_result(self._timeline, call, record, block)
 
     def _add_opening(self, record: Record, text: str) -> None:
         """Whatever may start a turn: a prompt, a command or a notice."""
@@ -213,6 +230,8 @@ class _Session:
             if tool == "plan":
                 self._lines.start_over()
                 add_plan(timeline, call, arguments)
+            if id_ in self._early:
+                add_result(timeline, timeline.waiting.pop(id_), *self._early.pop(id_))
 
     def _add_speech(self, record: Record, entry: str, role: str, text: str) -> None:
         if is_blank(text):
@@ -234,6 +253,8 @@ class _Session:
             self._given.clear()
             if not _results_in(record["message"].get("content")):
                 self._timeline.begin_turn()
+                self._timeline.skipped += len(self._early)
+                self._early.clear()
 
     def _continue_reply(self, text: str) -> None:
         """A reply's lines hold one block each, or each repeats the last with more text."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from earmark.history import diffs
 from earmark.history.claude_words import reason_for_refusing
 from earmark.history.records import Record, mapping, sequence, string, texts
-from earmark.history.timeline import At, Call, Timeline, Tool
+from earmark.history.timeline import Call, Timeline, Tool
 from earmark.item import derived_id
 
 _TOOLS: dict[object, Tool] = {
@@ -31,19 +31,10 @@ def calls_in(record: Record) -> Iterator[tuple[str, Tool, Record]]:
             yield str(block.get("id")), _TOOLS.get(str(block.get("name"))), mapping(block.get("input"))
 
 
-def add_result(timeline: Timeline, at: At, record: Record, block: Record) -> None:
-    call = timeline.answered(_call_id(timeline, record, block))
+def add_result(timeline: Timeline, call: Call, record: Record, block: Record) -> None:
+    has_failed = bool(block.get("is_error"))
     output = "\n".join(texts(block.get("content")))
     details = mapping(record.get("toolUseResult"))
-    has_failed = bool(block.get("is_error"))
-    if has_failed or "userFeedback" in record:
-        refused = f"{block.get('tool_use_id')}@{at.time}"
-        timeline.respond(at, refused, [reason_for_refusing(record, output)])
-    if answers := mapping(details.get("answers")):
-        notes = (mapping(each).get("notes") for each in mapping(details.get("annotations")).values())
-        timeline.respond(at, f"{block.get('tool_use_id')}@{at.time}", [*answers.values(), *notes])
-    if call is None:
-        return
     if call.tool == "command":
         timeline.ran(call, *_outcome(output, details, has_failed=has_failed))
     elif call.tool == "edit" and not has_failed:
@@ -54,20 +45,21 @@ def add_result(timeline: Timeline, at: At, record: Record, block: Record) -> Non
         add_plan(timeline, call, details)
 
 
+def typed_in_result(record: Record, block: Record) -> list[object]:
+    """The person's reason for refusing a call, or their answers to its questions."""
+    if block.get("is_error") or "userFeedback" in record:
+        return [reason_for_refusing(record, "\n".join(texts(block.get("content"))))]
+    details = record.get("toolUseResult")
+    if not isinstance(details, dict) or "answers" not in details:
+        return []
+    notes = (mapping(each).get("notes") for each in mapping(details.get("annotations")).values())
+    return [*mapping(details["answers"]).values(), *notes]
+
+
 def add_plan(timeline: Timeline, call: Call, holder: Record) -> None:
     """A plan that is put again unchanged is said once."""
     if (plan := string(holder.get("plan"))) and (entry := f"plan-{derived_id(plan)}") not in timeline.said:
         timeline.propose(call.at, entry, plan.strip())
-
-
-def _call_id(timeline: Timeline, record: Record, block: Record) -> object:
-    """A scanner for secrets may have blanked the id. The result is still a child of its call's record."""
-    id_ = block.get("tool_use_id")
-    if isinstance(id_, str) and id_ in timeline.waiting:
-        return id_
-    parent = record.get("sourceToolAssistantUUID") or record.get("parentUuid")
-    asked = [id_ for id_, call in timeline.waiting.items() if call.at.node == parent]
-    return asked[0] if len(asked) == 1 else None
 
 
 def _outcome(output: str, details: Record, *, has_failed: bool) -> tuple[int | None, str]:

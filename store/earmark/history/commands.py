@@ -2,16 +2,19 @@
 
 import re
 from functools import lru_cache
+from string import ascii_letters, digits
 from typing import Literal
 
 from earmark.text.clean import printable, without_colours
 
 MOST_ERROR_CHARACTERS = 1500
+_SHORT_CHARACTERS = 600
 _MOST_LINE_CHARACTERS = 300
 # Summaries stand at the end of an output, and errors near one of its ends.
 _SUMMARY_CHARACTERS = 6000
-_END_CHARACTERS = 100_000
+_END_CHARACTERS = 30_000
 _INTERRUPTED = 130
+_WORD_CHARACTERS = f"{ascii_letters}{digits}_-+/=.:@%"
 
 # What says nothing of the programs that run: quoted text, here-documents, comments and discarded output.
 _INERT = re.compile(
@@ -56,15 +59,17 @@ _SUMMARY = r"""
     | Traceback\ \(most\ recent\ call\ last\):(?:\n\ .*)++\n[\w.]+(?::.*)?\s*\Z
 """
 _HAS_SUMMARY = re.compile(rf"\n[ \t]*+(?:{_SUMMARY})", re.VERBOSE).search
+_IS_SUMMARY = re.compile(_SUMMARY, re.VERBOSE).match
 _STATES_ERROR = re.compile(
-    rf"\s*+(?:{_SUMMARY}|[\w.]*(?:Error|Exception)\b|(?i:\[?(?:error|fatal))\b|E\ \ |[✗✘×●]\ |\S+_test\.go:\d+:)",
-    re.VERBOSE,
+    r"(?:\[\S+\] )?(?:[\w.]*(?:Error|Exception)\b|(?i:\[?(?:error|fatal))\b|E  |[✗✘×●] |\S+_test\.go:\d+:"
+    r"|(?:Expected|Received):|[\w./-]+: .*(?:No such file|not found|denied|not permitted))"
 ).match
 _HINTS_AT_ERROR = re.compile(
     r"error|fail|fatal|exception|panic|denied|not found|no such|cannot|can't|could not|unable|invalid|unknown"
     r"|undefined|expected|missing|refused|timed out|conflict"
 ).search
-_PASSED = ("(pass)", "✓", "✔", "ok ", "PASS", "--- PASS", "=== ")
+# What passed, and the frames of a stack.
+_NOISE = ("(pass)", "✓", "✔", "ok ", "?  ", "PASS", "--- PASS", "=== RUN", "at ", "^", "~")
 
 Purpose = Literal["looks", "works", "earmark"]
 
@@ -94,18 +99,18 @@ def status_of(command: str, exit_code: int | None, output: str, *, only_looks: b
 def error_in(output: str) -> str:
     """The lines of a failed command's output that a person would search for, in their order."""
     if len(output) > 2 * _END_CHARACTERS:
-        output = f"{cut(output, _END_CHARACTERS)}\n{output[-_END_CHARACTERS:].partition(chr(10))[2]}"
+        output = cut(output, _END_CHARACTERS) + "\n" + output[-_END_CHARACTERS:].partition("\n")[2]
     shown = _as_shown(output).strip()
-    if len(shown) <= MOST_ERROR_CHARACTERS:
+    if len(shown) <= _SHORT_CHARACTERS:
         return printable(shown)
-    lines = list(filter(None, dict.fromkeys(map(str.strip, shown.split("\n")))))
+    distinct = dict.fromkeys(map(str.strip, shown.split("\n")))
+    lines = [line for line in distinct if line and not line.startswith(_NOISE)]
     room, chosen = MOST_ERROR_CHARACTERS, {}
     for number in _most_telling(lines):
         line = cut(lines[number], _MOST_LINE_CHARACTERS)
-        if len(line) >= room:
-            break
-        chosen[number] = line
-        room -= len(line) + 1
+        if len(line) < room:
+            chosen[number] = line
+            room -= len(line) + 1
     return printable("\n".join(chosen[number] for number in sorted(chosen)))
 
 
@@ -113,24 +118,25 @@ def cut(text: str, most: int) -> str:
     """Never within a word, since half a secret would not be recognised as one."""
     if len(text) <= most:
         return text
-    end = max(text.rfind(blank, 0, most + 1) for blank in " \n\t,")
-    return text[: max(end, 0)]
+    return text[:most].rstrip(_WORD_CHARACTERS).rstrip()
 
 
 def _most_telling(lines: list[str]) -> list[int]:
-    """Line numbers: the last, the stated errors, what follows each, the hints at one, and then the end."""
-    hints = [
-        number
-        for number, line in enumerate(lines)
-        if _HINTS_AT_ERROR(line.lower()) and not line.startswith(_PASSED)
-    ]
-    errors = [number for number, line in enumerate(lines) if _STATES_ERROR(line)]
-    # The first error is often the cause, and the last ones sum up.
-    first = [*errors[:3], *errors[-3:]]
-    details = [number + step for number in first for step in (1, 2)]
+    """Line numbers, the best first. A tool's own verdict outranks an error that a passing test may have logged."""
     last = len(lines) - 1
-    ranked = [last, *first, *details, *errors, *hints[:3], *reversed(hints), *range(last, last - 10, -1)]
-    return [n for n in dict.fromkeys(ranked) if 0 <= n <= last and not lines[n].startswith(_PASSED[:3])]
+    summaries = [number for number, line in enumerate(lines) if _IS_SUMMARY(line)]
+    errors = [number for number, line in enumerate(lines) if _STATES_ERROR(line)]
+    beside = [number + step for number in summaries[:3] for step in (1, -1)]
+    # The first error is often the cause, and the last ones sum up.
+    ranked = [last, *summaries[:4], *errors[-3:], *errors[:2], *summaries[-2:], *beside]
+    ranked += [number + 1 for number in (*errors[:1], *errors[-2:])]
+    ranked += [*summaries[:20], *reversed(errors[-20:]), last - 1, last - 2]
+    if len(summaries) + len(errors) < 5:
+        hints = [number for number, line in enumerate(lines) if _HINTS_AT_ERROR(line.lower())]
+        ranked += [*hints[:3], *reversed(hints[-10:])]
+    if not (summaries or errors):
+        ranked += [0, *range(last, last - 10, -1)]
+    return [number for number in dict.fromkeys(ranked) if 0 <= number <= last]
 
 
 def _as_shown(output: str) -> str:

@@ -2,18 +2,19 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 
 from earmark import clock
 from earmark.history.agents import all_agents
-from earmark.history.model import Conversation, Message, Transcript
-from earmark.item import message_id
+from earmark.history.model import Action, Conversation, Message, Reading, Transcript
 from earmark.settings import Settings
 from earmark.system import database
 from earmark.system.paths import Paths
 
 APPLICATION_ID = 0x45524D4B
+# A shorter text stands in a command by chance.
+_SHORTEST_REPEAT = 8
 
 # Keys and texts are stored as JSON strings, which can hold half surrogate pairs.
 MIGRATIONS = (
@@ -25,6 +26,11 @@ MIGRATIONS = (
         # `original_id` is the message's id as it was said, and `id` that of the redacted copy.
         "CREATE TABLE messages (transcript TEXT NOT NULL, entry TEXT NOT NULL, id TEXT NOT NULL,"
         " original_id TEXT NOT NULL, message TEXT NOT NULL, UNIQUE (transcript, entry))",
+    ),
+    # From here on a message also has its place, its part and its released reading.
+    (
+        "CREATE TABLE actions (transcript TEXT NOT NULL, entry TEXT NOT NULL, id TEXT NOT NULL,"
+        " action TEXT NOT NULL, UNIQUE (transcript, entry))",
     ),
 )
 
@@ -38,23 +44,30 @@ class KeptTranscripts:
         with self._open() as connection:
             return str(connection.execute("SELECT token FROM birth").fetchone()[0])
 
-    def keep(self, key: str, conversation: Conversation, messages: Sequence[Message], *, add: bool) -> None:
-        """Stores the messages after those kept so far if `add`, else in their place."""
+    def keep(self, key: str, conversation: Conversation, reading: Reading) -> None:
+        """Stores what was read, after what was kept so far if it was appended, else in its place."""
         from earmark.text.secrets import redact
 
         stored_key, agent = json.dumps(key), conversation.agent
         named = conversation._replace(name=conversation.name and redact(conversation.name))
-        rows = []
-        for said in messages:
-            copy = said._replace(text=redact(said.text))
-            ids = (message_id(agent, said.role, said.time, text) for text in (copy.text, said.text))
-            rows.append((stored_key, json.dumps(said.entry), *ids, json.dumps(copy)))
+        messages, actions = [], []
+        for said in reading.messages:
+            released = said.released and said.released._replace(text=redact(said.released.text))
+            copy = said._replace(text=redact(said.text), released=released)
+            messages.append(
+                (stored_key, json.dumps(said.entry), copy.id(agent), said.id(agent), json.dumps(copy))
+            )
+        for done in reading.actions:
+            redacted = done._replace(subject=redact(done.subject), excerpt=redact(done.excerpt))
+            actions.append((stored_key, json.dumps(done.entry), done.id(agent), json.dumps(redacted)))
         with self._open() as connection, database.transaction(connection):
-            if not add:
+            if not reading.appended:
                 connection.execute("DELETE FROM messages WHERE transcript = ?", (stored_key,))
+                connection.execute("DELETE FROM actions WHERE transcript = ?", (stored_key,))
             row = (stored_key, agent, json.dumps(named), clock.now())
             connection.execute("REPLACE INTO transcripts VALUES (?, ?, ?, ?)", row)
-            connection.executemany("REPLACE INTO messages VALUES (?, ?, ?, ?, ?)", rows)
+            connection.executemany("REPLACE INTO messages VALUES (?, ?, ?, ?, ?)", messages)
+            connection.executemany("REPLACE INTO actions VALUES (?, ?, ?, ?)", actions)
 
     def transcripts(self, agent: str) -> list[Transcript]:
         if not self.path.exists():
@@ -63,7 +76,7 @@ class KeptTranscripts:
             rows = connection.execute("SELECT key, changed FROM transcripts WHERE agent = ?", (agent,))
             return [Transcript(json.loads(key), f"kept-{changed}", changed, 0) for key, changed in rows]
 
-    def read(self, key: str, hidden: Collection[str]) -> tuple[Conversation, list[Message]] | None:
+    def read(self, key: str, hidden: Collection[str]) -> Reading | None:
         """Leaves out the hidden messages that redaction gave a new id, as nothing else could tell them."""
         if not self.path.exists():
             return None
@@ -75,33 +88,64 @@ class KeptTranscripts:
             rows = connection.execute(
                 "SELECT id, original_id, message FROM messages WHERE transcript = ? ORDER BY rowid", values
             ).fetchall()
+            done = connection.execute(
+                "SELECT action FROM actions WHERE transcript = ? ORDER BY rowid", values
+            )
+            actions = sorted(
+                (Action(*json.loads(action)) for (action,) in done), key=lambda action: action.time
+            )
+        if found is None:
+            return None
         shown = (message for id_, original, message in rows if id_ == original or original not in hidden)
         messages = [Message.from_json(json.loads(message)) for message in shown]
-        return (Conversation(*json.loads(found[0])), messages) if found else None
+        return Reading(Conversation(*json.loads(found[0])), messages, actions=actions)
 
-    def erase(self, message_ids: Collection[str]) -> None:
-        """Leaves no trace of the messages, whether they go by their first id or by their copy's."""
+    def erase(self, ids: Collection[str]) -> None:
+        """Leaves no trace of the messages and actions, nor of the actions that repeat such a message."""
         if not self.path.exists():
             return
         with self._open() as connection:
-            connection.executemany(
-                "DELETE FROM messages WHERE ? IN (id, original_id)", [(id_,) for id_ in message_ids]
-            )
+            for id_ in ids:
+                # A message goes by its first id or by its copy's.
+                said = connection.execute(
+                    "SELECT transcript, message FROM messages WHERE ? IN (id, original_id)", (id_,)
+                )
+                for key, message in said.fetchall():
+                    texts = [Message.from_json(json.loads(message)).text]
+                    done = connection.execute(
+                        "SELECT rowid, action FROM actions WHERE transcript = ?", (key,)
+                    )
+                    rows = [(row,) for row, action in done if repeats(Action(*json.loads(action)), texts)]
+                    connection.executemany("DELETE FROM actions WHERE rowid = ?", rows)
+                connection.execute("DELETE FROM messages WHERE ? IN (id, original_id)", (id_,))
+                connection.execute("DELETE FROM actions WHERE id = ?", (id_,))
             database.empty_log(connection, self.path)
 
     def erase_conversations(self, is_unwanted: Callable[[Conversation], bool]) -> list[str]:
-        """Leaves no trace of them, and returns the keys of their transcripts."""
+        """Leaves no trace of them, and returns the keys of their transcripts.
+
+        Of the other conversations, what happened in an unwanted directory goes too.
+        """
         if not self.path.exists():
             return []
         with self._open() as connection:
-            rows = connection.execute("SELECT key, conversation FROM transcripts").fetchall()
-            keys = [(key,) for key, stored in rows if is_unwanted(Conversation(*json.loads(stored)))]
+            rows = connection.execute("SELECT key, conversation FROM transcripts")
+            conversations = {key: Conversation(*json.loads(stored)) for key, stored in rows}
+            keys = {key for key, conversation in conversations.items() if is_unwanted(conversation)}
             with database.transaction(connection):
-                connection.executemany("DELETE FROM messages WHERE transcript = ?", keys)
-                connection.executemany("DELETE FROM transcripts WHERE key = ?", keys)
+                connection.executemany("DELETE FROM transcripts WHERE key = ?", [(key,) for key in keys])
+                for table, column, make in (("messages", "message", Message), ("actions", "action", Action)):
+                    for row, key, stored in connection.execute(
+                        f"SELECT rowid, transcript, {column} FROM {table}"
+                    ).fetchall():
+                        conversation = conversations[key]
+                        cwd = make(*json.loads(stored)).cwd
+                        if is_unwanted(conversation) or is_unwanted(conversation._replace(cwd=cwd)):
+                            connection.execute(f"DELETE FROM {table} WHERE rowid = ?", (row,))
+                            keys.add(key)
             connection.execute("VACUUM")
             database.empty_log(connection, self.path)
-        return [json.loads(key) for (key,) in keys]
+        return sorted(map(json.loads, keys))
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
@@ -111,6 +155,11 @@ class KeptTranscripts:
         ):
             database.migrate(connection, self.path, APPLICATION_ID, MIGRATIONS)
             yield connection
+
+
+def repeats(action: Action, texts: Iterable[str]) -> bool:
+    long_enough = (text for text in map(str.strip, texts) if len(text) >= _SHORTEST_REPEAT)
+    return any(text in action.subject or text in action.excerpt for text in long_enough)
 
 
 def advice(paths: Paths, settings: Settings) -> str | None:

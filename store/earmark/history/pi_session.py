@@ -19,7 +19,7 @@ from earmark.text.clean import is_blank
 _RECORD = fields(
     "type id parentId timestamp cwd title name customType data",
     message=fields(
-        "role timestamp synthetic attribution toolCallId isError details",
+        "role timestamp synthetic stopReason toolCallId isError details",
         content=str | list[fields("type text id name arguments")],  # type: ignore[misc]
     ),
 )
@@ -185,7 +185,10 @@ def _unwrap(role: str, text: str) -> tuple[str, str]:
 
 
 def _calls_in(record: Record) -> Iterator[tuple[str, Tool, Record]]:
-    for block in map(mapping, sequence(mapping(record.get("message")).get("content"))):
+    body = mapping(record.get("message"))
+    if body.get("stopReason") in ("aborted", "error"):
+        return  # Its calls were never made.
+    for block in map(mapping, sequence(body.get("content"))):
         if block.get("type") == "toolCall":
             yield str(block.get("id")), _TOOLS.get(str(block.get("name"))), mapping(block.get("arguments"))
 

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Collection, Iterator
+from functools import cache
 
 from earmark.errors import EarmarkError, explain
 from earmark.history.agents import agent_named
-from earmark.history.kept import KeptTranscripts
-from earmark.history.model import Conversation, Message, Reader, Reading, Transcript
-from earmark.item import Item
+from earmark.history.kept import KeptTranscripts, repeats
+from earmark.history.model import Conversation, Reader, Reading, Transcript
+from earmark.item import without_our_text
 from earmark.search.hidden import Hidden
 from earmark.stores.directory import Stores
 
@@ -57,7 +58,7 @@ class _KeepingReader(Reader):
         if whole:
             return self._reader.read(key, "", whole)
         if not os.path.exists(key) and (copy := self._kept.read(key, self._forgotten)):
-            return Reading(*copy)
+            return copy
         if not self._mark:
             reading = self._reader.read(key, cursor)
             return reading._replace(problem=reading.problem or self._problem)
@@ -65,18 +66,39 @@ class _KeepingReader(Reader):
         conversation = reading.conversation
         if conversation is None or self._hidden.covers(conversation):
             return reading
-        shown = [said for said in reading.messages if self._may_keep(said)]
+        allowed, withholds_text = self._allowed(conversation, reading)
         try:
             # An agent that empties a file on its way to deleting it must not empty the copy.
-            if shown or reading.appended:
-                self._kept.keep(key, conversation, shown, add=reading.appended)
+            if allowed.messages or reading.appended:
+                self._kept.keep(key, conversation, allowed)
         except (EarmarkError, OSError) as error:
             return reading._replace(problem=f"not kept: {explain(error)}")
-        return reading._replace(cursor=self._mark + reading.cursor)
+        # Only a whole read shows the text that later actions must not repeat.
+        return reading._replace(cursor="" if withholds_text else self._mark + reading.cursor)
 
-    def _may_keep(self, said: Message) -> bool:
-        item = Item(said.id(self.agent), "message", said.text)
-        return item.id not in self._forgotten and self._hidden.without_erased(item) == item
+    def _allowed(self, conversation: Conversation, reading: Reading) -> tuple[Reading, bool]:
+        """What may be kept of it, and whether any text of a message may not."""
+        is_in_hidden_folder = cache(lambda cwd: self._hidden.covers(conversation._replace(cwd=cwd)))
+        messages, withheld = [], []
+        for said in reading.messages:
+            wordings = {said.text, (said.released or said).text}
+            if unwanted := [text for each in wordings for text in self._unwanted(said.id(self.agent), each)]:
+                withheld += unwanted
+            elif not is_in_hidden_folder(said.cwd):
+                messages.append(said)
+        actions = [
+            action
+            for action in reading.actions
+            if not (is_in_hidden_folder(action.cwd) or repeats(action, withheld))
+            and not self._unwanted(action.id(self.agent), action.subject + action.excerpt)
+        ]
+        return reading._replace(messages=messages, actions=actions), bool(withheld)
+
+    def _unwanted(self, id_: str, text: str) -> list[str]:
+        """The whole text if its item was hidden or purged, else the passages that were purged from it."""
+        if id_ in self._forgotten:
+            return [text]
+        return [without_our_text(text)[start:end] for start, end in self._hidden.passages.get(id_, ())]
 
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:
         return self._reader.resume_command(key, conversation)

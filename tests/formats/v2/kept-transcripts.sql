@@ -1,0 +1,12 @@
+PRAGMA application_id = 1163021643;
+PRAGMA user_version = 2;
+BEGIN TRANSACTION;
+CREATE TABLE birth (token TEXT NOT NULL);
+INSERT INTO "birth" VALUES('38311b60');
+CREATE TABLE messages (transcript TEXT NOT NULL, entry TEXT NOT NULL, id TEXT NOT NULL, original_id TEXT NOT NULL, message TEXT NOT NULL, UNIQUE (transcript, entry));
+INSERT INTO "messages" VALUES('"/srv/transcripts/s2.jsonl"','"e1"','152140008e68f8d9','152140008e68f8d9','["e1", "user", 1772442000000, "When do pears ripen?", false, "/srv/orchard", "main", "prompt", null]');
+CREATE TABLE transcripts (key TEXT PRIMARY KEY, agent TEXT NOT NULL, conversation TEXT NOT NULL, changed INTEGER NOT NULL);
+INSERT INTO "transcripts" VALUES('"/srv/transcripts/s2.jsonl"','claude','["claude", "s2", "/srv/orchard", null, null]',1798178866844);
+CREATE TABLE actions (transcript TEXT NOT NULL, entry TEXT NOT NULL, id TEXT NOT NULL, action TEXT NOT NULL, UNIQUE (transcript, entry));
+INSERT INTO "actions" VALUES('"/srv/transcripts/s2.jsonl"','"c1"','533bca2b9352fba3','["c1", "command", 1772442001000, "make cider", "make: *** No rule to make target", "failed", false, "/srv/orchard", "main", false, false]');
+COMMIT;
