@@ -32,15 +32,36 @@ def spoken(reading):
     return [f"[{line}]" if abandoned else line for line, abandoned in lines]
 
 
+def done(reading):
+    """Each action as `status: command` or `edit: file name`, in brackets if it is abandoned."""
+    lines = []
+    for action in reading.actions:
+        line = f"{action.status}: {action.subject}" if action.status else f"edit: {Path(action.subject).name}"
+        lines.append(f"[{line}]" if action.abandoned else line)
+    return lines
+
+
+def followed(agent, path):
+    """What a follower holds after seeing the file grow line by line."""
+    lines, follower = path.read_bytes().splitlines(keepends=True), Follower(agent, path)
+    for end in range(1, len(lines) + 1):
+        path.write_bytes(b"".join(lines[:end]))
+        follower.catch_up()
+    return follower
+
+
 class Follower:
     """Keeps up with a growing transcript the way the index does."""
 
     def __init__(self, agent, path):
         self.agent, self.key, self.cursor, self.messages = agent, str(path), "", []
+        self.actions = {}
 
     def catch_up(self):
         reading = reader_of(self.agent).read(self.key, self.cursor)
         self.messages = [*(self.messages if reading.appended else ()), *reading.messages]
+        earlier = self.actions if reading.appended else {}
+        self.actions = earlier | {action.entry: action for action in reading.actions}
         self.cursor = reading.cursor
         return reading
 
@@ -92,6 +113,22 @@ class ClaudeSession(_Log):
     def tool_result(self, output):
         return self.user([{"tool_use_id": "toolu_1", "type": "tool_result", "content": output}])
 
+    def call(self, name, **arguments):
+        id_ = f"toolu_{uuid.uuid4().hex}"
+        self.assistant([{"type": "tool_use", "id": id_, "name": name, "input": arguments}])
+        return id_
+
+    def result(self, call, output, is_error=False, **fields):
+        block = {"tool_use_id": call, "type": "tool_result", "content": output, "is_error": is_error}
+        return self.user([block], **fields)
+
+    def run(self, command, output="", exit_code=0):
+        call = self.call("Bash", command=command)
+        return self.result(call, f"Exit code {exit_code}\n{output}" if exit_code else output, bool(exit_code))
+
+    def edit(self, path, old, new):
+        return self.result(self.call("Edit", file_path=str(path), old_string=old, new_string=new), "Updated.")
+
 
 class CodexThread(_Log):
     """`forms` are those in which each message is written, in order: event, item and model."""
@@ -128,6 +165,20 @@ class CodexThread(_Log):
 
     def assistant(self, text):
         self.say("assistant", text)
+
+    def call(self, name, id_=None, **arguments):
+        id_ = id_ or f"call_{uuid.uuid4().hex}"
+        self.line(
+            "response_item", type="function_call", name=name, arguments=json.dumps(arguments), call_id=id_
+        )
+        return id_
+
+    def result(self, call, output, state=None):
+        header = f"Chunk ID: 1\nWall time: 0.1 seconds\nProcess {state}\nOutput:\n" if state else ""
+        self.line("response_item", type="function_call_output", call_id=call, output=header + output)
+
+    def run(self, command, output="", exit_code=0):
+        self.result(self.call("exec_command", cmd=command), output, f"exited with code {exit_code}")
 
 
 class GeminiChat(_Log):

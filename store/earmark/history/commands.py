@@ -10,9 +10,9 @@ from earmark.text.clean import printable, without_colours
 MOST_ERROR_CHARACTERS = 1500
 _SHORT_CHARACTERS = 600
 _MOST_LINE_CHARACTERS = 300
-# Summaries stand at the end of an output, and errors near one of its ends.
+# Summaries stand at the end of an output. Of a huge one, only both ends are searched for errors.
 _SUMMARY_CHARACTERS = 6000
-_END_CHARACTERS = 30_000
+_END_CHARACTERS = 500_000
 _INTERRUPTED = 130
 _WORD_CHARACTERS = f"{ascii_letters}{digits}_-+/=.:@%"
 
