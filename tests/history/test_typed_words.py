@@ -200,3 +200,20 @@ def test_what_codex_imported_is_left_to_the_original_while_that_exists(home, pro
     source.path.unlink()
     assert spoken(read_one("codex")) == ["user: imported", "user: own"]
     assert before not in reader_of("codex").discover()
+
+
+def test_a_custom_commands_template_is_not_the_persons(home, project):
+    template = "Find the cause of $ARGUMENTS and mend it.\n\nThen run all the tests."
+    prompt = template.replace("$ARGUMENTS", "the slow press")
+    for folder in (project / ".opencode/commands", home / ".omp/agent/commands"):
+        folder.mkdir(parents=True)
+        (folder / "mend.md").write_text(f"---\ndescription: Mend\n---\n{template}\n")
+    conversation(project, prompt, folder=home / ".omp/agent/sessions").user("Find the cause of it")
+    database = OpenCodeDatabase()
+    database.session("s", project)
+    database.say_1x("s", "user", prompt)
+    database.say_1x("s", "user", "Find the cause of it")
+    for agent in ("omp", "opencode"):
+        reading = read_one(agent)
+        assert spoken(reading) == ["user: /mend the slow press", "user: Find the cause of it"]
+        assert reading.messages[0].released.text == prompt

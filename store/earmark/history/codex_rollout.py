@@ -16,7 +16,7 @@ from earmark.item import derived_id
 
 _SILENT = re.compile(
     rb'\{"timestamp":"[^"]*",(?:"ordinal":\d+,)?"type":"(?:compacted"|world_state"|token_usage_record"|'
-    rb'(?:response_item|event_msg)","payload":\{"type":"(?:(?:reasoning|token_count|task_complete)"'
+    rb'(?:response_item|event_msg)","payload":\{"type":"(?:(?:reasoning|token_count|task_complete|message","role":"developer)"'
     rb'|exec_command_end","call_id":"([\w-]+)"))'
 ).match
 _RECORD_TYPES = (
@@ -120,7 +120,7 @@ class Rollout:
         elif kind in CALLS:
             self._tools.add_call(self._at(record), record)
         elif kind in OUTPUTS:
-            self._tools.add_output(self._at(record), payload)
+            self._tools.add_output(payload)
         elif speech := words.speech_in(record_type, payload):
             self._add_speech(record, payload, *speech)
         elif record_type == "event_msg":

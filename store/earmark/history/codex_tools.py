@@ -75,7 +75,7 @@ class Tools:
             # Not the time, which a fork's copy changes.
             self.timeline.call(id_, Call(at, id_, tool, arguments))
 
-    def add_output(self, at: At, payload: Record) -> None:
+    def add_output(self, payload: Record) -> None:
         call = self.timeline.answered(payload.get("call_id"))
         if call is None or not (call.tool or call.arguments):
             return
@@ -85,7 +85,7 @@ class Tools:
                 mapping(each).get("answers") for each in mapping(parse_object(text).get("answers")).values()
             )
             typed = (str(answer).removeprefix("user_note: ") for each in answers for answer in sequence(each))
-            self.timeline.respond(at, call.entry, typed)
+            self.timeline.respond(call.at, call.entry, typed)
             return
         exit_code, process, output = _outcome(text)
         if call.tool == "command":

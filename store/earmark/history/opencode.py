@@ -48,14 +48,16 @@ class OpenCodeReader(Reader):
                     yield found._replace(stamp=f"{found.stamp}-{messages}")
 
     def read(self, key: str, cursor: str, whole: Collection[str] = ()) -> Reading:
-        from earmark.history.opencode_session import read_files, read_rows
+        from earmark.history.opencode_session import Request, read_files, read_rows
 
+        config = self._paths.from_variable("XDG_CONFIG_HOME") or f"{self._paths.home}/.config"
+        request = Request(whole, f"{config}/opencode")
         if key.endswith(".json"):
-            return read_files(key, whole)
+            return read_files(key, request)
         path, _, session = key.rpartition("#")
         try:
             with open_read_only(path) as database:
-                return read_rows(database, _session_tables(database), session, whole)
+                return read_rows(database, _session_tables(database), session, request)
         except sqlite3.Error as error:
             raise OSError(errno.EIO, f"SQLite reported: {error}", path) from error
 

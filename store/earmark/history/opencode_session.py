@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Container, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from earmark.history.discovery import entries
@@ -20,12 +21,20 @@ from earmark.history.records import (
     string,
     with_problem,
 )
+from earmark.history.templates import Templates
 from earmark.history.timeline import At, Timeline
 from earmark.item import ROLES
 
 _SESSION_COLUMNS = ("id", "directory", "title", "parent_id", "revert", "time_created")
 _UNTITLED = ("New session - ", "Child session - ")
 _SUBAGENT_OPENING = "You are a subagent spawned by another session.\n"
+
+
+class Request(NamedTuple):
+    # The entries of the actions that are wanted whole.
+    wanted: Container[str]
+    # The folder of the person's own settings and commands.
+    config: str
 
 
 class _Row(NamedTuple):
@@ -37,9 +46,7 @@ class _Row(NamedTuple):
     time: object = None
 
 
-def read_rows(
-    database: sqlite3.Connection, tables: Iterable[str], session: str, wanted: Container[str]
-) -> Reading:
+def read_rows(database: sqlite3.Connection, tables: Iterable[str], session: str, request: Request) -> Reading:
     for table in tables:
         select = select_present(database, table, _SESSION_COLUMNS)
         if row := database.execute(f"{select} WHERE id = ?", (session,)).fetchone():
@@ -48,14 +55,14 @@ def read_rows(
             # Late 1.x already has the newer table, so the rows decide.
             newer, older = _rows_of_2x(database, session), _rows_of_1x(database, session)
             first, second = (newer, older) if table == "session_v2" else (older, newer)
-            reading = _reading(info, first, wanted)
-            if not reading.messages and (other := _reading(info, second, wanted)).messages:
+            reading = _reading(info, first, request)
+            if not reading.messages and (other := _reading(info, second, request)).messages:
                 return other
             return reading
     return Reading(None, problem="the session is gone from the database")
 
 
-def read_files(path: str, wanted: Container[str]) -> Reading:
+def read_files(path: str, request: Request) -> Reading:
     storage = path.rpartition("/session/")[0]
     info = parse_object(read_small_file(path))
     if not string(info.get("id")):
@@ -66,7 +73,7 @@ def read_files(path: str, wanted: Container[str]) -> Reading:
         if (entry := string(record.get("id")))
     )
     created = mapping(info.get("time")).get("created")
-    return _reading(info | {"parent_id": info.get("parentID"), "time_created": created}, rows, wanted)
+    return _reading(info | {"parent_id": info.get("parentID"), "time_created": created}, rows, request)
 
 
 def _rows_of_2x(database: sqlite3.Connection, session: str) -> Iterator[_Row]:
@@ -102,14 +109,14 @@ def _documents(folder: str, owner: str) -> Iterator[Record]:
     return (parse_object(read_small_file(path)) for path in paths if path.endswith(".json"))
 
 
-def _reading(session: Record, rows: Iterable[_Row], wanted: Container[str]) -> Reading:
+def _reading(session: Record, rows: Iterable[_Row], request: Request) -> Reading:
     title = string(session.get("title"))
     name = None if title is None or title.startswith(_UNTITLED) else title
     conversation = Conversation(OPENCODE, str(session["id"]), directory(session.get("directory")), name)
     began = moment(session["time_created"]) or 0
     # An undone message stays until the next prompt, and so does all that follows it.
     undone_from = mapping(session.get("revert")).get("messageID")
-    timeline, is_undone = Timeline(wanted), False
+    timeline, is_undone = Timeline(request.wanted), False
     for row in rows:
         is_undone = is_undone or row.entry == undone_from
         if not row.info:
@@ -119,7 +126,9 @@ def _reading(session: Record, rows: Iterable[_Row], wanted: Container[str]) -> R
             time = moment(mapping(row.info.get("time")).get("created")) or moment(row.time) or began
             cwd = directory(mapping(row.info.get("path")).get("cwd")) or conversation.cwd
             _add(timeline, At(is_undone, time, cwd, None, bool(session["parent_id"])), row)
-    return with_problem(timeline.reading(conversation, _unwrap, bool))
+    owners = (f"{conversation.cwd}/.opencode", request.config)
+    templates = Templates(f"{owner}/{name}" for owner in owners for name in ("command", "commands"))
+    return with_problem(timeline.reading(conversation, partial(_unwrap, templates), bool))
 
 
 def _add(timeline: Timeline, at: At, row: _Row) -> None:
@@ -139,5 +148,5 @@ def _add(timeline: Timeline, at: At, row: _Row) -> None:
             timeline.say(at, row.entry, row.info["role"], "\n".join(each["text"] for each in spoken))
 
 
-def _unwrap(role: str, text: str) -> tuple[str, str]:
-    return role, text.removeprefix(_SUBAGENT_OPENING) if role == "user" else text
+def _unwrap(templates: Templates, role: str, text: str) -> tuple[str, str]:
+    return role, templates.as_typed(text.removeprefix(_SUBAGENT_OPENING)) if role == "user" else text

@@ -37,7 +37,7 @@ class PiReader(Reader):
     def read(self, key: str, cursor: str, whole: Collection[str] = ()) -> Reading:
         from earmark.history.pi_session import read_session
 
-        return read_session(key, cursor, whole, self.agent)
+        return read_session(key, cursor, whole, self.agent, self._folders.paths.home)
 
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:
         return ["omp", "--resume", key] if conversation.agent == OH_MY_PI else ["pi", "--session", key]

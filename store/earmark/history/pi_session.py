@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Container, Iterable, Iterator
+from functools import partial
+from pathlib import Path
 
 from earmark.history import diffs
 from earmark.history.discovery import file_stem
@@ -10,6 +12,7 @@ from earmark.history.growing import GrowingTimeline
 from earmark.history.jsonl import Lines, fields, read_lines
 from earmark.history.model import OH_MY_PI, Conversation, Message, Reading
 from earmark.history.records import Record, directory, first_string, mapping, moment, sequence, string, texts
+from earmark.history.templates import Templates
 from earmark.history.timeline import At, Call, Timeline, Tool
 from earmark.history.tree import Tree
 from earmark.item import ROLES
@@ -58,8 +61,8 @@ _LINE_NUMBER = re.compile(r"(?m)^([-+ ]) *\d+[ |]")
 _TAGGED_PATH = re.compile(r"(?m)^\[(.+)#\w+\]$")
 
 
-def read_session(path: str, cursor: str, wanted: Container[str], agent: str) -> Reading:
-    return read_lines(path, cursor, lambda lines: _Session(lines, wanted, agent).read())
+def read_session(path: str, cursor: str, wanted: Container[str], agent: str, home: Path) -> Reading:
+    return read_lines(path, cursor, lambda lines: _Session(lines, wanted, agent, home).read())
 
 
 def branch_messages(entries: Iterable[object]) -> list[Message]:
@@ -71,12 +74,13 @@ def branch_messages(entries: Iterable[object]) -> list[Message]:
             _add_speech(timeline, At(entry, time), mapping(record.get("message")))
             if any(_calls_in(record)):
                 timeline.narrate()
-    return timeline.messages(_unwrap)
+    return timeline.messages(partial(_unwrap, Templates(())))
 
 
 class _Session:
-    def __init__(self, lines: Lines, wanted: Container[str], agent: str) -> None:
+    def __init__(self, lines: Lines, wanted: Container[str], agent: str, home: Path) -> None:
         self._lines = lines
+        self._home = home
         self._agent = agent
         self._tree = Tree(lines)
         self._timeline = GrowingTimeline(lines, _calls_in, wanted)
@@ -99,7 +103,11 @@ class _Session:
             conversation = conversation._replace(session=file_stem(self._lines.path).rpartition("_")[2])
         if self._origin and not timeline.said:
             return Reading(None)
-        reading = timeline.reading(conversation, _unwrap, self._tree.off_branch(self._tree.leaf))
+        owners = (
+            (f"{conversation.cwd}/.omp", f"{self._home}/.omp/agent") if conversation.agent == OH_MY_PI else ()
+        )
+        unwrap = partial(_unwrap, Templates(f"{owner}/commands" for owner in owners))
+        reading = timeline.reading(conversation, unwrap, self._tree.off_branch(self._tree.leaf))
         return timeline.resumable(reading, leaf=self._tree.leaf, time=self._time, origin=self._origin)
 
     def _glance(self, line: bytes) -> Record | None:
@@ -180,8 +188,8 @@ def _add_speech(timeline: Timeline, at: At, body: Record) -> bool:
     return True
 
 
-def _unwrap(role: str, text: str) -> tuple[str, str]:
-    return role, as_typed(text) if role == "user" else text
+def _unwrap(templates: Templates, role: str, text: str) -> tuple[str, str]:
+    return role, templates.as_typed(as_typed(text)) if role == "user" else text
 
 
 def _calls_in(record: Record) -> Iterator[tuple[str, Tool, Record]]:

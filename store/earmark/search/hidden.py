@@ -20,16 +20,16 @@ class Hidden:
         self.messages = personal.hidden("erased")
         self.conversations = personal.hidden("conversation")
         self.directories = personal.hidden("directory")
-        self.passages: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        self._passages: dict[str, list[tuple[int, int]]] = defaultdict(list)
         for id_, start, end in map(str.split, personal.hidden("erased-passage")):
-            self.passages[id_].append((int(start), int(end)))
+            self._passages[id_].append((int(start), int(end)))
 
     def covers(self, conversation: Conversation) -> bool:
         return is_among(conversation, self.conversations, self.directories)
 
     def without_erased(self, message: Item) -> Item:
         """The text keeps its length, so that the places of other erased passages stay true."""
-        for start, end in self.passages.get(message.id, ()):
+        for start, end in self._passages.get(message.id, ()):
             text = message.text[:start] + ERASED.ljust(end - start) + message.text[end:]
             message = message._replace(text=text)
         return message

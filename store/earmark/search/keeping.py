@@ -1,15 +1,17 @@
 """Readers that copy what they read into the kept transcripts, and read from there once a file has expired."""
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from functools import cache
 
 from earmark.errors import EarmarkError, explain
 from earmark.history.agents import agent_named
 from earmark.history.kept import KeptTranscripts, repeats
-from earmark.history.model import Conversation, Reader, Reading, Transcript
-from earmark.item import without_our_text
+from earmark.history.model import Action, Conversation, Message, Reader, Reading, Transcript
+from earmark.item import Item, without_our_text
 from earmark.search.hidden import Hidden
+from earmark.stores.base import ERASED
 from earmark.stores.directory import Stores
 
 
@@ -81,24 +83,34 @@ class _KeepingReader(Reader):
         is_in_hidden_folder = cache(lambda cwd: self._hidden.covers(conversation._replace(cwd=cwd)))
         messages, withheld = [], []
         for said in reading.messages:
-            wordings = {said.text, (said.released or said).text}
-            if unwanted := [text for each in wordings for text in self._unwanted(said.id(self.agent), each)]:
+            if unwanted := self._unwanted_in(said):
                 withheld += unwanted
             elif not is_in_hidden_folder(said.cwd):
                 messages.append(said)
         actions = [
             action
             for action in reading.actions
-            if not (is_in_hidden_folder(action.cwd) or repeats(action, withheld))
-            and not self._unwanted(action.id(self.agent), action.subject + action.excerpt)
+            if self._may_keep(action) and not (is_in_hidden_folder(action.cwd) or repeats(action, withheld))
         ]
         return reading._replace(messages=messages, actions=actions), bool(withheld)
 
-    def _unwanted(self, id_: str, text: str) -> list[str]:
-        """The whole text if its item was hidden or purged, else the passages that were purged from it."""
+    def _unwanted_in(self, said: Message) -> list[str]:
+        """Its text if it was hidden or purged, else the passages that were purged from it."""
+        id_, passages = said.id(self.agent), []
         if id_ in self._forgotten:
-            return [text]
-        return [without_our_text(text)[start:end] for start, end in self._hidden.passages.get(id_, ())]
+            return [said.text]
+        # The first release placed a passage in the text as it read it.
+        for text in map(without_our_text, {said.text, (said.released or said).text}):
+            shown = self._hidden.without_erased(Item(id_, "message", text)).text
+            if shown != text:
+                passages += [
+                    text[gap.start() : gap.end()] for gap in re.finditer(f"{re.escape(ERASED)} *", shown)
+                ]
+        return passages
+
+    def _may_keep(self, action: Action) -> bool:
+        item = Item(action.id(self.agent), action.kind, f"{action.subject}\n{action.excerpt}")
+        return item.id not in self._forgotten and self._hidden.without_erased(item) == item
 
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:
         return self._reader.resume_command(key, conversation)

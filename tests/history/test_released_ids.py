@@ -1,0 +1,134 @@
+"""The first release derived ids from messages as it read them. What it stored under those ids still holds."""
+
+import pytest
+
+from earmark import clock
+from earmark.history.kept import KeptTranscripts
+from earmark.item import Item, message_id
+from earmark.search.query import Query
+from support.secrets import github_token
+from support.sessions import START, conversation
+from support.transcripts import ClaudeSession, CodexThread, read_one
+from support.world import files_holding
+
+WORDS = "graft the pelican pear"
+# An agent, and a prompt whose text or role reads differently since.
+PROMPTS = {
+    "paste": ("claude", f'<pasted_content id="1">\n{WORDS}\n</pasted_content id="1">'),
+    "colour": ("claude", f"\x1b[31m{WORDS}\x1b[0m"),
+    "plan": ("claude", f"Implement the following plan:\n\n{WORDS}"),
+    "request": ("codex", f"# Files mentioned by the user:\n\n## a.png\n\n## My request:\n{WORDS}"),
+    "skill": ("pi", f'<skill name="tidy" location="/s">\nSort imports.\n</skill>\n\n{WORDS}'),
+}
+
+
+@pytest.fixture(params=PROMPTS)
+def released(request, project):
+    """The message as the first release gave it out."""
+    agent, text = PROMPTS[request.param]
+    if agent == "pi":
+        log = conversation(project, text)
+    else:
+        log = ClaudeSession(project) if agent == "claude" else CodexThread(project, forms=["event"])
+        log.user(text)
+    id_ = message_id(agent, "user", log.time, text)
+    return Item(id_, "message", text, log.time, "user", cwd=str(project), agent=agent, session=log.id)
+
+
+def found(memory):
+    return memory.search.find(Query("pelican")).items
+
+
+def test_the_id_names_the_message_without_its_wrapper(released, memory):
+    (item,) = found(memory)
+    assert item.id == released.id
+    assert item.text.endswith(WORDS) and item.text != released.text
+
+
+@pytest.mark.parametrize("how", ["message", "erased"])
+def test_what_was_hidden_or_purged_stays_away(released, memory, how):
+    memory.backend.personal.hide(how, released.id)
+    assert found(memory) == []
+
+
+def test_what_was_saved_is_still_that_message(released, memory):
+    memory.backend.saved.add(released, "entry")
+    assert [(item.kind, item.message_id) for item in found(memory)] == [("saved", released.id)]
+
+
+def test_saving_it_afresh_keeps_the_id(released, memory):
+    memory.saving.save(found(memory)[0])
+    assert [(item.kind, item.message_id) for item in found(memory)] == [("saved", released.id)]
+
+
+def test_a_link_still_ends_at_it(released, memory):
+    assert memory.links.end(released.id).text.endswith(WORDS)
+
+
+@pytest.fixture
+def kept(memory):
+    memory.settings.set("history.keepExpired", True)
+
+    def read_after_indexing(session):
+        memory.search.index_history()
+        return KeptTranscripts(memory.paths).read(str(session.path), ())
+
+    return read_after_indexing
+
+
+def test_a_kept_copy_has_the_ids_parts_places_and_actions_of_its_transcript(project, kept):
+    session = ClaudeSession(project)
+    session.exchange(PROMPTS["plan"][1], "Trying.")
+    session.run("make", "no pulp", 2)
+    session.edit(project / "a.py", "old", "new")
+    copy, original = kept(session), read_one("claude")
+    assert (copy.messages, copy.actions) == (original.messages, original.actions)
+
+
+def test_no_secret_is_kept_in_an_action_or_a_wrapper(project, memory, kept):
+    session, token = ClaudeSession(project), github_token()
+    session.user(f'<pasted_content id="1">{token}</pasted_content id="1">')
+    session.run(f"deploy {token}", f"bad token {token}", 1)
+    session.edit(project / "a.py", "old", token)
+    assert len(kept(session).actions) == 2
+    assert files_holding(token, memory.paths.data) == []
+
+
+@pytest.mark.parametrize("how", ["message", "erased", "erased-passage"])
+def test_hidden_or_purged_text_is_not_kept_inside_a_later_action(project, memory, kept, how):
+    session, text = ClaudeSession(project), PROMPTS["paste"][1]
+    session.user(text)
+    id_, start = message_id("claude", "user", START + clock.SECOND, text), text.index(WORDS)
+    memory.backend.personal.hide(
+        how, f"{id_} {start} {start + len(WORDS)}" if how == "erased-passage" else id_
+    )
+    session.user("go on")
+    kept(session)
+    session.run(f"announce '{WORDS}'")
+    session.run("make")
+    assert [action.subject for action in kept(session).actions] == ["make"]
+    assert files_holding("pelican", memory.paths.data) == []
+
+
+def test_a_purge_takes_the_actions_that_repeat_a_message_from_an_expired_copy(project, memory, kept):
+    session = ClaudeSession(project)
+    session.user(WORDS)
+    session.run(f"announce '{WORDS}'")
+    kept(session)
+    session.path.unlink()
+    memory.removal.purge(next(item for item in found(memory) if item.kind == "message"))
+    assert files_holding("pelican", memory.paths.data) == []
+
+
+def test_what_happened_in_a_hidden_directory_is_not_kept(project, memory, kept):
+    session = ClaudeSession(project)
+    session.user("start")
+    session.fields["cwd"] = str(project / "private")
+    session.user(WORDS)
+    session.run("make pelican")
+    kept(session)
+    memory.removal.purge(memory.removal.hide_directory(project / "private"))
+    assert files_holding("pelican", memory.paths.data) == []
+    session.run("make pelican again")
+    assert [each.text for each in kept(session).messages] == ["start"]
+    assert files_holding("pelican", memory.paths.data) == []
