@@ -37,6 +37,9 @@ def test_reasons_for_refusing_and_answers_in_claude_code(project):
     refusal = "The user doesn't want to proceed. To tell you how to proceed, the user said:\n"
     session.result(session.call("Read"), f"{refusal}not that\n\nNote: The user's next message may...", True)
     session.result(session.call("Bash", command="make"), f"{refusal}too slow", True, userFeedback="too slow")
+    session.result(
+        session.call("AskUserQuestion"), f"{refusal}The user wants to clarify these questions.", True
+    )
     session.run("cat log", f"{refusal}only quoted", 1)
     details = {"answers": {"Which stock?": "Quince"}, "annotations": {"Which stock?": {"notes": "dwarfing"}}}
     session.result(session.call("AskUserQuestion", questions=QUESTIONS), "Answered", toolUseResult=details)

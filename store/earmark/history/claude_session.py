@@ -219,8 +219,8 @@ class _Session:
         if self._command:
             timeline.say(self._command.at, self._command.at.node, "user", self._command.text)
             self._command = None
-        if text := "\n".join(texts(body.get("content"))):
-            self._add_speech(record, entry, "assistant", text)
+        if parts := texts(body.get("content")):
+            self._add_speech(record, entry, "assistant", "\n".join(parts))
             if body.get("stop_reason") == "tool_use":
                 timeline.narrate()
         for id_, tool, arguments in calls_in(record):

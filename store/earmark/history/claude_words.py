@@ -37,6 +37,11 @@ _AFTER_PLAN = re.compile(
     f"|{_PLAN_FEEDBACK}"
 )
 _PASTE_TAG = re.compile(r"</?(?:pasted_content|user-memory-input)(?: [^<>\n]*)?>\n?")
+# Claude Code's own words for two choices beside a question's answers.
+_CANNED_REASONS = (
+    "The user wants to clarify these questions",
+    "The user has indicated they have provided enough",
+)
 _REFUSAL = re.compile(
     r"(?s)(?:The user doesn't want to|Permission for this tool use was denied).*?[Tt]he user said:\s*(.*?)"
     r"(?:\n\nNote: The user's next message.*)?"
@@ -82,6 +87,7 @@ def queued(content: object) -> str:
     return "" if re.match(r'\{"task_id"|/[\w:-]+(?:\s|$)', text) else text
 
 
-def reason_for_refusing(record: Record, result: str) -> str | None:
+def reason_for_refusing(record: Record, result: str) -> str:
     found = _REFUSAL.fullmatch(without_spans(result, _ADDED_SPANS))
-    return string(record.get("userFeedback")) or (found[1] if found else None)
+    reason = string(record.get("userFeedback")) or (found[1] if found else "")
+    return "" if reason.startswith(_CANNED_REASONS) else reason

@@ -201,19 +201,17 @@ class Rollout:
 
     def _is_repeat(self, form: str, role: str, text: str, digest: str) -> bool:
         """Whether the turn already has this message in another form."""
-        lacking = [
-            (place, seen)
-            for place, seen in enumerate(self._turn, -len(self._turn))
-            if seen[0] == role and form not in seen[2]
-        ]
-        for _, seen in lacking:
-            if seen[1] == digest:
-                seen[2] += form
-                return True
-        if not lacking:
+        lacking = None
+        for place, seen in enumerate(self._turn, -len(self._turn)):
+            if form not in seen[2] and seen[0] == role:
+                if seen[1] == digest:
+                    seen[2] += form
+                    return True
+                lacking = place, seen
+        if lacking is None:
             return False
         # The model's form can hold more than the event does, such as citations.
-        place, seen = lacking[-1]
+        place, seen = lacking
         if -place > len(self._spoken):
             self._lines.start_over()
         earlier = self._timeline.said[self._spoken[place]]

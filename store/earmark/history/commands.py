@@ -45,6 +45,7 @@ _EARMARK = re.compile(
 )
 
 # How the tools that build, check and test say that they failed. Passing tests print the word "error" too.
+# These patterns are slow to compile, so they stay strings until one is needed.
 _SUMMARY = r"""
     (?:---\ )?FAIL(?:ED)?(?:[\s:]|$) | (?:BUILD|Build)\ FAIL | \[\w+\]\ BUILD\ FAIL | Failed(?:!|\ to\ compile)
     | [1-9]\d*\ (?:fail(?:ed|ing)?(?:$|[,\n]|\ in\ )|errors?(?:\ generated|\ in\ |$|\n)|issues:|Error\(s\))
@@ -59,16 +60,15 @@ _SUMMARY = r"""
     | (?:\S*sh|\(eval\)):.*command\ not\ found
     | Traceback\ \(most\ recent\ call\ last\):(?:\n\ .*)++\n[\w.]+(?::.*)?\s*\Z
 """
-_HAS_SUMMARY = re.compile(rf"\n[ \t]*+(?:{_SUMMARY})", re.VERBOSE).search
-_IS_SUMMARY = re.compile(_SUMMARY, re.VERBOSE).match
-_STATES_ERROR = re.compile(
+_SUMMARY_LINE = rf"\n[ \t]*+(?:{_SUMMARY})"
+_ERROR = (
     r"(?:\[\S+\] )?(?:[\w.]*(?:Error|Exception)\b|(?i:\[?(?:error|fatal))\b|E  |[✗✘×●] |\S+_test\.go:\d+:"
     r"|(?:Expected|Received):|[\w./-]+: .*(?:No such file|not found|denied|not permitted))"
-).match
-_HINTS_AT_ERROR = re.compile(
+)
+_HINT = (
     r"error|fail|fatal|exception|panic|denied|not found|no such|cannot|can't|could not|unable|invalid|unknown"
     r"|undefined|expected|missing|refused|timed out|conflict"
-).search
+)
 # What passed, and the frames of a stack.
 _NOISE = ("(pass)", "✓", "✔", "ok ", "?  ", "PASS", "--- PASS", "=== RUN", "at ", "^", "~")
 
@@ -94,7 +94,8 @@ def status_of(command: str, exit_code: int | None, output: str, *, only_looks: b
     # Only the last program of a pipe or a list gives the exit status.
     if only_looks or not ("|" in command or ";" in command or "\n" in command):
         return "ok"
-    return "failed" if _HAS_SUMMARY(f"\n{_as_shown(output[-_SUMMARY_CHARACTERS:])}") else "ok"
+    ending = "\n" + _as_shown(output[-_SUMMARY_CHARACTERS:])
+    return "failed" if re.search(_SUMMARY_LINE, ending, re.VERBOSE) else "ok"
 
 
 def error_in(output: str) -> str:
@@ -124,16 +125,17 @@ def cut(text: str, most: int) -> str:
 
 def _most_telling(lines: list[str]) -> list[int]:
     """Line numbers, the best first. A tool's own verdict outranks an error that a passing test may have logged."""
+    is_summary, states_error = re.compile(_SUMMARY, re.VERBOSE).match, re.compile(_ERROR).match
     last = len(lines) - 1
-    summaries = [number for number, line in enumerate(lines) if _IS_SUMMARY(line)]
-    errors = [number for number, line in enumerate(lines) if _STATES_ERROR(line)]
+    summaries = [number for number, line in enumerate(lines) if is_summary(line)]
+    errors = [number for number, line in enumerate(lines) if states_error(line)]
     beside = [number + step for number in summaries[:3] for step in (1, -1)]
     # The first error is often the cause, and the last ones sum up.
     ranked = [last, *summaries[:4], *errors[-3:], *errors[:2], *summaries[-2:], *beside]
     ranked += [number + 1 for number in (*errors[:1], *errors[-2:])]
     ranked += [*summaries[:20], *reversed(errors[-20:]), last - 1, last - 2]
     if len(summaries) + len(errors) < 5:
-        hints = [number for number, line in enumerate(lines) if _HINTS_AT_ERROR(line.lower())]
+        hints = [number for number, line in enumerate(lines) if re.search(_HINT, line.lower())]
         ranked += [*hints[:3], *reversed(hints[-10:])]
     if not (summaries or errors):
         ranked += [0, *range(last, last - 10, -1)]

@@ -216,7 +216,8 @@ def _add_result(timeline: Timeline, at: At, result: Record) -> None:
             exit_code = details.get("exitCode")
             timeline.ran(call, exit_code if isinstance(exit_code, int) else None, output)
     elif call.tool == "question":
-        answers = list(map(mapping, sequence(details.get("results")) or [details]))
+        results = map(mapping, sequence(details.get("results")) or [details])
+        answers = [result for result in results if not result.get("timedOut")]
         chosen = [option for answer in answers for option in sequence(answer.get("selectedOptions"))]
         timeline.respond(at, call.entry, [*chosen, *(answer.get("customInput") for answer in answers)])
     elif call.tool == "edit" and (files := sequence(details.get("perFileResults"))):

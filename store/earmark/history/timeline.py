@@ -139,9 +139,9 @@ class Timeline:
     def edited(self, call: Call, changes: Iterable[tuple[str, str]]) -> None:
         """Each file that a call did change, with the hunks of its diff."""
         at, actions = call.at, []
-        for number, (named, hunks) in enumerate(
-            sorted(changes, key=lambda change: os.path.basename(change[0]))
-        ):
+        # An event and a patch name the same files in different ways, and must give them the same entries.
+        ordered = sorted(changes, key=lambda change: os.path.basename(change[0]))
+        for number, (named, hunks) in enumerate(ordered):
             if not named or "://" in named:
                 continue
             path = absolute(named, at.cwd)
