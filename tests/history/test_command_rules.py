@@ -61,6 +61,7 @@ def test_a_command_that_runs_earmark(command):
         "./main.go:9:2: undefined: prune",
         "make: *** [all] Error 2",
         "Found 2 errors in 1 file",
+        "error: unrecognized subcommand 'tset'",
         'Traceback (most recent call last):\n  File "a.py", line 1\nKeyError: 1',
     ],
 )

@@ -56,7 +56,8 @@ _SUMMARY = r"""
     | error(?:\[E\d+\]|\ TS\d+|\ during\ build|:?\ (?:could\ not\ compile|failed\ to\ push|Command\ failed))
     | error:\ .*\ exited\ with\ code\ [1-9] | \[\S+\]\ ERROR\ task\ failed | exit\ status\ [1-9] | panic:\ | fatal:\s
     | [^\s:(]++(?:\(\d+,\d+\):\ error\ |:\d+(?::\d+)?(?::|\ -)\ (?:fatal\ )?error\b|(?<=\.go):\d+:\d+:\ )
-    | vet(?:\.exe)?:\s | mise\ ERROR | level=error\ msg= | ×\ Some\ errors | \S+\ (?:lint/|format\ |parse\ ).*━━━
+    | vet(?:\.exe)?:\s | mise\ ERROR | level=error\ msg= | ×\ Some\ errors | \S+\.\w\S*\ \w.*━━━
+    | [Ee]rror:\ (?:(?:unrecognized|unknown|unexpected)\ (?:subcommand|command|flag|option|argument)|could\ not\ apply)
     | (?:\S*sh|\(eval\)):.*command\ not\ found
     | Traceback\ \(most\ recent\ call\ last\):(?:\n\ .*)++\n[\w.]+(?::.*)?\s*\Z
 """
