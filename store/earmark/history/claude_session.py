@@ -6,6 +6,7 @@ from collections.abc import Container
 from typing import Any
 
 from earmark.history import claude_words as words
+from earmark.history.claude_queue import Queue
 from earmark.history.claude_tools import add_plan, add_result, calls_in, typed_in_result
 from earmark.history.discovery import file_stem
 from earmark.history.growing import GrowingTimeline
@@ -86,9 +87,7 @@ class _Session:
         self._summaries: list[Record] = []
         # A slash command, which is a prompt only if the model answers it.
         self._command: Said | None = None
-        # Prompts typed during a turn: still queued, and given to the model but perhaps recorded once more.
-        self._queue: dict[str, Said] = {}
-        self._given: dict[str, Said] = {}
+        self._queue = Queue(self._timeline)
         # A quick tool's result can be written before its call.
         self._early: dict[str, tuple[Record, Record]] = {}
 
@@ -116,7 +115,7 @@ class _Session:
             title_rank=self._title_rank,
             has_main_thread=self._has_main_thread,
             reply=self._reply,
-            is_undecided=bool(is_astray or self._command or self._queue or self._given or self._early),
+            is_undecided=bool(is_astray or self._command or self._early or not self._queue.is_settled),
         )
 
     def _glance(self, line: bytes) -> Record | None:
@@ -144,7 +143,7 @@ class _Session:
         elif kind == "attachment":
             self._add_prompt(self._at(record), f"line-{self._lines.number}", _queued_prompt(record))
         elif kind == "queue-operation":
-            self._change_queue(record)
+            self._queue.change(self._at(record), f"line-{self._lines.number}", record)
         elif kind == "summary" and "leafUuid" in record:
             self._lines.start_over()
             self._summaries.append(record)
@@ -250,7 +249,7 @@ class _Session:
             return
         self._add_prompt(at, entry, text)
         if record.get("type") == "user" and not self._is_inline_subagent(record):
-            self._given.clear()
+            self._queue.begin_turn()
             if not _results_in(record["message"].get("content")):
                 self._timeline.begin_turn()
                 self._timeline.skipped += len(self._early)
@@ -264,30 +263,9 @@ class _Session:
         self._timeline.said[self._reply[1]] = begun._replace(text=whole)
 
     def _add_prompt(self, at: At, entry: str, text: str) -> None:
-        for held in (self._queue, self._given):
-            for key in [
-                key for key, said in held.items() if f"\n{said.text.strip()}\n" in f"\n{text.strip()}\n"
-            ]:
-                del held[key]
-                self._timeline.said.pop(key, None)
+        self._queue.withdraw(text)
         self._timeline.say(at, entry, "user", text)
         self._timeline.respond(at, entry, [words.plan_feedback(text)])
-
-    def _change_queue(self, record: Record) -> None:
-        """What is dequeued starts a turn. What is removed goes to the model, in some releases with no other trace."""
-        operation, text = record.get("operation"), words.queued(record.get("content"))
-        if operation == "enqueue":
-            if not is_blank(text):
-                self._queue[f"line-{self._lines.number}"] = Said(self._at(record), "user", text)
-        elif operation == "popAll":
-            self._queue.clear()
-        elif keys := [
-            key for key, said in self._queue.items() if said.text == text or "content" not in record
-        ]:
-            said = self._queue.pop(keys[0])
-            if operation == "remove":
-                self._given[keys[0]] = said
-                self._timeline.say(said.at, keys[0], "user", said.text)
 
     def _is_inline_subagent(self, record: Record) -> bool:
         """Early releases wrote subagents into the session's own file."""
