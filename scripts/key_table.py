@@ -3,15 +3,14 @@
 import re
 from pathlib import Path
 
-from earmark_tui.keys.keymap import is_character
 from earmark_tui.keys.table import GROUPS
-from earmark_tui.shell.keynames import label
+from earmark_tui.shell.keynames import is_character, label
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/picker.md"
 
 
 def _code(key: str) -> str:
-    return "`` ` ``" if key == "`" else f"`{label(key)}`"
+    return {"`": "`` ` ``", "|": "`\\|`"}.get(key, f"`{label(key)}`")
 
 
 def table() -> str:

@@ -1,44 +1,37 @@
 """The screens of the notes menu: keys in, frames and files out."""
 
 import json
-from contextlib import ExitStack
-from types import SimpleNamespace
+from contextlib import ExitStack, closing
 
 import pytest
 
 from earmark.present.menus import notes_menu
 from earmark.text.translate import use_language
-from earmark_tui.program import MenuProgram
-from earmark_tui.shell.frame import Frame
 from support.notes import TIDY
+from support.picker import Driver
 from support.secrets import github_token
 from support.world import EARMARK
 
 
 @pytest.fixture
 def open_page(memory):
-    host = SimpleNamespace(post=lambda callback: callback())
-    with ExitStack() as programs:
-        yield lambda name: programs.enter_context(MenuProgram(memory, notes_menu(memory, name), host))
+    def start(name, columns=80, rows=24):
+        driver = Driver(memory, columns=columns, rows=rows, menu=notes_menu(memory, name))
+        return drivers.enter_context(closing(driver))
 
-
-def frame_of(screens, width=80, height=24):
-    frame = Frame(width, height)
-    screens.draw(frame)
-    return frame
+    with ExitStack() as drivers:
+        yield start
 
 
 def press(screens, *keys):
-    for key in keys:
-        screens.press(key)
-    return frame_of(screens).text()
+    return screens.press(*keys).screen
 
 
 def choose(screens, label):
-    frame = frame_of(screens)
-    row = next(y for y, line in enumerate(frame.text().split("\n")) if label in line and "╭" not in line)
-    if "▌" not in frame.text().split("\n")[row]:
-        frame.click(40, row)
+    lines = press(screens).split("\n")
+    row = next(y for y, line in enumerate(lines) if label in line and "╭" not in line)
+    if "▌" not in lines[row]:
+        screens.click_at(40, row)
     return press(screens, "enter")
 
 
@@ -46,9 +39,9 @@ def test_arrows_wrap_space_picks_and_escape_goes_back(open_page, tidy):
     screens = open_page("menu")
     assert "▌ 🔥 Forget these notes" in press(screens, "up")
     assert "Open TODOs   2/3" in press(screens, "down", "space")
-    assert "Project notes · ferry" in press(screens, "escape") and not screens.finished
+    assert "Project notes · ferry" in press(screens, "escape") and not screens.picker.finished
     press(screens, "escape")
-    assert screens.finished and tidy.read_text() == TIDY
+    assert screens.picker.finished and tidy.read_text() == TIDY
 
 
 def test_the_menu_creates_the_file_and_forgets_it_only_on_y(open_page, file):
@@ -64,7 +57,7 @@ def test_a_refused_note_stays_in_its_field(open_page, tidy):
     screens = open_page("menu")
     choose(screens, "Quick note")
     screens.paste(github_token())
-    assert "seems to hold a secret" in press(screens, "enter") and screens.screen.field.text
+    assert "seems to hold a secret" in press(screens, "enter") and screens.picker.screen.field.text
     assert "Noted" in press(screens, "ctrl+u", *"fog", "enter")
     assert "#### Notes\n- fog\n" in tidy.read_text()
 
@@ -88,7 +81,7 @@ def test_a_card_shows_a_session_and_enter_picks_it(open_page, tidy):
     ):
         assert part in card
     press(screens, "enter")
-    assert screens.finished and screens.outcome.text.startswith("## 🪡 Session 0190aaaa-111\n")
+    assert screens.picker.finished and screens.picker.outcome.text.startswith("## 🪡 Session 0190aaaa-111\n")
 
 
 @pytest.mark.parametrize(("key", "saved"), [("escape", True), ("ctrl+c", False)])
@@ -103,7 +96,7 @@ def test_escape_saves_only_what_changed_and_ctrl_c_cancels(open_page, paths, key
     assert "notes.md" in press(screens, "ctrl+u", *"notes.md", "enter")
     press(screens, key)
     file = paths.config / "settings.json"
-    assert screens.finished and file.exists() == saved
+    assert screens.picker.finished and file.exists() == saved
     assert not saved or json.loads(file.read_text()) == {
         "notes": {"showBanner": False, "filename": "notes.md"}
     }
@@ -115,20 +108,19 @@ def test_every_page_fits_and_keeps_its_selection_in_view(open_page, file, page, 
     todos = "".join(f"- [ ] 自転車の料金 {n} \x1b[2J{'とても長い' * 30}\n" for n in range(70))
     file.write_text(TIDY.replace("- [ ] price bicycles\n", todos))
     use_language("ja")
-    screens = open_page(page)
+    screens = open_page(page, *size)
     for key in ("home", "pagedown", "end"):
-        screens.press(key)
-        frame = frame_of(screens, *size)
-        rows = [[char for _, char in frame.cells(y)] for y in range(frame.height)]
+        shown = press(screens, key)
+        rows = [[cell.char for cell in row] for row in screens.cells]
         assert len({len(row) - row[::-1].index("│") for row in rows if "│" in row}) == 1
-        assert "\x1b" not in frame.text() and ("▌" in frame.text()) == (page != "status")
+        assert "\x1b" not in shown and ("▌" in shown) == (page != "status")
 
 
 @pytest.mark.parametrize(("key", "row"), [("tab", 1), ("j", 1), ("ctrl+n", 1), ("shift+tab", 6), ("k", 6)])
 def test_each_key_that_moves_goes_round_at_the_ends(open_page, tidy, key, row):
     screens = open_page("menu")
     press(screens, key)
-    assert screens.screen.index == row
+    assert screens.picker.screen.index == row
 
 
 @pytest.mark.parametrize("key", ["ctrl+c", "ctrl+g"])
@@ -138,25 +130,25 @@ def test_cancelling_drops_an_answer_then_the_changes_then_the_menu(open_page, ti
     choose(screens, "Banner")
     choose(screens, "Sessions before")
     press(screens, key)
-    assert screens.screen.content.title == "Settings"
+    assert screens.picker.screen.content.title == "Settings"
     press(screens, key)
     assert not (paths.config / "settings.json").exists()
     choose(screens, "TODOs")
     press(screens, key)
-    assert screens.finished
+    assert screens.picker.finished
 
 
 def test_rebound_keys_and_help_reach_the_menu(open_page, memory, tidy):
     memory.settings.set("picker.keys", {"down": "f5", "back": "x"})
     screens = open_page("menu")
     shown = press(screens, "f5")
-    assert screens.screen.index == 1
+    assert screens.picker.screen.index == 1
     assert "x close" in shown
     shown = press(screens, "f1")
     assert "Leave without saving" in shown
     assert "Copy the text" not in shown
     press(screens, *"end", "enter")
-    assert screens.screen.index == 6
+    assert screens.picker.screen.index == 6
 
 
 def test_the_menu_in_a_real_terminal(terminal, tidy):

@@ -35,7 +35,7 @@ def test_the_match_is_in_view_wherever_it_stands(opened, project, filler):
 
 def test_the_preview_opens_at_the_match_and_scrolls(opened, project):
     conversation(project, "\n".join(f"line {number}" for number in range(300)).replace("line 200", "walrus"))
-    ui = opened().type("walrus")
+    ui = opened(columns=180).type("walrus")
     assert "│ line 210" in ui.screen and "│ line 225" not in ui.screen
     assert "│ line 225" in ui.press("shift+down", "shift+down", "shift+down").screen
 
@@ -119,7 +119,7 @@ def test_typing_never_waits_for_a_search(opened, talk):
     ui, release = opened(), threading.Event()
     ui.picker.read("slow", release.wait, lambda result: None)
     for key in "nfs":
-        ui.picker.press(key)
+        ui.send(key)
     ui.step()
     assert "Search: nfs" in ui.screen and len(ui.listed) == 4
     release.set()
@@ -134,7 +134,7 @@ def test_inside_an_agent_two_keys_save_the_last_answer_of_an_unstored_session(op
 
 def test_shell_keys_edit_the_query_and_a_paste_is_cleaned(opened, talk):
     ui = opened().type("one two three").press("ctrl+w", "alt+b", "delete", "ctrl+a", "x", "ctrl+e")
-    ui.picker.paste("a\nb\x1b\u202ec")
+    ui.paste("a\nb\x1b\u202ec")
     assert ui.picker.browser.field.text == "xone wo a b  c"
 
 
@@ -187,7 +187,7 @@ def test_each_empty_screen_says_what_to_do_next(opened, home, project):
 def test_the_mouse_selects_opens_scrolls_and_switches(opened, talk):
     ui = opened()
     assert ui.click("Does WAL").selected == "Does WAL work on NFS?"
-    ui.frame.wheel(5, 5, -1)
+    ui.wheel_at(5, 5, -1)
     assert ui.settle().selected == "No, it needs shared memory."
     assert "Message" in ui.click("No, it needs").screen
     assert ui.click("Esc back").click("Sessions").listed == ["Choose task storage"]
@@ -197,7 +197,7 @@ def test_the_mouse_selects_opens_scrolls_and_switches(opened, talk):
 def test_an_empty_screen_gives_no_advice_from_an_earlier_querys_counts(opened, talk, monkeypatch):
     ui = opened()
     monkeypatch.setattr("earmark_tui.state.browser._COUNT_DELAY_SECONDS", 600)
-    ui.picker.paste("zzzz")
+    ui.paste("zzzz")
     wait_until(lambda: ui.step() or "No matches" in ui.screen, lambda: ui.screen)
     assert "All has" not in ui.screen
 

@@ -6,15 +6,13 @@ import runpy
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from prompt_toolkit.input.vt100_parser import Vt100Parser
 
 from earmark.options import LANGUAGES
 from earmark.text.translate import use_language
 from earmark_tui.demo.world import demo_memory
-from earmark_tui.keys.keymap import is_character
 from earmark_tui.keys.table import GROUPS
 from earmark_tui.shell import cells, keynames
-from earmark_tui.shell.field import Field
+from earmark_tui.shell.keynames import is_character
 from earmark_tui.shell.theme import Theme
 from earmark_tui.state import browser
 from support.picker import Driver
@@ -108,15 +106,6 @@ def test_keys_that_are_reported_with_their_modifiers_get_the_usual_names(report,
     assert keynames.from_report(f"\x1b[{report}") == name
 
 
-def test_keys_before_prompt_toolkit_is_there_get_the_names_that_it_would_give():
-    for typed in [*map(chr, [*range(27), *range(28, 128)]), "é", "\x1b[A", "\x1bOB", "\x1b[C", "\x1b[D"]:
-        presses = []
-        Vt100Parser(presses.append).feed_and_flush(typed)
-        name = keynames.from_toolkit(getattr(presses[0].key, "value", typed))
-        assert keynames.first_simple(f"{typed}rest") == (name, "rest")
-    assert keynames.first_simple("\x1b[200~") is None
-
-
 def test_the_interface_speaks_the_chosen_language(opened, talk):
     use_language("ja")
     ui = opened()
@@ -152,13 +141,12 @@ def test_a_50_kb_message_is_styled_only_where_it_is_in_view(opened, project):
     assert len(ui.picker.screen.scroll.document(0)._laid) < 200
 
 
-def test_up_and_down_follow_the_wrapped_rows_of_the_editor():
-    field = Field("first line wraps here\n日本語\nend", multiline=True)
-    field.wrapped(12)
-    for key in ("up", "X", "up", "Y", "up", "Z"):
-        field.press(key)
-    assert field.text == "firsZt line wraYps here\n日X本語\nend"
-    field.press("ctrl+z")
+def test_up_and_down_follow_the_wrapped_rows_of_the_editor(opened):
+    ui = opened(columns=20).press("alt+a").type("first line wrapping here\n日本語\nend")
+    field = ui.picker.screen.field
+    ui.press("up", "X", "up", "Y", "up", "Z")
+    assert field.text == "firsZt line wraYpping here\n日X本語\nend"
+    ui.press("ctrl+z")
     assert "Z" not in field.text
 
 
@@ -187,15 +175,98 @@ def test_no_sequence_of_keys_clicks_and_sizes_breaks_it(seed, monkeypatch):
             if chance.random() < 0.1:
                 use_language(chance.choice(LANGUAGES))
                 ui.size = chance.choice([(120, 40), (80, 24), (40, 10), (30, 20), (20, 6), (5, 2), (200, 60)])
-                x, y = chance.randrange(ui.frame.width), chance.randrange(ui.frame.height)
-                ui.frame.click(x, y) if chance.random() < 0.5 else ui.frame.wheel(
-                    x, y, chance.choice((1, -1))
-                )
+                x, y = chance.randrange(ui.size[0]), chance.randrange(ui.size[1])
+                if chance.random() < 0.5:
+                    ui.click_at(x, y)
+                else:
+                    ui.wheel_at(x, y, chance.choice((1, -1)))
             else:
-                ui.picker.press(chance.choice(keys))
+                ui.send(chance.choice(keys))
             ui.picker.finished = False
             assert "bug in earmark" not in str(ui.settle().picker.notice) + str(
                 ui.picker.browser.content.problem
             )
-            assert all(cells.width(ui.frame.cells(y)) == ui.frame.width for y in range(ui.frame.height))
+            assert all(sum(cell.width for cell in row) == ui.size[0] for row in ui.cells)
         ui.close()
+
+
+def test_a_key_that_arrives_as_another_is_refused_with_the_reason(opened, talk, configure):
+    configure(keys={"up": "ctrl+m", "down": "ctrl+j"})
+    ui = opened()
+    ui.press("ctrl+j", "enter", "enter")
+    assert "Does WAL work on NFS?" in ui.quote
+    assert ui.picker.keymap.problems == [
+        "picker.keys: 'ctrl+m' cannot be used for up: terminals send it as Enter."
+    ]
+
+
+def test_a_wider_terminal_never_shows_less_of_a_row(opened, project, home):
+    conversation(project, "q" * 400, "An answer")
+    conversation(home / "a-folder-with-a-long-name", "Elsewhere")
+    ui = opened().press("tab")
+    shown = []
+    for columns in (80, 85, 100, 120, 121, 179, 180, 200, 320):
+        ui.size = (columns, 30)
+        shown.append(max(line.count("q") for line in ui.settle().screen.split("\n")[3:6]))
+    assert shown[0] >= 50
+    assert shown == sorted(shown)
+
+
+def test_a_key_moves_the_preview_and_then_hides_it(opened, talk):
+    ui = opened().press("f3")
+    assert "╮╭" in ui.screen
+    ui.press("f3")
+    assert ui.screen.count("╭") == 1
+
+
+@pytest.mark.parametrize("key", ["escape", "ctrl+c"])
+def test_closing_asks_before_it_drops_the_marks(opened, talk, key):
+    ui = opened().press("ctrl+v", key)
+    assert not ui.picker.finished
+    assert "drop the marks?" in ui.screen
+    ui.press("n")
+    assert len(ui.picker.marked) == 1
+    ui.press(key, "y")
+    assert ui.quote is None
+
+
+def test_ctrl_c_in_the_editor_asks_once(opened):
+    ui = opened().press("alt+a").type("half a thought")
+    ui.press("ctrl+c", "n")
+    assert ui.picker.screen.field.text == "half a thought"
+    ui.press("ctrl+c", "ctrl+c")
+    assert ui.quote is None
+
+
+def test_an_error_of_the_system_in_an_action_is_said(opened, talk, monkeypatch):
+    def fail(*arguments):
+        raise OSError(28, "No space left on device")
+
+    ui = opened()
+    monkeypatch.setattr(ui.picker, "open", fail)
+    ui.press("enter")
+    assert not ui.picker.finished
+    assert "No space left" in ui.screen
+
+
+def test_home_and_end_move_the_cursor_before_the_selection(opened, talk):
+    ui = opened().type("al").press("home", "w", "end")
+    assert (ui.picker.browser.field.text, ui.picker.browser.index) == ("wal", 0)
+    ui.press("end")
+    assert ui.picker.browser.index == 1
+
+
+def test_earlier_queries_are_walked_both_ways(opened, talk, memory):
+    memory.note_query("nfs")
+    memory.note_query("writers")
+    ui = opened().press("up", "up", "ctrl+n")
+    assert ui.picker.browser.field.text == "writers"
+    ui.press("ctrl+n")
+    assert ui.picker.browser.field.text == ""
+
+
+def test_braces_jump_between_ones_own_prompts(opened, talk):
+    ui = opened().press("alt+c", "{", "{")
+    assert ui.selected == "Where should tasks live?"
+    ui.press("}")
+    assert ui.selected == "Does WAL work on NFS?"

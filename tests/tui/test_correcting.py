@@ -27,7 +27,7 @@ def test_only_the_chosen_passage_is_offered(opened, talk, memory):
 
 def test_a_refused_text_stays_in_the_editor(opened, memory):
     ui = opened().press("alt+a")
-    ui.picker.paste(f"token {github_token()}")
+    ui.paste(f"token {github_token()}")
     assert "secret" in ui.press("ctrl+s").screen.lower() and stored(memory) == []
     assert ui.press("ctrl+w").type("is in the vault").press("ctrl+s").selected == "token is in the vault"
 

@@ -178,7 +178,7 @@ def test_records_are_written_never_overwritten_deleted_together_and_erased(picke
     app.press("y", "alt+z")
     app.wait_for("Trash", "walrus", "narwhal")
     assert memory.search.find(Query()).items == []
-    [row] = [y for y, line in enumerate(app.lines()) if "walrus" in line[:60]]
+    [row] = [y for y, line in enumerate(app.lines()[:10]) if "walrus" in line]
     app.press(*["down"] * (row - 3), "ctrl+d", "y")
     app.wait_for("Erased.")
     app.press("ctrl+c")
@@ -325,3 +325,27 @@ def test_looking_leaves_no_litter_in_a_project(picker, project):
 
 def test_without_a_terminal_it_says_what_to_use():
     assert "earmark search" in world.earmark("pick", status=2).stderr
+
+
+def test_ctrl_j_and_ctrl_k_move_and_enter_opens(picker, talk):
+    app = picker()
+    app.wait_for("1 of 4")
+    app.press("ctrl+j", "ctrl+j", "ctrl+j", "ctrl+k")
+    app.wait_for("3 of 4")
+    app.press("enter", "enter")
+    assert "two writers" in result(app)
+
+
+def test_odd_input_is_understood_or_ignored(picker, talk):
+    app = picker()
+    app.wait(lambda: b"\x1b[?1006h" in app.raw, "mouse reporting")
+    app.type("w\x1b]11;rgb:ffff/ff")
+    app.wait_for("Search: w")
+    app.type("ff/ffff\x07")
+    app.wait(lambda: app.screen.buffer[3][2].bg == "e4e4e4", "a light selection")
+    # A shifted key and its release as kitty reports them, Ctrl+click as X10 does, and answers to other programs.
+    app.type("\x1b[97:65;2u\x1b[97;1:3u\x1b[M0%%\x1b[?62;4c\x1bP>|term\x1b\\\x1b[1;2m")
+    app.type("\x1b[200~l")
+    app.wait_for("Search: wAl")
+    app.press("ctrl+c")
+    result(app, 130)

@@ -3,23 +3,38 @@
 Each takes the terminal before it imports its screens, so that what is typed meanwhile is not echoed.
 """
 
+import gc
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
 from earmark.memory import Memory
 from earmark.text import use_language
 from earmark_tui.request import Outcome, Request
-from earmark_tui.shell.app import App
+from earmark_tui.shell.host import TerminalHost
 from earmark_tui.shell.terminal import Terminal
+
+if TYPE_CHECKING:
+    from earmark_tui.state.picker import Picker
+
+# How long the early frame waits for its rows.
+_ROWS_SECONDS = 0.4
 
 
 def pick(memory: Memory, request: Request) -> Outcome:
     """Raises Refused if there is no terminal, and SystemExit when a signal ends it."""
     with Terminal(memory.settings) as terminal:
+        from earmark_tui.draw.early import early_frame
         from earmark_tui.program import PickerProgram
 
         use_language(memory.notes_setup.language())
-        app = App(terminal, request.typed)
-        with PickerProgram(memory, request, app) as program:
+        host = TerminalHost(terminal)
+        with PickerProgram(memory, request, host) as program:
             program.start()
-            app.run(program, expects_mail=True)
+            # Importing prompt_toolkit takes longer than all the rest of a start. Keys stay unread until then.
+            host.deliver(until=lambda: program.browser.has_loaded, seconds=_ROWS_SECONDS)
+            terminal.paint(early_frame(program.browser, *terminal.size()))
+            run = import_toolkit()
+            run(program, host)
         return program.outcome
 
 
@@ -30,8 +45,22 @@ def show_notes_menu(memory: Memory, page: str = "menu") -> dict[str, str | None]
         from earmark_tui.program import MenuProgram
 
         use_language(memory.notes_setup.language())
-        app = App(terminal)
-        with MenuProgram(memory, notes_menu(memory, page), app) as program:
+        host = TerminalHost(terminal)
+        with MenuProgram(memory, notes_menu(memory, page), host) as program:
             program.shows_emoji = not terminal.theme.glyphs
-            app.run(program)
+            run = import_toolkit()
+            run(program, host)
         return {"paste": program.outcome.text, "notice": program.outcome.notice}
+
+
+def import_toolkit() -> Callable[["Picker", TerminalHost], None]:
+    """Returns the function that runs a program."""
+    # Nothing that an import makes is garbage, now or at any later collection.
+    gc.disable()
+    try:
+        from earmark_tui.toolkit.running import run
+
+        gc.freeze()
+    finally:
+        gc.enable()
+    return run

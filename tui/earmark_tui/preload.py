@@ -1,10 +1,11 @@
 """For a process that waits to show the picker: pays for its imports and patterns ahead of time."""
 
+import earmark_tui.draw.early
 import earmark_tui.program  # noqa: F401
 from earmark.item import Item
 from earmark.memory import Memory
 from earmark.text import excerpt
-from earmark_tui.shell.app import import_toolkit
+from earmark_tui.picker import import_toolkit
 from earmark_tui.text.document import Document
 
 

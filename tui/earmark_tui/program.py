@@ -1,16 +1,14 @@
-"""Joins state, keys and drawing into programs that the shell can run."""
+"""Joins the state and the key table into the two programs: the picker and the notes menu."""
 
 from typing import Self
 
 from earmark.memory import Memory
 from earmark.present.menus import Menu
-from earmark_tui.draw.screen import draw
 from earmark_tui.keys.keymap import Keymap
 from earmark_tui.keys.table import GROUPS
 from earmark_tui.request import Request
-from earmark_tui.shell.frame import Frame
 from earmark_tui.state.browser import Browser
-from earmark_tui.state.dialogs import cancel_menu, show
+from earmark_tui.state.dialogs import LossDialog, cancel_menu, leave, show
 from earmark_tui.state.picker import Host, Picker
 from earmark_tui.state.watcher import Watcher
 
@@ -19,9 +17,6 @@ class _Program(Picker):
     def __init__(self, memory: Memory, request: Request, host: Host) -> None:
         keymap = Keymap(GROUPS, memory.settings["picker.keys"], request.delete_keys)
         super().__init__(memory, request, keymap, host)
-
-    def draw(self, frame: Frame) -> None:
-        draw(self, frame)
 
     def __enter__(self) -> Self:
         return self
@@ -44,6 +39,13 @@ class PickerProgram(_Program):
         Watcher(self, self.browser).start()
         self.reload()
 
+    def cancel(self) -> None:
+        # A question that is asked while a change is being stored would stand in the way of its result.
+        if isinstance(self.screen, LossDialog) or self.is_working:
+            self.finish()
+        else:
+            leave(self)
+
     def __exit__(self, *exception: object) -> None:
         self.browser.note_query()
         super().__exit__(*exception)
@@ -56,10 +58,5 @@ class MenuProgram(_Program):
         super().__init__(memory, Request(), host)
         show(self, menu)
 
-    def press(self, key: str) -> None:
-        # No setting can take Ctrl+C away.
-        if key == "ctrl+c":
-            self.notice = None
-            cancel_menu(self)
-        else:
-            super().press(key)
+    def cancel(self) -> None:
+        cancel_menu(self)

@@ -9,9 +9,9 @@ from earmark.text import _
 from earmark_tui.display_kinds import REPORT
 from earmark_tui.keys.keymap import Action
 from earmark_tui.shell import keynames
-from earmark_tui.shell.field import Field
 from earmark_tui.state.browser import Browser
 from earmark_tui.state.dialogs import MenuDialog, MenuPage
+from earmark_tui.state.field import Field
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
 

@@ -9,7 +9,7 @@ from earmark.text import _
 from earmark_tui.display_kinds import DIAGRAM
 from earmark_tui.request import Outcome
 from earmark_tui.state.browser import browser_of
-from earmark_tui.state.dialogs import show
+from earmark_tui.state.dialogs import leave, show
 from earmark_tui.state.listing import MAX_ROWS, Page
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
@@ -108,4 +108,4 @@ def mark_all(picker: Picker) -> None:
 
 
 def go_to_real_editor(picker: Picker) -> None:
-    picker.finish(Outcome(wants_editor=True))
+    leave(picker, Outcome(wants_editor=True))

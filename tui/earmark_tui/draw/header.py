@@ -3,15 +3,14 @@
 from functools import partial
 from itertools import product
 from operator import itemgetter
+from typing import NamedTuple
 
 from earmark.search.query import Scope
 from earmark.text import _, one_line
+from earmark_tui.draw.panes import Bar, Button, Pane, bar_line, box, gap, selectable
 from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line
-from earmark_tui.shell.field import Field
-from earmark_tui.shell.frame import Area, Frame, Zone
 from earmark_tui.state.browser import ROLE_NAMES, SCOPE_NAMES, Browser
-from earmark_tui.state.listing import Listing
 from earmark_tui.views import VIEWS
 
 BRAND = ("bold accent", " earmark ")
@@ -19,81 +18,65 @@ _LEAST_FIELD = 16
 _COMPLETION_ROWS = 11
 
 
-def draw_title(frame: Frame, title: str, right: Line | None = None) -> None:
-    left = [BRAND, ("dim", "› "), ("bold", one_line(title))]
-    right = cells.cut(right or [], max(frame.width // 2, frame.width - cells.width(left) - 3))
-    frame.put(0, 0, cells.spread(left, [("", " "), *right, ("", " ")], frame.width))
+class Bars(NamedTuple):
+    top: Bar
+    beside_query: Bar
 
 
-def draw_field(frame: Frame, area: Area, label: str, field: Field, ghost: str = "") -> None:
-    lead = cells.cut([("dim", f" {label} " if label else " ")], area.width // 2)
-    text, column = field.view(area.width - cells.width(lead) - 1)
-    frame.put(area.x, area.y, cells.fit([*lead, *text, ("dim", ghost)], area.width))
-    frame.cursor = (area.x + cells.width(lead) + column, area.y)
+def title(name: str, about: str, width: int) -> Bar:
+    left = [BRAND, ("dim", "› "), ("bold", one_line(name))]
+    right = cells.cut([("dim", about)], max(width // 2, width - cells.width(left) - 3))
+    return [Button(cells.spread(left, [("", " "), *right, ("", " ")], width))]
 
 
-def draw_header(listing: Listing, frame: Frame) -> int:
-    """Returns the number of lines that it took."""
-    if isinstance(listing, Browser):
-        _draw_browser_header(listing, frame)
-        return 2
-    draw_title(frame, listing.title, [("dim", listing.content.summary)])
-    if listing.field is None:
-        return 1
-    draw_field(frame, Area(0, 1, frame.width, 1), listing.field_label(), listing.field)
-    return 2
+def field_label(label: str, width: int) -> Line:
+    return cells.cut([("dim", f" {label} " if label else " ")], width // 2)
 
 
-def draw_completion(browser: Browser, frame: Frame) -> None:
+def completions(browser: Browser, width: int, height: int) -> Pane:
     completion = browser.completion
-    if not (completion.values and frame.cursor):
-        return
-    height = min(len(completion.values), _COMPLETION_ROWS, frame.height - 5)
-    top = max(0, completion.index - height + 1)
-    values = [one_line(value) for value in completion.values[top : top + height]]
-    width = min(frame.width, max(12, *map(cells.text_width, values)) + 5)
-    area = Area(max(0, min(frame.cursor[0] - 3, frame.width - width)), 2, width, height + 2)
+    if not completion.values or browser is not browser.picker.screen:
+        return Pane([])
+    rows = min(len(completion.values), _COMPLETION_ROWS, height - 5)
+    top = max(0, completion.index - rows + 1)
+    values = [one_line(value) for value in completion.values[top : top + rows]]
+    width = min(width, max(12, *map(cells.text_width, values)) + 5)
     lines = [
         selectable([("", f" {value}")], width - 2, top + row == completion.index)
         for row, value in enumerate(values)
     ]
-    frame.box(area, lines, border="accent")
-    frame.zones.append(Zone(area.inside, click=lambda row: browser.complete(top + row)))
+
+    def click(column: int, row: int) -> None:
+        if 1 <= row <= rows and top + row <= len(completion.values):
+            completion.accept(top + row - 1)
+
+    return Pane(box(lines, width, rows + 2, border="accent"), click)
 
 
-def selectable(line: Line, room: int, is_selected: bool) -> Line:
-    """A row of a list. The bar tells the selection where there is no colour."""
-    if not is_selected:
-        return [("", " "), *line]
-    return cells.restyle([("accent", "▌"), *cells.fit(line, room - 1)], "selected")
-
-
-def _draw_browser_header(browser: Browser, frame: Frame) -> None:
-    clicked = browser.picker.clicked
+def browser_bars(browser: Browser, width: int) -> Bars:
+    """The views, and the scopes beside them or else beside the query."""
     tabs = {
-        name: [("tab" if name == browser.view else "dim", f" {_(view.title)} ")]
+        name: Button(
+            [("tab" if name == browser.view else "dim", f" {_(view.title)} ")],
+            partial(browser.set_view, name),
+        )
         for name, view in VIEWS.items()
     }
-    if sum(map(cells.width, tabs.values())) + len(BRAND[1]) + 1 > frame.width:
-        tabs = {browser.view: tabs[browser.view]}
-    frame.put(0, 0, [BRAND])
-    x = len(BRAND[1]) + 1
-    for name, tab in tabs.items():
-        x = frame.button(x, 0, tab, partial(clicked, partial(browser.set_view, name)))
-
-    label = _("Search:")
-    right = _role(browser)
-    room_below = frame.width - cells.text_width(label) - cells.width(right) - 3
+    views = [Button([BRAND]), gap(1), *tabs.values()]
+    if cells.width(bar_line(views)) > width:
+        views[2:] = [tabs[browser.view]]
+    room_above = width - cells.width(bar_line(views))
+    role = Button(_role(browser))
+    room_below = width - cells.text_width(browser.field_label()) - cells.width(role.line) - 3
     room_below -= max(_LEAST_FIELD, cells.text_width(browser.field.text) + 4)
-    y, buttons = _fitting_scopes(browser, (frame.width - x - 2, room_below))
-    x = max(0, frame.width - 1 - (sum(cells.width(line) + 3 for line in buttons.values()) - 3))
-    field_width = max(0, (x if y else frame.width) - 1 - cells.width(right))
-    for number, (scope, line) in enumerate(buttons.items()):
-        if number:
-            frame.put(x - 3, y, [("dim", " · ")])
-        x = frame.button(x, y, line, partial(clicked, partial(browser.set_scope, scope))) + 3
-    frame.put(field_width, 1, right)
-    draw_field(frame, Area(0, 1, field_width, 1), label, browser.field, browser.completion.rest_of_name)
+    row, lines = _fitting_scopes(browser, (room_above - 2, room_below))
+    scopes: Bar = []
+    for scope, line in lines.items():
+        scopes += [Button(line, partial(browser.set_scope, scope)), Button([("dim", " · ")])]
+    scopes[-1:] = [gap(1)]
+    if row:
+        return Bars(views, [role, *scopes])
+    return Bars([*views, gap(room_above - cells.width(bar_line(scopes))), *scopes], [role])
 
 
 def _fitting_scopes(browser: Browser, rooms: tuple[int, int]) -> tuple[int, dict[Scope, Line]]:

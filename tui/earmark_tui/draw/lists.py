@@ -1,84 +1,81 @@
 """A list beside or above its preview."""
 
-from functools import partial
+from typing import NamedTuple
 
 from earmark.present import describe
 from earmark.text import _, one_line
 from earmark_tui import wording
-from earmark_tui.draw.header import draw_completion, draw_header, selectable
-from earmark_tui.draw.rows import ROOMY, bar, columns_of, row_line
-from earmark_tui.draw.texts import WHEEL_ROWS, draw_preview
+from earmark_tui.draw.panes import WHEEL_ROWS, Pane, box, selectable
+from earmark_tui.draw.rows import FULL_ROW, bar, columns_of, row_line
 from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line
-from earmark_tui.shell.frame import Area, Frame, Zone
-from earmark_tui.state.browser import Browser
 from earmark_tui.state.listing import MAX_ROWS, Listing
 
-_SIDE_BY_SIDE_WIDTH = 100
 _STACKED_HEIGHT = 12
 
 
-def draw_listing(listing: Listing, frame: Frame) -> None:
-    top = draw_header(listing, frame)
-    body = Area(0, top, frame.width, frame.height - top - 1)
-    has_preview = bool(listing.rows) or not listing.has_loaded
-    rows_area, preview_area = _divide(body, listing) if has_preview else (body, None)
-    _draw_rows(listing, frame, rows_area)
-    if preview_area:
-        draw_preview(listing, frame, preview_area)
-    if isinstance(listing, Browser) and listing is listing.picker.screen:
-        draw_completion(listing, frame)
+class Division(NamedTuple):
+    # Of the preview: "beside", "below" or "hidden".
+    place: str
+    # Of the list.
+    width: int
+    height: int
 
 
-def _divide(body: Area, listing: Listing) -> tuple[Area, Area | None]:
-    if body.width >= (2 * ROOMY if listing.has_long_rows else _SIDE_BY_SIDE_WIDTH):
-        half = body.width // 2
-        return body._replace(width=half), Area(half, body.y, body.width - half, body.height)
-    if body.height >= _STACKED_HEIGHT:
-        half = (body.height + 1) // 2
+def body_height(listing: Listing, screen_height: int) -> int:
+    """What the header and the footer leave."""
+    return screen_height - (3 if listing.field else 2)
+
+
+def divide(listing: Listing, width: int, screen_height: int) -> Division:
+    """By itself the preview goes beside the list only where that takes nothing from the rows' text."""
+    height = body_height(listing, screen_height)
+    is_wide = width >= FULL_ROW * 3 // 2
+    places = ("beside", "below", "hidden") if is_wide else ("below", "beside", "hidden")
+    place = places[listing.picker.preview_turns % len(places)]
+    if listing.has_loaded and not listing.rows:
+        place = "hidden"
+    if place == "beside":
+        return Division(place, max(FULL_ROW, width * 3 // 5) if is_wide else width // 2, height)
+    if place == "below" and height >= _STACKED_HEIGHT:
+        half = (height + 1) // 2
         if listing.has_long_rows:
             half = min(half, max(6, len(listing.rows) + 2))
-        return body._replace(height=half), Area(0, body.y + half, body.width, body.height - half)
-    return body, None
+        return Division(place, width, half)
+    return Division("hidden", width, height)
 
 
-def _draw_rows(listing: Listing, frame: Frame, area: Area) -> None:
-    room, picker = area.inside.width, listing.picker
-    shown = listing.visible(area.inside.height)
+def rows(listing: Listing, width: int, height: int) -> Pane:
+    room, shown = width - 2, listing.visible(height - 2)
     columns = columns_of(listing, room - 1)
     lines = [
         selectable(row_line(listing, listing.rows[index], room - 1, columns), room, index == listing.index)
         for index in shown
     ]
     if listing.has_loaded and not lines:
-        lines = _empty(listing, area.inside)
-    frame.box(area, lines, _activity(listing), _position(listing))
+        lines = _empty(listing, room, height - 2)
 
-    def click(row: int) -> None:
-        if shown.start + row == listing.index:
+    def click(column: int, row: int) -> None:
+        index = shown.start + row - 1
+        if index in shown and index == listing.index:
             listing.accept()
-        elif shown.start + row in shown:
-            listing.select(shown.start + row)
+        elif index in shown:
+            listing.select(index)
 
-    frame.zones.append(
-        Zone(
-            area.inside,
-            click=lambda row: picker.clicked(partial(click, row)),
-            wheel=lambda step: picker.clicked(
-                partial(listing.move, step * (1 if len(shown) < 20 else WHEEL_ROWS))
-            ),
-        )
-    )
+    def wheel(step: int) -> None:
+        listing.picker.clicked(lambda: listing.move(step if len(shown) < 20 else step * WHEEL_ROWS))
+
+    return Pane(box(lines, width, height, title=_activity(listing), foot=_position(listing)), click, wheel)
 
 
-def _empty(listing: Listing, area: Area) -> list[Line]:
+def _empty(listing: Listing, width: int, height: int) -> list[Line]:
     problem = listing.content.problem
     heading, *advice = (problem or listing.empty_text()).split("\n")
     lines: list[Line] = []
     for style, text in [("error" if problem else "bold", heading), *(("dim", text) for text in advice)]:
-        for line in cells.wrap([(style, one_line(text))], min(area.width - 2, 72)):
-            lines.append([("", " " * ((area.width - cells.width(line)) // 2)), *line])
-    return [[] for _row in range((area.height - len(lines)) // 3)] + lines
+        for line in cells.wrap([(style, one_line(text))], min(width - 2, 72)):
+            lines.append([("", " " * ((width - cells.width(line)) // 2)), *line])
+    return [[] for _row in range((height - len(lines)) // 3)] + lines
 
 
 def _activity(listing: Listing) -> Line:

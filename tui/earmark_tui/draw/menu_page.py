@@ -1,13 +1,11 @@
 """A menu that stays open, such as the notes menu: one box in the middle of the screen."""
 
-from functools import partial
-
 from earmark.present.menus import Choice, Content
 from earmark.text import one_line
-from earmark_tui.draw.header import selectable
+from earmark_tui.draw.edges import notice_lines
+from earmark_tui.draw.panes import Pane, box, selectable
 from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line
-from earmark_tui.shell.frame import Area, Frame, Zone
 from earmark_tui.state.dialogs import MenuPage
 
 _NARROWEST = 56
@@ -16,33 +14,40 @@ _WIDEST = 96
 _OwnedLine = tuple[int | None, Line]
 
 
-def draw_menu_page(page: MenuPage, frame: Frame, notice: list[Line]) -> None:
+def menu_page(page: MenuPage, page_width: int, page_height: int) -> Pane:
+    """The notice stands right under the box."""
     content, picker = page.content, page.picker
-    width = min(frame.width, _natural_width(content))
+    notice = notice_lines(picker, page_width)[: (page_height - 1) // 2]
+    width = min(page_width, _natural_width(content))
     lines = _lines(content, width - 2, picker.shows_emoji)
-    room = frame.height - 1 - len(notice)
+    room = page_height - len(notice)
     height = min(len(lines) + 2, room)
     # A little above the middle, where the eye looks first.
-    box = Area((frame.width - width) // 2, (room - height) // 3, width, height)
-    inside = box.inside
-    _scroll_to_selection(page, lines, inside.height)
+    left, top = (page_width - width) // 2, (room - height) // 3
+    _scroll_to_selection(page, lines, height - 2)
     # Only the lines on show are laid out, as a list may be long.
-    shown = []
-    for y, (owner, line) in enumerate(lines[page.top : page.top + inside.height], inside.y):
+    shown, owners = [], {}
+    for row, (owner, line) in enumerate(lines[page.top : page.top + height - 2], top + 1):
         if owner is not None:
-            line = _with_value(line, content.choices[owner], inside.width - 1)
-            line = selectable(line, inside.width, owner == page.index)
-            frame.zones.append(Zone(Area(box.x, y, box.width, 1), click=partial(_click, page, owner)))
+            line = _with_value(line, content.choices[owner], width - 3)
+            line = selectable(line, width - 2, owner == page.index)
+            owners[row] = owner
         shown.append(line)
     position: Line = []
-    if content.choices and len(lines) > inside.height:
+    if content.choices and len(lines) > height - 2:
         position = [("dim", f"{page.index + 1}/{len(content.choices)}")]
     title = f"🪡 {content.title}" if picker.shows_emoji else content.title
-    frame.box(box, shown, [("bold accent", one_line(title))], position)
-    frame.zones.append(Zone(box, wheel=lambda step: page.select(page.index + step)))
-    left = min(box.x, frame.width - max(map(cells.width, notice), default=0))
-    for y, line in enumerate(notice, box.y + box.height):
-        frame.put(max(left, 0), y, line)
+    boxed = box(shown, width, height, title=[("bold accent", one_line(title))], foot=position)
+    notice_left = min(left, page_width - max(map(cells.width, notice), default=0))
+
+    def click(column: int, row: int) -> None:
+        if row in owners and left <= column < left + width:
+            page.click(owners[row])
+
+    placed: list[Line] = [[] for _row in range(top)]
+    placed += [[("", " " * left), *line] for line in boxed]
+    placed += [[("", " " * notice_left), *line] for line in notice]
+    return Pane(placed, click, wheel=lambda step: page.select(page.index + step))
 
 
 def _lines(content: Content, width: int, with_emoji: bool) -> list[_OwnedLine]:
@@ -69,10 +74,6 @@ def _scroll_to_selection(page: MenuPage, lines: list[_OwnedLine], height: int) -
     # The first choice brings what stands above it into view.
     most = selected[0] if page.index else least
     page.top = max(0, min(max(page.top, least), most, len(lines) - height))
-
-
-def _click(page: MenuPage, index: int, row_in_zone: int) -> None:
-    page.picker.clicked(partial(page.click, index))
 
 
 def _with_value(line: Line, choice: Choice, width: int) -> Line:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from typing import NamedTuple
 
 from earmark import clock
@@ -16,8 +17,12 @@ from earmark_tui.shell.cells import Line
 from earmark_tui.state.listing import Listing, Row
 from earmark_tui.state.screen import identity
 
-# From this width on, every row says where its item comes from.
-ROOMY = 88
+# Up to this width of a list, all further room goes to the text. The next half as much says where items are from.
+FULL_ROW = 120
+_LEAST_TEXT = 52
+# The flag and the spaces between the columns.
+_SPACING = 5
+_DATED_AFTER = 2 * clock.WEEK
 _REACH = 800
 _MARKUP = r"```\w* ?|\*\*|`|^# |(?<![^ ])#{2,6} "
 _STATUS_SIGNS = {
@@ -35,27 +40,24 @@ class Columns(NamedTuple):
     kind: int
     relation: int
     origin: int
+    age: int
 
 
 def columns_of(listing: Listing, room: int) -> Columns:
     items = [row.item for row in listing.rows if not row.caption]
     kinds = {(item.role or item.kind, item.agent): item for item in items}
-    # In a narrow list, only another directory is worth the room.
-    elsewhere = {item.cwd or "" for item in items} - {"", str(listing.picker.memory.cwd)}
-    names = (cells.text_width(os.path.basename(directory)) for directory in elsewhere)
-    if not listing.shows_kinds or room < 50:
-        origin = 0
-    elif room < ROOMY:
-        origin = min(10, max(names, default=0))
-    else:
-        origin = 18
-    return Columns(
-        kind=min(
-            12, max((cells.text_width(describe.kind_label(item)) for item in kinds.values()), default=0)
-        ),
-        relation=max(map(cells.text_width, {row.relation for row in listing.rows}), default=0),
-        origin=origin,
-    )
+    kind = min(12, max((cells.text_width(_kind(item)) for item in kinds.values()), default=0))
+    times = [item.time for item in items if item.time is not None]
+    age = max(4, len(_age(min(times, default=None))))
+    origin = 0
+    if listing.shows_kinds:
+        # In a narrow list, only another directory is worth the room.
+        elsewhere = {item.cwd or "" for item in items} - {"", str(listing.picker.memory.cwd)}
+        name = max((cells.text_width(os.path.basename(directory)) + 1 for directory in elsewhere), default=0)
+        origin = max(0, min(name, 12, room - kind - age - _SPACING - _LEAST_TEXT))
+        origin += max(0, min(room + 3 - FULL_ROW, FULL_ROW // 2))
+    relation = max(map(cells.text_width, {row.relation for row in listing.rows}), default=0)
+    return Columns(kind=kind, relation=relation, origin=origin, age=age)
 
 
 def bar(done: int, total: int, length: int) -> Line:
@@ -72,7 +74,7 @@ def row_line(listing: Listing, row: Row, room: int, columns: Columns) -> Line:
         relation = [("accent", f"{one_line(row.relation)}  ")]
         left += relation if row.branch else cells.fit(relation, columns.relation + 2)
     if listing.shows_kinds:
-        label = [(kind_style(item), describe.kind_label(item))]
+        label = [(kind_style(item), _kind(item))]
         left += [*(label if row.branch else cells.fit(label, columns.kind)), ("", " ")]
     if item.status in _STATUS_SIGNS:
         style, sign = _STATUS_SIGNS[item.status]
@@ -90,9 +92,9 @@ def row_line(listing: Listing, row: Row, room: int, columns: Columns) -> Line:
     elif row.figure and room > 60:
         right += [("", "  "), *cells.fit([("dim italic", one_line(row.remark))], room // 4)]
     elif columns.origin and not row.branch:
-        right += [("", "  "), *cells.fit([("dim", _origin(listing, item, room))], columns.origin)]
+        right += cells.fit([("dim", _origin(listing, item, columns.origin))], columns.origin)
     if room > 30:
-        right.append(("dim", f" {row.figure:>12}" if row.figure else f" {_age(item):>4}"))
+        right.append(("dim", f" {row.figure:>12}" if row.figure else f" {_age(item.time):>{columns.age}}"))
     right.append(("", " "))
 
     passage = _passage(listing, item, room - cells.width(left) - cells.width(right))
@@ -103,8 +105,19 @@ def row_line(listing: Listing, row: Row, room: int, columns: Columns) -> Line:
     return cells.spread([*left, *passage], right, room)
 
 
-def _age(item: Item) -> str:
-    return "" if item.time is None else clock.age(item.time)
+def _kind(item: Item) -> str:
+    """The agent's name says more than "assistant", in less room."""
+    return one_line(item.agent) if item.role == "assistant" and item.agent else describe.kind_label(item)
+
+
+def _age(moment: int | None) -> str:
+    """`5m` or `3d`, then `Mar 02`, and after a year `2025-03`."""
+    if moment is None:
+        return ""
+    elapsed = clock.now() - moment
+    if elapsed < _DATED_AFTER:
+        return clock.age(moment)
+    return time.strftime("%b %d" if elapsed < clock.YEAR else "%Y-%m", time.localtime(moment // clock.SECOND))
 
 
 def _flag(listing: Listing, item: Item) -> cells.Fragment:
@@ -119,13 +132,13 @@ def _flag(listing: Listing, item: Item) -> cells.Fragment:
 
 def _origin(listing: Listing, item: Item, room: int) -> str:
     """The directory if it is another one, else the conversation's name or the tags."""
-    if item.cwd and item.cwd != str(listing.picker.memory.cwd):
-        return one_line(os.path.basename(item.cwd))
-    if room < ROOMY:
+    if item.cwd and item.cwd != str(listing.picker.memory.cwd) and room > 3:
+        return f" {one_line(os.path.basename(item.cwd))}"
+    if room < 16:
         return ""
     if item.kind == "conversation":
-        return _("messages: {count}", count=item.details.get("messages", 0))
-    return one_line(" ".join(f"#{tag}" for tag in item.tags) or item.session_name or "")
+        return " " + _("messages: {count}", count=item.details.get("messages", 0))
+    return " " + one_line(" ".join(f"#{tag}" for tag in item.tags) or item.session_name or "")
 
 
 def _passage(listing: Listing, item: Item, room: int) -> Line:

@@ -1,23 +1,20 @@
 """An item's text: as a preview, or as the whole page."""
 
-from functools import partial
-
 from earmark import clock
 from earmark.item import Item
 from earmark.kinds import KINDS
 from earmark.present import describe
 from earmark.text import _, one_line
 from earmark_tui import wording
-from earmark_tui.draw.header import draw_title
+from earmark_tui.draw import header
+from earmark_tui.draw.panes import WHEEL_ROWS, Bar, Pane, box
 from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line
-from earmark_tui.shell.frame import Area, Frame, Zone
 from earmark_tui.state.listing import Listing
 from earmark_tui.state.reader import Conversation, Reader
 from earmark_tui.state.screen import identity
 from earmark_tui.text.scroll import HEADING, Place, Scroll
 
-WHEEL_ROWS = 3
 # Longer lines are hard to read.
 _WIDEST_TEXT = 132
 _KIND_STYLES = {
@@ -36,13 +33,12 @@ def kind_style(item: Item) -> str:
     return _KIND_STYLES.get(item.role or item.kind, "dim")
 
 
-def draw_preview(listing: Listing, frame: Frame, area: Area) -> None:
-    item, inside = listing.current, area.inside
+def preview(listing: Listing, width: int, height: int) -> Pane:
+    item = listing.current
     if item is None:
-        frame.box(area, [])
-        return
-    notes = _notes(item, listing.rows[listing.index].remark, inside)
-    scroll = listing.preview(item, inside.width - 2, inside.height - len(notes))
+        return Pane(box([], width, height))
+    notes = _notes(item, listing.rows[listing.index].remark, width, height)
+    scroll = listing.preview(item, min(width - 4, _WIDEST_TEXT), height - 2 - len(notes))
     places = scroll.visible()
     lines = [[("", " "), *_row(scroll, place)] for place in places]
     is_conversation = "messages" in item.details and item.kind == "conversation"
@@ -52,34 +48,39 @@ def draw_preview(listing: Listing, frame: Frame, area: Area) -> None:
         else wording.size_of(item.text)
     )
     where = describe.joined(listing.picker.folder(item.cwd or ""), item.branch)
-    frame.box(area, notes + lines, _title(item), _foot(where, size, area))
-    _draw_scrollbar(frame, area, scroll, places)
     listing.picker.colour(scroll)
-    frame.zones.append(Zone(area, wheel=lambda step: scroll.scroll(step * WHEEL_ROWS)))
+    foot, thumb = _foot(where, size, width), _thumb(scroll, places, height - 2)
+    boxed = box(notes + lines, width, height, title=_title(item), foot=foot, thumb=thumb)
+    return Pane(boxed, wheel=lambda step: scroll.scroll(step * WHEEL_ROWS))
 
 
-def draw_reader(reader: Reader, frame: Frame) -> None:
-    picker, area = reader.picker, Area(0, 1, frame.width, frame.height - 2)
+def reader_title(reader: Reader, width: int) -> Bar:
+    item, picker = reader.current, reader.picker
+    if isinstance(reader, Conversation):
+        about = describe.joined(item.agent, picker.folder(item.cwd or ""), item.branch)
+        return header.title(_("Conversation"), about, width)
+    name = reader.title or describe.word("message" if item.role else item.kind)
+    about = "" if reader.title else describe.provenance(item, picker.memory.paths.home)
+    return header.title(name[:1].upper() + name[1:], about, width)
+
+
+def reader(reader: Reader, width: int, height: int) -> Pane:
+    picker = reader.picker
     is_conversation = isinstance(reader, Conversation)
-    notes = [] if is_conversation else _notes(reader.current, "", area.inside)
-    reader.resize(min(area.inside.width - 3, _WIDEST_TEXT), area.inside.height - len(notes))
+    notes = [] if is_conversation else _notes(reader.current, "", width, height)
+    reader.resize(min(width - 5, _WIDEST_TEXT), height - 2 - len(notes))
     item, scroll = reader.current, reader.scroll
     places = scroll.visible()
-    lines = [_reader_row(reader, place, area.inside.width) for place in places]
+    lines = [_reader_row(reader, place, width - 2) for place in places]
 
     if is_conversation:
-        title = _("Conversation")
-        about = describe.joined(item.agent, picker.folder(item.cwd or ""), item.branch)
         heading: Line = [("bold", one_line(item.session_name or ""))] if item.session_name else []
         position = _("{number} of {total}", number=reader.cursor.section + 1, total=len(scroll.items))
     else:
-        title = reader.title or describe.word("message" if item.role else item.kind)
-        about = describe.provenance(item, picker.memory.paths.home)
         heading = [] if reader.title else _title(item)
         position = _(
             "line {number} of {total}", number=reader.cursor.line + 1, total=len(scroll.document(0).lines)
         )
-    draw_title(frame, title[:1].upper() + title[1:], [] if reader.title else [("dim", about)])
 
     if (passage := reader.passage) is not None:
         lines_chosen = _(
@@ -90,16 +91,12 @@ def draw_reader(reader: Reader, frame: Frame) -> None:
         size = wording.size_of(*(marked.text for marked in picker.marked.values()))
         foot = [("accent", describe.joined(_("{count} marked", count=len(picker.marked)), size))]
     else:
-        foot = _foot(position, wording.size_of(item.text), area)
-    frame.box(area, notes + lines, heading, foot)
-    _draw_scrollbar(frame, area, scroll, places)
+        foot = _foot(position, wording.size_of(item.text), width)
     picker.colour(scroll)
-    frame.zones.append(
-        Zone(
-            area.inside,
-            click=lambda row: picker.clicked(partial(reader.point, max(0, row - len(notes)))),
-            wheel=lambda step: reader.wheel(step * WHEEL_ROWS),
-        )
+    return Pane(
+        box(notes + lines, width, height, title=heading, foot=foot, thumb=_thumb(scroll, places, height - 2)),
+        click=lambda column, row: reader.point(max(0, row - 1 - len(notes))),
+        wheel=lambda step: reader.wheel(step * WHEEL_ROWS),
     )
 
 
@@ -140,7 +137,7 @@ def _title(item: Item) -> Line:
     return [star, (f"bold {style}", describe.kind_label(item)), ("dim", f" · {rest}" if rest else "")]
 
 
-def _notes(item: Item, remark: str, area: Area) -> list[Line]:
+def _notes(item: Item, remark: str, width: int, height: int) -> list[Line]:
     """What there is to know besides the text; a blank line sets it apart."""
     facts: Line = []
     if item.pinned:
@@ -155,28 +152,24 @@ def _notes(item: Item, remark: str, area: Area) -> list[Line]:
     stale = _("Possibly stale: {files} changed.", files=changed) if item.stale else ""
     paragraphs = [[("italic accent", one_line(remark))], facts, [("warning", stale)]]
     lines = [
-        [("", " "), *row]
-        for line in paragraphs
-        if cells.plain(line)
-        for row in cells.wrap(line, area.width - 3)
+        [("", " "), *row] for line in paragraphs if cells.plain(line) for row in cells.wrap(line, width - 5)
     ]
-    return [*lines, []][: area.height // 2] if lines else []
+    return [*lines, []][: (height - 2) // 2] if lines else []
 
 
-def _foot(where: str, size: str, area: Area) -> Line:
+def _foot(where: str, size: str, width: int) -> Line:
     """A long path loses its start, since its end tells projects apart."""
-    room = area.width - cells.text_width(size) - 9
+    room = width - cells.text_width(size) - 9
     if cells.text_width(where) > room:
         where = "…" + where[len(where) - cells.fitting(where[::-1], room - 1) :] if room > 8 else ""
     return [("dim", describe.joined(where, size))]
 
 
-def _draw_scrollbar(frame: Frame, area: Area, scroll: Scroll, places: list[Place]) -> None:
+def _thumb(scroll: Scroll, places: list[Place], height: int) -> range:
+    """The rows of the scrollbar; none if all is in view."""
     if places[0] == scroll.start and scroll.moved(places[-1], 1) == places[-1]:
-        return
-    height = area.inside.height
+        return range(0)
     first, last = (min(height - 1, int(scroll.share(place) * height)) for place in (places[0], places[-1]))
     if scroll.moved(places[-1], 1) == places[-1]:
         first, last = first + height - 1 - last, height - 1
-    for row in range(first, last + 1):
-        frame.put(area.x + area.width - 1, area.inside.y + row, [("dim", "┃")])
+    return range(first, last + 1)

@@ -100,6 +100,10 @@ def can_mark(picker: Picker) -> bool:
     return picker.screen.uses_marks and selected(*KINDS, "conversation")(picker)
 
 
+def is_recalling(picker: Picker) -> bool:
+    return isinstance(picker.screen, Browser) and picker.screen.is_recalling
+
+
 def in_tasks(picker: Picker) -> bool:
     return isinstance(picker.screen, Browser) and picker.screen.view == "tasks"
 

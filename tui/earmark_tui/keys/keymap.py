@@ -5,6 +5,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from earmark.text import _
 from earmark_tui.shell import keynames
+from earmark_tui.shell.keynames import is_character
 from earmark_tui.state.screen import Screen
 
 # With Alt, these edit the text or begin a terminal's own sequences.
@@ -16,8 +17,6 @@ class Target(Protocol):
 
     @property
     def screen(self) -> Screen: ...
-
-    def tell(self, text: str, style: str) -> None: ...
 
 
 P = TypeVar("P", bound=Target)
@@ -37,10 +36,6 @@ class Action(NamedTuple, Generic[P]):
     needs_rows: bool = True
     # False if the `more` menu need not list it, since the footer does or everyone knows it.
     in_menu: bool = True
-
-
-def is_character(key: str) -> bool:
-    return len(key) == 1 or key == "space"
 
 
 class Keymap(Generic[P]):
@@ -66,23 +61,29 @@ class Keymap(Generic[P]):
             for key in self.keys[name]:
                 self._by_key.setdefault(key, []).append(self.actions[name])
 
-    def dispatch(self, picker: P, key: str) -> None:
-        screen = picker.screen
-        if screen.intercept(key):
-            return
-        bound = self._bound(picker, key)
-        action = self.available(picker, bound)
-        if action is None and screen.edit(key):
-            return
-        if action := action or self.available(picker, self._behind_alt(key)):
-            action.run(picker)
-        elif (bound or self._behind_alt(key)) and screen.current and key.startswith(("ctrl+", "alt+")):
-            picker.tell(_("That does not apply to what is selected."), "warning")
+    @property
+    def known_keys(self) -> list[str]:
+        return [*self._by_key, *(f"alt+{key}" for key in self._by_key if is_character(key))]
+
+    def actions_of(self, key: str) -> list[Action[P]]:
+        """The first that applies is taken. With Alt, a character runs what it would by itself."""
+        bare = key.removeprefix("alt+")
+        behind_alt = self._by_key.get(bare, []) if bare != key and is_character(bare) else []
+        return self._by_key.get(key, []) + behind_alt
+
+    def applies(self, picker: P, key: str, action: Action[P]) -> bool:
+        return not self._is_for_field(picker, key, action) and bool(action.when(picker))
+
+    def action_for(self, picker: P, key: str) -> Action[P] | None:
+        return next((action for action in self.actions_of(key) if self.applies(picker, key, action)), None)
 
     def needs_rows(self, picker: P, key: str) -> bool:
-        bound = self._bound(picker, key) or self._behind_alt(key)
-        first = self.available(picker, bound)
-        return first.needs_rows if first else any(action.needs_rows for action in bound)
+        if first := self.action_for(picker, key):
+            return first.needs_rows
+        return any(
+            action.needs_rows and not self._is_for_field(picker, key, action)
+            for action in self.actions_of(key)
+        )
 
     def available(self, picker: P, actions: Iterable[Action[P]]) -> Action[P] | None:
         return next((action for action in actions if action.when(picker)), None)
@@ -108,14 +109,11 @@ class Keymap(Generic[P]):
             *(f"{leader} {keynames.label(key)}" for leader in leaders for key in characters),
         ]
 
-    def _bound(self, picker: P, key: str) -> list[Action[P]]:
-        if picker.screen.field and is_character(key):
-            return []
-        return self._by_key.get(key, [])
-
-    def _behind_alt(self, key: str) -> list[Action[P]]:
-        bare = key.removeprefix("alt+")
-        return self._by_key.get(bare, []) if bare != key and is_character(bare) else []
+    def _is_for_field(self, picker: P, key: str, action: Action[P]) -> bool:
+        field = picker.screen.field
+        if field is None:
+            return False
+        return field.comes_first(key) or (field.edits_with(key) and key not in self.keys[action.name])
 
     def _read(self, chosen: Mapping[str, Any]) -> dict[str, list[str]]:
         rebound = {}
@@ -131,6 +129,15 @@ class Keymap(Generic[P]):
                         "picker.keys: {key} cannot be used for {name}. Write keys like ctrl+k, alt+x or f5.",
                         key=repr(value),
                         name=name,
+                    )
+                )
+            elif twin := next(filter(keynames.is_sent_as_another, spellings), None):
+                self.problems.append(
+                    _(
+                        "picker.keys: {key} cannot be used for {name}: terminals send it as {other}.",
+                        key=repr(twin),
+                        name=name,
+                        other=keynames.label(keynames.parse(twin) or twin),
                     )
                 )
             else:

@@ -46,7 +46,7 @@ def _accept(picker: Picker) -> None:
 def _up(picker: Picker) -> None:
     screen = picker.screen
     if isinstance(screen, Browser) and screen.can_recall:
-        screen.recall()
+        screen.recall(1)
     else:
         screen.move(-1)
 
@@ -93,6 +93,10 @@ GROUPS: dict[str, tuple[Action[Picker], ...]] = {
         Action("next-message", "right tab", later("Next message"), _of_screen(Conversation.next_item, 1),
                c.on(Conversation), later("next")),
         Action("previous-message", "left shift+tab", later("Previous message"), _of_screen(Conversation.next_item, -1),
+               c.on(Conversation)),
+        Action("next-prompt", "}", later("Your next prompt"), _of_screen(Conversation.next_prompt, 1),
+               c.on(Conversation), later("prompt")),
+        Action("previous-prompt", "{", later("Your previous prompt"), _of_screen(Conversation.next_prompt, -1),
                c.on(Conversation)),
         Action("find", "/", later("Find in the text"), reading.find, _in_reader, later("find")),
         Action("next-match", "n", later("Next match"), partial(reading.next_match, step=1),
@@ -176,16 +180,20 @@ GROUPS: dict[str, tuple[Action[Picker], ...]] = {
         Action("cancel-menu", "ctrl+c ctrl+g", later("Leave without saving"), cancel_menu, _in_menu, later("cancel")),
     ),
     later("Move"): (
-        Action("up", "up ctrl+p k", later("Up; at the top, an earlier query"), _up, c.can_move, **_MINOR),
-        Action("down", "down ctrl+n j", later("Down"), _move(1), c.can_move, **_MINOR),
+        Action("up", "up ctrl+p ctrl+k k", later("Up; at the top, an earlier query"), _up, c.can_move, **_MINOR),
+        Action("later-query", "ctrl+n", later("After an earlier query, a later one"), _of_screen(Browser.recall, -1),
+               c.is_recalling, later("later query"), **_MINOR),
+        Action("down", "down ctrl+n ctrl+j j", later("Down"), _move(1), c.can_move, **_MINOR),
         Action("page-up", "pageup b", later("A page up"), _page(-1), c.can_move, **_MINOR),
         Action("page-down", "pagedown f space", later("A page down"), _page(1), c.can_move, **_MINOR),
-        Action("first", "home g", later("To the start"), _move(-FAR), c.can_move, **_MINOR),
-        Action("last", "end G", later("To the end"), _move(FAR), c.can_move, **_MINOR),
+        Action("first", "home ctrl+home g", later("To the start"), _move(-FAR), c.can_move, **_MINOR),
+        Action("last", "end ctrl+end G", later("To the end"), _move(FAR), c.can_move, **_MINOR),
         Action("preview-up", "shift+up <", later("Scroll the preview up"), _of_screen(Listing.scroll_preview, -3),
                _in_list, **_MINOR),
         Action("preview-down", "shift+down >", later("Scroll the preview down"), _of_screen(Listing.scroll_preview, 3),
                _in_list, **_MINOR),
+        Action("move-preview", "f3 |", later("Move or hide the preview"), Picker.turn_preview,
+               c.on(Listing), needs_rows=False),
     ),
     later("General"): (
         Action("store", "ctrl+s", later("Store what you wrote"), editing.store, c.on(Editor), later("store")),

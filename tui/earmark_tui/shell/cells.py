@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 Fragment = tuple[str, str]
@@ -17,18 +17,25 @@ def steady(text: str) -> str:
     return text if text.isascii() else re.sub(_UNSTEADY, "", text)
 
 
-@lru_cache(maxsize=8192)
-def char_width(char: str) -> int:
-    category = unicodedata.category(char)
-    if category == "Cn":
-        # Newer than this Python. wcwidth knows it, but takes as long to import as a whole start may.
-        from wcwidth import wcwidth
-
-        return max(0, wcwidth(char))
-    # The second range is the vowels and finals of Korean, which join the letter before them.
-    if category in ("Mn", "Me", "Cf", "Cc") or "\u1160" <= char <= "\u11ff":
+def _rough_width(char: str) -> int:
+    if unicodedata.combining(char):
         return 0
     return 2 if unicodedata.east_asian_width(char) in "WF" else 1
+
+
+_measure: Callable[[str], int] = _rough_width
+
+
+def measure_with(wcwidth: Callable[[str], int]) -> None:
+    """Only the early frame does without wcwidth, which takes as long to import as that frame may."""
+    global _measure
+    _measure = wcwidth
+    char_width.cache_clear()
+
+
+@lru_cache(maxsize=8192)
+def char_width(char: str) -> int:
+    return max(0, _measure(char))
 
 
 def text_width(text: str) -> int:

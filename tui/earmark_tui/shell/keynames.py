@@ -1,5 +1,7 @@
 """The names of keys, as in pi's settings: `ctrl+s`, `alt+enter`, `shift+tab`, `pageup`, `E`."""
 
+import re
+
 _NAMED = (
     *("enter", "escape", "tab", "space", "backspace", "delete", "insert"),
     *("up", "down", "left", "right", "home", "end", "pageup", "pagedown"),
@@ -17,14 +19,27 @@ _MODIFIERS = {
 # A terminal sends the same byte for each of these pairs.
 _SAME = {
     "ctrl+m": "enter",
-    "ctrl+j": "enter",
     "ctrl+i": "tab",
     "ctrl+[": "escape",
     "ctrl+h": "backspace",
     "ctrl+@": "ctrl+space",
 }
 _CODES = {9: "tab", 13: "enter", 27: "escape", 32: "space", 127: "backspace"}
-_ARROWS = {"A": "up", "B": "down", "C": "right", "D": "left"}
+# prompt_toolkit's names where they differ by more than the modifiers. It has no Ctrl+Shift+O, so a spare key is used.
+_IN_TOOLKIT = {
+    "enter": "c-m",
+    "tab": "c-i",
+    "backspace": "c-h",
+    "space": " ",
+    "ctrl+space": "c-@",
+    "ctrl+shift+o": "c-f24",
+}
+# kitty's form, where a colon adds the shifted key or the kind of event, and xterm's.
+_KITTY_REPORT = (
+    r"\x1b\[(?P<code>\d{1,7})(?::(?P<shifted>\d{0,7})[:\d]*)?"
+    r"(?:;(?P<held>\d{0,3})(?::[12])?(?:;[:\d]*)?)?u"
+)
+_XTERM_REPORT = r"\x1b\[27;(?P<held>\d{1,3});(?P<code>\d{1,7})(?P<shifted>)~"
 _MOVING = ("up", "down", "left", "right", "home", "end", "pageup", "pagedown", "delete", "insert")
 _LABELS = {
     "escape": "Esc",
@@ -37,8 +52,26 @@ _LABELS = {
 }
 
 
+def is_character(key: str) -> bool:
+    return len(key) == 1 or key == "space"
+
+
 def parse(spelling: str) -> str | None:
     """The name of a key as a person wrote it, or None if no terminal delivers such a key."""
+    name = _as_spelt(spelling)
+    if name is None:
+        return None
+    bare = name.removeprefix("alt+")
+    return name.removesuffix(bare) + _SAME.get(bare, bare)
+
+
+def is_sent_as_another(spelling: str) -> bool:
+    """Such as Ctrl+M, which no terminal tells from Enter."""
+    name = parse(spelling)
+    return name is not None and name != _as_spelt(spelling) and not name.endswith("ctrl+space")
+
+
+def _as_spelt(spelling: str) -> str | None:
     spelling = spelling.strip()
     prefix, base = (
         (spelling[:-2], "+") if spelling.endswith("++") or spelling == "+" else spelling.rpartition("+")[::2]
@@ -54,11 +87,13 @@ def parse(spelling: str) -> str | None:
         base, held = base.upper(), held - {"shift"}
     if "shift" in held and base not in (*_MOVING, "tab"):
         return None
-    takes_ctrl = base in (*_MOVING, "space") or (len(base) == 1 and "@" <= base.upper() <= "_")
+    takes_ctrl = base in (*_MOVING, "space") or (
+        len(base) == 1 and base.isascii() and "@" <= base.upper() <= "_"
+    )
     if "ctrl" in held and not takes_ctrl:
         return None
     name = "".join(f"{modifier}+" for modifier in ("ctrl", "shift") if modifier in held) + base
-    return "alt+" * ("alt" in held) + _SAME.get(name, name)
+    return f"alt+{name}" if "alt" in held else name
 
 
 def from_toolkit(key: str) -> str:
@@ -69,34 +104,30 @@ def from_toolkit(key: str) -> str:
     return _SAME.get(name, name)
 
 
+def to_toolkit(key: str) -> tuple[str, ...]:
+    """Alt is an Esc before the key."""
+    if key.startswith("alt+"):
+        return ("escape", *to_toolkit(key.removeprefix("alt+")))
+    return (_IN_TOOLKIT.get(key) or key.replace("ctrl+", "c-").replace("shift+", "s-"),)
+
+
 def from_report(sequence: str) -> str | None:
     """From the `CSI 13;3 u` or `CSI 27;3;13 ~` by which some terminals report a key with its modifiers."""
-    numbers = [int(number or 1) for number in sequence[2:-1].split(";")]
-    match numbers, sequence[-1]:
-        case ([code, modifiers], "u") | ([27, modifiers, code], "~"):
-            pass
-        case [code], "u":
-            modifiers = 1
-        case _:
-            return None
-    if code > 127:
+    report = re.fullmatch(_KITTY_REPORT, sequence) or re.fullmatch(_XTERM_REPORT, sequence)
+    if report is None:
         return None
-    held = [name for bit, name in ((1, "shift"), (2, "alt"), (4, "ctrl")) if (modifiers - 1) & bit]
+    code, bits = int(report["code"]), int(report["held"] or 1) - 1
+    held = [name for bit, name in ((1, "shift"), (2, "alt"), (4, "ctrl")) if bits & bit]
+    if report["shifted"] and "shift" in held:
+        code = int(report["shifted"])
+    # Super, Hyper and Meta make no key of ours.
+    if code > 0x10FFFF or bits & 0b111000:
+        return None
     base = _CODES.get(code, chr(code))
     if held == ["shift", "ctrl"] and chr(code).isalpha():
         return f"ctrl+shift+{base.lower()}"
     # Where Shift makes no key of its own, as with Enter or `?`, it is ignored.
     return parse("+".join([*held, base])) or parse("+".join([*(n for n in held if n != "shift"), base]))
-
-
-def first_simple(typed: str) -> tuple[str, str] | None:
-    """The first key of raw input and the rest, if it is a character, a control key or an arrow."""
-    if typed[:2] in ("\x1b[", "\x1bO") and typed[2:3] in _ARROWS:
-        return _ARROWS[typed[2]], typed[3:]
-    if typed[:1] in ("", "\x1b"):
-        return None
-    first = "\b" if typed[0] == "\x7f" else typed[0]
-    return from_toolkit(f"c-{chr(ord(first) + 64).lower()}" if first < " " else first), typed[1:]
 
 
 def label(key: str) -> str:

@@ -1,18 +1,17 @@
 """Taking the terminal and giving it back, also when stdin or stdout is a pipe."""
 
 import contextlib
+import fcntl
 import os
 import signal
 import sys
 import termios
-from collections.abc import Iterator
-from itertools import groupby
-from operator import itemgetter
+from collections.abc import Callable, Iterator
 from types import FrameType, TracebackType
 
 from earmark.errors import Refused
 from earmark.settings import Settings
-from earmark_tui.shell.frame import Frame
+from earmark_tui.shell.cells import Line, steady
 from earmark_tui.shell.theme import Theme
 
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
@@ -27,7 +26,9 @@ class Terminal:
 
     def __init__(self, settings: Settings) -> None:
         self.theme = Theme(settings)
-        self.has_mouse: bool = settings["picker.mouse"]
+        # How much of the waiting input was typed before the terminal became raw.
+        self.cooked_bytes = 0
+        self.before_lending: Callable[[], None] = lambda: None
 
     def __enter__(self) -> "Terminal":
         with contextlib.ExitStack() as undo:
@@ -54,25 +55,18 @@ class Terminal:
         with open(self.output, "wb", closefd=False) as file:
             file.write(text.encode(sys.getfilesystemencoding(), "replace"))
 
-    def read(self) -> bytes:
-        with contextlib.suppress(OSError):
-            if typed := os.read(self.input, 65536):
-                return typed
-        raise SystemExit(128 + signal.SIGHUP)
+    def has_hung_up(self) -> bool:
+        return not os.isatty(self.output)
 
     def size(self) -> tuple[int, int]:
         columns, rows = os.get_terminal_size(self.output)
         return columns or 80, rows or 24
 
-    def paint(self, frame: Frame) -> None:
-        """Writes a whole frame."""
+    def paint(self, lines: list[Line]) -> None:
         pieces = ["\x1b[?25l"]
-        for y in range(frame.height):
-            pieces.append(f"\x1b[{y + 1}H")
-            for style, run in groupby(frame.cells(y), itemgetter(0)):
-                pieces += [self.theme.escape_code(style), "".join(map(itemgetter(1), run))]
-        if frame.cursor:
-            pieces.append(f"\x1b[{frame.cursor[1] + 1};{frame.cursor[0] + 1}H\x1b[?25h")
+        for row, line in enumerate(lines, 1):
+            pieces.append(f"\x1b[{row}H")
+            pieces += [self.theme.escape_code(style) + steady(text) for style, text in line]
         self.write("".join(pieces).translate(str.maketrans(self.theme.glyphs)) + "\x1b[0m")
 
     @contextlib.contextmanager
@@ -80,6 +74,7 @@ class Terminal:
         """The terminal as the shell left it, for a child that gets Ctrl+C instead of us. Ctrl+Z stops both."""
         handlers = {number: signal.signal(number, _ignore) for number in (signal.SIGINT, signal.SIGQUIT)}
         handlers[signal.SIGTSTP] = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+        self.before_lending()
         self._give_back()
         try:
             yield
@@ -94,6 +89,8 @@ class Terminal:
         modes[3] &= ~(termios.ECHO | termios.ICANON | termios.IEXTEN | termios.ISIG)
         modes[6][termios.VMIN] = 1
         termios.tcsetattr(self.input, termios.TCSANOW, modes)
+        waiting = fcntl.ioctl(self.input, termios.FIONREAD, bytes(4))
+        self.cooked_bytes = int.from_bytes(waiting, sys.byteorder)
         self.write(_TAKE_SCREEN)
 
     def _give_back(self) -> None:

@@ -16,7 +16,7 @@ _STYLES = {
     "selected": ("bg:#303030", "bg:#e4e4e4", "bold"),
     "passage": ("bg:#3a3a3a", "bg:#ffffd7", "bold"),
     "tab": ("bold reverse #ffaf5f", "bold reverse #af5f00", "bold reverse"),
-    "match": ("bold underline #ffd75f", "bold underline #af5f00", "bold underline ansiyellow"),
+    "match": ("#080808 bg:#ffd75f", "#080808 bg:#ffd75f", "underline reverse ansiyellow"),
     "good": ("#87d787", "#008700", "ansigreen"),
     "warning": ("#ffd75f", "#af5f00", "ansiyellow"),
     "error": ("#ff8787", "#d70000", "ansired"),
@@ -25,10 +25,11 @@ _STYLES = {
     "purple": ("#d7afff", "#8700af", "ansimagenta"),
 }
 _ATTRIBUTES = {"bold": "1", "italic": "3", "underline": "4", "reverse": "7", "strike": "9"}
+STYLE_NAMES = (*_STYLES, *_ATTRIBUTES)
 _PALETTE = ("ansired", "ansigreen", "ansiyellow", "ansiblue", "ansimagenta", "ansicyan")
 # Every glyph has a stand-in of the same width, so that layouts need not know.
 _ASCII = dict(zip("╭╮╰╯├└─│┃▌▏★●○◐✓✗⊘◆▸…·•↑↓→←█░›“”", '++++|`-|#>|**o~x-!^>~-*^v><#.>""', strict=True))
-_BACKGROUND_REPLY = r"\x1b\]11;rgba?:(\w+)/(\w+)/(\w+)[^\x07\x1b]*(?:\x07|\x1b\\)"
+_BACKGROUND_REPLY = r"\x1b\]11;rgba?:([0-9a-fA-F]{1,4})/([0-9a-fA-F]{1,4})/([0-9a-fA-F]{1,4})"
 
 
 class Theme:
@@ -47,14 +48,13 @@ class Theme:
         """Whether to ask the terminal for its background. Consoles print the question instead."""
         return self.background is None and self._has_colour and not self._is_console
 
-    def take_reply(self, typed: str) -> str:
-        """Learns the background from the terminal's answer, and returns the input without it."""
-        if "\x1b]11;" not in typed:
-            return typed
-        for channels in re.findall(_BACKGROUND_REPLY, typed):
-            red, green, blue = (int(channel, 16) / (16 ** len(channel) - 1) for channel in channels)
+    def take_reply(self, sequence: str) -> bool:
+        """Learns the background, if this is the terminal's answer."""
+        reply = re.match(_BACKGROUND_REPLY, sequence)
+        if reply:
+            red, green, blue = (int(channel, 16) / (16 ** len(channel) - 1) for channel in reply.groups())
             self.background = "light" if 0.3 * red + 0.59 * green + 0.11 * blue > 0.5 else "dark"
-        return re.sub(_BACKGROUND_REPLY, "", typed)
+        return reply is not None
 
     def resolve(self, style: str) -> str:
         """prompt_toolkit's form of a style. Later names win."""
@@ -63,7 +63,7 @@ class Theme:
         return " ".join(name if name in _ATTRIBUTES else _STYLES[name][column] for name in style.split())
 
     def escape_code(self, style: str) -> str:
-        """The same as an SGR sequence, for frames that are painted before prompt_toolkit is there."""
+        """The same as an SGR sequence, for the frame that is painted before prompt_toolkit is there."""
         codes = ["0"]
         for word in self.resolve(style).split():
             if word in _ATTRIBUTES:

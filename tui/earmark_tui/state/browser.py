@@ -1,14 +1,15 @@
 """The first screen: one search line, one scope and one role filter over six views."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
 from earmark.memory import Memory
 from earmark.search.query import Query, Scope
 from earmark.text import _, later
-from earmark_tui.shell.field import Field
 from earmark_tui.state.completion import Completion
+from earmark_tui.state.dialogs import leave
+from earmark_tui.state.field import Field
 from earmark_tui.state.listing import Listing, Page
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import open_conversation
@@ -26,6 +27,17 @@ SCOPE_NAMES: dict[Scope, str] = {
     "session": later("Current session"),
 }
 ROLE_NAMES = {None: later("All messages"), "user": later("User only"), "assistant": later("Assistant only")}
+_COMPLETION_STEPS = {
+    "down": 1,
+    "ctrl+n": 1,
+    "ctrl+j": 1,
+    "up": -1,
+    "ctrl+p": -1,
+    "ctrl+k": -1,
+    "shift+tab": -1,
+}
+_COMPLETING = ("tab", "enter", "right")
+COMPLETION_KEYS = (*_COMPLETION_STEPS, *_COMPLETING, "escape")
 
 
 class Browser(Listing):
@@ -36,7 +48,7 @@ class Browser(Listing):
         super().__init__(picker, field=Field(picker.request.query))
         self.completion = Completion(self.field)
         self.view = picker.request.view
-        self.hints = VIEWS[self.view].hints
+        self.hints = ("later-query", *VIEWS[self.view].hints)
         self.scope: Scope = "cwd"
         self.role: str | None = None
         # Of the last query that was counted; they stay up until the next ones are known.
@@ -82,6 +94,17 @@ class Browser(Listing):
         """Whether Up means an earlier query, having nowhere to go in the list."""
         return self.index == 0 and self.field.text in ("", self._recalled)
 
+    @property
+    def is_recalling(self) -> bool:
+        return self.can_recall and bool(self.field.text)
+
+    def field_label(self) -> str:
+        return _("Search:")
+
+    def may_close(self) -> bool:
+        leave(self.picker)
+        return False
+
     def fetch(self) -> Callable[[], Page]:
         memory, view, query = self.picker.memory, VIEWS[self.view], self.query
 
@@ -107,26 +130,17 @@ class Browser(Listing):
             self.picker.read("values", values, partial(self._offer, name), lambda error: None)
         super().typed()
 
-    def intercept(self, key: str) -> bool:
+    def overrides(self) -> Mapping[str, Callable[[], object]]:
         completion = self.completion
-        if key == "right" and completion.rest_of_name:
-            self.paste(completion.rest_of_name)
-        elif not completion.values:
-            return False
-        elif key in ("tab", "enter", "right"):
-            self.complete(completion.index)
-        elif key in ("down", "ctrl+n", "up", "ctrl+p", "shift+tab"):
-            completion.move(1 if key in ("down", "ctrl+n") else -1)
-        elif key == "escape":
-            completion.dismiss()
-            self.typed()
-        else:
-            return False
-        return True
-
-    def complete(self, index: int) -> None:
-        self.completion.accept(index)
-        self.typed()
+        if completion.rest_of_name:
+            return {"right": partial(self.paste, completion.rest_of_name)}
+        if not completion.values:
+            return {}
+        return {
+            **{key: partial(completion.move, step) for key, step in _COMPLETION_STEPS.items()},
+            **dict.fromkeys(_COMPLETING, partial(completion.accept, completion.index)),
+            "escape": self._dismiss_completion,
+        }
 
     def accept(self) -> None:
         self.note_query()
@@ -136,7 +150,8 @@ class Browser(Listing):
             super().accept()
 
     def set_view(self, view: str) -> None:
-        self.view, self.hints, self.counts = view, VIEWS[view].hints, {}
+        self.view, self.counts = view, {}
+        self.hints = ("later-query", *VIEWS[view].hints)
         self.refilter()
 
     def set_scope(self, scope: Scope) -> None:
@@ -160,15 +175,17 @@ class Browser(Listing):
         self.role = _turned(list(ROLE_NAMES), self.role, step)
         self.refilter()
 
-    def recall(self) -> None:
-        def show_earlier(queries: list[str]) -> None:
-            place = queries.index(self.field.text) + 1 if self.field.text in queries else 0
-            if place < len(queries):
-                self.field.set(queries[place])
-                self._recalled, self._wanted = self.field.text, None
-                self.typed()
+    def recall(self, step: int) -> None:
+        """Shows an earlier query, or a later one if `step` is negative. After the latest comes an empty line."""
 
-        self.picker.work(self.picker.memory.past_queries, show_earlier)
+        def show(past: list[str]) -> None:
+            queries = ["", *past]
+            place = queries.index(self.field.text) + step if self.field.text in queries else 1
+            if 0 <= place < len(queries):
+                self._recalled, self._wanted = queries[place], None
+                self.field.set(queries[place])
+
+        self.picker.work(self.picker.memory.past_queries, show)
 
     def note_query(self) -> None:
         if self.keeps_queries and self.field.text.strip():
@@ -203,6 +220,10 @@ class Browser(Listing):
         elif not self.role_in_force:
             lines.append(_(VIEWS[self.view].advice, **keys))
         return "\n".join(lines)
+
+    def _dismiss_completion(self) -> None:
+        self.completion.dismiss()
+        self.typed()
 
     def _count(self, scope: Scope) -> int | None:
         """None while the counts on show are still those of an earlier query."""

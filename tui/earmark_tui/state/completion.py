@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from earmark.search.query import FILTER_VALUES, FILTERS
-from earmark_tui.shell.field import Field
+from earmark_tui.state.field import Field
 
 
 class Completion:
@@ -60,8 +60,7 @@ class Completion:
 
     def accept(self, index: int) -> None:
         value = self.values[index]
-        for _ in self._typed_value():
-            self._field.press("backspace")
+        self._field.buffer.delete_before_cursor(len(self._typed_value()))
         self._field.insert(f'"{value}" ' if " " in value else f"{value} ")
 
     def forget_values(self) -> None:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from earmark.errors import EarmarkError
+from earmark.item import Item
 from earmark.present.menus import Back, Choice, Confirm, Menu, Notice, Paste, Prompt, Step
 from earmark.text import _
 from earmark_tui.request import Outcome
-from earmark_tui.shell.field import Field
+from earmark_tui.state.field import Field
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.screen import Screen
 
@@ -31,6 +32,23 @@ def show(picker: Picker, step: Step) -> None:
             picker.finish(Outcome(notice=step.notice.text if step.notice else None))
         case Paste():
             picker.finish(Outcome(step.text))
+
+
+def leave(picker: Picker, outcome: Outcome | None = None) -> None:
+    """Ends the picker, after a question if typed text or marks would be lost."""
+    finish = partial(picker.finish, outcome)
+    if any(screen.has_unsaved_text for screen in picker.screens):
+        ask_before_losing(picker, _("Discard your changes?"), finish)
+    elif picker.marked:
+        ask_before_losing(picker, _("Close, and drop the marks?"), finish, list(picker.marked.values()))
+    else:
+        finish()
+
+
+def ask_before_losing(
+    picker: Picker, question: str, proceed: Callable[[], None], items: Sequence[Item] = ()
+) -> None:
+    picker.open(LossDialog(picker, Confirm(question, proceed, items=items)))
 
 
 class Dialog(Screen):
@@ -77,12 +95,20 @@ class ConfirmDialog(Dialog):
             self.agree()
 
 
+class LossDialog(ConfirmDialog):
+    """Asks whether typed text or marks may go. Ctrl+C here closes the picker without another question."""
+
+
 class PromptDialog(Dialog):
     field: Field
 
     def __init__(self, picker: Picker, prompt: Prompt) -> None:
         super().__init__(picker, Field(prompt.text))
         self.prompt = prompt
+
+    @property
+    def has_unsaved_text(self) -> bool:
+        return self.field.text.strip() not in ("", self.prompt.text.strip())
 
     def hint_words(self) -> Mapping[str, str]:
         return {"accept": self.prompt.verb, "back": _("cancel")}
@@ -126,10 +152,8 @@ class MenuDialog(Dialog):
     def select(self, index: int) -> None:
         self.index = max(0, min(index, len(self.shown) - 1))
 
-    def intercept(self, key: str) -> bool:
-        if key in self._shortcuts:
-            self.answer(self._shortcuts[key])
-        return key in self._shortcuts
+    def overrides(self) -> Mapping[str, Callable[[], object]]:
+        return {key: partial(self.answer, run) for key, run in self._shortcuts.items()}
 
     def accept(self) -> None:
         if self.shown:

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from earmark.item import Item
-from earmark.present.menus import Confirm
 from earmark.text import _
-from earmark_tui.shell.field import Field
-from earmark_tui.state.dialogs import show
+from earmark_tui.state.dialogs import ask_before_losing
+from earmark_tui.state.field import Field
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.screen import Screen
 
@@ -34,18 +33,17 @@ class Editor(Screen):
         # What a new record is made from and linked back to, and the plan that a new task would join.
         self.source = source
         self.plan = plan
-        self.top = 0
         self._text_at_start = text
 
-    def move(self, rows: int) -> None:
-        for _row in range(abs(rows)):
-            self.field.press("down" if rows > 0 else "up")
+    @property
+    def has_unsaved_text(self) -> bool:
+        return self.field.text != self._text_at_start
 
     def turn_kind(self, step: int) -> None:
         self.kind = self.kinds[(self.kinds.index(self.kind) + step) % len(self.kinds)]
 
     def may_close(self) -> bool:
-        if self.field.text == self._text_at_start:
+        if not self.has_unsaved_text:
             return True
-        show(self.picker, Confirm(_("Discard your changes?"), self.picker.close))
+        ask_before_losing(self.picker, _("Discard your changes?"), self.picker.close)
         return False

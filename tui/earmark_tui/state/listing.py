@@ -7,7 +7,7 @@ from earmark.errors import explain
 from earmark.item import Item
 from earmark.kinds import KINDS
 from earmark_tui.shell.cells import Line
-from earmark_tui.shell.field import Field
+from earmark_tui.state.field import Field
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
 from earmark_tui.state.screen import Screen, identity

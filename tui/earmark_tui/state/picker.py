@@ -58,6 +58,8 @@ class Picker:
         self._held: deque[tuple[str, Callable[[], None]]] = deque()
         self._colouring: object = None
         self.shows_emoji = True
+        # How often the preview was moved on from where the width of the screen puts it.
+        self.preview_turns = 0
         # The program puts the first one here.
         self.screens: list[Screen] = []
 
@@ -92,6 +94,9 @@ class Picker:
     def folder(self, path: str) -> str:
         return describe.folder(path, self.memory.paths.home)
 
+    def turn_preview(self) -> None:
+        self.preview_turns += 1
+
     def open(self, screen: Screen) -> None:
         self.screens.append(screen)
         if not screen.has_loaded:
@@ -123,20 +128,28 @@ class Picker:
         for screen in reversed(self.screens):
             screen.reload(quietly=quietly)
 
-    def press(self, key: str) -> None:
+    def admit(self, key: str, run: Callable[[], None]) -> None:
+        """Runs what a key does, now or when the rows that it needs are there."""
         if self.screen.awaits_index and not (self.screen.is_loading or self.keymap.needs_rows(self, key)):
             # The person has seen that there is nothing yet, and moves on.
             self._held.clear()
-        if key != "ctrl+c":
-            self._take(key, partial(self.keymap.dispatch, self, key))
-        elif self._held and self._held[-1][0] != key:
-            # A save that was typed ahead still happens. A second Ctrl+C waits for nothing.
-            self._take(key, self.finish)
-        else:
-            self.finish()
+        if not self._held:
+            self.notice = None
+        self._held.append((key, run))
+        self._release()
 
-    def paste(self, text: str) -> None:
-        self._take("", lambda: self.screen.paste(text))
+    def interrupt(self) -> None:
+        """Ctrl+C, which no setting can take away."""
+        if self._held and self._held[-1][0] != "ctrl+c":
+            # A save that was typed ahead still happens. A second Ctrl+C waits for nothing.
+            self.admit("ctrl+c", self.cancel)
+        else:
+            self._held.clear()
+            self.notice = None
+            self.cancel()
+
+    def cancel(self) -> None:
+        self.finish()
 
     def clicked(self, run: Callable[[], object]) -> None:
         """A click is aimed at what is on the screen now, so it is never held for later."""
@@ -174,12 +187,6 @@ class Picker:
             document, piece = self._colouring = wanted
             run = partial(_highlight, document.shown_lines(piece), piece.language)
             self.read("colour", run, partial(document.colour, piece), delay=_COLOUR_DELAY_SECONDS)
-
-    def _take(self, key: str, run: Callable[[], None]) -> None:
-        if not self._held:
-            self.notice = None
-        self._held.append((key, run))
-        self._release()
 
     def _release(self) -> None:
         """Typing goes through at once, but Enter typed ahead of the results must act on those results."""

@@ -200,7 +200,17 @@ class Reader(Screen):
 
 class Conversation(Reader):
     hints = (
-        *("quote-here", "back", "next-message", "next-match", "select", "next-code", "resume", "save"),
+        *(
+            "quote-here",
+            "back",
+            "next-message",
+            "next-prompt",
+            "next-match",
+            "select",
+            "next-code",
+            "resume",
+            "save",
+        ),
         *("remember", "mark", "find", "help"),
     )
     uses_marks = True
@@ -217,6 +227,12 @@ class Conversation(Reader):
 
     def fetch(self) -> Callable[[], Sequence[Item]]:
         return partial(_messages_around, self.picker, self._origin)
+
+    def next_prompt(self, step: int) -> None:
+        """Goes to the next or previous message of the person's own."""
+        items, here = self.scroll.items, self.cursor.section
+        ahead = range(here + step, len(items) if step > 0 else -1, step)
+        self.next_item(next((section - here for section in ahead if items[section].role == "user"), 0))
 
 
 def open_conversation(picker: Picker, item: Item, marks: tuple[str, ...]) -> None:

@@ -1,9 +1,9 @@
 """What every screen has in common."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from earmark.item import Item
-from earmark_tui.shell.field import Field
+from earmark_tui.state.field import Field
 
 # More rows than any screen holds: a move this long goes to the very start or end.
 FAR = 1_000_000_000
@@ -25,6 +25,8 @@ class Screen:
 
     def __init__(self, field: Field | None = None) -> None:
         self.field = field
+        if field:
+            field.on_change = self.typed
         self.has_loaded = True
         # While it is, keys that act on the selection wait.
         self.is_loading = False
@@ -38,6 +40,10 @@ class Screen:
     @property
     def awaits_index(self) -> bool:
         """Whether it is empty only because transcripts are still being read."""
+        return False
+
+    @property
+    def has_unsaved_text(self) -> bool:
         return False
 
     def reload(self, *, quietly: bool = False) -> None:
@@ -66,21 +72,10 @@ class Screen:
     def typed(self) -> None:
         """Hears that the field's text has changed."""
 
-    def intercept(self, key: str) -> bool:
-        """Takes a key ahead of the key table, and says whether it did."""
-        return False
-
-    def edit(self, key: str) -> bool:
-        """Hands a key to the field, and says whether it meant anything there."""
-        if self.field is None:
-            return False
-        before = self.field.text
-        is_known = self.field.press(key)
-        if self.field.text != before:
-            self.typed()
-        return is_known
+    def overrides(self) -> Mapping[str, Callable[[], object]]:
+        """Keys that it takes just now, ahead of the key table."""
+        return {}
 
     def paste(self, text: str) -> None:
         if self.field:
             self.field.insert(text)
-            self.typed()

@@ -10,8 +10,8 @@ from earmark.search.query import Query
 from earmark.text import _, preview
 from earmark_tui import wording
 from earmark_tui.display_kinds import BRIEFING, MISSING
-from earmark_tui.shell.field import Field
 from earmark_tui.state.browser import browser_of
+from earmark_tui.state.field import Field
 from earmark_tui.state.listing import Listing, Page, Row
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.screen import identity
