@@ -29,11 +29,10 @@ def measure(bench: Bench) -> Iterator[Row]:
     for size in bench.sizes:
         history, label = bench.history(size), f"{size:,} messages"
         rounds = [(_bare_start(history), *_start(history)) for _ in range(_ROUNDS + 1)][1:]
-        bare, frame, rows, moved = map(statistics.median, zip(*rounds, strict=True))
+        bare, rows, moved = map(statistics.median, zip(*rounds, strict=True))
         yield Row(f"First frame with its rows, {label}", rows, "ms", bare, _BARE, 1.25)
         if size == _MEDIUM:
-            yield Row("… the frame, which takes typing", frame, "ms", bare, _BARE)
-            yield Row("… a Down pressed at launch takes effect", moved, "ms", bare, _BARE)
+            yield Row("… a Down pressed at launch takes effect", moved, "ms", bare, _BARE, 1.25)
             yield from _beside_peers(bench, history, rows)
         if size >= _MEDIUM:
             yield Row(f"Peak memory, {label}", _peak_memory(history), "MB", at_most=_MEMORY_TARGETS.get(size))
@@ -52,12 +51,12 @@ def _bare_start(home: Home) -> float:
         return program.until(BARE_APP_READY)
 
 
-def _start(home: Home) -> tuple[float, float, float]:
+def _start(home: Home) -> tuple[float, float]:
     with Program([EARMARK], home) as program:
-        frame, rows = program.until("Search:"), program.until(_row_selected(1).search)
+        rows = program.until(_row_selected(1).search)
     with Program([EARMARK], home) as program:
         program.type(_DOWN)
-        return frame, rows, program.until(_row_selected(2).search)
+        return rows, program.until(_row_selected(2).search)
 
 
 def _beside_peers(bench: Bench, history: History, ours: float) -> Iterator[Row]:
@@ -89,7 +88,7 @@ def _peak_memory(history: History) -> float:
 
 
 def _lost_keys(history: History) -> int:
-    """Typed from the moment of launch, through the first frames and the import of prompt_toolkit."""
+    """Typed from the moment of launch, through the early frame and the import of prompt_toolkit."""
     with Program([EARMARK], history) as program:
         for key in _TYPED_AHEAD:
             program.type(key)
@@ -119,7 +118,7 @@ def _key_to_paint(bench: Bench, size: int) -> Iterator[Row]:
             )
             program.type(_NEXT_VIEW)
             program.settle(0.5)
-    yield Row("Key to its results, p95, the slowest view", slowest_results, "ms", bare, _BARE)
+    yield Row("Key to its results, p95, the slowest view", slowest_results, "ms", bare, _BARE, 1.5)
 
 
 def _paints(program: Program, keys: list[str]) -> list[tuple[float, float]]:
