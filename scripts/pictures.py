@@ -52,7 +52,7 @@ class Picture(NamedTuple):
 PICTURES = {
     "picker": Picture(120, 24, "dark", ("=overlap", "alt+g", "ctrl+u", "=sqlite"), "journal_mode"),
     "conversation": Picture(100, 26, "light", ("=overlap", "alt+c", "]"), "lines 4-9"),
-    "tasks": Picture(110, 14, "dark", ("alt+5", *["down"] * 4), "backup volume"),
+    "tasks": Picture(110, 24, "dark", ("alt+5", *["down"] * 4), "backup volume"),
     "links": Picture(110, 20, "light", ("=kind:decision", "alt+l", "down"), "implements"),
     "agent": Picture(120, 25, "dark", ("alt+w", "=why do tests fail in parallel?"), "recall"),
     "japanese": Picture(80, 24, "dark", ("=検索", "down"), "trigram"),
