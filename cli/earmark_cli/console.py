@@ -11,10 +11,11 @@ from typing import Any
 
 from earmark.errors import Cancelled, Refused
 from earmark.item import Item
+from earmark.kinds import ACTION_KINDS
 from earmark.memory import Memory
 from earmark.present import describe
 from earmark.search.query import Progress
-from earmark.text import encodable, excerpt, match_spans, printable
+from earmark.text import encodable, excerpt, excerpt_after_first_line, match_spans, printable
 
 _BAR_CELLS = 24
 # Indexing that ends sooner than this is not worth a word.
@@ -69,7 +70,8 @@ def print_items(items: Iterable[Item], *, as_json: bool = False, marks: Sequence
     for item in items:
         start = describe.columns(item)
         width = _terminal_columns(sys.stdout.fileno()) - len(start) if on_terminal else _PIPED_TEXT_WIDTH
-        passage = excerpt(item.text, marks, max(width, 20))
+        cut = excerpt_after_first_line if item.kind in ACTION_KINDS else excerpt
+        passage = cut(item.text, marks, max(width, 20))
         print(start + (_emphasised(passage, marks) if on_terminal else passage))
 
 

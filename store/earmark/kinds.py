@@ -33,6 +33,8 @@ class Kind(NamedTuple):
     has_title: bool = False
     # False for what is listed only in the trash or among links.
     is_searched: bool = True
+    # Something that an agent did, as opposed to said. It cannot be saved.
+    is_action: bool = False
 
 
 _MEMORY = ("memory",)
@@ -41,6 +43,8 @@ _TASKS = ("tasks",)
 TABLE = (
     Kind("saved", SAVED, later("saved message"), ("saved", "history")),
     Kind("message", HISTORY, later("message"), ("history",), model="if allowed"),
+    Kind("command", HISTORY, later("command"), ("history",), model="if allowed", is_action=True),
+    Kind("edit", HISTORY, later("file edit"), ("history",), model="if allowed", is_action=True),
     Kind("fact", WORKSPACE, later("fact"), _MEMORY, model="unasked", is_creatable=True),
     Kind("lesson", WORKSPACE, later("lesson"), _MEMORY, model="unasked", is_creatable=True),
     Kind("decision", NOTES, later("decision"), _MEMORY, model="unasked", is_creatable=True, has_title=True),
@@ -74,11 +78,14 @@ def kinds_in_view(view: str) -> tuple[str, ...]:
 
 # What a search can find.
 KINDS = tuple(kind.name for kind in TABLE if kind.is_searched)
-MESSAGE_KINDS = kinds_in_store(SAVED, HISTORY)
+# What comes from a conversation.
+HISTORY_KINDS = kinds_in_store(SAVED, HISTORY)
+ACTION_KINDS = tuple(kind.name for kind in TABLE if kind.is_action)
+MESSAGE_KINDS = tuple(name for name in HISTORY_KINDS if name not in ACTION_KINDS)
 NOTE_KINDS = kinds_in_store(NOTES)
 RECORD_KINDS = kinds_in_store(WORKSPACE)
-# What belongs to a project: all but messages.
-PROJECT_KINDS = tuple(name for name in KINDS if name not in MESSAGE_KINDS)
+# What belongs to a project: all but messages and actions.
+PROJECT_KINDS = tuple(name for name in KINDS if name not in HISTORY_KINDS)
 # What someone chose to keep: all but the transcripts.
 KEPT_KINDS = tuple(name for name in KINDS if _BY_NAME[name].store != HISTORY)
 CREATABLE_KINDS = tuple(kind.name for kind in TABLE if kind.is_creatable)

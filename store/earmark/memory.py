@@ -287,11 +287,14 @@ class ModelMemory(_Operations):
             return reason
         return self.backend.notes_setup.why_off if store == kinds.NOTES else None
 
-    def search(self, text: str, kind: str | None, limit: int) -> list[tuple[Item, tuple[str, ...]]]:
+    def search(
+        self, text: str, kind: str | None, limit: int, file: str | None = None
+    ) -> list[tuple[Item, tuple[str, ...]]]:
         """Each hit comes with the words that matched."""
         from earmark.operations.records import Records
 
-        return Records(self.backend).retrieve(Query(text, "project", (kind,) if kind else (), limit=limit))
+        query = Query(text, "project", (kind,) if kind else (), limit=limit, file=file)
+        return Records(self.backend).retrieve(query)
 
     def toggle(self, id_or_place: str) -> Item:
         from earmark.operations.records import Records

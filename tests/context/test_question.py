@@ -87,7 +87,7 @@ def test_another_project_does_not_sway_the_ranking(memory, home):
 
 
 def test_it_works_without_fts5(memory, project, monkeypatch):
-    monkeypatch.setattr("earmark.search.shelf.has_fts5", lambda: False)
+    monkeypatch.setattr("earmark.search.index.has_fts5", lambda: False)
     conversation(project, "why are uploads flaky?", "the temp dir is shared by all workers")
     memory.backend.table.add("fact", "An upload may take a minute")
     assert len(ask(memory, "flaky uploads")) == 3

@@ -10,8 +10,8 @@ from earmark.history.pi import PiReader
 from earmark.memory import Memory
 from earmark.operations.quoting import quote
 from earmark.search import indexer
+from earmark.search.index import FORMAT
 from earmark.search.query import Query
-from earmark.search.shelf import FORMAT
 from earmark.system.files import stamp
 from support.sessions import START, PiSession, conversation
 from support.world import EARMARK, earmark, earmark_json, files_holding, wait_until
@@ -57,7 +57,7 @@ def test_a_renamed_folder_of_transcripts_is_noticed(memory, project):
 def test_a_first_index_ends_in_one_segment_and_appends_add_few(memory, project):
     def segments():
         statement = "SELECT count(DISTINCT segid) FROM words_idx"
-        return memory.search._library.history.connection.execute(statement).fetchone()[0]
+        return memory.search._indexes.history.connection.execute(statement).fetchone()[0]
 
     sessions = [conversation(project, *(f"w{n} x{turn} " * 2000 for turn in range(8))) for n in range(9)]
     memory.search.index_history()
@@ -68,13 +68,15 @@ def test_a_first_index_ends_in_one_segment_and_appends_add_few(memory, project):
         assert segments() <= 10
 
 
-def test_an_index_of_an_older_format_is_removed(memory, paths):
-    paths.cache.mkdir(parents=True, exist_ok=True)
-    older, newer = (paths.cache / f"history-{FORMAT + step}.sqlite" for step in (-1, 1))
-    older.touch()
-    newer.touch()
+def test_an_index_of_another_format_is_removed_at_every_start_and_by_a_purge(memory, paths):
+    names = [f"history-{FORMAT - 1}.sqlite-wal", f"history-{FORMAT + 1}.sqlite", "curated-7.sqlite"]
+    others = [paths.cache / name for name in (*names, f"history-{FORMAT}-plain.sqlite")]
     memory.search.index_history()
-    assert (older.exists(), newer.exists()) == (False, True)
+    for remove in (lambda: earmark("status"), memory.search.scrub):
+        for file in others:
+            file.touch()
+        remove()
+        assert [file for file in others if file.exists()] == []
 
 
 def test_while_typing_a_reload_or_a_poll_brings_changes_in(memory, project, home):
@@ -170,8 +172,10 @@ def test_this_directory_and_the_newest_are_indexed_first(project, home):
     seen = []
 
     def look(progress):
-        rows = memory.search._library.history.conversations()
-        seen.append({memory.search._library.history.turns(row, 1)[0].text.split()[0] for row in rows})
+        rows = memory.search._indexes.history.conversations()
+        seen.append(
+            {memory.search._indexes.history.turns(row, ["message"], 1)[0].text.split()[0] for row in rows}
+        )
 
     with Memory(project, on_progress=look) as memory:
         memory.search.index_history()
@@ -312,7 +316,7 @@ def test_transcripts_that_were_read_during_a_commit_are_stored_once_and_followed
         conversation(project, f"talk {number}", time=START + number * clock.DAY) for number in range(5)
     ]
     monkeypatch.setattr(indexer, "_FIRST_BATCH", 1)
-    reads, read, connection = [], PiReader.read, memory.search._library.history.connection
+    reads, read, connection = [], PiReader.read, memory.search._indexes.history.connection
 
     def counted(reader, key, cursor):
         reads.append(key)

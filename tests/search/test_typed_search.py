@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from earmark import clock
 from earmark.errors import Cancelled, Refused
 from earmark.memory import Memory
-from earmark.search import shelf
+from earmark.search import index
 from earmark.search.query import Query
 from earmark.text.marks import excerpt, match_spans
 from support.sessions import START, PiSession, conversation
@@ -101,7 +101,7 @@ def test_a_shorter_list_is_the_start_of_a_longer_one(memory, project):
 
 
 def test_many_matches_come_in_the_same_order_as_few(memory, project):
-    count = shelf._FEW_MATCHES + 20
+    count = index._FEW_MATCHES + 20
     said = [f"size of pool {'rare' if number % 50 == 0 else 'many'} {number:04}" for number in range(count)]
     conversation(project, *said)
     assert found(memory, "pool size", limit=5) == said[::-1][:5]
@@ -255,7 +255,7 @@ def test_an_empty_query_lists_the_newest_whatever_their_length(memory, project):
 
 
 @pytest.mark.parametrize("scope", ["cwd", "all"])
-@pytest.mark.parametrize("count", [60, shelf._FEW_MATCHES * 2])
+@pytest.mark.parametrize("count", [60, index._FEW_MATCHES * 2])
 def test_the_newest_obey_every_filter_whether_they_are_few_or_many(memory, project, scope, count):
     chance, session, said = random.Random(count), PiSession(project), []
     for number in range(count):
@@ -322,7 +322,7 @@ def test_no_query_is_an_error(memory, project):
 
 
 def test_substrings_serve_a_sqlite_without_fts5(project, monkeypatch):
-    monkeypatch.setattr(shelf, "has_fts5", lambda: False)
+    monkeypatch.setattr(index, "has_fts5", lambda: False)
     conversation(project, "Use WAL mode", "mode of travel", "数据库配置")
     with Memory(project) as memory:
         assert found(memory, "mode !travel") == found(memory, "wal mod") == ["Use WAL mode"]

@@ -7,12 +7,12 @@ import sqlite3
 import tempfile
 from pathlib import Path
 
-from earmark.kinds import KINDS
+from earmark.kinds import KEPT_KINDS, KINDS
 from earmark.memory import Memory
 from earmark.search.query import Query
 from support.sessions import conversation
 
-CURATED = tuple(kind for kind in KINDS if kind != "message")
+CURATED = KEPT_KINDS
 
 
 def fill_project(project):

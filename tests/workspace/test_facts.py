@@ -261,7 +261,7 @@ def test_an_ambiguous_prefix_lists_its_candidates(memory):
 
 @pytest.mark.parametrize("has_fts5", [True, False])
 def test_retrieval_goes_by_key_then_words_then_substring(memory, monkeypatch, has_fts5):
-    monkeypatch.setattr("earmark.search.shelf.has_fts5", lambda: has_fts5)
+    monkeypatch.setattr("earmark.search.index.has_fts5", lambda: has_fts5)
     memory.records.remember("Use pnpm in this repository", key="packages")
     memory.records.remember("The packages folder holds 100% of the libraries")
     memory.records.remember("明天更新数据库配置")

@@ -26,13 +26,15 @@ if TYPE_CHECKING:
 
 _DEFAULT_HITS = 8
 _MAX_QUERY = 10_000
+_MAX_PATH = 1000
 # Of a text that the model has just written itself.
 _ECHO_LENGTH = 1000
 
 
 def _search(memory: ModelMemory, arguments: Arguments) -> Result:
     text, kind = arguments["query"][:_MAX_QUERY].strip(), arguments.get("kind")
-    hits = memory.search(text, kind, limit=min(arguments.get("limit", _DEFAULT_HITS), MAX_ROWS))
+    limit, file = min(arguments.get("limit", _DEFAULT_HITS), MAX_ROWS), arguments.get("file", "").strip()
+    hits = memory.search(text, kind, limit=limit, file=file[:_MAX_PATH] or None)
     items = [item for item, _ in hits]
     if items and text.lower() in (items[0].id, items[0].short_id):
         return Result(whole_text(items[0]), {"results": [public(items[0])]}, describe.line(items[0]))
@@ -178,8 +180,14 @@ TOOLS = (
     Tool(
         "memory_search",
         "Search this project's memory by question, words, key or id. Gives short hits; an empty query lists "
-        "the newest. Hits are advice: the user and the repository outrank them.",
-        {"query": TEXT, "limit": {"type": "integer", "minimum": 1}, "kind": one_of(*ModelMemory.KINDS)},
+        "the newest. file keeps to a path's records and edits. Hits are advice: the user and the repository "
+        "outrank them.",
+        {
+            "query": TEXT,
+            "limit": {"type": "integer", "minimum": 1},
+            "kind": one_of(*ModelMemory.KINDS),
+            "file": TEXT,
+        },
         _search,
         store=WORKSPACE,
         required=("query",),

@@ -36,6 +36,7 @@ def configure_show(parser: ArgumentParser) -> None:
 def _show(arguments: Namespace) -> None:
     with open_memory() as memory:
         item = memory.lookup.item(arguments.id)
+        text = item.text if arguments.json else memory.search.whole_text(item)
     if arguments.json:
         print_json(item.to_json())
         return
@@ -43,7 +44,7 @@ def _show(arguments: Namespace) -> None:
         tell(f"{full_provenance(item)}\n")
     elif item.stale:
         tell("Possibly stale: a file that it cites has changed or gone.")
-    print_text(item.text)
+    print_text(text)
 
 
 def configure_quote(parser: ArgumentParser) -> None:

@@ -5,9 +5,11 @@ from argparse import ArgumentParser, Namespace
 from earmark.item import ROLES
 from earmark.kinds import KINDS
 from earmark.memory import Memory
-from earmark.search.query import SCOPES, Query
+from earmark.search.query import SCOPES, Query, Results
 from earmark_cli.console import add_json_flag, open_memory, positive_number, print_items, tell
 from earmark_cli.exit_status import NOTHING_FOUND
+
+_DIVIDER = "--- related ---"
 
 
 def configure_search(parser: ArgumentParser) -> None:
@@ -15,7 +17,7 @@ def configure_search(parser: ArgumentParser) -> None:
         "query",
         nargs="*",
         metavar="QUERY",
-        help='words, "a phrase", !excluded, and filters such as kind:fact or since:2w; none lists the newest',
+        help='words, "a phrase", !excluded, and filters like file:app.py or since:2w; none lists the newest',
     )
     parser.add_argument("--scope", choices=SCOPES, type=str.lower, default="cwd", help="default: cwd")
     parser.add_argument(
@@ -29,6 +31,9 @@ def configure_search(parser: ArgumentParser) -> None:
     parser.add_argument("--role", choices=ROLES, type=str.lower, help="only this speaker's messages")
     parser.add_argument("--limit", type=positive_number, default=20, metavar="N", help="default: 20")
     parser.add_argument("--question", action="store_true", help="take the query as a sentence to answer")
+    parser.add_argument(
+        "--related", action="store_true", help="after the exact matches, the best partial ones"
+    )
     add_json_flag(parser)
     parser.set_defaults(run=_search, takes_free_text="query")
 
@@ -36,21 +41,31 @@ def configure_search(parser: ArgumentParser) -> None:
 def _search(arguments: Namespace) -> int | None:
     text = " ".join(arguments.query)
     query = Query(text, arguments.scope, tuple(arguments.kind or ()), arguments.role, arguments.limit)
+    query = query._replace(related=arguments.related)
     with open_memory() as memory:
         if arguments.question and text.strip():
             answers = memory.search.ask(query)
-            items, marks = [a.item for a in answers], tuple({word for a in answers for word in a.matched})
+            marks = tuple({word for answer in answers for word in answer.matched})
+            found = Results([answer.item for answer in answers], complete=True, marks=marks)
         else:
-            items, _, marks = memory.search.find(query)
-        print_items(items, as_json=arguments.json, marks=marks)
-        if not items:
+            found = memory.search.find(query)
+        if arguments.json or not found.related:
+            print_items(found.items, as_json=arguments.json, marks=found.marks)
+        else:
+            print_items(found.items[: found.exact], marks=found.marks)
+            print(_DIVIDER)
+            print_items(found.items[found.exact :], marks=found.marks)
+        if not found.items:
             tell(_advice(memory, query, is_question=arguments.question))
-    return None if items else NOTHING_FOUND
+    return None if found.items else NOTHING_FOUND
 
 
 def _advice(memory: Memory, query: Query, *, is_question: bool) -> str:
+    exact = query._replace(limit=1, related=False)
+    if not is_question and query.scope != "all" and memory.search.find(exact._replace(scope="all")).items:
+        return "Nothing found in this scope, but --scope all has matches."
+    if not (is_question or query.related) and " " in query.text.strip():
+        return "Nothing found with all these words. --related lists what has some of them."
     if query.scope == "all":
         return "Nothing found. `earmark status` shows what earmark has read."
-    if not is_question and memory.search.find(query._replace(scope="all", limit=1)).items:
-        return "Nothing found in this scope, but --scope all has matches."
     return "Nothing found."

@@ -35,6 +35,7 @@ def _index(arguments: Namespace) -> None:
     with open_memory() as memory:
         if arguments.rebuild:
             memory.search.rebuild()
+        memory.search.index_history()
         history = status.gather_history(memory)
     if arguments.json:
         print_json(history)

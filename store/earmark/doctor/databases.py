@@ -17,7 +17,7 @@ from earmark.merge.plan import Mode, plan_merge
 from earmark.merge.project_files import ProjectFiles
 from earmark.merge.snapshot import Snapshot
 from earmark.policy import why_not_repaired
-from earmark.search.shelf import has_fts5
+from earmark.search.index import has_fts5
 from earmark.stores import personal
 from earmark.stores.personal_backups import latest_copies
 from earmark.stores.workspace.bulk import Rows, rows_of, salvage_rows

@@ -28,7 +28,7 @@ class ProjectFiles:
         self.root = project.root
         # What folders are relative to.
         self.top = top or (project.checkout if is_bare else project.root)
-        self._scopes = Scopes(backend, conversations=dict)
+        self._scopes = Scopes(backend)
 
     @cached_property
     def backups(self) -> Backups:

@@ -8,7 +8,7 @@ from pathlib import Path
 from earmark.backend import Backend
 from earmark.errors import EarmarkError, NotFound, Refused, StoreError
 from earmark.item import SHORT_ID_LENGTH, Item
-from earmark.kinds import KEPT_KINDS, KINDS, MESSAGE_KINDS, PROJECT_KINDS, TABLE
+from earmark.kinds import HISTORY_KINDS, KEPT_KINDS, KINDS, PROJECT_KINDS, TABLE
 from earmark.search.query import Query, Scope
 from earmark.text.clean import encodable, preview
 
@@ -96,7 +96,7 @@ class Lookup:
             # The usual case, an id from nearby, needs no look at transcripts or other projects.
             near = self._indexed(wanted, "cwd", [kind for kind in kinds if kind in KEPT_KINDS])
             yield links + [item for item in near if item.id == wanted or item.kind in PROJECT_KINDS]
-        if set(kinds).isdisjoint(MESSAGE_KINDS):
+        if set(kinds).isdisjoint(HISTORY_KINDS):
             yield links + self._indexed(wanted, "project", kinds)
         yield links + self._indexed(wanted, "all", kinds)
         present_ids = backend.entry_rows.present_ids(prefix)

@@ -3,6 +3,7 @@
 from earmark.backend import Backend
 from earmark.errors import NotFound, Refused
 from earmark.item import Item
+from earmark.kinds import ACTION_KINDS
 from earmark.search.query import Query, Scope
 from earmark.stores.saved.file import AlreadySaved
 
@@ -22,6 +23,8 @@ class Saving:
     def save(self, message: Item) -> Item:
         if message.kind == "saved":
             raise AlreadySaved(message)
+        if message.kind in ACTION_KINDS:
+            raise Refused(f"Only messages can be saved. Quote this {message.kind}, or make a lesson of it.")
         if message.kind != "message":
             raise Refused(f"Only messages can be saved; this {message.kind} is kept already.")
         if message.abandoned:
@@ -30,9 +33,7 @@ class Saving:
                 "It can still be quoted."
             )
         # A few agents record no directory, and pi-recall insists on one.
-        said = message._replace(
-            text=self._backend.search.original_text(message), cwd=message.cwd or str(self._backend.cwd)
-        )
+        said = self._backend.search.as_said(message)._replace(cwd=message.cwd or str(self._backend.cwd))
         self._backend.remember_directory()
         return self._backend.saved.add(said, message.details["entry"])
 

@@ -70,8 +70,11 @@ def kind_label(item: Item) -> str:
 def states(item: Item) -> list[str]:
     """Such as `done`, `pinned` and `possibly stale`."""
     found = []
-    if item.status:
+    # Most commands end well.
+    if item.status and (item.kind != "command" or item.status == "failed"):
         found.append(one_line(item.status))
+    if item.kind == "command" and item.details.get("count", 1) > 1:
+        found.append(f"{item.details['count']:,} times")
     if item.pinned:
         found.append("pinned")
     if item.stale:

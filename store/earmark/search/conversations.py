@@ -1,104 +1,129 @@
 """Whole conversations: finding them, and reading one."""
 
+from heapq import merge
+
 from earmark.item import ROLES, Item
-from earmark.search.history import IndexedConversation
-from earmark.search.library import Library, Part, Reach
+from earmark.kinds import ACTION_KINDS
+from earmark.search.history import HistoryIndex, IndexedConversation
+from earmark.search.index import EVERYTHING, Hit
+from earmark.search.indexes import Indexes
+from earmark.search.results import Loader
 from earmark.search.selection import facet
-from earmark.search.syntax import Parsed
-from earmark.search.tiers import without_excluded
-from earmark.search.typed import EVERYTHING, TypedSearch
-from earmark.stores.directory import Stores
+from earmark.search.syntax import ACTION_FILTERS, Parsed
+from earmark.search.typed import TypedSearch
+from earmark.search.visible import Visible
 from earmark.text.words import fold
 
-# Conversations are ranked by this many of the best messages for each one asked for, and more if need be.
-_MESSAGES_PER_CONVERSATION = 5
+# Conversations are ranked by this many of the best hits for each one asked for, and more if need be.
+_HITS_PER_CONVERSATION = 5
 
 # An agent and its id for the conversation.
 _Key = tuple[str, str]
 
 
-def find_conversations(
-    stores: Stores, library: Library, reach: Reach, parsed: Parsed
-) -> list[IndexedConversation]:
-    limit = reach.query.limit
-    in_scope = _in_scope(library, reach, parsed)
-    ranked = _named(in_scope, parsed)
-    depth, is_complete = limit * _MESSAGES_PER_CONVERSATION, not parsed.terms
-    while not is_complete:
-        wider = reach._replace(query=reach.query._replace(limit=depth))
-        items, is_complete, _ = TypedSearch(stores, library, wider, parsed).find()
-        for item in items:
-            for holder in library.history.holding(item.message_id or item.id):
-                key = holder.conversation[:2]
-                if key in in_scope and not (key in ranked and ranked[key].item):
-                    ranked[key] = in_scope[key]._replace(item=item)
-        depth, is_complete = 8 * depth, is_complete or len(ranked) >= min(limit, len(in_scope))
-    hidden = library.hidden_ids()
-    return [
-        found._replace(item=found.item or _first_message(library, found, hidden))
-        for found in list(ranked.values())[:limit]
-    ]
+class ConversationSearch:
+    def __init__(self, indexes: Indexes, search: TypedSearch, visible: Visible, parsed: Parsed) -> None:
+        self._indexes = indexes
+        self._search = search
+        self._query = visible.query
+        self._in_scope = _in_scope(indexes.history, visible, parsed)
+        has_filter = not parsed.filters.keys().isdisjoint(ACTION_FILTERS)
+        self._needs_hits = bool(self._in_scope) and (has_filter or bool(parsed.terms))
+        self._named = {
+            key: found
+            for key, found in self._in_scope.items()
+            if not has_filter and _name_matches(found.conversation.name or "", parsed)
+        }
 
+    def find(self, loader: Loader, hidden: frozenset[str]) -> list[IndexedConversation]:
+        history, limit, ranked = self._indexes.history, self._query.limit, dict(self._named)
+        depth, seen, is_complete = limit * _HITS_PER_CONVERSATION, 0, not self._needs_hits
+        while not is_complete:
+            hits = self._search.hits(depth)
+            for item in loader.items(hits[seen:], self._query).values():
+                for holder in history.holding(item.message_id or item.id):
+                    key = holder.conversation[:2]
+                    if key in self._in_scope and not (key in ranked and ranked[key].item):
+                        ranked[key] = self._in_scope[key]._replace(item=item)
+            is_complete = len(hits) < depth or len(ranked) >= min(limit, len(self._in_scope))
+            depth, seen = 8 * depth, len(hits)
+        return [
+            found._replace(item=found.item or _first_message(history, found, hidden))
+            for found in list(ranked.values())[:limit]
+        ]
 
-def count_conversations(stores: Stores, library: Library, reach: Reach, parsed: Parsed) -> int:
-    in_scope = _in_scope(library, reach, parsed)
-    keys = set(_named(in_scope, parsed))
-    if parsed.terms and in_scope:
-        hits = TypedSearch(stores, library, reach, parsed).all_hits()
-        saved = library.curated.saved_messages()
-        places = [place for shelf, place in hits if shelf is library.history]
-        places += library.history.places_of(
-            saved[place] for shelf, place in hits if shelf is library.curated and place in saved
+    def count(self) -> int:
+        if not self._needs_hits:
+            return len(self._named)
+        history, records = self._indexes.history, self._indexes.records
+        hits, saved = self._all_hits(), records.saved_messages()
+        rowids = [rowid for index, rowid in hits if index is history]
+        rowids += history.rowids_of(
+            saved[rowid] for index, rowid in hits if index is records and rowid in saved
         )
-        keys |= in_scope.keys() & library.history.sessions_holding(places)
-    return len(keys)
+        return len(self._named.keys() | (self._in_scope.keys() & history.sessions_holding(rowids)))
+
+    def _all_hits(self) -> list[Hit]:
+        matches = self._search.matches()
+        if matches is None:
+            return self._search.hits(EVERYTHING)
+        return [
+            (index, rowid)
+            for index, wanted, skip in matches
+            for rowid in index.all(wanted)
+            if rowid not in skip
+        ]
 
 
-def _in_scope(library: Library, reach: Reach, parsed: Parsed) -> dict[_Key, IndexedConversation]:
+def _in_scope(history: HistoryIndex, visible: Visible, parsed: Parsed) -> dict[_Key, IndexedConversation]:
     """The latest first. Where one conversation spans several files, the latest stands for it."""
+    if not visible.history:
+        return {}
+    _, selection, skip = visible.history[0]
     roles = {facet("role", role) for role in ROLES}
     in_scope: dict[_Key, IndexedConversation] = {}
-    for part in reach.messages[:1]:
-        for found in library.history.conversations(filter(roles.isdisjoint, part.selection.facets)):
-            if (parsed.since or 0) <= found.time and (parsed.before is None or found.time < parsed.before):
-                in_scope.setdefault(found.conversation[:2], found)
-        # With words, an exclusion rules out messages. Alone, it can only mean whole conversations.
-        if parsed.excluded and not parsed.terms:
-            for key in library.history.sessions_holding(_excluded_places(part, parsed)):
-                in_scope.pop(key, None)
+    for found in history.conversations(filter(roles.isdisjoint, selection.facets)):
+        if (parsed.since or 0) <= found.time and (parsed.before is None or found.time < parsed.before):
+            in_scope.setdefault(found.conversation[:2], found)
+    # With words, an exclusion rules out messages. Alone, it can only mean whole conversations.
+    if parsed.excluded and not parsed.terms:
+        excluding = visible.without(parsed.excluded).history[0].selection
+        holding = [selection._replace(literals=(literal,)) for literal in excluding.banned]
+        if excluding.mismatch:
+            holding.append(selection._replace(match=excluding.mismatch))
+        rowids = [rowid for each in holding for rowid in history.all(each) if rowid not in skip]
+        for key in history.sessions_holding(rowids):
+            in_scope.pop(key, None)
     return in_scope
-
-
-def _excluded_places(part: Part, parsed: Parsed) -> list[int]:
-    shelf, selection, skip = part
-    excluding = without_excluded(selection, parsed.excluded, has_words=shelf.has_words)
-    holding = [selection._replace(literals=(literal,)) for literal in excluding.banned]
-    holding += [selection._replace(match=excluding.mismatch)] if excluding.mismatch else []
-    return [place for each in holding for place in shelf.best(each, EVERYTHING, skip)]
-
-
-def _named(in_scope: dict[_Key, IndexedConversation], parsed: Parsed) -> dict[_Key, IndexedConversation]:
-    return {
-        key: found for key, found in in_scope.items() if _name_matches(found.conversation.name or "", parsed)
-    }
 
 
 def _name_matches(name: str, parsed: Parsed) -> bool:
     folded = fold(name)
-    return all(term.text in folded for term in parsed.terms) and not any(
-        term.text in folded for term in parsed.excluded
-    )
+    if any(term.text in folded for term in parsed.excluded):
+        return False
+    return any(all(term.text in folded for term in terms) for terms in parsed.alternatives)
 
 
-def _first_message(library: Library, found: IndexedConversation, hidden: frozenset[str]) -> Item | None:
+def _first_message(history: HistoryIndex, found: IndexedConversation, hidden: frozenset[str]) -> Item | None:
     return next(
-        (item for item in library.history.turns(found, len(hidden) + 1) if item.id not in hidden), None
+        (item for item in history.turns(found, ["message"], len(hidden) + 1) if item.id not in hidden), None
     )
 
 
-def messages_of(library: Library, agent: str, session: str) -> list[Item]:
-    transcripts = library.history.conversations([(facet("session", session),), (facet("agent", agent),)])
-    said = {item.id: item for found in reversed(transcripts) for item in library.history.turns(found)}
-    said |= {id_: item for id_, item in library.live_items().items() if item.session == session}
-    hidden = library.hidden_ids()
-    return [item for item in library.as_they_stand(list(said.values())) if item.id not in hidden]
+def read_conversation(
+    history: HistoryIndex, agent: str, session: str, live: dict[str, Item], *, with_actions: bool
+) -> list[Item]:
+    transcripts = [
+        found for found in history.of_session(session) if found.conversation[:2] == (agent, session)
+    ]
+    transcripts.reverse()
+    said = {item.id: item for found in transcripts for item in history.turns(found, ["message"])}
+    said |= {id_: item for id_, item in live.items() if item.session == session}
+    if not with_actions:
+        return list(said.values())
+    done = {item.id: item for found in transcripts for item in history.turns(found, ACTION_KINDS)}
+    return list(merge(said.values(), sorted(done.values(), key=_time), key=_time))
+
+
+def _time(item: Item) -> int:
+    return item.time or 0

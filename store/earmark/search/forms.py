@@ -1,4 +1,4 @@
-"""What a typed term may stand for on one shelf, from the strictest reading to the loosest."""
+"""What a typed term may stand for in one index, from the strictest reading to the loosest."""
 
 from earmark.search.selection import phrase
 from earmark.search.syntax import Term
@@ -6,7 +6,7 @@ from earmark.search.vocabulary import LONGEST_WORD, Vocabulary
 
 # Whole, prefix, inside a word or without its vowels, one typo, two typos, letters in order.
 LEVELS = 6
-WHOLE, PREFIX = 0, 1
+WHOLE, PREFIX, _INSIDE = 0, 1, 2
 
 # Up to this length FTS5 has an index of prefixes.
 _INDEXED_PREFIX = 3
@@ -32,7 +32,9 @@ class Forms:
     def up_to(self, level: int) -> list[str]:
         """As FTS5 phrases."""
         if self.term.quoted:
-            level = 0
+            level = WHOLE
+        elif self.term.exact:
+            level = min(level, _INSIDE)
         lookups = (
             self._whole,
             self._completions,
@@ -84,7 +86,7 @@ class Forms:
     def _with_vowels(self) -> list[str]:
         """`rtrn` stands for `return` sooner than for a typo of `turn`."""
         word = self.term.text
-        if len(word) < _SHORTEST_INSIDE or _consonants(word[1:]) != word[1:]:
+        if self.term.exact or len(word) < _SHORTEST_INSIDE or _consonants(word[1:]) != word[1:]:
             return []
         return self._marked([full for full in self._holders() if _consonants(full) == _consonants(word)])
 

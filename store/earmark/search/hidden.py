@@ -1,53 +1,102 @@
 """What the person keeps out of the index of transcripts."""
 
-import re
+import os
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from earmark.history.model import Conversation
 from earmark.item import Item
+from earmark.kinds import ACTION_KINDS
 from earmark.search.history import conversation_key
+from earmark.search.scopes import local_path
 from earmark.stores.base import ERASED
 from earmark.stores.personal import Personal
-from earmark.system.paths import is_within, normalise
+from earmark.system.paths import is_within
 
-# A text that more messages hold is a common phrase, and blanking it would only spoil them.
-MOST_MESSAGES_BLANKED = 20
+if TYPE_CHECKING:
+    from earmark.search.erased_text import ErasedText
+
+_Spans = dict[str, list[tuple[int, int]]]
 
 
 class Hidden:
     def __init__(self, personal: Personal) -> None:
+        self._personal = personal
+        # The ids of purged messages and actions.
         self.messages = personal.hidden("erased")
         self.conversations = personal.hidden("conversation")
         self.directories = personal.hidden("directory")
-        self._passages: dict[str, list[tuple[int, int]]] = defaultdict(list)
-        for id_, start, end in map(str.split, personal.hidden("erased-passage")):
-            self._passages[id_].append((int(start), int(end)))
+        self._released_spans = _spans(personal.hidden("erased-passage"))
+        self._spans = _spans(personal.hidden("erased-span"))
 
     def covers(self, conversation: Conversation) -> bool:
         return is_among(conversation, self.conversations, self.directories)
 
-    def without_erased(self, message: Item) -> Item:
-        """The text keeps its length, so that the places of other erased passages stay true."""
-        for start, end in self._passages.get(message.id, ()):
-            text = message.text[:start] + ERASED.ljust(end - start) + message.text[end:]
-            message = message._replace(text=text)
-        return message
+    def covers_directory(self, cwd: str | None) -> bool:
+        return _is_below(cwd, self.directories)
+
+    @cached_property
+    def erased_text(self) -> "ErasedText":
+        from earmark.search.erased_text import ErasedText  # Only indexing needs it.
+
+        return ErasedText(self._personal.hidden("erased-words"))
+
+    def released_passages(self, id_: str, released_text: str) -> list[str]:
+        """What the first release erased from this message, given the text as that release indexed it."""
+        return [released_text[start:end] for start, end in self._released_spans.get(id_, ())]
+
+    def without_erased(self, item: Item, released_text: str | None = None) -> Item:
+        """`released_text` is needed where the first release indexed another text for the message."""
+        if item.kind in ACTION_KINDS:
+            return self._blanked_action(item)
+        text = item.text
+        if released_text is None or released_text == text:
+            text = _blanked_spans(text, self._released_spans.get(item.id, ()))
+        elif passages := self.released_passages(item.id, released_text):
+            from earmark.search.erased_text import ErasedText, digests_of
+
+            for passage in passages:
+                text = ErasedText(digests_of(passage)).blanked(text.replace(passage, ERASED))
+        text = _blanked_spans(text, self._spans.get(item.id, ()))
+        return item if text == item.text else item._replace(text=text)
+
+    def _blanked_action(self, action: Item) -> Item:
+        blanked = self.erased_text.blanked
+        if not self.erased_text:
+            return action
+        if action.kind == "edit":
+            path, line_break, lines = action.text.partition("\n")
+            return action._replace(text=blanked(path) + line_break + blanked(lines))
+        if "error_at" not in action.details:
+            return action._replace(text=blanked(action.text))
+        error_at = action.details["error_at"]
+        command, error = blanked(action.text[:error_at]), blanked(action.text[error_at:])
+        return action._replace(text=command + error, details={**action.details, "error_at": len(command)})
 
 
 def is_among(conversation: Conversation, keys: Collection[str], directories: Collection[str]) -> bool:
-    if conversation_key(conversation.agent, conversation.session) in keys:
-        return True
-    cwd = conversation.cwd
-    return cwd is not None and any(is_within(normalise(cwd), directory) for directory in directories)
+    key = conversation_key(conversation.agent, conversation.session)
+    return key in keys or _is_below(conversation.cwd, directories)
 
 
-def erase_passage(personal: Personal, text: str, holders: dict[int, Item]) -> dict[int, Item]:
-    """Records where the text stands in these messages, without recording the text. Returns those affected."""
-    text = text.strip()
-    if len(text) < len(ERASED) or len(holders) > MOST_MESSAGES_BLANKED:
-        return {}
-    for message in holders.values():
-        for found in re.finditer(re.escape(text), message.text):
-            personal.hide("erased-passage", f"{message.id} {found.start()} {found.end()}")
-    return holders
+def _is_below(cwd: str | None, directories: Collection[str]) -> bool:
+    if cwd is None or not directories:
+        return False
+    path = local_path(cwd)
+    return any(is_within(name, hidden) for name in (path, os.path.realpath(path)) for hidden in directories)
+
+
+def _spans(stored: Iterable[str]) -> _Spans:
+    spans: _Spans = defaultdict(list)
+    for id_, start, end in map(str.split, stored):
+        spans[id_].append((int(start), int(end)))
+    return spans
+
+
+def _blanked_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """The text keeps its length, so that the other spans stay true."""
+    for start, end in spans:
+        text = text[:start] + ERASED.ljust(end - start) + text[end:]
+    return text

@@ -1,4 +1,4 @@
-"""The shelf of messages. A message is one document, however many conversations repeat it."""
+"""The index of transcripts. A message or an action is one document, however many conversations repeat it."""
 
 import json
 from collections.abc import Iterable
@@ -7,25 +7,42 @@ from typing import Any, NamedTuple
 
 from earmark.history.model import Conversation, Message
 from earmark.item import Item, without_our_text
-from earmark.search.selection import facet, phrase
-from earmark.search.shelf import Shelf
-from earmark.system.paths import Paths, normalise
+from earmark.search.index import Index
+from earmark.search.order import USES_OF_KIND, has_use_sql, use_of
+from earmark.search.selection import Selection, facet, path_facet, phrase
+from earmark.system.paths import Paths
 from earmark.text.clean import encodable, is_blank
 from earmark.text.words import words
 
-# Keys and conversations are stored as JSON, since paths and names need not be valid UTF-8.
+# Keys, names and paths are stored as JSON, since they need not be valid UTF-8.
 _TABLES = (
-    "CREATE TABLE transcripts (id INTEGER PRIMARY KEY, key TEXT UNIQUE NOT NULL, stamp TEXT NOT NULL, "
-    "cursor TEXT NOT NULL, reader TEXT NOT NULL, conversation TEXT, facets TEXT NOT NULL, directory TEXT, "
-    "root TEXT, problem TEXT, hidden INTEGER NOT NULL, turns INTEGER NOT NULL, latest INTEGER NOT NULL)",
-    "CREATE INDEX transcripts_by_directory ON transcripts (directory, latest, root, turns)",
+    # `hides` is "all" for a hidden conversation, and "some" for one that went into a hidden directory.
+    # `began_at` is a commit.
+    "CREATE TABLE transcripts (transcript INTEGER PRIMARY KEY, key TEXT UNIQUE NOT NULL, stamp TEXT NOT NULL, "
+    "reader TEXT NOT NULL, conversation TEXT, session TEXT, began_at TEXT, "
+    "problem TEXT, skipped INTEGER NOT NULL, hides TEXT, "
+    "turns INTEGER NOT NULL, messages INTEGER NOT NULL, steps INTEGER NOT NULL, latest INTEGER NOT NULL, "
+    "cursor TEXT NOT NULL)",
     "CREATE INDEX transcript_stamps ON transcripts (key, stamp)",
-    "CREATE TABLE turns (transcript INTEGER, position INTEGER, place INTEGER NOT NULL, entry TEXT NOT NULL, "
-    "abandoned INTEGER NOT NULL, PRIMARY KEY (transcript, position)) WITHOUT ROWID",
-    "CREATE INDEX turns_by_place ON turns (place, entry, abandoned)",
-    # The text as it was said, where the document differs: our own quotes cut, or broken characters replaced.
-    "CREATE TABLE originals (place INTEGER PRIMARY KEY, text TEXT NOT NULL)",
-    "CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    "CREATE INDEX transcripts_by_session ON transcripts (session)",
+    # Each directory and branch that a conversation was in. `recorded` is the pair as its transcript has it.
+    "CREATE TABLE locations (location INTEGER PRIMARY KEY, transcript INTEGER NOT NULL, recorded TEXT NOT NULL, "
+    "directory TEXT, root TEXT, facets TEXT NOT NULL, UNIQUE (transcript, recorded))",
+    "CREATE INDEX locations_by_directory ON locations (directory, root, transcript)",
+    # A document as it stands in one transcript. `step` numbers the prompts and answers alone.
+    "CREATE TABLE turns (transcript INTEGER, position INTEGER, document INTEGER NOT NULL, step INTEGER, "
+    "location INTEGER NOT NULL, entry TEXT NOT NULL, abandoned INTEGER NOT NULL, "
+    "PRIMARY KEY (transcript, position)) WITHOUT ROWID",
+    "CREATE INDEX turns_by_document ON turns (document, location, entry, abandoned)",
+    "CREATE INDEX turns_by_step ON turns (transcript, step) WHERE step NOT NULL",
+    # `repeat` is the same for all runs of one command line that failed, and for all that did not.
+    "CREATE TABLE commands (document INTEGER PRIMARY KEY, repeat INTEGER NOT NULL)",
+    "CREATE INDEX commands_by_repeat ON commands (repeat)",
+    # The role, time and text that a message's id is derived from, where its document has others.
+    "CREATE TABLE originals (document INTEGER PRIMARY KEY, said TEXT NOT NULL)",
+    # The digests of erased text that was met in a transcript, for a purge that recorded none.
+    "CREATE TABLE erased (digest TEXT PRIMARY KEY) WITHOUT ROWID",
+    "CREATE TABLE state (name TEXT PRIMARY KEY, value NOT NULL)",
     # `listing` is a digest of all keys and stamps, so that an unchanged history is known without reading them.
     *(
         f"CREATE TRIGGER after_{change} AFTER {change} ON transcripts "
@@ -35,6 +52,8 @@ _TABLES = (
 )
 
 _MOST_HOLDERS = 100
+_IS_COMMAND = has_use_sql("found.rowid", USES_OF_KIND["command"])
+_CONVERSATION = "conversation, key, reader, messages, latest"
 
 
 class IndexedConversation(NamedTuple):
@@ -45,7 +64,7 @@ class IndexedConversation(NamedTuple):
     messages: int
     # Of its latest message.
     time: int
-    # Its first message, or after a search the one that matched best.
+    # Its first message, or after a search the item that matched best.
     item: Item | None = None
 
 
@@ -54,26 +73,54 @@ def message_item(agent: str, message: Message) -> Item | None:
     text = without_our_text(message.text)
     if is_blank(text):
         return None
-    id_ = message.id(agent)
-    return Item(id_, "message", encodable(text), message.time, message.role, agent=agent)
-
-
-def in_conversation(item: Item, conversation: Conversation, entry: str, abandoned: bool) -> Item:
     return Item(
-        *item[:5],
-        conversation.cwd,
-        item.agent,
-        conversation.session,
-        conversation.name,
-        conversation.branch,
-        status="abandoned" if abandoned else None,
-        details={"entry": entry},
+        id=message.id(agent),
+        kind="message",
+        text=encodable(text),
+        time=message.time,
+        role=message.role,
+        agent=agent,
+        details={"part": message.part} if message.part in ("narration", "subagent") else {},
     )
 
 
-def conversation_facets(conversation: Conversation) -> list[str]:
-    directory = [facet("dir", normalise(conversation.cwd))] if conversation.cwd else []
-    return [facet("session", conversation.session), facet("agent", conversation.agent), *directory]
+def in_conversation(
+    item: Item,
+    conversation: Conversation,
+    entry: str,
+    *,
+    cwd: str | None,
+    branch: str | None,
+    abandoned: bool,
+) -> Item:
+    status, details = item.status, {**item.details, "entry": entry}
+    if item.kind == "edit":
+        details["path"] = item.text.partition("\n")[0]
+    if abandoned and item.kind == "message":
+        status = "abandoned"
+    elif abandoned:
+        details["abandoned"] = True
+    return Item(
+        id=item.id,
+        kind=item.kind,
+        text=item.text,
+        time=item.time,
+        role=item.role,
+        cwd=cwd or conversation.cwd,
+        agent=item.agent,
+        session=conversation.session,
+        session_name=conversation.name,
+        branch=branch or conversation.branch,
+        status=status,
+        details=details,
+    )
+
+
+def own_facets(item: Item) -> str:
+    """Those that do not depend on the conversation."""
+    if item.kind == "edit":
+        return path_facet(item.text.partition("\n")[0])
+    return facet("role", item.role or "")
 
 
 def conversation_key(agent: str, session: str) -> str:
@@ -81,146 +128,210 @@ def conversation_key(agent: str, session: str) -> str:
     return f"{agent}:{session}"
 
 
-class HistoryShelf(Shelf):
+class HistoryIndex(Index):
+    # The runs of one command count once.
+    _counting_sql = (
+        f"count(*) - total({_IS_COMMAND}) + count(DISTINCT CASE WHEN {_IS_COMMAND} "
+        "THEN (SELECT repeat FROM commands WHERE commands.document = found.rowid) END)"
+    )
+
     def __init__(self, paths: Paths) -> None:
         super().__init__(paths, "history", _TABLES)
-        self._last_loaded: tuple[object, dict[int, Item]] = (None, {})
 
-    def messages(self, places: Iterable[int], preferred: Iterable[str] = ()) -> dict[int, Item]:
-        """Each as it stands in one conversation: one with a preferred facet, else active, else the first."""
-        # From one key to the next, many rows stay.
-        state = (self.version(), wanted := set(preferred))
-        known = self._last_loaded[1] if self._last_loaded[0] == state else {}
-        places = list(places)
-        found = {place: known[place] for place in places if place in known}
-        found |= self._load([place for place in places if place not in known], wanted)
-        self._last_loaded = state, found.copy()
-        return found
+    def state(self, name: str) -> Any:
+        row = self.connection.execute("SELECT value FROM state WHERE name = ?", (name,)).fetchone()
+        return row[0] if row else None
 
-    def _load(self, places: list[int], wanted: set[str]) -> dict[int, Item]:
-        rows = self.connection.execute(
-            "SELECT place, documents.id, fields, body, conversation, entry, abandoned, transcript "
-            "FROM json_each(?) CROSS JOIN documents ON place = value CROSS JOIN turns USING (place) "
-            "CROSS JOIN transcripts ON transcripts.id = transcript",
-            (json.dumps(places),),
+    def set_state(self, name: str, value: object) -> None:
+        self.connection.execute("REPLACE INTO state VALUES (?, ?)", (name, value))
+
+    # Messages and actions
+
+    def _fields(self, item: Item) -> str:
+        details = json.dumps(item.details) if item.details else ""
+        return f"{item.time}\t{item.kind}\t{item.role or ''}\t{item.status or ''}\t{details}\t{item.agent}"
+
+    def _item(self, id_: str, fields: str, body: str) -> Item:
+        time, kind, role, status, details, agent = fields.split("\t", 5)
+        return Item(
+            id=id_,
+            kind=kind,
+            text=body,
+            time=int(time),
+            role=role or None,
+            agent=agent,
+            status=status or None,
+            details=json.loads(details) if details else {},
         )
 
-        def rank(abandoned: bool, transcript: int) -> tuple[bool, bool, str]:
-            statement = "SELECT facets, key FROM transcripts WHERE id = ?"
-            facets, key = self.connection.execute(statement, (transcript,)).fetchone() or ("", "")
+    def placed_items(self, rowids: Iterable[int], preferred: Iterable[str] = ()) -> dict[int, Item]:
+        """Each as it stands in one conversation: one with a preferred facet, else active, else the first."""
+        wanted, rowids = set(preferred), list(rowids)
+        # From one key to the next, many rows stay.
+        known: dict[int, Item] = self.remembered("items", wanted, dict)
+        found = {rowid: known[rowid] for rowid in rowids if rowid in known}
+        found |= self._load([rowid for rowid in rowids if rowid not in known], wanted)
+        known.clear()
+        known.update(found)
+        return found
+
+    def _load(self, rowids: list[int], wanted: set[str]) -> dict[int, Item]:
+        rows = self.connection.execute(
+            "SELECT document, documents.id, fields, body, conversation, recorded, entry, abandoned, location "
+            "FROM json_each(?) CROSS JOIN documents ON document = value CROSS JOIN turns USING (document) "
+            "CROSS JOIN locations USING (location) CROSS JOIN transcripts "
+            "ON transcripts.transcript = locations.transcript",
+            (json.dumps(rowids),),
+        )
+
+        def rank(abandoned: bool, location: int) -> tuple[bool, bool, str]:
+            statement = (
+                "SELECT facets, key FROM locations JOIN transcripts USING (transcript) WHERE location = ?"
+            )
+            facets, key = self.connection.execute(statement, (location,)).fetchone() or ("", "")
             return wanted.isdisjoint(facets.split()), abandoned, key
 
         found: dict[int, Item] = {}
         chosen: dict[int, tuple[bool, int]] = {}
-        for place, id_, fields, body, conversation, entry, abandoned, transcript in rows:
-            if place not in found or rank(abandoned, transcript) < rank(*chosen[place]):
-                chosen[place] = abandoned, transcript
-                message = self._item(id_, fields, body)
-                found[place] = in_conversation(
-                    message, _conversation(conversation), _unquoted(entry), abandoned
-                )
+        for rowid, id_, fields, body, conversation, recorded, entry, abandoned, location in rows:
+            if rowid not in found or rank(abandoned, location) < rank(*chosen[rowid]):
+                chosen[rowid] = abandoned, location
+                item = self._item(id_, fields, body)
+                found[rowid] = _placed(item, _conversation(conversation), recorded, entry, abandoned)
         return found
 
-    def _fields(self, item: Item) -> str:
-        return f"{item.time} {item.role} {item.agent}"
+    def turns(self, indexed: IndexedConversation, kinds: Iterable[str], limit: int = -1) -> list[Item]:
+        """Its messages in the order said, or its actions in the order done."""
+        is_wanted = has_use_sql("document", (use for kind in kinds for use in USES_OF_KIND[kind]))
+        rows = self.connection.execute(
+            "SELECT id, fields, body, recorded, entry, abandoned FROM turns "
+            "CROSS JOIN documents USING (document) CROSS JOIN locations USING (location) "
+            f"WHERE turns.transcript = (SELECT transcript FROM transcripts WHERE key = ?) AND {is_wanted} "
+            "ORDER BY position LIMIT ?",
+            (json.dumps(indexed.key), limit),
+        )
+        return [_placed(self._item(*row[:3]), indexed.conversation, *row[3:]) for row in rows]
 
-    def _item(self, id_: str, fields: str, body: str) -> Item:
-        time, role, agent = fields.split(" ", 2)
-        return Item(id_, "message", body, int(time), role, None, agent)
-
-    def original_text(self, id_: str) -> str | None:
-        statement = "SELECT text FROM originals WHERE place IN (SELECT place FROM documents WHERE id = ?)"
+    def original(self, id_: str) -> tuple[str, int, str] | None:
+        statement = "SELECT said FROM originals JOIN documents USING (document) WHERE id = ?"
         row = self.connection.execute(statement, (id_,)).fetchone()
         return json.loads(row[0]) if row else None
 
+    def messages_holding(self, text: str) -> list[int]:
+        """Some of those that hold the text exactly."""
+        # Its first and last words may be parts of longer ones.
+        inner = words(text)[1:-1][:8]
+        narrowed = "rowid IN (SELECT rowid FROM words WHERE words MATCH ?2) AND" if inner else ""
+        statement = (
+            f"SELECT rowid FROM documents WHERE {narrowed} {has_use_sql('rowid', USES_OF_KIND['message'])} "
+            f"AND instr(body, ?1) LIMIT {_MOST_HOLDERS}"
+        )
+        values = [encodable(text.strip()), *([phrase(inner)] if inner else [])]
+        return [rowid for (rowid,) in self.connection.execute(statement, values)] if values[0] else []
+
+    def repeats(self, rowids: Iterable[int]) -> dict[int, int]:
+        """For the commands among these, a number that the runs of one command share."""
+        commands = [rowid for rowid in rowids if use_of(rowid) in USES_OF_KIND["command"]]
+        statement = "SELECT document, repeat FROM json_each(?) CROSS JOIN commands ON document = value"
+        return dict(self.connection.execute(statement, (json.dumps(commands),))) if commands else {}
+
+    def runs(self, repeats: Iterable[int], selection: Selection) -> dict[int, int]:
+        """All the selected runs of these commands, each with its number from `repeats`."""
+        statement = "SELECT document, repeat FROM json_each(?) CROSS JOIN commands ON repeat = value"
+        runs = dict(self.connection.execute(statement, (json.dumps(list(repeats)),)))
+        return {rowid: runs[rowid] for rowid in self.all(selection, runs)} if runs else {}
+
+    def erased_digests(self) -> list[str]:
+        return [digest for (digest,) in self.connection.execute("SELECT digest FROM erased")]
+
+    # Conversations
+
     def directories(self) -> dict[str, str]:
-        """Each directory with a conversation, and its project at the time of indexing."""
-        statement = "SELECT DISTINCT directory, root FROM transcripts WHERE directory NOT NULL AND turns"
-        return {json.loads(path): json.loads(root) for path, root in self.connection.execute(statement)}
+        """Each directory in which something happened, and its project at the time of indexing."""
+        statement = "SELECT DISTINCT directory, root FROM locations WHERE directory NOT NULL"
+        return self.remembered(
+            "directories",
+            None,
+            lambda: {_unquoted(path): _unquoted(root) for path, root in self.connection.execute(statement)},
+        )
+
+    def first_commits(self, directories: Iterable[str]) -> list[tuple[str, str]]:
+        """These directories with the commits at which conversations began in them."""
+        rows = self.connection.execute(
+            "SELECT DISTINCT directory, began_at FROM json_each(?) CROSS JOIN locations ON directory = value "
+            "CROSS JOIN transcripts USING (transcript) WHERE began_at NOT NULL AND recorded = '[null, null]'",
+            (json.dumps([json.dumps(directory) for directory in directories]),),
+        )
+        return sorted((_unquoted(directory), commit) for directory, commit in rows)
+
+    def branches(self) -> set[str]:
+        rows = self.connection.execute("SELECT DISTINCT recorded FROM locations")
+        return {branch for (recorded,) in rows if (branch := _location(recorded)[1])}
 
     def conversations(self, facets: Iterable[tuple[str, ...]] = ()) -> list[IndexedConversation]:
         """Those with one facet of each group, the latest first."""
         groups = [set(group) for group in facets]
+        rows = self.connection.execute(
+            "SELECT (SELECT group_concat(facets, ' ') FROM locations WHERE transcript = transcripts.transcript), "
+            f"{_CONVERSATION} FROM transcripts WHERE turns ORDER BY latest DESC, key DESC"
+        )
         return [
-            _indexed(row)
-            for own, *row in self.connection.execute(
-                f"SELECT facets, {_COLUMNS} FROM transcripts WHERE turns ORDER BY latest DESC, key DESC"
-            )
-            if not any(group.isdisjoint(own.split()) for group in groups)
+            _indexed(row) for own, *row in rows if not any(group.isdisjoint(own.split()) for group in groups)
         ]
+
+    def of_session(self, start: str) -> list[IndexedConversation]:
+        """The transcripts of the sessions whose id starts so, the latest first."""
+        return self._conversations("session >= ?1 AND session < ?1 || char(1114111)", encodable(start))
+
+    def holding(self, id_: str) -> list[IndexedConversation]:
+        holders = "SELECT transcript FROM documents JOIN turns USING (document) WHERE id = ?"
+        return sorted(self._conversations(f"transcript IN ({holders})", id_), key=lambda found: found.key)
+
+    def latest_session(self, directories: Iterable[str]) -> Conversation | None:
+        there = "SELECT transcript FROM locations WHERE directory IN (SELECT value FROM json_each(?))"
+        stored = json.dumps([json.dumps(directory) for directory in directories])
+        found = self._conversations(f"transcript IN ({there})", stored, limit=1)
+        return found[0].conversation if found else None
+
+    def sessions_holding(self, rowids: list[int]) -> set[tuple[str, str]]:
+        holders = "SELECT transcript FROM json_each(?) CROSS JOIN turns ON document = value"
+        found = self._conversations(f"transcript IN ({holders})", json.dumps(rowids))
+        return {each.conversation[:2] for each in found}
+
+    def _conversations(self, condition: str, value: str, limit: int = -1) -> list[IndexedConversation]:
+        rows = self.connection.execute(
+            f"SELECT {_CONVERSATION} FROM transcripts WHERE turns AND {condition} "
+            f"ORDER BY latest DESC, key DESC LIMIT {limit}",
+            (value,),
+        )
+        return list(map(_indexed, rows))
 
     def hidden_conversations(self) -> dict[str, Conversation]:
         """By `conversation_key`. None of their text is here."""
-        rows = self.connection.execute(
-            "SELECT conversation FROM transcripts WHERE hidden AND conversation NOT NULL"
-        )
+        rows = self.connection.execute("SELECT conversation FROM transcripts WHERE hides = 'all'")
         return {
             conversation_key(*found[:2]): found for found in (_conversation(stored) for (stored,) in rows)
         }
 
-    def latest_session(self, directories: Iterable[str]) -> Conversation | None:
-        rows = self.connection.execute(
-            "SELECT conversation FROM transcripts WHERE turns "
-            "AND directory IN (SELECT value FROM json_each(?)) ORDER BY latest DESC, key DESC LIMIT 1",
-            (json.dumps([json.dumps(directory) for directory in directories]),),
-        ).fetchall()
-        return _conversation(rows[0][0]) if rows else None
-
-    def holding(self, id_: str) -> list[IndexedConversation]:
-        rows = self.connection.execute(
-            f"SELECT {_COLUMNS} FROM transcripts WHERE id IN (SELECT transcript FROM turns WHERE place IN "
-            "(SELECT place FROM documents WHERE id = ?)) ORDER BY key",
-            (id_,),
-        )
-        return list(map(_indexed, rows))
-
-    def sessions_holding(self, places: list[int]) -> set[tuple[str, str]]:
-        rows = self.connection.execute(
-            "SELECT conversation FROM transcripts WHERE id IN "
-            "(SELECT transcript FROM json_each(?) CROSS JOIN turns ON place = value)",
-            (json.dumps(places),),
-        )
-        return {_conversation(stored)[:2] for (stored,) in rows}
-
-    def holding_text(self, text: str) -> list[int]:
-        """The places of some of the messages that hold the text exactly."""
-        # Its first and last words may be parts of longer ones.
-        inner = words(text)[1:-1][:8]
-        narrowed = (
-            "place IN (SELECT rowid FROM words WHERE words MATCH ?2) AND" if inner and self.has_words else ""
-        )
-        statement = f"SELECT place FROM documents WHERE {narrowed} instr(body, ?1) LIMIT {_MOST_HOLDERS}"
-        values = [encodable(text.strip()), *([phrase(inner)] if narrowed else [])]
-        return [place for (place,) in self.connection.execute(statement, values)] if values[0] else []
-
-    def turns(self, indexed: IndexedConversation, limit: int = -1) -> list[Item]:
-        """Its messages, in the order said."""
-        rows = self.connection.execute(
-            "SELECT place, entry, abandoned FROM turns "
-            "WHERE transcript = (SELECT id FROM transcripts WHERE key = ?) ORDER BY position LIMIT ?",
-            (json.dumps(indexed.key), limit),
-        ).fetchall()
-        items = self.items(place for place, _, _ in rows)
-        return [
-            in_conversation(items[place], indexed.conversation, _unquoted(entry), abandoned)
-            for place, entry, abandoned in rows
-            if place in items
-        ]
-
     def problems(self) -> dict[str, str]:
         """By transcript."""
-        rows = self.connection.execute(
-            "SELECT key, problem FROM transcripts WHERE problem NOT NULL ORDER BY 1"
-        )
-        return {json.loads(key): problem for key, problem in rows}
+        statement = "SELECT key, problem FROM transcripts WHERE problem NOT NULL ORDER BY 1"
+        return {json.loads(key): problem for key, problem in self.connection.execute(statement)}
+
+    def skipped_records(self) -> dict[str, int]:
+        """By transcript."""
+        statement = "SELECT key, skipped FROM transcripts WHERE skipped ORDER BY 1"
+        return {json.loads(key): count for key, count in self.connection.execute(statement)}
 
 
-_COLUMNS = "conversation, key, reader, turns, latest"
+def _placed(item: Item, conversation: Conversation, recorded: str, entry: str, abandoned: bool) -> Item:
+    cwd, branch = _location(recorded)
+    return in_conversation(item, conversation, _unquoted(entry), cwd=cwd, branch=branch, abandoned=abandoned)
 
 
 def _indexed(row: Any) -> IndexedConversation:
-    conversation, key, reader, turns, latest = row
-    return IndexedConversation(_conversation(conversation), _unquoted(key), reader, turns, latest)
+    conversation, key, reader, messages, latest = row
+    return IndexedConversation(_conversation(conversation), _unquoted(key), reader, messages, latest)
 
 
 def _unquoted(stored: str) -> str:
@@ -231,3 +342,9 @@ def _unquoted(stored: str) -> str:
 @lru_cache(maxsize=4096)
 def _conversation(stored: str) -> Conversation:
     return Conversation(*json.loads(stored))
+
+
+@lru_cache(maxsize=4096)
+def _location(stored: str) -> tuple[str | None, str | None]:
+    cwd, branch = json.loads(stored)
+    return cwd, branch

@@ -8,10 +8,10 @@ from earmark.kinds import KINDS
 Scope = Literal["cwd", "project", "all", "session"]
 SCOPES: tuple[Scope, ...] = ("cwd", "project", "all", "session")
 
-FILTERS = ("kind", "role", "agent", "tag", "dir", "since", "before")
+FILTERS = ("kind", "role", "agent", "tag", "dir", "file", "branch", "is", "since", "before")
 _TIMES = ("today", "yesterday", "3d", "1w", "2w", "1mo", "6mo", "1y")
 # What is offered after a filter's name, where that does not depend on what is stored.
-FILTER_VALUES = {"kind": KINDS, "role": ROLES, "since": _TIMES, "before": _TIMES}
+FILTER_VALUES = {"kind": KINDS, "role": ROLES, "is": ("failed",), "since": _TIMES, "before": _TIMES}
 
 
 class Query(NamedTuple):
@@ -26,14 +26,25 @@ class Query(NamedTuple):
     for_model: bool = False
     # False trades the search for unknown pi.md files in subfolders for speed, as each prompt must.
     explores: bool = True
+    # If the exact matches leave room, the best partial ones follow them.
+    related: bool = False
+    # As `file:` in the text, but it holds for a question too.
+    file: str | None = None
 
 
 class Results(NamedTuple):
     items: list[Item]
-    # False when `limit` cut the list; `Search.count` then gives the total.
+    # False when `limit` cut the exact matches; `Search.count` then gives the total.
     complete: bool
     # The words that the query stood for, corrections and completions included; for `match_spans`.
     marks: tuple[str, ...] = ()
+    # How many of the items, at the end, match only in part. Each has `details["related"]`.
+    related: int = 0
+
+    @property
+    def exact(self) -> int:
+        """How many items stand above the divider."""
+        return len(self.items) - self.related
 
 
 class Scored(NamedTuple):

@@ -43,4 +43,5 @@ class ReadAhead:
 
 
 def _characters(reading: Reading) -> int:
-    return sum(len(message.text) for message in reading.messages)
+    said = sum(len(message.text) for message in reading.messages)
+    return said + sum(len(action.subject) + len(action.excerpt) for action in reading.actions)

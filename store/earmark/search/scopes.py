@@ -2,17 +2,23 @@
 
 import contextlib
 import os
+import re
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache
 from pathlib import Path
 
 from earmark.errors import EarmarkError
+from earmark.item import derived_id
+from earmark.search.history import HistoryIndex
 from earmark.search.query import Scope
 from earmark.stores.base import IndexSource
 from earmark.stores.directory import Stores
 from earmark.stores.personal import KnownDirectory
+from earmark.stores.visited import Visited
 from earmark.system.paths import is_within, normalise
+from earmark.system.project import find_project
 
 # The search for pi.md files in subfolders. Those past it are still found once an agent or earmark ran there.
 MAX_WALKED_FOLDERS = 5000
@@ -20,40 +26,90 @@ _NEVER_WALKED = {"node_modules", "__pycache__", "site-packages", "venv", "target
 _WALK_KEPT_SECONDS = 10.0
 
 
+@lru_cache(maxsize=4096)
+def local_path(recorded: str) -> str:
+    """A path from a transcript as this system spells it. An agent on Windows sees WSL as a share."""
+    path = recorded.replace("\0", "")
+    if in_wsl := re.match(r"(?i)[\\/]{2}wsl(?:\.localhost|\$)[\\/][^\\/]+", path):
+        path = path[in_wsl.end() :].replace("\\", "/") or "/"
+    elif re.match(r"[A-Za-z]:[\\/]", path):
+        path = f"/mnt/{path[0].lower()}" + path[2:].replace("\\", "/")
+    return normalise(path)
+
+
 class Scopes:
-    def __init__(self, stores: Stores, conversations: Callable[[], dict[str, str]]) -> None:
-        """`conversations` gives each directory that has one, with its project."""
+    def __init__(self, stores: Stores, history: Callable[[], HistoryIndex] | None = None) -> None:
+        """Without `history`, it knows only the directories in which earmark was used."""
         self._stores = stores
-        self._conversations = conversations
+        self._history = history
+        self._real = cache(os.path.realpath)
         self._root = str(stores.project.root)
         self._walked: dict[str, tuple[float, list[str]]] = {}
         self._roots: dict[str, str] = {}
 
     def here(self) -> list[str]:
-        """The working directory, also under the names that it had before its project was renamed."""
+        """The working directory, also by the links and former names under which it was recorded."""
         cwd = str(self._stores.cwd)
         former = self._former_roots() if is_within(cwd, self._root) else []
-        return [normalise(cwd), *(normalise(root + cwd.removeprefix(self._root)) for root in former)]
+        names = [normalise(cwd), *(normalise(root + cwd.removeprefix(self._root)) for root in former)]
+        names += (path for path in self._recorded() if self._real(path) == self._real(cwd))
+        return list(dict.fromkeys(names))
 
     def in_project(self, *, own_only: bool = False) -> list[str]:
         """The directories in which anything was said in this project: subfolders and worktrees."""
         ours, former = [], self._former_roots()
         # Outside git a subfolder is a project of its own.
         with_subfolders = self._stores.project.git_dir is None and not own_only
-        for directory, root in self.all_directories().items():
+        everywhere = self.all_directories()
+        for directory, root in everywhere.items():
             if (
-                root == self._root
+                self._real(root) == self._real(self._root)
                 or any(root == old or (root == directory and is_within(root, old)) for old in former)
                 or (with_subfolders and root == directory and is_within(directory, self._root))
             ):
                 ours.append(directory)
-        return list(dict.fromkeys([*self.here(), *ours]))
+        homeless = [path for path, root in everywhere.items() if path == root and path not in ours]
+        return list(dict.fromkeys([*self.here(), *ours, *self._removed_worktrees(homeless)]))
+
+    def _removed_worktrees(self, directories: list[str]) -> list[str]:
+        """Those that are gone, and in which a conversation began at one of this repository's commits."""
+        gone = [directory for directory in directories if not os.path.lexists(directory)]
+        if not (gone and self._history and self._stores.project.git_dir):
+            return []
+        began = [(path, commit) for path, commit in self._history().first_commits(gone) if commit.isalnum()]
+        if not began:
+            return []
+        # Asking git takes longer than a search, so the answer is kept.
+        answers, question = Visited(self._stores.paths.cache), derived_id(began)
+        for root, asked, found in answers.rows("worktrees"):
+            if (root, asked) == (self._root, question):
+                return list(found)
+        from earmark.system.git import ask_git
+
+        # `--missing` keeps a partial clone from fetching what it lacks.
+        commits = {commit for _, commit in began}
+        listed = ask_git(
+            self._stores.cwd,
+            "rev-list",
+            "--no-walk",
+            "--ignore-missing",
+            "--missing=allow-any",
+            *commits,
+            "--",
+        )
+        ours = listed.stdout.decode().split() if listed else []
+        found = sorted({path for path, commit in began if commit in ours})
+        answers.add("worktrees", [self._root, question, found])
+        return found
+
+    def _recorded(self) -> dict[str, str]:
+        return self._history().directories() if self._history else {}
 
     def all_directories(self) -> dict[str, str]:
         """Each directory that is known to hold anything, with its project's root."""
         saved = {normalise(item.cwd) for item in self._stores.saved.load().items if item.cwd}
         found = {directory: self._root_of(directory) for directory in saved}
-        for directory, root in [*self._conversations().items(), *(known[:2] for known in self._known())]:
+        for directory, root in [*self._recorded().items(), *(known[:2] for known in self._known())]:
             # A directory that is its own root may since have become part of a repository.
             found[directory] = self._root_of(directory) if root == directory else root
         return found
@@ -117,7 +173,10 @@ class Scopes:
 
     def _root_of(self, directory: str) -> str:
         if directory not in self._roots:
-            self._roots[directory] = str(self._stores.at(Path(directory)).project.root)
+            project = self._stores.at(Path(directory)).project
+            if project.git_dir is None and (real := find_project(Path(self._real(directory)))).git_dir:
+                project = real
+            self._roots[directory] = str(project.root)
         return self._roots[directory]
 
 

@@ -1,37 +1,27 @@
-"""Which documents of a shelf are wanted, and the SQL that finds them.
+"""Which documents of an index are wanted, and the SQL that finds them."""
 
-A document's row id is its *place*: a class of text size, then its time. Reading matches by falling row id
-therefore gives short texts first and, among those, the newest, however many match and in whatever order they
-were indexed. (The fewer words a text has, the less likely it is to hold the query's by chance.)
-"""
-
-from bisect import bisect
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from earmark.item import derived_id
-
-TIME_BITS = 44
-TIME_MASK = (1 << TIME_BITS) - 1
-# Leaves room to step past places that are taken.
-_LATEST = TIME_MASK - (1 << 30)
-# The least size of each class, in letters of different words. All texts of up to about a line share the first.
-_SIZES = (0, *(round(50 * 1.12**step) for step in range(39)))
-# By the number that a place starts with.
-CLASS_SIZES = _SIZES[::-1]
-
-
-def ideal_place(length: int, different_words: Iterable[str], time: int) -> int:
-    # A pasted log that repeats one line is still no short text.
-    size = max(len("".join(different_words)), length // 4)
-    return (len(_SIZES) - bisect(_SIZES, size)) << TIME_BITS | min(time, _LATEST)
+from earmark.search.order import ALL_USES, TIME_MASK, Use, has_use_sql
 
 
 @lru_cache(maxsize=4096)
 def facet(name: str, value: str) -> str:
     """A word that stands for a property, such as a directory. No text can yield it, so none can match it."""
     return "§§§" + derived_id(name, value)[:12]
+
+
+def path_facet(path: str, *, from_start: bool = True, to_end: bool = True) -> str:
+    """A word for each name in the path. As a phrase, a part of a path finds all the paths that hold it."""
+    names = [facet("file", name) for name in path.casefold().split("/") if name]
+    if from_start:
+        names.insert(0, facet("path", "start"))
+    if to_end:
+        names.append(facet("path", "end"))
+    return " ".join(names)
 
 
 def any_of(alternatives: Iterable[str]) -> str:
@@ -50,6 +40,7 @@ def phrase(words: Iterable[str]) -> str:
 class Selection(NamedTuple):
     # A document needs one facet of each group.
     facets: tuple[tuple[str, ...], ...] = ()
+    uses: frozenset[Use] = ALL_USES
     # FTS5 expressions over the words, which must and must not match.
     match: str = ""
     mismatch: str = ""
@@ -58,12 +49,12 @@ class Selection(NamedTuple):
     banned: tuple[str, ...] = ()
     since: int | None = None
     before: int | None = None
-    # The lowest and the highest place, where it is known that no match lies outside them.
+    # The lowest and the highest row id, where it is known that no match lies outside them.
     span: tuple[int, int] | None = None
 
     @property
     def is_impossible(self) -> bool:
-        return not all(self.facets)
+        return not (all(self.facets) and self.uses)
 
     @property
     def times(self) -> tuple[int, int]:
@@ -73,14 +64,15 @@ class Selection(NamedTuple):
     def narrowed(self, facets: Iterable[str]) -> "Selection":
         return self._replace(facets=(*self.facets, tuple(facets)))
 
-    def facet_match(self) -> str:
-        return all_of(any_of(phrase([word]) for word in group) for group in self.facets)
+    def of_uses(self, uses: Iterable[Use]) -> "Selection":
+        return self._replace(uses=self.uses.intersection(uses))
 
     def to_sql(
-        self, *, has_words: bool, among: Collection[int] | None = None, skip: Collection[int] = ()
+        self, *, among: Collection[int] | None = None, skip: Collection[int] = ()
     ) -> tuple[str, list[Any]]:
-        """`FROM ... WHERE ...`, in which `found.rowid` is the place. `among` is for a handful of places."""
-        if among is None and has_words and (expression := all_of([self.match, self.facet_match()])):
+        """`FROM ... WHERE ...`, in which the documents are called `found`. `among` is for a few row ids."""
+        of_facets = (any_of(phrase([word]) for word in group) for group in self.facets)
+        if among is None and (expression := all_of([self.match, *of_facets])):
             source = "words AS found"
             if self.literals or self.banned:
                 source += " CROSS JOIN documents ON documents.rowid = found.rowid"
@@ -91,9 +83,9 @@ class Selection(NamedTuple):
         else:
             source = "documents AS found"
             conditions = _listed("IN", self.match) + _listed("NOT IN", self.mismatch)
-            conditions += [
-                (any_of(["instr(facets, ?)"] * len(group)), list(group)) for group in self.facets if group
-            ]
+            conditions += [(any_of(["instr(facets, ?)"] * len(group)), list(group)) for group in self.facets]
+        if self.uses != ALL_USES:
+            conditions.append((has_use_sql("found.rowid", self.uses), []))
         if among is not None:
             conditions.append((f"found.rowid IN ({','.join(map(str, among))})", []))
         if skip:

@@ -1,7 +1,8 @@
-"""The typed query: words, "phrases", !exclusions and name:value filters. Anything else is literal text."""
+"""The typed query: words, "phrases", 'exact, a | b, !exclusions and name:value filters. The rest is text."""
 
 import re
 import time
+from itertools import islice, product
 from typing import NamedTuple
 
 from earmark import clock
@@ -13,6 +14,10 @@ from earmark.text.words import camel_parts, fold, is_unspaced, words
 # In UTF-16 units, as in pi-recall.
 MAX_QUERY_LENGTH = 256
 
+# Text holds these too, so a query with one also finds the text.
+ACTION_FILTERS = ("file", "branch", "is")
+
+_MOST_ALTERNATIVES = 64
 _TOKEN = r'(!?)(?:(\w+):)?"([^"]+)"(?=\s|$)|\S+'
 _ROLES = {"user": "user", "you": "user", "assistant": "assistant"}
 _UNITS = {
@@ -32,6 +37,8 @@ class Term(NamedTuple):
     # Its camelCase parts, if it has any.
     parts: tuple[str, ...] = ()
     quoted: bool = False
+    # It may be part of a word, but is never corrected.
+    exact: bool = False
 
     @property
     def has_signs(self) -> bool:
@@ -44,14 +51,21 @@ class Term(NamedTuple):
 
 
 class Parsed(NamedTuple):
-    terms: list[Term]
+    # A document needs all the terms of one of these. Only `a | b` makes several.
+    alternatives: list[list[Term]]
     excluded: list[Term]
-    # For kind, role, agent, tag and dir: the values given, any of which may match.
+    # By name, the values given, any of which may match.
     filters: dict[str, list[str]]
     since: int | None
     before: int | None
     # The query without its filters.
     text: str
+    # If it has syntax that ordinary text holds too, as `ls | wc` and `file:///tmp` do: its terms read as text.
+    as_text: list[Term]
+
+    @property
+    def terms(self) -> list[Term]:
+        return list(dict.fromkeys(term for terms in self.alternatives for term in terms))
 
 
 def parse(query: str) -> Parsed:
@@ -62,6 +76,7 @@ def parse(query: str) -> Parsed:
         raise Refused(f"The query is too long: the limit is {MAX_QUERY_LENGTH} characters. Shorten it.")
     terms: list[Term] = []
     excluded: list[Term] = []
+    as_text: list[Term] = []
     filters: dict[str, list[str]] = {}
     times: dict[str, int] = {}
     plain = []
@@ -73,17 +88,54 @@ def parse(query: str) -> Parsed:
             times[name] = moment
         elif not negated and (values := _filter_values(name, value)):
             filters.setdefault(name, []).extend(values)
+            if name in ACTION_FILTERS:
+                as_text.append(make_term(token))
         else:
             plain.append(token)
-            if phrase and not name:
-                (excluded if negated else terms).append(make_term(phrase, quoted=True))
-            # `!=` and `!!` are things to look for, not exclusions.
-            elif token.startswith("!") and words(token):
-                excluded.append(make_term(token[1:]))
-            else:
-                terms.append(make_term(token))
-    terms, excluded = ([term for term in group if term.text] for group in (terms, excluded))
-    return Parsed(terms, excluded, filters, times.get("since"), times.get("before"), " ".join(plain))
+            term = make_term(phrase, quoted=True) if phrase and not name else _unquoted_term(token)
+            if term.text and _is_exclusion(token, is_phrase=term.quoted):
+                excluded.append(term)
+            elif term.text:
+                terms.append(term)
+                as_text.append(term)
+    alternatives = _alternatives(terms)
+    return Parsed(
+        alternatives=alternatives,
+        excluded=excluded,
+        filters=filters,
+        since=times.get("since"),
+        before=times.get("before"),
+        text=" ".join(plain),
+        as_text=[] if [as_text] == alternatives else [term._replace(exact=True) for term in as_text],
+    )
+
+
+def _is_exclusion(token: str, *, is_phrase: bool = False) -> bool:
+    """`!=` and `!!` are things to look for."""
+    return token.startswith("!") and (is_phrase or bool(words(token)))
+
+
+def _unquoted_term(token: str) -> Term:
+    if _is_exclusion(token):
+        return make_term(token[1:])
+    if token.startswith("'") and token[1:2].isalnum() and "'" not in token[1:]:
+        return make_term(token[1:])._replace(exact=True)
+    return make_term(token)
+
+
+def _alternatives(terms: list[Term]) -> list[list[Term]]:
+    """`a b | c` is `a b` or `a c`, as in fzf."""
+    choices: list[list[Term]] = []
+    follows_bar = False
+    for number, term in enumerate(terms):
+        if follows_bar:
+            choices[-1].append(term)
+            follows_bar = False
+        elif term.text == "|" and not term.quoted and 0 < number < len(terms) - 1:
+            follows_bar = True
+        else:
+            choices.append([term])
+    return [list(chosen) for chosen in islice(product(*choices), _MOST_ALTERNATIVES)]
 
 
 def make_term(typed: str, *, quoted: bool = False) -> Term:
@@ -93,15 +145,17 @@ def make_term(typed: str, *, quoted: bool = False) -> Term:
 
 def _filter_values(name: str, value: str) -> list[str]:
     """Empty if this is no filter after all, as in `kind:Deployment`."""
-    if name == "dir":
+    if name in ("dir", "file"):
         return [value] if value else []
+    if name == "is":
+        return ["failed"] if value.lower() == "failed" else []
     values = [part for part in value.lower().split(",") if part]
     if name == "kind":
         kinds = [part if part in KINDS else part.removesuffix("s") for part in values]
         return kinds if all(kind in KINDS for kind in kinds) else []
     if name == "role":
         return [_ROLES[part] for part in values] if all(part in _ROLES for part in values) else []
-    return values if name in ("agent", "tag") else []
+    return values if name in ("agent", "tag", "branch") else []
 
 
 def _moment(value: str) -> int | None:

@@ -1,128 +1,114 @@
-"""Typed search across the shelves. The order is: exact id or key, tier, curated before said, short, new."""
+"""Typed search: the documents that hold every term.
+
+The order is: exact id or key, group of tiers, what leads, tier, records before history, and then that of `order`.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
 
 from earmark.item import SHORT_ID_LENGTH, Item
-from earmark.search.curated import SAVED, CuratedShelf
-from earmark.search.library import Library, Part, Reach
-from earmark.search.query import Results
-from earmark.search.selection import TIME_MASK, Selection, facet
-from earmark.search.shelf import Shelf
+from earmark.kinds import HISTORY_KINDS
+from earmark.search.forms import PREFIX
+from earmark.search.index import EVERYTHING, Hit, Index
+from earmark.search.order import TIME_MASK, Use, leads
+from earmark.search.record_index import SAVED, RecordIndex
+from earmark.search.selection import Selection, facet
 from earmark.search.syntax import Parsed, Term
-from earmark.search.tiers import Ladder, Tier, relaxed, without_excluded
+from earmark.search.tiers import Tiers, without_signs
+from earmark.search.visible import Subset, Visibility, Visible
 from earmark.stores.directory import Stores
 from earmark.text.clean import encodable
 from earmark.text.words import fold
 
-Hit = tuple[Shelf, int]
-EVERYTHING = 1 << 40
+# Lower is better.
+_Rank = tuple[int, bool, int, bool, int]
 
 
 class TypedSearch:
-    def __init__(self, stores: Stores, library: Library, reach: Reach, parsed: Parsed) -> None:
+    def __init__(self, stores: Stores, visibility: Visibility, visible: Visible, parsed: Parsed) -> None:
         self._stores = stores
-        self._library = library
         self._parsed = parsed
-        self._query = reach.query
-        self._curated, self._messages = (
-            [
-                part._replace(
-                    selection=without_excluded(
-                        part.selection, parsed.excluded, has_words=part.shelf.has_words
-                    )
-                )
-                for part in parts
+        self.has_terms = bool(parsed.terms)
+        self._unfiltered = visible.without(parsed.excluded)
+        self.visible = visibility.with_action_filters(self._unfiltered, parsed)
+        kinds = set(parsed.filters.get("kind") or visible.query.kinds)
+        self._is_saved_view = set(visible.query.kinds or kinds) == {"saved"}
+        # The whole of History is no choice of a kind.
+        chooses_kinds = bool(kinds) and not kinds.issuperset(HISTORY_KINDS)
+        if not (
+            parsed.terms or chooses_kinds or visible.query.file or parsed.filters.keys() & {"file", "is"}
+        ):
+            history = [
+                subset._replace(selection=subset.selection.of_uses([Use.SAID]))
+                for subset in self.visible.history
             ]
-            for parts in (reach.curated, reach.messages)
-        )
-        self._parts = self._curated + self._messages
-        kinds = set(self._query.kinds or parsed.filters.get("kind", ()))
-        self._is_saved_view = kinds == {"saved"}
-        self._marks: list[str] = []
+            self.visible = self.visible._replace(history=history)
+        # The words that the query stood for, as far as it has been followed.
+        self.marks: list[str] = []
 
-    def find(self) -> Results:
-        # One more than asked for tells whether the list is complete.
-        wanted = self._query.limit + 1
-        if not self._parsed.terms:
-            hits = self._newest(wanted)
+    def hits(self, wanted: int) -> list[Hit]:
+        """The first so many. A shorter list is always the start of a longer one."""
+        parsed = self._parsed
+        hits = exact_hits(self.visible.subsets, parsed.text) if parsed.terms else []
+        if parsed.as_text:
+            hits += self._ranked(self._unfiltered, [parsed.as_text], wanted - len(hits), hits)
+        if not parsed.terms:
+            hits += [hit for hit in self._newest(wanted) if hit not in hits]
         else:
-            hits = exact_hits(self._parts, self._parsed.text)
-            for terms in self._attempts():
-                hits = hits + self._ranked(terms, wanted - len(hits), hits)
+            for alternatives in self._attempts():
+                hits += self._ranked(self.visible, alternatives, wanted - len(hits), hits)
                 if hits:
                     break
-        if self._parsed.text and len(hits) < wanted and (self._is_saved_view or not hits):
-            hits += self._loose(hits)
-        items = self._library.items(hits[: self._query.limit], self._query)
-        return Results(items, len(hits) < wanted, tuple(dict.fromkeys(filter(None, self._marks))))
+        if parsed.text and len(hits) < wanted and (self._is_saved_view or not hits):
+            hits += self._by_pi_recalls_rule(hits)
+        return hits[:wanted]
 
-    def count(self) -> int:
-        if self._is_saved_view:
-            self._query = self._query._replace(limit=EVERYTHING)
-            return len(self.find().items)
-        exact = exact_hits(self._parts, self._parsed.text)
-        for terms in self._attempts():
-            counts = (
-                shelf.count(widest, skip | _places_on(shelf, exact))
-                for shelf, widest, skip in self._widest(terms)
-            )
-            if total := len(exact) + sum(counts):
-                return total
-        return len(self._loose([])) if self._parsed.text else 0
+    def matches(self) -> list[Subset] | None:
+        """All the hits, for counting them without listing them. None where that takes more than one selection."""
+        parsed, subsets = self._parsed, self.visible.subsets
+        if self._is_saved_view or parsed.as_text or exact_hits(subsets, parsed.text):
+            return None
+        for (terms,) in self._attempts():
+            found = Tiers(subsets, terms).up_to()
+            if any(index.best(selection, 1, skip) for index, selection, skip in found):
+                return found
+        return None
 
-    def all_hits(self) -> list[Hit]:
-        """What `count` counts, in no order."""
-        hits = exact_hits(self._parts, self._parsed.text)
-        for terms in self._attempts():
-            for shelf, widest, skip in self._widest(terms):
-                hits += [(shelf, place) for place in shelf.best(widest, EVERYTHING, skip)]
-            if hits:
-                return hits
-        return self._loose([])
+    def close_matches(self, subsets: Sequence[Subset]) -> list[Subset]:
+        """What these hold of the terms as typed or as begun."""
+        return [found for terms in self._parsed.alternatives for found in Tiers(subsets, terms).up_to(PREFIX)]
 
-    def _widest(self, terms: Sequence[Term]) -> list[Part]:
-        selections = Ladder([part[:2] for part in self._parts], terms).widest()
-        return [
-            part._replace(selection=own) for part, own in zip(self._parts, selections, strict=True) if own
-        ]
-
-    def _attempts(self) -> list[Sequence[Term]]:
-        return [self._parsed.terms, *filter(None, [relaxed(self._parsed.terms)])]
+    def _attempts(self) -> list[list[list[Term]]]:
+        """The terms as typed; for when nothing holds those, also without their signs."""
+        alternatives = self._parsed.alternatives
+        bare = list(filter(None, map(without_signs, alternatives)))
+        return [alternatives, bare] if bare else [alternatives]
 
     def _newest(self, wanted: int) -> list[Hit]:
         if self._is_saved_view:
             return [hit for hit, _ in self._saved_in_scope()][:wanted]
         hits = [
-            (shelf, p)
-            for shelf, selection, skip in self._parts
-            for p in shelf.newest(selection, wanted, skip)
+            (index, rowid)
+            for index, selection, skip in self.visible.subsets
+            for rowid in index.newest(selection, wanted, skip)
         ]
         return sorted(hits, key=lambda hit: hit[1] & TIME_MASK, reverse=True)[:wanted]
 
-    def _ranked(self, terms: Sequence[Term], wanted: int, known: list[Hit]) -> list[Hit]:
-        ladder = Ladder([part[:2] for part in self._parts], terms)
-        hits: list[Hit] = []
-        for flight in ladder:
-            hits += self._in_flight(flight, wanted - len(hits), known + hits)
-            if len(hits) >= wanted:
-                break
-        self._marks += ladder.marks
-        return hits
-
-    def _in_flight(self, flight: list[Tier], wanted: int, known: list[Hit]) -> list[Hit]:
+    def _ranked(
+        self, visible: Visible, alternatives: list[list[Term]], wanted: int, known: list[Hit]
+    ) -> list[Hit]:
         if wanted <= 0:
             return []
-        ranks: dict[Hit, int] = {}
-        for (shelf, _, skip), *selections in zip(self._parts, *flight, strict=True) if flight else ():
-            tiers = _tiers_of_best(shelf, selections, wanted, skip | _places_on(shelf, known))
-            ranks |= {(shelf, place): tier for place, tier in tiers.items()}
-        return sorted(ranks, key=lambda hit: (ranks[hit], not isinstance(hit[0], CuratedShelf), -hit[1]))[
-            :wanted
-        ]
+        ranks: dict[Hit, _Rank] = {}
+        for terms in alternatives:
+            tiers = Tiers(visible.subsets, terms)
+            for hit, rank in _ranks(tiers, wanted, known).items():
+                ranks[hit] = min(rank, ranks.get(hit, rank))
+            self.marks += tiers.marks
+        return sorted(ranks, key=ranks.__getitem__)[:wanted]
 
-    def _loose(self, known: list[Hit]) -> list[Hit]:
-        """The saved messages that pi-recall's rule finds. To that rule, quotes and `!` are plain characters."""
+    def _by_pi_recalls_rule(self, known: list[Hit]) -> list[Hit]:
+        """Among saved messages only. To that rule, quotes and `!` are plain characters."""
         candidates = {item.id: (hit, item) for hit, item in self._saved_in_scope(with_excluded=True)}
         if not candidates:
             return []
@@ -141,52 +127,69 @@ class TypedSearch:
     def _saved_in_scope(self, *, with_excluded: bool = False) -> list[tuple[Hit, Item]]:
         """In the reverse of their order in the file."""
         found = []
-        for shelf, selection, _ in self._curated:
+        for index, selection, _ in self.visible.records:
             if with_excluded:
                 selection = selection._replace(mismatch="", banned=())
-            places = shelf.ids_at(shelf.best(selection.narrowed([SAVED]), EVERYTHING))
-            for item in reversed(self._stores.saved.load().items if places else ()):
-                if (place := places.get(encodable(item.id))) is not None:
-                    found.append(((shelf, place), item))
+            if not (rowids := index.ids_at(index.best(selection.narrowed([SAVED]), EVERYTHING))):
+                continue
+            for item in reversed(self._stores.saved.load().items):
+                if (rowid := rowids.get(encodable(item.id))) is not None:
+                    found.append(((index, rowid), item))
         return found
 
 
+def _ranks(tiers: Tiers, wanted: int, known: list[Hit]) -> dict[Hit, _Rank]:
+    """Of at least the first `wanted` matches. A looser group of tiers is read only if they are too few."""
+    ranks: dict[Hit, _Rank] = {}
+    for number, group in enumerate(tiers.groups()):
+        missing, seen = wanted - len(ranks), [*known, *ranks]
+        for (index, _, skip), *selections in zip(tiers.subsets, *group, strict=True):
+            found = _tiers_of_best(index, selections, missing, skip | _rowids_in(index, seen))
+            is_history = not isinstance(index, RecordIndex)
+            for rowid, tier in found.items():
+                ranks[index, rowid] = (number, not leads(rowid), tier, is_history, -rowid)
+        if len(ranks) >= wanted:
+            break
+    return ranks
+
+
 def _tiers_of_best(
-    shelf: Shelf, selections: Sequence[Selection | None], wanted: int, skip: Collection[int]
+    index: Index, selections: Sequence[Selection | None], wanted: int, skip: Collection[int]
 ) -> dict[int, int]:
     """The first matches of each tier, with the number of the strictest that has them.
 
     Asks the loosest first: most add nothing, and then the stricter ones cannot either.
     """
     tiers: dict[int, int] = {}
-    places: list[int] = []
+    rowids: list[int] = []
     asked, span = None, None
     for number, selection in reversed(list(enumerate(selections))):
         if selection and selection != asked:
-            asked, places = selection, shelf.best(selection._replace(span=span), wanted, skip)
-        if not (selection and places):
+            asked, rowids = selection, index.best(selection._replace(span=span), wanted, skip)
+        if not (selection and rowids):
             break
-        tiers |= dict.fromkeys(places, number)
-        if len(places) < wanted:
-            span = places[-1], places[0]
+        tiers |= dict.fromkeys(rowids, number)
+        if len(rowids) < wanted:
+            span = rowids[-1], rowids[0]
     return tiers
 
 
-def exact_hits(parts: Sequence[Part], text: str) -> list[Hit]:
+def exact_hits(subsets: Sequence[Subset], text: str) -> list[Hit]:
     """The documents whose id or key the whole query is."""
-    text = text.strip()
+    if not (text := text.strip()):
+        return []
     could_be_id = len(text) >= SHORT_ID_LENGTH and re.fullmatch("[0-9a-fA-F-]+", text)
     key = [facet("key", text.casefold())]
     hits: list[Hit] = []
-    for shelf, selection, skip in parts if text else ():
-        among = shelf.starting_with(text.lower(), 20) if could_be_id else shelf.places_of([text])
-        places = shelf.best(selection, len(among), skip, among) if among else []
+    for index, selection, skip in subsets:
+        among = index.starting_with(text.lower(), 20) if could_be_id else index.rowids_of([text])
+        rowids = index.best(selection, len(among), skip, among) if among else []
         # Asked without the scope first, which is quicker and nearly always the end of it.
-        if isinstance(shelf, CuratedShelf) and shelf.best(Selection().narrowed(key), 1):
-            places += shelf.best(selection.narrowed(key), 20, {*skip, *places})
-        hits += [(shelf, place) for place in places]
+        if isinstance(index, RecordIndex) and index.best(Selection().narrowed(key), 1):
+            rowids += index.best(selection.narrowed(key), 20, {*skip, *rowids})
+        hits += [(index, rowid) for rowid in rowids]
     return hits
 
 
-def _places_on(shelf: Shelf, hits: Iterable[Hit]) -> set[int]:
-    return {place for owner, place in hits if owner is shelf}
+def _rowids_in(index: Index, hits: Iterable[Hit]) -> set[int]:
+    return {rowid for owner, rowid in hits if owner is index}

@@ -1,4 +1,4 @@
-"""The words that a shelf holds, against which a half-remembered word is completed or corrected."""
+"""The words that an index holds, against which a half-remembered word is completed or corrected."""
 
 import json
 import re
@@ -17,8 +17,6 @@ SCHEMA = (
     # The same words again, a line each and grouped by length: scanning these is what makes typos cheap.
     "CREATE TABLE spellings (length INTEGER NOT NULL, words TEXT NOT NULL)",
     "CREATE INDEX spellings_by_length ON spellings (length)",
-    # And once more by their English stems, which SQLite knows how to find.
-    "CREATE VIRTUAL TABLE word_stems USING fts5(word, content='', columnsize=0, detail=none, tokenize='porter ascii')",
 )
 
 # Longer runs of letters are hashes and encoded data. They are cut here, and found whole or by prefix.
@@ -52,7 +50,7 @@ def _remembered(
     return call
 
 
-class Harvest:
+class NewWords:
     """The words of some texts, on their way into the vocabulary."""
 
     def __init__(self) -> None:
@@ -80,7 +78,7 @@ class Vocabulary:
         self._answers: dict[Hashable, Any] = {}
         self._answered_at: object = None
 
-    def add(self, seen: Harvest) -> None:
+    def add(self, seen: NewWords) -> None:
         execute = self._connection.execute
         last = execute("SELECT coalesce(max(rowid), 0) FROM vocabulary").fetchone()[0]
         self._connection.executemany(
@@ -108,7 +106,7 @@ class Vocabulary:
 
     def keep_only(self, words: Iterable[str]) -> None:
         known = dict(self._connection.execute("SELECT word, parts FROM vocabulary"))
-        kept = Harvest()
+        kept = NewWords()
         for word in known.keys() & {word[:LONGEST_WORD] for word in words}:
             kept.add({word}, {word: known[word]} if known[word] else {})
         self._connection.execute("DELETE FROM vocabulary")
@@ -161,11 +159,11 @@ class Vocabulary:
     def _holding(self, piece: str, length: int) -> Iterator[str]:
         """The words of this length. A line break in `piece` stands for a word's start or end."""
         lines = self._of_length(length)
-        place = lines.find(piece)
-        while place >= 0:
-            start = place - place % (length + 1) + 1
+        at = lines.find(piece)
+        while at >= 0:
+            start = at - at % (length + 1) + 1
             yield lines[start : start + length]
-            place = lines.find(piece, start + length)
+            at = lines.find(piece, start + length)
 
     @_remembered
     def corrections(self, word: str, edits: int) -> list[str]:

@@ -38,8 +38,19 @@ MIGRATIONS = (
 
 # An "erased" message is a hidden one that the index may not hold either. An "erased-saved" id is that of a
 # saved message which was purged, so that no import or sync brings it back.
-# An "erased-passage" is a message's id with the start and end of the part that the index leaves out.
-HiddenKind = Literal["message", "erased", "erased-saved", "erased-passage", "conversation", "directory"]
+# An "erased-passage" is a message's id with the start and end of the part that the index leaves out, counted
+# in its text as the first release read it; an "erased-span" is counted in its text as it is shown.
+# "erased-words" are digests, by which purged text is recognised inside commands and edits.
+HiddenKind = Literal[
+    "message",
+    "erased",
+    "erased-saved",
+    "erased-passage",
+    "erased-span",
+    "erased-words",
+    "conversation",
+    "directory",
+]
 
 
 class KnownDirectory(NamedTuple):

@@ -10,6 +10,7 @@ from earmark.text.words import FOLDED, MAX_INDEXED_CHARACTERS
 MAX_SPANS = 2000
 # Shorter marks would light up the inside of every other word.
 _SHORTEST_INSIDE = 3
+_SHORTEST_WITH_TWO_PARTS = 20
 
 
 def match_spans(text: str, marks: Sequence[str]) -> list[tuple[int, int]]:
@@ -53,6 +54,15 @@ def excerpt(text: str, marks: Sequence[str], length: int) -> str:
     if len(line) > length or end < len(text):
         return line[: max(length - 1, 0)].rstrip() + "…"
     return line
+
+
+def excerpt_after_first_line(text: str, marks: Sequence[str], length: int) -> str:
+    """Like `excerpt`, but a command's line or an edit's path stays in view, whatever else matched."""
+    first, _, rest = text.partition("\n")
+    if not rest.strip() or length < _SHORTEST_WITH_TWO_PARTS:
+        return excerpt(text, marks, length)
+    start = excerpt(first, marks, length // 2)
+    return f"{start} · {excerpt(rest, marks, length - len(start) - 3)}"
 
 
 def _best_start(text: str, spans: list[tuple[int, int]], length: int) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from earmark.kinds import KINDS, MESSAGE_KINDS
+from earmark.kinds import HISTORY_KINDS, KINDS
 from earmark_tui.display_kinds import DIAGRAM
 from earmark_tui.state.browser import Browser
 from earmark_tui.state.dialogs import MenuDialog
@@ -14,7 +14,7 @@ from earmark_tui.state.screen import Screen
 from earmark_tui.state.side_lists import LinkTarget, Trash
 
 Condition = Callable[[Picker], bool]
-OF_CONVERSATIONS = (*MESSAGE_KINDS, "conversation")
+OF_CONVERSATIONS = (*HISTORY_KINDS, "conversation")
 
 
 def on(*screens: type[Screen]) -> Condition:

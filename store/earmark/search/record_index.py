@@ -1,15 +1,16 @@
-"""The shelf of what people and models keep on purpose: saved messages, notes and workspace records.
+"""The index of what people and models keep on purpose: saved messages, notes and workspace records.
 
 It is a file of its own, so that a long run of transcript indexing never holds it up and erasing is quick.
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from earmark.errors import EarmarkError, explain
 from earmark.item import Item, derived_id
-from earmark.search.selection import Selection, facet
-from earmark.search.shelf import Document, Shelf
+from earmark.search.index import Document, Index
+from earmark.search.order import Use
+from earmark.search.selection import Selection, facet, path_facet
 from earmark.stores.base import Changes, IndexSource
 from earmark.stores.saved.store import SOURCE_NAME
 from earmark.system import database
@@ -17,13 +18,14 @@ from earmark.system.paths import Paths, normalise
 from earmark.text.clean import encodable
 
 _TABLES = (
-    "CREATE TABLE feeds (facet TEXT PRIMARY KEY, stamp TEXT NOT NULL, problem TEXT)",
-    "CREATE TABLE members (place INTEGER PRIMARY KEY, feed TEXT NOT NULL, id TEXT NOT NULL, "
+    "CREATE TABLE sources (facet TEXT PRIMARY KEY, stamp TEXT NOT NULL, problem TEXT)",
+    "CREATE TABLE members (document INTEGER PRIMARY KEY, source TEXT NOT NULL, id TEXT NOT NULL, "
     "digest TEXT NOT NULL, message_id TEXT)",
-    "CREATE INDEX members_by_feed ON members (feed, id)",
+    "CREATE INDEX members_by_source ON members (source, id)",
     "CREATE INDEX members_by_message ON members (message_id) WHERE message_id NOT NULL",
 )
 
+_COPY_KINDS = ("handoff", "session")
 _TAGGED = facet("has", "tags")
 _TAGGED_ITEMS_READ = 5000
 
@@ -31,25 +33,30 @@ _TAGGED_ITEMS_READ = 5000
 _Digested = dict[str, tuple[Item, str]]
 
 
-SAVED = facet("feed", SOURCE_NAME)
+SAVED = facet("source", SOURCE_NAME)
 
 
 def source_facet(source: IndexSource) -> str:
-    return facet("feed", source.name)
+    return facet("source", source.name)
 
 
-def item_facets(item: Item) -> list[str]:
+def _document(item: Item, source: IndexSource) -> Document:
     """Only saved messages are scoped by their directory; notes and records go by the file that holds them."""
     properties = {
         "kind": item.kind,
         "role": item.role,
         "agent": item.agent,
         "session": item.session,
+        "branch": item.branch and item.branch.casefold(),
         "key": item.key and item.key.casefold(),
         "dir": normalise(item.cwd) if item.kind == "saved" and item.cwd else None,
     }
-    named = [facet(name, value) for name, value in properties.items() if value]
-    return named + ([_TAGGED, *(facet("tag", tag.lower()) for tag in item.tags)] if item.tags else [])
+    facets = [source_facet(source), *(facet(name, value) for name, value in properties.items() if value)]
+    if item.tags:
+        facets += [_TAGGED, *(facet("tag", tag.lower()) for tag in item.tags)]
+    if isinstance(cited := item.details.get("files"), Mapping):
+        facets += map(path_facet, cited)
+    return Document(item, " ".join(facets))
 
 
 def _read(source: IndexSource, last: str) -> tuple[str, Changes, _Digested] | None:
@@ -60,9 +67,9 @@ def _read(source: IndexSource, last: str) -> tuple[str, Changes, _Digested] | No
     return stamp, changes, {encodable(item.id): (item, derived_id(item.pack())) for item in changes.items}
 
 
-class CuratedShelf(Shelf):
+class RecordIndex(Index):
     def __init__(self, paths: Paths) -> None:
-        super().__init__(paths, "curated", _TABLES)
+        super().__init__(paths, "records", _TABLES)
         self.problems: dict[str, str] = {}
 
     def refresh(self, sources: Iterable[IndexSource]) -> None:
@@ -82,26 +89,26 @@ class CuratedShelf(Shelf):
     def keep_only(self, sources: Iterable[IndexSource]) -> None:
         wanted = {source_facet(source) for source in sources}
         self._drop(
-            [name for (name,) in self.connection.execute("SELECT facet FROM feeds") if name not in wanted]
+            [name for (name,) in self.connection.execute("SELECT facet FROM sources") if name not in wanted]
         )
 
     def starting_with(self, prefix: str, limit: int) -> list[int]:
         """A saved message also answers to the id that it had as a message."""
         aliased = self.connection.execute(
-            "SELECT place FROM members WHERE message_id >= ?1 AND message_id < ?1 || char(1114111) LIMIT ?2",
+            "SELECT document FROM members WHERE message_id >= ?1 AND message_id < ?1 || char(1114111) LIMIT ?2",
             (prefix, limit),
         )
-        return list({*super().starting_with(prefix, limit), *(place for (place,) in aliased)})
+        return list({*super().starting_with(prefix, limit), *(rowid for (rowid,) in aliased)})
 
     def saved_as(self, message_ids: Iterable[str]) -> dict[str, int]:
-        """The place of each of these messages that is saved."""
-        statement = "SELECT message_id, place FROM json_each(?) CROSS JOIN members ON message_id = value"
+        """The row id of each of these messages that is saved."""
+        statement = "SELECT message_id, document FROM json_each(?) CROSS JOIN members ON message_id = value"
         return dict(self.connection.execute(statement, (json.dumps(list(message_ids)),)))
 
     def saved_messages(self) -> dict[int, str]:
-        """The message id of every saved message, by place."""
+        """The message id of every saved message, by row id."""
         return dict(
-            self.connection.execute("SELECT place, message_id FROM members WHERE message_id NOT NULL")
+            self.connection.execute("SELECT document, message_id FROM members WHERE message_id NOT NULL")
         )
 
     def tags(self, selection: Selection) -> list[str]:
@@ -109,7 +116,7 @@ class CuratedShelf(Shelf):
         return sorted({tag.lower() for item in self.items(tagged).values() for tag in item.tags})
 
     def _state(self, source: IndexSource) -> tuple[str, str | None]:
-        statement = "SELECT stamp, problem FROM feeds WHERE facet = ?"
+        statement = "SELECT stamp, problem FROM sources WHERE facet = ?"
         stamp, problem = self.connection.execute(statement, (source_facet(source),)).fetchone() or ("", None)
         return stamp, problem
 
@@ -126,7 +133,7 @@ class CuratedShelf(Shelf):
                 self.merge(fully=False)
 
     def _apply(self, source: IndexSource, stamp: str, changes: Changes, fresh: _Digested) -> None:
-        select = "SELECT id, place, digest FROM members WHERE feed = ?"
+        select = "SELECT id, document, digest FROM members WHERE source = ?"
         if changes.is_complete:
             stored = self.connection.execute(select, (source_facet(source),)).fetchall()
         else:
@@ -137,29 +144,37 @@ class CuratedShelf(Shelf):
                 for row in self.connection.execute(f"{select} AND id = ?", (source_facet(source), id_))
             ]
         unchanged = {id_ for id_, _, digest in stored if id_ in fresh and fresh[id_][1] == digest}
-        self._remove_members([place for id_, place, _ in stored if id_ not in unchanged])
+        self._remove_members([rowid for id_, rowid, _ in stored if id_ not in unchanged])
         new = [(id_, *fresh[id_]) for id_ in fresh if id_ not in unchanged]
-        places = self.add([Document(item, [source_facet(source), *item_facets(item)]) for _, item, _ in new])
+        rowids = self.add(
+            [_document(item, source) for _, item, _ in new],
+            [Use.COPY if item.kind in _COPY_KINDS else Use.SAID for _, item, _ in new],
+        )
         self.connection.executemany(
             "INSERT INTO members VALUES (?, ?, ?, ?, ?)",
             [
-                (place, source_facet(source), id_, digest, item.message_id)
-                for place, (id_, item, digest) in zip(places, new, strict=True)
+                (rowid, source_facet(source), id_, digest, item.message_id)
+                for rowid, (id_, item, digest) in zip(rowids, new, strict=True)
             ],
         )
         problem = changes.problem and encodable(changes.problem)
-        self.connection.execute("REPLACE INTO feeds VALUES (?, ?, ?)", (source_facet(source), stamp, problem))
+        self.connection.execute(
+            "REPLACE INTO sources VALUES (?, ?, ?)", (source_facet(source), stamp, problem)
+        )
 
     def _drop(self, facets: list[str]) -> None:
         execute = self.connection.execute
         for name in facets:
-            if execute("SELECT 1 FROM feeds WHERE facet = ?", (name,)).fetchone():
+            if execute("SELECT 1 FROM sources WHERE facet = ?", (name,)).fetchone():
                 with database.transaction(self.connection):
                     self._remove_members(
-                        [p for (p,) in execute("SELECT place FROM members WHERE feed = ?", (name,))]
+                        [
+                            rowid
+                            for (rowid,) in execute("SELECT document FROM members WHERE source = ?", (name,))
+                        ]
                     )
-                    execute("DELETE FROM feeds WHERE facet = ?", (name,))
+                    execute("DELETE FROM sources WHERE facet = ?", (name,))
 
-    def _remove_members(self, places: list[int]) -> None:
-        self.remove(places)
-        self.connection.executemany("DELETE FROM members WHERE place = ?", [(place,) for place in places])
+    def _remove_members(self, rowids: list[int]) -> None:
+        self.remove(rowids)
+        self.connection.executemany("DELETE FROM members WHERE document = ?", zip(rowids))

@@ -1,0 +1,302 @@
+"""Changes the index of transcripts. One writer serves one transaction, and `finish` ends its work."""
+
+import json
+from collections.abc import Iterable
+from json.encoder import encode_basestring_ascii as _quoted
+from typing import NamedTuple
+
+from earmark.history.model import Conversation, Reading
+from earmark.item import Item, derived_id
+from earmark.kinds import ACTION_KINDS
+from earmark.search.entries import Entries, Entry
+from earmark.search.hidden import Hidden
+from earmark.search.history import HistoryIndex, own_facets
+from earmark.search.index import Document
+from earmark.search.order import USES_OF_KIND, Use, use_of
+from earmark.search.scopes import local_path
+from earmark.search.selection import Selection, facet
+from earmark.system.paths import is_within
+from earmark.text.clean import encodable
+
+# In characters. One huge transcript must not be cut into words in one piece.
+_MOST_WAITING = 8_000_000
+_DOCUMENTS_AT_ONCE = 5000
+
+
+class _Turn(NamedTuple):
+    transcript: int
+    position: int
+    step: int | None
+    location: int
+    entry: str
+    abandoned: bool
+
+
+class HistoryWriter:
+    def __init__(self, index: HistoryIndex, hidden: Hidden) -> None:
+        self._index = index
+        self._execute = index.connection.execute
+        self._hidden = hidden
+        self._entries = Entries(hidden)
+        hidden.erased_text.add(index.erased_digests())
+        # By id, what is yet to be stored, and the turns that hold it.
+        self._waiting: dict[str, tuple[Entry, list[_Turn]]] = {}
+        self._waiting_characters = 0
+        # The documents whose turns have changed, so that their facets may be out of date.
+        self._touched: set[int] = set()
+        self._location_facets: dict[int, str] = {}
+        # How much text it has been given.
+        self.characters = 0
+
+    def store(self, key: str, stamp: str, reader: str, reading: Reading) -> None:
+        before = self._execute(
+            "SELECT transcript, hides, skipped, turns, messages, steps, latest, began_at "
+            "FROM transcripts WHERE key = ?",
+            (_quoted(key),),
+        ).fetchone()
+        conversation = reading.conversation
+        is_hidden = conversation is not None and self._hidden.covers(conversation)
+        if before and (is_hidden or not reading.appended):
+            self._drop_turns(before[0])
+            before = (before[0], None, 0, 0, 0, 0, 0, None)
+        transcript, hides, skipped, turns, messages, steps, latest, commit = before or (
+            None,
+            None,
+            0,
+            0,
+            0,
+            0,
+            0,
+            None,
+        )
+        entries = []
+        if is_hidden:
+            hides = "all"
+        elif conversation:
+            entries = list(self._entries.of(conversation, reading))
+        if covered := set(filter(self._hidden.covers_directory, {entry.source.cwd for entry in entries})):
+            hides, entries = "some", [entry for entry in entries if entry.source.cwd not in covered]
+        row = {
+            "transcript": transcript,
+            "key": _quoted(key),
+            "stamp": stamp,
+            "reader": reader,
+            "conversation": conversation and json.dumps(conversation),
+            "session": conversation and encodable(conversation.session),
+            "began_at": commit or reading.commit,
+            "problem": reading.problem and encodable(reading.problem),
+            "skipped": skipped + reading.skipped,
+            "hides": hides,
+            "turns": turns + len(entries),
+            "messages": messages + sum(entry.item.kind == "message" for entry in entries),
+            "steps": steps + sum(entry.use == Use.SAID for entry in entries),
+            "latest": max([latest, *(entry.source.time for entry in entries)]),
+            "cursor": reading.cursor,
+        }
+        transcript = self._execute(f"REPLACE INTO transcripts VALUES (:{', :'.join(row)})", row).lastrowid
+        if transcript and conversation and entries:
+            self._queue(transcript, conversation, entries, position=turns, step=steps)
+
+    def remove(self, key: str) -> None:
+        for (transcript,) in self._execute(
+            "SELECT transcript FROM transcripts WHERE key = ?", (key,)
+        ).fetchall():
+            self._drop_turns(transcript)
+            self._execute("DELETE FROM transcripts WHERE transcript = ?", (transcript,))
+            self._index.set_state("removed", True)
+
+    def apply_hidden(self) -> None:
+        """Drops what has been hidden, and has all that may have changed read again."""
+        hidden = self._hidden
+        locations = self._execute("SELECT transcript, directory FROM locations WHERE directory NOT NULL")
+        entered = {transcript for transcript, path in locations if hidden.covers_directory(json.loads(path))}
+        rows = self._execute(
+            "SELECT transcript, conversation, hides FROM transcripts WHERE conversation NOT NULL"
+        )
+        for transcript, conversation, hides in rows.fetchall():
+            is_hidden = hidden.covers(Conversation(*json.loads(conversation)))
+            if is_hidden != (hides == "all") or hides == "some" or transcript in entered:
+                self._execute(
+                    "UPDATE transcripts SET stamp = '', cursor = '', turns = 0, hides = ? WHERE transcript = ?",
+                    ("all" if is_hidden else None, transcript),
+                )
+                self._drop_turns(transcript)
+
+    def read_again(self, rowids: list[int]) -> None:
+        """Drops the documents, and has the next run read their transcripts from the start."""
+        self._index.connection.executemany(
+            "UPDATE transcripts SET stamp = '', cursor = '' "
+            "WHERE transcript IN (SELECT transcript FROM turns WHERE document = ?)",
+            zip(rowids),
+        )
+        self._remove_documents(rowids)
+
+    def blank_actions(self) -> list[Item]:
+        """Blanks erased text in the actions that were indexed before it was known. Returns those."""
+        uses = (use for kind in ACTION_KINDS for use in USES_OF_KIND[kind])
+        changed = {
+            rowid: blanked
+            for rowid, (item, _) in self._index.documents(self._index.all(Selection().of_uses(uses)))
+            if (blanked := self._hidden.without_erased(item)) != item
+        }
+        self._index.replace(
+            {
+                rowid: Document(item, self._facets(item, self._locations_of(rowid)))
+                for rowid, item in changed.items()
+            }
+        )
+        return list(changed.values())
+
+    def finish(self) -> None:
+        self._store_waiting()
+        touched = sorted(self._touched)
+        for start in range(0, len(touched), _DOCUMENTS_AT_ONCE):
+            self._settle(touched[start : start + _DOCUMENTS_AT_ONCE])
+        insert = "INSERT OR IGNORE INTO erased VALUES (?)"
+        is_news = self._index.connection.executemany(insert, zip(self._entries.digests)).rowcount > 0
+        if is_news and self.blank_actions():
+            self._index.set_state("removed", True)
+
+    def _queue(
+        self, transcript: int, conversation: Conversation, entries: list[Entry], *, position: int, step: int
+    ) -> None:
+        places = {(None, None), *((entry.source.cwd, entry.source.branch) for entry in entries)}
+        locations = {place: self._location(transcript, conversation, *place) for place in places}
+        for entry in entries:
+            source, item, is_step = entry.source, entry.item, entry.use == Use.SAID
+            turn = _Turn(
+                transcript=transcript,
+                position=position,
+                step=step if is_step else None,
+                location=locations[source.cwd, source.branch],
+                entry=_quoted(source.entry),
+                abandoned=source.abandoned,
+            )
+            position += 1
+            if is_step:
+                step += 1
+            earlier, turns = self._waiting.get(item.id) or (entry, [])
+            turns.append(turn)
+            self._waiting[item.id] = earlier if _knows_less(item, earlier.item) else entry, turns
+            self.characters += len(item.text)
+            self._waiting_characters += len(item.text)
+            if self._waiting_characters > _MOST_WAITING:
+                self._store_waiting()
+
+    def _location(
+        self, transcript: int, conversation: Conversation, cwd: str | None, branch: str | None
+    ) -> int:
+        recorded = json.dumps([cwd, branch])
+        statement = "SELECT location FROM locations WHERE transcript = ? AND recorded = ?"
+        if row := self._execute(statement, (transcript, recorded)).fetchone():
+            return int(row[0])
+        facets = [facet("session", conversation.session), facet("agent", conversation.agent)]
+        if branch := branch or conversation.branch:
+            facets.append(facet("branch", branch.casefold()))
+        directory = root = None
+        if cwd := cwd or conversation.cwd:
+            directory = local_path(cwd)
+            root = str(self._entries.project_of(directory).root)
+            facets += (facet("dir", path) for path in self._found_from(directory, conversation.cwd))
+        values = (
+            transcript,
+            recorded,
+            directory and _quoted(directory),
+            root and _quoted(root),
+            " ".join(facets),
+        )
+        return self._execute("INSERT INTO locations VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid or 0
+
+    def _found_from(self, directory: str, began_in: str | None) -> set[str]:
+        """A conversation stays whole where it began, unless it has gone into another repository."""
+        first = local_path(began_in) if began_in else directory
+        project, first_project = self._entries.project_of(directory), self._entries.project_of(first)
+        has_left = project.git_dir and project.root != first_project.root and not is_within(directory, first)
+        return {directory} if has_left else {directory, first}
+
+    def _store_waiting(self) -> None:
+        index, waiting = self._index, self._waiting
+        self._waiting, self._waiting_characters = {}, 0
+        rowids, outdated = {}, []
+        for rowid, (stored, _) in index.documents(index.rowids_of(sorted(waiting))):
+            entry, turns = waiting[stored.id]
+            if (stored == entry.item and use_of(rowid) == entry.use) or _knows_less(entry.item, stored):
+                rowids[stored.id] = rowid
+            else:
+                # A command's result has come, or what looked like an answer was followed by a tool call.
+                outdated.append(rowid)
+                statement = f"SELECT {', '.join(_Turn._fields)} FROM turns WHERE document = ?"
+                turns += map(_Turn._make, self._execute(statement, (rowid,)))
+        self._remove_documents(outdated)
+        self._touched.update(rowids.values())
+        new = [(entry, turns) for id_, (entry, turns) in waiting.items() if id_ not in rowids]
+        documents = [
+            Document(entry.item, self._facets(entry.item, {turn.location for turn in turns}))
+            for entry, turns in new
+        ]
+        entries = [entry for entry, _ in new]
+        added = list(zip(index.add(documents, [entry.use for entry in entries]), entries, strict=True))
+        rowids |= {entry.item.id: rowid for rowid, entry in added}
+        characters = sum(len(entry.item.text) for entry in entries)
+        index.set_state("unmerged", (index.state("unmerged") or 0) + characters)
+        insert_all = index.connection.executemany
+        insert_all(
+            "INSERT INTO turns VALUES (?2, ?3, ?1, ?4, ?5, ?6, ?7)",
+            ((rowids[id_], *turn) for id_, (_, turns) in waiting.items() for turn in turns),
+        )
+        insert_all(
+            "INSERT INTO commands VALUES (?, ?)",
+            ((rowid, _repeat_number(entry.item)) for rowid, entry in added if entry.item.kind == "command"),
+        )
+        insert_all(
+            "INSERT INTO originals VALUES (?, ?)",
+            ((rowid, json.dumps(entry.original)) for rowid, entry in added if entry.original),
+        )
+
+    def _facets(self, item: Item, locations: Iterable[int]) -> str:
+        known = self._location_facets
+        for location in locations:
+            if location not in known:
+                statement = "SELECT facets FROM locations WHERE location = ?"
+                (known[location],) = self._execute(statement, (location,)).fetchone()
+        shared = {word for location in locations for word in known[location].split()}
+        return " ".join([own_facets(item), *sorted(shared)])
+
+    def _locations_of(self, rowid: int) -> set[int]:
+        return {
+            found for (found,) in self._execute("SELECT location FROM turns WHERE document = ?", (rowid,))
+        }
+
+    def _drop_turns(self, transcript: int) -> None:
+        rows = self._execute("SELECT document FROM turns WHERE transcript = ?", (transcript,))
+        self._touched.update(rowid for (rowid,) in rows)
+        for table in ("turns", "locations"):
+            self._execute(f"DELETE FROM {table} WHERE transcript = ?", (transcript,))
+        # The numbers of the locations may be used again.
+        self._location_facets.clear()
+
+    def _settle(self, rowids: list[int]) -> None:
+        """Removes the documents that no transcript holds any more, and corrects the facets of the rest."""
+        orphans, changed = [], {}
+        for rowid, (item, facets) in self._index.documents(rowids):
+            if not (locations := self._locations_of(rowid)):
+                orphans.append(rowid)
+            elif (wanted := self._facets(item, locations)) != facets:
+                changed[rowid] = Document(item, wanted)
+        self._remove_documents(orphans)
+        self._index.replace(changed)
+
+    def _remove_documents(self, rowids: list[int]) -> None:
+        self._index.remove(rowids)
+        for table in ("originals", "commands", "turns"):
+            self._index.connection.executemany(f"DELETE FROM {table} WHERE document = ?", zip(rowids))
+
+
+def _knows_less(item: Item, other: Item) -> bool:
+    """A fork may have copied a command before its result came."""
+    return item.status == "unknown" and other.status != "unknown"
+
+
+def _repeat_number(command: Item) -> int:
+    line = command.text[: command.details.get("error_at")].strip()
+    return int(derived_id(line, command.status == "failed"), 16) >> 1

@@ -1,0 +1,145 @@
+"""From hits to the rows that a person sees: repeats and copies are folded away, and the rest is loaded as items."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Iterable
+
+from earmark.errors import EarmarkError
+from earmark.item import Item
+from earmark.search.history import HistoryIndex
+from earmark.search.index import EVERYTHING, Hit, Index
+from earmark.search.indexes import Indexes
+from earmark.search.order import FAILURES, USES_OF_KIND, Use, use_of
+from earmark.search.query import Query
+from earmark.search.record_index import RecordIndex
+from earmark.search.selection import facet
+from earmark.search.typed import TypedSearch
+from earmark.search.visible import Subset, Visibility
+from earmark.stores.directory import Stores
+
+
+def first_rows(search: TypedSearch, wanted: int) -> list[Hit]:
+    depth = wanted
+    while True:
+        hits = search.hits(depth)
+        rows = folded(search, hits)
+        if len(rows) >= wanted or len(hits) < depth:
+            return rows[:wanted]
+        depth *= 4
+
+
+def count_rows(search: TypedSearch) -> int:
+    matches = search.matches()
+    if matches is None:
+        return len(first_rows(search, EVERYTHING))
+    copies: list[Hit] = [
+        (index, rowid)
+        for index, selection, _ in matches
+        if isinstance(index, RecordIndex)
+        for rowid in index.all(selection.of_uses([Use.COPY]))
+    ]
+    total = sum(index.count(selection, skip) for index, selection, skip in matches)
+    return total - len(_with_matching_original(search, copies))
+
+
+def folded(search: TypedSearch, hits: list[Hit]) -> list[Hit]:
+    copies = _with_matching_original(search, [hit for hit in hits if use_of(hit[1]) == Use.COPY])
+    return without_repeats([hit for hit in hits if hit not in copies])
+
+
+def without_repeats(hits: list[Hit]) -> list[Hit]:
+    """The first run of each command stands for the others."""
+    history = next((index for index, _ in hits if isinstance(index, HistoryIndex)), None)
+    repeats = history.repeats(rowid for index, rowid in hits if index is history) if history else {}
+    first = {repeats[rowid]: rowid for _, rowid in reversed(hits) if rowid in repeats}
+    return [hit for hit in hits if hit[1] not in repeats or first[repeats[hit[1]]] == hit[1]]
+
+
+def _with_matching_original(search: TypedSearch, copies: list[Hit]) -> set[Hit]:
+    """Those handoffs and log entries whose conversation has a message that matches too."""
+    if not copies or not search.has_terms:
+        return set()
+    found = set()
+    for history, selection, _ in search.close_matches(search.visible.history[:1]):
+        assert isinstance(history, HistoryIndex)
+        messages = selection.of_uses(USES_OF_KIND["message"])
+        for index, rowid in copies:
+            # The log names a session by the start of its id.
+            starts = [copy.session for copy in index.items([rowid]).values() if copy.session]
+            sessions = {each.conversation.session for start in starts for each in history.of_session(start)}
+            if history.all(messages.narrowed(facet("session", session) for session in sessions), limit=1):
+                found.add((index, rowid))
+    return found
+
+
+def run_counts(search: TypedSearch, rows: list[Hit]) -> dict[int, int]:
+    """By row id, how many runs each command among the rows stands for."""
+    counts: dict[int, int] = {}
+    for subset in search.visible.history[:1]:
+        history = subset.owner
+        assert isinstance(history, HistoryIndex)
+        repeats = history.repeats(rowid for index, rowid in rows if index is history)
+        failures = {repeat for rowid, repeat in repeats.items() if use_of(rowid) in FAILURES}
+        runs = _runs(history, [subset], set(repeats.values()))
+        # One command can fail with several errors, and the terms may name just one.
+        matching = _runs(history, search.close_matches([subset]), failures) if failures else Counter()
+        counts = {rowid: matching[repeat] or runs[repeat] or 1 for rowid, repeat in repeats.items()}
+    return counts
+
+
+def _runs(history: HistoryIndex, subsets: list[Subset], repeats: set[int]) -> Counter[int]:
+    runs = {
+        rowid: repeat
+        for _, selection, skip in subsets
+        for rowid, repeat in history.runs(repeats, selection).items()
+        if rowid not in skip
+    }
+    return Counter(runs.values())
+
+
+class Loader:
+    def __init__(self, stores: Stores, indexes: Indexes, visibility: Visibility) -> None:
+        self._stores = stores
+        self._indexes = indexes
+        self._visibility = visibility
+
+    def items(self, hits: Iterable[Hit], query: Query) -> dict[Hit, Item]:
+        """In the given order, less any that another process has just removed."""
+        hits = list(hits)
+        loaded = {
+            index: self._load(index, [rowid for owner, rowid in hits if owner is index], query)
+            for index in {index for index, _ in hits}
+        }
+        return {(index, rowid): loaded[index][rowid] for index, rowid in hits if rowid in loaded[index]}
+
+    def _load(self, index: Index, rowids: list[int], query: Query) -> dict[int, Item]:
+        if isinstance(index, RecordIndex):
+            return {rowid: self._checked(item) for rowid, item in index.items(rowids).items()}
+        if isinstance(index, HistoryIndex):
+            found = index.placed_items(rowids, self._preferred(query))
+        else:
+            found = index.items(rowids)
+        current = self.as_they_stand(list(found.values()), for_model=query.for_model)
+        return dict(zip(found, current, strict=True))
+
+    def _preferred(self, query: Query) -> list[str]:
+        """Of a message that forks repeat, the nearest copy is shown."""
+        visibility = self._visibility
+        if query.scope == "session" and (session := visibility.current_session()):
+            return [facet("session", session.session)]
+        near = visibility.directories(query) if query.for_model else visibility.scopes.here()
+        return [facet("dir", directory) for directory in near]
+
+    def _checked(self, item: Item) -> Item:
+        if item.kind == "saved":
+            return item
+        with contextlib.suppress(EarmarkError):
+            return self._stores.table.with_staleness(item)
+        return item
+
+    def as_they_stand(self, items: list[Item], *, for_model: bool = False) -> list[Item]:
+        """Each as its saved copy if it has one, else as the live session has it."""
+        records = self._indexes.records
+        rowids = {} if for_model else records.saved_as(item.id for item in items)
+        saved = {copy.message_id: copy for copy in records.items(rowids.values()).values()}
+        return [saved.get(item.id, item) for item in self._visibility.live.corrected(items)]
