@@ -20,7 +20,7 @@ from earmark.system import database
 from earmark.system.locks import locked
 from earmark.system.paths import Paths
 from earmark.text.clean import encodable, printable
-from earmark.text.words import MAX_INDEXED_CHARACTERS, compounds, fold, words
+from earmark.text.words import MAX_INDEXED_CHARACTERS, beyond_ascii, compounds, fold, words
 
 T = TypeVar("T")
 
@@ -382,7 +382,8 @@ def _words_of(document: Document, new_words: vocabulary.NewWords) -> tuple[str, 
 
 def _is_plain(body: str) -> bool:
     """Whether SQLite's LIKE can search it, which stops at a NUL and folds only ASCII."""
-    return "\0" not in body and (body.isascii() or fold(body).encode() == body.encode().lower())
+    others = beyond_ascii(body)
+    return "\0" not in body and fold(others) == others
 
 
 def _holds(body: str, literal: str) -> bool:

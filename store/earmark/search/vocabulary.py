@@ -58,6 +58,9 @@ class NewWords:
         self.split: set[tuple[str, str]] = set()
 
     def add(self, words: set[str], compounds: Mapping[str, str]) -> None:
+        if not compounds:
+            self.plain |= words
+            return
         fresh = words - self.plain
         for word, parts in compounds.items():
             fresh.discard(lowered := word.lower())
@@ -81,13 +84,17 @@ class Vocabulary:
     def add(self, seen: NewWords) -> None:
         execute = self._connection.execute
         last = execute("SELECT coalesce(max(rowid), 0) FROM vocabulary").fetchone()[0]
+        short = sorted(pair for pair in seen.split if len(pair[0]) < LONGEST_WORD)
+        plain = [*seen.plain, *(word for word, _ in seen.split if len(word) >= LONGEST_WORD)]
         self._connection.executemany(
-            "INSERT INTO vocabulary VALUES (?1, nullif(?2, '')) "
-            "ON CONFLICT (word) DO UPDATE SET parts = NULL WHERE parts != ?2",
-            [
-                (word, parts) if len(word) < LONGEST_WORD else (word[:LONGEST_WORD], "")
-                for word, parts in sorted([*seen.split, *((word, "") for word in seen.plain)])
-            ],
+            "INSERT INTO vocabulary VALUES (?1, ?2) ON CONFLICT (word) DO UPDATE SET parts = NULL WHERE parts != ?2",
+            short,
+        )
+        # One JSON array crosses into SQLite several times faster than as many rows.
+        execute(
+            f"INSERT INTO vocabulary SELECT substr(value, 1, {LONGEST_WORD}), NULL FROM json_each(?) WHERE true "
+            "ON CONFLICT (word) DO UPDATE SET parts = NULL WHERE parts NOT NULL",
+            (json.dumps(sorted(plain), ensure_ascii=False),),
         )
         execute(
             "INSERT INTO word_stems (rowid, word) SELECT rowid, word FROM vocabulary WHERE rowid > ?", (last,)

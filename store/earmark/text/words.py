@@ -48,6 +48,7 @@ def _shape(byte: int) -> int:
     return ord("a")
 
 
+_ASCII = bytes(range(128))
 _ASCII_TO_WORDS = bytes(map(_in_word, range(256)))
 _SHAPES = bytes(map(_shape, range(256)))
 
@@ -96,8 +97,18 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """The text's words, with no case, accents or signs."""
-    spaced = _translated(text, _SPACED)
-    return spaced.encode().translate(_ASCII_TO_WORDS).decode().split()
+    # Most texts have nothing beyond ASCII but dashes, arrows and the like, which become spaces either way.
+    if all(_SPACED[ord(character)].isspace() for character in set(beyond_ascii(text))):
+        encoded = text.encode("ascii", "replace")
+    else:
+        encoded = _translated(text, _SPACED).encode()
+    return encoded.translate(_ASCII_TO_WORDS).decode().split()
+
+
+def beyond_ascii(text: str) -> str:
+    if text.isascii():
+        return ""
+    return text.encode("utf-8", "surrogatepass").translate(None, _ASCII).decode("utf-8", "surrogatepass")
 
 
 def _translated(text: str, table: dict[int, str]) -> str:
