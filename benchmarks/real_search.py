@@ -48,6 +48,7 @@ class _Thing(NamedTuple):
     # A message's text, a command's line, or an edit's path.
     text: str
     excerpt: str = ""
+    only_looks: bool = False
 
 
 class _Histories:
@@ -66,10 +67,18 @@ class _Histories:
                 if conversation and (project := Path(conversation.cwd or "")) in self._memories:
                     thing = partial(_Thing, project, conversation.session)
                     for said in reading.messages:
-                        self.things.append(thing(derived_id(said.time, said.entry), said.part or "", said.text))
+                        self.things.append(
+                            thing(derived_id(said.time, said.entry), said.part or "", said.text)
+                        )
                     for done in reading.actions:
                         self.things.append(
-                            thing(derived_id(done.time, done.entry), done.kind, done.subject, done.excerpt)
+                            thing(
+                                derived_id(done.time, done.entry),
+                                done.kind,
+                                done.subject,
+                                done.excerpt,
+                                done.only_looks,
+                            )
                         )
         self._holders = Counter(
             (thing.project, word) for thing in self.things for word in _words(f"{thing.text} {thing.excerpt}")
@@ -98,7 +107,9 @@ def measure(bench: Bench) -> Iterator[Row]:
         topics = _topics(histories, chance)
         items = [item for project, word in topics for item in histories.top(project, word)]
     label = f"Top five for {len(topics)} topic words"
-    yield Row(f"{label}: narration and subagents", _share("part" in item.details for item in items), "%", at_most=10)
+    yield Row(
+        f"{label}: narration and subagents", _share("part" in item.details for item in items), "%", at_most=10
+    )
     yield Row("… commands and edits", _share(item.kind in ACTION_KINDS for item in items), "%", at_most=30)
     yield from _speed(bench, history, histories.transcripts, [word for _, word in topics[:9]])
 
@@ -107,7 +118,13 @@ def _by_rarest_words(histories: _Histories, chance: random.Random) -> Iterator[R
     commands = [thing for thing in histories.things if thing.sort == "command"]
     lines = [(thing.project, thing.text) for thing in commands]
     errors = [(thing.project, line[0]) for thing in commands if (line := _ERROR_LINE.search(thing.excerpt))]
-    for name, texts in (("A command", lines), ("An error line", errors)):
+    working = [(thing.project, thing.text) for thing in commands if not thing.only_looks]
+    groups = {
+        "A command from its three rarest words, in the top five": lines,
+        "… of the commands that do more than look around": working,
+        "An error line from its three rarest words, in the top five": errors,
+    }
+    for label, texts in groups.items():
         distinct = sorted({(project, text.strip()) for project, text in texts if len(_words(text)) >= 3})
         found = [
             any(
@@ -116,8 +133,7 @@ def _by_rarest_words(histories: _Histories, chance: random.Random) -> Iterator[R
             )
             for project, text in chance.sample(distinct, min(_SAMPLE, len(distinct)))
         ]
-        label = f"{name} from its three rarest words, in the top five (of {len(found)})"
-        yield Row(label, _share(found), "%", at_least=85)
+        yield Row(f"{label} (of {len(found)})", _share(found), "%", at_least=85)
 
 
 def _by_file(histories: _Histories, chance: random.Random) -> Row:
@@ -134,28 +150,32 @@ def _by_file(histories: _Histories, chance: random.Random) -> Row:
 
 def _by_a_users_words(histories: _Histories) -> Iterator[Row]:
     things = {thing.digest: thing for thing in histories.things}
-    searches = [
-        (search["query"], things[search["target"]])
-        for search in json.loads(_SEARCHES.read_text("utf-8"))
-        if search["target"] in things
-    ]
-
-    def found(*, related: bool) -> int:
-        return sum(
-            any(_is(item, target) for item in histories.top(target.project, query, related=related))
-            for query, target in searches
+    sets: dict[str, list[tuple[str, _Thing]]] = defaultdict(list)
+    for search in json.loads(_SEARCHES.read_text("utf-8")):
+        if search["target"] in things:
+            sets[search["set"]].append((search["query"], things[search["target"]]))
+    for name, searches in sets.items():
+        with_related, without = (
+            sum(
+                any(_is(item, target) for item in histories.top(target.project, query, related=related))
+                for query, target in searches
+            )
+            for related in (True, False)
         )
-
-    if searches:
-        label = f"Searches that a user would make, in the top five with `--related` (of {len(searches)})"
-        yield Row(label, found(related=True), at_least=round(0.85 * len(searches)))
-        yield Row("… without", found(related=False))
+        label = (
+            f"Searches that a user would make, in the top five with `--related` ({name}, of {len(searches)})"
+        )
+        yield Row(label, with_related, at_least=round(0.85 * len(searches)))
+        yield Row("… without it", without)
 
 
 def _is(item: Item, target: _Thing) -> bool:
     """Any run of a command stands for the others."""
     if target.sort == "command":
-        return item.kind == "command" and item.text[: item.details.get("error_at")].strip() == target.text.strip()
+        return (
+            item.kind == "command"
+            and item.text[: item.details.get("error_at")].strip() == target.text.strip()
+        )
     return derived_id(item.time, item.details.get("entry")) == target.digest
 
 
@@ -206,6 +226,7 @@ def _parse(transcripts: list[str]) -> None:
 
 
 def _words(text: str) -> list[str]:
+    """Numbers are none: nobody remembers a command by its line numbers."""
     return list(dict.fromkeys(re.findall(r"(?<![a-z0-9])[a-z][a-z0-9]{2,29}(?![a-z0-9])", text.lower())))
 
 

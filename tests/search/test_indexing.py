@@ -333,3 +333,12 @@ def test_transcripts_that_were_read_during_a_commit_are_stored_once_and_followed
     memory.search.index_history()
     assert len(reads) == len(set(reads)) == 5
     assert sorted(texts(memory)) == ["said meanwhile", *(f"talk {number}" for number in range(5))]
+
+
+def test_a_deleted_transcripts_words_leave_the_files(memory, project, paths):
+    session = conversation(project, "the xylophone is hidden")
+    conversation(project, "something else")
+    assert len(texts(memory, "xylophone")) == 1
+    session.path.unlink()
+    assert texts(memory, "xylophone") == []
+    assert files_holding("ylophone", paths.cache) == []

@@ -4,6 +4,7 @@ from earmark import clock
 from earmark.memory import Memory
 from earmark.search.query import Query
 from support.sessions import START, conversation
+from support.transcripts import CodexThread
 from support.world import git, git_init
 
 
@@ -100,3 +101,36 @@ def test_a_link_at_a_projects_old_path_is_the_project(project, home):
     project.rename(home / "moved")
     project.symlink_to(home / "moved")
     assert texts(home / "moved", "cwd") == texts(home / "moved", "project") == ["said before"]
+
+
+def test_a_project_is_known_by_a_link_and_by_its_wsl_spelling(project, home):
+    git_init(project)
+    (home / "link").symlink_to(project)
+    conversation(home / "link", "through a link")
+    conversation("\\\\wsl.localhost\\Ubuntu" + str(project).replace("/", "\\"), "from Windows")
+    assert texts(project, "cwd") == texts(project, "project") == ["from Windows", "through a link"]
+    with Memory(project) as memory:
+        memory.removal.hide_directory(project)
+    assert texts(project, "all") == []
+
+
+def test_a_removed_worktree_is_known_by_the_commit_at_which_it_began(project, home):
+    git_init(project)
+    for name, commit in (("ours", git(project, "rev-parse", "HEAD").strip()), ("theirs", "ab" * 20)):
+        thread = CodexThread(home / name)
+        thread.path.write_text(
+            thread.path.read_text().replace('"branch":"main"', f'"commit_hash":"{commit}"')
+        )
+        thread.user(name)
+    assert texts(project, "project") == ["ours"]
+    assert texts(project, "project") == ["ours"]
+
+
+def test_a_renamed_folder_outside_git_is_known_by_its_records(project, home):
+    conversation(project, "said before")
+    with Memory(project) as memory:
+        memory.records.remember("kept")
+    project.rename(home / "renamed")
+    shutil.copytree(home / "renamed", home / "copy")
+    assert texts(home / "renamed", "project") == ["kept", "said before"]
+    assert texts(home / "copy", "project") == ["kept"]

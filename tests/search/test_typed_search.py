@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 
 from earmark import clock
 from earmark.errors import Cancelled, Refused
+from earmark.history.model import LiveSession, Message
 from earmark.memory import Memory
 from earmark.search import index
 from earmark.search.query import Query
 from earmark.text.marks import excerpt, match_spans
 from support.sessions import START, PiSession, conversation
-from support.world import wait_until
+from support.world import earmark, wait_until
 
 
 def found(memory, text, **options):
@@ -362,3 +363,54 @@ def test_the_passage_that_matched_is_shown_and_marked(memory, project):
     passage = excerpt(text, marks, 50)
     assert len(passage) <= 50 and passage.startswith("…") and passage.endswith("…")
     assert [passage[start:end] for start, end in match_spans(passage, marks)] == ["Straße", "thraed", "pool"]
+
+
+def test_a_quote_mark_makes_a_word_exact_and_a_bar_gives_a_choice(memory, project):
+    conversation(project, "the threadpool", "a thraed", "one fibre", "one process")
+    assert found(memory, "'thread") == ["the threadpool"]
+    assert found(memory, "one fibre | process") == ["one process", "one fibre"]
+    assert found(memory, "'threadpool | fibre !one") == ["the threadpool"]
+
+
+@pytest.mark.parametrize(
+    "query", ["ls | wc", "'tis", "file:///tmp/a.html", "is:failed", "branch:main", "|", "a |"]
+)
+def test_text_that_looks_like_syntax_is_found_first(memory, project, query):
+    conversation(project, f"we wrote {query} in a long line, among a good many other words", "ls")
+    assert found(memory, query)[0].startswith("we wrote")
+
+
+def test_a_colour_code_does_not_stick_to_its_word(memory):
+    memory.backend.table.add("fact", "it says \x1b[31mno\x1b[0m route")
+    assert len(found(memory, '"no route"')) == 1
+
+
+def test_related_matches_follow_the_exact_ones(memory, project):
+    exact, partial = "why is the upload test flaky", "the upload was flaky from a shared folder"
+    conversation(project, exact, partial, "lunch is at noon")
+    results = memory.search.find(Query(exact, related=True))
+    assert [(item.text, "related" in item.details) for item in results.items] == [
+        (exact, False),
+        (partial, True),
+    ]
+    assert (results.exact, results.complete) == (1, True)
+    assert memory.search.find(Query(f"{exact} !shared", related=True)).related == 0
+    assert memory.search.find(Query("zebra crossing", related=True)).items == []
+    divider, *rows = earmark("search", "--related", "flaky upload of zebras").stdout.splitlines()
+    assert "related" in divider
+    assert len(rows) == 2
+
+
+def test_a_handoff_folds_into_the_message_that_it_repeats(memory, project):
+    session = conversation(
+        project, "which animals cross?", "Only the zebras cross it, and they do so at dawn."
+    )
+    said = [
+        Message("a", "user", START, "which animals cross?"),
+        Message("b", "assistant", START + 1, "zebras"),
+    ]
+    with Memory(project, session=LiveSession("pi", session.id, None, said)) as inside:
+        inside.handoffs.save("The zebras come first, then the gnus.")
+    assert [item.kind for item in memory.search.find(Query("zebras")).items] == ["message"]
+    assert memory.search.count(Query("zebras")) == 1
+    assert len(found(memory, "gnus")) == len(found(memory, "zebras kind:handoff")) == 1

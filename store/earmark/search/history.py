@@ -25,10 +25,11 @@ _TABLES = (
     "cursor TEXT NOT NULL)",
     "CREATE INDEX transcript_stamps ON transcripts (key, stamp)",
     "CREATE INDEX transcripts_by_session ON transcripts (session)",
-    # Each directory and branch that a conversation was in. `recorded` is the pair as its transcript has it.
+    # Each directory and branch that a conversation was in. `recorded` is the pair as its transcript has it,
+    # and two nulls for where it began.
     "CREATE TABLE locations (location INTEGER PRIMARY KEY, transcript INTEGER NOT NULL, recorded TEXT NOT NULL, "
     "directory TEXT, root TEXT, facets TEXT NOT NULL, UNIQUE (transcript, recorded))",
-    "CREATE INDEX locations_by_directory ON locations (directory, root, transcript)",
+    "CREATE INDEX locations_by_directory ON locations (directory, root, recorded, transcript)",
     # A document as it stands in one transcript. `step` numbers the prompts and answers alone.
     "CREATE TABLE turns (transcript INTEGER, position INTEGER, document INTEGER NOT NULL, step INTEGER, "
     "location INTEGER NOT NULL, entry TEXT NOT NULL, abandoned INTEGER NOT NULL, "
@@ -53,6 +54,7 @@ _TABLES = (
 
 _MOST_HOLDERS = 100
 _IS_COMMAND = has_use_sql("found.rowid", USES_OF_KIND["command"])
+_IS_FIRST_LOCATION = "recorded = '[null, null]'"
 _CONVERSATION = "conversation, key, reader, messages, latest"
 
 
@@ -246,11 +248,13 @@ class HistoryIndex(Index):
 
     # Conversations
 
-    def directories(self) -> dict[str, str]:
+    def directories(self, *, began_only: bool) -> dict[str, str]:
         """Each directory in which something happened, and its project at the time of indexing."""
         statement = "SELECT DISTINCT directory, root FROM locations WHERE directory NOT NULL"
+        if began_only:
+            statement += f" AND {_IS_FIRST_LOCATION}"
         return self.remembered(
-            "directories",
+            statement,
             None,
             lambda: {_unquoted(path): _unquoted(root) for path, root in self.connection.execute(statement)},
         )
@@ -259,7 +263,7 @@ class HistoryIndex(Index):
         """These directories with the commits at which conversations began in them."""
         rows = self.connection.execute(
             "SELECT DISTINCT directory, began_at FROM json_each(?) CROSS JOIN locations ON directory = value "
-            "CROSS JOIN transcripts USING (transcript) WHERE began_at NOT NULL AND recorded = '[null, null]'",
+            f"CROSS JOIN transcripts USING (transcript) WHERE began_at NOT NULL AND {_IS_FIRST_LOCATION}",
             (json.dumps([json.dumps(directory) for directory in directories]),),
         )
         return sorted((_unquoted(directory), commit) for directory, commit in rows)

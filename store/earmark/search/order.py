@@ -51,7 +51,7 @@ _USE_MASK, _SIZE_MASK = (1 << _USE_BITS) - 1, (1 << _SIZE_BITS) - 1
 # The least size of each step, in letters of different words. All texts of up to about a line share the first.
 _SIZES = (0, *(round(50 * 1.12**step) for step in range(39)))
 # Actions are many and short, so each ranks as a text that is so many steps longer.
-_HANDICAPS = {Use.FAILURE: 18, Use.EDIT: 20, Use.COMMAND: 22, Use.MINOR_FAILURE: 4, Use.MINOR_COMMAND: 4}
+_HANDICAPS = {Use.FAILURE: 14, Use.EDIT: 17, Use.COMMAND: 18, Use.MINOR_FAILURE: 4, Use.MINOR_COMMAND: 4}
 
 
 def ideal_rowid(use: Use, length: int, different_words: Iterable[str], time: int) -> int:

@@ -39,6 +39,8 @@ _DATE_WEIGHT = 0.7
 _SHORT_REMARK_BYTES = 25
 _REPEAT_DISCOUNT = 0.5
 _SHORTEST_TYPO = 7
+# Typed words describe the text that is sought, more than its surroundings.
+_RELATED_CONTEXT = 0.3
 _LEAST_COVERAGE = 0.2
 _NAMED_SCORE = 1.5
 # Within a sentence, only a word that looks like an id or a key is looked up as one.
@@ -67,8 +69,11 @@ class Answer(NamedTuple):
     holders: int = 1
 
 
-def answers(visible: Visible, sentence: str, limit: int) -> dict[Hit, Answer]:
-    """The best first. An item with all the words scores about 1, and one named by its id or key more."""
+def answers(visible: Visible, sentence: str, limit: int, *, context: float = 1.0) -> dict[Hit, Answer]:
+    """The best first. An item with all the words scores about 1, and one named by its id or key more.
+
+    `context` is how much the conversation around a message counts.
+    """
     question = encodable(shortened(sentence))
     wanted = keywords(question)
     members = {subset.owner: _members(subset) for subset in visible.subsets}
@@ -87,7 +92,11 @@ def answers(visible: Visible, sentence: str, limit: int) -> dict[Hit, Answer]:
         index = subset.owner
         if isinstance(index, HistoryIndex):
             direct = _best(postings[index], weights, max(_CANDIDATES, limit))
-            found = _in_conversation(index, direct, postings[index], members[index], question)
+            in_context = _in_conversation(index, direct, postings[index], members[index], question)
+            found = {
+                rowid: context * score + (1 - context) * direct.get(rowid, 0)
+                for rowid, score in in_context.items()
+            }
         else:
             found = _best(postings[index], weights, limit)
         bonus = _RECORD_BONUS if subset in visible.records else 1
@@ -118,7 +127,9 @@ def partial_matches(visible: Visible, parsed: Parsed, limit: int) -> tuple[list[
     if len(parsed.terms) == 1 and (parsed.terms[0].quoted or parsed.terms[0].exact):
         return [], []
     # Repeats and weak matches drop out.
-    found = answers(visible, " ".join(term.text for term in parsed.terms), 2 * limit)
+    found = answers(
+        visible, " ".join(term.text for term in parsed.terms), 2 * limit, context=_RELATED_CONTEXT
+    )
     fair = {hit: answer for hit, answer in found.items() if answer.coverage >= _LEAST_COVERAGE}
     return list(fair), sorted({word for answer in fair.values() for word in answer.matched})
 

@@ -56,20 +56,25 @@ class Scopes:
         return list(dict.fromkeys(names))
 
     def in_project(self, *, own_only: bool = False) -> list[str]:
-        """The directories in which anything was said in this project: subfolders and worktrees."""
-        ours, former = [], self._former_roots()
-        # Outside git a subfolder is a project of its own.
-        with_subfolders = self._stores.project.git_dir is None and not own_only
+        """The directories in which anything happened in this project: subfolders and worktrees."""
         everywhere = self.all_directories()
-        for directory, root in everywhere.items():
-            if (
-                self._real(root) == self._real(self._root)
-                or any(root == old or (root == directory and is_within(root, old)) for old in former)
-                or (with_subfolders and root == directory and is_within(directory, self._root))
-            ):
-                ours.append(directory)
+        ours = self._ours(everywhere, own_only=own_only)
         homeless = [path for path, root in everywhere.items() if path == root and path not in ours]
         return list(dict.fromkeys([*self.here(), *ours, *self._removed_worktrees(homeless)]))
+
+    def _ours(self, directories: dict[str, str], *, own_only: bool) -> list[str]:
+        roots = [self._root, *self._former_roots()]
+        # Outside git a subfolder is a project of its own. So seems one of a repository that has moved.
+        parents = [] if own_only else roots
+        if self._stores.project.git_dir:
+            parents = roots[1:]
+        return [
+            directory
+            for directory, root in directories.items()
+            if root in roots
+            or self._real(root) == self._real(self._root)
+            or (root == directory and any(is_within(directory, parent) for parent in parents))
+        ]
 
     def _removed_worktrees(self, directories: list[str]) -> list[str]:
         """Those that are gone, and in which a conversation began at one of this repository's commits."""
@@ -102,14 +107,20 @@ class Scopes:
         answers.add("worktrees", [self._root, question, found])
         return found
 
-    def _recorded(self) -> dict[str, str]:
-        return self._history().directories() if self._history else {}
+    def _recorded(self, *, began_only: bool = False) -> dict[str, str]:
+        return self._history().directories(began_only=began_only) if self._history else {}
 
-    def all_directories(self) -> dict[str, str]:
-        """Each directory that is known to hold anything, with its project's root."""
+    def all_directories(self, *, began_only: bool = False) -> dict[str, str]:
+        """Each directory that is known to hold anything, with its project's root.
+
+        `began_only` leaves out those that an agent only went into.
+        """
         saved = {normalise(item.cwd) for item in self._stores.saved.load().items if item.cwd}
         found = {directory: self._root_of(directory) for directory in saved}
-        for directory, root in [*self._recorded().items(), *(known[:2] for known in self._known())]:
+        for directory, root in [
+            *self._recorded(began_only=began_only).items(),
+            *(known[:2] for known in self._known()),
+        ]:
             # A directory that is its own root may since have become part of a repository.
             found[directory] = self._root_of(directory) if root == directory else root
         return found
@@ -123,7 +134,7 @@ class Scopes:
                 at = stores.at(Path(directory))
                 found += at.directory_sources(stores if at.project.root == stores.project.root else at)
         if scope == "all":
-            everywhere = self.all_directories()
+            everywhere = self.all_directories(began_only=True)
             for directory in filter(os.path.isdir, sorted({*everywhere, *everywhere.values()})):
                 at = stores.at(Path(directory))
                 owner = stores if at.project.root == stores.project.root else stores.at(at.project.root)
@@ -135,7 +146,8 @@ class Scopes:
     def _project_directories(self, *, own_only: bool, explores: bool) -> list[str]:
         directories = {self._root, *(known.path for known in self._known() if known.root == self._root)}
         if explores:
-            directories.update(self.in_project(own_only=own_only), self.with_notes())
+            ours = self._ours(self.all_directories(began_only=True), own_only=own_only)
+            directories.update(ours, self.with_notes())
         return [
             directory
             for directory in sorted(directories - {str(self._stores.cwd)})
@@ -162,7 +174,7 @@ class Scopes:
         return []
 
     def _former_roots(self) -> list[str]:
-        fingerprint = self._stores.project.fingerprint()
+        fingerprint = self._stores.project.lasting_mark()
         same = {known.root for known in self._known() if fingerprint and known.fingerprint == fingerprint}
         # Another repository may stand at the old path by now, or a link to this one.
         return sorted(
@@ -173,9 +185,10 @@ class Scopes:
 
     def _root_of(self, directory: str) -> str:
         if directory not in self._roots:
-            project = self._stores.at(Path(directory)).project
-            if project.git_dir is None and (real := find_project(Path(self._real(directory)))).git_dir:
-                project = real
+            project = find_project(Path(directory))
+            if project.git_dir is None and self._real(directory) != directory:
+                linked = find_project(Path(self._real(directory)))
+                project = linked if linked.git_dir else project
             self._roots[directory] = str(project.root)
         return self._roots[directory]
 

@@ -90,10 +90,11 @@ class Personal:
 
     def visit_directory(self, directory: Path, project: Project) -> None:
         """Like `note_directory`, for a reader: it lasts as long as the cache does."""
-        self._visited.add("directories", [str(directory), str(project.root), project.fingerprint()])
+        self._visited.add("directories", [str(directory), str(project.root), project.lasting_mark()])
 
     def note_directory(self, directory: Path, project: Project) -> None:
-        row = (json.dumps(str(directory)), json.dumps(str(project.root)), project.fingerprint())
+        row = (json.dumps(str(directory)), json.dumps(str(project.root)), project.lasting_mark())
+        self.visit_directory(directory, project)
         if self._read("SELECT * FROM directories WHERE path = ?", row[0]) != [row]:
             self._write("REPLACE INTO directories VALUES (?, ?, ?)", *row)
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from earmark.item import derived_id
 
+_WRITTEN_ONCE = ".pi/memory/.gitignore"
+
 
 class Project(NamedTuple):
     # The main checkout, or the directory itself outside git.
@@ -37,6 +39,15 @@ class Project(NamedTuple):
 
     def id(self) -> str:
         return derived_id(self.fingerprint() or self.root)
+
+    def lasting_mark(self) -> str | None:
+        """The fingerprint; outside git, the like of it once the folder has a database of ours."""
+        if self.common_dir is not None:
+            return self.fingerprint()
+        try:
+            return f"{self.root.stat().st_ino}-{(self.root / _WRITTEN_ONCE).stat().st_mtime_ns}"
+        except OSError:
+            return None
 
 
 def find_project(directory: Path) -> Project:

@@ -57,8 +57,8 @@ class RecordTable:
     def writing(self, *, back_up: bool = True) -> Iterator[sqlite3.Connection]:
         """A transaction, or a part of the enclosing one. The first creates the file."""
         self.refuse_if_closed()
-        self.caller.remember_directory()
         with self.file.writing(back_up=back_up) as connection:
+            self.caller.remember_directory()
             yield connection
 
     @contextmanager
