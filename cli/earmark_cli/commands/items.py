@@ -22,7 +22,7 @@ from earmark_cli.subcommands import ID_HELP, print_item, print_list
 
 _FORGETTING = {
     "unsave": ("Unsave this message? Its conversation, if it still exists, keeps it.", "Unsaved"),
-    "hide": ("Hide this message from earmark? Its transcript is not changed.", "Hid"),
+    "hide": ("Hide this {kind} from earmark? Its transcript is not changed.", "Hid"),
     "trash": ("Move this {kind} to the trash?", "Trashed"),
 }
 

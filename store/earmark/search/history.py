@@ -1,7 +1,7 @@
 """The index of transcripts. A message or an action is one document, however many conversations repeat it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -131,12 +131,6 @@ def conversation_key(agent: str, session: str) -> str:
 
 
 class HistoryIndex(Index):
-    # The runs of one command count once.
-    _counting_sql = (
-        f"count(*) - total({_IS_COMMAND}) + count(DISTINCT CASE WHEN {_IS_COMMAND} "
-        "THEN (SELECT repeat FROM commands WHERE commands.document = found.rowid) END)"
-    )
-
     def __init__(self, paths: Paths) -> None:
         super().__init__(paths, "history", _TABLES)
 
@@ -230,6 +224,12 @@ class HistoryIndex(Index):
         )
         values = [encodable(text.strip()), *([phrase(inner)] if inner else [])]
         return [rowid for (rowid,) in self.connection.execute(statement, values)] if values[0] else []
+
+    def count_rows(self, selection: Selection, skip: Collection[int]) -> int:
+        """The runs of one command are one row."""
+        repeat = "SELECT repeat FROM commands WHERE commands.document = found.rowid"
+        commands = f"count(DISTINCT CASE WHEN {_IS_COMMAND} THEN ({repeat}) END)"
+        return self.count(selection, skip, f"count(*) - total({_IS_COMMAND}) + {commands}")
 
     def repeats(self, rowids: Iterable[int]) -> dict[int, int]:
         """For the commands among these, a number that the runs of one command share."""

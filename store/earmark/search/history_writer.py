@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from functools import cache
 from json.encoder import encode_basestring_ascii as _quoted
 from typing import NamedTuple
 
@@ -32,6 +33,19 @@ class _Turn(NamedTuple):
     abandoned: bool
 
 
+class _SoFar(NamedTuple):
+    """What an appended reading carries on from."""
+
+    transcript: int | None = None
+    began_at: str | None = None
+    hides: str | None = None
+    skipped: int = 0
+    turns: int = 0
+    messages: int = 0
+    steps: int = 0
+    latest: int = 0
+
+
 class HistoryWriter:
     def __init__(self, index: HistoryIndex, hidden: Hidden) -> None:
         self._index = index
@@ -44,31 +58,19 @@ class HistoryWriter:
         self._waiting_characters = 0
         # The documents whose turns have changed, so that their facets may be out of date.
         self._touched: set[int] = set()
-        self._location_facets: dict[int, str] = {}
+        self._shared_facets = cache(self._facets_of_locations)
         # How much text it has been given.
         self.characters = 0
 
     def store(self, key: str, stamp: str, reader: str, reading: Reading) -> None:
-        before = self._execute(
-            "SELECT transcript, hides, skipped, turns, messages, steps, latest, began_at "
-            "FROM transcripts WHERE key = ?",
-            (_quoted(key),),
-        ).fetchone()
+        statement = f"SELECT {', '.join(_SoFar._fields)} FROM transcripts WHERE key = ?"
+        before = _SoFar(*self._execute(statement, (_quoted(key),)).fetchone() or ())
         conversation = reading.conversation
         is_hidden = conversation is not None and self._hidden.covers(conversation)
-        if before and (is_hidden or not reading.appended):
-            self._drop_turns(before[0])
-            before = (before[0], None, 0, 0, 0, 0, 0, None)
-        transcript, hides, skipped, turns, messages, steps, latest, commit = before or (
-            None,
-            None,
-            0,
-            0,
-            0,
-            0,
-            0,
-            None,
-        )
+        if before.transcript and (is_hidden or not reading.appended):
+            self._drop_turns(before.transcript)
+            before = _SoFar(before.transcript)
+        hides = before.hides
         entries = []
         if is_hidden:
             hides = "all"
@@ -77,25 +79,25 @@ class HistoryWriter:
         if covered := set(filter(self._hidden.covers_directory, {entry.source.cwd for entry in entries})):
             hides, entries = "some", [entry for entry in entries if entry.source.cwd not in covered]
         row = {
-            "transcript": transcript,
+            "transcript": before.transcript,
             "key": _quoted(key),
             "stamp": stamp,
             "reader": reader,
             "conversation": conversation and json.dumps(conversation),
             "session": conversation and encodable(conversation.session),
-            "began_at": commit or reading.commit,
+            "began_at": before.began_at or reading.commit,
             "problem": reading.problem and encodable(reading.problem),
-            "skipped": skipped + reading.skipped,
+            "skipped": before.skipped + reading.skipped,
             "hides": hides,
-            "turns": turns + len(entries),
-            "messages": messages + sum(entry.item.kind == "message" for entry in entries),
-            "steps": steps + sum(entry.use == Use.SAID for entry in entries),
-            "latest": max([latest, *(entry.source.time for entry in entries)]),
+            "turns": before.turns + len(entries),
+            "messages": before.messages + sum(entry.item.kind == "message" for entry in entries),
+            "steps": before.steps + sum(entry.use == Use.SAID for entry in entries),
+            "latest": max([before.latest, *(entry.source.time for entry in entries)]),
             "cursor": reading.cursor,
         }
         transcript = self._execute(f"REPLACE INTO transcripts VALUES (:{', :'.join(row)})", row).lastrowid
         if transcript and conversation and entries:
-            self._queue(transcript, conversation, entries, position=turns, step=steps)
+            self._queue(transcript, conversation, entries, position=before.turns, step=before.steps)
 
     def remove(self, key: str) -> None:
         for (transcript,) in self._execute(
@@ -254,13 +256,12 @@ class HistoryWriter:
         )
 
     def _facets(self, item: Item, locations: Iterable[int]) -> str:
-        known = self._location_facets
-        for location in locations:
-            if location not in known:
-                statement = "SELECT facets FROM locations WHERE location = ?"
-                (known[location],) = self._execute(statement, (location,)).fetchone()
-        shared = {word for location in locations for word in known[location].split()}
-        return " ".join([own_facets(item), *sorted(shared)])
+        return f"{own_facets(item)} {self._shared_facets(frozenset(locations))}"
+
+    def _facets_of_locations(self, locations: frozenset[int]) -> str:
+        statement = "SELECT facets FROM json_each(?) CROSS JOIN locations ON location = value"
+        rows = self._execute(statement, (json.dumps(list(locations)),))
+        return " ".join(sorted({word for (facets,) in rows for word in facets.split()}))
 
     def _locations_of(self, rowid: int) -> set[int]:
         return {
@@ -273,7 +274,7 @@ class HistoryWriter:
         for table in ("turns", "locations"):
             self._execute(f"DELETE FROM {table} WHERE transcript = ?", (transcript,))
         # The numbers of the locations may be used again.
-        self._location_facets.clear()
+        self._shared_facets.cache_clear()
 
     def _settle(self, rowids: list[int]) -> None:
         """Removes the documents that no transcript holds any more, and corrects the facets of the rest."""

@@ -341,13 +341,15 @@ class Index:
         statement = _as_array(f"{clause} ORDER BY 1 LIMIT {limit}")
         return sorted(json.loads(self._search(statement, values).fetchone()[0]))
 
-    def count(self, selection: Selection, skip: Collection[int] = ()) -> int:
+    def count(self, selection: Selection, skip: Collection[int] = (), counting: str = "count(*)") -> int:
         if selection.is_impossible:
             return 0
         clause, values = selection.to_sql(skip=skip)
-        return int(self._search(f"SELECT {self._counting_sql} {clause}", values).fetchone()[0])
+        return int(self._search(f"SELECT {counting} {clause}", values).fetchone()[0])
 
-    _counting_sql = "count(*)"
+    def count_rows(self, selection: Selection, skip: Collection[int]) -> int:
+        """How many rows they make in a list."""
+        return self.count(selection, skip)
 
     def _search(self, statement: str, values: list[object]) -> sqlite3.Cursor:
         if self.is_called_off:

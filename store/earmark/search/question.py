@@ -14,7 +14,7 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from earmark.search.history import HistoryIndex
-from earmark.search.index import Hit, Index
+from earmark.search.index import Hit
 from earmark.search.order import TIME_BITS, TIME_MASK, Use, leads, size_of, use_of
 from earmark.search.selection import Selection, any_of, phrase
 from earmark.search.sentence import Keyword, is_common, keywords, named_date, shortened
@@ -76,11 +76,11 @@ def answers(visible: Visible, sentence: str, limit: int, *, context: float = 1.0
     """
     question = encodable(shortened(sentence))
     wanted = keywords(question)
-    members = {subset.owner: _members(subset) for subset in visible.subsets}
-    postings = {index: _postings(index, rowids, wanted) for index, rowids in members.items()}
+    sizes = {subset: size for subset in visible.subsets if (size := _size(subset))}
+    by_subset = {subset: _postings(subset, wanted) for subset in sizes}
     if visible.query.explores:
-        _add_respellings(postings, members)
-    pool = sum(map(len, members.values()))
+        _add_respellings(by_subset)
+    pool, postings = sum(sizes.values()), {subset.owner: held for subset, held in by_subset.items()}
     holders = {word: sum(len(held[word]) for held in postings.values()) for word, _, _ in wanted}
     weights = {
         word: _rarity(count, pool) * (_COMMON_WEIGHT if is_common(word) else 1)
@@ -88,11 +88,11 @@ def answers(visible: Visible, sentence: str, limit: int, *, context: float = 1.0
     }
     total = sum(weights.values())
     scores: dict[Hit, float] = {}
-    for subset in visible.subsets:
+    for subset in sizes:
         index = subset.owner
         if isinstance(index, HistoryIndex):
             direct = _best(postings[index], weights, max(_CANDIDATES, limit))
-            in_context = _in_conversation(index, direct, postings[index], members[index], question)
+            in_context = _in_conversation(index, direct, postings[index], subset, question)
             found = {
                 rowid: context * score + (1 - context) * direct.get(rowid, 0)
                 for rowid, score in in_context.items()
@@ -139,31 +139,34 @@ def _named(visible: Visible, question: str) -> dict[Hit, str]:
     return {hit: name for name in names for hit in exact_hits(visible.subsets, name)}
 
 
-def _members(subset: Subset) -> set[int]:
+def _size(subset: Subset) -> int:
     """A session asks about the same part of an index with every prompt."""
     index, selection, skip = subset
-    return index.remembered("members", (selection, skip), lambda: set(index.all(selection)) - skip)
+    return index.remembered("size", (selection, skip), lambda: index.count(selection, skip))
 
 
-def _postings(index: Index, members: set[int], wanted: list[Keyword]) -> _Postings:
-    if not members:
-        return {keyword.word: set() for keyword in wanted}
+def _postings(subset: Subset, wanted: list[Keyword]) -> _Postings:
+    index, selection, skip = subset
     index.vocabulary.refresh()
-    return {
-        word: members.intersection(index.all(Selection(match=index.vocabulary.inflected(match))))
-        for word, match, _ in wanted
-    }
+    matches = {keyword.word: index.vocabulary.inflected(keyword.match) for keyword in wanted}
+    if isinstance(index, HistoryIndex):
+        return {
+            word: set(index.all(selection._replace(match=match))) - skip for word, match in matches.items()
+        }
+    # The others are small, and listing the visible once is quicker than selecting them for each word.
+    members = index.remembered("members", (selection, skip), lambda: set(index.all(selection)) - skip)
+    return {word: members.intersection(index.all(Selection(match=match))) for word, match in matches.items()}
 
 
-def _add_respellings(postings: dict[Index, _Postings], members: dict[Index, set[int]]) -> None:
+def _add_respellings(postings: dict[Subset, _Postings]) -> None:
     """A long word that nothing holds may be a typo. Guessing is for those who asked, not for every prompt."""
     known = {word for held in postings.values() for word, rowids in held.items() if rowids}
-    for index, held in postings.items():
+    for subset, held in postings.items():
         for word in held.keys() - known:
-            may_be_typo = members[index] and len(word) >= _SHORTEST_TYPO and word.isalpha()
-            if may_be_typo and (spellings := index.vocabulary.corrections(word, 1)):
+            may_be_typo = len(word) >= _SHORTEST_TYPO and word.isalpha()
+            if may_be_typo and (spellings := subset.owner.vocabulary.corrections(word, 1)):
                 match = any_of(phrase([spelling]) for spelling in spellings)
-                held |= _postings(index, members[index], [Keyword(word, match, word)])
+                held |= _postings(subset, [Keyword(word, match, word)])
 
 
 @cache
@@ -201,7 +204,7 @@ def _best(postings: _Postings, weights: dict[str, float], limit: int) -> dict[in
 
 
 def _in_conversation(
-    history: HistoryIndex, direct: dict[int, float], said: _Postings, members: set[int], question: str
+    history: HistoryIndex, direct: dict[int, float], said: _Postings, subset: Subset, question: str
 ) -> dict[int, float]:
     """Adds what a document's conversation and its date say for it, and for a prompt or answer its neighbours."""
     rows = history.connection.execute(
@@ -229,7 +232,7 @@ def _in_conversation(
         turn: score / top + _SESSION_WEIGHT * sessions[turn.transcript] + _DATE_WEIGHT * closeness[turn]
         for turn, score in spread.items()
     }
-    scores = _worth_reading(history, turns, members, max(len(direct), _CANDIDATES))
+    scores = _worth_reading(history, turns, subset, max(len(direct), _CANDIDATES))
     # Back to the scale of the other indexes.
     scale = max(direct.values(), default=1) / max(scores.values(), default=1)
     return {rowid: score * scale for rowid, score in scores.items()}
@@ -249,7 +252,7 @@ def _session_scores(found_in: dict[int, set[int]], said: _Postings) -> dict[int,
 
 
 def _worth_reading(
-    history: HistoryIndex, turns: dict[_Turn, float], members: set[int], limit: int
+    history: HistoryIndex, turns: dict[_Turn, float], subset: Subset, limit: int
 ) -> dict[int, float]:
     """The best turns by row id. A remark of a few words seldom answers anything, and a repeat adds nothing."""
     best = nlargest(limit, turns, key=turns.__getitem__)
@@ -258,7 +261,8 @@ def _worth_reading(
         "coalesce(json_extract(value, '$[2]'), (SELECT document FROM turns INDEXED BY turns_by_step "
         "WHERE transcript = json_extract(value, '$[0]') AND step = json_extract(value, '$[1]')))",
         (json.dumps(best),),
-    )
+    ).fetchall()
+    members = set(history.all(subset.selection, [rowid for _, rowid, _ in rows])) - subset.skip
     times_seen: Counter[str] = Counter()
     scores: dict[int, float] = {}
     for number, rowid, start in sorted(rows, key=lambda row: (-turns[best[row[0]]], -(row[1] & TIME_MASK))):

@@ -38,7 +38,7 @@ def count_rows(search: TypedSearch) -> int:
         if isinstance(index, RecordIndex)
         for rowid in index.all(selection.of_uses([Use.COPY]))
     ]
-    total = sum(index.count(selection, skip) for index, selection, skip in matches)
+    total = sum(index.count_rows(selection, skip) for index, selection, skip in matches)
     return total - len(_with_matching_original(search, copies))
 
 
