@@ -51,6 +51,8 @@ class Hidden:
         """`released_text` is needed where the first release indexed another text for the message."""
         if item.kind in ACTION_KINDS:
             return self._blanked_action(item)
+        if item.id not in self._released_spans and item.id not in self._spans:
+            return item
         text = item.text
         if released_text is None or released_text == text:
             text = _blanked_spans(text, self._released_spans.get(item.id, ()))

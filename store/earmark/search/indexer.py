@@ -4,6 +4,7 @@ Each batch is read and stored inside one write transaction, together with how fa
 killed indexer loses only its batch, and several can run at once without reading a file twice.
 """
 
+import gc
 import json
 import math
 import os
@@ -141,7 +142,7 @@ class Indexer:
 
     def _store_batch(self, waiting: deque[_Job], gone: list[str], size: int) -> None:
         ends = time.monotonic() + _BATCH_SECONDS
-        with writing(self._index, self._stores) as writer:
+        with _collector_paused(), writing(self._index, self._stores) as writer:
             for key in gone:
                 writer.remove(key)
             while waiting:
@@ -214,6 +215,18 @@ class Indexer:
             with writing(self._index, self._stores) as writer:
                 writer.apply_hidden()
                 self._index.set_state("hidden", now)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A batch is many small objects with no cycles among them. Looking for some took a fifteenth of the time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def _digest(transcripts: list[Transcript]) -> str:
