@@ -8,13 +8,12 @@ from collections.abc import Collection, Iterable, Sequence
 
 from earmark.item import SHORT_ID_LENGTH, Item
 from earmark.kinds import HISTORY_KINDS
-from earmark.search.forms import PREFIX
 from earmark.search.index import EVERYTHING, Hit, Index
 from earmark.search.order import TIME_MASK, Use, leads
 from earmark.search.record_index import SAVED, RecordIndex
 from earmark.search.selection import Selection, facet
 from earmark.search.syntax import Parsed, Term
-from earmark.search.tiers import Tiers, without_signs
+from earmark.search.tiers import PREFIX, Tiers, without_signs
 from earmark.search.visible import Subset, Visibility, Visible
 from earmark.stores.directory import Stores
 from earmark.text.clean import encodable
