@@ -66,7 +66,8 @@ def test_an_erasure_reaches_the_copy_that_a_conflict_made_meanwhile(laptop, desk
 
     laptop.change("purge", "third pot")
     converge(laptop, desktop)
-    assert laptop.texts() == [] and world.files_holding("third pot", laptop.home, desktop.home) == []
+    assert laptop.texts() == ["Ask for the gate code."]
+    assert world.files_holding("third pot", laptop.home, desktop.home) == []
 
 
 @pytest.mark.parametrize(("erased", "kept"), [("pnpm", "Use yarn."), ("yarn", "Use pnpm.")])

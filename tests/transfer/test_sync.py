@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 
@@ -83,7 +84,9 @@ def test_both_versions_of_what_both_sides_changed_are_kept_and_shown(laptop, des
     assert all("conflict" in fact.tags for fact in facts) and len({fact.key for fact in facts}) == 4
 
 
-def test_an_edit_outweighs_forgetting_but_nothing_outweighs_erasing(laptop, desktop, clone, converge, remote):
+def test_an_edit_outweighs_forgetting_and_an_erasure_takes_only_what_its_author_saw(
+    laptop, desktop, clone, converge, remote
+):
     asleep = clone("asleep")
     converge(fill(laptop), desktop, asleep)
     for words in ("Net the cherries", "Late frost"):
@@ -96,19 +99,21 @@ def test_an_edit_outweighs_forgetting_but_nothing_outweighs_erasing(laptop, desk
     desktop.change("edit", "Graft onto", "Graft onto hawthorn")
     with desktop.memory() as memory:
         memory.plans.add_tasks(["Stake the trees"])
-    assert [all(conflict.versions) for conflict in converge(laptop, desktop)] == [False, False]
+    assert [all(conflict.versions) for conflict in converge(laptop, desktop)] == [False] * 4
     # It has never heard of the erasures, nor of what was shared.
     shutil.rmtree(asleep.paths.data / "sync")
     converge(asleep, laptop, desktop)
 
     assert laptop.item("cherries in May") and laptop.item("Even in June")
+    assert laptop.item("80 litres") and laptop.item("Graft onto hawthorn") and laptop.item("Stake the")
     for words in (
-        "litres",
-        "Graft onto",
+        "40 litres",
+        "60 litres",
+        "onto quince",
+        "trees small",
         "Prune pears",
         "Replant",
         "rootstock",
-        "Stake the",
         "sized together",
     ):
         assert world.files_holding(words, laptop.home, desktop.home, asleep.home) == []
@@ -204,9 +209,12 @@ def test_a_secret_is_not_pushed_nor_repeated_but_news_still_arrives(laptop, desk
     if "history" in place:
         desktop.change("edit", "Deploy", "Deploy with the token")
 
-    with pytest.raises(Refused, match=f"{place}.*GitHub token") as refusal:
-        desktop.sync(remote)
-    assert token not in str(refusal.value) + history(remote) and desktop.item("cherries")
+    desktop.add("fact", "The rest goes.")
+
+    shown = desktop.run("sync", remote).stdout
+    laptop.sync()
+    assert re.search(f"Held back: .*{place}.*GitHub token.*--send", shown)
+    assert token not in shown + history(remote) and desktop.item("cherries") and laptop.item("The rest goes")
 
     desktop.change("purge", "for that" if place == "saved message" else "Deploy")
     assert desktop.sync().sent.any and token not in history(remote)
@@ -403,8 +411,47 @@ def test_a_word_that_was_pushed_before_is_refused_once_it_is_a_password(laptop, 
     laptop.add("note", "The image is called quince123.")
     laptop.sync(remote)
     laptop.notes.write_text(laptop.notes.read_text() + "\n- DB_PASSWORD=quince123\n")
-    with pytest.raises(Refused, match="secret"):
-        laptop.sync()
+    assert laptop.sync().held and "DB_PASSWORD" not in history(remote)
+
+
+def test_what_is_held_back_is_deleted_nowhere_and_can_be_sent_anyway(laptop, desktop, converge):
+    laptop.add("todo", "Deploy the site")
+    converge(laptop, desktop)
+    laptop.edit_notes("the site", f"with {github_token()}")
+    [held] = laptop.sync().held
+    desktop.sync()
+    assert desktop.texts() == ["Deploy the site"] and not laptop.sync().sent.any
+
+    laptop.run("sync", "--send", held.id[:8])
+    converge(laptop, desktop)
+    assert desktop.item("Deploy with")
+
+
+def test_clones_of_a_template_are_told_apart_by_their_origins(laptop, clone, remote):
+    origins = [
+        "git@host.invalid:me/a.git",
+        "https://host.invalid/me/a",
+        "git@host.invalid:me/b.git",
+        "/srv/c.git",
+    ]
+    ssh, https, other, doubtful = machines = [clone(f"machine{number}") for number in range(4)]
+    for machine, origin in zip(machines, origins, strict=True):
+        world.git(machine.cwd, "remote", "set-url", "origin", origin)
+    ssh.add("fact", "Of the first.")
+    for machine in (ssh, https, other):
+        machine.sync(remote)
+    assert https.texts() == ["Of the first."] and other.texts() == []
+    with pytest.raises(Refused, match="--name"):
+        doubtful.sync(remote)
+
+
+def test_a_purge_that_was_not_sent_yet_outlasts_its_clone(laptop, desktop, clone, converge):
+    laptop.add("fact", "The key is under the mat.")
+    converge(laptop, desktop)
+    desktop.change("purge", "under the mat")
+    shutil.rmtree(desktop.cwd)
+    converge(clone("desktop"), laptop)
+    assert world.files_holding("under the mat", laptop.home, desktop.home) == []
 
 
 def test_a_purge_that_was_refused_is_not_carried_out_by_a_later_sync(laptop, remote):

@@ -17,6 +17,13 @@ def configure_sync(parser: ArgumentParser) -> None:
         "--name",
         help="the project's name in the remote; by default its first commit, or outside git its folder's name",
     )
+    parser.add_argument(
+        "--send",
+        metavar="ID",
+        action="append",
+        default=[],
+        help="send an item that was held back as a secret; remembered for that item",
+    )
     parser.add_argument("--dry-run", action="store_true", help="say what would change, and change nothing")
     add_json_flag(parser)
     parser.set_defaults(run=_sync)
@@ -30,7 +37,7 @@ def _sync(arguments: Namespace) -> None:
             print_text("\n".join(sync_lines(sync, dry_run=arguments.dry_run)))
 
     with open_memory() as memory:
-        sync = memory.transfer.sync(arguments.remote, arguments.name)
+        sync = memory.transfer.sync(arguments.remote, arguments.name, arguments.send)
         try:
             sync.run(dry_run=arguments.dry_run)
         except BaseException:

@@ -1,11 +1,11 @@
 """Merging the notes of one folder, with what the two databases know of their entries."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from earmark.errors import StoreError
+from earmark.merge.erasures import Unheard
 from earmark.merge.snapshot import NotesBase
 from earmark.stores.base import ERASED, Event
 from earmark.stores.notes.document import Document
@@ -14,14 +14,16 @@ from earmark.stores.notes.file import FORMAT_VERSION, MAX_ARCHIVE_BYTES, MAX_BYT
 from earmark.stores.notes.front_matter import FrontMatter
 from earmark.stores.notes.merge import TOP, Piece, digests, merge_pieces, read_pieces
 from earmark.stores.workspace.bulk import Rows
+from earmark.stores.workspace.marks import cut_stretches
 from earmark.stores.workspace.model import Record
 
 
 class EntryHistory:
     """One side's entry rows, by the ids that their entries have or had."""
 
-    def __init__(self, rows: Rows, *, erases: bool) -> None:
+    def __init__(self, rows: Rows, unheard: Unheard, *, erases: bool) -> None:
         self.rows = rows
+        self.unheard = unheard
         self.tombstones = rows.tombstones if erases else {}
         self._events = rows.histories()
         self.live = {r.entry: r for r in rows.records.values() if r.entry and r.trashed is None}
@@ -84,8 +86,8 @@ class MergedFile(NamedTuple):
     # Whether the other side lacks anything of it.
     is_news: bool
     conflicts: list[tuple[str, str]]
-    # The texts of our entries that the other side erased.
-    erased: list[str]
+    # What the other side would hold if it only carried out the erasures.
+    their_rest: Mapping[str, Piece]
     # It was deleted here, and nothing but its headings would come back.
     stays_gone: bool
 
@@ -106,30 +108,44 @@ def their_file(path: Path, is_archive: bool, text: str) -> NotesFile:
 
 
 def merge_file(
-    ours: NotesSide, theirs: NotesSide, is_archive: bool, base: NotesBase | None, created: str
+    ours: NotesSide,
+    theirs: NotesSide,
+    is_archive: bool,
+    base: NotesBase | None,
+    created: str,
+    *,
+    is_apart: bool,
 ) -> MergedFile:
+    """`is_apart` says that our file never had anything of theirs, and so nothing that they erased."""
     mine, yours = ours.parsed(is_archive), theirs.parsed(is_archive)
     # A file that is missing, or was made anew, was lost rather than emptied.
     is_lost = mine.file.is_blank or yours.file.is_blank or (base and base.created != mine.created)
     known = dict(base.digests) if base and not is_lost else {}
-    remaining: list[dict[str, Piece]] = []
-    erased: list[str] = []
-    for side, other in ((ours, theirs), (theirs, ours)):
+    remaining = [
+        dict(mine.pieces) if is_apart else _without_marked_lines(mine, ours, theirs),
+        _without_marked_lines(yours, theirs, ours),
+    ]
+    for side, other, pieces in ((ours, theirs, remaining[0]), (theirs, ours, remaining[1])):
         parsed = side.parsed(is_archive)
-        remaining.append(dict(parsed.pieces))
-        for piece in parsed.pieces.values():
+        for piece in list(pieces.values()):
             if (entry := piece.entry) is None:
                 continue
             ids = parsed.file.id_of(entry), other.notes.file.id_of(entry)
-            if _is_erased(entry, ids, side.history, other):
-                del remaining[-1][piece.key]
+            if _is_erased_whole(entry, ids, side.history, other):
+                if entry.kind == "note" and known and piece.key not in known:
+                    continue
+                del pieces[piece.key]
                 known.pop(piece.key, None)
-                if side is ours:
-                    erased.append(entry.text)
-            elif (
-                _is_outdated(entry, ids, side.history, other)
-                or _is_blanked(entry, other.entry(ids[1]))
-                or (not is_archive and _is_archived(entry, other))
+                side.history.unheard.cut.append(piece.text if entry.kind == "note" and known else entry.text)
+            elif other.history.unheard.is_in_own_entry(entry.text, ids) and entry.kind != "session":
+                # It was written again after its erasure, so the other side has not deleted this one.
+                if piece.key not in other.parsed(is_archive).pieces:
+                    known.pop(piece.key, None)
+            elif stretches := _blanked(entry, other.entry(ids[1])):
+                if known.setdefault(piece.key, piece.digest) == piece.digest:
+                    side.history.unheard.cut += stretches
+            elif _is_outdated(entry, ids, side.history, other) or (
+                not is_archive and _is_archived(entry, other)
             ):
                 known.setdefault(piece.key, piece.digest)
     merged = merge_pieces(remaining[0], remaining[1], known)
@@ -156,31 +172,49 @@ def merge_file(
         after=after,
         is_news=is_news,
         conflicts=merged.conflicts,
-        erased=erased,
+        their_rest=remaining[1],
         stays_gone=stays_gone,
     )
 
 
-def _is_erased(entry: Entry, ids: tuple[str, str], own: EntryHistory, other: NotesSide) -> bool:
-    """An entry that was written again after its erasure has a new entry row, a side that knew, or both sides."""
+def _without_marked_lines(parsed: ParsedFile, side: NotesSide, other: NotesSide) -> dict[str, Piece]:
+    unheard = side.history.unheard
+    if not unheard.phrases_in(entry.text for entry in parsed.entries.values()):
+        return dict(parsed.pieces)
+
+    def counterpart(entry: Entry) -> tuple[set[str], str]:
+        own_id, other_id = parsed.file.id_of(entry), other.notes.file.id_of(entry)
+        rows = side.history.entry_row(own_id), other.history.entry_row(other_id)
+        there = other.entry(other_id)
+        return {own_id, other_id, *(row.id for row in rows if row)}, there.text if there else ""
+
+    others = [*other.notes.entries.values(), *other.archive.entries.values()]
+    return unheard.clean_pieces(parsed.text, counterpart, others)
+
+
+def _is_erased_whole(entry: Entry, ids: tuple[str, str], own: EntryHistory, other: NotesSide) -> bool:
+    """By an erasure that marked no lines: one of an earlier version, or of an entry without words.
+
+    An entry that was written again after its erasure has a new entry row, a side that knew, or both sides.
+    """
     entry_row, tombstones = own.live.get(ids[0]), other.history.tombstones
-    marks = [entry_row.id] if entry_row else ids
-    if not any(mark in tombstones and mark not in own.tombstones for mark in marks):
+    names = [entry_row.id] if entry_row else ids
+    if not any(
+        name in tombstones and name not in own.tombstones and name not in own.unheard.marked for name in names
+    ):
         return False
     present = other.entry(ids[1])
     return present is None or present.text != entry.text
 
 
-def _is_blanked(entry: Entry, other: Entry | None) -> bool:
-    """Whether the other side has this session's block with erased text cut out."""
-    if entry.kind != "session" or other is None or other.text.count(ERASED) <= entry.text.count(ERASED):
-        return False
-    lines = other.text.splitlines()
-    blanked = [".*".join(map(re.escape, line.split(ERASED))) for line in lines if ERASED in line]
-    return all(
-        line in lines or any(re.fullmatch(pattern, line) for pattern in blanked)
-        for line in entry.text.splitlines()
-    )
+def _blanked(entry: Entry, other: Entry | None) -> list[str]:
+    """What the other side cut out of this session's block, if that is all that it lacks."""
+    if entry.kind != "session" or other is None:
+        return []
+    stretches, text = cut_stretches(entry.text, other.text), entry.text
+    for stretch in sorted(stretches, key=len, reverse=True):
+        text = text.replace(stretch, ERASED)
+    return stretches if set(text.splitlines()) <= set(other.text.splitlines()) else []
 
 
 def _is_outdated(entry: Entry, ids: tuple[str, str], own: EntryHistory, other: NotesSide) -> bool:

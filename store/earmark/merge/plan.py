@@ -9,14 +9,15 @@ from earmark import clock
 from earmark.backend import Backend
 from earmark.errors import StoreError
 from earmark.item import SHORT_ID_LENGTH
+from earmark.merge.erasures import Unheard, marks_of_cut_handoffs
 from earmark.merge.notes import EntryHistory, MergedFile, NotesSide, ParsedFile, merge_file, their_file
 from earmark.merge.project_files import ProjectFiles
-from earmark.merge.report import MergeConflict, Report
+from earmark.merge.report import ChangeCounts, MergeConflict, Report
 from earmark.merge.snapshot import NO_BASE, Base, NotesName, Portable, Snapshot, placed
 from earmark.stores.notes.file import NotesFile
 from earmark.stores.saved.contents import RAISE_THE_LIMIT
 from earmark.stores.saved.lines import Line, parse_line
-from earmark.stores.saved.merge import merge_lines
+from earmark.stores.saved.merge import erased_saves, merge_lines
 from earmark.stores.workspace.bulk import Rows, rows_of
 from earmark.stores.workspace.merge import CONFLICT_TAG, merge_rows
 from earmark.stores.workspace.model import LINK, Record
@@ -39,6 +40,8 @@ class MergeInput(NamedTuple):
     theirs: Snapshot
     mode: Mode
     base: Base
+    # The tombstones of this machine's former clones, of which neither side may have heard.
+    inherited: Mapping[str, int]
 
 
 class SavedPlan(NamedTuple):
@@ -59,6 +62,8 @@ class RowsPlan(NamedTuple):
     old: Rows
     new: Rows
     outgoing: Rows
+    # What the other side would hold if it only carried out the erasures.
+    their_rest: Rows
 
 
 class MergePlan(NamedTuple):
@@ -67,6 +72,8 @@ class MergePlan(NamedTuple):
     notes: Mapping[NotesName, MergedFile]
     rows: RowsPlan
     report: Report
+    # The erasures that are new to this side.
+    unheard: Unheard
 
     @property
     def backend(self) -> Backend:
@@ -84,27 +91,59 @@ class MergePlan(NamedTuple):
         )
 
 
-def plan_merge(project: ProjectFiles, theirs: Snapshot, *, mode: Mode, base: Base = NO_BASE) -> MergePlan:
-    given, report = MergeInput(project, theirs, mode, base), Report()
+def plan_merge(
+    project: ProjectFiles,
+    theirs: Snapshot,
+    *,
+    mode: Mode,
+    base: Base = NO_BASE,
+    inherited: Mapping[str, int] | None = None,
+) -> MergePlan:
+    given, report = MergeInput(project, theirs, mode, base, inherited or {}), Report()
     saved = SavedPlan()
     if mode is Mode.SYNC or theirs.saved or theirs.unsaved or theirs.erased_saved:
         saved = _plan_saved(given, report)
     old_rows = Rows()
     if mode is Mode.SYNC or any(theirs.rows) or theirs.notes:
         old_rows = rows_of(project.backend.table)
-    our_history = EntryHistory(old_rows, erases=mode is not Mode.RESTORE)
-    their_history = EntryHistory(theirs.rows, erases=mode is not Mode.RESTORE)
+    new_here, new_there = _unheard(given, old_rows)
+    our_history = EntryHistory(old_rows, new_here, erases=mode is not Mode.RESTORE)
+    their_history = EntryHistory(theirs.rows, new_there, erases=mode is not Mode.RESTORE)
     notes = _plan_notes(given, report, our_history, their_history)
     rows = _plan_rows(given, report, our_history, their_history)
     if mode is Mode.IMPORT:
         erased = [r for r in theirs.rows.records.values() if r.id in old_rows.tombstones and r.kind != LINK]
         if count := len(erased) + len(theirs.saved.keys() & saved.tombstones):
             report.left_out.append(f"{counted(count, 'erased item')}. What was erased here stays erased.")
-    return MergePlan(given, saved, notes, rows, report)
+    return MergePlan(given, saved, notes, rows, report, new_here)
+
+
+def changes_between(plan: MergePlan, sent: Snapshot) -> ChangeCounts:
+    """Those made to the other side if it gets this instead of all that is outgoing."""
+    counts, theirs = ChangeCounts(), plan.input.theirs
+    counts.compare("saved", dict.fromkeys(theirs.saved), dict.fromkeys(sent.saved))
+    for name, merged in plan.notes.items():
+        counts.compare(
+            "notes", merged.theirs.summary(), _their_notes(sent, merged.notes_path, name).summary()
+        )
+    counts.compare("records", _visible(theirs.rows), _visible(sent.rows))
+    return counts
+
+
+def _unheard(given: MergeInput, ours: Rows) -> tuple[Unheard, Unheard]:
+    """The erasures that are new to our side, and those that are new to theirs."""
+    theirs = given.theirs.rows
+    tombstones = {**given.inherited, **theirs.tombstones, **ours.tombstones}
+    if given.mode is Mode.RESTORE:
+        return Unheard(tombstones, tombstones, ()), Unheard(tombstones, tombstones, ())
+    for mark in marks_of_cut_handoffs(ours, theirs):
+        tombstones.setdefault(mark.id, ours.records[mark.owner].updated)
+    known = {*ours.tombstones, *given.base.tombstones}
+    return Unheard(tombstones, known, theirs.tombstones), Unheard(tombstones, theirs.tombstones, known)
 
 
 def _plan_saved(given: MergeInput, report: Report) -> SavedPlan:
-    project, theirs, mode, base = given
+    project, theirs, mode, base, _ = given
     store, personal, top = project.backend.saved, project.backend.personal, str(project.top)
     contents = store.load()
     if contents.problem:
@@ -112,9 +151,14 @@ def _plan_saved(given: MergeInput, report: Report) -> SavedPlan:
     old = list(contents.lines)
     before = dict.fromkeys(line.item.id for line in old)
     trash = {found.item.id: found.line for found in personal.unsaved()}
-    known_erased = frozenset(personal.hidden("erased-saved"))
+    known_erased = project.erased_saved()
     incoming = {id_: placed(message, top) for id_, message in theirs.saved.items()}
-    erased = known_erased | theirs.erased_saved | _saved_before_erasure(incoming, personal.hidden("erased"))
+    their_trash = [placed(message, top) for message, _ in theirs.unsaved.values()]
+    erased = known_erased | theirs.erased_saved
+    erased |= erased_saves([*incoming.values(), *their_trash], known_erased - theirs.erased_saved, before)
+    erased |= erased_saves(
+        [*old, *map(parse_line, trash.values())], theirs.erased_saved - known_erased, incoming
+    )
     ours, shared = project.own_saved(old), base.saved
     # A file that is missing, or has others and no trace of several shared ones, was lost rather than emptied.
     traces = {*trash, *erased, *before}
@@ -185,8 +229,15 @@ def _plan_notes(
         # Without `created`, ids go by the file's path, which is another on each machine.
         if not created and given.mode is Mode.SYNC:
             created = clock.to_iso(clock.now())
+        is_apart = (
+            given.mode is Mode.SYNC
+            and bool(ours.created and theirs.created and ours.created != theirs.created)
+            and names[0] not in given.base.notes
+            and our_history.unheard.marked.isdisjoint(our_history.rows.records)
+        )
         for name in names:
-            merged = merge_file(ours, theirs, name.is_archive, given.base.notes.get(name), created)
+            base = given.base.notes.get(name)
+            merged = merge_file(ours, theirs, name.is_archive, base, created, is_apart=is_apart)
             if not merged.after.file.is_blank:
                 planned[name] = merged
                 _report_notes(merged, report)
@@ -210,7 +261,7 @@ def _report_notes(merged: MergedFile, report: Report) -> None:
 
 
 def _notes_paths(given: MergeInput, report: Report) -> Iterator[tuple[str, Path]]:
-    project, theirs, mode, _ = given
+    project, theirs, mode, *_ = given
     folders = {name.folder for name in theirs.notes}
     if mode is Mode.SYNC or (mode is Mode.IMPORT and theirs.rows.tombstones):
         for path in project.notes_paths:
@@ -235,24 +286,27 @@ def _plan_rows(
     if not given.project.backend.workspace.enabled:
         if any(theirs):
             report.left_out.append("The records and links, since workspace.enabled is false here.")
-        return RowsPlan(old=old, new=old, outgoing=given.theirs.rows)
+        return RowsPlan(old=old, new=old, outgoing=given.theirs.rows, their_rest=given.theirs.rows)
+    ours, theirs = (
+        our_history.unheard.clean_rows(ours, theirs),
+        their_history.unheard.clean_rows(theirs, ours),
+    )
+    if given.mode is Mode.SYNC:
+        ours = ours._replace(tombstones={**our_history.unheard.tombstones, **ours.tombstones})
     new, conflicts = merge_rows(ours, theirs)
+    survivors = {*ours.records, *theirs.records} - {*old.records, *given.theirs.rows.records}
+    for record in _visible(new).values():
+        if record.id in survivors:
+            outcome = (
+                f"What its eraser never saw stays, as {record.id[:SHORT_ID_LENGTH]}, tagged {CONFLICT_TAG}."
+            )
+            report.conflicts.append(MergeConflict(f"an erased {record.kind}", (record.text, ""), outcome))
     report.here.compare("records", _visible(old), _visible(new))
     report.here.any |= new != old
     report.there.compare("records", _visible(given.theirs.rows), _visible(new))
     report.conflicts += [_conflict(*pair) for pair in conflicts]
-    report.marked_elsewhere = len((_marked(theirs) & _marked(new)) - _marked(ours))
-    return RowsPlan(old=old, new=new, outgoing=new)
-
-
-def _saved_before_erasure(lines: Mapping[str, Line], erased_messages: Mapping[str, int]) -> set[str]:
-    """Another machine's save of a message has an id of its own, which no tombstone here names."""
-    return {
-        id_
-        for id_, line in lines.items()
-        if (erased_at := erased_messages.get(line.item.message_id or "")) is not None
-        and (clock.parse(line.item.details["saved_at"]) or 0) <= erased_at
-    }
+    report.marked_elsewhere = len((_marked(given.theirs.rows) & _marked(new)) - _marked(ours))
+    return RowsPlan(old=old, new=new, outgoing=new, their_rest=theirs)
 
 
 def _marked(rows: Rows) -> set[str]:

@@ -14,6 +14,7 @@ from earmark.stores.notes.document import Document
 from earmark.stores.notes.file import read_files, why_foreign
 from earmark.stores.notes.merge import merge_pieces, read_pieces
 from earmark.stores.saved.lines import Line, parse_line
+from earmark.stores.saved.merge import MESSAGE_PREFIX
 from earmark.stores.workspace.bulk import Rows, rows_of
 from earmark.system.backups import Backups
 from earmark.system.paths import is_within, normalise
@@ -46,6 +47,11 @@ class ProjectFiles:
             for line in lines
             if (directory := normalise(line.item.cwd or "")) in folders
         }
+
+    def erased_saved(self) -> frozenset[str]:
+        """The ids of erased saved messages, and a tombstone for each erased message, however it is saved."""
+        hidden = self.backend.personal.hidden
+        return frozenset([*hidden("erased-saved"), *(MESSAGE_PREFIX + id_ for id_ in hidden("erased"))])
 
     def notes_path(self, folder: str) -> Path | None:
         """None where notes are off, or the folder has become something else than a part of this project."""
@@ -105,7 +111,7 @@ class ProjectFiles:
             root=str(self.top),
             saved=saved,
             unsaved={id_: (record, trash[id_].time) for id_, record in unsaved.items()},
-            erased_saved=frozenset(backend.personal.hidden("erased-saved")),
+            erased_saved=self.erased_saved(),
             notes=notes,
             rows=rows,
         )

@@ -48,6 +48,8 @@ class Base(NamedTuple):
     # None before the first exchange.
     saved: frozenset[str] | None
     notes: Mapping[NotesName, NotesBase] = _NONE
+    # Those that were carried out here, which the database cannot tell once it is lost or switched off.
+    tombstones: frozenset[str] = frozenset()
 
 
 NO_BASE = Base(None)

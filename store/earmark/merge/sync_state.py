@@ -3,7 +3,7 @@
 import contextlib
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +26,10 @@ class SyncState(NamedTuple):
     name: str
     # By the round that they belong to, oldest first: the one last fetched, and the one last pushed or tried.
     bases: Mapping[str, Base]
+    # The ids of the items to send although they look like secrets.
+    allowed: Sequence[str] = ()
+    # Where the project lay.
+    root: str = ""
 
 
 def state_file(paths: Paths, project: Project) -> Path:
@@ -70,8 +74,14 @@ def read_state(path: Path) -> SyncState | None:
             notes = {}
             for name, created, digests in base["notes"]:
                 notes[NotesName(*name)] = NotesBase(created, dict(digests))
-            bases[token] = Base(frozenset(base["saved"]), notes)
-        return SyncState(str(stored["url"]), str(stored["name"]), bases)
+            bases[token] = Base(frozenset(base["saved"]), notes, frozenset(base.get("tombstones", ())))
+        return SyncState(
+            str(stored["url"]),
+            str(stored["name"]),
+            bases,
+            allowed=list(map(str, stored.get("allowed", ()))),
+            root=str(stored.get("root", "")),
+        )
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise StoreError(
             f"{path} is damaged. Delete it and name the remote again; no memory is in it."
@@ -82,15 +92,27 @@ def write_state(path: Path, state: SyncState) -> None:
     bases = {}
     for token, base in state.bases.items():
         notes = [[name, *known] for name, known in base.notes.items()]
-        bases[token] = {"saved": sorted(base.saved or ()), "notes": notes}
+        bases[token] = {
+            "saved": sorted(base.saved or ()),
+            "notes": notes,
+            "tombstones": sorted(base.tombstones),
+        }
     files.make_private_folder(path.parent)
-    stored = {"version": VERSION, "url": state.url, "name": state.name, "bases": bases}
+    stored = {"version": VERSION, **state._asdict(), "bases": bases}
     files.replace_file(path, json.dumps(stored).encode())
+
+
+def all_states(paths: Paths) -> dict[Path, SyncState]:
+    """Those that can be read, of any project."""
+    states = {}
+    for path in (paths.data / _FOLDER).glob("*.json"):
+        with contextlib.suppress(StoreError):
+            if state := read_state(path):
+                states[path] = state
+    return states
 
 
 def forget_bases(paths: Paths) -> None:
     """After a repair, what is missing here was lost, and the next sync must not take it for deleted."""
-    for path in (paths.data / _FOLDER).glob("*.json"):
-        with contextlib.suppress(StoreError):
-            if state := read_state(path):
-                write_state(path, state._replace(bases={}))
+    for path, state in all_states(paths).items():
+        write_state(path, state._replace(bases={}))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from earmark.item import SHORT_ID_LENGTH
 from earmark.text.clean import counted, one_line
 
 if TYPE_CHECKING:
@@ -27,6 +28,11 @@ def sync_lines(sync: "Sync", *, dry_run: bool) -> Iterator[str]:
     yield f"Project {sync.name} at {one_line(sync.remote)}"
     yield f"{received}: {sync.received.here}.\n{sent}: {sync.sent}."
     yield from _remarks(sync.received)
+    for held in sync.held:
+        yield (
+            f"Held back: {one_line(held.where)} seems to hold a secret ({held.looks_like}). "
+            f"To send it anyway: earmark sync --send {one_line(held.id[:SHORT_ID_LENGTH])}"
+        )
 
 
 def new_project_hint(other_names: list[str]) -> str:

@@ -9,15 +9,14 @@ from typing import NamedTuple
 from earmark.errors import Busy, EarmarkError
 from earmark.merge.notes import MergedFile
 from earmark.merge.plan import MergePlan, plan_merge
-from earmark.merge.project_files import ProjectFiles
 from earmark.operations.erase import erasing
-from earmark.stores.base import EraseTarget
 from earmark.stores.notes.gitignore import keep_out_of_git
 from earmark.stores.notes.writer import NotesEdit, Writer
 from earmark.stores.saved.lines import Line
 from earmark.stores.workspace.bulk import take_back_rows, write_rows
 from earmark.system import files
 from earmark.system.backups import BEFORE_MERGE, series_of
+from earmark.transfer.arrived_erasures import cut_from_only_copies, erase_target
 
 
 class _Held(NamedTuple):
@@ -33,7 +32,8 @@ def apply(plans: Sequence[MergePlan], *, needs_room: bool = False) -> list[Merge
     due = [plan for plan in plans if plan.report.here.any]
     with ExitStack() as erasures:
         for plan in due:
-            if target := _erase_target(plan):
+            if target := erase_target(plan):
+                cut_from_only_copies(plan.input.project, target)
                 erasures.enter_context(erasing(plan.backend, target))
         written = _write_all(due, needs_room)
         for plan in written:
@@ -70,8 +70,8 @@ def _write(first_plan: MergePlan, held: _Held, needs_room: bool) -> MergePlan:
     if changes_rows := first_plan.rows.new != first_plan.rows.old:
         held.transactions.push(after_commit)
         held.transactions.enter_context(backend.table.writing())
-    project, theirs, mode, base = first_plan.input
-    plan = plan_merge(project, theirs, mode=mode, base=base)
+    project, theirs, mode, base, inherited = first_plan.input
+    plan = plan_merge(project, theirs, mode=mode, base=base, inherited=inherited)
     saved = plan.saved
     if (
         (saved.new != saved.old and not held.write_lines)
@@ -85,7 +85,7 @@ def _write(first_plan: MergePlan, held: _Held, needs_room: bool) -> MergePlan:
     # An archive first, so that a crash leaves a session in both files rather than in neither.
     for merged in reversed(list(plan.notes.values())):
         if merged.is_changed:
-            _write_notes(project, merged, held.writers[merged.notes_path], undo)
+            _write_notes(plan, merged, held.writers[merged.notes_path], undo)
     for line, time in saved.to_trash:
         backend.personal.keep_unsaved(line.item, line.raw, time)
         undo.callback(_quietly, backend.personal.drop_unsaved, line.item.id)
@@ -95,35 +95,13 @@ def _write(first_plan: MergePlan, held: _Held, needs_room: bool) -> MergePlan:
     return plan
 
 
-def _erase_target(plan: MergePlan) -> EraseTarget | None:
-    """What was erased on the other side and is here still."""
-    old, erased = plan.rows.old, [line.item for line in plan.saved.erased]
-    gone = {id_: record for id_, record in old.records.items() if id_ not in plan.rows.new.records}
-    texts = [text for merged in plan.notes.values() for text in merged.erased]
-    stated = {id_: record.text for id_, record in gone.items() if record.kind != "handoff"}
-    texts += stated.values()
-    texts += [event.before.get("text", "") for event in old.events.values() if event.item in stated]
-    texts = list(dict.fromkeys(filter(None, texts)))
-    if not (texts or erased or gone):
-        return None
-    saved_again = {line.item.message_id for line in plan.saved.new}
-    return EraseTarget(
-        texts=texts,
-        passages=texts,
-        message_ids=[
-            item.message_id for item in erased if item.message_id and item.message_id not in saved_again
-        ],
-        saved_ids=[item.id for item in erased],
-    )
-
-
-def _write_notes(project: ProjectFiles, merged: MergedFile, writer: Writer, undo: ExitStack) -> None:
-    backend, old = project.backend, merged.before.file
+def _write_notes(plan: MergePlan, merged: MergedFile, writer: Writer, undo: ExitStack) -> None:
+    backend, old = plan.backend, merged.before.file
     old.notes_path.parent.mkdir(parents=True, exist_ok=True)
     if backend.settings["notes.autoGitignore"]:
         keep_out_of_git(backend.paths, old.notes_path)
-    if old.content and not merged.erased:
-        project.backups.keep_before(BEFORE_MERGE, old.path, old.content)
+    if old.content and not plan.unheard.cut:
+        plan.input.project.backups.keep_before(BEFORE_MERGE, old.path, old.content)
 
     def put_back() -> None:
         if old.content is None:
@@ -156,8 +134,7 @@ def _finish(plan: MergePlan) -> None:
         personal.drop_unsaved(back)
     for line in plan.saved.erased:
         personal.drop_unsaved(line.item.id)
-    for saved_id in plan.saved.new_tombstones:
-        personal.hide("erased-saved", saved_id)
+    personal.hide("erased-saved", *plan.saved.new_tombstones)
 
 
 def _quietly(step: Callable[..., object], *arguments: object) -> None:

@@ -1,5 +1,6 @@
 """What the doors use of export, import and sync."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -27,6 +28,6 @@ class Transfer:
         job.run(dry_run=dry_run)
         return job
 
-    def sync(self, remote: str | None, name: str | None) -> Sync:
+    def sync(self, remote: str | None, name: str | None, send: Sequence[str] = ()) -> Sync:
         """The caller runs it, and so can still tell what arrived if the push fails."""
-        return Sync(self._backend, remote, name)
+        return Sync(self._backend, remote, name, send)

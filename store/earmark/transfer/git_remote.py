@@ -55,8 +55,11 @@ def without_credentials(text: str) -> str:
 class Remote:
     def __init__(self, url: str, name: str, repository: Path) -> None:
         self._url = url
-        self._ref = f"refs/heads/{BRANCH_PREFIX}{name}"
         self._repository = repository
+        self.choose(name)
+
+    def choose(self, name: str) -> None:
+        self._ref = f"refs/heads/{BRANCH_PREFIX}{name}"
 
     def heads(self) -> dict[str, str]:
         """The commit of each project that the remote holds, by name."""

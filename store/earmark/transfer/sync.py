@@ -8,29 +8,45 @@ import contextlib
 import io
 import os
 import re
+import sqlite3
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from earmark.backend import Backend
 from earmark.errors import Busy, EarmarkError, Refused, StoreError
-from earmark.item import derived_id, random_id
-from earmark.merge.plan import MergePlan, Mode, plan_merge
+from earmark.item import SHORT_ID_LENGTH, derived_id, random_id
+from earmark.merge.plan import MergePlan, Mode, changes_between, plan_merge
 from earmark.merge.project_files import ProjectFiles
 from earmark.merge.report import ChangeCounts, Report
 from earmark.merge.snapshot import NO_BASE, Base, NotesBase, Snapshot
-from earmark.merge.sync_state import SyncState, read_state, repository_for, state_file, write_state
+from earmark.merge.sync_state import (
+    SyncState,
+    all_states,
+    read_state,
+    repository_for,
+    state_file,
+    write_state,
+)
+from earmark.stores.notes.document import Document
 from earmark.stores.notes.location import archive_file
-from earmark.stores.notes.merge import digests
+from earmark.stores.notes.merge import digests, read_pieces
+from earmark.stores.workspace.bulk import rows_of_backup
+from earmark.system.backups import Backups
 from earmark.system.locks import locked
 from earmark.system.project import find_project
+from earmark.system.salvage import is_database
 from earmark.transfer import jsonl
 from earmark.transfer.apply import apply
+from earmark.transfer.clones import Clone, is_same_project, read_clones, this_clone
 from earmark.transfer.git_remote import BRANCH_PREFIX, GitFailed, Remote, opened, run_git, without_credentials
-from earmark.transfer.secret_check import refuse_secrets_in
+from earmark.transfer.held_back import Held, Outgoing
 
 MEMORY_FILE = "memory.jsonl"
 ROUNDS_FILE = "rounds"
+CLONES_FILE = "clones"
+MAX_CLONES = 50
 MAX_ROUNDS = 10_000
 ATTEMPTS = 5
 
@@ -40,7 +56,9 @@ _NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}"
 class Sync:
     """Whatever `run` raises, `received` says what has been merged here."""
 
-    def __init__(self, backend: Backend, remote: str | None = None, name: str | None = None) -> None:
+    def __init__(
+        self, backend: Backend, remote: str | None = None, name: str | None = None, send: Sequence[str] = ()
+    ) -> None:
         self._backend = backend
         self._state_file = state_file(backend.paths, backend.project)
         known = read_state(self._state_file)
@@ -50,6 +68,12 @@ class Sync:
             raise Refused("A project's name consists of up to 100 letters, digits, `-` and `_`.")
         self._url = known.url if known and remote is None else self._address(remote or "")
         self.name = name or (known.name if known else self._default_name())
+        if any(len(item_id) < SHORT_ID_LENGTH for item_id in send):
+            raise Refused("--send takes the id that `earmark sync` shows for an item that it holds back.")
+        self._allowed = sorted({*send, *(known.allowed if known else ())})
+        self._is_name_guessed = name is None and known is None
+        self._clone = this_clone(backend.project.checkout) if backend.project.git_dir else None
+        self.held: list[Held] = []
         self.received = Report()
         self.sent = ChangeCounts()
         # Set when the remote does not know this project: the names that it does know.
@@ -91,6 +115,8 @@ class Sync:
     def _run(self, dry_run: bool) -> None:
         with opened(self._url, self.name, repository_for(self._state_file)) as remote:
             heads = remote.heads()
+            if self._is_name_guessed and self._clone:
+                self._tell_from_namesakes(remote, heads, self._clone)
             self.other_names = None if self.name in heads else sorted(heads)
             for _ in range(ATTEMPTS):
                 head = remote.fetch() if self.name in heads else None
@@ -107,12 +133,43 @@ class Sync:
                         ) from None
         raise Busy(f"Other machines keep pushing to {self.remote}. Nothing is lost; sync again in a moment.")
 
+    def _tell_from_namesakes(self, remote: Remote, heads: dict[str, str], clone: Clone) -> None:
+        """A merge of two projects cannot be taken back."""
+        own_name = f"{self.name}-{clone.origin[1:9]}"
+        if own_name not in heads:
+            others = (
+                read_clones(remote.read(remote.fetch(), CLONES_FILE) or b"") if self.name in heads else []
+            )
+            if not others or any(is_same_project(clone, other) for other in others):
+                return
+            if not all(
+                clone.is_hosted and other.is_hosted and clone.origin != other.origin for other in others
+            ):
+                raise Refused(
+                    f"{self.remote} has a project with the same first commit, but another origin or other commits. "
+                    f"Give this one a name of its own with --name, or `--name {self.name}` if the two are one."
+                )
+        self.name = own_name
+        remote.choose(own_name)
+
+    def _erased_in_former_clones(self) -> dict[str, int]:
+        """A clone may be deleted before its purge is sent. Its backup still has the tombstones."""
+        paths, tombstones = self._backend.paths, {}
+        for state in all_states(paths).values():
+            if state.root and (state.url, state.name) == (self._url, self.name):
+                for copy in Backups(paths, find_project(Path(state.root))).copies():
+                    with contextlib.suppress(EarmarkError, OSError, sqlite3.Error):
+                        if is_database(copy.path):
+                            tombstones.update(rows_of_backup(copy.path).tombstones)
+        return tombstones
+
     def to_json(self) -> dict[str, Any]:
         return {
             "remote": self.remote,
             "name": self.name,
             **self.received.to_json(),
             "sent": self.sent.to_json(),
+            "held_back": [held._asdict() for held in self.held],
         }
 
     def _exchange(self, remote: Remote, head: str | None, dry_run: bool) -> None:
@@ -120,27 +177,39 @@ class Sync:
         known = read_state(self._state_file)
         bases = [base for token, base in known.bases.items() if token in rounds] if known else []
         base = bases[-1] if bases else NO_BASE
-        plan = plan_merge(ProjectFiles(self._backend), theirs, mode=Mode.SYNC, base=base)
+        inherited = {} if known else self._erased_in_former_clones()
+        plan = plan_merge(ProjectFiles(self._backend), theirs, mode=Mode.SYNC, base=base, inherited=inherited)
         if not dry_run:
             [plan] = apply([plan])
         self.received.add(plan.report)
-        has_news, new_round = plan.outgoing != theirs, random_id()
+        outgoing, new_round = Outgoing(plan, self._allowed), random_id()
+        self.held, has_news = outgoing.held, outgoing.snapshot != theirs
         if not dry_run:
-            kept = {token: _base_after(plan, is_pushed=False) for token in rounds[-1:]}
+            kept = {token: _base_after(plan, theirs) for token in rounds[-1:]}
             if has_news:
-                kept[new_round] = _base_after(plan, is_pushed=True)
-            write_state(self._state_file, SyncState(self._url, self.name, kept))
+                kept[new_round] = _base_after(plan, outgoing.snapshot)
+            root = str(self._backend.project.root)
+            write_state(
+                self._state_file, SyncState(self._url, self.name, kept, allowed=self._allowed, root=root)
+            )
         if not has_news:
             return
-        refuse_secrets_in(plan)
-        plan.report.there.any = True
+        sent = changes_between(plan, outgoing.snapshot) if outgoing.held else plan.report.there
+        sent.any = True
         if not dry_run:
             contents = {
-                MEMORY_FILE: b"".join(jsonl.write_export("project", [plan.outgoing])),
+                MEMORY_FILE: b"".join(jsonl.write_export("project", [outgoing.snapshot])),
                 ROUNDS_FILE: "".join(f"{token}\n" for token in [*rounds, new_round][-MAX_ROUNDS:]).encode(),
+                CLONES_FILE: self._clones_with_ours(remote, head),
             }
-            remote.push(head, contents, f"Sync memory\n\n{plan.report.there}")
-        self.sent = plan.report.there
+            remote.push(head, contents, f"Sync memory\n\n{sent}")
+        self.sent = sent
+
+    def _clones_with_ours(self, remote: Remote, head: str | None) -> bytes:
+        clones = read_clones(remote.read(head, CLONES_FILE) or b"") if head else []
+        if ours := self._clone:
+            clones = [*(clone for clone in clones if clone[:2] != ours[:2]), ours]
+        return "".join(f"{clone.line}\n" for clone in clones[-MAX_CLONES:]).encode()
 
     def _read(self, remote: Remote, head: str) -> tuple[Snapshot, list[str]]:
         content = remote.read(head, MEMORY_FILE)
@@ -207,14 +276,13 @@ class Sync:
                     )
 
 
-def _base_after(plan: MergePlan, *, is_pushed: bool) -> Base:
-    """What both sides have held once the plan is applied here."""
+def _base_after(plan: MergePlan, there: Snapshot) -> Base:
+    """What both sides have held once the plan is applied here, and the remote holds this."""
     notes = dict(plan.input.base.notes)
     for name, merged in plan.notes.items():
-        there = merged.after if is_pushed else merged.theirs
-        notes[name] = NotesBase(merged.after.created, digests(there.pieces))
-    saved = plan.saved.outgoing if is_pushed else plan.input.theirs.saved
-    return Base(frozenset(saved) - plan.saved.not_taken, notes)
+        pieces = read_pieces(Document(there.notes.get(name, "")))
+        notes[name] = NotesBase(merged.after.created, digests(pieces))
+    return Base(frozenset(there.saved) - plan.saved.not_taken, notes, frozenset(plan.unheard.tombstones))
 
 
 def _name_for_folder(folder: str) -> str:

@@ -5,12 +5,14 @@ or both if both sides changed it, and those are put in order. Sync state stores 
 pieces, so the way they are derived must never change.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from earmark.item import derived_id
+from earmark.stores.base import ERASED
 from earmark.stores.notes.document import Document
 from earmark.stores.notes.entries import read_entries
 from earmark.stores.notes.entry import Entry
@@ -186,11 +188,15 @@ def _is_later_state(piece: Piece, other: Piece) -> bool:
         return piece.entry.text == other.entry.text and piece.entry.status in ("done", other.entry.status)
     if piece.entry.kind != "session":
         return False
-    lines = {line for line in piece.lines[1:] if line.strip()}
-    other_lines = {line for line in other.lines[1:] if line.strip()}
+    lines, other_lines = _worded_lines(piece), _worded_lines(other)
     if lines == other_lines:
         return (piece.entry.time or 0) >= (other.entry.time or 0)
     return lines > other_lines
+
+
+def _worded_lines(block: Piece) -> set[str]:
+    """Two machines that cut the same erased text out may leave different signs beside the cut."""
+    return {re.sub(r"\W*\[erased\\?\]\W*", ERASED, line) for line in block.lines[1:] if line.strip()}
 
 
 def _rewritten_on_both_sides(ours: Pieces, theirs: Pieces, base: Base) -> Iterator[tuple[str, str]]:

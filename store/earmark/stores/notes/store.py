@@ -13,8 +13,10 @@ from earmark.stores.notes.editor import Notes
 from earmark.stores.notes.entries import read_entries
 from earmark.stores.notes.file import read_files
 from earmark.stores.notes.location import archive_file
+from earmark.stores.notes.outline import PARTS
 from earmark.stores.notes.snippets import Snippet
 from earmark.stores.workspace.journal import Purpose
+from earmark.stores.workspace.marks import phrases_of
 from earmark.stores.workspace.model import Record
 
 
@@ -94,6 +96,13 @@ class NotesStore(Store):
         return EraseTarget(item.id, texts=texts, passages=texts)
 
     def erase(self, item: Item) -> Sequence[str]:
+        if item.kind != "session":
+            row = self._row(item)
+            texts = [item.text, *(self._table.all_texts(row) if row else ())]
+            lines = {line for text in texts for line in text.split("\n")}
+            self._table.cut_from_histories(
+                lines - {part.title for part in PARTS.values()}, row.id if row else ""
+            )
         if _is_in_file(item):
             self._notes.holding(item).remove(item.id, purpose=Purpose(erases=True))
         else:
@@ -113,16 +122,14 @@ class NotesStore(Store):
     def erase_file(self, *, is_synced: bool) -> None:
         """With the entries' history, pins and links, and those that are in the trash."""
         path, table = self._notes.required_path(), self._table
-        ids = {file.id_of(entry) for file in read_files(path) for entry in read_entries(file.document)}
+        items = [file.item(entry) for file in read_files(path) for entry in read_entries(file.document)]
         if table.is_open and (table.file.path.exists() or is_synced):
             with table.writing():
-                for row in self._rows.of_file(path, ids):
-                    table.erase(row.id)
                 # Without tombstones, a sync takes a deleted notes file for a lost one and fills it again.
-                for entry_id in ids:
-                    # A row of that id may since have followed its entry to another id or file.
-                    if table.get(entry_id) is None:
-                        table.erase(entry_id)
+                for item in items:
+                    table.erase(self._rows.ensure(item).id, phrases_of([item.text]))
+                for row in self._rows.of_file(path, {item.id for item in items}):
+                    table.erase(row.id)
         self._notes.delete_file()
 
     def _row(self, item: Item) -> Record | None:

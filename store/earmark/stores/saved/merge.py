@@ -1,11 +1,23 @@
 """Merging another copy of a project's saved messages into the file. They never change, only come and go."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from earmark.stores.saved.contents import Limits
 from earmark.stores.saved.file import size_of, with_line
 from earmark.stores.saved.lines import Line
+
+# Starts the tombstone of a message, whose saves have another id on each machine.
+MESSAGE_PREFIX = "message:"
+
+
+def erased_saves(lines: Iterable[Line], unheard: Collection[str], kept_there: Collection[str]) -> set[str]:
+    """Of one side's lines, those that save a message of whose erasure that side has not heard."""
+    return {
+        line.item.id
+        for line in lines
+        if f"{MESSAGE_PREFIX}{line.item.message_id}" in unheard and line.item.id not in kept_there
+    }
 
 
 class MergedLines(NamedTuple):

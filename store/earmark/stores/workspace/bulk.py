@@ -8,7 +8,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from earmark.stores.base import Event
+from earmark.stores.base import ERASED, Event
 from earmark.stores.workspace import rows
 from earmark.stores.workspace.model import Record
 from earmark.stores.workspace.schema import APPLICATION_ID, MIGRATIONS
@@ -97,8 +97,11 @@ def write_rows(table: RecordTable, old: Rows, new: Rows) -> None:
     """Call it in the transaction in which `old` was read."""
     with table.writing() as connection:
         for record in new.records.values():
-            if old.records.get(record.id) != record:
+            known_record = old.records.get(record.id)
+            if known_record != record:
                 connection.execute(rows.PUT_RECORD, rows.record_row(record))
+            if known_record and record.text.count(ERASED) > known_record.text.count(ERASED):
+                connection.execute("INSERT OR IGNORE INTO unscrubbed VALUES (?)", (record.id,))
         for event in new.events.values():
             known = old.events.get(event.id)
             if known and known != event:
@@ -111,7 +114,10 @@ def write_rows(table: RecordTable, old: Rows, new: Rows) -> None:
             "REPLACE INTO aliases VALUES (?, ?)", new.aliases.items() - old.aliases.items()
         )
         for record_id in old.records.keys() - new.records.keys():
-            table.erase(record_id, new.tombstones[record_id])
+            table.drop(record_id, new.tombstones[record_id])
+        table.add_tombstones(
+            {id_: new.tombstones[id_] for id_ in new.tombstones.keys() - old.tombstones.keys()}
+        )
         connection.executemany(
             "REPLACE INTO tombstones VALUES (?, ?)", new.tombstones.items() - old.tombstones.items()
         )

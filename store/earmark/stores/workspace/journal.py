@@ -17,6 +17,7 @@ from earmark.arguments import SOURCE_RELATION
 from earmark.errors import EarmarkError
 from earmark.item import Item, random_id
 from earmark.stores.workspace.entry_rows import EntryRows
+from earmark.stores.workspace.marks import cut_stretches, phrases_of
 from earmark.stores.workspace.model import LINK, NO_MAKER, Record
 from earmark.stores.workspace.rows import to_json
 from earmark.system.files import read_file
@@ -183,6 +184,7 @@ class Journal:
 
     def _edited(self, row: Record, step: _Step, purpose: Purpose, maker: _Maker) -> None:
         self.rows.keep_former_id(row, step["new_id"])
+        self._table.mark_erased(row.id, "summary", step.get("erased", ()))
         action = step["new_status"] or "edited"
         if step["is_same"]:
             action = "renumbered"
@@ -190,7 +192,7 @@ class Journal:
 
     def _removed(self, row: Record, step: _Step, purpose: Purpose, maker: _Maker) -> None:
         if purpose.erases:
-            self._table.erase(row.id)
+            self._table.erase(row.id, step.get("erased", ()))
             return
         self._table.change(
             row,
@@ -224,7 +226,11 @@ def _step(change: EntryChange, purpose: Purpose) -> _Step:
         step["new_status"] = new.status if "status" in before else None
         # A session's block is rewritten often, and also by a purge, whose text must not live on here.
         step["before"] = {} if old.kind == "session" else before
-    elif old and not purpose.erases:
+        if old.kind == "session":
+            step["erased"] = phrases_of(cut_stretches(old.text, new.text))
+    elif old and purpose.erases:
+        step["erased"] = phrases_of([old.text])
+    elif old:
         details = {"snippet": change.snippet, "notes_file": os.path.basename(old.details.get("file", ""))}
         step["kept"] = {
             "text": old.text,

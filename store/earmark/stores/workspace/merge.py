@@ -9,8 +9,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from earmark.item import SHORT_ID_LENGTH, derived_id
-from earmark.stores.base import Event
+from earmark.stores.base import ERASED, Event
 from earmark.stores.workspace.bulk import Rows
+from earmark.stores.workspace.marks import marks_in
 from earmark.stores.workspace.model import LINK, NO_MAKER, Record
 from earmark.stores.workspace.rows import record_row, to_json
 
@@ -42,6 +43,28 @@ def merge_rows(ours: Rows, theirs: Rows) -> tuple[Rows, list[tuple[Record, Recor
     return Rows(merger.records, events, aliases, merger.tombstones), conflicts
 
 
+def survivor_of(rest: Record) -> tuple[Record, Event]:
+    """What an erasure left of a record, as a new one that every machine derives alike."""
+    survivor = rest._replace(id=derived_id("survivor", rest.id, rest.text), key=None, revision=1)
+    if not rest.entry:
+        survivor = survivor._replace(tags=(CONFLICT_TAG,))
+    return survivor, _merge_event(derived_id("merged", survivor.id), survivor, {})
+
+
+def _merge_event(event_id: str, record: Record, before: Mapping[str, Any]) -> Event:
+    return Event(
+        id=event_id,
+        item=record.id,
+        kind=record.kind,
+        action="merged",
+        time=record.updated,
+        revision=record.revision,
+        reason=None,
+        before=before,
+        **NO_MAKER,
+    )
+
+
 class _Version(NamedTuple):
     record: Record
     # The events that the other side lacks.
@@ -49,8 +72,9 @@ class _Version(NamedTuple):
 
     @property
     def changed(self) -> set[str]:
-        # A handoff's earlier wordings are not kept.
-        rewritten = {"text", "details"} if any(event.action == "updated" for event in self.news) else set()
+        # An update without old values only cut erased text out, which both versions have lost by now.
+        is_rewritten = any(event.action == "updated" and event.before for event in self.news)
+        rewritten = {"text", "details"} if is_rewritten else set()
         return rewritten | {name for event in self.news for name in event.before}
 
     @property
@@ -61,6 +85,12 @@ class _Version(NamedTuple):
 
 def _only_in(events: Mapping[str, Event], others: Mapping[str, Event]) -> list[Event]:
     return [event for event in events.values() if event.id not in others]
+
+
+def _how_far_cut(event: Event) -> tuple[bool, int, str]:
+    """Two copies of an event differ only where a purge cut one."""
+    text = event.before.get("text", "")
+    return not event.before, -len(text.replace(ERASED, "")), text
 
 
 def _twin_id(record_id: str, text: str) -> str:
@@ -78,9 +108,7 @@ class _Merger:
             self.records.setdefault(record.id, record)
         self.events = dict(ours.events)
         for event in theirs.events.values():
-            # Two copies of an event differ only if a purge emptied one.
-            if event.id not in self.events or not event.before:
-                self.events[event.id] = event
+            self.events[event.id] = max(self.events.get(event.id, event), event, key=_how_far_cut)
         self.aliases = _least_of(ours.aliases, theirs.aliases)
         self.tombstones = _least_of(ours.tombstones, theirs.tombstones)
         self.conflicts: list[tuple[Record, Record]] = []
@@ -116,8 +144,9 @@ class _Merger:
             self.conflicts.append((merged, other))
 
     def erase_unseen_twins(self, eraser: Rows, other: Rows) -> None:
-        """A conflict split a record in two. Whoever erased it without knowing that meant both."""
-        erased = eraser.tombstones.keys() & other.records.keys()
+        """A conflict split a record in two. An erasure that does not say what it saw means both."""
+        marked = {mark.owner for mark in marks_in(eraser.tombstones)}
+        erased = (eraser.tombstones.keys() & other.records.keys()) - marked
         for record in other.records.values():
             if CONFLICT_TAG in record.tags and record.id not in eraser.records:
                 for origin in erased:
@@ -125,7 +154,7 @@ class _Merger:
                         self.tombstones.setdefault(record.id, eraser.tombstones[origin])
 
     def drop_erased(self) -> None:
-        """A task or link goes with what it hangs on, even if it was added where the erasure was not known."""
+        """A link, or a task in the trash, goes with what it hangs on, wherever it was added."""
         while doomed := {
             record.id: self.tombstones[end]
             for record in self.records.values()
@@ -172,17 +201,7 @@ class _Merger:
         """With an event that every machine making this merge derives alike."""
         changed = record._replace(**fields, revision=record.revision + 1)
         event_id = derived_id("merged", record.id, changed.revision, record.updated, *sorted(fields))
-        self.events[event_id] = Event(
-            id=event_id,
-            item=record.id,
-            kind=record.kind,
-            action="merged",
-            time=record.updated,
-            revision=changed.revision,
-            reason=None,
-            before=before,
-            **NO_MAKER,
-        )
+        self.events[event_id] = _merge_event(event_id, changed, before)
         self.records[record.id] = changed
         return changed
 

@@ -73,8 +73,14 @@ class Workspace(Store):
         return counts
 
     def last_erasure(self) -> int:
-        """When text was last purged or cleared; 0 if never."""
-        found = self.table.query("SELECT max(time) FROM tombstones")
+        """When text was last erased here, or an erasure arrived, by this machine's clock; 0 if never."""
+        # A database of an earlier version has only the tombstones. A time to come is a wrong clock's.
+        found = self.table.query(
+            "SELECT coalesce("
+            "(SELECT value FROM meta WHERE name = 'erased' AND CAST(value AS INTEGER) <= ?1), "
+            "(SELECT max(time) FROM tombstones WHERE time <= ?1))",
+            clock.now(),
+        )
         return int(found[0][0] or 0) if found else 0
 
     def history(self, item: Item) -> list[Version]:
@@ -211,7 +217,11 @@ class Workspace(Store):
         return EraseTarget(item.id, handoffs={item.session or "": texts}, passages=said)
 
     def erase(self, item: Item) -> Sequence[str]:
-        self.table.erase(item.id)
+        table = self.table
+        with table.writing():
+            if item.kind not in ("handoff", LINK) and (record := table.get(item.id)):
+                table.cut_from_histories(table.all_texts(record), spared=item.id)
+            table.erase(item.id)
         return []
 
     def clear_target(self) -> EraseTarget:
@@ -244,7 +254,7 @@ class Workspace(Store):
             connection.execute("DELETE FROM intents")
             # What was said before this moment stays out of later handoffs, and the files get scrubbed.
             moment = random_id()
-            connection.execute("INSERT INTO tombstones VALUES (?, ?)", (moment, clock.now()))
+            self.table.add_tombstones({moment: clock.now()})
             connection.execute("INSERT INTO unscrubbed VALUES (?)", (moment,))
         return len(records)
 

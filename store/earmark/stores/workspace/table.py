@@ -18,7 +18,8 @@ from earmark.stores.base import Event, Version
 from earmark.stores.caller import Caller
 from earmark.stores.workspace import citations, rows
 from earmark.stores.workspace.connection import DatabaseFile
-from earmark.stores.workspace.model import LIVE, Record
+from earmark.stores.workspace.marks import Finder, Mark, Reach, phrases_of
+from earmark.stores.workspace.model import LINK, LIVE, Record
 from earmark.system.project import find_project
 from earmark.text.clean import encodable
 
@@ -292,15 +293,37 @@ class RecordTable:
             connection.execute(rows.PUT_RECORD, rows.record_row(record))
             connection.execute(rows.PUT_EVENT, rows.event_row(event))
 
-    def erase(self, record_id: str, time: int | None = None) -> None:
-        """Leaves of a record, its tasks, links and history only tombstones. The commit scrubs the files."""
+    def erase(self, record_id: str, phrases: Iterable[str] = ()) -> None:
+        """Leaves of a record, its tasks, links and history only tombstones. The commit scrubs the files.
+
+        `phrases` are those of its entry in pi.md.
+        """
+        with self.writing():
+            for record in self.select("id = ?1 OR plan = ?1", record_id):
+                texts = [record.text, *(event.before.get("text", "") for event in self.events(record.id))]
+                own = phrases if record.id == record_id else ()
+                self.mark_erased(record.id, _reach_of(record), [*own, *phrases_of(texts)])
+            self.drop(record_id, clock.now())
+
+    def mark_erased(self, owner: str, reach: Reach, phrases: Iterable[str]) -> None:
+        self.add_tombstones({Mark(owner, reach, phrase).id: clock.now() for phrase in phrases})
+
+    def add_tombstones(self, times: Mapping[str, int]) -> None:
+        """Their times may be by another machine's clock, so ours is noted beside them."""
+        if times:
+            with self.writing() as connection:
+                if connection.executemany(
+                    "INSERT OR IGNORE INTO tombstones VALUES (?, ?)", times.items()
+                ).rowcount:
+                    connection.execute("REPLACE INTO meta VALUES ('erased', ?)", (clock.now(),))
+
+    def drop(self, record_id: str, time: int) -> None:
+        """Like `erase`, for an erasure that was made elsewhere: it marks nothing as seen."""
         with self.writing() as connection:
             record = self.get(record_id)
             connection.execute("DELETE FROM records WHERE id = ?", (record_id,))
             connection.execute("DELETE FROM events WHERE item = ?", (record_id,))
-            connection.execute(
-                "INSERT OR IGNORE INTO tombstones VALUES (?, ?)", (record_id, time or clock.now())
-            )
+            self.add_tombstones({record_id: time})
             if record is None:
                 return
             connection.execute("INSERT OR IGNORE INTO unscrubbed VALUES (?)", (record_id,))
@@ -309,4 +332,26 @@ class RecordTable:
                 connection.execute("DELETE FROM intents WHERE instr(body, ?)", (record.entry,))
             dependent = "SELECT id FROM records WHERE plan = ?1 OR source = ?1 OR target = ?1"
             for (dependent_id,) in self.query(dependent, record_id):
-                self.erase(dependent_id, time)
+                self.drop(dependent_id, time)
+
+    def cut_from_histories(self, texts: Iterable[str], spared: str) -> None:
+        """A line that was moved, or parted by a conflict, is in the earlier versions of another item too."""
+        finder, changed = Finder(phrases_of(texts)), []
+        for event in self._events("WHERE item != ? AND kind != 'handoff' AND before != '{}'", spared):
+            old = event.before.get("text", "")
+            if (new := finder.cut(old, lambda found: found.is_telling)) != old:
+                changed.append(event._replace(before={**event.before, "text": new}))
+        if changed:
+            with self.writing() as connection:
+                for event in changed:
+                    connection.execute(
+                        "UPDATE events SET before = ? WHERE id = ?", (rows.to_json(event.before), event.id)
+                    )
+                    connection.execute("INSERT OR IGNORE INTO unscrubbed VALUES (?)", (event.item,))
+
+
+def _reach_of(record: Record) -> Reach:
+    # A summary repeats what other items say, and erasing it does not erase them.
+    if record.kind in ("handoff", "session", LINK):
+        return "own"
+    return "entry" if record.entry else "record"
