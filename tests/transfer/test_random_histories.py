@@ -27,6 +27,10 @@ class RemoteInMemory:
     def __init__(self):
         self.commits = []
 
+    @property
+    def latest(self):
+        return str(self.commits[-1:])
+
     def heads(self):
         return {"orchard": self.fetch()} if self.commits else {}
 
@@ -128,10 +132,7 @@ def test_all_converge_lose_nothing_and_keep_nothing_that_was_purged(seed, tmp_pa
         history.step(machine, action)
 
     said = [set(re.findall(WORD, " ".join(machine.texts()))) for machine in machines]
-    if uses_git:
-        latest = world.git(history.remote, "show", "earmark/orchard:memory.jsonl")
-    else:
-        latest = str(fake.commits[-1:])
+    latest = world.git(history.remote, "show", "earmark/orchard:memory.jsonl") if uses_git else fake.latest
     assert said[0] == said[1] == said[2]
     assert history.wanted - said[0] == set()
     for word in history.purged:

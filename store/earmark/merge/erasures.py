@@ -132,7 +132,9 @@ class Unheard:
             return entry.text
         if entry.kind == "session":
             return None if is_erased and not has_words(new) else new
-        if not has_words(new):
+        # A title may be spared for the sake of a twin, and is no entry by itself.
+        seen = {phrase for id_ in ids for phrase in self._own_phrases.get(id_, ())}
+        if seen.issuperset(phrases_of([new])):
             return None
         rest = _without_cut_lines(new, keep_first=not is_part and bool(entry.fields["title"]))
         return f"{entry.fields['title']}\n\n{rest}" if is_part else rest

@@ -76,7 +76,7 @@ class Outgoing:
     def _held_pieces(self, merged: MergedFile) -> set[str]:
         file, text, sent = merged.after.file, merged.after.text, merged.theirs.text
         known = {sent[found.start : found.end] for found in find_secrets(sent)}
-        suspects = {}
+        suspects: dict[int, str] = {}
         for found in find_secrets(text):
             if text[found.start : found.end] not in known:
                 lines = range(text.count("\n", 0, found.start), text.count("\n", 0, found.end - 1) + 1)

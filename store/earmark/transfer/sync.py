@@ -32,6 +32,7 @@ from earmark.merge.sync_state import (
 from earmark.stores.notes.document import Document
 from earmark.stores.notes.location import archive_file
 from earmark.stores.notes.merge import digests, read_pieces
+from earmark.stores.saved.merge import MESSAGE_PREFIX
 from earmark.stores.workspace.bulk import rows_of_backup
 from earmark.system.backups import Backups
 from earmark.system.locks import locked
@@ -154,7 +155,8 @@ class Sync:
 
     def _erased_in_former_clones(self) -> dict[str, int]:
         """A clone may be deleted before its purge is sent. Its backup still has the tombstones."""
-        paths, tombstones = self._backend.paths, {}
+        paths = self._backend.paths
+        tombstones: dict[str, int] = {}
         for state in all_states(paths).values():
             if state.root and (state.url, state.name) == (self._url, self.name):
                 for copy in Backups(paths, find_project(Path(state.root))).copies():
@@ -183,7 +185,7 @@ class Sync:
             [plan] = apply([plan])
         self.received.add(plan.report)
         outgoing, new_round = Outgoing(plan, self._allowed), random_id()
-        self.held, has_news = outgoing.held, outgoing.snapshot != theirs
+        self.held, has_news = outgoing.held, _has_news(outgoing.snapshot, theirs)
         if not dry_run:
             kept = {token: _base_after(plan, theirs) for token in rounds[-1:]}
             if has_news:
@@ -274,6 +276,13 @@ class Sync:
                         f"{root} already syncs with this remote as {name}. Give this project another name "
                         f"with --name, or `--name {name}` if the two are one."
                     )
+
+
+def _has_news(outgoing: Snapshot, theirs: Snapshot) -> bool:
+    """The tombstones of messages, which may be of any project, go only along with something else."""
+    erased = outgoing.erased_saved - theirs.erased_saved
+    is_same_otherwise = outgoing._replace(erased_saved=theirs.erased_saved) == theirs
+    return not is_same_otherwise or any(not id_.startswith(MESSAGE_PREFIX) for id_ in erased)
 
 
 def _base_after(plan: MergePlan, there: Snapshot) -> Base:

@@ -169,6 +169,11 @@ def merge_pieces(ours: Pieces, theirs: Pieces, base: Base) -> MergedPieces:
             # Twins are numbered from the oldest, which for decisions is the lowest. Ours keeps its id.
             chosen[key] = [their, our] if _kind(our) == "decision" else [our, their]
             conflicts.append((our.text, their.text))
+    # Twins take over each other's keys when one goes, but what both sides hold was deleted by neither.
+    kept = {piece.digest for pieces in chosen.values() for piece in pieces}
+    for key, piece in ours.items():
+        if piece.entry and piece.digest in their_digests and piece.digest not in kept:
+            chosen[key].append(piece)
     return MergedPieces(_Layout(ours, theirs, base, chosen).under(TOP), conflicts)
 
 
