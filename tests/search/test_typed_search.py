@@ -414,3 +414,12 @@ def test_a_handoff_folds_into_the_message_that_it_repeats(memory, project):
     assert [item.kind for item in memory.search.find(Query("zebras")).items] == ["message"]
     assert memory.search.count(Query("zebras")) == 1
     assert len(found(memory, "gnus")) == len(found(memory, "zebras kind:handoff")) == 1
+
+
+def test_a_long_saved_message_does_not_answer_a_search_for_what_is_not_there(memory, project):
+    conversation(
+        project, "explain", "The compiler reads each module, marks exports and warns of the rest. " * 20
+    )
+    memory.saving.save(memory.saving.latest_answer())
+    assert found(memory, "terraform") == []
+    assert len(found(memory, "terraform", kinds=("saved",))) == 1

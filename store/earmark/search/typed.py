@@ -19,6 +19,9 @@ from earmark.stores.directory import Stores
 from earmark.text.clean import encodable
 from earmark.text.words import fold
 
+# Outside the Saved view. A longer text holds the letters of almost any query in order.
+_LONGEST_LOOSELY_MATCHED = 120
+
 # Lower is better.
 _Rank = tuple[int, bool, int, bool, int]
 
@@ -108,7 +111,11 @@ class TypedSearch:
 
     def _by_pi_recalls_rule(self, known: list[Hit]) -> list[Hit]:
         """Among saved messages only. To that rule, quotes and `!` are plain characters."""
-        candidates = {item.id: (hit, item) for hit, item in self._saved_in_scope(with_excluded=True)}
+        candidates = {
+            item.id: (hit, item)
+            for hit, item in self._saved_in_scope(with_excluded=True)
+            if self._is_saved_view or len(item.text) <= _LONGEST_LOOSELY_MATCHED
+        }
         if not candidates:
             return []
         from earmark.stores.saved.matching import loose_matches
