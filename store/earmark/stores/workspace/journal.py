@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from earmark import clock
 from earmark.arguments import SOURCE_RELATION
-from earmark.errors import EarmarkError
+from earmark.errors import EarmarkError, Refused
 from earmark.item import Item, random_id
 from earmark.stores.workspace.entry_rows import EntryRows
 from earmark.stores.workspace.marks import cut_stretches, phrases_of
@@ -66,14 +66,17 @@ class Journal:
     ) -> Iterator[None]:
         """Goes round the replacement of a notes file, with that file's lock held.
 
-        A write with a purpose fails if the database cannot follow it.
+        A write that has a purpose, or takes text away, fails if the database is on and cannot follow it.
         """
-        intent = None
+        table, intent = self._table, None
+        takes_text = any(map(_takes_text, changes))
+        if takes_text and table.file.enabled and (reason := table.caller.why_withheld(table.file.path)):
+            raise Refused(f"Nothing was changed, since the old text could not be kept: {reason}")
         try:
             intent = self._begin(path, old, new, changes, purpose or Purpose())
         except (EarmarkError, OSError):
-            # The notes stay usable while the database is not, unless it would lose track of an entry.
-            if purpose or self._has_row(changes):
+            # The notes stay usable while the database is not, unless a text or a row would be lost.
+            if purpose or takes_text or self._has_row(changes):
                 raise
         try:
             yield
@@ -204,6 +207,14 @@ class Journal:
             trash_reason=purpose.reason or None,
             **step["kept"],
         )
+
+
+def _takes_text(change: EntryChange) -> bool:
+    """Whether only the trash or the history would still hold what the entry said. Neither keeps a session's."""
+    old, new = change.before, change.after
+    if old is None or old.kind == "session":
+        return False
+    return new is None or any(line not in new.text for line in old.text.splitlines())
 
 
 def _step(change: EntryChange, purpose: Purpose) -> _Step:
