@@ -302,8 +302,10 @@ class ModelMemory(_Operations):
         return Records(self.backend).toggle(self.lookup.todo(id_or_place))
 
     def forget(self, id_or_prefix: str, reason: str) -> Item:
+        from earmark.operations.owed import store_to_change
+
         item = self.lookup.item(id_or_prefix, *policy.CHANGEABLE_KINDS)
-        self.backend.store_of(item).forget(item, reason)
+        store_to_change(self.backend, item).forget(item, reason)
         return item
 
     def remarks(self, kind: str | None) -> list[str]:

@@ -39,7 +39,7 @@ class _Built(NamedTuple):
     summary: SessionUpdate
 
 
-class _Owed(NamedTuple):
+class _Owing(NamedTuple):
     """A session whose transcript has grown since its handoff was stored."""
 
     conversation: Conversation
@@ -81,13 +81,13 @@ class Handoffs:
             unfinished_sessions(self._backend).drop(live.agent, live.id)
 
     def last(self) -> Item | None:
-        candidates = [*self.unstored(), *self._backend.workspace.handoffs.newest(1)]
+        candidates = [*self.owed(), *self._backend.workspace.handoffs.newest(1)]
         return max(candidates, key=lambda handoff: handoff.time or 0, default=None)
 
-    def unstored(self) -> list[Item]:
+    def owed(self) -> list[Item]:
         """The handoffs that other sessions owe, as `recover` would store them. Nothing is written."""
         handoffs = []
-        for conversation, file, _ in self._owed():
+        for conversation, file, _ in self._owing():
             with contextlib.suppress(EarmarkError, OSError):
                 if built := self._build(self._read(conversation, conversation.agent, file)):
                     handoffs.append(self._backend.workspace.handoffs.preview(built.handoff))
@@ -97,7 +97,7 @@ class Handoffs:
         """Stores the handoffs that other sessions owe. They may still be running, so they stay listed."""
         listed = unfinished_sessions(self._backend)
         listed.drop_old()
-        for conversation, file, version in self._owed():
+        for conversation, file, version in self._owing():
             # What fails now is tried again next time, and must not cost the other sessions theirs.
             with contextlib.suppress(EarmarkError, OSError):
                 if built := self._build(self._read(conversation, conversation.agent, file)):
@@ -106,7 +106,7 @@ class Handoffs:
                     conversation.agent, conversation.session, file=file, cwd=conversation.cwd, stamp=version
                 )
 
-    def _owed(self) -> Iterator[_Owed]:
+    def _owing(self) -> Iterator[_Owing]:
         if not self._model.table.is_open:
             return
         live = self._backend.session
@@ -117,7 +117,7 @@ class Handoffs:
             version = stamp(Path(file))
             is_live = live is not None and (live.agent, live.id) == (agent, session)
             if version not in ("", listed.get("stamp")) and not is_live:
-                yield _Owed(Conversation(agent, session, cwd), file, version)
+                yield _Owing(Conversation(agent, session, cwd), file, version)
 
     def _live(self) -> _Session | None:
         live = self._backend.session

@@ -10,6 +10,7 @@ from earmark.errors import NotFound, Refused
 from earmark.item import SHORT_ID_LENGTH, Item
 from earmark.kinds import NOTE_KINDS
 from earmark.operations.lookup import Lookup
+from earmark.operations.owed import store_if_owed
 from earmark.search.query import Query
 from earmark.stores.checks import checked_reason, checked_word
 from earmark.text.clean import preview
@@ -84,6 +85,7 @@ class Links:
         ends = Links(home)
         for end in (source, target):
             ends._refuse_other_project(end)
+            store_if_owed(home, end)
         with home.workspace.transaction():
             return home.workspace.links.add(
                 ends.prepare_end(source), ends.prepare_end(target), relation, note

@@ -41,6 +41,13 @@ class Lookup:
             f"{missing} the id {preview(wanted, 60)!r}. `earmark search` lists items with their ids."
         )
 
+    def from_list(self, id_or_prefix: str, *, or_forgotten: bool = False) -> Item:
+        """Any item, as named after reading a list. There 1 means the first, even if it is also a fact's key."""
+        item = self.item(id_or_prefix, or_forgotten=or_forgotten)
+        if id_or_prefix.strip() != item.id:
+            _refuse_place(id_or_prefix.strip())
+        return item
+
     def record(self, id_or_prefix: str, *, or_forgotten: bool = False) -> Item:
         """Anything but a message."""
         return self.item(id_or_prefix, *PROJECT_KINDS, "link", or_forgotten=or_forgotten)
@@ -104,7 +111,7 @@ class Lookup:
         if "handoff" in kinds:
             from earmark.context.handoffs import Handoffs  # Slow to load, and only a miss comes this far.
 
-            yield [handoff for handoff in Handoffs(backend).unstored() if handoff.id.startswith(prefix)]
+            yield [handoff for handoff in Handoffs(backend).owed() if handoff.id.startswith(prefix)]
 
     def _indexed(self, prefix: str, scope: Scope, kinds: Sequence[str]) -> list[Item]:
         searched = tuple(kind for kind in kinds if kind in KINDS)
@@ -152,6 +159,10 @@ def _only_match(wanted: str, candidates: Sequence[Item]) -> Item:
         ]
         question = f"More than one id starts with {preview(wanted, 60)!r}. Give more of it:"
         raise Refused("\n".join([question, *lines]))
+    _refuse_place(wanted)
+    return candidates[0]
+
+
+def _refuse_place(wanted: str) -> None:
     if re.fullmatch(_PLACE, wanted):
         raise Refused(f"{wanted} looks like a place in a list. Give the item's id, which every list shows.")
-    return candidates[0]

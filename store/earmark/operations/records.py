@@ -10,6 +10,7 @@ from earmark.errors import Refused
 from earmark.item import Item
 from earmark.kinds import CREATABLE_KINDS, NOTE_KINDS, RECORD_KINDS, kind_named
 from earmark.operations.links import Links
+from earmark.operations.owed import store_if_owed, store_to_change
 from earmark.search.query import Query
 from earmark.stores.base import Store, Version
 from earmark.stores.checks import checked_tags, checked_text
@@ -80,6 +81,8 @@ class Records:
         if kind not in CREATABLE_KINDS:
             raise Refused(f"A {kind} cannot be created. Choose from: {', '.join(CREATABLE_KINDS)}.")
         home = self._backend.home_of(plan) if plan else self._backend
+        if source:
+            store_if_owed(home, source)
         source_id = Links(home).prepare_end(source) if source and home.workspace.enabled else None
         return _store_for_new(home, kind).create(kind, text, source=source_id, plan=plan, key=key)
 
@@ -87,34 +90,36 @@ class Records:
 
     def edit(self, item: Item, text: str) -> Item:
         """Raises Conflict if the text changed elsewhere since the item was read."""
-        return self._backend.store_of(item).edit(item, text)
+        return store_to_change(self._backend, item).edit(item, text)
 
     def tag(self, item: Item, tags: Iterable[str]) -> Item:
         """Replaces the tags."""
-        return self._backend.store_of(item).mark(item, "tagged", tags=checked_tags(tags))
+        return store_to_change(self._backend, item).mark(item, "tagged", tags=checked_tags(tags))
 
     def pin(self, item: Item, pinned: bool = True) -> Item:
-        return self._backend.store_of(item).mark(item, "pinned" if pinned else "unpinned", pinned=pinned)
+        return store_to_change(self._backend, item).mark(
+            item, "pinned" if pinned else "unpinned", pinned=pinned
+        )
 
     def confirm(self, item: Item) -> Item:
         """Says that it still holds, with its cited files as they are now."""
         files = citations.renewed(item.details.get("files", ()), self._backend.home_of(item).project.checkout)
-        return self._backend.store_of(item).mark(item, "confirmed", files=files, time=clock.now())
+        return store_to_change(self._backend, item).mark(item, "confirmed", files=files, time=clock.now())
 
     def backdate(self, item: Item, time: int) -> Item:
         """Says that it was made at another time, as the demo's invented records were."""
-        return self._backend.store_of(item).mark(item, "confirmed", time=time, created=time)
+        return store_to_change(self._backend, item).mark(item, "confirmed", time=time, created=time)
 
     def set_status(self, item: Item, status: str, reason: str = "") -> Item:
         """Of a plan, a task or a TODO. `open` and `done` suit all three, and `active` activates a plan."""
-        return self._backend.store_of(item).set_status(item, status, reason)
+        return store_to_change(self._backend, item).set_status(item, status, reason)
 
     def toggle(self, item: Item) -> Item:
         return self.set_status(item, "open" if item.status == "done" else "done")
 
     def move(self, item: Item, offset: int) -> Item:
         """Moves a task or a TODO by so many places."""
-        return self._backend.store_of(item).move(item, offset)
+        return store_to_change(self._backend, item).move(item, offset)
 
     # Reading
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from earmark.backend import Backend
-from earmark.context.handoffs import Handoffs
 from earmark.item import Item
 from earmark.merge.sync_state import state_file
 from earmark.operations.erase import erasing
 from earmark.operations.lookup import Lookup
+from earmark.operations.owed import store_owed_handoffs, store_to_change
 from earmark.operations.remains import Erasure, what_remains
 from earmark.stores.notes.store import NotesStore
 
@@ -19,8 +19,7 @@ class Removal:
 
     def forget(self, item: Item, reason: str = "") -> None:
         """Unsaves a saved message, hides a transcript's, and moves anything else to the trash."""
-        self._store_if_owed(item)
-        self._backend.store_of(item).forget(item, reason)
+        store_to_change(self._backend, item).forget(item, reason)
 
     def hide_messages(self, messages: Sequence[Item]) -> None:
         """With one write, however many they are."""
@@ -46,7 +45,7 @@ class Removal:
 
     def purge(self, item: Item) -> Erasure:
         """Leaves the text in none of our files. The item may be live or in the trash."""
-        self._store_if_owed(item)
+        store_owed_handoffs(self._backend.home_of(item))
         home, store = self._backend.home_of(item), self._backend.store_of(item)
         target = store.erase_target(item)
         with erasing(home, target) as transcripts:
@@ -55,6 +54,7 @@ class Removal:
 
     def clear(self) -> Erasure:
         """Erases this project's records, links, trash and history. pi.md loses only what it copied of them."""
+        store_owed_handoffs(self._backend)
         workspace, target = self._backend.workspace, self._backend.workspace.clear_target()
         with erasing(self._backend, target) as transcripts:
             count = workspace.clear()
@@ -62,13 +62,9 @@ class Removal:
 
     def erase_notes(self) -> Erasure:
         """Deletes this directory's notes file, and every copy that we made of it."""
+        store_owed_handoffs(self._backend)
         backend, store = self._backend, NotesStore(self._backend.notes)
         target = store.file_target()
         with erasing(backend, target) as transcripts:
             store.erase_file(is_synced=state_file(backend.paths, backend.project).exists())
         return what_remains(backend, target, transcripts)
-
-    def _store_if_owed(self, item: Item) -> None:
-        """A handoff can be read before it is stored, but only a stored one can be removed."""
-        if item.kind == "handoff":
-            Handoffs(self._backend).recover()

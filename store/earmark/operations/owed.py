@@ -1,0 +1,24 @@
+"""A handoff that a killed or running session owes is built whenever it is read. A change needs it stored."""
+
+from earmark.backend import Backend
+from earmark.item import Item
+from earmark.stores.base import Store
+
+
+def store_owed_handoffs(home: Backend) -> None:
+    """Also before any erasure, since no handoff is built from what was said before one."""
+    from earmark.context.handoffs import Handoffs  # Slow to load, and most changes do not need it.
+
+    Handoffs(home).recover()
+
+
+def store_if_owed(backend: Backend, item: Item) -> None:
+    """It may write pi.md, so call it outside a transaction."""
+    if item.kind == "handoff":
+        store_owed_handoffs(backend.home_of(item))
+
+
+def store_to_change(backend: Backend, item: Item) -> Store:
+    """The item's store, which then holds it."""
+    store_if_owed(backend, item)
+    return backend.store_of(item)
