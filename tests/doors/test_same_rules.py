@@ -54,3 +54,24 @@ def test_an_entry_that_could_be_added_can_be_edited():
     reply = command("record", "edit", entry["id"], edited)
     assert reply.ok, reply.text
     assert ask("show", entry["id"])["text"] == edited
+
+
+def test_the_notes_command_edits_no_record():
+    fact = ask("remember", "Postgres is the database", "--key", "db")
+    replies = [command("notes", "edit", name, "Changed") for name in ("db", fact["id"])]
+    assert ask("show", "db")["text"] == "Postgres is the database"
+    assert all("that is a fact" in reply.text for reply in replies)
+
+
+def test_a_place_in_a_list_is_not_taken_for_a_key_where_any_item_will_do():
+    fact = ask("remember", "The port is 80", "--key", "1")
+    replies = [command("forget", "--yes", "1"), command("show", "1")]
+    assert ask("record", "pin", "1")["id"] == fact["id"]
+    assert all("looks like a place" in reply.text for reply in replies)
+
+
+def test_no_plans_are_listed_while_the_workspace_is_off():
+    must("plan", "new", "Rebuild the harbour")
+    must("config", "workspace.enabled", "false")
+    assert ask("plan", "list") == []
+    assert "There are no such plans" in command("plan", "list").text

@@ -35,7 +35,7 @@ def configure_show(parser: ArgumentParser) -> None:
 
 def _show(arguments: Namespace) -> None:
     with open_memory() as memory:
-        item = memory.lookup.item(arguments.id)
+        item = memory.lookup.from_list(arguments.id)
         text = item.text if arguments.json else memory.search.whole_text(item)
     if arguments.json:
         print_json(item.to_json())
@@ -54,7 +54,7 @@ def configure_quote(parser: ArgumentParser) -> None:
 
 def _quote(arguments: Namespace) -> None:
     with open_memory() as memory:
-        print_text(quote([memory.lookup.item(id_) for id_ in arguments.ids]))
+        print_text(quote([memory.lookup.from_list(id_) for id_ in arguments.ids]))
 
 
 def configure_save(parser: ArgumentParser) -> None:
@@ -65,7 +65,9 @@ def configure_save(parser: ArgumentParser) -> None:
 
 def _save(arguments: Namespace) -> None:
     with open_memory() as memory:
-        message = memory.saving.latest_answer() if arguments.id is None else memory.lookup.item(arguments.id)
+        message = (
+            memory.saving.latest_answer() if arguments.id is None else memory.lookup.from_list(arguments.id)
+        )
         saved = memory.saving.save(message)
         print_item(saved, arguments)
         if warning := memory.saving.warning:
@@ -85,7 +87,7 @@ def configure_forget(parser: ArgumentParser) -> None:
 
 def _forget(arguments: Namespace) -> None:
     with open_memory() as memory:
-        item = memory.lookup.item(arguments.id, or_forgotten=arguments.purge)
+        item = memory.lookup.from_list(arguments.id, or_forgotten=arguments.purge)
         shown = f"{full_provenance(item)}\n{preview(item.text, 400)}\n"
         if arguments.purge:
             confirm(f"{shown}Erase this for good? It cannot be restored.", yes=arguments.yes)

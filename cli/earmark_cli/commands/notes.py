@@ -159,7 +159,7 @@ def _add(memory: Memory, arguments: Namespace) -> None:
 
 def _edit(memory: Memory, arguments: Namespace) -> None:
     memory.notes.required_path()
-    edited = memory.records.edit(memory.lookup.record(arguments.id), text_of(arguments.text))
+    edited = memory.records.edit(memory.lookup.item(arguments.id, *NOTE_KINDS), text_of(arguments.text))
     print_written(memory, edited, arguments)
 
 

@@ -13,11 +13,11 @@ class Plans:
         self._backend = backend
 
     def active(self) -> Plan | None:
-        return self._own().active()
+        return self._backend.workspace.plans.active()
 
     def listed(self, *, finished_too: bool = False) -> list[Plan]:
         """The active one first, then the open ones, each group newest first."""
-        return self._own().listed(finished_too=finished_too)
+        return self._backend.workspace.plans.listed(finished_too=finished_too)
 
     def get(self, id_or_prefix: str = "") -> Plan:
         """By its own id or one of its tasks'. Without an id, the active plan."""
