@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from doors.calls import command, contents, differences, hook, must
+from doors.calls import ask, command, contents, differences, hook, must
 from support.transcripts import ClaudeSession
 
 # FACT and TODO stand for ids.
@@ -89,3 +89,18 @@ def test_reading_changes_nothing_but_the_cache(items, situation, reading):
 def test_an_unfinished_session_still_gives_its_handoff(reading):
     leave_a_session_unfinished()
     assert "Repaint the lighthouse door" in must(*READINGS[reading])
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        '{"directories": 3}',
+        '{"directories": [["/x"]]}',
+        '{"directories": [[], 3, [1, 2, 3]], "session_folders": [["a", "b"], [null]]}',
+        "[1]",
+    ],
+)
+def test_a_damaged_list_of_visited_directories_is_begun_anew(paths, stored):
+    fact = ask("remember", "The office keeps a heron")
+    (paths.cache / "visited.json").write_text(stored)
+    assert [item["id"] for item in ask("search", "heron", "--scope", "all")] == [fact["id"]]

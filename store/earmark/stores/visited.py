@@ -3,12 +3,19 @@
 import contextlib
 import json
 from pathlib import Path
+from types import UnionType
 from typing import Any
 
 from earmark.errors import StoreError
 from earmark.system.files import make_private_folder, read_file, replace_file
 
 _MAX_BYTES = 16 * 1024 * 1024
+# The types of a row's values, for each list.
+_COLUMNS: dict[str, tuple[type | UnionType, ...]] = {
+    "directories": (str, str, str | None),
+    "session_folders": (str,),
+    "worktrees": (str, str, list),
+}
 
 
 class Visited:
@@ -18,19 +25,25 @@ class Visited:
         self._path = cache / "visited.json"
 
     def rows(self, name: str) -> list[list[Any]]:
-        return self._load().get(name, [])
+        return self._load()[name]
 
     def add(self, name: str, row: list[Any]) -> None:
         """Replaces the row that starts with the same value."""
         lists = self._load()
-        if row in lists.get(name, []):
+        if row in lists[name]:
             return
-        lists[name] = [*(other for other in lists.get(name, []) if other[0] != row[0]), row]
+        lists[name] = [*(other for other in lists[name] if other[0] != row[0]), row]
         with contextlib.suppress(OSError):
             make_private_folder(self._path.parent)
             replace_file(self._path, json.dumps(lists).encode())
 
     def _load(self) -> dict[str, list[list[Any]]]:
         with contextlib.suppress(StoreError, OSError, ValueError, TypeError):
-            return dict(json.loads(read_file(self._path, _MAX_BYTES) or b"{}"))
-        return {}
+            stored = dict(json.loads(read_file(self._path, _MAX_BYTES) or b"{}"))
+            return {name: [row for row in stored.get(name, []) if _fits(row, name)] for name in _COLUMNS}
+        return {name: [] for name in _COLUMNS}
+
+
+def _fits(row: object, name: str) -> bool:
+    columns = _COLUMNS[name]
+    return isinstance(row, list) and len(row) == len(columns) and all(map(isinstance, row, columns))
