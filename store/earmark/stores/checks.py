@@ -36,14 +36,9 @@ def checked_parts(*parts: str) -> list[str]:
 
 
 def refuse_keyed_secret(key: str | None, text: str) -> None:
-    """A value that is harmless alone can be a secret under a key such as db_password."""
+    """A value that is harmless alone can be a secret under a key or a title such as db_password."""
     if key:
         _refuse_secrets(f"{key}: {text}")
-
-
-def refuse_titled_secret(title: str, body: str) -> None:
-    """A title such as "db password" names the value that its body starts with."""
-    refuse_keyed_secret(title, body)
 
 
 def checked_reason(reason: str) -> str:

@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 from earmark.arguments import LIST_TYPES, Logged, SessionUpdate
 from earmark.errors import Conflict, NotFound, Refused
 from earmark.item import Item
-from earmark.stores.checks import checked_parts, refuse_titled_secret
+from earmark.stores.checks import checked_parts, refuse_keyed_secret
 from earmark.stores.notes import dates, decisions, editing, gotchas, prose, removing, todos
 from earmark.stores.notes.decisions import Decision
 from earmark.stores.notes.entries import read_kind
@@ -95,7 +95,7 @@ class Notes(WritableNotes):
         title, why, tradeoffs, *listed = checked_parts(
             _required(title, "The title"), why, tradeoffs, *alternatives
         )
-        refuse_titled_secret(title, why)
+        refuse_keyed_secret(title, why)
         decision, day = Decision(title, why, tradeoffs, listed), dates.checked_date(date)
         return self._add(
             lambda edit: decisions.add_decision(edit.document, decision, day, self.compact), purpose
@@ -105,7 +105,7 @@ class Notes(WritableNotes):
         self, title: str, body: str = "", *, date: str | None = None, purpose: Purpose | None = None
     ) -> Item:
         title, body = checked_parts(_required(title, "The title"), body)
-        refuse_titled_secret(title, body)
+        refuse_keyed_secret(title, body)
         day = dates.checked_date(date)
         return self._add(
             lambda edit: gotchas.add_gotcha(edit.document, title, body, day, self.compact), purpose

@@ -124,12 +124,6 @@ class DatabaseFile:
                 self._scrub(connection)
                 self._back_up(connection)
 
-    @property
-    def is_in_use(self) -> bool:
-        """Whether this thread is inside `reading` or `writing`."""
-        with self._lock:
-            return self._depth > 0
-
     @contextmanager
     def _using(self, *, create: bool) -> Iterator[sqlite3.Connection | None]:
         with self._lock, database.naming_errors(self.path):
