@@ -38,7 +38,7 @@ GROUPS = {
         "install": "connect an agent",
         "uninstall": "disconnect an agent",
         "context": "print what a new session's model would be told",
-        "trust": "let the model read memory files that came with a clone",
+        "trust": "use the memory files and settings that git tracks as your own",
         "tool": "call a model tool",
         "mcp": "serve the tools over MCP on standard input and output",
         "edit": "act as an agent's editor and add a quote to its draft",

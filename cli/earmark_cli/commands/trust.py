@@ -7,6 +7,8 @@ from earmark_cli.console import open_memory, print_text
 
 def configure_trust(parser: ArgumentParser) -> None:
     parser.epilog = (
+        "Trust lets the model read the tracked memory files, lets earmark write to them, and lets the "
+        "project's tracked settings do all that your own project settings may. "
         "Anyone who can commit to the repository can change a tracked file, and trust covers later changes "
         "too. Read the files first: `earmark trust --list` names them."
     )
@@ -14,7 +16,7 @@ def configure_trust(parser: ArgumentParser) -> None:
     choice.add_argument(
         "--list", action="store_true", help="only name the tracked files and say if they are trusted"
     )
-    choice.add_argument("--revoke", action="store_true", help="withhold them from the model again")
+    choice.add_argument("--revoke", action="store_true", help="take the trust back")
     parser.set_defaults(run=_trust)
 
 
