@@ -69,9 +69,9 @@ class Server:
 
     def _answer_line(self, line: bytes) -> _Json | list[_Json] | None:
         try:
-            message = json.loads(line.decode("utf-8-sig"), parse_constant=_refuse_constant)
+            message = json.loads(line.decode("utf-8-sig", "replace"), parse_constant=_refuse_constant)
         except (ValueError, RecursionError) as error:
-            return _error(None, PARSE_ERROR, f"The line is not valid JSON in UTF-8: {error}")
+            return _error(None, PARSE_ERROR, f"The line is not valid JSON: {error}")
         if isinstance(message, list) and message:
             return [response for response in map(self._answer, message) if response]
         return self._answer(message)

@@ -1,6 +1,8 @@
 """The entry point: finds the command, runs it, and turns every failure into a message and an exit status."""
 
 import atexit
+import contextlib
+import errno
 import gc
 import io
 import os
@@ -26,6 +28,7 @@ def main(arguments: list[str] | None = None) -> int:
         # A short command would spend a twelfth of its time looking for garbage, while importing and at exit.
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
+    _replace_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -33,8 +36,8 @@ def main(arguments: list[str] | None = None) -> int:
         status = _run(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
     except BrokenPipeError:
-        # The reader, such as `head`, has what it wants. Python would complain again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader, such as `head`, has what it wants.
+        _drop_output()
         return DONE
     except (KeyboardInterrupt, Cancelled):
         return CANCELLED
@@ -43,9 +46,39 @@ def main(arguments: list[str] | None = None) -> int:
             raise
         from earmark.text import printable
 
-        print(f"earmark: {printable(explain(error))}", file=sys.stderr)
+        message = explain(error)
+        if problem := _output_problem():
+            message = f"Standard output cannot be written: {problem}. Send it elsewhere, or free some space."
+        with contextlib.suppress(OSError):
+            print(f"earmark: {printable(message)}", file=sys.stderr)
         return NOTHING_FOUND if isinstance(error, NotFound) else FAILED
     return status
+
+
+def _replace_closed_streams() -> None:
+    """Python leaves a closed stream as None. Each gets a stand-in, and the one for output refuses writes."""
+    # In this order, so that each takes its own number and no file that is opened later does.
+    sys.stdin = sys.stdin or open(os.devnull)  # noqa: SIM115
+    sys.stdout = sys.stdout or open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
+
+
+def _output_problem() -> str | None:
+    """Why standard output takes nothing, if that is so."""
+    try:
+        sys.stdout.flush()
+        if isinstance(sys.stdout, io.TextIOWrapper) and isinstance(sys.stdout.buffer, io.BufferedWriter):
+            # A large write that failed leaves nothing to flush.
+            os.write(sys.stdout.fileno(), b"")
+    except OSError as error:
+        _drop_output()
+        return "it is closed" if error.errno in (errno.EBADF, errno.EPIPE) else error.strerror
+    return None
+
+
+def _drop_output() -> None:
+    """Python would try to write it again at exit, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def visual() -> int:

@@ -51,10 +51,7 @@ def text_of(words: list[str], limit: int = MAX_ENTRY) -> str:
     content = sys.stdin.buffer.read(most_bytes + 1)
     if len(content) > most_bytes:
         raise Refused(f"Standard input holds more than the limit of {limit:,} characters. Shorten it.")
-    try:
-        return decode(content).replace("\r\n", "\n")
-    except UnicodeError:
-        raise Refused("Standard input is not UTF-8 text. Convert it first.") from None
+    return decode(content).replace("\r\n", "\n")
 
 
 def print_item(item: Item, arguments: Namespace) -> None:

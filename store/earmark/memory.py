@@ -247,6 +247,9 @@ class Memory(_Operations):
             if has_unfinished_work(backend.table):
                 backend.journal.settle()
                 backend.database.scrub()
+        with contextlib.suppress(OSError):
+            if os.listdir(self.paths.pending_erasures):
+                self._start_problems += self.removal.finish_interrupted()
 
     def problems(self) -> list[str]:
         """What could not be read so far, each with its file and cure. The rest goes on working."""

@@ -164,8 +164,6 @@ def _load(path: Path, *, follow_symlink: bool) -> dict[str, Any]:
         document = json.loads(decode(content).rstrip() or "{}")
     except json.JSONDecodeError as error:
         raise StoreError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Correct it.") from None
-    except UnicodeError:
-        raise StoreError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except (RecursionError, ValueError):
         raise StoreError(f"{path} holds a value that is too long or too deeply nested. Remove it.") from None
     if not isinstance(document, dict):

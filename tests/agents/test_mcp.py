@@ -97,7 +97,7 @@ def test_a_fact_stored_over_mcp_reaches_the_model_in_pi():
     ("line", "id_", "code"),
     [
         (b"{not json", None, -32700),
-        (b'"\xff"', None, -32700),
+        (b"\xff", None, -32700),
         (b"[" * 100_000, None, -32700),
         (b'{"jsonrpc":"2.0","id":NaN,"method":"ping"}', None, -32700),
         (b"[]", None, -32600),

@@ -225,10 +225,6 @@ def _symlink(file):
         (lambda file: file.write_text("# Raspberry Pi\n\n## TODO\n- [ ] solder\n"), "some other document"),
         (lambda file: file.write_text("---\ntitle: Pi\nversion: 3\n---\n3.14159\n"), "some other document"),
         (lambda file: file.write_text(TIDY + "x" * 8 * 1024 * 1024), "too large"),
-        (
-            lambda file: file.write_bytes(TIDY.encode().replace(b"freight", b"fr\xe9ight")),
-            "line 26: not UTF-8",
-        ),
         (lambda file: file.write_text(TIDY.replace("\n---\n", "\n")), "between two `---` lines"),
         (_symlink, "symbolic link"),
     ],

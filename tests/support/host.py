@@ -216,6 +216,10 @@ def answer_to(kind, dialog, answers):
     answer = answers.pop(0) if answers else None
     if callable(answer):
         answer = answer(dialog)
+    if kind == "select" and isinstance(answer, bool):
+        # A confirmation in pi's terminal. Enter alone takes the first option.
+        assert dialog["options"] == ["No", "Yes"]
+        return dialog["options"][answer]
     if kind != "select" or answer is None or answer in dialog["options"]:
         return answer
     fitting = [option for option in dialog["options"] if answer in option]

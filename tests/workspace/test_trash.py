@@ -202,7 +202,11 @@ def a_session_with_two_notes(memory):
     memory.records.create("todo", "Make pi.md exist")
     with StandIn() as pi:
         pi.prompt("Design the dingo importer", "Bilby.")
-        pi.say("assistant", [{"type": "toolCall", "name": "write", "arguments": {"path": "src/emu.py"}}])
+        arguments = {"path": "src/emu.py", "content": "pass"}
+        pi.say("assistant", [{"type": "toolCall", "id": "1", "name": "write", "arguments": arguments}])
+        pi.add(
+            "message", message={"role": "toolResult", "toolCallId": "1", "toolName": "write", "content": []}
+        )
         pi.command("/memory-save Quokkas must review it\nand then the numbats")
         pi.command("/memory-save Wombats must review it")
         pi.tool("punched_session", action="checkpoint", questions=["Is Friday too soon?"])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from earmark.errors import Refused
-from earmark.text import one_line, printable
+from earmark.text import _, one_line, printable
 from earmark_agent.pi.commands import Commands
 
 if TYPE_CHECKING:
@@ -81,6 +81,10 @@ class Host:
         return labels.index(answer) if answer in labels else None
 
     def confirm(self, title: str, message: str) -> bool:
+        """Every question of ours is about destroying something, so Enter alone must say no."""
+        if self.mode == "tui":
+            # pi's own dialog starts on Yes. An RPC client draws its own.
+            return self.select(f"{title}\n{message}", [_("No"), _("Yes")]) == 1
         return self._dialog("confirm", title, message=printable(message)) is True
 
     def input(self, title: str, placeholder: str = "") -> str | None:

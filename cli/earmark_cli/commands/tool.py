@@ -67,5 +67,5 @@ def _parsed(given: str) -> Any:
     except json.JSONDecodeError as error:
         cause = f"{error.msg}, at line {error.lineno}, column {error.colno}"
     except (ValueError, RecursionError):
-        cause = "not UTF-8, or too deeply nested"
+        cause = "a number too long, or too deeply nested"
     raise Refused(f"The arguments are not valid JSON ({cause}). Give one object, in single quotes.")

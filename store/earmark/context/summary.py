@@ -6,10 +6,11 @@ from typing import NamedTuple
 from earmark.context.intent import read_intent
 from earmark.context.relevance import FINISHED
 from earmark.history.model import Message
-from earmark.item import Item, derived_id
+from earmark.item import Item, derived_id, without_our_text
 from earmark.policy import redacted
 from earmark.stores.workspace import handoff_layout as layout
 from earmark.stores.workspace.plans import Plan
+from earmark.text.attached import as_typed
 from earmark.text.clean import one_line, preview, printable
 
 MOST_FILES = 20
@@ -58,6 +59,13 @@ def read_story(messages: Sequence[Message]) -> Story:
 
 def _gist(text: str, length: int) -> str:
     return redacted(preview(redacted(printable(text[:_READ_CHARACTERS])), length))
+
+
+def gists_of(message: str) -> list[str]:
+    """All that a handoff may repeat of a message, as a request or as an outcome, less any ellipsis."""
+    text = without_our_text(message)
+    gists = _gist(as_typed(text), _REQUEST_CHARACTERS), _gist(text, _OUTCOME_CHARACTERS)
+    return [gist.removesuffix("…").removesuffix(":") for gist in gists]
 
 
 def title_of(item: Item) -> str:

@@ -6,7 +6,6 @@ on purpose, and stays. No time is compared.
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any
 
 from earmark.errors import Refused
 from earmark.stores.base import ERASED, Event
@@ -16,6 +15,7 @@ from earmark.stores.notes.entries import read_entries
 from earmark.stores.notes.entry import Entry
 from earmark.stores.notes.merge import Piece, read_pieces
 from earmark.stores.workspace.bulk import Rows
+from earmark.stores.workspace.handoffs import each_text
 from earmark.stores.workspace.marks import (
     SHORTEST_LINE,
     Finder,
@@ -191,7 +191,7 @@ class Unheard:
         if not has_words(text):
             return None
         seen = self.phrases_in([record.text]) | own
-        details = _each_text(
+        details = each_text(
             lambda value: finder.cut(value, lambda found: found.phrase in seen), record.details
         )
         if not record.entry:
@@ -217,7 +217,7 @@ class Unheard:
 
         text = self._cut(record.text, is_unwanted)
         gone = self.phrases_in([record.text]) - self.phrases_in([text])
-        details = _each_text(
+        details = each_text(
             lambda value: self._cut(value, lambda found: found.phrase in gone or is_unwanted(found)),
             record.details,
         )
@@ -286,11 +286,3 @@ def _without_cut_lines(text: str, *, keep_first: bool) -> str:
     title = lines[:1] if keep_first else []
     rest = [line for line in lines[len(title) :] if ERASED not in line or has_words(line)]
     return "\n".join([*title, *rest]).strip("\n")
-
-
-def _each_text(change: Callable[[str], str], value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {name: _each_text(change, inner) for name, inner in value.items()}
-    if isinstance(value, list):
-        return [_each_text(change, inner) for inner in value]
-    return change(value) if isinstance(value, str) else value

@@ -16,6 +16,7 @@ from earmark.stores.notes.merge import TOP, Piece, digests, merge_pieces, read_p
 from earmark.stores.workspace.bulk import Rows
 from earmark.stores.workspace.marks import cut_stretches
 from earmark.stores.workspace.model import Record
+from earmark.text.clean import encodable
 
 
 class EntryHistory:
@@ -101,7 +102,7 @@ class MergedFile(NamedTuple):
 
 
 def their_file(path: Path, is_archive: bool, text: str) -> NotesFile:
-    content, limit = text.encode(), MAX_ARCHIVE_BYTES if is_archive else MAX_BYTES
+    content, limit = encodable(text).encode(), MAX_ARCHIVE_BYTES if is_archive else MAX_BYTES
     if len(content) > limit:
         raise StoreError(f"{path} would pass its limit of {limit:,} bytes. Move part of it to another file.")
     return NotesFile(path, is_archive=is_archive, content=content)

@@ -215,7 +215,9 @@ def _plan_notes(
     for folder, path in _notes_paths(given, report):
         names = NotesName(folder), NotesName(folder, is_archive=True)
         try:
-            notes, archive = (ParsedFile(NotesFile(path, is_archive=name.is_archive)) for name in names)
+            notes, archive = (
+                ParsedFile(NotesFile(path, is_archive=name.is_archive, keeps_bytes=False)) for name in names
+            )
         except StoreError as error:
             if given.mode is not Mode.SYNC and any(name in given.theirs.notes for name in names):
                 raise

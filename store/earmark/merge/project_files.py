@@ -19,6 +19,7 @@ from earmark.stores.workspace.bulk import Rows, rows_of
 from earmark.system.backups import Backups
 from earmark.system.paths import is_within, normalise
 from earmark.system.project import find_project
+from earmark.text.clean import encodable
 
 
 class ProjectFiles:
@@ -99,7 +100,8 @@ class ProjectFiles:
                     name = NotesName(self.folder_of(path), file.is_archive)
                     if file.is_blank:
                         continue
-                    notes[name] = _joined(notes[name], file.document) if name in notes else file.document.text
+                    text = _joined(notes[name], file.document) if name in notes else file.document.text
+                    notes[name] = encodable(text)
             except StoreError as error:
                 problems.append(str(error))
         try:

@@ -3,57 +3,117 @@
 import contextlib
 import sqlite3
 from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
 
 from earmark.backend import Backend
+from earmark.context.summary import gists_of
 from earmark.errors import EarmarkError, Refused
 from earmark.merge.losses import only_copies
 from earmark.merge.project_files import ProjectFiles
 from earmark.merge.sync_state import remove_abandoned_repositories
-from earmark.operations.summaries import cut_from_summaries, distinctive_lines, plain_stretches, spellings
+from earmark.operations.pending_erasure import PendingErasure, pending_file, remove_pending, write_pending
+from earmark.operations.summaries import (
+    cut_from_summaries,
+    distinctive_lines,
+    plain_stretches,
+    spellings,
+    without,
+)
 from earmark.stores.base import EraseTarget
 from earmark.stores.notes.backup import back_up_notes
 from earmark.stores.workspace.bulk import file_id
-from earmark.system.backup_text import holding_any
-from earmark.system.backups import Backups, Copy
+from earmark.system.backup_text import cut_out, holding_any
+from earmark.system.backups import Backups, Copy, copies_of_former_projects
 from earmark.system.files import remove_leftovers
+from earmark.system.locks import locked
 
 # Each text costs a search of the backups and the transcripts, so only the first so many are sought there.
 MAX_TEXTS_SOUGHT = 500
 
 
 @contextlib.contextmanager
-def erasing(home: Backend, target: EraseTarget) -> Iterator[set[str]]:
+def erasing(home: Backend, target: EraseTarget, original: Sequence[str] = ()) -> Iterator[set[str]]:
     """Remove the original in the block. Afterwards the set names the transcripts that still hold the text.
 
-    Copies go before the original, so that an erasure that was cut short can be repeated.
+    If the process dies, the next command gets `original` back and goes through this again. An error before
+    the original has gone calls the erasure off instead, since the person has seen it fail.
     """
-    # A first backup claims those that were made under a former path, so that they are searched too.
-    _back_up(home)
-    spared = _copies_to_spare(home, target)
-    cut_from_summaries(home, target)
-    _erase_backups(home, target, spared)
-    transcripts = _transcripts_holding(home, target.message_ids)
-    yield transcripts
-    # Another process may have backed the original up meanwhile.
-    _erase_backups(home, target, spared)
-    messages = home.search.scrub(sought_passages(target), target.message_ids)
-    transcripts |= _transcripts_holding(home, [message.id for message in messages])
-    home.personal.unhide("message", *target.message_ids)
-    # Killed processes may have left copies too.
-    remove_abandoned_repositories(home.paths)
-    remove_leftovers(home.paths.pending_import)
-    home.personal.scrub()
-    # This replaces the backups that went for holding similar words.
-    _back_up(home)
+    pending = pending_file(home.paths, home.project.root)
+    with locked(home.paths, pending):
+        target = _with_traces_of_messages(home, target)
+        projects = _projects_concerned(home, target)
+        # A first backup claims those that were made under a former path, so that they are searched too.
+        _back_up(projects)
+        try:
+            spared = [copy for project in projects for copy in _copies_to_spare(project, target)]
+            write_pending(pending, PendingErasure(str(home.cwd), target, list(original)))
+            for project in projects:
+                cut_from_summaries(project, target)
+            transcripts = _transcripts_holding(home, target.message_ids)
+            yield transcripts
+        except Exception:
+            remove_pending(pending)
+            raise
+
+        for project in projects:
+            _erase_backups(project, target, spared)
+        _cut_from_former_backups(home, target)
+        messages = home.search.scrub(sought_passages(target), target.message_ids)
+        transcripts |= _transcripts_holding(home, [message.id for message in messages])
+        home.personal.unhide("message", *target.message_ids)
+        # Killed processes may have left copies too.
+        remove_abandoned_repositories(home.paths)
+        remove_leftovers(home.paths.pending_import)
+        home.personal.scrub()
+        # This replaces the backups that went.
+        _back_up(projects)
+        remove_pending(pending)
 
 
 def sought_passages(target: EraseTarget) -> list[str]:
     return spellings(_first(target.passages))[: 2 * MAX_TEXTS_SOUGHT]
 
 
+def _with_traces_of_messages(home: Backend, target: EraseTarget) -> EraseTarget:
+    """Adds what a handoff would repeat of each message, and the directories in which it was said."""
+    said, directories = list(target.message_texts), list(target.directories)
+    if target.message_ids:
+        for message in home.search.messages(list(target.message_ids)):
+            said += [message.text, home.search.as_said(message).text]
+    for message_id in target.message_ids:
+        holders = home.search.transcripts_holding(message_id)
+        directories += [found.conversation.cwd for found in holders if found.conversation.cwd]
+    gists = distinctive_lines(gist for text in said for gist in gists_of(text))
+    return target._replace(texts=list(dict.fromkeys([*target.texts, *gists])), directories=directories)
+
+
+def _projects_concerned(home: Backend, target: EraseTarget) -> list[Backend]:
+    others = [home.at(Path(directory)) for directory in target.directories if Path(directory).is_dir()]
+    return list({project.project.root: project for project in (*others, home)}.values())
+
+
 def _lines(target: EraseTarget) -> list[str]:
     texts = _first([*target.texts, *(text for versions in target.handoffs.values() for text in versions)])
     return distinctive_lines(texts) or texts
+
+
+def _copies_to_spare(home: Backend, target: EraseTarget) -> list[Copy]:
+    """Backups go whole, and some are all that is left of a file. Refuses if one of those holds a line."""
+    lines = _lines(target)
+    if not lines:
+        return []
+    holds_a_line, spared = holding_any(lines), []
+    for copy in only_copies(ProjectFiles(home)):
+        if home.project.root / copy.original in target.files:
+            continue
+        if holds_a_line(copy.path):
+            raise Refused(
+                f"Nothing was erased: this text is also in {copy.path}, the only copy of memory that was lost. "
+                "Restore that as `earmark doctor` says, or delete it, and erase again."
+            )
+        spared.append(copy)
+    return spared
 
 
 def _erase_backups(home: Backend, target: EraseTarget, spared: Sequence[Copy]) -> None:
@@ -67,32 +127,27 @@ def _erase_backups(home: Backend, target: EraseTarget, spared: Sequence[Copy]) -
         Backups.of_user(home.paths).erase(target.saved_ids)
 
 
-def _copies_to_spare(home: Backend, target: EraseTarget) -> list[Copy]:
-    """Backups go whole, and some are all that is left of a file. Refuses if one of those holds a line."""
-    lines = _lines(target)
-    if not lines:
-        return []
-    copies = [
-        copy
-        for copy in only_copies(ProjectFiles(home))
-        if home.project.root / copy.original not in target.files
-    ]
+def _cut_from_former_backups(home: Backend, target: EraseTarget) -> None:
+    """Nothing tells a former clone from another project that is away, so these lose only the text."""
+    lines = distinctive_lines(_first([*target.texts, *target.passages]))
     holds_a_line = holding_any(lines)
-    for copy in (copy for copy in copies if holds_a_line(copy.path)):
-        raise Refused(
-            f"Nothing was erased: this text is also in {copy.path}, the only copy of memory that was lost. "
-            "Restore that as `earmark doctor` says, or delete it, and erase again."
-        )
-    return copies
+    for copy in copies_of_former_projects(home.paths):
+        if holds_a_line(copy.path):
+            with contextlib.suppress(sqlite3.Error):
+                cut_out(copy.path, partial(without, lines))
+            # It is damaged, or spells the text in a way that cannot be cut.
+            if holds_a_line(copy.path):
+                copy.path.unlink()
 
 
-def _back_up(home: Backend) -> None:
-    for path in ProjectFiles(home).notes_paths:
-        back_up_notes(home.paths, path)
-    database = home.database
-    with contextlib.suppress(EarmarkError, OSError, sqlite3.Error), database.reading() as connection:
-        if connection and database.backups.latest(database.path) is None:
-            database.backups.keep_database(database.path, connection, file_id(connection))
+def _back_up(projects: Sequence[Backend]) -> None:
+    for home in projects:
+        for path in ProjectFiles(home).notes_paths:
+            back_up_notes(home.paths, path)
+        database = home.database
+        with contextlib.suppress(EarmarkError, OSError, sqlite3.Error), database.reading() as connection:
+            if connection and database.backups.latest(database.path) is None:
+                database.backups.keep_database(database.path, connection, file_id(connection))
 
 
 def _transcripts_holding(home: Backend, message_ids: Sequence[str]) -> set[str]:

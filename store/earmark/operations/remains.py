@@ -1,4 +1,4 @@
-"""Where an erased text still stands: in transcripts, which are never changed, and in other items."""
+"""Where an erased text still stands: in transcripts, in git's history and in other items."""
 
 import contextlib
 import json
@@ -9,15 +9,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from earmark.backend import Backend
-from earmark.errors import Busy
+from earmark.errors import Busy, StoreError
 from earmark.item import Item
 from earmark.kinds import KEPT_KINDS
+from earmark.merge.project_files import ProjectFiles
+from earmark.merge.sync_state import read_state, state_file
 from earmark.operations.erase import MAX_TEXTS_SOUGHT, sought_passages
+from earmark.operations.lookup import Lookup
 from earmark.operations.summaries import distinctive_lines
 from earmark.search.query import Query
 from earmark.stores.base import EraseTarget
 from earmark.system.project import find_project
-from earmark.text.clean import one_line
+from earmark.system.tracked import is_tracked
+from earmark.text.clean import one_line, without_credentials
 
 _PHRASE_WORDS = 12
 # One of these is in each line that holds a block of ours, or a call of our tools or command, or its result.
@@ -30,6 +34,9 @@ class Erasure(NamedTuple):
     transcripts: list[str]
     # Saved messages, notes and records that say the same, and are the person's to remove.
     copies: list[Item]
+    # The sync remote, whose history keeps what was pushed; and files of this project that git tracks.
+    remote: str | None = None
+    tracked: Sequence[str] = ()
 
     def to_json(self) -> dict[str, Any]:
         return self._asdict() | {"copies": [item.to_json() for item in self.copies]}
@@ -43,15 +50,32 @@ def what_remains(home: Backend, target: EraseTarget, transcripts: set[str]) -> E
             "The next earmark command removes them."
         )
     repeating = _transcripts_repeating(home, sought_passages(target))
-    return Erasure(1, sorted({*transcripts, *repeating}), _copies(home, target.passages[:MAX_TEXTS_SOUGHT]))
+    files = [*ProjectFiles(home).notes_paths, home.database.path]
+    return Erasure(
+        erased=1,
+        transcripts=sorted({*transcripts, *repeating}),
+        copies=_copies(home, [*target.passages, *target.message_texts][:MAX_TEXTS_SOUGHT]),
+        remote=_remote(home),
+        tracked=[str(file) for file in files if is_tracked(file)],
+    )
+
+
+def _remote(home: Backend) -> str | None:
+    with contextlib.suppress(StoreError):
+        if state := read_state(state_file(home.paths, home.project)):
+            return without_credentials(state.url)
+    return None
 
 
 def _copies(home: Backend, texts: Sequence[str]) -> list[Item]:
+    """Those in the trash too."""
+    lines = distinctive_lines(text.partition("\n")[0] for text in texts)
+    trash = Lookup(home).trash() if lines else []
     found: dict[str, Item] = {}
-    for line in distinctive_lines(text.partition("\n")[0] for text in texts):
+    for line in lines:
         phrase = " ".join(line[:200].replace('"', " ").split()[:_PHRASE_WORDS])
         hits = home.find(Query(f'"{phrase}"', "project", KEPT_KINDS, limit=20)).items
-        found |= {hit.id: hit for hit in hits if line in one_line(hit.text)}
+        found |= {hit.id: hit for hit in (*hits, *trash) if line in one_line(hit.text)}
     return list(found.values())
 
 

@@ -1,16 +1,23 @@
 """Forgetting, restoring and erasing any item. What that means is up to the item's store."""
 
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
+from earmark import clock
 from earmark.backend import Backend
+from earmark.errors import EarmarkError, NotFound, Refused, explain
 from earmark.item import Item
+from earmark.kinds import RECORD_KINDS
 from earmark.merge.sync_state import state_file
 from earmark.operations.erase import erasing
 from earmark.operations.lookup import Lookup
 from earmark.operations.owed import store_owed_handoffs, store_to_change
+from earmark.operations.pending_erasure import abandoned_erasures
 from earmark.operations.remains import Erasure, what_remains
+from earmark.stores.base import EraseTarget
 from earmark.stores.notes.store import NotesStore
+from earmark.system.files import stamp
 
 
 class Removal:
@@ -48,7 +55,7 @@ class Removal:
         store_owed_handoffs(self._backend.home_of(item))
         home, store = self._backend.home_of(item), self._backend.store_of(item)
         target = store.erase_target(item)
-        with erasing(home, target) as transcripts:
+        with erasing(home, target, ["item", item.pack()]) as transcripts:
             transcripts.update(store.erase(item))
         return what_remains(home, target, transcripts)
 
@@ -56,15 +63,47 @@ class Removal:
         """Erases this project's records, links, trash and history. pi.md loses only what it copied of them."""
         store_owed_handoffs(self._backend)
         workspace, target = self._backend.workspace, self._backend.workspace.clear_target()
-        with erasing(self._backend, target) as transcripts:
+        with erasing(self._backend, target, ["records", str(clock.now())]) as transcripts:
             count = workspace.clear()
         return what_remains(self._backend, target, transcripts)._replace(erased=count)
 
     def erase_notes(self) -> Erasure:
         """Deletes this directory's notes file, and every copy that we made of it."""
         store_owed_handoffs(self._backend)
-        backend, store = self._backend, NotesStore(self._backend.notes)
-        target = store.file_target()
-        with erasing(backend, target) as transcripts:
-            store.erase_file(is_synced=state_file(backend.paths, backend.project).exists())
+        backend = self._backend
+        target = NotesStore(backend.notes).file_target()
+        with erasing(backend, target, ["notes", stamp(target.files[0])]) as transcripts:
+            _erase_notes_file(backend)
         return what_remains(backend, target, transcripts)
+
+    def finish_interrupted(self) -> list[str]:
+        """Finishes the erasures of processes that died, and gives what the person should hear."""
+        problems = []
+        for cwd, target, original in abandoned_erasures(self._backend.paths):
+            home = self._backend.at(Path(cwd))
+            try:
+                with erasing(home, target, original), contextlib.suppress(NotFound):
+                    _erase_original(home, target, original)
+            except (EarmarkError, OSError) as error:
+                problems.append(f"A purge in {cwd} was cut short and could not be finished: {explain(error)}")
+        return problems
+
+
+def _erase_original(home: Backend, target: EraseTarget, original: Sequence[str]) -> None:
+    """It may have gone already."""
+    match original:
+        case ["item", packed]:
+            item = Item.unpack(packed)
+            home.store_named(item.store).erase(item)
+        case ["records", started] if home.workspace.last_erasure() < int(started):
+            # A session that was already running may have stored something since.
+            if any((item.time or 0) > int(started) for item in home.workspace.newest(RECORD_KINDS, 1)):
+                raise Refused("Records were added since. Run `earmark record clear` again.")
+            home.workspace.clear()
+        # Notes that someone has written since are not the ones that were meant.
+        case ["notes", version] if stamp(target.files[0]) == version:
+            _erase_notes_file(home)
+
+
+def _erase_notes_file(home: Backend) -> None:
+    NotesStore(home.notes).erase_file(is_synced=state_file(home.paths, home.project).exists())

@@ -302,6 +302,10 @@ def remains(erasure: "Erasure") -> list[str]:
     places = {
         "earmark never changes transcripts, and these still hold the text:": erasure.transcripts,
         "These items hold the text too, and were left:": [label(item) for item in erasure.copies],
+        "git tracks these, so its history may still hold the text:": erasure.tracked,
+        "Other machines erase it when they sync. If it was pushed, the history of this remote keeps it:": (
+            [erasure.remote] if erasure.remote else []
+        ),
     }
     return ["\n  ".join([title, *found]) for title, found in places.items() if found]
 

@@ -51,6 +51,8 @@ class EraseTarget(NamedTuple):
     saved_ids: Sequence[str] = ()
     # What those messages say, where the caller knows. A handoff may repeat the start of one.
     message_texts: Sequence[str] = ()
+    # Where it was said. Their projects' summaries and backups are searched as well as its own.
+    directories: Sequence[str] = ()
     # Files that are emptied or deleted, so that all their backups go.
     files: Sequence[Path] = ()
 

@@ -73,9 +73,9 @@ def read_file(path: Path, limit: int, *, follow_symlink: bool = False) -> bytes 
 
 
 def decode(content: bytes) -> str:
-    """Text as editors save it: UTF-8 with or without a BOM, or UTF-16 with one. Raises UnicodeError."""
+    """Text as editors save it: UTF-8 with or without a BOM, or UTF-16 with one. A stray byte becomes U+FFFD."""
     is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return content.decode("utf-16" if is_utf16 else "utf-8-sig")
+    return content.decode("utf-16" if is_utf16 else "utf-8-sig", "replace")
 
 
 def replace_file(

@@ -62,6 +62,11 @@ class Paths(NamedTuple):
         """Exists only while an import is under way, or after one was killed."""
         return self.data / "pending-import.jsonl"
 
+    @property
+    def pending_erasures(self) -> Path:
+        """Holds a file while an erasure is under way, or after one was killed."""
+        return self.data / "pending-erasures"
+
     def from_variable(self, name: str) -> Path | None:
         value = self.environ.get(name, "").strip()
         return self.expand(value) if value else None

@@ -10,7 +10,8 @@ WHITESPACE = (
 
 # Patterns stay strings: `re` compiles each on first use, which keeps them off the start-up path.
 _BIDI = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
-_ESCAPES = rf"(?s)\x1b\].*?(?:\x07|\x1b\\|\Z)|\x1b\[[^\x40-\x7e]*[\x40-\x7e]?|[\x1b{_BIDI}]"
+# Only a whole sequence goes. Of one that never ends, just the escape character does.
+_ESCAPES = rf"\x1b\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\x1b\[[0-?]*+[!-/]*+[@-~]|[\x1b{_BIDI}]"
 _BLANKS = rf"[\x00-\x1f\x7f-\x9f{WHITESPACE}]+"
 _SURROGATE = "[\ud800-\udfff]"
 
@@ -24,8 +25,13 @@ def encodable(text: str) -> str:
     return text if text.isascii() else re.sub(_SURROGATE, "\ufffd", text)
 
 
+def without_credentials(text: str) -> str:
+    """Drops the name and password from each web address."""
+    return re.sub(r"(https?://)[^/\s]*@", r"\1", text)
+
+
 def one_line(text: str) -> str:
-    """pi-recall's cleaning: no escape sequences or bidi controls, and single spaces for all the rest."""
+    """No escape sequences or bidi controls, and single spaces for all the rest."""
     without_escapes = re.sub(_ESCAPES, "", text)
     return encodable(re.sub(_BLANKS, " ", without_escapes).strip(" "))
 

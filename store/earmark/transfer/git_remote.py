@@ -10,7 +10,7 @@ from pathlib import Path
 from earmark.errors import EarmarkError, Refused
 from earmark.system import git
 from earmark.system.files import make_private_folder
-from earmark.text.clean import preview
+from earmark.text.clean import preview, without_credentials
 from earmark.transfer.jsonl import MAX_BYTES
 
 BRANCH_PREFIX = "earmark/"
@@ -46,10 +46,6 @@ def run_git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
         message = " ".join(line for line in lines if not line.startswith("hint:"))
         raise GitFailed(preview(without_credentials(message), 600) or f"git {arguments[0]} was interrupted")
     return done.stdout
-
-
-def without_credentials(text: str) -> str:
-    return re.sub(r"(https?://)[^/\s]*@", r"\1", text)
 
 
 class Remote:

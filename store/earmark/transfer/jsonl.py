@@ -107,11 +107,7 @@ def _read_text(file: BinaryIO, name: str) -> str:
         is_too_large = len(content) > MAX_BYTES
     if is_too_large:
         raise Refused(f"{name} has more than {MAX_BYTES:,} bytes. Export one project at a time.")
-    try:
-        return decode(bytes(content))
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise Refused(f"{name}, line {line}: not UTF-8 text. Save it as UTF-8, or export it again.") from None
+    return decode(bytes(content))
 
 
 class _Project:

@@ -12,6 +12,9 @@ from earmark.stores.workspace.bulk import Rows
 from earmark.stores.workspace.model import LINK, Record
 from earmark.text.clean import one_line, preview, printable
 
+# A fenced block at the margin with no other fence in it, or a span of single backticks within one line.
+_CODE = r"(?m)(^(```|~~~)[^`~\n]*\n(?:(?![ \t]*(?:```|~~~)).*\n)*+\2$|(?<![`\\])`[^`\n]+`(?!`))"
+
 
 def write_markdown(snapshots: Iterable[Snapshot]) -> str:
     return "\n\n".join(block for snapshot in snapshots for block in _project(snapshot)) + "\n"
@@ -96,7 +99,19 @@ def _block(heading: list[str | None], text: str) -> str:
 
 def _quoted(text: str) -> str:
     """Inside a quotation, a text's own headings and unclosed fences cannot reach what follows."""
-    return "\n".join(f"> {line}".rstrip() for line in printable(text).strip("\n").split("\n"))
+    return "\n".join(f"> {line}".rstrip() for line in _without_html(printable(text).strip("\n")).split("\n"))
+
+
+def _without_html(text: str) -> str:
+    """Escapes `<`, except in code. Where it is not certain what a renderer takes for code, nothing is."""
+    pieces = re.split(_CODE, text)
+    # The split gives prose, code and the fence in turn.
+    prose = "".join(pieces[::3])
+    if "`" in prose or "~~~" in prose:
+        return text.replace("<", "&lt;")
+    pieces[::3] = [piece.replace("<", "&lt;") for piece in pieces[::3]]
+    del pieces[2::3]
+    return "".join(pieces)
 
 
 def _plain(text: str) -> str:

@@ -38,10 +38,11 @@ from earmark.system.backups import Backups
 from earmark.system.locks import locked
 from earmark.system.project import find_project
 from earmark.system.salvage import is_database
+from earmark.text.clean import without_credentials
 from earmark.transfer import jsonl
 from earmark.transfer.apply import apply
 from earmark.transfer.clones import Clone, is_same_project, read_clones, this_clone
-from earmark.transfer.git_remote import BRANCH_PREFIX, GitFailed, Remote, opened, run_git, without_credentials
+from earmark.transfer.git_remote import BRANCH_PREFIX, GitFailed, Remote, opened, run_git
 from earmark.transfer.held_back import Held, Outgoing
 
 MEMORY_FILE = "memory.jsonl"

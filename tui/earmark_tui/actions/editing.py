@@ -57,8 +57,6 @@ def edit_outside(picker: Picker) -> None:
         editor.field.set(_edited_outside(picker, editor.field.text))
     except (Refused, OSError) as error:
         picker.fail(error)
-    except UnicodeError:
-        picker.fail(Refused(_("The editor did not save UTF-8 text.")))
     if item and editor.field.text == item.text:
         picker.close()
     elif item:

@@ -21,7 +21,7 @@ from earmark.stores.notes.snippets import Snippet
 from earmark.stores.notes.writable import WritableNotes
 from earmark.stores.notes.writer import NotesEdit
 from earmark.stores.workspace.journal import Purpose
-from earmark.text.clean import is_blank, preview
+from earmark.text.clean import encodable, is_blank, preview
 
 T = TypeVar("T")
 
@@ -182,7 +182,7 @@ class Notes(WritableNotes):
         [text] = checked_parts(_required(text, "The text"))
 
         def revise(edit: NotesEdit, entry: Entry) -> Item:
-            if expected is not None and entry.text not in (expected, text):
+            if expected is not None and encodable(entry.text) not in (expected, text):
                 raise Conflict(
                     f"The {entry.kind} was changed in {edit.path} meanwhile. Read it again, then edit that."
                 )

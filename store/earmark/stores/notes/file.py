@@ -15,6 +15,7 @@ from earmark.stores.notes.location import archive_file
 from earmark.stores.notes.outline import PARTS, plain_title
 from earmark.system.files import read_file
 from earmark.system.project import find_project
+from earmark.text.clean import encodable
 
 FORMAT_VERSION = 1
 MAX_BYTES = 8 * 1024 * 1024
@@ -25,7 +26,14 @@ _UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class NotesFile:
-    def __init__(self, notes_path: Path, *, is_archive: bool = False, content: bytes | None = None) -> None:
+    def __init__(
+        self,
+        notes_path: Path,
+        *,
+        is_archive: bool = False,
+        content: bytes | None = None,
+        keeps_bytes: bool = True,
+    ) -> None:
         """`content` stands in for what is on disk, as for another machine's copy."""
         self.notes_path = notes_path
         self.is_archive = is_archive
@@ -36,7 +44,9 @@ class NotesFile:
         # None when there is no file.
         self.content = read_file(self.path, self.limit) if content is None else content
         self.encoding = _UTF16.get((self.content or b"")[:2], "utf-8")
-        self.document = Document(self._decoded())
+        # A stray byte in UTF-8 is written back as it was. A merge compares it as other machines have it.
+        self._errors = "surrogateescape" if keeps_bytes and self.encoding == "utf-8" else "replace"
+        self.document = Document((self.content or b"").decode(self.encoding, self._errors))
         if not self.is_blank:
             self._check()
 
@@ -65,7 +75,7 @@ class NotesFile:
         return Item(
             self.id_of(entry),
             entry.kind,
-            entry.text,
+            encodable(entry.text),
             entry.time,
             cwd=str(self.notes_path.parent),
             session=fields["session"] if is_session else None,
@@ -86,12 +96,8 @@ class NotesFile:
         moment = clock.parse(created) if re.search(r"Z$|[+-]\d\d:\d\d$", created) else None
         return derived_id(moment or created, folder.relative_to(find_project(folder).checkout).as_posix())
 
-    def _decoded(self) -> str:
-        try:
-            return (self.content or b"").decode(self.encoding)
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise StoreError(f"{self.path}, line {line}: not UTF-8 text. Save it as UTF-8.") from None
+    def encoded(self) -> bytes:
+        return self.document.text.encode(self.encoding, self._errors)
 
     def _check(self) -> None:
         front_matter = self.front_matter

@@ -104,7 +104,7 @@ class Writer:
         raise Busy(f"{self._path} keeps being changed by another program. Try again when that has finished.")
 
     def _publish(self, edit: NotesEdit) -> None:
-        path, content = edit.path, edit.document.text.encode(edit.encoding)
+        path, content = edit.path, edit.encoded()
         if len(content) > edit.limit:
             raise Refused(
                 f"{path} would pass its limit of {edit.limit:,} bytes. Move part of it to another file."

@@ -1,7 +1,6 @@
 """The whole of pi-recall.jsonl: its limits, its good lines, and what keeps it from being written."""
 
 import codecs
-import contextlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -97,9 +96,7 @@ def joined(lines: Iterable[Line]) -> bytes:
 def _split_lines(content: bytes) -> Iterator[tuple[int, bytes]]:
     """Yield the number and the UTF-8 bytes of each line that is not blank, without a byte order mark."""
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        # If it is not UTF-16 after all, its lines are reported as bad.
-        with contextlib.suppress(UnicodeError):
-            content = decode(content).encode()
+        content = decode(content).encode()
     # Only a line feed ends a line, since U+2028 and U+0085 occur raw in text; or CR, in a file without any.
     if b"\n" not in content and b"}\r{" in content:
         content = content.replace(b"\r", b"\n")

@@ -54,7 +54,13 @@ class SavedStore(Store):
         # Before any tombstone, which a later sync would act on.
         if copies and (problem := self._file.load().problem):
             raise StoreError(problem)
-        return EraseTarget(item.id, message_ids=[item.message_id or item.id], saved_ids=copies)
+        return EraseTarget(
+            item.id,
+            message_ids=[item.message_id or item.id],
+            saved_ids=copies,
+            message_texts=[item.text],
+            directories=[item.cwd] if item.cwd else [],
+        )
 
     def erase(self, item: Item) -> Sequence[str]:
         for saved_id in self._copies_of(item):

@@ -13,6 +13,7 @@ from earmark.text.clean import encodable
 
 # Stands for the agent and the conversation when a note is left in a directory that has had none.
 SHELL = "shell"
+_SUMMARY = "(kind = 'handoff' OR (kind = 'session' AND trashed IS NOT NULL))"
 
 
 class NewHandoff(NamedTuple):
@@ -60,17 +61,20 @@ class StoredHandoffs:
             return table.item(record)
 
     def rewrite(self, change: Callable[[str], str], spared: str) -> None:
-        """Changes every text of every handoff but one, and of their earlier versions, leaving no trace."""
+        """Changes every text of every summary but one, and of their earlier versions, leaving no trace.
+
+        The summaries here are the handoffs, and the blocks of pi.md's session log that are in the trash.
+        """
         table = self._table
-        if not table.first("kind = 'handoff'"):
+        if not table.first(_SUMMARY):
             return
         with table.writing() as connection:
-            for handoff in table.select("kind = 'handoff' AND id != ?", spared):
-                text, details = change(handoff.text), _each_text(change, dict(handoff.details))
+            for handoff in table.select(f"{_SUMMARY} AND coalesce(entry, id) != ?", spared):
+                text, details = change(handoff.text), each_text(change, dict(handoff.details))
                 earlier = [
                     (to_json(before), event.id)
                     for event in table.events(handoff.id)
-                    if (before := _each_text(change, event.before)) != event.before
+                    if (before := each_text(change, event.before)) != event.before
                 ]
                 if earlier or (text, details) != (handoff.text, handoff.details):
                     table.change(handoff, "updated", before={}, text=text, details=details)
@@ -104,9 +108,9 @@ class StoredHandoffs:
         }
 
 
-def _each_text(change: Callable[[str], str], value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _each_text(change, inner) for name, inner in value.items()}
+def each_text(change: Callable[[str], str], value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: each_text(change, inner) for name, inner in value.items()}
     if isinstance(value, list):
-        return [_each_text(change, inner) for inner in value]
+        return [each_text(change, inner) for inner in value]
     return change(value) if isinstance(value, str) else value

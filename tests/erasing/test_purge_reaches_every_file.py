@@ -1,0 +1,168 @@
+"""After a purge the text is in no file under the home or the project. This guards every store, new ones too."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from earmark import kinds
+from support import world
+from support.machines import Machine
+from support.sessions import conversation
+from support.world import earmark, earmark_json
+
+WORD = "zanzibarquux"
+TEXT = f"The vault opens with {WORD} at dawn"
+
+
+def holders(*folders):
+    """In either case and any encoding that earmark reads. An agent's transcripts are not ours to change."""
+    spellings = [WORD.encode(encoding) for encoding in ("utf-8", "utf-16-le", "utf-16-be")]
+    files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
+    return [
+        path
+        for path in files
+        if ".pi/agent/sessions" not in path.as_posix()
+        and any(spelling in path.read_bytes().lower() for spelling in spellings)
+    ]
+
+
+def found(kind):
+    [item] = earmark_json(
+        "search",
+        WORD,
+        "--kind",
+        kind,
+    )
+    return item["id"]
+
+
+def kill_at(step, *arguments):
+    script = f"""
+import os, earmark.operations.erase as erase, earmark_cli.main
+erase.{step} = lambda *arguments: os.kill(os.getpid(), 9)
+earmark_cli.main.main({list(arguments)!r})"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
+
+
+@pytest.fixture
+def machine(home, project):
+    world.git_init(project)
+    return Machine(home, project.name)
+
+
+@pytest.mark.parametrize("kind", kinds.CREATABLE_KINDS)
+def test_a_purged_record_is_in_no_file_in_any_of_its_versions(kind, machine, home, project):
+    conversation(project, "Tidy the shed", "Done.")
+    with machine.memory() as memory:
+        memory.plans.create("Another plan")
+        item = memory.records.create(kind, TEXT)
+        item = memory.records.edit(item, TEXT.replace("dawn", "dusk"))
+        memory.records.create("todo", "Buy twine")
+        memory.handoffs.save()
+    assert len(holders(home)) > 1
+
+    machine.run("forget", item.id, "--purge", "--yes")
+
+    assert holders(home) == []
+    assert "Buy twine" in machine.texts()
+
+
+@pytest.mark.parametrize("kind", ["message", "saved"])
+def test_a_purged_message_leaves_the_handoff_and_its_transcript_is_named(kind, machine, home, project):
+    session = conversation(project, TEXT, "I have noted that.")
+    with machine.memory() as memory:
+        assert WORD in memory.handoffs.save().text
+    if kind == "saved":
+        earmark("save", found("message"))
+
+    told = earmark("forget", found(kind), "--purge", "--yes")
+
+    assert str(session.path) in told.stdout + told.stderr
+    assert WORD not in earmark("context", "where were we?").stdout
+    assert holders(home) == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
+def test_a_purge_reaches_backups_in_another_encoding(encoding, machine, home):
+    machine.add("todo", TEXT)
+    machine.notes.write_text(machine.notes.read_text(), encoding=encoding)
+    machine.add("todo", "Buy twine")
+    assert len(holders(machine.paths.data)) > 0
+
+    machine.change("purge", WORD)
+
+    assert holders(home) == [] and machine.texts() == ["Buy twine"]
+
+
+def test_a_purge_cuts_the_text_from_a_former_clones_backups_and_leaves_their_rest(machine, home, project):
+    machine.notes.write_text(f"## Tasks & TODO Checklist\n- [ ] {TEXT}\n- [ ] Buy twine for the beans\n")
+    machine.add("todo", "Oil the gate")
+    assert holders(machine.paths.data)
+    notes = machine.notes.read_text().replace("twine for the beans", "nails")
+    shutil.rmtree(project)
+    clone = Machine(home, "second-clone")
+    clone.notes.write_text(notes)
+    os.chdir(clone.cwd)
+
+    clone.change("purge", WORD)
+
+    assert holders(home) == []
+    assert world.files_holding("twine for the beans", machine.paths.data)
+
+
+@pytest.mark.parametrize("step", ["cut_from_summaries", "_erase_backups", "remove_pending"])
+def test_a_purge_that_was_cut_off_is_finished_by_the_next_command(step, machine, home):
+    machine.add("fact", "The shed is green")
+    item = machine.add("gotcha", TEXT)
+    machine.add("todo", "Buy twine")
+    kill_at(step, "forget", item.id, "--purge", "--yes")
+    assert holders(home)
+
+    earmark("status", cwd=home)
+
+    assert holders(home) == []
+    assert machine.texts() == ["Buy twine", "The shed is green"]
+
+
+def test_a_purge_says_that_git_and_the_remote_may_keep_the_text(machine, project, remote):
+    item = machine.add("todo", TEXT)
+    machine.sync(remote)
+    world.git(project, "add", "-f", "pi.md")
+    earmark("trust")
+
+    told = earmark("forget", item.id, "--purge", "--yes")
+
+    assert str(machine.notes) in told.stdout + told.stderr and str(remote) in told.stdout + told.stderr
+
+
+@pytest.mark.parametrize("step", ["cut_from_summaries", "_erase_backups"])
+def test_finishing_a_clear_spares_what_a_running_session_stored_since(step, machine):
+    machine.add("fact", TEXT)
+    with machine.memory() as running:
+        kill_at(step, "record", "clear", "--yes")
+        running.records.remember("The shed is green")
+
+    earmark("status")
+
+    assert "The shed is green" in machine.texts()
+
+
+def test_a_purged_message_leaves_the_handoff_on_another_machine(machine, home, project, remote, tmp_path):
+    other = Machine(tmp_path / "other", "app")
+    conversation(project, TEXT, "I have noted that.")
+    machine.add("todo", "Buy twine")
+    with machine.memory() as memory:
+        memory.handoffs.save()
+    machine.run("sync", remote, "--name", "app")
+    other.run("sync", remote, "--name", "app")
+    assert holders(other.home)
+
+    earmark("forget", found("message"), "--purge", "--yes")
+    machine.run("sync")
+    other.run("sync")
+
+    assert holders(home, other.home) == [] and "Buy twine" in other.texts()
