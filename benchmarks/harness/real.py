@@ -58,8 +58,7 @@ class RealHistory(Home):
 
 def sessions_in(clone: Path) -> Iterator[Session]:
     """A session recurs in many checkpoints; its largest copy stands for it."""
-    refs = _git(clone, "for-each-ref", "--format=%(refname)").decode().split()
-    branch = next((ref for ref in refs if ref.endswith(_BRANCH)), None)
+    branch = _checkpoint_branch(clone)
     if branch is None:
         for name in _PI_SESSIONS:
             yield Session(
@@ -77,6 +76,21 @@ def sessions_in(clone: Path) -> Iterator[Session]:
             largest[key] = max(largest.get(key, (0, "")), (int(size), blob))
     for (agent, session), (_, blob) in largest.items():
         yield Session(agent, session, _git(clone, "cat-file", "blob", blob))
+
+
+def sessions_by_checkpoint(clone: Path) -> dict[str, set[str]]:
+    """A commit of the code names its checkpoint in a trailer."""
+    sessions: dict[str, set[str]] = {}
+    if branch := _checkpoint_branch(clone):
+        found = _git(clone, "grep", '"session_id"', branch, "--", "*/metadata.json").decode()
+        for first, rest, session in re.findall(r':(\w\w)/(\w+)/.*"session_id": ?"([^"]+)"', found):
+            sessions.setdefault(first + rest, set()).add(session)
+    return sessions
+
+
+def _checkpoint_branch(clone: Path) -> str | None:
+    refs = _git(clone, "for-each-ref", "--format=%(refname)").decode().split()
+    return next((ref for ref in refs if ref.endswith(_BRANCH)), None)
 
 
 def _moved_to(project: Path, content: bytes) -> bytes:

@@ -15,6 +15,7 @@ GROUPS = {
     "Find and quote": {
         "pick": "open the picker (the default)",
         "search": "list the best matches",
+        "why": "find the conversation that wrote a line",
         "show": "print one item",
         "quote": "print items as a quote",
         "save": "save a message, by default this directory's latest answer",
@@ -84,6 +85,8 @@ def _add_arguments(name: str, parser: "ArgumentParser") -> None:
             from earmark_cli.commands.pick import configure_pick as configure
         case "search":
             from earmark_cli.commands.search import configure_search as configure
+        case "why":
+            from earmark_cli.commands.why import configure_why as configure
         case "show":
             from earmark_cli.commands.items import configure_show as configure
         case "quote":

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from earmark.operations.removal import Removal
     from earmark.operations.saving import Saving
     from earmark.operations.trust import Trust
+    from earmark.operations.why import Explanation
     from earmark.search.engine import Search
     from earmark.stores.notes.editor import Notes
     from earmark.stores.notes.setup import NotesSetup
@@ -205,6 +206,12 @@ class Memory(_Operations):
         from earmark.operations.configuring import configure
 
         return configure(self.backend, name, value, for_project=for_project)
+
+    def why(self, place: str) -> "Explanation":
+        """The edits that wrote `FILE`, `FILE:LINE` or `FILE:LINE-LINE`, each with the request that led to it."""
+        from earmark.operations.why import explain_lines
+
+        return explain_lines(self.backend, place)
 
     def resume_command(self, item: Item) -> tuple[list[str], str] | None:
         return self.backend.history.resume_command(item)

@@ -10,6 +10,7 @@ from earmark_tui.request import Request
 from earmark_tui.state.browser import Browser
 from earmark_tui.state.dialogs import LossDialog, cancel_menu, leave, show
 from earmark_tui.state.picker import Host, Picker
+from earmark_tui.state.reader import open_conversation
 from earmark_tui.state.watcher import Watcher
 
 
@@ -38,6 +39,8 @@ class PickerProgram(_Program):
     def start(self) -> None:
         Watcher(self, self.browser).start()
         self.reload()
+        if self.request.at:
+            open_conversation(self, self.request.at, ())
 
     def cancel(self) -> None:
         # A question that is asked while a change is being stored would stand in the way of its result.

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from earmark.item import Item
+
 
 class Request(NamedTuple):
     query: str = ""
@@ -13,6 +15,8 @@ class Request(NamedTuple):
     offers_editor: bool = False
     # Raw terminal input that reached the caller but was meant for the picker.
     typed: str = ""
+    # Starts in this item's conversation, at the item.
+    at: Item | None = None
 
 
 class Outcome(NamedTuple):

@@ -29,9 +29,13 @@ def _pick(arguments: Namespace) -> None:
         quote = pick(memory, Request(" ".join(arguments.query), arguments.view)).text
     if quote is None:
         raise Cancelled
+    hand_over(quote, arguments.output)
+
+
+def hand_over(quote: str, output: str) -> None:
     from earmark_cli.console import print_text, tell
 
-    if arguments.output == "stdout" or (arguments.output == "auto" and not sys.stdout.isatty()):
+    if output == "stdout" or (output == "auto" and not sys.stdout.isatty()):
         print_text(quote)
         return
     from earmark_tui import clipboard

@@ -227,6 +227,29 @@ class Search:
         ]
 
     @_guarded
+    def diffs_of(self, edits: Sequence[Item]) -> dict[str, str]:
+        """By id, for the edits that a transcript still holds. Not redacted, so never to be shown."""
+        readers = {reader.agent: reader for reader in self._stores.readers}
+        ids: dict[tuple[str, str], dict[str, str]] = {}
+        for edit in edits:
+            if transcript := self._transcript_of(edit):
+                ids.setdefault((transcript.reader, transcript.key), {})[edit.details["entry"]] = edit.id
+        return {
+            by_entry[entry]: diff
+            for (agent, key), by_entry in ids.items()
+            for entry, diff in readers[agent].whole_actions(key, by_entry).items()
+        }
+
+    @_guarded
+    def has_history_before(self, time: int) -> bool:
+        """Whether anything was said or done in this project before then."""
+        visible = self._visible(Query("", "project", HISTORY_KINDS), parse(""))
+        return any(
+            index.newest(selection._replace(before=time), 1, skip)
+            for index, selection, skip in visible.history
+        )
+
+    @_guarded
     def whole_text(self, item: Item) -> str:
         """A command with all its output, or an edit's path and diff. For the rest, and failing that, its text."""
         transcript = self._transcript_of(item) if item.kind in ACTION_KINDS else None

@@ -39,12 +39,14 @@ def run(
     return GitResult(status=done.returncode, stdout=done.stdout, stderr=done.stderr)
 
 
-def ask_git(folder: Path, *arguments: str, stdin: bytes = b"") -> GitResult | None:
+def ask_git(
+    folder: Path, *arguments: str, stdin: bytes = b"", seconds: float = _QUESTION_SECONDS
+) -> GitResult | None:
     """Asks a quick question about the folder's repository. None if git is missing or too slow."""
     # Inside a git hook, GIT_DIR and the like would point git at another repository.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     command = ["-c", "core.fsmonitor=false", *arguments]
     try:
-        return run(folder, command, environment=environment, stdin=stdin, timeout=_QUESTION_SECONDS)
+        return run(folder, command, environment=environment, stdin=stdin, timeout=seconds)
     except OSError:
         return None

@@ -1,0 +1,159 @@
+"""Which conversations wrote some lines of a file, and on what request."""
+
+import os
+import re
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from earmark import clock, policy
+from earmark.backend import Backend
+from earmark.errors import Refused
+from earmark.item import Item
+from earmark.operations.authorship import Authorship, Change
+from earmark.operations.occasion import occasion_of
+from earmark.system.blame import Commit, blame
+from earmark.system.project import Project, find_project
+
+_MOST_BYTES = 4_000_000
+# Compilers and grep add a column, or a last colon.
+_PLACE = re.compile(r"(?s)(.+?):(\d{1,12})(?:-(\d{1,12})|:\d+)?:?")
+
+
+class Explanation(NamedTuple):
+    file: Path
+    numbers: range
+    # The one that wrote most of the lines first. Their details have `lines`, `request` and `objections`.
+    edits: list[Item]
+    # What limits the answer, or why there is none.
+    remarks: list[str]
+
+
+def explain_lines(backend: Backend, place: str) -> Explanation:
+    """`place` is `FILE`, `FILE:LINE` or `FILE:LINE-LINE`."""
+    file, lines, numbers = _read_place(backend.cwd, place)
+    project = find_project(file.parent)
+    commits = blame(file, numbers) if project.git_dir else {}
+    if commits is None:
+        raise Refused(f"git cannot tell when {file} was written. Check that `git blame` works on it.")
+    edits = _with_occasions(
+        backend, _writers(backend, file, project, lines, numbers=numbers, commits=commits)
+    )
+    remarks = []
+    if not project.git_dir:
+        remarks.append(f"{file} is outside git, so its lines have no dates and only their text was compared.")
+    if not edits:
+        remarks.append(_why_none(backend, file, project, [commits.get(number) for number in numbers]))
+    return Explanation(file, numbers, edits, remarks)
+
+
+def _read_place(cwd: Path, place: str) -> tuple[Path, list[str], range]:
+    found = None if os.path.lexists(cwd / place) else _PLACE.fullmatch(place)
+    file = Path(os.path.realpath(cwd / os.path.expanduser(found[1] if found else place)))
+    lines = _lines_of(file)
+    if found is None:
+        return file, lines, range(1, len(lines) + 1)
+    first, last = int(found[2]), int(found[3] or found[2])
+    if not 1 <= first <= last:
+        raise Refused(f"{place} names no lines. They count from 1, and the lower comes first.")
+    if last > len(lines):
+        raise Refused(f"{file} ends at line {len(lines)}. Name a line up to that.")
+    return file, lines, range(first, last + 1)
+
+
+def _lines_of(file: Path) -> list[str]:
+    if not os.path.exists(file):
+        raise Refused(
+            f"{file} does not exist. Name a file, as in src/app.py, src/app.py:12 or src/app.py:12-20."
+        )
+    if not file.is_file():
+        raise Refused(f"{file} is not a file. For a folder's edits: earmark search file:FOLDER")
+    instead = "For its edits: earmark search file:NAME"
+    if file.stat().st_size > _MOST_BYTES:
+        raise Refused(f"{file} is too large to compare: the limit is {_MOST_BYTES:,} bytes. {instead}")
+    content = file.read_bytes()
+    if not content:
+        raise Refused(f"{file} is empty. {instead}")
+    if b"\0" in content:
+        raise Refused(f"{file} is binary, so it has no lines to compare. {instead}")
+    # As for git, only a line feed ends a line.
+    return content.decode("utf-8-sig", "replace").removesuffix("\n").split("\n")
+
+
+def _writers(
+    backend: Backend,
+    file: Path,
+    project: Project,
+    lines: list[str],
+    *,
+    numbers: range,
+    commits: dict[int, Commit],
+) -> list[Item]:
+    @cache
+    def changes_of(path: Path) -> list[Change]:
+        edits = backend.search.edits_of(str(path))
+        diffs = backend.search.diffs_of(edits)
+        return [Change.of(edit, diffs.get(edit.id)) for edit in edits]
+
+    @cache
+    def candidates(commit: Commit | None) -> list[Change]:
+        if commit is None:
+            return changes_of(file)
+        # An edit after the commit can only have copied the line.
+        changes = changes_of(project.checkout / commit.path)
+        return [change for change in changes if (change.edit.time or 0) < commit.time]
+
+    authorship = Authorship(lines)
+    edits: dict[str, Item] = {}
+    written: dict[str, list[int]] = defaultdict(list)
+    for number in numbers:
+        if edit := authorship.writer(number, candidates(commits.get(number))):
+            edits[edit.id] = edit
+            written[edit.id].append(number)
+    ranked = sorted(edits.values(), key=lambda edit: (len(written[edit.id]), edit.time or 0), reverse=True)
+    return [edit._replace(details={**edit.details, "lines": _runs(written[edit.id])}) for edit in ranked]
+
+
+def _runs(numbers: list[int]) -> list[list[int]]:
+    """The first and the last of each."""
+    runs: list[list[int]] = []
+    for number in numbers:
+        if runs and runs[-1][1] == number - 1:
+            runs[-1][1] = number
+        else:
+            runs.append([number, number])
+    return runs
+
+
+def _with_occasions(backend: Backend, edits: list[Item]) -> list[Item]:
+    conversation = cache(backend.search.conversation)
+    explained = []
+    for edit in edits:
+        request, objections = occasion_of(edit, conversation(edit.agent or "", edit.session or ""))
+        details = {
+            **edit.details,
+            "request": _said(request) if request else None,
+            "objections": list(map(_said, objections)),
+        }
+        name = policy.redacted(edit.session_name) if edit.session_name else None
+        explained.append(edit._replace(details=details, session_name=name))
+    return explained
+
+
+def _said(message: Item) -> dict[str, Any]:
+    return {"id": message.id, "text": policy.redacted(message.text)}
+
+
+def _why_none(backend: Backend, file: Path, project: Project, commits: list[Commit | None]) -> str:
+    if project.git_dir and project.root != find_project(Path(os.path.realpath(backend.cwd))).root:
+        return f"{file} belongs to another project. Run this in {project.checkout}."
+    dated = [commit for commit in commits if commit]
+    if len(dated) == len(commits):
+        latest = max(dated, key=lambda commit: commit.time)
+        if not backend.search.has_history_before(latest.time):
+            older = f"Commit {latest.id[:8]} of {clock.to_local(latest.time)} is older than this project's transcripts."
+            if backend.settings["history.keepExpired"]:
+                return f"{older} history.keepExpired keeps only those that earmark has read since it was set."
+            return f"{older} Agents delete old ones; to keep them: earmark config history.keepExpired true"
+    return "What a person, a formatter or a shell command writes leaves no edit in a transcript."

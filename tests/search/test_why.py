@@ -1,0 +1,196 @@
+"""`earmark why`: which edit wrote a line, on made-up transcripts in a real repository."""
+
+from contextlib import closing
+
+import pytest
+
+from earmark import clock
+from earmark.errors import Refused
+from support.secrets import github_token
+from support.sessions import START
+from support.terminal import Terminal
+from support.transcripts import ClaudeSession, CodexThread
+from support.world import EARMARK, earmark, earmark_json, git, git_init
+
+FEED = "def feed(walrus):\n    bucket = fetch_herring(walrus.weight)\n\n    return bucket\n"
+WASH = "def wash(penguin):\n    sponge = borrow_sponge(penguin.keeper)\n\n    return bucket\n"
+REQUEST = "Feed the walrus according to its weight"
+
+
+@pytest.fixture
+def project(project):
+    return git_init(project)
+
+
+@pytest.fixture
+def commit(project, monkeypatch):
+    def commit(time):
+        for role in ("AUTHOR", "COMMITTER"):
+            monkeypatch.setenv(f"GIT_{role}_DATE", f"{time // 1000} +0000")
+        git(project, "add", "-A")
+        git(project, "commit", "-q", "-m", "Change")
+
+    return commit
+
+
+def append(session, file, text):
+    with file.open("a") as opened:
+        opened.write(text)
+    session.edit(file, "", text)
+
+
+def conversation(folder, text=FEED, *, request=REQUEST, time=START, name="zoo.py"):
+    session = ClaudeSession(folder, time=time)
+    session.user(request)
+    append(session, folder / name, text)
+    session.assistant("That is done.")
+    return session
+
+
+def writers(place, **options):
+    return [(edit["session"], edit["details"]["lines"]) for edit in earmark_json("why", place, **options)]
+
+
+def test_it_names_the_edit_its_conversation_and_the_request(project, commit):
+    session = conversation(project)
+    commit(START + clock.HOUR)
+    [edit] = earmark_json("why", "zoo.py:2")
+    shown = earmark("why", "zoo.py:2").stdout
+    assert (edit["kind"], edit["session"], edit["details"]["lines"]) == ("edit", session.id, [[2, 2]])
+    assert edit["details"]["request"]["text"] == REQUEST
+    assert all(part in shown for part in (edit["id"][:8], session.id, REQUEST))
+
+
+def test_neighbours_decide_a_repeated_line_and_the_largest_share_comes_first(project):
+    feeding = conversation(project)
+    washing = conversation(project, WASH, time=START + clock.DAY)
+    assert writers("zoo.py:3-4") == [(feeding.id, [[3, 4]])]
+    assert writers("zoo.py:8:5:") == [(washing.id, [[8, 8]])]
+    assert writers("zoo.py:2-5") == [(feeding.id, [[2, 4]]), (washing.id, [[5, 5]])]
+    assert writers("zoo.py") == [(washing.id, [[5, 8]]), (feeding.id, [[1, 4]])]
+
+
+def test_a_persons_line_is_not_claimed_though_an_edit_has_the_like(project, commit):
+    conversation(project)
+    (project / "zoo.py").write_text(f"{FEED}\n\n\n{WASH}")
+    commit(START + clock.HOUR)
+    done = earmark("why", "zoo.py:11", "--json", status=1)
+    assert done.stdout.strip() == "[]"
+    assert "no conversation wrote this" in done.stderr
+    assert "keepExpired" not in done.stderr
+    assert "the other 7 lines" in earmark("why", "zoo.py").stdout
+
+
+def test_a_line_older_than_the_transcripts_is_not_claimed_by_a_rewrite(project, commit):
+    (project / "zoo.py").write_text(FEED)
+    commit(START - clock.DAY)
+    ClaudeSession(project).edit(project / "zoo.py", "", FEED)
+    done = earmark("why", "zoo.py:2", status=1)
+    assert done.stdout == ""
+    assert "history.keepExpired" in done.stderr
+
+
+def test_a_line_is_followed_through_a_rename_and_a_formatter(project, commit):
+    session = conversation(project, "greeting = welcome( 'walrus', 'penguin' )\n", name="zoö.py")
+    (project / "zoö.py").write_bytes(b'\xef\xbb\xbfgreeting = welcome("walrus", "penguin")\r\n')
+    commit(START + clock.HOUR)
+    (project / "src").mkdir()
+    git(project, "mv", "zoö.py", "src/park.py")
+    commit(START + clock.DAY)
+    assert writers("park.py:1", cwd=project / "src") == [(session.id, [[1, 1]])]
+
+
+def test_an_edit_that_only_indents_a_line_does_not_take_it_over(project):
+    session = conversation(project)
+    indented = "".join(f"    {line}" for line in FEED.splitlines(keepends=True))
+    ClaudeSession(project, time=START + clock.DAY).edit(project / "zoo.py", FEED, indented)
+    (project / "zoo.py").write_text(indented)
+    assert writers("zoo.py:2") == [(session.id, [[2, 2]])]
+
+
+def test_a_line_far_down_a_long_patch_is_found(project):
+    lines = [f"animal_{number} = adopt_from_shelter({number})" for number in range(400)]
+    (project / "zoo.py").write_text("\n".join(lines))
+    thread = CodexThread(project)
+    thread.user(REQUEST)
+    patch = "*** Begin Patch\n*** Add File: zoo.py\n+" + "\n+".join(lines) + "\n*** End Patch"
+    thread.line("response_item", type="custom_tool_call", name="apply_patch", input=patch, call_id="a")
+    thread.line("response_item", type="custom_tool_call_output", call_id="a", output="Success. Updated")
+    assert writers("zoo.py:400") == [(thread.id, [[400, 400]])]
+
+
+def test_objections_are_listed_and_a_mere_go_ahead_is_no_request(project):
+    session = ClaudeSession(project)
+    session.user("Tell me about the penguins and their pool")
+    session.user("No, the other pool")
+    session.user(REQUEST)
+    session.user("go ahead")
+    refused = session.call("Edit", file_path=str(project / "zoo.py"), old_string="", new_string="squid")
+    session.result(refused, "The user doesn't want to proceed. the user said:\nherring, not squid", True)
+    append(session, project / "zoo.py", FEED)
+    session.user("No, that is too much fish")
+    session.user("Don't forget the seals")
+    [edit] = earmark_json("why", "zoo.py:2")
+    objections = [objection["text"] for objection in edit["details"]["objections"]]
+    assert edit["details"]["request"]["text"] == REQUEST
+    assert objections == ["herring, not squid", "No, that is too much fish"]
+    assert "herring, not squid" in earmark("why", "zoo.py:2").stdout
+
+
+def test_a_hidden_conversation_stays_hidden(project, memory):
+    session = conversation(project)
+    assert writers("zoo.py:2") == [(session.id, [[2, 2]])]
+    memory.backend.history.hide_conversation("claude", session.id)
+    assert earmark_json("why", "zoo.py:2", status=1) == []
+
+
+def test_a_line_with_a_secret_is_found_and_the_secret_is_not_shown(project):
+    token = github_token()
+    conversation(project, f'token = "{token}"\n', request=f"Sign in with {token} from now on")
+    for flags in ([], ["--json"]):
+        shown = earmark("why", "zoo.py:1", *flags).stdout
+        assert "Sign in with" in shown
+        assert token not in shown
+
+
+def test_outside_git_the_text_alone_decides_and_it_says_so(home):
+    (folder := home / "loose").mkdir()
+    session = conversation(folder)
+    done = earmark("why", "zoo.py:2", cwd=folder)
+    assert session.id in done.stdout
+    assert "outside git" in done.stderr
+
+
+def test_a_file_of_another_project_says_where_to_ask(project, home):
+    other = git_init(home / "other")
+    conversation(other)
+    assert f"Run this in {other}" in earmark("why", other / "zoo.py", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("place", "cause"),
+    [
+        ("gone.py:1", "gone.py does not exist"),
+        ("zoo.py:five", "does not exist"),
+        ("zoo.py:5", "ends at line 4"),
+        ("zoo.py:0", "names no lines"),
+        ("zoo.py:3-2", "names no lines"),
+        (".", "not a file"),
+        ("empty", "is empty"),
+        ("picture:1", "is binary"),
+        ("huge:1", "too large"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(project, memory, place, cause):
+    for name, content in {"zoo.py": FEED, "empty": "", "picture": "a\0b", "huge": "a\n" * 2_000_001}.items():
+        (project / name).write_text(content)
+    with pytest.raises(Refused, match=cause):
+        memory.why(place)
+
+
+def test_on_a_terminal_the_picker_opens_in_the_conversation(project):
+    conversation(project)
+    with closing(Terminal([EARMARK, "why", "zoo.py:2"], cwd=project)) as terminal:
+        terminal.wait_for("That is done.", REQUEST)
+        terminal.press("ctrl+c")
+        assert terminal.wait_exit() == 0
