@@ -158,7 +158,7 @@ COMMANDS = {
     "events ID": HISTORY,
     "record unpin ID": UNPIN,
     "record edit ID TEXT": EDIT,
-    "notes edit ID TEXT": EDIT,
+    "notes edit ID TEXT": EDIT._replace(unsuitable_kinds=(*MESSAGES, "fact", "task")),
     "todo done ID": FINISH,
     "task done ID": FINISH,
     "link add quay mentions ID": LINK,

@@ -13,7 +13,7 @@ class Plans:
         self._backend = backend
 
     def active(self) -> Plan | None:
-        return self._backend.workspace.plans.active()
+        return self._own().active()
 
     def listed(self, *, finished_too: bool = False) -> list[Plan]:
         """The active one first, then the open ones, each group newest first."""
