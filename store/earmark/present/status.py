@@ -25,7 +25,7 @@ def gather_history(memory: Memory) -> Report:
 
 def sections(report: Report, home: Path | None = None) -> dict[str, list[str]]:
     """Lines by their heading. Paths inside `home` start with `~`."""
-    index_size = _("{bytes} bytes, safe to delete", bytes=f"{report['index']['bytes']:,}")
+    index_size = _("{bytes} bytes", bytes=f"{report['index']['bytes']:,}")
     found = {
         _("Project"): [describe.folder(report["project"], home)],
         _("Saved"): _saved_lines(report["saved"], home),
