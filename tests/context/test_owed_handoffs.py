@@ -6,6 +6,7 @@ from doors.calls import ask, command, must
 from earmark import clock
 from earmark.history.model import LiveSession
 from earmark.memory import Memory
+from support.machines import Machine
 from support.sessions import conversation
 
 GOAL = "Migrate the zebra tables"
@@ -60,3 +61,17 @@ def test_it_outlives_the_deletion_of_the_notes(owed, project):
     must("notes", "forget", "--yes")
     assert GOAL in ask("handoff")["text"]
     assert not (project / "pi.md").exists()
+
+
+def test_it_outlives_an_erasure_that_an_import_brings(owed, tmp_path):
+    other, export = Machine(tmp_path / "other", "app"), tmp_path / "export.jsonl"
+    other.add("fact", "The build needs the marmalade flag")
+    export.write_bytes(other.export())
+    must("import", str(export))
+    other.change("purge", "marmalade")
+    export.write_bytes(other.export())
+
+    must("import", str(export))
+
+    assert "marmalade" not in must("export")
+    assert GOAL in ask("handoff")["text"]

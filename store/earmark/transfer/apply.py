@@ -10,6 +10,7 @@ from earmark.errors import Busy, EarmarkError
 from earmark.merge.notes import MergedFile
 from earmark.merge.plan import MergePlan, plan_merge
 from earmark.operations.erase import erasing
+from earmark.operations.owed import store_owed_handoffs
 from earmark.stores.notes.gitignore import keep_out_of_git
 from earmark.stores.notes.writer import NotesEdit, Writer
 from earmark.stores.saved.lines import Line
@@ -33,6 +34,7 @@ def apply(plans: Sequence[MergePlan], *, needs_room: bool = False) -> list[Merge
     with ExitStack() as erasures:
         for plan in due:
             if target := erase_target(plan):
+                store_owed_handoffs(plan.backend)
                 cut_from_only_copies(plan.input.project, target)
                 erasures.enter_context(erasing(plan.backend, target))
         written = _write_all(due, needs_room)
