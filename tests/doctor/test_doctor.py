@@ -12,6 +12,7 @@ from earmark.system.locks import locked
 from support import world
 from support.machines import Machine, fill
 from support.saved import line, record, write_saved
+from support.sessions import conversation
 
 
 def only_problem(machine):
@@ -44,6 +45,16 @@ def set_aside(machine):
 def test_a_sound_project_has_nothing_to_report_and_an_empty_one_stays_empty(laptop):
     assert laptop.doctor(fix=True) == ([], []) and os.listdir(laptop.cwd) == [".git"]
     assert fill(laptop).doctor() == ([], [])
+
+
+def test_skipped_records_of_transcripts_are_counted_and_are_no_problem(project):
+    damaged, other = conversation(project, "the walrus"), conversation(project, "the seal")
+    for session in (damaged, damaged, other):
+        session.entry("kind_from_a_later_version")
+    report = world.earmark_json("doctor")
+    [note] = [finding for finding in report["findings"] if "Skipped" in finding["message"]]
+    assert report["ok"] and note["level"] == "note"
+    assert "3 records in 2 transcripts" in note["message"] and f"{damaged.path} has 2" in note["message"]
 
 
 def test_after_git_clean_everything_comes_back(laptop):

@@ -13,6 +13,8 @@ DIAGRAM = "diagram"
 MISSING = "missing"
 # The exact text that a model would be told.
 BRIEFING = "briefing"
+# The commands and edits between two messages of a conversation.
+FOLD = "fold"
 
 
 def has_title(item: Item) -> bool:

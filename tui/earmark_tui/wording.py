@@ -1,7 +1,13 @@
 """An age and a size, as the picker words them. `present.describe` words the item itself."""
 
+import re
+
 from earmark import clock
+from earmark.item import Item
 from earmark.text import _, approximate_tokens
+from earmark_tui.whole import is_excerpt
+
+_CHANGE_OF_DIRECTORY = r"""^cd +(?:"[^"\n]*"|'[^'\n]*'|[^\s;&]+) *&&\s*"""
 
 
 def ago(time: int) -> str:
@@ -11,3 +17,14 @@ def ago(time: int) -> str:
 
 def size_of(*texts: str) -> str:
     return _("~{count} tokens", count=f"{sum(map(approximate_tokens, texts)):,}")
+
+
+def size_of_items(*items: Item) -> str:
+    """With a plus sign while the whole of a command or an edit has not been read."""
+    size = size_of(*(item.text for item in items))
+    return f"{size} +" if any(map(is_excerpt, items)) else size
+
+
+def short_command(command: str) -> str:
+    """Agents begin many commands with `cd` and a long path, which would fill a row."""
+    return re.sub(_CHANGE_OF_DIRECTORY, "… ", command)

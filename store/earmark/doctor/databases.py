@@ -40,6 +40,17 @@ def check_index(backend: Backend) -> Iterator[Finding]:
         yield Finding("note", message)
     elif not damaged:
         yield Finding("ok", f"sound, in {cache}")
+    # Opening a damaged index would rebuild it, and only a repair may change things.
+    if not damaged and (skipped := backend.search.skipped_records()):
+        yield Finding("note", _skipped_in_words(skipped))
+
+
+def _skipped_in_words(skipped: dict[str, int]) -> str:
+    worst = max(skipped, key=lambda key: skipped[key])
+    return (
+        f"Skipped {counted(sum(skipped.values()), 'record')} in {counted(len(skipped), 'transcript')} "
+        f"as cut, huge, unknown or unpaired; the rest is indexed. {worst} has {skipped[worst]:,}."
+    )
 
 
 def _discard_index(path: Path) -> str:

@@ -39,6 +39,7 @@ _WORDS = {
     "blocked": later("blocked"),
     "cancelled": later("cancelled"),
     "abandoned": later("abandoned branch"),
+    "failed": later("failed"),
     # What happened to a record.
     **dict.fromkeys(("added", "found"), later("added")),
     **dict.fromkeys(("edited", "updated"), later("edited")),
@@ -300,10 +301,10 @@ def statistics(counts: Mapping[str, int]) -> str:
 def remains(erasure: "Erasure") -> list[str]:
     """Where an erased text still stands."""
     places = {
-        "earmark never changes transcripts, and these still hold the text:": erasure.transcripts,
-        "These items hold the text too, and were left:": [label(item) for item in erasure.copies],
-        "git tracks these, so its history may still hold the text:": erasure.tracked,
-        "Other machines erase it when they sync. If it was pushed, the history of this remote keeps it:": (
+        _("earmark never changes transcripts, and these still hold the text:"): erasure.transcripts,
+        _("These items hold the text too, and were left:"): [label(item) for item in erasure.copies],
+        _("git tracks these, so its history may still hold the text:"): erasure.tracked,
+        _("Other machines erase it when they sync. If it was pushed, the history of this remote keeps it:"): (
             [erasure.remote] if erasure.remote else []
         ),
     }

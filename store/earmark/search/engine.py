@@ -229,15 +229,19 @@ class Search:
     @_guarded
     def diffs_of(self, edits: Sequence[Item]) -> dict[str, str]:
         """By id, for the edits that a transcript still holds. Not redacted, so never to be shown."""
+        return self._unredacted(edits)
+
+    def _unredacted(self, actions: Sequence[Item]) -> dict[str, str]:
+        """Outputs and diffs by id. Each transcript is read once."""
         readers = {reader.agent: reader for reader in self._stores.readers}
         ids: dict[tuple[str, str], dict[str, str]] = {}
-        for edit in edits:
-            if transcript := self._transcript_of(edit):
-                ids.setdefault((transcript.reader, transcript.key), {})[edit.details["entry"]] = edit.id
+        for action in actions:
+            if transcript := self._transcript_of(action):
+                ids.setdefault((transcript.reader, transcript.key), {})[action.details["entry"]] = action.id
         return {
-            by_entry[entry]: diff
+            by_entry[entry]: whole
             for (agent, key), by_entry in ids.items()
-            for entry, diff in readers[agent].whole_actions(key, by_entry).items()
+            for entry, whole in readers[agent].whole_actions(key, by_entry).items()
         }
 
     @_guarded
@@ -252,16 +256,22 @@ class Search:
     @_guarded
     def whole_text(self, item: Item) -> str:
         """A command with all its output, or an edit's path and diff. For the rest, and failing that, its text."""
-        transcript = self._transcript_of(item) if item.kind in ACTION_KINDS else None
-        if transcript is None:
-            return item.text
-        reader = next(reader for reader in self._stores.readers if reader.agent == transcript.reader)
-        if not (whole := reader.whole_action(transcript.key, item.details["entry"])):
-            return item.text
+        return self.whole_texts([item]).get(item.id, item.text)
+
+    @_guarded
+    def whole_texts(self, items: Sequence[Item]) -> dict[str, str]:
+        """The same by id, for the actions whose transcript holds that."""
+        wholes = self._unredacted([item for item in items if item.kind in ACTION_KINDS])
+        if not wholes:
+            return {}
         erased = Hidden(self._stores.personal).erased_text
         erased.add(self._indexes.history.erased_digests())
-        head = item.details.get("path") or item.text[: item.details.get("error_at")].rstrip("\n")
-        return f"{head}\n{erased.blanked(policy.redacted(printable(whole)))}"
+        texts = {item.id: item.text for item in items if item.id in wholes}
+        for item in items:
+            if whole := wholes.get(item.id):
+                head = item.details.get("path") or item.text[: item.details.get("error_at")].rstrip("\n")
+                texts[item.id] = f"{head}\n{erased.blanked(policy.redacted(printable(whole)))}"
+        return texts
 
     def _transcript_of(self, item: Item) -> IndexedConversation | None:
         holders = self._indexes.history.holding(item.id)

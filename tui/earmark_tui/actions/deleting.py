@@ -10,6 +10,7 @@ from earmark.item import Item
 from earmark.present import describe
 from earmark.present.menus import Choice, Confirm, one_of
 from earmark.text import _, later
+from earmark_tui.display_kinds import REPORT
 from earmark_tui.state.browser import browser_of
 from earmark_tui.state.dialogs import show
 from earmark_tui.state.picker import Picker
@@ -44,6 +45,8 @@ _EFFECTS = {
     ),
 }
 Undo = Callable[[], object]
+# More than this opens as a page, since a notice cannot be scrolled.
+_MOST_NOTICE_LINES = 4
 
 
 def delete_hint(picker: Picker) -> str:
@@ -175,18 +178,18 @@ def restore(picker: Picker, item: Item) -> None:
 
 
 def erase(picker: Picker, item: Item) -> None:
-    def done(transcripts: list[str]) -> None:
+    def done(remains: list[str]) -> None:
         picker.undoable.clear()
         # The query that found it may repeat its words.
         browser_of(picker).keeps_queries = False
-        if transcripts:
-            held = _("A transcript still holds it: {path}", path=picker.folder(transcripts[0]))
-            picker.tell(f"{_('Erased.')} {held}", "warning")
+        report = "\n".join([_("Erased."), *remains])
+        if len(report.splitlines()) > _MOST_NOTICE_LINES:
+            picker.open(Reader(picker, Item("remains", REPORT, report), is_live=False, title=_("Erased.")))
         else:
-            picker.tell(_("Erased."))
+            picker.tell(report, "warning" if remains else "good")
 
     def purge() -> None:
-        picker.change(lambda: picker.memory.removal.purge(item).transcripts, done)
+        picker.change(lambda: describe.remains(picker.memory.removal.purge(item)), done)
 
     consequence = _("It leaves all of earmark's files, and cannot be restored.")
     show(picker, Confirm(_("Erase this for good?"), purge, consequence, [item], is_final=True))

@@ -17,6 +17,7 @@ from earmark_tui.state.dialogs import show
 from earmark_tui.state.editor import Editor
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
+from earmark_tui.whole import excerpt_of
 
 # A task is offered only where a plan is selected for it to join.
 _NEW_KINDS = tuple(kind for kind in CREATABLE_KINDS if kind != "task")
@@ -26,8 +27,10 @@ _MAX_EDITED_BYTES = 1024 * 1024
 
 
 def remember(picker: Picker, item: Item) -> None:
+    """A whole output or diff is too long for a record, so that starts from the excerpt."""
     passage = passage_of(picker)
-    picker.open(Editor(picker, (item.text if passage is None else passage).strip(), _FROM_TALK, source=item))
+    text = excerpt_of(item) if passage is None else passage
+    picker.open(Editor(picker, text.strip(), _FROM_TALK, source=item))
 
 
 def add(picker: Picker) -> None:

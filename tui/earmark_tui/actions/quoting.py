@@ -16,6 +16,7 @@ from earmark_tui.state.reader import Reader
 from earmark_tui.state.screen import identity
 from earmark_tui.state.view_rows import read_rows
 from earmark_tui.views import VIEWS
+from earmark_tui.whole import made_whole
 
 
 def passage_of(picker: Picker) -> str | None:
@@ -50,18 +51,24 @@ def _quote_whole(picker: Picker, items: list[Item]) -> None:
         """What was deleted or corrected meanwhile must not be quoted. A message never changes."""
         return picker.memory.lookup.item(item.id) if is_live and item.store != HISTORY else item
 
-    picker.change(lambda: quoting.quote(map(fresh, items)), lambda text: picker.finish(Outcome(text)))
+    picker.change(
+        lambda: quoting.quote(made_whole(picker.memory, list(map(fresh, items)))),
+        lambda text: picker.finish(Outcome(text)),
+    )
 
 
 def copy(picker: Picker) -> None:
     from earmark_tui import clipboard
 
-    passage = passage_of(picker)
-    text = "\n\n".join(item.text for item in picker.chosen()) if passage is None else passage
-    host = picker.host
-    picker.work(
-        lambda: clipboard.copy(text, lambda sequence: host.post(partial(host.write, sequence))), picker.tell
-    )
+    passage, items, host = passage_of(picker), picker.chosen(), picker.host
+
+    def run() -> str:
+        text = passage
+        if text is None:
+            text = "\n\n".join(item.text for item in made_whole(picker.memory, items))
+        return clipboard.copy(text, lambda sequence: host.post(partial(host.write, sequence)))
+
+    picker.work(run, picker.tell)
 
 
 def save_hint(picker: Picker) -> str:
@@ -93,10 +100,10 @@ def mark(picker: Picker) -> None:
 
 
 def mark_all(picker: Picker) -> None:
-    """Also the matches that have not been scrolled to. Unmarks everything if anything is marked."""
+    """The exact matches, also those not scrolled to. Unmarks everything if anything is marked."""
 
     def mark_rows(page: Page) -> None:
-        items = (row.item for row in page.rows if row.item.kind in (*KINDS, "conversation"))
+        items = (row.item for row in page.rows[: page.exact] if row.item.kind in (*KINDS, "conversation"))
         picker.marked = {identity(item): item for item in items}
 
     if picker.marked:

@@ -34,9 +34,10 @@ def _write_session(home: Path, conversation: str) -> None:
     cwd, session = home / project, derived_id(name)
     entries: list[dict[str, object]] = [{"type": "session_info", "name": name}]
     for number, turn in enumerate(turns):
-        role, _, text = turn.partition("\n")
-        message = {"role": role, "content": text.strip(), "timestamp": time + number * clock.MINUTE}
-        entries.append({"type": "message", "message": message})
+        for message in _messages(turn, f"call-{number}"):
+            entries.append(
+                {"type": "message", "message": message | {"timestamp": time + number * clock.MINUTE}}
+            )
     header = {
         "type": "session",
         "version": 3,
@@ -51,6 +52,22 @@ def _write_session(home: Path, conversation: str) -> None:
     for folder in (cwd, path.parent):
         folder.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(json.dumps(entry) + "\n" for entry in (header, *chained)))
+
+
+def _messages(turn: str, call_id: str) -> list[dict[str, object]]:
+    """A turn is headed by a role, or by `passes COMMAND`, `fails COMMAND` or `edits PATH`."""
+    heading, _, text = turn.strip().partition("\n")
+    verb, _, subject = heading.partition(" ")
+    if not subject:
+        return [{"role": verb, "content": text}]
+    call = {"type": "toolCall", "id": call_id, "name": "bash", "arguments": {"command": subject}}
+    result: dict[str, object] = {"role": "toolResult", "toolCallId": call_id, "content": text}
+    if verb == "edits":
+        call |= {"name": "edit", "arguments": {"path": subject}}
+        result["details"] = {"patch": text}
+    elif verb == "fails":
+        result |= {"isError": True, "content": f"{text}\n\nCommand exited with code 1"}
+    return [{"role": "assistant", "content": [call]}, result]
 
 
 def _remember(memory: Memory) -> None:

@@ -46,7 +46,12 @@ def divide(listing: Listing, width: int, screen_height: int) -> Division:
 
 
 def rows(listing: Listing, width: int, height: int) -> Pane:
-    room, shown = width - 2, listing.visible(height - 2)
+    room, exact = width - 2, listing.content.exact
+    divider = _divider(listing, room, height - 2)
+    shown = listing.visible(height - 2 - len(divider))
+    if shown.stop < exact:
+        # The divider is out of view, so a row takes its line.
+        shown, divider = range(shown.start, shown.stop + len(divider)), []
     columns = columns_of(listing, room - 1)
     lines = [
         selectable(row_line(listing, listing.rows[index], room - 1, columns), room, index == listing.index)
@@ -54,18 +59,38 @@ def rows(listing: Listing, width: int, height: int) -> Pane:
     ]
     if listing.has_loaded and not lines:
         lines = _empty(listing, room, height - 2)
+    # What each line stands for. Once the exact matches are scrolled away, the divider stays at the top.
+    indexes: list[int | None] = list(shown)
+    above = max(0, exact - shown.start)
+    lines[above:above] = divider
+    indexes[above:above] = [None] * len(divider)
 
     def click(column: int, row: int) -> None:
-        index = shown.start + row - 1
-        if index in shown and index == listing.index:
+        index = dict(enumerate(indexes, 1)).get(row)
+        if index == listing.index:
             listing.accept()
-        elif index in shown:
+        elif index is not None:
             listing.select(index)
 
     def wheel(step: int) -> None:
         listing.picker.clicked(lambda: listing.move(step if len(shown) < 20 else step * WHEEL_ROWS))
 
     return Pane(box(lines, width, height, title=_activity(listing), foot=_position(listing)), click, wheel)
+
+
+def _divider(listing: Listing, width: int, height: int) -> list[Line]:
+    """Between the exact matches and the related ones. If there are none above it, it says so."""
+    if not listing.content.related or height < 2:
+        return []
+    label = f" {_('Related: only some of the words')} "
+    rule = cells.fit(
+        [("border", " ──"), ("dim", label), ("border", "─" * max(0, width - cells.text_width(label) - 4))],
+        width,
+    )
+    if listing.content.exact or height < 3:
+        return [rule]
+    heading, *advice = listing.empty_text().split("\n")
+    return [[("bold", f"   {heading} "), ("dim", " ".join(advice))], rule]
 
 
 def _empty(listing: Listing, width: int, height: int) -> list[Line]:
@@ -83,9 +108,7 @@ def _activity(listing: Listing) -> Line:
     line: Line = []
     if picker.marked and listing.uses_marks:
         marked = _("{count} marked", count=len(picker.marked))
-        line += [
-            ("accent", describe.joined(marked, wording.size_of(*(i.text for i in picker.marked.values()))))
-        ]
+        line += [("accent", describe.joined(marked, wording.size_of_items(*picker.marked.values())))]
     if progress := picker.progress:
         line += [
             ("dim", f"{' · ' if line else ''}{_('Indexing')} "),
@@ -100,5 +123,10 @@ def _position(listing: Listing) -> Line:
         return []
     if listing.index == MAX_ROWS - 1 and not listing.content.complete:
         return [("warning", _("Type more to narrow the list."))]
+    exact, related = listing.content.exact, listing.content.related
+    if related and listing.index < exact:
+        return [("dim", _("{number} of {total}", number=listing.index + 1, total=exact))]
+    if related:
+        return [("dim", _("related: {number} of {total}", number=listing.index - exact + 1, total=related))]
     total = f"{listing.total:,}" if listing.total else f"{len(listing.rows):,}+"
     return [("dim", _("{number} of {total}", number=f"{listing.index + 1:,}", total=total))]

@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 from earmark import clock
 from earmark.item import Item
-from earmark.kinds import kinds_in_view
+from earmark.kinds import ACTION_KINDS, kinds_in_view
 from earmark.present import describe
 from earmark.text import _, excerpt, match_spans, one_line
+from earmark_tui import wording
 from earmark_tui.display_kinds import has_title
 from earmark_tui.draw.texts import kind_style
 from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line
 from earmark_tui.state.listing import Listing, Row
 from earmark_tui.state.screen import identity
+from earmark_tui.whole import command_and_error, from_its_error
 
 # Up to this width of a list, all further room goes to the text. The next half as much says where items are from.
 FULL_ROW = 120
@@ -24,6 +26,7 @@ _LEAST_TEXT = 52
 _SPACING = 5
 _DATED_AFTER = 2 * clock.WEEK
 _REACH = 800
+_LEAST_FOR_TWO_PARTS = 30
 _MARKUP = r"```\w* ?|\*\*|`|^# |(?<![^ ])#{2,6} "
 _STATUS_SIGNS = {
     **dict.fromkeys(("open", "pending"), ("dim", "○")),
@@ -31,6 +34,7 @@ _STATUS_SIGNS = {
     **dict.fromkeys(("done", "closed"), ("good", "✓")),
     "blocked": ("error", "⊘"),
     "cancelled": ("dim", "✗"),
+    "failed": ("error", "✗"),
 }
 
 
@@ -79,6 +83,8 @@ def row_line(listing: Listing, row: Row, room: int, columns: Columns) -> Line:
     if item.status in _STATUS_SIGNS:
         style, sign = _STATUS_SIGNS[item.status]
         left.append((style, f"{sign} "))
+    if item.kind == "command" and item.details.get("count", 1) > 1:
+        left.append(("dim", f"{item.details['count']:,}× "))
     if item.stale:
         left.append(("bold warning", "! "))
 
@@ -145,6 +151,9 @@ def _passage(listing: Listing, item: Item, room: int) -> Line:
     key = (item.text, room)
     if key not in listing.passages:
         text, marks = item.text, listing.content.marks
+        if item.kind in ACTION_KINDS:
+            listing.passages[key] = _action_part(item, marks, room)
+            return listing.passages[key]
         if has_title(item) or item.kind in kinds_in_view("tasks"):
             title = text.partition("\n")[0]
             text = title if match_spans(title, marks) or not match_spans(text, marks) else text
@@ -152,12 +161,39 @@ def _passage(listing: Listing, item: Item, room: int) -> Line:
     return listing.passages[key]
 
 
-def _matching_part(text: str, marks: tuple[str, ...], room: int) -> Line:
+def _action_part(action: Item, marks: tuple[str, ...], room: int) -> Line:
+    """The command or the path stays in view, whatever else matched. The error or the added lines follow."""
+    if action.kind == "command":
+        subject, rest = command_and_error(action)
+        subject = wording.short_command(subject)
+        if not match_spans(rest, marks):
+            rest = from_its_error(rest)
+    else:
+        subject, _newline, rest = action.text.partition("\n")
+    if not rest.strip() or room < _LEAST_FOR_TWO_PARTS:
+        return _matching_part(subject, marks, room, is_markdown=False)
+    share = max(room // 2, room - 3 - cells.text_width(one_line(rest)))
+    if action.kind == "edit":
+        start = _matching_part(_end_of(subject, share), marks, share, is_markdown=False)
+    else:
+        start = _matching_part(subject, marks, share, is_markdown=False)
+    start = cells.cut(start, share)
+    end = _matching_part(rest, marks, room - cells.width(start) - 3, is_markdown=False)
+    return [*start, ("dim", " · "), *cells.restyle(end, "dim")]
+
+
+def _end_of(path: str, length: int) -> str:
+    return path if len(path) < length else "…" + path[2 - length :]
+
+
+def _matching_part(text: str, marks: tuple[str, ...], room: int, *, is_markdown: bool = True) -> Line:
     """Markup takes no cells and Japanese takes two, so the length that shows the match must be tried out."""
     text, tried = _near_first_match(text, marks), []
     for length in (room + 8, room, room // 2):
         line = excerpt(text, marks, length)
-        line = cells.steady(re.sub(_MARKUP, "", line) or line)
+        if is_markdown:
+            line = re.sub(_MARKUP, "", line) or line
+        line = cells.steady(line)
         spans, fits = match_spans(line, marks), cells.fitting(line, room - 1)
         in_view = {line[start:end].lower() for start, end in spans if end <= fits}
         tried.append((len(in_view), length, line, spans))

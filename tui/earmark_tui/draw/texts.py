@@ -1,11 +1,14 @@
 """An item's text: as a preview, or as the whole page."""
 
+from bisect import bisect_right
+
 from earmark import clock
 from earmark.item import Item
-from earmark.kinds import KINDS
+from earmark.kinds import ACTION_KINDS, HISTORY_KINDS, KINDS
 from earmark.present import describe
 from earmark.text import _, one_line
 from earmark_tui import wording
+from earmark_tui.display_kinds import FOLD
 from earmark_tui.draw import header
 from earmark_tui.draw.panes import WHEEL_ROWS, Bar, Pane, box
 from earmark_tui.shell import cells
@@ -14,6 +17,7 @@ from earmark_tui.state.listing import Listing
 from earmark_tui.state.reader import Conversation, Reader
 from earmark_tui.state.screen import identity
 from earmark_tui.text.scroll import HEADING, Place, Scroll
+from earmark_tui.whole import lacks_rest
 
 # Longer lines are hard to read.
 _WIDEST_TEXT = 132
@@ -24,6 +28,8 @@ _KIND_STYLES = {
     "decision": "purple",
     "gotcha": "error",
     "fact": "cyan",
+    "command": "accent",
+    "edit": "accent",
     "lesson": "good",
     **dict.fromkeys(("todo", "task", "plan", "progress"), "warning"),
 }
@@ -37,6 +43,7 @@ def preview(listing: Listing, width: int, height: int) -> Pane:
     item = listing.current
     if item is None:
         return Pane(box([], width, height))
+    item = listing.previewed(item)
     notes = _notes(item, listing.rows[listing.index].remark, width, height)
     scroll = listing.preview(item, min(width - 4, _WIDEST_TEXT), height - 2 - len(notes))
     places = scroll.visible()
@@ -45,7 +52,7 @@ def preview(listing: Listing, width: int, height: int) -> Pane:
     size = (
         _("messages: {count}", count=item.details["messages"])
         if is_conversation
-        else wording.size_of(item.text)
+        else wording.size_of_items(item)
     )
     where = describe.joined(listing.picker.folder(item.cwd or ""), item.branch)
     listing.picker.colour(scroll)
@@ -75,7 +82,10 @@ def reader(reader: Reader, width: int, height: int) -> Pane:
 
     if is_conversation:
         heading: Line = [("bold", one_line(item.session_name or ""))] if item.session_name else []
-        position = _("{number} of {total}", number=reader.cursor.section + 1, total=len(scroll.items))
+        counted = [section for section, each in enumerate(scroll.items) if each.kind != FOLD]
+        position = _(
+            "{number} of {total}", number=bisect_right(counted, reader.cursor.section), total=len(counted)
+        )
     else:
         heading = [] if reader.title else _title(item)
         position = _(
@@ -88,10 +98,10 @@ def reader(reader: Reader, width: int, height: int) -> Pane:
         )
         foot = [("accent", describe.joined(lines_chosen, wording.size_of(passage)))]
     elif picker.marked and reader.uses_marks:
-        size = wording.size_of(*(marked.text for marked in picker.marked.values()))
+        size = wording.size_of_items(*picker.marked.values())
         foot = [("accent", describe.joined(_("{count} marked", count=len(picker.marked)), size))]
     else:
-        foot = _foot(position, wording.size_of(item.text), width)
+        foot = _foot(position, "" if item.kind == FOLD else wording.size_of_items(item), width)
     picker.colour(scroll)
     return Pane(
         box(notes + lines, width, height, title=heading, foot=foot, thumb=_thumb(scroll, places, height - 2)),
@@ -117,24 +127,57 @@ def _row(scroll: Scroll, place: Place) -> Line:
 
 
 def _heading(reader: Reader, item: Item) -> Line:
+    if item.kind == FOLD:
+        return _fold_heading(item.details["actions"])
     marked = list(reader.picker.marked)
     line: Line = []
     if identity(item) in marked:
         line += [("tab", f" {marked.index(identity(item)) + 1} "), ("", " ")]
     line.append(("accent", "★ " if item.kind == "saved" else ""))
-    line.append(("bold blue" if item.role == "user" else "bold purple", describe.kind_label(item)))
     time = None if item.time is None else clock.to_local(item.time)
+    if item.kind in ACTION_KINDS:
+        line += [(kind_style(item), describe.kind_label(item)), ("dim", f"  {time}  ")]
+        return [*line, *_failure(item), ("dim", _shortfall(item))]
+    line.append(("bold blue" if item.role == "user" else "bold purple", describe.kind_label(item)))
     return [*line, ("dim", "  " + describe.joined(time, describe.word(item.status or "")))]
+
+
+def _fold_heading(actions: list[Item]) -> Line:
+    commands = sum(action.kind == "command" for action in actions)
+    counts = []
+    if commands:
+        counts.append(_("commands: {count}", count=commands))
+    if edits := len(actions) - commands:
+        counts.append(_("edits: {count}", count=edits))
+    line: Line = [("accent", f"▸ {describe.joined(*counts)}")]
+    if failures := sum(action.status == "failed" for action in actions):
+        line.append(("error", f"  ✗ {describe.word('failed')}: {failures}"))
+    return line
+
+
+def _failure(item: Item) -> Line:
+    return [("error", f"✗ {describe.word('failed')} ")] if item.status == "failed" else []
+
+
+def _shortfall(action: Item) -> str:
+    return _("The transcript is gone, or holds no more of this.") if lacks_rest(action) else ""
 
 
 def _title(item: Item) -> Line:
     if item.time is None and item.kind not in KINDS:
         return []
-    source = [item.agent, item.session_name] if item.role else [describe.word(item.author or "")]
+    source = (
+        [item.agent, item.session_name] if item.kind in HISTORY_KINDS else [describe.word(item.author or "")]
+    )
     rest = describe.joined(*source, None if item.time is None else wording.ago(item.time))
     star = ("accent", "★ " if item.kind == "saved" else "")
     style = kind_style(item).replace("dim", "")
-    return [star, (f"bold {style}", describe.kind_label(item)), ("dim", f" · {rest}" if rest else "")]
+    return [
+        star,
+        *_failure(item),
+        (f"bold {style}", describe.kind_label(item)),
+        ("dim", f" · {rest}" if rest else ""),
+    ]
 
 
 def _notes(item: Item, remark: str, width: int, height: int) -> list[Line]:
@@ -142,7 +185,9 @@ def _notes(item: Item, remark: str, width: int, height: int) -> list[Line]:
     facts: Line = []
     if item.pinned:
         facts.append(("accent", f"◆ {_('pinned')}  "))
-    if status := describe.joined(describe.word(item.status or ""), item.details.get("reason")):
+    if item.kind in ACTION_KINDS:
+        facts.append(("dim", _shortfall(item)))
+    elif status := describe.joined(describe.word(item.status or ""), item.details.get("reason")):
         facts.append(("warning", f"{status}  "))
     if item.key:
         facts.append(("dim", _("key: {key}", key=one_line(item.key)) + "  "))

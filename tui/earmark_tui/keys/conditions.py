@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from earmark.kinds import HISTORY_KINDS, KINDS
-from earmark_tui.display_kinds import DIAGRAM
+from earmark_tui.display_kinds import DIAGRAM, FOLD
 from earmark_tui.state.browser import Browser
 from earmark_tui.state.dialogs import MenuDialog
 from earmark_tui.state.editor import Editor
@@ -94,6 +94,14 @@ def has_conversation(picker: Picker) -> bool:
 
 def outside_conversation(picker: Picker) -> bool:
     return not isinstance(picker.screen, Conversation)
+
+
+def has_actions(picker: Picker) -> bool:
+    return isinstance(picker.screen, Conversation) and picker.screen.has_actions
+
+
+def on_fold(picker: Picker) -> bool:
+    return selected(FOLD)(picker)
 
 
 def can_mark(picker: Picker) -> bool:

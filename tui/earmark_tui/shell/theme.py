@@ -28,7 +28,7 @@ _ATTRIBUTES = {"bold": "1", "italic": "3", "underline": "4", "reverse": "7", "st
 STYLE_NAMES = (*_STYLES, *_ATTRIBUTES)
 _PALETTE = ("ansired", "ansigreen", "ansiyellow", "ansiblue", "ansimagenta", "ansicyan")
 # Every glyph has a stand-in of the same width, so that layouts need not know.
-_ASCII = dict(zip("╭╮╰╯├└─│┃▌▏★●○◐✓✗⊘◆▸…·•↑↓→←█░›“”", '++++|`-|#>|**o~x-!^>~-*^v><#.>""', strict=True))
+_ASCII = dict(zip("╭╮╰╯├└─│┃▌▏★●○◐✓✗⊘◆▸…·•↑↓→←█░›“”×", '++++|`-|#>|**o~x-!^>~-*^v><#.>""x', strict=True))
 _BACKGROUND_REPLY = r"\x1b\]11;rgba?:([0-9a-fA-F]{1,4})/([0-9a-fA-F]{1,4})/([0-9a-fA-F]{1,4})"
 
 

@@ -87,7 +87,7 @@ class Browser(Listing):
 
     @property
     def awaits_index(self) -> bool:
-        return self.content.is_partial and not self.rows
+        return self.content.is_partial and not self.content.exact
 
     @property
     def can_recall(self) -> bool:

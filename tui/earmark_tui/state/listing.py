@@ -1,6 +1,7 @@
 """A list of items with a selection and a preview."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from earmark.errors import explain
@@ -11,11 +12,14 @@ from earmark_tui.state.field import Field
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
 from earmark_tui.state.screen import Screen, identity
-from earmark_tui.text.scroll import Scroll
+from earmark_tui.text.scroll import Place, Scroll
+from earmark_tui.whole import command_and_error, from_its_error, is_excerpt, made_whole
 
 FIRST_ROWS = 60
 # Rows hold whole texts, so a list cannot be endless. Past this, it asks for a narrower search.
 MAX_ROWS = 2000
+# Reading a transcript holds up the next search, so it waits until the keys rest.
+_WHOLE_DELAY_SECONDS = 0.08
 
 
 class Row(NamedTuple):
@@ -44,6 +48,13 @@ class Page(NamedTuple):
     problem: str | None = None
     # It was read while transcripts were still being indexed.
     is_partial: bool = False
+    # How many of the rows, at the end, match only in part.
+    related: int = 0
+
+    @property
+    def exact(self) -> int:
+        """How many rows stand above the divider."""
+        return len(self.rows) - self.related
 
 
 class Listing(Screen):
@@ -62,6 +73,8 @@ class Listing(Screen):
         # Finding the matching passage reads a row's whole text, so drawing keeps it here.
         self.passages: dict[tuple[str, int], Line] = {}
         self._preview: Scroll | None = None
+        # The selected command or edit, and the same with all that has been read of it.
+        self._whole: tuple[Item, Item] | None = None
         # The item that the person went to. Until they do, the selection follows the best match.
         self._wanted: Item | None = None
         # The deepest row in which it was seen, and whether to read on until it is found.
@@ -163,7 +176,7 @@ class Listing(Screen):
             self.picker.open(
                 Reader(
                     self.picker,
-                    self.current,
+                    self._as_read(self.current),
                     self.content.marks,
                     is_live=self.is_live and self.current.kind in KINDS,
                 )
@@ -178,13 +191,28 @@ class Listing(Screen):
             self.reload()
         return range(self.top, min(self.top + self.page, len(self.rows)))
 
+    def previewed(self, item: Item) -> Item:
+        """A command or an edit shows its excerpt until the rest has come from its transcript."""
+
+        def arrive(found: list[Item]) -> None:
+            self._whole = item, found[0]
+
+        if is_excerpt(item) and not (self._whole and self._whole[0] == item):
+            self._whole = item, item
+            read = partial(made_whole, self.picker.memory, [item])
+            self.picker.read(f"whole {id(self)}", read, arrive, delay=_WHOLE_DELAY_SECONDS)
+        return self._as_read(item)
+
+    def _as_read(self, item: Item) -> Item:
+        return self._whole[1] if self._whole and self._whole[0] == item else item
+
     def preview(self, item: Item, room: int, height: int) -> Scroll:
-        """The item's text, at its first match until it is scrolled."""
+        """The item's text, at its first match or its error until it is scrolled."""
         shown = self._preview
         if shown is None or shown.items[0].text != item.text or shown.marks != self.content.marks:
             shown = self._preview = Scroll([item], self.content.marks)
             shown.resize(room, height)
-            shown.jump_to(next(shown.matches(shown.top._replace(row=-1), 1), shown.top))
+            shown.jump_to(next(shown.matches(shown.top._replace(row=-1), 1), None) or _error_in(shown))
         shown.resize(room, height)
         return shown
 
@@ -202,11 +230,23 @@ class Listing(Screen):
         self.picker.read(f"rows {id(self)}", self.fetch(), arrive, self._show_problem)
 
     def _first_found(self, items: list[Item]) -> int:
-        places = {identity(row.item): index for index, row in reversed(list(enumerate(self.rows)))}
+        # Typing leaves an item that no longer matches, even if it is still listed as related.
+        rows = self.rows[: self.content.exact] if self._is_retyped else self.rows
+        places = {identity(row.item): index for index, row in reversed(list(enumerate(rows)))}
         # The same item may stand in a tree twice.
-        if self.index < len(self.rows):
+        if self.index < len(rows):
             places[identity(self.rows[self.index].item)] = self.index
         return next((places[identity(item)] for item in items if identity(item) in places), 0)
 
     def _show_problem(self, error: Exception) -> None:
         self.show(Page(problem=explain(error)))
+
+
+def _error_in(scroll: Scroll) -> Place:
+    """Where a failed command's error begins; the start of anything else."""
+    item = scroll.items[0]
+    if item.status != "failed":
+        return scroll.start
+    error = from_its_error(command_and_error(item)[1]).strip().partition("\n")[0]
+    lines = scroll.document(0).lines
+    return next((Place(0, number) for number, line in enumerate(lines) if error in line), scroll.start)

@@ -1,14 +1,19 @@
 """A whole text, or a whole conversation, with a cursor that can choose a passage."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from earmark.errors import NotFound
 from earmark.item import Item
+from earmark.kinds import ACTION_KINDS
+from earmark.memory import Memory
 from earmark.text import _
+from earmark_tui.display_kinds import FOLD
+from earmark_tui.state import folds
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.screen import FAR, Screen, identity
 from earmark_tui.text.scroll import HEADING, Place, Scroll
+from earmark_tui.whole import is_excerpt, made_whole
 
 _MARGIN = 3
 
@@ -38,6 +43,7 @@ class Reader(Screen):
         # The line at which the passage was begun; the cursor is its other end.
         self.anchor: int | None = None
         self._is_placed = False
+        self.has_loaded = not is_excerpt(item)
 
     @property
     def current(self) -> Item:
@@ -59,8 +65,8 @@ class Reader(Screen):
         )
 
     def fetch(self) -> Callable[[], Sequence[Item]]:
-        item = self.current
-        return lambda: [self.picker.memory.lookup.item(identity(item))]
+        item, memory = self.current, self.picker.memory
+        return lambda: made_whole(memory, [memory.lookup.item(identity(item))])
 
     def reload(self, *, quietly: bool = False) -> None:
         if self.is_live:
@@ -80,7 +86,14 @@ class Reader(Screen):
         shift = sections.get(identity(current), self.cursor.section) - self.cursor.section
         self.scroll.top = self._shifted(old.top, shift)
         self.cursor = self._shifted(self.cursor, shift)
-        if self.current.text != current.text:
+        if not self.has_loaded:
+            # The whole text has come in place of an excerpt, whose lines were others.
+            self.has_loaded, self.cursor = True, self.scroll.start
+            if self.anchor is None:
+                self._is_placed = False
+            else:
+                self.anchor = 0
+        elif self.current.text != current.text:
             self.anchor = None
 
     def _lose(self, error: Exception) -> None:
@@ -169,7 +182,12 @@ class Reader(Screen):
         return found is not None
 
     def next_item(self, step: int) -> None:
-        section = max(0, min(self.cursor.section + step, len(self.scroll.items) - 1))
+        self._go_to_next(step, lambda item: item.kind != FOLD)
+
+    def _go_to_next(self, step: int, is_wanted: Callable[[Item], bool]) -> None:
+        items, here = self.scroll.items, self.cursor.section
+        ahead = range(here + step, len(items) if step > 0 else -1, step)
+        section = next((section for section in ahead if is_wanted(items[section])), here)
         self.anchor, self.cursor = None, Place(section, HEADING)
         self.scroll.reveal(self.scroll.last_row(section), 0)
         self.scroll.reveal(self.cursor, 0)
@@ -203,6 +221,7 @@ class Conversation(Reader):
         *(
             "quote-here",
             "back",
+            "fold",
             "next-message",
             "next-prompt",
             "next-match",
@@ -217,34 +236,70 @@ class Conversation(Reader):
 
     def __init__(self, picker: Picker, messages: Sequence[Item], at: Item, marks: tuple[str, ...]) -> None:
         super().__init__(picker, at, marks)
+        self.has_loaded = True
         self._origin = at
+        self.is_unfolded = at.kind in ACTION_KINDS
         self.scroll = Scroll(messages, marks, headed=True)
-        sections = {identity(item): section for section, item in enumerate(messages)}
+        sections = _sections(messages)
         # A record stands after the last message before it; a whole conversation opens at its best match.
         said_before = len([item for item in messages if (item.time or 0) <= (at.time or 0)])
         fallback = 0 if at.kind == "conversation" else max(0, said_before - 1)
         self.cursor = Place(sections.get(at.details.get("at") or identity(at), fallback), HEADING)
 
     def fetch(self) -> Callable[[], Sequence[Item]]:
-        return partial(_messages_around, self.picker, self._origin)
+        return self._reading(is_unfolded=self.is_unfolded)
+
+    def _reading(self, *, is_unfolded: bool) -> Callable[[], Sequence[Item]]:
+        return partial(_read, self.picker.memory, self._origin, self.scroll.items, is_unfolded=is_unfolded)
+
+    @property
+    def has_actions(self) -> bool:
+        return any(item.kind in (FOLD, *ACTION_KINDS) for item in self.scroll.items)
+
+    def hint_words(self) -> Mapping[str, str]:
+        return {"fold": _("fold")} if self.is_unfolded else {}
+
+    def toggle_folds(self) -> None:
+        def arrive(items: Sequence[Item]) -> None:
+            current, place = self.current, self.cursor
+            row = self.scroll.visible().index(place) if place in self.scroll.visible() else 0
+            self.is_unfolded = not self.is_unfolded
+            self.show(items)
+            if current.kind in (FOLD, *ACTION_KINDS):
+                section = _sections(items).get(current.id, self.cursor.section)
+                self.anchor, self.cursor = None, Place(section, HEADING)
+            # The cursor keeps its row on the screen, whatever opens or closes above it.
+            self.scroll.top = self.scroll.moved(self.cursor, -row)
+            self.scroll.scroll(0)
+            # This replaces a reading that was asked for before the change.
+            self.reload(quietly=True)
+
+        self.picker.work(self._reading(is_unfolded=not self.is_unfolded), arrive)
 
     def next_prompt(self, step: int) -> None:
         """Goes to the next or previous message of the person's own."""
-        items, here = self.scroll.items, self.cursor.section
-        ahead = range(here + step, len(items) if step > 0 else -1, step)
-        self.next_item(next((section - here for section in ahead if items[section].role == "user"), 0))
+        self._go_to_next(step, lambda item: item.role == "user")
 
 
 def open_conversation(picker: Picker, item: Item, marks: tuple[str, ...]) -> None:
     """Opens the conversation that the item comes from, at the item."""
     picker.work(
-        partial(_messages_around, picker, item),
+        partial(_read, picker.memory, item, (), is_unfolded=item.kind in ACTION_KINDS),
         lambda messages: picker.open(Conversation(picker, messages, item, marks)),
     )
 
 
-def _messages_around(picker: Picker, item: Item) -> list[Item]:
-    messages = picker.memory.search.conversation(item.agent or "", item.session or "")
-    if not messages:
+def _read(memory: Memory, at: Item, shown: Sequence[Item], *, is_unfolded: bool) -> list[Item]:
+    items = memory.search.conversation(at.agent or "", at.session or "", with_actions=True)
+    if not items:
         raise NotFound(_("Its conversation is gone or hidden."))
-    return messages
+    return folds.unfolded(memory, items, shown, at) if is_unfolded else folds.folded(items)
+
+
+def _sections(items: Sequence[Item]) -> dict[str, int]:
+    """Where each item stands, also one that is inside a fold."""
+    return {
+        identity(member): section
+        for section, item in enumerate(items)
+        for member in (item.details["actions"] if item.kind == FOLD else [item])
+    }

@@ -14,6 +14,8 @@ from earmark_tui.views import View
 _PLAN_RANKS: dict[str | None, int] = {"active": 0, "open": 1}
 _TODOS_RANK = 2
 _FINISHED_RANK = 3
+# Further down, partial matches have little to do with the query.
+_MOST_RELATED = 20
 
 
 def read_rows(memory: Memory, view: View, query: Query) -> Page:
@@ -28,8 +30,10 @@ def count_matches(memory: Memory, view: View, query: Query) -> int:
 
 
 def _items(memory: Memory, query: Query) -> Page:
-    results = memory.search.find(query)
-    return Page([Row(item) for item in results.items], results.complete, results.marks)
+    results = memory.search.find(query._replace(related=True))
+    related = min(results.related, _MOST_RELATED)
+    rows = [Row(item) for item in results.items[: results.exact + related]]
+    return Page(rows, results.complete, results.marks, related=related)
 
 
 def _conversations(memory: Memory, query: Query) -> Page:

@@ -6,11 +6,12 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from earmark.item import Item
+from earmark.kinds import ACTION_KINDS
 from earmark.text import match_spans, printable
-from earmark_tui.display_kinds import has_title, is_verbatim
+from earmark_tui.display_kinds import FOLD, has_title, is_verbatim
 from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line
-from earmark_tui.text import markdown
+from earmark_tui.text import actions, markdown
 from earmark_tui.text.markdown import CodeBlock, Styled
 
 # Long blocks are coloured in pieces, so that no search waits long behind one.
@@ -95,6 +96,10 @@ class Document:
 
     def _styled(self, line: int) -> Styled:
         text = _shown(self.lines[line])
+        if self.item.kind in ACTION_KINDS:
+            return actions.styled(self.item, line, text)
+        if self.item.kind == FOLD:
+            return Styled(cells.cut([("dim", text)], max(1, self._room - 2)), [("", "  ")], [])
         if is_verbatim(self.item):
             return Styled([("", text)], [], [])
         before = bisect_right(self.blocks, line + 1, key=lambda block: block.start)

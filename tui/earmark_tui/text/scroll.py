@@ -5,6 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from earmark.item import Item
+from earmark_tui.display_kinds import FOLD
 from earmark_tui.text.document import Document
 from earmark_tui.text.markdown import CodeBlock
 
@@ -119,7 +120,7 @@ class Scroll:
             return Place(section, line, row + 1)
         if line + 1 < len(self.document(section).lines):
             return Place(section, line + 1)
-        return Place(section + 1, GAP) if section + 1 < len(self.items) else None
+        return Place(section + 1, self._first_line(section + 1)) if section + 1 < len(self.items) else None
 
     def _before(self, place: Place) -> Place | None:
         section, line, row = place
@@ -127,4 +128,10 @@ class Scroll:
             return None
         if row:
             return Place(section, line, row - 1)
-        return self.last_row(section - 1) if line == GAP else self.last_row(section, line - 1)
+        if line <= self._first_line(section):
+            return self.last_row(section - 1)
+        return self.last_row(section, line - 1)
+
+    def _first_line(self, section: int) -> int:
+        """A fold stands close under the message that led to it."""
+        return HEADING if self.items[section].kind == FOLD else GAP

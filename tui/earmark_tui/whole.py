@@ -1,0 +1,57 @@
+"""Commands and edits with their whole output or diff. The index holds only an excerpt of each."""
+
+import re
+from collections.abc import Sequence
+
+from earmark.item import Item
+from earmark.kinds import ACTION_KINDS
+from earmark.memory import Memory
+
+# The item's first line names the file already.
+_DIFF_HEADER = r"\n--- .*\n\+\+\+ .*"
+_NAMES_AN_ERROR = (
+    r"(?im)^.*(?:error|fail|fatal|panic|not found|no such|denied|cannot|invalid|unknown|:\d+:\d+: )"
+)
+
+
+def is_excerpt(item: Item) -> bool:
+    """Whether the rest of it has yet to be looked for."""
+    return item.kind in ACTION_KINDS and "excerpt" not in item.details
+
+
+def lacks_rest(item: Item) -> bool:
+    return "lacks_rest" in item.details
+
+
+def excerpt_of(item: Item) -> str:
+    """Its text as the index holds it."""
+    return str(item.details.get("excerpt", item.text))
+
+
+def command_and_error(command: Item) -> tuple[str, str]:
+    text = excerpt_of(command)
+    end = command.details.get("error_at", len(text))
+    return text[:end].rstrip("\n"), text[end:]
+
+
+def from_its_error(output: str) -> str:
+    """An excerpt of a failure begins with some context, which would be all that a row has room for."""
+    line = re.search(_NAMES_AN_ERROR, output)
+    return output[line.start() :] if line else output
+
+
+def made_whole(memory: Memory, items: Sequence[Item]) -> list[Item]:
+    """Reads transcripts, so it belongs on the worker. Items of other kinds pass through."""
+    excerpts = list(filter(is_excerpt, items))
+    texts = memory.search.whole_texts(excerpts) if excerpts else {}
+    return [_with_text(item, texts.get(item.id)) if is_excerpt(item) else item for item in items]
+
+
+def _with_text(action: Item, text: str | None) -> Item:
+    details = {**action.details, "excerpt": action.text}
+    if text is None:
+        return action._replace(details={**details, "lacks_rest": True})
+    if action.kind == "edit":
+        text = re.sub(_DIFF_HEADER, "", text, count=1)
+        details["is_diff"] = True
+    return action._replace(text=text.rstrip("\n"), details=details)
