@@ -1,5 +1,7 @@
 """`earmark why`: which edit wrote a line, on made-up transcripts in a real repository."""
 
+import base64
+import re
 from contextlib import closing
 
 import pytest
@@ -100,6 +102,35 @@ def test_a_line_is_followed_through_a_rename_and_a_formatter(project, commit):
     assert writers("park.py:1", cwd=project / "src") == [(session.id, [[1, 1]])]
 
 
+def test_a_file_moved_before_its_first_commit_is_followed_but_a_copy_is_not(project, commit):
+    session = conversation(project)
+    (project / "src").mkdir()
+    (project / "src/zoo.py").write_text(FEED)
+    assert writers("src/zoo.py:2", status=1) == []
+    (project / "zoo.py").unlink()
+    commit(START + clock.HOUR)
+    assert writers("src/zoo.py:2") == [(session.id, [[2, 2]])]
+
+
+def test_a_subagents_edit_gives_the_persons_request(project):
+    session = ClaudeSession(project)
+    session.user(REQUEST)
+    file = f"{session.id}/subagents/agent-1.jsonl"
+    subagent = ClaudeSession(
+        project, session=session.id, file=file, time=START + clock.MINUTE, isSidechain=True
+    )
+    subagent.user("Write the function that the walrus needs")
+    append(subagent, project / "zoo.py", FEED)
+    [edit] = earmark_json("why", "zoo.py:2")
+    assert edit["details"]["request"]["text"] == REQUEST
+
+
+def test_an_approved_plan_stands_for_the_request(project):
+    conversation(project, request=f"Implement the following plan:\n{REQUEST}")
+    [edit] = earmark_json("why", "zoo.py:2")
+    assert (edit["details"]["request"]["role"], edit["details"]["request"]["text"]) == ("assistant", REQUEST)
+
+
 def test_an_edit_that_only_indents_a_line_does_not_take_it_over(project):
     session = conversation(project)
     indented = "".join(f"    {line}" for line in FEED.splitlines(keepends=True))
@@ -194,3 +225,13 @@ def test_on_a_terminal_the_picker_opens_in_the_conversation(project):
         terminal.wait_for("That is done.", REQUEST)
         terminal.press("ctrl+c")
         assert terminal.wait_exit() == 0
+
+
+def test_enter_in_the_picker_quotes_the_edit(project):
+    conversation(project)
+    with closing(Terminal([EARMARK, "why", "zoo.py:2"], cwd=project)) as terminal:
+        terminal.wait_for("That is done.")
+        terminal.press("enter")
+        assert terminal.wait_exit() == 0
+        copied = re.search(rb"\]52;c;([\w+/=]+)", terminal.raw)
+    assert b"fetch_herring" in base64.b64decode(copied[1])

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from math import sqrt
 from typing import NamedTuple
 
 from earmark.history.diffs import hunks_of
@@ -62,8 +63,8 @@ class Authorship:
         return max(likely, key=lambda change: (key not in change.removed, change.edit.time or 0)).edit
 
     def _weight(self, key: str) -> float:
-        """A line that the file repeats says little about which place is meant."""
-        return min(len(key), _MOST_WEIGHT) / self._counts[key]
+        """A line that the file repeats says less about which place is meant."""
+        return min(len(key), _MOST_WEIGHT) / sqrt(self._counts[key])
 
 
 def _key(line: str) -> str:

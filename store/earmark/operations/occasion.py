@@ -24,7 +24,7 @@ def occasion_of(edit: Item, conversation: Sequence[Item]) -> Occasion:
     messages = sorted(conversation, key=_time)
     if not edit.details.get("abandoned"):
         messages = [message for message in messages if not message.abandoned]
-    prompts: list[Item] = []
+    prompts = [first for first in messages[:1] if _is_task(first) and _time(first) <= _time(edit)]
     objections: list[Item] = []
     is_asked = False
     for message in messages:
@@ -45,6 +45,11 @@ def occasion_of(edit: Item, conversation: Sequence[Item]) -> Occasion:
         return Occasion(None, objections)
     request = telling[-1]
     return Occasion(request, [each for each in objections if _time(each) >= _time(request)])
+
+
+def _is_task(opening: Item) -> bool:
+    """A conversation may open with an approved plan, or with what a subagent was told, in place of a prompt."""
+    return opening.role != "user" and opening.details.get("part") != "narration"
 
 
 def _entry(message: Item) -> str:

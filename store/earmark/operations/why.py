@@ -13,10 +13,13 @@ from earmark.errors import Refused
 from earmark.item import Item
 from earmark.operations.authorship import Authorship, Change
 from earmark.operations.occasion import occasion_of
+from earmark.search.engine import Search
+from earmark.search.query import Query
 from earmark.system.blame import Commit, blame
 from earmark.system.project import Project, find_project
 
 _MOST_BYTES = 4_000_000
+_MOST_NAMESAKES = 2000
 # Compilers and grep add a column, or a last colon.
 _PLACE = re.compile(r"(?s)(.+?):(\d{1,12})(?:-(\d{1,12})|:\d+)?:?")
 
@@ -37,9 +40,8 @@ def explain_lines(backend: Backend, place: str) -> Explanation:
     commits = blame(file, numbers) if project.git_dir else {}
     if commits is None:
         raise Refused(f"git cannot tell when {file} was written. Check that `git blame` works on it.")
-    edits = _with_occasions(
-        backend, _writers(backend, file, project, lines, numbers=numbers, commits=commits)
-    )
+    changes = _Changes(backend.search, file, project)
+    edits = _with_occasions(backend, _writers(changes, lines, numbers, commits))
     remarks = []
     if not project.git_dir:
         remarks.append(f"{file} is outside git, so its lines have no dates and only their text was compared.")
@@ -81,34 +83,47 @@ def _lines_of(file: Path) -> list[str]:
     return content.decode("utf-8-sig", "replace").removesuffix("\n").split("\n")
 
 
-def _writers(
-    backend: Backend,
-    file: Path,
-    project: Project,
-    lines: list[str],
-    *,
-    numbers: range,
-    commits: dict[int, Commit],
-) -> list[Item]:
-    @cache
-    def changes_of(path: Path) -> list[Change]:
-        edits = backend.search.edits_of(str(path))
-        diffs = backend.search.diffs_of(edits)
-        return [Change.of(edit, diffs.get(edit.id)) for edit in edits]
+class _Changes:
+    """The edits that could have written a line of a file. Each is read once."""
 
-    @cache
-    def candidates(commit: Commit | None) -> list[Change]:
+    def __init__(self, search: Search, file: Path, project: Project) -> None:
+        self._search, self._file, self._checkout = search, file, project.checkout
+        self._of_path = cache(self._read)
+
+    def before(self, commit: Commit | None) -> list[list[Change]]:
+        """The file's own, then those of its namesakes that are gone. A later edit can only have copied the line."""
         if commit is None:
-            return changes_of(file)
-        # An edit after the commit can only have copied the line.
-        changes = changes_of(project.checkout / commit.path)
-        return [change for change in changes if (change.edit.time or 0) < commit.time]
+            return self._of_path(self._file)
+        return [
+            [change for change in changes if (change.edit.time or 0) < commit.time]
+            for changes in self._of_path(self._checkout / commit.path)
+        ]
 
+    def _read(self, path: Path) -> list[list[Change]]:
+        own = self._search.edits_of(str(path))
+        named = self._search.find(
+            Query("", "project", ("edit",), limit=_MOST_NAMESAKES, file=path.name)
+        ).items
+        # Git never saw a move before the first commit, nor a worktree that was removed.
+        moved = [
+            edit for edit in named if self._is_gone_namesake(self._checkout / edit.details["path"], path)
+        ]
+        diffs = self._search.diffs_of(own + moved)
+        return [[Change.of(edit, diffs.get(edit.id)) for edit in edits] for edits in (own, moved)]
+
+    @staticmethod
+    def _is_gone_namesake(other: Path, path: Path) -> bool:
+        return other != path and other.name == path.name and not os.path.exists(other)
+
+
+def _writers(changes: _Changes, lines: list[str], numbers: range, commits: dict[int, Commit]) -> list[Item]:
+    candidates = cache(changes.before)
     authorship = Authorship(lines)
     edits: dict[str, Item] = {}
     written: dict[str, list[int]] = defaultdict(list)
     for number in numbers:
-        if edit := authorship.writer(number, candidates(commits.get(number))):
+        own, moved = candidates(commits.get(number))
+        if edit := authorship.writer(number, own) or authorship.writer(number, moved):
             edits[edit.id] = edit
             written[edit.id].append(number)
     ranked = sorted(edits.values(), key=lambda edit: (len(written[edit.id]), edit.time or 0), reverse=True)
@@ -130,7 +145,12 @@ def _with_occasions(backend: Backend, edits: list[Item]) -> list[Item]:
     conversation = cache(backend.search.conversation)
     explained = []
     for edit in edits:
-        request, objections = occasion_of(edit, conversation(edit.agent or "", edit.session or ""))
+        # The person spoke to a subagent's parent, whose id stands before the slash.
+        sessions = {edit.session or "", (edit.session or "").partition("/")[0]}
+        messages = [
+            message for session in sorted(sessions) for message in conversation(edit.agent or "", session)
+        ]
+        request, objections = occasion_of(edit, messages)
         details = {
             **edit.details,
             "request": _said(request) if request else None,
@@ -142,7 +162,7 @@ def _with_occasions(backend: Backend, edits: list[Item]) -> list[Item]:
 
 
 def _said(message: Item) -> dict[str, Any]:
-    return {"id": message.id, "text": policy.redacted(message.text)}
+    return {"id": message.id, "role": message.role, "text": policy.redacted(message.text)}
 
 
 def _why_none(backend: Backend, file: Path, project: Project, commits: list[Commit | None]) -> str:

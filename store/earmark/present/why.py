@@ -34,7 +34,7 @@ def _edit(edit: Item) -> str:
     ]
     said = [("objection", objection) for objection in edit.details["objections"]]
     if request := edit.details["request"]:
-        said.insert(0, ("request", request))
+        said.insert(0, ("request" if request["role"] == "user" else "task", request))
     for label, message in said:
         rows.append(f"  {label:<14}{message['id'][:SHORT_ID_LENGTH]}  {brief(message['text'], _SAID_LENGTH)}")
     return "\n".join(rows)
