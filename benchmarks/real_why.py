@@ -4,6 +4,7 @@ A commit's `Entire-Checkpoint` trailer names the sessions that it came from. Lin
 project's checkout, blank and short ones too, and `git blame` gives their commit.
 """
 
+import json
 import random
 import re
 import statistics
@@ -39,6 +40,8 @@ class _Line(NamedTuple):
 class _Outcome(NamedTuple):
     line: _Line
     answer: str | None
+    # Its text stands anywhere in the transcript of a recorded session, if only in a file that was read.
+    is_in_transcript: bool
 
 
 def measure(bench: Bench) -> Iterator[Row]:
@@ -55,7 +58,15 @@ def measure(bench: Bench) -> Iterator[Row]:
     for group, outcomes in sorted(recorded.items()):
         yield from _rows(f"Lines of recorded agent commits, {group}", outcomes)
         long_ones = [each for each in outcomes if len(each.line.text.strip()) >= _LONG_LINE]
-        yield from _rows(f"Those of {_LONG_LINE} characters or more", long_ones)
+        present = [each for each in long_ones if each.is_in_transcript]
+        label = (
+            f"Of the {len(long_ones)} with {_LONG_LINE} characters or more, {group}: in a recorded transcript"
+        )
+        yield Row(label, 100 * len(present) / max(len(long_ones), 1), "%")
+        if present:
+            yield Row(
+                "… of those, answered", 100 * statistics.mean(bool(each.answer) for each in present), "%"
+            )
         if claimed := [each.answer is not None for each in older[group]]:
             label = f"Lines older than every conversation, {group}: claimed (of {len(claimed)})"
             yield Row(label, 100 * statistics.mean(claimed), "%", at_most=2)
@@ -114,7 +125,24 @@ def _ask(memory: Memory, lines: list[_Line]) -> list[_Outcome]:
         for first, last in edit.details["lines"]
         for number in range(first, last + 1)
     }
-    return [_Outcome(line, answers.get((line.path, line.number))) for line in lines]
+    wanted = {session for line in lines for session in line.sessions}
+    transcripts = {
+        each.conversation.session: Path(each.key).read_bytes()
+        for each in memory.search.transcripts()[0]
+        if each.conversation.session in wanted
+    }
+    return [
+        _Outcome(
+            line,
+            answers.get((line.path, line.number)),
+            any(_as_in_json(line.text) in transcripts[session] for session in line.sessions),
+        )
+        for line in lines
+    ]
+
+
+def _as_in_json(text: str) -> bytes:
+    return json.dumps(text.strip(), ensure_ascii=False)[1:-1].encode()
 
 
 def _is_source(file: Path) -> bool:
