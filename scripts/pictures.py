@@ -50,7 +50,7 @@ class Picture(NamedTuple):
 
 
 PICTURES = {
-    "picker": Picture(120, 24, "dark", ("=is:failed", "alt+g", "ctrl+u", "=test"), "8 workers"),
+    "picker": Picture(120, 25, "dark", ("=is:failed", "alt+g", "ctrl+u", "=test"), "8 workers"),
     "conversation": Picture(100, 26, "light", ("=overlap", "alt+c", "]"), "lines 4-9"),
     "tasks": Picture(110, 24, "dark", ("alt+5", *["down"] * 4), "backup volume"),
     "links": Picture(110, 20, "light", ("=kind:decision", "alt+l", "down"), "implements"),

@@ -45,6 +45,12 @@ def test_a_row_leaves_out_the_change_of_directory_but_no_sign_of_the_command(ope
     assert "… ls **/*.py `pwd`" in opened(query="kind:command").screen
 
 
+def test_a_row_keeps_the_start_of_a_script_that_matched_far_down(opened, project):
+    ClaudeSession(project).run(f"python3 - <<'EOF'\n{'count += 1' * 30}\nprint(walrus)\nEOF")
+    row = next(line for line in opened(query="walrus").screen.split("\n") if "▌" in line)
+    assert "python3 - <<'EOF' · " in row and "walrus" in row
+
+
 def test_an_edit_is_previewed_as_a_coloured_diff(opened, work):
     ui = opened(query="file:zoo.py")
     assert "-starve()" in ui.styled("error")

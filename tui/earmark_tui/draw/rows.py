@@ -164,14 +164,11 @@ def _passage(listing: Listing, item: Item, room: int) -> Line:
 def _action_part(action: Item, marks: tuple[str, ...], room: int) -> Line:
     """The command or the path stays in view, whatever else matched. The error or the added lines follow."""
     if action.kind == "command":
-        subject, rest = command_and_error(action)
-        subject = wording.short_command(subject)
-        if not match_spans(rest, marks):
-            rest = from_its_error(rest)
+        subject, rest = _parts_of_command(action, marks)
     else:
         subject, _newline, rest = action.text.partition("\n")
     if not rest.strip() or room < _LEAST_FOR_TWO_PARTS:
-        return _matching_part(subject, marks, room, is_markdown=False)
+        return _matching_part(f"{subject}\n{rest}", marks, room, is_markdown=False)
     share = max(room // 2, room - 3 - cells.text_width(one_line(rest)))
     if action.kind == "edit":
         start = _matching_part(_end_of(subject, share), marks, share, is_markdown=False)
@@ -180,6 +177,20 @@ def _action_part(action: Item, marks: tuple[str, ...], room: int) -> Line:
     start = cells.cut(start, share)
     end = _matching_part(rest, marks, room - cells.width(start) - 3, is_markdown=False)
     return [*start, ("dim", " · "), *cells.restyle(end, "dim")]
+
+
+def _parts_of_command(action: Item, marks: tuple[str, ...]) -> tuple[str, str]:
+    """The command and its error; without an error, a script's first line and the others."""
+    command, output = command_and_error(action)
+    command, error = wording.short_command(command), from_its_error(output)
+    first, _newline, others = command.partition("\n")
+    if not output:
+        return first, others
+    if match_spans(error, marks):
+        return first, error
+    if match_spans(output, marks) and not match_spans(command, marks):
+        return command, output
+    return command, error
 
 
 def _end_of(path: str, length: int) -> str:
