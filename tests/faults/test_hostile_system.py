@@ -222,7 +222,8 @@ def test_a_damaged_index_met_by_several_processes_is_rebuilt_once(paths, furnish
 
     for searcher in [Child(search) for _ in range(6)]:
         status, output, errors = searcher.outcome().result
-        assert (status, errors) == (0, "")
+        # On a slow machine, the one that rebuilds says so.
+        assert status == 0 and all(line.startswith("Indexing") for line in errors.splitlines()), errors
         assert {found["text"] for found in json.loads(output)} == expected
     removed = [path for path in removals.read_text().split() if path.endswith(".sqlite")]
     assert sorted(removed) == list(map(str, indexes))

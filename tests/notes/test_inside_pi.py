@@ -197,8 +197,8 @@ def test_forget_names_the_real_path_and_asks(memory, project):
     file.write_text(TIDY)
     with StandIn() as pi:
         assert "Nothing was deleted" in pi.command("/punched forget", False) and file.exists()
-        assert str(file) in pi.seen("confirm")[0]["title"]
-        assert "other machines" in pi.seen("confirm")[0]["message"]
+        [question] = pi.seen("select")
+        assert str(file) in question["title"] and "other machines" in question["title"]
         assert f"Deleted {file}" in pi.command("/punched forget", True)
         assert pi.footer["notes"] == "🪡 off"
         pi.prompt("carry on")

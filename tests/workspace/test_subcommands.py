@@ -94,5 +94,6 @@ def test_clear_is_confirmed(run):
     run("remember", "One")
     assert "Add --yes" in world.earmark("record", "clear", status=2).stderr
     assert run("record", "--json")["fact"] == 1
-    assert run("record", "clear", "--yes", "--json") == {"erased": 1, "transcripts": [], "copies": []}
+    nothing_remains = {"transcripts": [], "copies": [], "remote": None, "tracked": []}
+    assert run("record", "clear", "--yes", "--json") == {"erased": 1, **nothing_remains}
     assert run("record", "stats", "--json")["fact"] == 0
