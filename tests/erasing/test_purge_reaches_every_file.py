@@ -12,6 +12,7 @@ from earmark import kinds
 from support import world
 from support.machines import Machine
 from support.sessions import conversation
+from support.transcripts import ClaudeSession
 from support.world import earmark, earmark_json
 
 WORD = "zanzibarquux"
@@ -26,17 +27,13 @@ def holders(*folders):
         path
         for path in files
         if ".pi/agent/sessions" not in path.as_posix()
+        and ".claude/projects" not in path.as_posix()
         and any(spelling in path.read_bytes().lower() for spelling in spellings)
     ]
 
 
-def found(kind):
-    [item] = earmark_json(
-        "search",
-        WORD,
-        "--kind",
-        kind,
-    )
+def found(kind, *filters):
+    [item] = earmark_json("search", WORD, "--kind", kind, *filters)
     return item["id"]
 
 
@@ -166,3 +163,72 @@ def test_a_purged_message_leaves_the_handoff_on_another_machine(machine, home, p
     other.run("sync")
 
     assert holders(home, other.home) == [] and "Buy twine" in other.texts()
+
+
+@pytest.mark.parametrize("expires", ["before the purge", "after it"])
+def test_a_purge_takes_only_its_text_from_a_kept_conversation(expires, machine, home, project):
+    machine.set("history.keepExpired", True)
+    session = ClaudeSession(project)
+    session.user("What now?")
+    session.run(f"quokka --note '{TEXT}' --loudly")
+    session.assistant(f"Feed the wombat. {TEXT.upper()}. Then rest.")
+    earmark("index")
+    if expires == "before the purge":
+        session.path.unlink()
+
+    earmark("forget", machine.add("fact", TEXT).id, "--purge", "--yes")
+    session.path.unlink(missing_ok=True)
+
+    assert "Then rest" in earmark_json("search", "wombat")[0]["text"]
+    assert "--loudly" in earmark_json("search", "quokka")[0]["text"]
+    assert holders(home) == []
+
+
+def test_a_purged_message_leaves_the_title_and_the_answer_that_repeat_it(machine, home, project):
+    machine.set("history.keepExpired", True)
+    session = ClaudeSession(project)
+    session.user(TEXT)
+    session.write({"type": "custom-title", "customTitle": TEXT})
+    session.assistant(f"You said: {TEXT}. Noted, wombat.")
+    assert earmark_json("search", "wombat")[0]["session_name"] == TEXT
+
+    earmark("forget", found("message", "--role", "user"), "--purge", "--yes")
+
+    assert holders(home) == [] and "Noted" in earmark("search", "wombat").stdout
+
+
+@pytest.mark.parametrize("kind", ["command", "edit"])
+def test_a_purged_action_leaves_the_handoff_that_repeats_it(kind, machine, home, project):
+    line = f"deploy --customer {WORD} --debt 4000"
+    session = ClaudeSession(project)
+    session.user("Ship the release to the customer")
+    session.run(line) if kind == "command" else session.edit(project / "ship.sh", "", line)
+    session.assistant(f"I used `{line}` and it worked.")
+    with machine.memory() as memory:
+        assert WORD in memory.handoffs.save().text
+
+    earmark("forget", found(kind), "--purge", "--yes")
+
+    assert holders(home) == []
+
+
+def test_finishing_a_purge_spares_a_section_that_was_written_anew(machine, home):
+    earmark("notes", "add", "goal", TEXT)
+    machine.add("todo", "Buy twine")
+    kill_at("_erase_backups", "forget", found("note"), "--purge", "--yes")
+    machine.notes.write_text(machine.notes.read_text() + "\n## Goals\n\n- Grow beans\n")
+
+    earmark("status")
+
+    assert "Grow beans" in machine.notes.read_text() and holders(home) == []
+
+
+def test_a_purge_is_finished_although_its_project_has_moved(machine, home, project):
+    item = machine.add("fact", TEXT)
+    assert found("fact") == item.id
+    kill_at("_erase_backups", "forget", item.id, "--purge", "--yes")
+    project.rename(home / "moved")
+
+    earmark("status", cwd=home / "moved")
+
+    assert holders(home) == []

@@ -16,6 +16,8 @@ APPLICATION_ID = 0x45524D4B
 # A shorter text stands in a command by chance.
 _SHORTEST_REPEAT = 8
 
+_Change = Callable[[str], str]
+
 # Keys and texts are stored as JSON strings, which can hold half surrogate pairs.
 MIGRATIONS = (
     (
@@ -44,21 +46,23 @@ class KeptTranscripts:
         with self._open() as connection:
             return str(connection.execute("SELECT token FROM birth").fetchone()[0])
 
-    def keep(self, key: str, conversation: Conversation, reading: Reading) -> None:
-        """Stores what was read, after what was kept so far if it was appended, else in its place."""
+    def keep(self, key: str, conversation: Conversation, reading: Reading, without: _Change = str) -> None:
+        """Stores what was read, after what was kept so far if it was appended, else in its place.
+
+        `without` takes purged passages out of a message.
+        """
         from earmark.text.secrets import redact
 
         stored_key, agent = json.dumps(key), conversation.agent
         named = conversation._replace(name=conversation.name and redact(conversation.name))
         messages, actions = [], []
         for said in reading.messages:
-            released = said.released and said.released._replace(text=redact(said.released.text))
-            copy = said._replace(text=redact(said.text), released=released)
+            copy = _reworded(said, lambda text: redact(without(text)))
             messages.append(
                 (stored_key, json.dumps(said.entry), copy.id(agent), said.id(agent), json.dumps(copy))
             )
         for done in reading.actions:
-            redacted = done._replace(subject=redact(done.subject), excerpt=redact(done.excerpt))
+            redacted = reworded_action(done, redact)
             actions.append((stored_key, json.dumps(done.entry), done.id(agent), json.dumps(redacted)))
         with self._open() as connection, database.transaction(connection):
             if not reading.appended:
@@ -121,6 +125,45 @@ class KeptTranscripts:
                 connection.execute("DELETE FROM actions WHERE id = ?", (id_,))
             database.empty_log(connection, self.path)
 
+    def blank_messages(self, ids: Collection[str], without: _Change, hidden: Collection[str]) -> None:
+        """Takes a passage out of these messages and keeps their rest, of which this may be the only copy."""
+        if not self.path.exists():
+            return
+        statement = (
+            "SELECT messages.rowid, agent, id, message FROM messages JOIN transcripts ON key = transcript "
+            "WHERE ? IN (id, original_id)"
+        )
+        with self._open() as connection:
+            rows = [row for wanted in ids for row in connection.execute(statement, (wanted,))]
+            for row, agent, id_, stored in rows:
+                said = Message.from_json(json.loads(stored))
+                copy = _reworded(said, without)
+                # Redaction may have split the passage, and a hidden message would show under its new id.
+                if copy == said or id_ in hidden:
+                    connection.execute("DELETE FROM messages WHERE rowid = ?", (row,))
+                else:
+                    values = (copy.id(agent), json.dumps(copy), row)
+                    connection.execute("UPDATE messages SET id = ?, message = ? WHERE rowid = ?", values)
+            database.empty_log(connection, self.path)
+
+    def blank_actions_and_names(self, ids: Collection[str], without: _Change) -> None:
+        """Of the actions with these ids, and of every conversation."""
+        if not self.path.exists():
+            return
+        with self._open() as connection:
+            statement = "SELECT rowid, action FROM actions WHERE id IN (SELECT value FROM json_each(?))"
+            for row, stored in connection.execute(statement, (json.dumps(list(ids)),)).fetchall():
+                action = json.dumps(reworded_action(Action(*json.loads(stored)), without))
+                connection.execute("UPDATE actions SET action = ? WHERE rowid = ?", (action, row))
+            for key, stored in connection.execute("SELECT key, conversation FROM transcripts").fetchall():
+                conversation = Conversation(*json.loads(stored))
+                if conversation.name and (name := without(conversation.name)) != conversation.name:
+                    renamed = json.dumps(conversation._replace(name=name))
+                    connection.execute(
+                        "UPDATE transcripts SET conversation = ? WHERE key = ?", (renamed, key)
+                    )
+            database.empty_log(connection, self.path)
+
     def erase_conversations(self, is_unwanted: Callable[[Conversation], bool]) -> list[str]:
         """Leaves no trace of them, and returns the keys of their transcripts.
 
@@ -155,6 +198,15 @@ class KeptTranscripts:
         ):
             database.migrate(connection, self.path, APPLICATION_ID, MIGRATIONS)
             yield connection
+
+
+def _reworded(said: Message, change: _Change) -> Message:
+    released = said.released and said.released._replace(text=change(said.released.text))
+    return said._replace(text=change(said.text), released=released)
+
+
+def reworded_action(action: Action, change: _Change) -> Action:
+    return action._replace(subject=change(action.subject), excerpt=change(action.excerpt))
 
 
 def repeats(action: Action, texts: Iterable[str]) -> bool:

@@ -20,6 +20,7 @@ from earmark.operations.summaries import (
     spellings,
     without,
 )
+from earmark.search.erasing import own_words
 from earmark.stores.base import EraseTarget
 from earmark.stores.notes.backup import back_up_notes
 from earmark.stores.workspace.bulk import file_id
@@ -30,14 +31,19 @@ from earmark.system.locks import locked
 
 # Each text costs a search of the backups and the transcripts, so only the first so many are sought there.
 MAX_TEXTS_SOUGHT = 500
+# A shorter line of a message, such as "Thank you", stands in others by chance.
+_SHORTEST_REPEATED_LINE = 20
 
 
 @contextlib.contextmanager
-def erasing(home: Backend, target: EraseTarget, original: Sequence[str] = ()) -> Iterator[set[str]]:
+def erasing(
+    home: Backend, target: EraseTarget, original: Sequence[str] = (), *, is_resumed: bool = False
+) -> Iterator[set[str]]:
     """Remove the original in the block. Afterwards the set names the transcripts that still hold the text.
 
     If the process dies, the next command gets `original` back and goes through this again. An error before
-    the original has gone calls the erasure off instead, since the person has seen it fail.
+    the original has gone calls the erasure off instead, since the person has seen it fail. Nobody is waiting
+    for one that `is_resumed`, so only a refusal calls that off.
     """
     pending = pending_file(home.paths, home.project.root)
     with locked(home.paths, pending):
@@ -52,8 +58,9 @@ def erasing(home: Backend, target: EraseTarget, original: Sequence[str] = ()) ->
                 cut_from_summaries(project, target)
             transcripts = _transcripts_holding(home, target.message_ids)
             yield transcripts
-        except Exception:
-            remove_pending(pending)
+        except Exception as error:
+            if isinstance(error, Refused) or not is_resumed:
+                remove_pending(pending)
             raise
 
         for project in projects:
@@ -76,16 +83,21 @@ def sought_passages(target: EraseTarget) -> list[str]:
 
 
 def _with_traces_of_messages(home: Backend, target: EraseTarget) -> EraseTarget:
-    """Adds what a handoff would repeat of each message, and the directories in which it was said."""
+    """Adds what a handoff or another message could repeat of each, and the directories in which it was said."""
     said, directories = list(target.message_texts), list(target.directories)
     if target.message_ids:
         for message in home.search.messages(list(target.message_ids)):
-            said += [message.text, home.search.as_said(message).text]
+            said += [own_words(message), own_words(home.search.as_said(message))]
     for message_id in target.message_ids:
         holders = home.search.transcripts_holding(message_id)
         directories += [found.conversation.cwd for found in holders if found.conversation.cwd]
     gists = distinctive_lines(gist for text in said for gist in gists_of(text))
-    return target._replace(texts=list(dict.fromkeys([*target.texts, *gists])), directories=directories)
+    lines = [line for line in distinctive_lines(said) if len(line) >= _SHORTEST_REPEATED_LINE]
+    return target._replace(
+        texts=list(dict.fromkeys([*target.texts, *gists, *_first(lines)])),
+        passages=list(dict.fromkeys([*target.passages, *_first(lines)])),
+        directories=directories,
+    )
 
 
 def _projects_concerned(home: Backend, target: EraseTarget) -> list[Backend]:

@@ -8,13 +8,14 @@ from earmark import clock
 from earmark.backend import Backend
 from earmark.errors import EarmarkError, NotFound, Refused, explain
 from earmark.item import Item
-from earmark.kinds import RECORD_KINDS
+from earmark.kinds import PROJECT_KINDS, RECORD_KINDS
 from earmark.merge.sync_state import state_file
 from earmark.operations.erase import erasing
 from earmark.operations.lookup import Lookup
 from earmark.operations.owed import store_owed_handoffs, store_to_change
 from earmark.operations.pending_erasure import abandoned_erasures
 from earmark.operations.remains import Erasure, what_remains
+from earmark.operations.summaries import distinctive_lines
 from earmark.stores.base import EraseTarget
 from earmark.stores.notes.store import NotesStore
 from earmark.system.files import stamp
@@ -82,8 +83,14 @@ class Removal:
         for cwd, target, original in abandoned_erasures(self._backend.paths):
             home = self._backend.at(Path(cwd))
             try:
-                with erasing(home, target, original), contextlib.suppress(NotFound):
-                    _erase_original(home, target, original)
+                with erasing(home, target, original, is_resumed=True), contextlib.suppress(NotFound):
+                    if home.cwd.is_dir():
+                        _erase_original(home, target, original)
+                    else:
+                        problems.append(
+                            f"A purge in {cwd} was cut short, and that folder is gone. "
+                            "If you moved it, check that the item is gone there too."
+                        )
             except (EarmarkError, OSError) as error:
                 problems.append(f"A purge in {cwd} was cut short and could not be finished: {explain(error)}")
         return problems
@@ -94,7 +101,8 @@ def _erase_original(home: Backend, target: EraseTarget, original: Sequence[str])
     match original:
         case ["item", packed]:
             item = Item.unpack(packed)
-            home.store_named(item.store).erase(item)
+            if item.kind not in PROJECT_KINDS or _is_unchanged(home, item):
+                home.store_named(item.store).erase(item)
         case ["records", started] if home.workspace.last_erasure() < int(started):
             # A session that was already running may have stored something since.
             if any((item.time or 0) > int(started) for item in home.workspace.newest(RECORD_KINDS, 1)):
@@ -103,6 +111,14 @@ def _erase_original(home: Backend, target: EraseTarget, original: Sequence[str])
         # Notes that someone has written since are not the ones that were meant.
         case ["notes", version] if stamp(target.files[0]) == version:
             _erase_notes_file(home)
+
+
+def _is_unchanged(home: Backend, item: Item) -> bool:
+    """A section of pi.md has the same id when it is written anew."""
+    present = Lookup(home).item(item.id, or_forgotten=True)
+    if present.text != item.text and any(line in present.text for line in distinctive_lines([item.text])):
+        raise Refused(f"The {item.kind} {item.short_id} was changed since. Purge it again.")
+    return present.text == item.text
 
 
 def _erase_notes_file(home: Backend) -> None:

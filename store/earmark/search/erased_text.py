@@ -24,6 +24,12 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
 _WORD = re.compile(rf"\\[nrt]|([{_UNSPACED}]|[^\W_{_UNSPACED}]+)")
 
 
+def without_passages(passages: Iterable[str], text: str) -> str:
+    for passage in sorted(filter(None, passages), key=len, reverse=True):
+        text = re.sub(re.escape(passage), ERASED, text, flags=re.IGNORECASE)
+    return text
+
+
 def digests_of(text: str) -> set[str]:
     """Each holds the number of its words, a hint of the first, and a digest of all."""
     runs = (run for line in text.splitlines() for run in _runs(_words(line)) if _is_telling(run))

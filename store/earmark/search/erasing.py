@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 from earmark.history.kept import KeptTranscripts
 from earmark.item import Item
-from earmark.search.erased_text import digests_of
+from earmark.search.erased_text import digests_of, without_passages
+from earmark.search.hidden import Hidden
 from earmark.search.history import HistoryIndex
 from earmark.search.indexer import Indexer, writing
 from earmark.stores.base import ERASED
@@ -26,28 +28,36 @@ def erase_from_history(
     indexer, personal = Indexer(history, stores), stores.personal
     indexer.run()
     changed = history.placed_items(history.rowids_of(ids))
-    holders, erased = dict(changed), [_own_words(item) for item in changed.values()]
+    purged = list(changed.values())
+    holders, erased = dict(changed), [own_words(item) for item in purged]
+    passages = []
     for text in map(str.strip, texts):
         found = history.placed_items(history.messages_holding(text))
         holders |= found
         if len(text) >= len(ERASED) and len(found) <= MOST_MESSAGES_BLANKED:
             _record_spans(personal, text, list(found.values()))
             changed |= found
-            erased.append(text)
+            passages.append(text)
+    erased += passages
     personal.hide("erased-words", *{digest for text in erased for digest in digests_of(text)})
     personal.hide("erased", *ids)
     with writing(history, stores) as writer:
         writer.read_again(list(changed))
         actions = writer.blank_actions() if erased else []
-    if changed or actions:
-        KeptTranscripts(stores.paths).erase([item.id for item in (*changed.values(), *actions)])
+        is_renamed = bool(erased) and writer.blank_names()
+    if changed or actions or is_renamed:
+        kept = KeptTranscripts(stores.paths)
+        kept.erase([item.id for item in purged])
+        others = [item.id for item in changed.values() if item.id not in ids]
+        kept.blank_messages(others, partial(without_passages, passages), personal.hidden("message"))
+        kept.blank_actions_and_names([item.id for item in actions], Hidden(personal).erased_text.blanked)
         indexer.run()
-    if changed or actions or ids:
+    if changed or actions or is_renamed or ids:
         history.scrub()
     return [*holders.values(), *actions]
 
 
-def _own_words(item: Item) -> str:
+def own_words(item: Item) -> str:
     """The file's other edits keep their path."""
     return item.text.partition("\n")[2] if item.kind == "edit" else item.text
 
@@ -57,6 +67,6 @@ def _record_spans(personal: Personal, text: str, messages: list[Item]) -> None:
     spans = (
         f"{message.id} {found.start()} {found.end()}"
         for message in messages
-        for found in re.finditer(re.escape(text), message.text)
+        for found in re.finditer(re.escape(text), message.text, re.IGNORECASE)
     )
     personal.hide("erased-span", *spans)

@@ -43,6 +43,10 @@ class Hidden:
 
         return ErasedText(self._personal.hidden("erased-words"))
 
+    def renamed(self, conversation: Conversation) -> Conversation:
+        """Its name often repeats its first message."""
+        return conversation._replace(name=conversation.name and self.erased_text.blanked(conversation.name))
+
     def released_passages(self, id_: str, released_text: str) -> list[str]:
         """What the first release erased from this message, given the text as that release indexed it."""
         return [released_text[start:end] for start, end in self._released_spans.get(id_, ())]

@@ -214,13 +214,13 @@ class HistoryIndex(Index):
         return json.loads(row[0]) if row else None
 
     def messages_holding(self, text: str) -> list[int]:
-        """Some of those that hold the text exactly."""
+        """Some of those that hold the text, in either case of ASCII letters."""
         # Its first and last words may be parts of longer ones.
         inner = words(text)[1:-1][:8]
         narrowed = "rowid IN (SELECT rowid FROM words WHERE words MATCH ?2) AND" if inner else ""
         statement = (
             f"SELECT rowid FROM documents WHERE {narrowed} {has_use_sql('rowid', USES_OF_KIND['message'])} "
-            f"AND instr(body, ?1) LIMIT {_MOST_HOLDERS}"
+            f"AND instr(lower(body), lower(?1)) LIMIT {_MOST_HOLDERS}"
         )
         values = [encodable(text.strip()), *([phrase(inner)] if inner else [])]
         return [rowid for (rowid,) in self.connection.execute(statement, values)] if values[0] else []

@@ -65,7 +65,10 @@ class HistoryWriter:
     def store(self, key: str, stamp: str, reader: str, reading: Reading) -> None:
         statement = f"SELECT {', '.join(_SoFar._fields)} FROM transcripts WHERE key = ?"
         before = _SoFar(*self._execute(statement, (_quoted(key),)).fetchone() or ())
-        conversation = reading.conversation
+        conversation = reading.conversation and self._hidden.renamed(reading.conversation)
+        if conversation != reading.conversation:
+            # A cursor may hold the name.
+            reading = reading._replace(cursor="")
         is_hidden = conversation is not None and self._hidden.covers(conversation)
         if before.transcript and (is_hidden or not reading.appended):
             self._drop_turns(before.transcript)
@@ -148,6 +151,20 @@ class HistoryWriter:
             }
         )
         return list(changed.values())
+
+    def blank_names(self) -> bool:
+        """Has the next run read again the conversations whose name holds erased text. False if there is none."""
+        rows = self._index.connection.execute(
+            "SELECT transcript, conversation FROM transcripts WHERE conversation NOT NULL"
+        )
+        conversations = {transcript: Conversation(*json.loads(stored)) for transcript, stored in rows}
+        named = [
+            transcript for transcript, each in conversations.items() if self._hidden.renamed(each) != each
+        ]
+        self._index.connection.executemany(
+            "UPDATE transcripts SET stamp = '', cursor = '' WHERE transcript = ?", zip(named)
+        )
+        return bool(named)
 
     def finish(self) -> None:
         self._store_waiting()

@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Collection, Iterator
-from functools import cache
+from functools import cache, partial
 
 from earmark.errors import EarmarkError, explain
 from earmark.history.agents import agent_named
-from earmark.history.kept import KeptTranscripts, repeats
-from earmark.history.model import Action, Conversation, Message, Reader, Reading, Transcript
+from earmark.history.kept import KeptTranscripts, repeats, reworded_action
+from earmark.history.model import Conversation, Message, Reader, Reading, Transcript
 from earmark.item import Item, without_our_text
+from earmark.search.erased_text import without_passages
 from earmark.search.hidden import Hidden
 from earmark.stores.base import ERASED
 from earmark.stores.directory import Stores
@@ -68,49 +69,50 @@ class _KeepingReader(Reader):
         conversation = reading.conversation
         if conversation is None or self._hidden.covers(conversation):
             return reading
-        allowed, withholds_text = self._allowed(conversation, reading)
+        allowed, withheld = self._allowed(conversation, reading)
         try:
             # An agent that empties a file on its way to deleting it must not empty the copy.
             if allowed.messages or reading.appended:
-                self._kept.keep(key, conversation, allowed)
+                passages = [text for said in allowed.messages for text in self._purged_from(said)]
+                self._kept.keep(
+                    key, self._hidden.renamed(conversation), allowed, partial(without_passages, passages)
+                )
         except (EarmarkError, OSError) as error:
             return reading._replace(problem=f"not kept: {explain(error)}")
         # Only a whole read shows the text that later actions must not repeat.
-        return reading._replace(cursor="" if withholds_text else self._mark + reading.cursor)
+        return reading._replace(cursor="" if withheld else self._mark + reading.cursor)
 
     def _allowed(self, conversation: Conversation, reading: Reading) -> tuple[Reading, bool]:
         """What may be kept of it, and whether any text of a message may not."""
         is_in_hidden_folder = cache(lambda cwd: self._hidden.covers(conversation._replace(cwd=cwd)))
         messages, withheld = [], []
         for said in reading.messages:
-            if unwanted := self._unwanted_in(said):
-                withheld += unwanted
-            elif not is_in_hidden_folder(said.cwd):
+            if said.id(self.agent) in self._forgotten:
+                withheld.append(said.text)
+                continue
+            withheld += self._purged_from(said)
+            if not is_in_hidden_folder(said.cwd):
                 messages.append(said)
+        blanked = (reworded_action(action, self._hidden.erased_text.blanked) for action in reading.actions)
         actions = [
             action
-            for action in reading.actions
-            if self._may_keep(action) and not (is_in_hidden_folder(action.cwd) or repeats(action, withheld))
+            for action in blanked
+            if action.id(self.agent) not in self._forgotten
+            and not (is_in_hidden_folder(action.cwd) or repeats(action, withheld))
         ]
         return reading._replace(messages=messages, actions=actions), bool(withheld)
 
-    def _unwanted_in(self, said: Message) -> list[str]:
-        """Its text if it was hidden or purged, else the passages that were purged from it."""
+    def _purged_from(self, said: Message) -> list[str]:
         id_, passages = said.id(self.agent), []
-        if id_ in self._forgotten:
-            return [said.text]
         # The first release placed a passage in the text as it read it.
         for text in map(without_our_text, {said.text, (said.released or said).text}):
             shown = self._hidden.without_erased(Item(id_, "message", text)).text
             if shown != text:
                 passages += [
-                    text[gap.start() : gap.end()] for gap in re.finditer(f"{re.escape(ERASED)} *", shown)
+                    text[gap.start() : gap.end()].strip()
+                    for gap in re.finditer(f"{re.escape(ERASED)} *", shown)
                 ]
         return passages
-
-    def _may_keep(self, action: Action) -> bool:
-        item = Item(action.id(self.agent), action.kind, f"{action.subject}\n{action.excerpt}")
-        return item.id not in self._forgotten and self._hidden.without_erased(item) == item
 
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:
         return self._reader.resume_command(key, conversation)
