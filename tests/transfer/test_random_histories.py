@@ -14,7 +14,8 @@ from earmark.transfer import sync
 from support import world
 from support.machines import Machine
 
-HISTORIES = 500 if os.environ.get("EARMARK_THOROUGH") else 6
+# History 472 restores a note whose heading was purged.
+SEEDS = range(500) if os.environ.get("EARMARK_THOROUGH") else [*range(6), 472]
 ACTIONS = (
     ["add"] * 5
     + ["sync"] * 7
@@ -115,7 +116,7 @@ class History:
             self.purged |= {word for word in alone if not any(word in other.text for other in others)}
 
 
-@pytest.mark.parametrize("seed", range(HISTORIES))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_all_converge_lose_nothing_and_keep_nothing_that_was_purged(seed, tmp_path, monkeypatch, request):
     fake = RemoteInMemory()
     uses_git = seed % 50 == 0

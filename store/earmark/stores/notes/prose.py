@@ -135,7 +135,9 @@ def _ensure_headings(document: Document, heading_lines: Sequence[str], compact: 
             heading = ensure_part(document, part, compact)
         else:
             at = heading.end if heading else len(document.lines)
-            heading = document.heading_at(insert_block(document, at, [line], compact))
+            # A purge may have blanked the whole line, with its `#` signs.
+            made = f"{'#' * level} {title}"
+            heading = document.heading_at(insert_block(document, at, [made], compact))
     return heading
 
 
