@@ -51,9 +51,9 @@ def parse(value: object) -> int | None:
             value = round(datetime.fromisoformat(value.strip()).timestamp() * SECOND)
         except (ValueError, OverflowError, OSError):
             return None
-    if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= LATEST:
-        return int(value)
-    return None
+    elif not isinstance(value, int | float) or isinstance(value, bool):
+        return None
+    return int(value) if 0 <= value <= LATEST else None
 
 
 def age(moment: int) -> str:

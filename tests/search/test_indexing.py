@@ -6,10 +6,8 @@ import pytest
 
 from earmark import clock
 from earmark.history.model import LiveSession, Message
-from earmark.history.pi import PiReader
 from earmark.memory import Memory
 from earmark.operations.quoting import quote
-from earmark.search import indexer
 from earmark.search.index import FORMAT
 from earmark.search.query import Query
 from earmark.system.files import stamp
@@ -307,32 +305,6 @@ def test_conversations_are_listed_found_and_read(memory, project):
     counts = [memory.search.count_conversations(Query(text)) for text in ("", "caching", "lru", "zebra")]
     assert counts == [2, 2, 1, 0]
     assert [item.kind for item in memory.search.conversation("pi", first.id)] == ["message", "saved"]
-
-
-def test_transcripts_that_were_read_during_a_commit_are_stored_once_and_followed(
-    memory, project, monkeypatch
-):
-    sessions = [
-        conversation(project, f"talk {number}", time=START + number * clock.DAY) for number in range(5)
-    ]
-    monkeypatch.setattr(indexer, "_FIRST_BATCH", 1)
-    reads, read, connection = [], PiReader.read, memory.search._indexes.history.connection
-
-    def counted(reader, key, cursor):
-        reads.append(key)
-        reading = read(reader, key, cursor)
-        if len(reads) == len(sessions):
-            sessions[0].assistant("said meanwhile")
-        return reading
-
-    monkeypatch.setattr(PiReader, "read", counted)
-    # The first commit lasts until all the others have been read.
-    connection.set_trace_callback(
-        lambda sql: sql == "COMMIT" and reads and wait_until(lambda: len(reads) >= 5)
-    )
-    memory.search.index_history()
-    assert len(reads) == len(set(reads)) == 5
-    assert sorted(texts(memory)) == ["said meanwhile", *(f"talk {number}" for number in range(5))]
 
 
 def test_a_deleted_transcripts_words_leave_the_files(memory, project, paths):

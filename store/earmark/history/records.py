@@ -42,7 +42,7 @@ def first_string(record: Record, *names: str) -> str:
 
 def moment(value: object) -> int | None:
     """A recorded time: ISO 8601, or since the epoch in milliseconds or in seconds."""
-    if isinstance(value, int | float) and _EPOCH_SECONDS[0] <= value < _EPOCH_SECONDS[1]:
+    if isinstance(value, (int, float)) and _EPOCH_SECONDS[0] <= value < _EPOCH_SECONDS[1]:
         value = round(value * clock.SECOND)
     return clock.parse(value)
 

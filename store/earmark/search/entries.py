@@ -2,17 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from earmark import policy
-from earmark.history.model import Action, Conversation, Message, Reading
+from earmark.history.model import Action, Conversation, Reading
 from earmark.item import Item, without_our_text
 from earmark.search.erased_text import digests_of
 from earmark.search.hidden import Hidden
 from earmark.search.history import message_item
+from earmark.search.index import Words
 from earmark.search.order import Use
 from earmark.search.scopes import local_path
 from earmark.system.paths import is_within
@@ -26,48 +27,65 @@ _WORKTREE = re.compile(r"(?:\.\w+/|\.)worktrees/[^/]+/")
 class Entry(NamedTuple):
     item: Item
     use: Use
-    source: Message | Action
+    # Where it stands in its transcript, as in a `Message` or an `Action`.
+    name: str
+    cwd: str | None
+    branch: str | None
+    abandoned: bool
     # The role, time and text from which a message's id is derived, unless those are the item's own.
     original: tuple[str, int, str] | None = None
+    words: Words | None = None
 
 
-class Entries:
+class Purges:
+    """Applied under the index's lock, so that no purge can fall between this and the writing."""
+
     def __init__(self, hidden: Hidden) -> None:
         self._hidden = hidden
-        self._redacted = cache(policy.redacted)
-        self.project_of = cache(_project_of)
         # Of the purged texts that were met on the way.
         self.digests: set[str] = set()
 
-    def of(self, conversation: Conversation, reading: Reading) -> Iterator[Entry]:
-        for message in reading.messages:
-            if entry := self._of_message(conversation.agent, message):
-                yield entry
-        for action in reading.actions:
-            item = self._action_item(conversation, action)
-            if item.id not in self._hidden.messages:
-                yield Entry(self._hidden.without_erased(item), _use_of_action(action), action)
-
-    def _of_message(self, agent: str, message: Message) -> Entry | None:
-        item, hidden = message_item(agent, message), self._hidden
-        if item is None:
-            return None
-        if item.id in hidden.messages:
-            self._note_erased(item.text)
-            return None
-        said = message.released or (message.role, message.time, message.text)
-        released_text = encodable(without_our_text(said[2])) if message.released else item.text
-        for passage in hidden.released_passages(item.id, released_text):
-            self._note_erased(passage)
-        shown = hidden.without_erased(item, released_text)
-        is_changed = shown is item and said != (item.role, item.time, item.text)
-        return Entry(
-            shown, Use.ASIDE if "part" in item.details else Use.SAID, message, said if is_changed else None
-        )
+    def left_of(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        hidden = self._hidden
+        for entry in entries:
+            item, released_text = entry.item, None
+            if item.id in hidden.messages:
+                if item.kind == "message":
+                    self._note_erased(item.text)
+                continue
+            if item.kind == "message":
+                released_text = (
+                    encodable(without_our_text(entry.original[2])) if entry.original else item.text
+                )
+                for passage in hidden.released_passages(item.id, released_text):
+                    self._note_erased(passage)
+            shown = hidden.without_erased(item, released_text)
+            yield entry if shown is item else entry._replace(item=shown, original=None, words=None)
 
     def _note_erased(self, text: str) -> None:
         self.digests |= (digests := digests_of(text))
         self._hidden.erased_text.add(digests)
+
+
+class Entries:
+    """They depend on no store, so any process can make them."""
+
+    def __init__(self) -> None:
+        self._redacted = cache(policy.redacted)
+        self.project_of = cache(_project_of)
+
+    def of(self, conversation: Conversation, reading: Reading) -> Iterator[Entry]:
+        for message in reading.messages:
+            if item := message_item(conversation.agent, message):
+                said = message.released or (message.role, message.time, message.text)
+                original = None if said == (item.role, item.time, item.text) else said
+                use = Use.ASIDE if "part" in item.details else Use.SAID
+                yield Entry(
+                    item, use, message.entry, message.cwd, message.branch, message.abandoned, original
+                )
+        for action in reading.actions:
+            item, use = self._action_item(conversation, action), _use_of_action(action)
+            yield Entry(item, use, action.entry, action.cwd, action.branch, action.abandoned)
 
     def _action_item(self, conversation: Conversation, action: Action) -> Item:
         details: dict[str, Any] = {}

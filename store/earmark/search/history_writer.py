@@ -9,7 +9,7 @@ from typing import NamedTuple
 from earmark.history.model import Conversation, Reading
 from earmark.item import Item, derived_id
 from earmark.kinds import ACTION_KINDS
-from earmark.search.entries import Entries, Entry
+from earmark.search.entries import Entries, Entry, Purges
 from earmark.search.hidden import Hidden
 from earmark.search.history import HistoryIndex, own_facets
 from earmark.search.index import Document
@@ -51,7 +51,8 @@ class HistoryWriter:
         self._index = index
         self._execute = index.connection.execute
         self._hidden = hidden
-        self._entries = Entries(hidden)
+        self._entries = Entries()
+        self._purges = Purges(hidden)
         hidden.erased_text.add(index.erased_digests())
         # By id, what is yet to be stored, and the turns that hold it.
         self._waiting: dict[str, tuple[Entry, list[_Turn]]] = {}
@@ -62,7 +63,8 @@ class HistoryWriter:
         # How much text it has been given.
         self.characters = 0
 
-    def store(self, key: str, stamp: str, reader: str, reading: Reading) -> None:
+    def store(self, key: str, stamp: str, reader: str, reading: Reading, made: Iterable[Entry] = ()) -> None:
+        """`made` are the reading's entries, if another process has made them."""
         statement = f"SELECT {', '.join(_SoFar._fields)} FROM transcripts WHERE key = ?"
         before = _SoFar(*self._execute(statement, (_quoted(key),)).fetchone() or ())
         conversation = reading.conversation and self._hidden.renamed(reading.conversation)
@@ -78,9 +80,9 @@ class HistoryWriter:
         if is_hidden:
             hides = "all"
         elif conversation:
-            entries = list(self._entries.of(conversation, reading))
-        if covered := set(filter(self._hidden.covers_directory, {entry.source.cwd for entry in entries})):
-            hides, entries = "some", [entry for entry in entries if entry.source.cwd not in covered]
+            entries = list(self._purges.left_of(made or self._entries.of(conversation, reading)))
+        if covered := set(filter(self._hidden.covers_directory, {entry.cwd for entry in entries})):
+            hides, entries = "some", [entry for entry in entries if entry.cwd not in covered]
         row = {
             "transcript": before.transcript,
             "key": _quoted(key),
@@ -95,7 +97,7 @@ class HistoryWriter:
             "turns": before.turns + len(entries),
             "messages": before.messages + sum(entry.item.kind == "message" for entry in entries),
             "steps": before.steps + sum(entry.use == Use.SAID for entry in entries),
-            "latest": max([before.latest, *(entry.source.time for entry in entries)]),
+            "latest": max([before.latest, *(entry.item.time or 0 for entry in entries)]),
             "cursor": reading.cursor,
         }
         transcript = self._execute(f"REPLACE INTO transcripts VALUES (:{', :'.join(row)})", row).lastrowid
@@ -141,7 +143,7 @@ class HistoryWriter:
         uses = (use for kind in ACTION_KINDS for use in USES_OF_KIND[kind])
         changed = {
             rowid: blanked
-            for rowid, (item, _) in self._index.documents(self._index.all(Selection().of_uses(uses)))
+            for rowid, (item, _, _) in self._index.documents(self._index.all(Selection().of_uses(uses)))
             if (blanked := self._hidden.without_erased(item)) != item
         }
         self._index.replace(
@@ -172,24 +174,24 @@ class HistoryWriter:
         for start in range(0, len(touched), _DOCUMENTS_AT_ONCE):
             self._settle(touched[start : start + _DOCUMENTS_AT_ONCE])
         insert = "INSERT OR IGNORE INTO erased VALUES (?)"
-        is_news = self._index.connection.executemany(insert, zip(self._entries.digests)).rowcount > 0
+        is_news = self._index.connection.executemany(insert, zip(self._purges.digests)).rowcount > 0
         if is_news and self.blank_actions():
             self._index.set_state("removed", True)
 
     def _queue(
         self, transcript: int, conversation: Conversation, entries: list[Entry], *, position: int, step: int
     ) -> None:
-        places = {(None, None), *((entry.source.cwd, entry.source.branch) for entry in entries)}
+        places = {(None, None), *((entry.cwd, entry.branch) for entry in entries)}
         locations = {place: self._location(transcript, conversation, *place) for place in places}
         for entry in entries:
-            source, item, is_step = entry.source, entry.item, entry.use == Use.SAID
+            item, is_step = entry.item, entry.use == Use.SAID
             turn = _Turn(
                 transcript=transcript,
                 position=position,
                 step=step if is_step else None,
-                location=locations[source.cwd, source.branch],
-                entry=_quoted(source.entry),
-                abandoned=source.abandoned,
+                location=locations[entry.cwd, entry.branch],
+                entry=_quoted(entry.name),
+                abandoned=entry.abandoned,
             )
             position += 1
             if is_step:
@@ -237,7 +239,7 @@ class HistoryWriter:
         index, waiting = self._index, self._waiting
         self._waiting, self._waiting_characters = {}, 0
         rowids, outdated = {}, []
-        for rowid, (stored, _) in index.documents(index.rowids_of(sorted(waiting))):
+        for rowid, (stored, _, _) in index.documents(index.rowids_of(sorted(waiting))):
             entry, turns = waiting[stored.id]
             if (stored == entry.item and use_of(rowid) == entry.use) or _knows_less(entry.item, stored):
                 rowids[stored.id] = rowid
@@ -250,7 +252,7 @@ class HistoryWriter:
         self._touched.update(rowids.values())
         new = [(entry, turns) for id_, (entry, turns) in waiting.items() if id_ not in rowids]
         documents = [
-            Document(entry.item, self._facets(entry.item, {turn.location for turn in turns}))
+            Document(entry.item, self._facets(entry.item, {turn.location for turn in turns}), entry.words)
             for entry, turns in new
         ]
         entries = [entry for entry, _ in new]
@@ -296,7 +298,7 @@ class HistoryWriter:
     def _settle(self, rowids: list[int]) -> None:
         """Removes the documents that no transcript holds any more, and corrects the facets of the rest."""
         orphans, changed = [], {}
-        for rowid, (item, facets) in self._index.documents(rowids):
+        for rowid, (item, facets, _) in self._index.documents(rowids):
             if not (locations := self._locations_of(rowid)):
                 orphans.append(rowid)
             elif (wanted := self._facets(item, locations)) != facets:

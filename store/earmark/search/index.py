@@ -54,10 +54,25 @@ _FULL_TEXT = (
 )
 
 
+class Words(NamedTuple):
+    """An item's text as the index takes it."""
+
+    # The words in order, then the parts of each camelCase word, so that phrases of either kind match.
+    # No text yields `§`, so no phrase runs from one of these stretches into the next.
+    text: str
+    # For the vocabulary: its different words, separated by spaces, and apart from them the camelCase ones.
+    plain: str
+    compounds: list[tuple[str, str]]
+    # Of all its different words.
+    letters: int
+
+
 class Document(NamedTuple):
     item: Item
     # Separated by spaces.
     facets: str
+    # If another process has cut them already.
+    words: Words | None = None
 
 
 @cache
@@ -190,21 +205,19 @@ class Index:
 
     def add(self, documents: Sequence[Document], uses: Sequence[Use]) -> list[int]:
         """Returns their row ids."""
-        new_words, texts, ideals = vocabulary.NewWords(), [], []
-        for document, use in zip(documents, uses, strict=True):
-            text, different_words = _words_of(document, new_words)
-            texts.append(text)
-            ideals.append(ideal_rowid(use, len(document.item.text), different_words, document.item.time or 0))
+        cut = [document.words or words_of(document.item) for document in documents]
+        ideals = [
+            ideal_rowid(use, len(document.item.text), its_words.letters, document.item.time or 0)
+            for document, use, its_words in zip(documents, uses, cut, strict=True)
+        ]
         rowids = self._free_rowids(ideals)
-        self._insert(sorted(zip(rowids, documents, texts, strict=True)), new_words)
+        self._insert(sorted(zip(rowids, documents, cut, strict=True)))
         return rowids
 
     def replace(self, documents: Mapping[int, Document]) -> None:
         """They keep their row ids."""
         self.remove(documents)
-        new_words = vocabulary.NewWords()
-        rows = [(rowid, document, _words_of(document, new_words)[0]) for rowid, document in documents.items()]
-        self._insert(sorted(rows), new_words)
+        self._insert(sorted((rowid, each, words_of(each.item)) for rowid, each in documents.items()))
 
     def remove(self, rowids: Iterable[int]) -> None:
         rowids = sorted(rowids)
@@ -212,8 +225,8 @@ class Index:
         self.connection.executemany(
             "INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)",
             (
-                (rowid, _words_of(stored, vocabulary.NewWords())[0])
-                for rowid, stored in self.documents(rowids)
+                (rowid, f"{words_of(item).text} {facets}")
+                for rowid, (item, facets, _) in self.documents(rowids)
             ),
         )
         self.connection.executemany("DELETE FROM documents WHERE rowid = ?", zip(rowids))
@@ -228,7 +241,7 @@ class Index:
             rowids[number] = rowid
         return rowids
 
-    def _insert(self, rows: list[tuple[int, Document, str]], new_words: vocabulary.NewWords) -> None:
+    def _insert(self, rows: list[tuple[int, Document, Words]]) -> None:
         """FTS5 writes a new segment each time that a row id falls, so the rows must be in order."""
         if not rows:
             return
@@ -236,14 +249,20 @@ class Index:
             "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?)",
             (
                 (rowid, encodable(item.id), facets, _is_plain(body), self._fields(item), body)
-                for rowid, (item, facets), _ in rows
+                for rowid, (item, facets, _), _ in rows
                 for body in [encodable(item.text)]
             ),
         )
         self.connection.executemany(
-            "INSERT INTO words (rowid, text) VALUES (?, ?)", ((rowid, text) for rowid, _, text in rows)
+            "INSERT INTO words (rowid, text) VALUES (?, ?)",
+            ((rowid, f"{cut.text} {document.facets}") for rowid, document, cut in rows),
         )
-        self.vocabulary.add(new_words)
+        plain: set[str] = set()
+        compounds: set[tuple[str, str]] = set()
+        for _, _, cut in rows:
+            plain.update(cut.plain.split())
+            compounds.update(cut.compounds)
+        self.vocabulary.add(plain, compounds)
 
     def merge(self, *, fully: bool) -> bool:
         """One short step of joining the index's segments, each of which every word of a query must look into.
@@ -366,20 +385,23 @@ def _as_array(clause: str) -> str:
     return f"SELECT json_group_array(hit) FROM (SELECT found.rowid AS hit {clause})"
 
 
-def _words_of(document: Document, new_words: vocabulary.NewWords) -> tuple[str, set[str]]:
-    """The words in order, then the parts of each camelCase word, so that phrases of either kind match.
-
-    No text yields `§`, so no phrase runs from one of these stretches into the next.
-    """
-    item = document.item
+def words_of(item: Item) -> Words:
     text = item.text[:MAX_INDEXED_CHARACTERS]
     if item.key or item.tags:
         text = "\n".join([text, item.key or "", *item.tags])
     # A colour code would stick to the word after it.
     text = printable(text) if "\x1b" in text else encodable(text)
     found, split = words(text), compounds(text)
-    new_words.add(different := set(found), split)
-    return f"{' § '.join([' '.join(found), *split.values()])} {document.facets}", different
+    different = set(found)
+    lowered = list(map(str.lower, split))
+    letters = len("".join(different))
+    different.difference_update(lowered)
+    return Words(
+        text=" § ".join([" ".join(found), *split.values()]),
+        plain=" ".join(different),
+        compounds=list(zip(lowered, split.values(), strict=True)),
+        letters=letters,
+    )
 
 
 def _is_plain(body: str) -> bool:

@@ -14,7 +14,7 @@ import time
 from binascii import crc32
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache
 from json.encoder import encode_basestring_ascii as _quoted
 from operator import attrgetter
@@ -28,12 +28,12 @@ from earmark.search.hidden import Hidden
 from earmark.search.history import HistoryIndex
 from earmark.search.keeping import readers_with_kept
 from earmark.search.query import Progress
-from earmark.search.read_ahead import ReadAhead
 from earmark.stores.directory import Stores
 from earmark.system import database
 
 if TYPE_CHECKING:
     from earmark.search.history_writer import HistoryWriter
+    from earmark.search.read_ahead import ReadAhead
 
 # In characters of text. Small at first, so that something can be searched at once.
 _FIRST_BATCH = 200_000
@@ -66,7 +66,6 @@ class Indexer:
         self._execute = index.connection.execute
         self._stores = stores
         self._on_progress = on_progress
-        self._ahead = ReadAhead(set())
 
     def run(self, seconds: float | None = None, *, is_awaited: bool = False) -> int:
         """Returns how many transcripts were new, changed or gone. Stops early once `seconds` have passed.
@@ -110,12 +109,15 @@ class Indexer:
         return dict(self._execute("SELECT key, stamp FROM transcripts"))
 
     def _catch_up(self, changed: list[_Job], gone: list[str], deadline: float) -> None:
+        from earmark.search.read_ahead import ReadAhead  # Most starts find nothing new.
+
+        with closing(ReadAhead(self._stores)) as ahead:
+            self._store_all(changed, gone, deadline, ahead)
+
+    def _store_all(self, changed: list[_Job], gone: list[str], deadline: float, ahead: "ReadAhead") -> None:
         waiting = deque(sorted(changed, key=self._urgency(), reverse=True))
         total = Progress(0, len(waiting), 0, sum(transcript.size for _, transcript in waiting))
         size = _FIRST_BATCH
-        # A lone transcript has none after it to read early.
-        known = self._stamps() if len(waiting) > 1 else {}
-        self._ahead = ReadAhead({key for _, (key, *_) in waiting if _quoted(key) not in known})
         while True:
             if not (waiting or gone):
                 # Once a quarter of the index is new, it is made one piece again.
@@ -130,27 +132,31 @@ class Indexer:
                 return
             if self._try_to_begin():
                 with self._index.connection:
-                    self._store_batch(waiting, gone, size)
-                    if waiting:
-                        self._ahead.commit(self._index.connection, waiting)
+                    if len(waiting) > 1 and not ahead.has_begun:
+                        known = self._stamps()
+                        ahead.begin([job for job in waiting if _quoted(job[1].key) not in known])
+                    self._store_batch(waiting, gone, size, ahead)
                 gone, size = [], min(2 * size, _LARGEST_BATCH)
             else:
-                self._ahead.drop()
+                ahead.close()
                 done = self._stamps()
                 waiting = deque(job for job in waiting if done.get(_quoted(job[1].key)) != job[1].stamp)
                 gone = [key for key in gone if key in done]
 
-    def _store_batch(self, waiting: deque[_Job], gone: list[str], size: int) -> None:
+    def _store_batch(self, waiting: deque[_Job], gone: list[str], size: int, ahead: "ReadAhead") -> None:
         ends = time.monotonic() + _BATCH_SECONDS
         with _collector_paused(), writing(self._index, self._stores) as writer:
             for key in gone:
                 writer.remove(key)
             while waiting:
-                self._read(*waiting.popleft(), writer)
+                self._read(*waiting.popleft(), writer, ahead)
                 if writer.characters >= size or time.monotonic() > ends:
                     break
 
-    def _read(self, reader: Reader, transcript: Transcript, writer: "HistoryWriter") -> None:
+    def _read(
+        self, reader: Reader, transcript: Transcript, writer: "HistoryWriter", ahead: "ReadAhead"
+    ) -> None:
+        early = ahead.take(transcript.key)
         statement = "SELECT stamp, cursor, conversation FROM transcripts WHERE key = ?"
         stamp, cursor, before = self._execute(statement, (_quoted(transcript.key),)).fetchone() or (
             None,
@@ -159,9 +165,12 @@ class Indexer:
         )
         if stamp == transcript.stamp:
             return
+        if early and stamp is None:
+            writer.store(transcript.key, transcript.stamp, reader.agent, *early)
+            return
         stamp = transcript.stamp
         try:
-            reading = self._ahead.read(reader, transcript.key, cursor)
+            reading = reader.read(transcript.key, cursor)
             # The agent, session and directory are indexed with every message.
             now = reading.conversation
             if reading.appended and before and now and json.loads(before)[:3] != list(now[:3]):

@@ -54,9 +54,10 @@ _SIZES = (0, *(round(50 * 1.12**step) for step in range(39)))
 _HANDICAPS = {Use.FAILURE: 14, Use.EDIT: 17, Use.COMMAND: 18, Use.MINOR_FAILURE: 4, Use.MINOR_COMMAND: 4}
 
 
-def ideal_rowid(use: Use, length: int, different_words: Iterable[str], time: int) -> int:
+def ideal_rowid(use: Use, length: int, letters: int, time: int) -> int:
+    """`letters` are those of its different words."""
     # A pasted log that repeats one line is still no short text.
-    size = max(len("".join(different_words)), length // 4)
+    size = max(letters, length // 4)
     return _class_start(use, bisect(_SIZES, size) - 1) | min(time, _LATEST)
 
 

@@ -4,7 +4,7 @@ import json
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from functools import wraps
 from itertools import islice, pairwise
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -50,26 +50,6 @@ def _remembered(
     return call
 
 
-class NewWords:
-    """The words of some texts, on their way into the vocabulary."""
-
-    def __init__(self) -> None:
-        self.plain: set[str] = set()
-        self.split: set[tuple[str, str]] = set()
-
-    def add(self, words: set[str], compounds: Mapping[str, str]) -> None:
-        if not compounds:
-            self.plain |= words
-            return
-        fresh = words - self.plain
-        for word, parts in compounds.items():
-            fresh.discard(lowered := word.lower())
-            if (lowered, parts) not in self.split:
-                self.split.add((lowered, parts))
-                self.plain.update(parts.split())
-        self.plain |= fresh
-
-
 class Vocabulary:
     """Only grows, until `keep_only`: a word whose last message is gone merely matches nothing."""
 
@@ -81,11 +61,13 @@ class Vocabulary:
         self._answers: dict[Hashable, Any] = {}
         self._answered_at: object = None
 
-    def add(self, seen: NewWords) -> None:
+    def add(self, plain: Iterable[str], compounds: Collection[tuple[str, str]]) -> None:
+        """`compounds` are camelCase words in lower case, each with its parts."""
         execute = self._connection.execute
         last = execute("SELECT coalesce(max(rowid), 0) FROM vocabulary").fetchone()[0]
-        short = sorted(pair for pair in seen.split if len(pair[0]) < LONGEST_WORD)
-        plain = [*seen.plain, *(word for word, _ in seen.split if len(word) >= LONGEST_WORD)]
+        short = sorted(pair for pair in compounds if len(pair[0]) < LONGEST_WORD)
+        plain = {*plain, *" ".join(parts for _, parts in compounds).split()}
+        plain.update(word for word, _ in compounds if len(word) >= LONGEST_WORD)
         self._connection.executemany(
             "INSERT INTO vocabulary VALUES (?1, ?2) ON CONFLICT (word) DO UPDATE SET parts = NULL WHERE parts != ?2",
             short,
@@ -113,13 +95,14 @@ class Vocabulary:
 
     def keep_only(self, words: Iterable[str]) -> None:
         known = dict(self._connection.execute("SELECT word, parts FROM vocabulary"))
-        kept = NewWords()
-        for word in known.keys() & {word[:LONGEST_WORD] for word in words}:
-            kept.add({word}, {word: known[word]} if known[word] else {})
+        kept = known.keys() & {word[:LONGEST_WORD] for word in words}
         self._connection.execute("DELETE FROM vocabulary")
         self._connection.execute("DELETE FROM spellings")
         self._connection.execute("INSERT INTO word_stems (word_stems) VALUES ('delete-all')")
-        self.add(kept)
+        self.add(
+            plain=(word for word in kept if not known[word]),
+            compounds=[(word, known[word]) for word in kept if known[word]],
+        )
 
     @_remembered
     def __contains__(self, word: str) -> bool:

@@ -22,7 +22,13 @@ def is_blank(text: str) -> bool:
 
 def encodable(text: str) -> str:
     """Replaces half surrogate pairs, which agents write and neither UTF-8 nor SQLite can hold."""
-    return text if text.isascii() else re.sub(_SURROGATE, "\ufffd", text)
+    if not text.isascii():
+        # Trying is many times faster than searching.
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            return re.sub(_SURROGATE, "\ufffd", text)
+    return text
 
 
 def without_credentials(text: str) -> str:

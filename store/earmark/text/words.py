@@ -98,7 +98,7 @@ def fold(text: str) -> str:
 def words(text: str) -> list[str]:
     """The text's words, with no case, accents or signs."""
     # Most texts have nothing beyond ASCII but dashes, arrows and the like, which become spaces either way.
-    if all(_SPACED[ord(character)].isspace() for character in set(beyond_ascii(text))):
+    if text.isascii() or all(_SPACED[ord(character)].isspace() for character in set(beyond_ascii(text))):
         encoded = text.encode("ascii", "replace")
     else:
         encoded = _translated(text, _SPACED).encode()
@@ -137,8 +137,6 @@ def _spaced_parts(word: str) -> str:
 def _with_inner_capitals(text: str) -> Iterator[str]:
     """The words that may be camelCase. Searching the text's shape is far quicker than testing every word."""
     shape = text.encode("ascii", "replace").translate(_SHAPES)
-    if b"aA" not in shape and b"AAaa" not in shape:
-        return
     end = 0
     for part in _PART_START.finditer(shape):
         if part.start() < end:
