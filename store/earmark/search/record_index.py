@@ -28,6 +28,7 @@ _TABLES = (
 _COPY_KINDS = ("handoff", "session")
 _TAGGED = facet("has", "tags")
 _TAGGED_ITEMS_READ = 5000
+_ITEMS_KEPT = 2000
 
 # By id, each item with a digest of all its fields.
 _Digested = dict[str, tuple[Item, str]]
@@ -99,6 +100,15 @@ class RecordIndex(Index):
             (prefix, limit),
         )
         return list({*super().starting_with(prefix, limit), *(rowid for (rowid,) in aliased)})
+
+    def items(self, rowids: Iterable[int]) -> dict[int, Item]:
+        rowids = list(rowids)
+        # From one key to the next, many rows stay.
+        known: dict[int, Item] = self.remembered("items", None, dict)
+        if len(known) > _ITEMS_KEPT:
+            known.clear()
+        known |= super().items([rowid for rowid in rowids if rowid not in known])
+        return {rowid: known[rowid] for rowid in rowids if rowid in known}
 
     def saved_as(self, message_ids: Iterable[str]) -> dict[str, int]:
         """The row id of each of these messages that is saved."""

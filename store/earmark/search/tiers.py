@@ -17,6 +17,7 @@ from earmark.search.selection import Selection, all_of, any_of, phrase
 from earmark.search.syntax import Term, make_term
 from earmark.search.visible import Subset
 from earmark.search.vocabulary import LONGEST_WORD, Vocabulary
+from earmark.text.marks import Correction
 
 # Whole, prefix, inside a word or without its vowels, one typo, two typos, letters in order.
 LEVELS = 6
@@ -159,7 +160,7 @@ class Forms:
     def _marked(self, words: list[str]) -> list[str]:
         # A completion was found at an earlier level.
         different = [word for word in words if not word.startswith(self.term.text)]
-        self._marks += different
+        self._marks += [Correction(word, self.term.text) for word in different]
         return [f'"{word}"' for word in different]
 
     @property

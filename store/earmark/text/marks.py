@@ -3,6 +3,7 @@
 import re
 from bisect import bisect
 from collections.abc import Sequence
+from functools import lru_cache
 
 from earmark.text.clean import one_line
 from earmark.text.words import FOLDED, MAX_INDEXED_CHARACTERS
@@ -10,7 +11,49 @@ from earmark.text.words import FOLDED, MAX_INDEXED_CHARACTERS
 MAX_SPANS = 2000
 # Shorter marks would light up the inside of every other word.
 _SHORTEST_INSIDE = 3
+# So short a word begins many others by chance.
+_LONGEST_KEPT_WHOLE = 3
 _SHORTEST_WITH_TWO_PARTS = 20
+
+
+class Correction(str):
+    """A mark that a term of the query was read as, such as `files` for `fiels`."""
+
+    term: str
+
+    def __new__(cls, word: str, term: str) -> "Correction":
+        correction = super().__new__(cls, word)
+        correction.term = term
+        return correction
+
+
+def strictest_marks(text: str, marks: Sequence[str], *, is_related: bool = False) -> tuple[str, ...]:
+    """Those by which this text matched. Where it holds `when`, neither `then` nor `elsewhen` is a match.
+
+    A space at either end of one stands for the edge of a word.
+    """
+    lower = text.lower()
+    kept = []
+    for term in (mark for mark in marks if not isinstance(mark, Correction)):
+        if held := _form_held(text, lower, term, may_be_inside=not is_related):
+            kept.append(held)
+            continue
+        # Accents may hide it, and the rest of a conversation may hold it.
+        kept.append(f" {term}")
+        kept += [f" {mark} " for mark in marks if isinstance(mark, Correction) and mark.term == term]
+    return tuple(kept)
+
+
+def _form_held(text: str, lower: str, term: str, *, may_be_inside: bool) -> str | None:
+    if term not in lower:
+        return None
+    if term.isalpha() and re.search(f"{term.capitalize()}(?<=[a-z]{term.capitalize()})", text):
+        # It begins a part of a camelCase word.
+        return term
+    forms = [f" {term} ", f" {term}"] if len(term) <= _LONGEST_KEPT_WHOLE else [f" {term}"]
+    if may_be_inside:
+        forms.append(term)
+    return next((form for form in forms if _pattern(form).search(lower)), None)
 
 
 def match_spans(text: str, marks: Sequence[str]) -> list[tuple[int, int]]:
@@ -19,7 +62,7 @@ def match_spans(text: str, marks: Sequence[str]) -> list[tuple[int, int]]:
         return []
     folded, origins = _folded_with_origins(text)
     spans = []
-    for match in re.finditer(_pattern(marks), folded):
+    for match in _pattern(*marks).finditer(folded):
         start, end = match.span()
         spans.append((origins[start], origins[end - 1] + 1) if origins else (start, end))
         if len(spans) == MAX_SPANS:
@@ -27,12 +70,20 @@ def match_spans(text: str, marks: Sequence[str]) -> list[tuple[int, int]]:
     return spans
 
 
-def _pattern(marks: Sequence[str]) -> str:
+@lru_cache(maxsize=256)
+def _pattern(*marks: str) -> re.Pattern[str]:
     def alternative(mark: str) -> str:
-        starts_word = len(mark) < _SHORTEST_INSIDE and mark.isascii() and mark.isalnum()
-        return ("(?<![a-z0-9])" if starts_word else "") + re.escape(mark).replace(r"\ ", r"[\W_]+")
+        words = mark.strip(" ")
+        first, rest = re.escape(words[:1]), re.escape(words[1:]).replace(r"\ ", r"[\W_]+")
+        starts_word = mark.startswith(" ") or (len(mark) < _SHORTEST_INSIDE and mark.isalnum())
+        if starts_word and first.isascii() and first.isalnum():
+            # Looking back only after the first letter lets the search skip to that letter.
+            first += "(?<![a-z0-9].)"
+        if mark.endswith(" ") and words.isascii() and words[-1:].isalnum():
+            rest += "(?![a-z0-9])"
+        return first + rest
 
-    return "|".join(map(alternative, sorted(marks, key=len, reverse=True)))
+    return re.compile("|".join(map(alternative, sorted(marks, key=lambda mark: -len(mark.strip())))))
 
 
 def _folded_with_origins(text: str) -> tuple[str, list[int]]:

@@ -43,7 +43,7 @@ def find(picker: Picker) -> None:
 
 def show_conversation(picker: Picker, item: Item) -> None:
     screen = picker.screen
-    marks = screen.content.marks if isinstance(screen, Listing) else reader(picker).scroll.marks
+    marks = screen.marks_of(item) if isinstance(screen, Listing) else reader(picker).scroll.marks
     open_conversation(picker, item, marks)
 
 

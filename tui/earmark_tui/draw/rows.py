@@ -150,7 +150,7 @@ def _origin(listing: Listing, item: Item, room: int) -> str:
 def _passage(listing: Listing, item: Item, room: int) -> Line:
     key = (item.text, room)
     if key not in listing.passages:
-        text, marks = item.text, listing.content.marks
+        text, marks = item.text, listing.marks_of(item)
         if item.kind in ACTION_KINDS:
             listing.passages[key] = _action_part(item, marks, room)
             return listing.passages[key]
@@ -219,6 +219,6 @@ def _near_first_match(text: str, marks: tuple[str, ...]) -> str:
     if len(text) <= 2 * _REACH or not marks:
         return text
     lower = text.lower()
-    places = (lower.find(mark) for mark in sorted(marks, key=len, reverse=True))
+    places = (lower.find(mark.strip()) for mark in sorted(marks, key=len, reverse=True))
     place = next((place for place in places if place >= 0), None)
     return text if place is None else text[max(0, place - _REACH) : place + _REACH]

@@ -4,9 +4,12 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from itertools import accumulate, takewhile
+from operator import itemgetter
 
 Fragment = tuple[str, str]
 Line = list[Fragment]
+_text_of = itemgetter(1)
 
 # Terminals disagree on the width of joined emoji, skin tones and presentation selectors, but not on the
 # first emoji alone. Showing only that keeps columns aligned everywhere.
@@ -31,6 +34,7 @@ def measure_with(wcwidth: Callable[[str], int]) -> None:
     global _measure
     _measure = wcwidth
     char_width.cache_clear()
+    text_width.cache_clear()
 
 
 @lru_cache(maxsize=8192)
@@ -38,27 +42,24 @@ def char_width(char: str) -> int:
     return max(0, _measure(char))
 
 
+@lru_cache(maxsize=1024)
 def text_width(text: str) -> int:
     return len(text) if text.isascii() else sum(map(char_width, steady(text)))
 
 
 def width(line: Line) -> int:
-    return sum(text_width(text) for _, text in line)
+    return sum(map(text_width, map(_text_of, line)))
 
 
 def plain(line: Line) -> str:
-    return "".join(text for _, text in line)
+    return "".join(map(_text_of, line))
 
 
 def fitting(text: str, room: int) -> int:
     """How many of the first characters fit."""
     if text[: room + 1].isascii():
         return max(0, min(len(text), room))
-    for index, char in enumerate(text):
-        room -= char_width(char)
-        if room < 0:
-            return index
-    return len(text)
+    return len(list(takewhile(room.__ge__, accumulate(map(char_width, text)))))
 
 
 def part(line: Line, start: int, end: int) -> Line:
@@ -75,11 +76,10 @@ def part(line: Line, start: int, end: int) -> Line:
 
 def cut(line: Line, room: int) -> Line:
     """At most `room` cells, ending in an ellipsis if anything was left out."""
-    line = [(style, steady(text)) for style, text in line]
-    text = plain(line)
-    if fitting(text, room) == len(text):
+    if width(line) <= room:
         return line
-    return [*part(line, 0, fitting(text, room - 1)), ("dim", "…")] if room > 0 else []
+    line = [(style, steady(text)) for style, text in line]
+    return [*part(line, 0, fitting(plain(line), room - 1)), ("dim", "…")] if room > 0 else []
 
 
 def fit(line: Line, room: int) -> Line:

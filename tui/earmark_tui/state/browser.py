@@ -145,7 +145,7 @@ class Browser(Listing):
     def accept(self) -> None:
         self.note_query()
         if self.current and self.current.kind == "conversation":
-            open_conversation(self.picker, self.current, self.content.marks)
+            open_conversation(self.picker, self.current, self.marks_of(self.current))
         else:
             super().accept()
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from earmark.errors import explain
 from earmark.item import Item
 from earmark.kinds import KINDS
+from earmark.text import strictest_marks
 from earmark_tui.shell.cells import Line
 from earmark_tui.state.field import Field
 from earmark_tui.state.picker import Picker
@@ -110,6 +111,9 @@ class Listing(Screen):
     def shows_kinds(self) -> bool:
         return True
 
+    def marks_of(self, item: Item) -> tuple[str, ...]:
+        return strictest_marks(item.text, self.content.marks, is_related="related" in item.details)
+
     def reload(self, *, quietly: bool = False) -> None:
         self.is_loading = self.is_loading or not quietly
         self.picker.read(f"rows {id(self)}", self.fetch(), self.show, self._show_problem)
@@ -177,7 +181,7 @@ class Listing(Screen):
                 Reader(
                     self.picker,
                     self._as_read(self.current),
-                    self.content.marks,
+                    self.marks_of(self.current),
                     is_live=self.is_live and self.current.kind in KINDS,
                 )
             )
@@ -208,9 +212,9 @@ class Listing(Screen):
 
     def preview(self, item: Item, room: int, height: int) -> Scroll:
         """The item's text, at its first match or its error until it is scrolled."""
-        shown = self._preview
-        if shown is None or shown.items[0].text != item.text or shown.marks != self.content.marks:
-            shown = self._preview = Scroll([item], self.content.marks)
+        shown, marks = self._preview, self.marks_of(item)
+        if shown is None or shown.items[0].text != item.text or shown.marks != marks:
+            shown = self._preview = Scroll([item], marks)
             shown.resize(room, height)
             shown.jump_to(next(shown.matches(shown.top._replace(row=-1), 1), None) or _error_in(shown))
         shown.resize(room, height)

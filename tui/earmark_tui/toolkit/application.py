@@ -1,5 +1,6 @@
 """The picker as a prompt_toolkit application, on any input and output."""
 
+import asyncio
 from functools import cache, partial
 
 from prompt_toolkit.application import Application
@@ -18,6 +19,9 @@ from earmark_tui.toolkit.bindings import Bindings, key_presses
 from earmark_tui.toolkit.keyboard import Event
 from earmark_tui.toolkit.layout import PickerLayout
 
+# How long a drawing waits for rows that are being read. Most come sooner, and then a key costs one drawing.
+_ROWS_SECONDS = 0.02
+
 
 class PickerApplication(Application[None]):
     def __init__(self, picker: Picker, theme: Theme, keyboard: Input, display: Output) -> None:
@@ -25,6 +29,7 @@ class PickerApplication(Application[None]):
         self.picker = picker
         self._picker_layout = PickerLayout(picker, str.maketrans(theme.glyphs))
         self._picker_bindings = Bindings(picker)
+        self._wait_for_rows: asyncio.TimerHandle | None = None
         style_on = cache(lambda background: _style(theme))
         super().__init__(
             self._picker_layout,
@@ -53,6 +58,18 @@ class PickerApplication(Application[None]):
         else:
             self._process([event])
         self.exit_if_finished()
+
+    def invalidate(self) -> None:
+        if not (self.loop and self.picker.screen.is_loading):
+            self._draw_soon()
+        elif self._wait_for_rows is None:
+            self._wait_for_rows = self.loop.call_later(_ROWS_SECONDS, self._draw_soon)
+
+    def _draw_soon(self) -> None:
+        if self._wait_for_rows:
+            self._wait_for_rows.cancel()
+            self._wait_for_rows = None
+        super().invalidate()
 
     def exit_if_finished(self) -> None:
         if self.picker.finished:

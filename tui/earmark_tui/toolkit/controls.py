@@ -2,11 +2,20 @@
 
 from collections.abc import Callable
 from functools import lru_cache, partial
+from itertools import chain, repeat
 from typing import TYPE_CHECKING
 
 from prompt_toolkit.application import get_app
 from prompt_toolkit.formatted_text import StyleAndTextTuples, fragment_list_to_text
-from prompt_toolkit.layout import BufferControl, FormattedTextControl, UIContent, UIControl, Window
+from prompt_toolkit.layout import (
+    AnyDimension,
+    BufferControl,
+    Container,
+    Dimension,
+    FormattedTextControl,
+    Window,
+    to_dimension,
+)
 from prompt_toolkit.layout.mouse_handlers import MouseHandlers
 from prompt_toolkit.layout.processors import AfterInput, Processor, Transformation, TransformationInput
 from prompt_toolkit.layout.screen import Char, Screen, WritePosition
@@ -15,7 +24,7 @@ from prompt_toolkit.mouse_events import MouseButton, MouseEvent, MouseEventType
 from earmark.text import clean_query
 from earmark_tui.draw.panes import Bar, Pane
 from earmark_tui.shell import cells
-from earmark_tui.shell.cells import Line
+from earmark_tui.shell.cells import Fragment, Line
 from earmark_tui.state.field import Field
 from earmark_tui.state.picker import Picker
 
@@ -24,6 +33,9 @@ if TYPE_CHECKING:
 
 _WHEEL = {MouseEventType.SCROLL_DOWN: 1, MouseEventType.SCROLL_UP: -1}
 _BLANK = Char(" ")
+# The second cell of a wide character.
+_COVERED = Char("")
+_LINES_KEPT = 256
 
 
 class Look:
@@ -33,13 +45,37 @@ class Look:
         self.is_covered = is_covered
         self._picker = picker
         self._glyphs = glyphs
+        self._cells_of = lru_cache(maxsize=_LINES_KEPT)(self._make_cells)
 
     def fragments(self, line: Line) -> Line:
-        if self.is_covered():
-            line = [("border", cells.plain(line))]
-        if self._glyphs:
-            line = [(style, text.translate(self._glyphs)) for style, text in line]
-        return [(classes(style), cells.steady(text)) for style, text in line]
+        return [(classes(style), self._shown(text)) for style, text in self._faded(line)]
+
+    def cells(self, line: Line) -> list[Char]:
+        return self._cells_of(*self._faded(line))
+
+    def _faded(self, line: Line) -> Line:
+        return [("border", cells.plain(line))] if self.is_covered() else line
+
+    def _shown(self, text: str) -> str:
+        return cells.steady(text.translate(self._glyphs) if self._glyphs else text)
+
+    def _make_cells(self, *line: Fragment) -> list[Char]:
+        row: list[Char] = []
+        for style, text in line:
+            char_of = _chars_in(style)
+            if text.isascii():
+                row += map(char_of, text)
+                continue
+            for char in map(char_of, self._shown(text)):
+                if char.width == 1:
+                    row.append(char)
+                elif char.width:
+                    row += [char, _COVERED]
+                elif row:
+                    # An accent shares the cell of its letter.
+                    last = -2 if row[-1] is _COVERED else -1
+                    row[last] = Char(row[last].char + char.char, row[last].style)
+        return row
 
     def click(self, run: Callable[[], object], event: MouseEvent) -> "NotImplementedOrNone":
         is_press = event.event_type == MouseEventType.MOUSE_DOWN and event.button == MouseButton.LEFT
@@ -54,47 +90,41 @@ def classes(style: str) -> str:
     return " ".join(f"class:ui.{name}" for name in style.split())
 
 
-class PaneControl(UIControl):
-    """Draws a pane at the size that the layout gives it."""
+@lru_cache(maxsize=512)
+def _chars_in(style: str) -> Callable[[str], Char]:
+    return lru_cache(maxsize=4096)(partial(Char, style=classes(style)))
 
-    def __init__(self, look: Look, draw: Callable[[int, int], Pane]) -> None:
+
+class PaneView(Container):
+    """Shows a pane at the size that the layout gives it.
+
+    A `Window` would place every character anew in each drawing, which takes as long as the search for a key.
+    """
+
+    def __init__(
+        self,
+        look: Look,
+        draw: Callable[[int, int], Pane],
+        *,
+        width: AnyDimension = None,
+        height: AnyDimension = None,
+    ) -> None:
         self._look = look
         self._draw = draw
-        self._pane = Pane([])
+        self._width = width
+        self._height = height
 
-    def create_content(self, width: int, height: int) -> UIContent:
-        self._pane = self._draw(width, height)
-        lines: list[StyleAndTextTuples] = [[*self._look.fragments(line)] for line in self._pane.lines] or [[]]
-        return UIContent(lines.__getitem__, line_count=len(lines), show_cursor=False)
+    def reset(self) -> None:
+        pass
 
-    def mouse_handler(self, mouse_event: MouseEvent) -> "NotImplementedOrNone":
-        pane, (index, row) = self._pane, mouse_event.position
-        if mouse_event.event_type in _WHEEL:
-            if pane.wheel and not self._look.is_covered():
-                pane.wheel(_WHEEL[mouse_event.event_type])
-            return None
-        if pane.click is None:
-            return NotImplemented
-        column = cells.text_width(cells.plain(pane.lines[row])[:index])
-        return self._look.click(partial(pane.click, column, row), mouse_event)
+    def get_children(self) -> list[Container]:
+        return []
 
+    def preferred_width(self, max_available_width: int) -> Dimension:
+        return to_dimension(self._width)
 
-class Popup(Window):
-    """For a float: its pane chooses its own size, given that of the screen."""
-
-    def __init__(self, look: Look, draw: Callable[[int, int], Pane]) -> None:
-        @lru_cache(maxsize=1)
-        def pane_at(frame_number: int) -> Pane:
-            return draw(*screen_size())
-
-        def pane() -> Pane:
-            return pane_at(get_app().render_counter)
-
-        super().__init__(
-            PaneControl(look, lambda width, height: pane()),
-            width=lambda: max(map(cells.width, pane().lines), default=0),
-            height=lambda: len(pane().lines),
-        )
+    def preferred_height(self, width: int, max_available_height: int) -> Dimension:
+        return to_dimension(self._height)
 
     def write_to_screen(
         self,
@@ -105,15 +135,57 @@ class Popup(Window):
         erase_bg: bool,
         z_index: int | None,
     ) -> None:
-        """Clears wide characters that an edge would cut in half, which would push the border aside."""
-        place = write_position
-        for y in range(place.ypos, place.ypos + place.height):
-            row, right = screen.data_buffer[y], place.xpos + place.width
-            if place.xpos and row[place.xpos - 1].width == 2:
-                row[place.xpos - 1] = _BLANK
-            if row[right - 1].width == 2:
+        paint = partial(self._paint, screen, mouse_handlers, write_position)
+        if z_index is None:
+            paint()
+        else:
+            screen.draw_with_z_index(z_index, paint)
+
+    def _paint(self, screen: Screen, mouse_handlers: MouseHandlers, place: WritePosition) -> None:
+        if not (place.width and place.height):
+            return
+        pane = self._draw(place.width, place.height)
+        left, right, top, bottom = place.xpos, place.xpos + place.width, place.ypos, place.ypos + place.height
+        for y, line in zip(range(top, bottom), chain(pane.lines, repeat([])), strict=False):
+            row = screen.data_buffer[y]
+            # A wide character that an edge cuts in half would push the border aside.
+            if row.get(left - 1, _BLANK).width == 2:
+                row[left - 1] = _BLANK
+            if row.get(right - 1, _BLANK).width == 2:
                 row[right] = _BLANK
-        super().write_to_screen(screen, mouse_handlers, place, parent_style, erase_bg, z_index)
+            row.update(zip(range(left, right), chain(self._look.cells(line), repeat(_BLANK)), strict=False))
+        screen.height = max(screen.height, bottom)
+        mouse_handlers.set_mouse_handler_for_range(
+            left, right, top, bottom, partial(self._point, pane, place)
+        )
+
+    def _point(self, pane: Pane, place: WritePosition, event: MouseEvent) -> "NotImplementedOrNone":
+        if event.event_type in _WHEEL:
+            if pane.wheel and not self._look.is_covered():
+                pane.wheel(_WHEEL[event.event_type])
+            return None
+        if pane.click is None:
+            return NotImplemented
+        column, row = event.position.x - place.xpos, event.position.y - place.ypos
+        return self._look.click(partial(pane.click, column, row), event)
+
+
+def popup(look: Look, draw: Callable[[int, int], Pane]) -> PaneView:
+    """For a float: its pane chooses its own size, given that of the screen."""
+
+    @lru_cache(maxsize=1)
+    def pane_at(frame_number: int) -> Pane:
+        return draw(*screen_size())
+
+    def pane() -> Pane:
+        return pane_at(get_app().render_counter)
+
+    return PaneView(
+        look,
+        lambda width, height: pane(),
+        width=lambda: max(map(cells.width, pane().lines), default=0),
+        height=lambda: len(pane().lines),
+    )
 
 
 def screen_size() -> tuple[int, int]:

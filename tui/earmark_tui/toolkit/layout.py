@@ -26,7 +26,7 @@ from earmark_tui.state.listing import Listing
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
 from earmark_tui.state.screen import Screen
-from earmark_tui.toolkit.controls import Look, PaneControl, Popup, bar_window, field_window, screen_size
+from earmark_tui.toolkit.controls import Look, PaneView, bar_window, field_window, popup, screen_size
 
 # Leaves room for the floats inside a screen, below the next dialog.
 _LAYER = 10
@@ -45,8 +45,8 @@ class PickerLayout(Layout):
         self._views: dict[Screen, _View] = {}
         look = Look(picker, glyphs, is_covered=lambda: False)
         self._footer = bar_window(look, partial(edges.footer, picker))
-        self._notice = Popup(look, partial(edges.notice, picker))
-        self._too_small = _pane(look, edges.too_small)
+        self._notice = popup(look, partial(edges.notice, picker))
+        self._too_small = PaneView(look, edges.too_small)
         self._stacked = self._stack_screens()
         super().__init__(DynamicContainer(self._root))
 
@@ -85,11 +85,11 @@ class PickerLayout(Layout):
                 return _side_list(screen, look)
             case Reader():
                 title = bar_window(look, partial(texts.reader_title, screen))
-                return _View(HSplit([title, _pane(look, partial(texts.reader, screen))]))
+                return _View(HSplit([title, PaneView(look, partial(texts.reader, screen))]))
             case Editor():
                 return _editor(screen, look)
             case MenuPage():
-                return _View(_pane(look, partial(menu_page, screen)))
+                return _View(PaneView(look, partial(menu_page, screen)))
             case MenuDialog() if screen.field:
                 return _dialog(screen, look, partial(dialogs.searched_menu, screen), _("Search:"))
             case MenuDialog():
@@ -101,10 +101,6 @@ class PickerLayout(Layout):
         raise NotImplementedError(type(screen))
 
 
-def _pane(look: Look, draw: Callable[[int, int], Pane]) -> Window:
-    return Window(PaneControl(look, draw))
-
-
 def _label(look: Look, label: Callable[[], str]) -> Window:
     return bar_window(look, lambda width: [Button(header.field_label(label(), width))], fills=False)
 
@@ -114,7 +110,7 @@ def _browser(browser: Browser, look: Look) -> _View:
     views = bar_window(look, lambda width: header.browser_bars(browser, width).top)
     filters = bar_window(look, lambda width: header.browser_bars(browser, width).beside_query, fills=False)
     query_line = VSplit([_label(look, browser.field_label), query, filters], height=1)
-    completions = Popup(look, partial(header.completions, browser))
+    completions = popup(look, partial(header.completions, browser))
     floats = [Float(completions, xcursor=True, top=2, attach_to_window=query)]
     return _View(FloatContainer(HSplit([views, query_line, _rows_and_preview(browser, look)]), floats), query)
 
@@ -132,12 +128,12 @@ def _rows_and_preview(listing: Listing, look: Look) -> Container:
     def division() -> lists.Division:
         return lists.divide(listing, *screen_size())
 
-    rows = PaneControl(look, partial(lists.rows, listing))
-    preview = _pane(look, partial(texts.preview, listing))
+    rows = partial(lists.rows, listing)
+    preview = PaneView(look, partial(texts.preview, listing))
     arrangements: dict[str, Container] = {
-        "beside": VSplit([Window(rows, width=lambda: division().width), preview]),
-        "below": HSplit([Window(rows, height=lambda: division().height), preview]),
-        "hidden": Window(rows),
+        "beside": VSplit([PaneView(look, rows, width=lambda: division().width), preview]),
+        "below": HSplit([PaneView(look, rows, height=lambda: division().height), preview]),
+        "hidden": PaneView(look, rows),
     }
     return DynamicContainer(lambda: arrangements[division().place])
 
@@ -146,14 +142,14 @@ def _editor(editor: Editor, look: Look) -> _View:
     text = field_window(look, editor.field)
     title = bar_window(look, partial(dialogs.editor_title, editor))
     kinds = bar_window(look, partial(dialogs.editor_kinds, editor))
-    box = _pane(look, partial(dialogs.editor_box, editor))
+    box = PaneView(look, partial(dialogs.editor_box, editor))
     boxed_text = FloatContainer(box, [Float(text, top=1, bottom=1, left=2, right=1)])
     return _View(HSplit([title, kinds, boxed_text]), text)
 
 
 def _dialog(dialog: Screen, look: Look, draw: Callable[[int, int], Pane], label: str = "") -> _View:
     """A field lies over the first line of the box."""
-    box = Popup(look, draw)
+    box = popup(look, draw)
     if dialog.field is None:
         return _View(box)
     field = field_window(look, dialog.field)
