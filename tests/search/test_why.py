@@ -26,11 +26,11 @@ def project(project):
 
 @pytest.fixture
 def commit(project, monkeypatch):
-    def commit(time):
+    def commit(time, subject="Change"):
         for role in ("AUTHOR", "COMMITTER"):
             monkeypatch.setenv(f"GIT_{role}_DATE", f"{time // 1000} +0000")
         git(project, "add", "-A")
-        git(project, "commit", "-q", "-m", "Change")
+        git(project, "commit", "-q", "-m", subject)
 
     return commit
 
@@ -110,6 +110,24 @@ def test_a_file_moved_before_its_first_commit_is_followed_but_a_copy_is_not(proj
     (project / "zoo.py").unlink()
     commit(START + clock.HOUR)
     assert writers("src/zoo.py:2") == [(session.id, [[2, 2]])]
+
+
+def test_a_file_renamed_before_its_first_commit_is_followed(project, commit):
+    session = conversation(project, name="draft.py")
+    (project / "draft.py").rename(project / "zoo.py")
+    commit(START + clock.HOUR)
+    assert writers("zoo.py") == [(session.id, [[1, 4]])]
+
+
+def test_without_an_edit_the_conversation_that_committed_is_named_but_not_claimed(project, commit):
+    session = ClaudeSession(project)
+    session.user(REQUEST)
+    session.run("./generate > zoo.py && git commit -am 'Feed the walrus by weight'")
+    (project / "zoo.py").write_text(FEED)
+    commit(START + clock.HOUR, "Feed the walrus by weight")
+    done = earmark("why", "zoo.py:2", status=1)
+    assert done.stdout == ""
+    assert f"conversation {session.id} made its commit" in done.stderr
 
 
 def test_a_subagents_edit_gives_the_persons_request(project):

@@ -2,8 +2,9 @@
 
 import os
 import re
+import textwrap
 from collections import defaultdict
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,9 +18,14 @@ from earmark.search.engine import Search
 from earmark.search.query import Query
 from earmark.system.blame import Commit, blame
 from earmark.system.project import Project, find_project
+from earmark.text.words import words
 
 _MOST_BYTES = 4_000_000
 _MOST_NAMESAKES = 2000
+# How many of a file's lines are looked for in other files' edits, and how many words make one worth it.
+_SAMPLED_LINES, _TELLING_WORDS = 24, 5
+_TELLING_SUBJECT_WORDS = 4
+_PHRASE_LENGTH = 80
 # Compilers and grep add a column, or a last colon.
 _PLACE = re.compile(r"(?s)(.+?):(\d{1,12})(?:-(\d{1,12})|:\d+)?:?")
 
@@ -40,7 +46,7 @@ def explain_lines(backend: Backend, place: str) -> Explanation:
     commits = blame(file, numbers) if project.git_dir else {}
     if commits is None:
         raise Refused(f"git cannot tell when {file} was written. Check that `git blame` works on it.")
-    changes = _Changes(backend.search, file, project)
+    changes = _Changes(backend.search, file, lines, project)
     edits = _with_occasions(backend, _writers(changes, lines, numbers, commits))
     remarks = []
     if not project.git_dir:
@@ -86,12 +92,12 @@ def _lines_of(file: Path) -> list[str]:
 class _Changes:
     """The edits that could have written a line of a file. Each is read once."""
 
-    def __init__(self, search: Search, file: Path, project: Project) -> None:
-        self._search, self._file, self._checkout = search, file, project.checkout
+    def __init__(self, search: Search, file: Path, lines: list[str], project: Project) -> None:
+        self._search, self._file, self._lines, self._checkout = search, file, lines, project.checkout
         self._of_path = cache(self._read)
 
     def before(self, commit: Commit | None) -> list[list[Change]]:
-        """The file's own, then those of its namesakes that are gone. A later edit can only have copied the line."""
+        """The file's own, then those of files that it may have been. A later edit only copied the line."""
         if commit is None:
             return self._of_path(self._file)
         return [
@@ -101,19 +107,36 @@ class _Changes:
 
     def _read(self, path: Path) -> list[list[Change]]:
         own = self._search.edits_of(str(path))
-        named = self._search.find(
-            Query("", "project", ("edit",), limit=_MOST_NAMESAKES, file=path.name)
-        ).items
         # Git never saw a move before the first commit, nor a worktree that was removed.
-        moved = [
-            edit for edit in named if self._is_gone_namesake(self._checkout / edit.details["path"], path)
-        ]
+        names = {path.name, *self._former_names}
+        moved = [edit for name in sorted(names) for edit in self._of_gone_files(name)]
+        moved = [edit for edit in moved if self._place(edit) != path]
         diffs = self._search.diffs_of(own + moved)
         return [[Change.of(edit, diffs.get(edit.id)) for edit in edits] for edits in (own, moved)]
 
-    @staticmethod
-    def _is_gone_namesake(other: Path, path: Path) -> bool:
-        return other != path and other.name == path.name and not os.path.exists(other)
+    def _of_gone_files(self, name: str) -> list[Item]:
+        named = self._search.find(Query("", "project", ("edit",), limit=_MOST_NAMESAKES, file=name)).items
+        return [edit for edit in named if self._place(edit).name == name and self._is_gone(edit)]
+
+    @cached_property
+    def _former_names(self) -> set[str]:
+        """Of the files that are gone, and to which an edit had added one of these lines."""
+        telling = [line for line in dict.fromkeys(self._lines) if len(words(line)) >= _TELLING_WORDS]
+        sample = telling[:: len(telling) // _SAMPLED_LINES + 1]
+        edits = (edit for line in sample for edit in _holding(self._search, "edit", line))
+        return {self._place(edit).name for edit in edits if self._is_gone(edit)}
+
+    def _place(self, edit: Item) -> Path:
+        return self._checkout.joinpath(edit.details["path"])
+
+    def _is_gone(self, edit: Item) -> bool:
+        return not os.path.exists(self._place(edit))
+
+
+def _holding(search: Search, kind: str, text: str) -> list[Item]:
+    """Some of the project's items that hold the text's first words in order."""
+    phrase = textwrap.shorten(" ".join(words(text)), _PHRASE_LENGTH, placeholder="")
+    return search.find(Query(f'"{phrase}"', "project", (kind,))).items if phrase else []
 
 
 def _writers(changes: _Changes, lines: list[str], numbers: range, commits: dict[int, Commit]) -> list[Item]:
@@ -171,9 +194,26 @@ def _why_none(backend: Backend, file: Path, project: Project, commits: list[Comm
     dated = [commit for commit in commits if commit]
     if len(dated) == len(commits):
         latest = max(dated, key=lambda commit: commit.time)
+        if command := _committing(backend.search, latest):
+            return (
+                f"No edit holds it, but conversation {command.session} made its commit, {latest.id[:8]}. "
+                f"For that command: earmark show {command.short_id}"
+            )
         if not backend.search.has_history_before(latest.time):
             older = f"Commit {latest.id[:8]} of {clock.to_local(latest.time)} is older than this project's transcripts."
             if backend.settings["history.keepExpired"]:
                 return f"{older} history.keepExpired keeps only those that earmark has read since it was set."
             return f"{older} Agents delete old ones; to keep them: earmark config history.keepExpired true"
-    return "What a person, a formatter or a shell command writes leaves no edit in a transcript."
+    return "What a person, a formatter or a script writes leaves no edit in a transcript."
+
+
+def _committing(search: Search, commit: Commit) -> Item | None:
+    """The last command before the commit that committed with its subject, unless that is as vague as "Fix tests"."""
+    if len(words(commit.subject)) < _TELLING_SUBJECT_WORDS:
+        return None
+    commands = [
+        command
+        for command in _holding(search, "command", commit.subject)
+        if re.search(r"\bgit\b.* commit\b", command.text) and (command.time or 0) < commit.time
+    ]
+    return max(commands, key=lambda command: command.time or 0, default=None)

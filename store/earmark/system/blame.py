@@ -12,6 +12,7 @@ _SECONDS = 60
 # One run of lines in `git blame --incremental`. Only a commit's first run has the lines that describe it.
 _RUN = re.compile(rb"(?ms)^([0-9a-f]{40,64}) \d+ (\d+) (\d+)\n(.*?)^filename ([^\n]*)")
 _TIME = re.compile(rb"(?m)^(?:author|committer)-time (\d+)$")
+_SUBJECT = re.compile(rb"(?m)^summary (.*)$")
 
 
 class Commit(NamedTuple):
@@ -20,6 +21,7 @@ class Commit(NamedTuple):
     time: int
     # The file's path in that commit, from the top of the checkout.
     path: str
+    subject: str
 
 
 def blame(file: Path, numbers: range) -> dict[int, Commit] | None:
@@ -31,14 +33,15 @@ def blame(file: Path, numbers: range) -> dict[int, Commit] | None:
         return None
     if result.status:
         return {} if _is_new(file) else None
-    times: dict[bytes, int] = {}
+    described: dict[bytes, bytes] = {}
     commits: dict[int, Commit] = {}
     for id_, first, count, about, path in _RUN.findall(result.stdout):
-        if stated := _TIME.findall(about):
-            # Git drops the fraction of a second.
-            times[id_] = (max(map(int, stated)) + 1) * clock.SECOND
+        about = described.setdefault(id_, about)
         if id_.strip(b"0"):
-            commit = Commit(id_.decode(), times.get(id_, 0), _unquoted(path))
+            # Git drops the fraction of a second.
+            time = (max(map(int, _TIME.findall(about)), default=-1) + 1) * clock.SECOND
+            subject = b"".join(_SUBJECT.findall(about)).decode("utf-8", "replace")
+            commit = Commit(id_.decode(), time, _unquoted(path), subject)
             commits |= dict.fromkeys(range(int(first), int(first) + int(count)), commit)
     return commits
 
