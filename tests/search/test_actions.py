@@ -60,6 +60,31 @@ def test_an_answer_with_the_words_comes_before_narration_with_the_phrase(memory,
     assert texts(memory, "hungry walrus") == ["The walrus was hungry.", "Now the hungry walrus:"]
 
 
+def test_a_command_that_is_spelt_out_comes_second_though_it_only_looks(memory, session):
+    for number in range(6):
+        session.user(f"grep the src folder for walrus {number}")
+    assert texts(memory, "grep walrus src")[1] == "grep -r walrus src"
+    assert texts(memory, "walrus src")[-1] == "grep -r walrus src"
+
+
+def test_in_a_sentence_only_a_word_that_no_text_holds_is_loosened(memory, session):
+    session.user("all otters like herring")
+    session.user("small otters line up for herring")
+    assert texts(memory, "all otters like herring") == ["all otters like herring"]
+    assert texts(memory, "all otters like hering") == ["all otters like herring"]
+    assert len(texts(memory, "all otters like")) == 2
+
+
+def test_related_rows_begin_with_the_text_that_holds_the_words_in_one_place(memory, session):
+    filler = " ".join(f"word{number}" for number in range(80))
+    session.assistant(f"The otter. {filler} A ladder. {filler} Some paint.")
+    session.user("go on")
+    session.assistant(f"The otter has a ladder to paint. {filler} {filler.replace('word', 'more')}")
+    first, second = texts(memory, "otter ladder paint zeppelin", related=True)[:2]
+    assert first.startswith("The otter has a ladder")
+    assert second.startswith("The otter. ")
+
+
 def test_an_empty_query_lists_actions_and_narration_only_when_asked(memory, session):
     spoken = ["The walrus was hungry.", "why is the walrus slow?"]
     assert texts(memory) == spoken

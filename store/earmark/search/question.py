@@ -13,6 +13,7 @@ from functools import cache
 from heapq import nlargest
 from typing import NamedTuple
 
+from earmark.search.closeness import closeness
 from earmark.search.history import HistoryIndex
 from earmark.search.index import Hit
 from earmark.search.order import TIME_BITS, TIME_MASK, Use, leads, size_of, use_of
@@ -41,6 +42,8 @@ _REPEAT_DISCOUNT = 0.5
 _SHORTEST_TYPO = 7
 # Typed words describe the text that is sought, more than its surroundings.
 _RELATED_CONTEXT = 0.3
+# How many of the best are read again, to see whether they hold the typed words in one place.
+_READ_AGAIN = 40
 _LEAST_COVERAGE = 0.2
 _NAMED_SCORE = 1.5
 # Within a sentence, only a word that looks like an id or a key is looked up as one.
@@ -69,11 +72,12 @@ class Answer(NamedTuple):
     holders: int = 1
 
 
-def answers(visible: Visible, sentence: str, limit: int, *, context: float = 1.0) -> dict[Hit, Answer]:
+def answers(visible: Visible, sentence: str, limit: int, *, is_typed: bool = False) -> dict[Hit, Answer]:
     """The best first. An item with all the words scores about 1, and one named by its id or key more.
 
-    `context` is how much the conversation around a message counts.
+    `is_typed` says that the words are those of a text that is sought, and no question to be answered.
     """
+    context = _RELATED_CONTEXT if is_typed else 1.0
     question = encodable(shortened(sentence))
     wanted = keywords(question)
     sizes = {subset: size for subset in visible.subsets if (size := _size(subset))}
@@ -101,6 +105,8 @@ def answers(visible: Visible, sentence: str, limit: int, *, context: float = 1.0
             found = _best(postings[index], weights, limit)
         bonus = _RECORD_BONUS if subset in visible.records else 1
         scores |= {(index, rowid): score * bonus / total for rowid, score in found.items()}
+    if is_typed:
+        _add_closeness(scores, {root: weights[word] / total for word, _, root in wanted})
     named = _named(visible, question)
     scores |= {hit: _NAMED_SCORE + scores.get(hit, 0) for hit in named}
 
@@ -127,11 +133,16 @@ def partial_matches(visible: Visible, parsed: Parsed, limit: int) -> tuple[list[
     if len(parsed.terms) == 1 and (parsed.terms[0].quoted or parsed.terms[0].exact):
         return [], []
     # Repeats and weak matches drop out.
-    found = answers(
-        visible, " ".join(term.text for term in parsed.terms), 2 * limit, context=_RELATED_CONTEXT
-    )
+    found = answers(visible, " ".join(term.text for term in parsed.terms), 2 * limit, is_typed=True)
     fair = {hit: answer for hit, answer in found.items() if answer.coverage >= _LEAST_COVERAGE}
     return list(fair), sorted({word for answer in fair.values() for word in answer.matched})
+
+
+def _add_closeness(scores: dict[Hit, float], weights: dict[str, float]) -> None:
+    best = nlargest(_READ_AGAIN, scores, key=scores.__getitem__)
+    for index in {index for index, _ in best}:
+        for rowid, item in index.items(rowid for owner, rowid in best if owner is index).items():
+            scores[index, rowid] += closeness(item.text, weights) * _weight_of_use(rowid)
 
 
 def _named(visible: Visible, question: str) -> dict[Hit, str]:
@@ -174,9 +185,13 @@ def _discount(class_number: int) -> float:
     """For length, from about a paragraph on: a long text holds more words by chance, but also has more to say."""
     rowid = class_number << TIME_BITS
     discount: float = 1 / (1 + 0.3 * math.log(max(size_of(rowid) / 170, 1)) ** 1.5)
+    return discount * _weight_of_use(rowid)
+
+
+def _weight_of_use(rowid: int) -> float:
     if use_of(rowid) == Use.SAID:
-        return discount
-    return discount * (_ACTION_WEIGHT if leads(rowid) else _FOLLOWING_WEIGHT)
+        return 1
+    return _ACTION_WEIGHT if leads(rowid) else _FOLLOWING_WEIGHT
 
 
 def _rarity(holders: int, pool: int) -> float:
@@ -214,7 +229,7 @@ def _in_conversation(
     )
     spread: dict[_Turn, float] = defaultdict(float)
     found_in: dict[int, set[int]] = defaultdict(set)
-    closeness: dict[_Turn, int] = {}
+    date_closeness: dict[_Turn, int] = {}
     date = named_date(question)
     for rowid, is_question, transcript, step in rows:
         found_in[transcript].add(rowid)
@@ -226,10 +241,10 @@ def _in_conversation(
         near_date = date.closeness(rowid & TIME_MASK) if date else 0
         for turn, share in shares.items():
             spread[turn] += direct[rowid] * share
-            closeness[turn] = near_date
+            date_closeness[turn] = near_date
     sessions, top = _session_scores(found_in, said), max(spread.values(), default=1)
     turns = {
-        turn: score / top + _SESSION_WEIGHT * sessions[turn.transcript] + _DATE_WEIGHT * closeness[turn]
+        turn: score / top + _SESSION_WEIGHT * sessions[turn.transcript] + _DATE_WEIGHT * date_closeness[turn]
         for turn, score in spread.items()
     }
     scores = _worth_reading(history, turns, subset, max(len(direct), _CANDIDATES))

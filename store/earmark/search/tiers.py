@@ -32,6 +32,8 @@ _SHORTEST_TYPO = 4
 _NO_VOWELS = str.maketrans("", "", "aeiou")
 # Each named ending of a phrase reads its other words again, so past this many a prefix is quicker.
 _MOST_ENDINGS = 4
+# So many terms are a sentence. A long text holds its little words inside others, or but for a typo, by chance.
+_SENTENCE_TERMS = 4
 
 # A selection for each subset, or None where it has nothing to add.
 Tier = Sequence[Selection | None]
@@ -201,7 +203,8 @@ class Tiers:
         self.marks.append(" ".join(words))
 
         def at(level: int) -> list[str]:
-            return [_match(of_index, [max(level, floor) for floor in floors]) for of_index in forms]
+            levels = list(map(max, self._levels(forms, level), floors))
+            return [_match(of_index, levels) for of_index in forms]
 
         def in_order(level: int) -> list[str]:
             possible = level <= PREFIX and not any(floors[:-1])
@@ -217,12 +220,20 @@ class Tiers:
         """All that matches up to this level, which by default is all that any tier has."""
         if not self._terms:
             return self.subsets
-        matches = (_match(forms, [level] * len(forms)) for forms in self._forms(reads_all=True))
+        forms = self._forms(reads_all=True)
+        levels = self._levels(forms, level)
+        matches = (_match(of_index, levels) for of_index in forms)
         return [
             subset._replace(selection=subset.selection._replace(match=match))
             for subset, match in zip(self.subsets, matches, strict=True)
             if match
         ]
+
+    def _levels(self, forms: list[list[Forms]], level: int) -> list[int]:
+        """For each term. In a sentence, a word that some text holds as typed or as begun is taken as meant."""
+        if level <= PREFIX or len(self._terms) < _SENTENCE_TERMS:
+            return [level] * len(self._terms)
+        return [PREFIX if _floor(of_term) <= PREFIX else level for of_term in zip(*forms, strict=True)]
 
     def _group(self, tiers: list[list[str]], exhausted: list[str]) -> list[Tier]:
         selections = (

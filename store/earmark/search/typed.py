@@ -1,6 +1,7 @@
 """Typed search: the documents that hold every term.
 
 The order is: exact id or key, group of tiers, what leads, tier, records before history, and then that of `order`.
+Commands that the query spells out come straight after the first.
 """
 
 import re
@@ -9,6 +10,7 @@ from collections.abc import Collection, Iterable, Sequence
 from earmark.item import SHORT_ID_LENGTH, Item
 from earmark.kinds import HISTORY_KINDS
 from earmark.search.index import EVERYTHING, Hit, Index
+from earmark.search.named_commands import named_commands
 from earmark.search.order import TIME_MASK, Use, leads
 from earmark.search.record_index import SAVED, RecordIndex
 from earmark.search.selection import Selection, facet
@@ -61,6 +63,9 @@ class TypedSearch:
                 hits += self._ranked(self.visible, alternatives, wanted - len(hits), hits)
                 if hits:
                     break
+            if len(hits) > 1:
+                named = named_commands(self.visible.history, parsed.alternatives[0])
+                hits = list(dict.fromkeys([hits[0], *named, *hits]))
         if parsed.text and len(hits) < wanted and (self._is_saved_view or not hits):
             hits += self._by_pi_recalls_rule(hits)
         return hits[:wanted]
