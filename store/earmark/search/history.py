@@ -17,12 +17,12 @@ from earmark.text.words import words
 # Keys, names and paths are stored as JSON, since they need not be valid UTF-8.
 _TABLES = (
     # `hides` is "all" for a hidden conversation, and "some" for one that went into a hidden directory.
-    # `began_at` is a commit.
+    # `began_at` is a commit. `edited` has a word for each file, by which they can be counted.
     "CREATE TABLE transcripts (transcript INTEGER PRIMARY KEY, key TEXT UNIQUE NOT NULL, stamp TEXT NOT NULL, "
     "reader TEXT NOT NULL, conversation TEXT, session TEXT, began_at TEXT, "
     "problem TEXT, skipped INTEGER NOT NULL, hides TEXT, "
     "turns INTEGER NOT NULL, messages INTEGER NOT NULL, steps INTEGER NOT NULL, latest INTEGER NOT NULL, "
-    "cursor TEXT NOT NULL)",
+    "prompts INTEGER NOT NULL, edited TEXT NOT NULL, cursor TEXT NOT NULL)",
     "CREATE INDEX transcript_stamps ON transcripts (key, stamp)",
     "CREATE INDEX transcripts_by_session ON transcripts (session)",
     # Each directory and branch that a conversation was in. `recorded` is the pair as its transcript has it,

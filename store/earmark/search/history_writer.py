@@ -44,6 +44,8 @@ class _SoFar(NamedTuple):
     messages: int = 0
     steps: int = 0
     latest: int = 0
+    prompts: int = 0
+    edited: str = ""
 
 
 class HistoryWriter:
@@ -98,6 +100,8 @@ class HistoryWriter:
             "messages": before.messages + sum(entry.item.kind == "message" for entry in entries),
             "steps": before.steps + sum(entry.use == Use.SAID for entry in entries),
             "latest": max([before.latest, *(entry.item.time or 0 for entry in entries)]),
+            "prompts": before.prompts + sum(map(_is_prompt, entries)),
+            "edited": " ".join(_edited_files(entries).union(before.edited.split())),
             "cursor": reading.cursor,
         }
         transcript = self._execute(f"REPLACE INTO transcripts VALUES (:{', :'.join(row)})", row).lastrowid
@@ -310,6 +314,15 @@ class HistoryWriter:
         self._index.remove(rowids)
         for table in ("originals", "commands", "turns"):
             self._index.connection.executemany(f"DELETE FROM {table} WHERE document = ?", zip(rowids))
+
+
+def _is_prompt(entry: Entry) -> bool:
+    return entry.item.role == "user" and not entry.abandoned
+
+
+def _edited_files(entries: list[Entry]) -> set[str]:
+    paths = {entry.item.text.partition("\n")[0] for entry in entries if entry.use == Use.EDIT}
+    return {derived_id(path)[:8] for path in paths}
 
 
 def _knows_less(item: Item, other: Item) -> bool:

@@ -21,7 +21,7 @@ from earmark.text.marks import Correction
 
 # Whole, prefix, inside a word or without its vowels, one typo, two typos, letters in order.
 LEVELS = 6
-WHOLE, PREFIX, _INSIDE = 0, 1, 2
+WHOLE, PREFIX, INSIDE = 0, 1, 2
 
 # Up to this length FTS5 has an index of prefixes.
 _INDEXED_PREFIX = 3
@@ -76,7 +76,7 @@ class Forms:
         if self.term.quoted:
             level = WHOLE
         elif self.term.exact:
-            level = min(level, _INSIDE)
+            level = min(level, INSIDE)
         lookups = (
             self._whole,
             self._completions,
