@@ -158,12 +158,27 @@ def take(picture: Picture, *command: str) -> str:
             terminal.close()
 
 
+def take_why() -> str:
+    """Piped, so that the answer stays on the screen and no picker opens."""
+    line = "why --demo tests/test_upload.py:13"
+    script = f'echo "$ earmark {line}"; "$0" -m earmark_cli {line} 2>/dev/null | cat'
+    with tempfile.TemporaryDirectory() as home:
+        terminal = Terminal(("sh", "-c", script, sys.executable), columns=120, rows=6, env={"HOME": home})
+        try:
+            terminal.wait_for("request")
+            terminal.wait_exit()
+            return svg(terminal, "dark")
+        finally:
+            terminal.close()
+
+
 def main() -> None:
     folder = ROOT / "docs/images"
     folder.mkdir(exist_ok=True)
-    for name in sys.argv[1:] or PICTURES:
+    for name in sys.argv[1:] or [*PICTURES, "why"]:
         path = folder / f"{name}.svg"
-        path.write_text(take(PICTURES[name], sys.executable, "-m", "earmark_cli", "--demo"), encoding="utf-8")
+        demo = (sys.executable, "-m", "earmark_cli", "--demo")
+        path.write_text(take_why() if name == "why" else take(PICTURES[name], *demo), encoding="utf-8")
         print(os.path.relpath(path))
 
 

@@ -253,3 +253,8 @@ def test_enter_in_the_picker_quotes_the_edit(project):
         assert terminal.wait_exit() == 0
         copied = re.search(rb"\]52;c;([\w+/=]+)", terminal.raw)
     assert b"fetch_herring" in base64.b64decode(copied[1])
+
+
+def test_the_demo_explains_the_line_that_its_help_names():
+    [edit] = earmark_json("why", "--demo", "tests/test_upload.py:13")
+    assert edit["details"]["request"]["text"].startswith("Why is the upload test flaky?")

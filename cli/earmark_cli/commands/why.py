@@ -15,13 +15,23 @@ from earmark_tui.request import Request
 
 def configure_why(parser: ArgumentParser) -> None:
     parser.add_argument("place", metavar="FILE[:LINE[-LINE]]", help="without a line, the whole file")
+    parser.add_argument("--demo", action="store_true", help="use invented data; try tests/test_upload.py:13")
     add_json_flag(parser)
     parser.set_defaults(run=_why)
 
 
 def _why(arguments: Namespace) -> int | None:
+    if arguments.demo:
+        from earmark_tui.demo.world import demo_memory
+
+        with demo_memory() as memory:
+            return _answer(arguments, memory)
     with open_memory() as memory:
-        found = memory.why(arguments.place)
+        return _answer(arguments, memory)
+
+
+def _answer(arguments: Namespace, memory: Memory) -> int | None:
+    found = memory.why(arguments.place)
     if arguments.json:
         print_items(found.edits, as_json=True)
     elif found.edits:
@@ -33,13 +43,13 @@ def _why(arguments: Namespace) -> int | None:
     if not found.edits:
         return NOTHING_FOUND
     if not arguments.json and sys.stdin.isatty() and sys.stdout.isatty():
-        _open_picker(found.edits[0])
+        _open_picker(memory, found.edits[0])
     return None
 
 
-def _open_picker(edit: Item) -> None:
+def _open_picker(first: Memory, edit: Item) -> None:
     # A memory of its own, since the first one would draw its progress bar over the picker.
-    with Memory() as memory:
+    with Memory(first.cwd, paths=first.paths) as memory:
         quote = pick(memory, Request(f'file:"{edit.details["path"]}"', at=edit)).text
     if quote is not None:
         hand_over(quote, "auto")

@@ -50,7 +50,7 @@ def explain_lines(backend: Backend, place: str) -> Explanation:
     edits = _with_occasions(backend, _writers(changes, lines, numbers, commits))
     remarks = []
     if not project.git_dir:
-        remarks.append(f"{file} is outside git, so its lines have no dates and only their text was compared.")
+        remarks.append(f"{file.name} is outside git, so only the text of its lines was compared.")
     if not edits:
         remarks.append(_why_none(backend, file, project, [commits.get(number) for number in numbers]))
     return Explanation(file, numbers, edits, remarks)

@@ -13,6 +13,25 @@ from earmark.memory import Memory
 from earmark.search.query import Query
 from earmark.system import Paths
 
+# The file that a conversation edits, for `why`.
+_UPLOAD_TEST = """\
+from tasker.upload import upload
+
+THREE_ROWS = "title\\nWash up\\nShop\\nCook\\n"
+
+
+def test_missing_file(tmp_path):
+    result = upload(tmp_path / "none.csv")
+    assert result.rows == 0
+    assert result.problem == "no such file"
+
+
+def test_upload(tmp_path):
+    path = tmp_path / "upload.csv"
+    path.write_text(THREE_ROWS)
+    assert upload(path).rows == 3
+"""
+
 
 @contextmanager
 def demo_memory() -> Iterator[Memory]:
@@ -22,6 +41,8 @@ def demo_memory() -> Iterator[Memory]:
         script = files(__package__).joinpath("conversations.md").read_text(encoding="utf-8")
         for conversation in f"\n{script}".split("\n=== ")[1:]:
             _write_session(home, conversation)
+        (home / "tasker/tests").mkdir()
+        (home / "tasker/tests/test_upload.py").write_text(_UPLOAD_TEST)
         with Memory(home / "tasker", paths=Paths.inside(home)) as memory:
             _remember(memory)
             yield memory
