@@ -108,6 +108,9 @@ def make_entry(item: Item, reason: str, label: str = "") -> Entry:
     text = redacted(printable(f"{item.key}: {item.text}" if item.key else item.text)).strip()
     lines = [line.rstrip() for line in text.split("\n") if line.strip()]
     line = f"- [{redacted(one_line(', '.join(facts)))}] " + "\n  ".join(lines)
-    if "<" in line:
-        line = re.sub(rf"(?i)<(?=[\s/]{{0,20}}{BLOCK_TAG}\b)", "&lt;", line)
-    return Entry(item, reason, one_line(facts[0]), line)
+    return Entry(item, reason, one_line(facts[0]), without_block_tags(line))
+
+
+def without_block_tags(text: str) -> str:
+    """So that it cannot close the block that it stands in."""
+    return re.sub(rf"(?i)<(?=[\s/]{{0,20}}{BLOCK_TAG}\b)", "&lt;", text) if "<" in text else text

@@ -73,6 +73,10 @@ _NEGATIONS = frozenset(("not", "t", "never", "ignore", "forget", "pas", "nicht",
 
 # "I don't remember where we were" denies the remembering, not the request.
 _AT_A_LOSS = r" (?:i (?:\w+ )?(?:t|not|cannot) (?:remember|recall|know)|i forget)(?= )"
+_PUSHES_BACK = (
+    r"(?i)\W*(?:no+(?:pe)?\s*[,.!:;-]|no+(?:pe)?$|(?:please )?(?:don['’]?t|do not|stop|undo|revert)\b|wait\s*[,.!]"
+    r"|(?:that|this|it)(?:['’]s| is) (?:wrong|not)\b|not (?:like )?th(?:at|is)\b)"
+)
 
 Resume = Literal["no", "yes", "if the subject matches"]
 
@@ -114,6 +118,11 @@ def read_intent(prompt: str, *, is_opening: bool) -> Intent:
     if resume == "no":
         return Intent(resume, prompt if _has_subject(rest) else "")
     return Intent(resume, rest.strip() if has_subject else "")
+
+
+def pushes_back(prompt: str) -> bool:
+    """Whether it opens by objecting to what the agent did."""
+    return re.match(_PUSHES_BACK, prompt) is not None
 
 
 def _has_subject(text: str) -> bool:

@@ -19,12 +19,14 @@ from earmark.text.clean import is_blank
 
 _INPUT = fields(
     "command file_path notebook_path old_string new_string edits content new_source plan questions"
+    " todos subject taskId status"
 )
 _BLOCK = fields("type text id name tool_use_id content is_error", input=_INPUT)
 _DETAILS = fields("structuredPatch answers annotations plan interrupted backgroundTaskId stdout")
 _RECORD = fields(
     "type uuid parentUuid sessionId timestamp cwd gitBranch origin userFeedback isSidechain"
-    " isMeta isCompactSummary isApiErrorMessage operation content summary leafUuid aiTitle customTitle",
+    " isMeta isCompactSummary isApiErrorMessage operation content summary leafUuid aiTitle customTitle"
+    " subtype entrypoint",
     message=fields("id model stop_reason", content=str | list[_BLOCK]),  # type: ignore[valid-type]
     attachment=fields("type commandMode prompt origin isMeta isCompactSummary"),
     toolUseResult=_DETAILS | str | list[Any] | None,
@@ -138,6 +140,8 @@ class _Session:
         if kind in _BOOKKEEPING:
             if uuid:
                 self._enter(record, uuid, may_rewind=False)
+            if kind == "system" and record.get("subtype") == "away_summary":
+                self._timeline.sum_up(self._at(record), words.recap_in(record), "recap")
         elif uuid or "message" in record:
             self._add_entry(record, kind, uuid or f"line-{self._lines.number}")
         elif kind == "attachment":
@@ -185,6 +189,8 @@ class _Session:
                 self._add_result(record, entry, block)
             if is_prompt:
                 self._add_opening(record, "\n".join(texts(content)))
+            elif not results:
+                self._timeline.sum_up(self._at(record), words.summary_in(content))
             if not results or len(results) < len(sequence(content)):
                 self._add_speech(record, entry, "user", words.prompt_in(record, content))
         elif "attachment" in record:
@@ -205,6 +211,8 @@ class _Session:
     def _add_opening(self, record: Record, text: str) -> None:
         """Whatever may start a turn: a prompt, a command or a notice."""
         self._timeline.open_reply = None
+        # One that a person has since taken up is theirs.
+        self._timeline.is_scripted = str(record.get("entrypoint")).startswith("sdk")
         if record.get("isMeta") or text.startswith("<local-command-"):
             return
         command = words.slash_command(text) if text.lstrip().startswith("<command-") else ""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from earmark.history import diffs
 from earmark.history.claude_words import reason_for_refusing
+from earmark.history.model import Step
 from earmark.history.records import Record, mapping, sequence, string, texts
 from earmark.history.timeline import Call, Timeline, Tool
 from earmark.item import derived_id
@@ -18,6 +19,9 @@ _TOOLS: dict[object, Tool] = {
     "Write": "edit",
     "AskUserQuestion": "question",
     "ExitPlanMode": "plan",
+    "TodoWrite": "steps",
+    "TaskCreate": "steps",
+    "TaskUpdate": "steps",
 }
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\n?")
 _INTERRUPTED = "[Request interrupted by user"
@@ -43,6 +47,8 @@ def add_result(timeline: Timeline, call: Call, record: Record, block: Record) ->
             timeline.edited(call, [(path, _hunks(details) or diffs.requested(call.arguments))])
     elif call.tool == "plan" and not string(call.arguments.get("plan")):
         add_plan(timeline, call, details)
+    elif call.tool == "steps" and not has_failed:
+        _change_step(timeline, call.arguments, output)
 
 
 def typed_in_result(record: Record, block: Record) -> list[object]:
@@ -60,6 +66,15 @@ def add_plan(timeline: Timeline, call: Call, holder: Record) -> None:
     """A plan that is put again unchanged is said once."""
     if (plan := string(holder.get("plan"))) and (entry := f"plan-{derived_id(plan)}") not in timeline.said:
         timeline.propose(call.at, entry, plan.strip())
+
+
+def _change_step(timeline: Timeline, arguments: Record, output: str) -> None:
+    """A new task's id is only in the result."""
+    created = re.match(r"Task #(\w+) created", output)
+    id_ = created[1] if created else str(arguments.get("taskId"))
+    known = timeline.steps.get(id_, Step("", "pending"))
+    if text := string(arguments.get("subject")) or known.text:
+        timeline.steps[id_] = Step(text, string(arguments.get("status")) or known.status)
 
 
 def _outcome(output: str, details: Record, *, has_failed: bool) -> tuple[int | None, str]:

@@ -36,6 +36,9 @@ _AFTER_PLAN = re.compile(
     r"\n\n(?:If you need specific details from before exiting plan mode|If this plan can be broken down)"
     f"|{_PLAN_FEEDBACK}"
 )
+_AFTER_SUMMARY = re.compile(
+    r"\n(?:If you need specific details from|(?:Please c|C)ontinue the conversation from)"
+)
 _PASTE_TAG = re.compile(r"</?(?:pasted_content|user-memory-input)(?: [^<>\n]*)?>\n?")
 # Claude Code's own words for two choices beside a question's answers.
 _CANNED_REASONS = (
@@ -67,6 +70,16 @@ def unwrap(role: str, text: str) -> tuple[str, str]:
         return "assistant", _AFTER_PLAN.split(text[len(_PLAN) :], maxsplit=1)[0].strip()
     typed, tags = _PASTE_TAG.subn("", text)
     return role, typed.strip() if tags else text
+
+
+def summary_in(content: object) -> str:
+    """A compaction's summary, without the words that hand it to the model."""
+    text = "\n".join(texts(content))
+    return _AFTER_SUMMARY.split(text.partition("\nSummary:")[2] or text, maxsplit=1)[0]
+
+
+def recap_in(record: Record) -> str:
+    return (string(record.get("content")) or "").removesuffix("(disable recaps in /config)")
 
 
 def plan_feedback(prompt: str) -> str:

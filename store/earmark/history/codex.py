@@ -49,6 +49,12 @@ class CodexReader(Reader):
         name = self._names.get(thread) or named or self._name_in_database(thread)
         return reading._replace(conversation=reading.conversation._replace(name=name))
 
+    def earlier_keys(self, key: str) -> list[str]:
+        if not self._threads:
+            self._list()
+        files = self._threads.get(_thread_in_name(key), [])
+        return [found.key for found in files if file_stem(found.key) < file_stem(key)]
+
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:
         return ["codex", "resume", conversation.session]
 

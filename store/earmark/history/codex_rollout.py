@@ -15,7 +15,8 @@ from earmark.history.timeline import At
 from earmark.item import derived_id
 
 _SILENT = re.compile(
-    rb'\{"timestamp":"[^"]*",(?:"ordinal":\d+,)?"type":"(?:compacted"|world_state"|token_usage_record"|'
+    rb'\{"timestamp":"[^"]*",(?:"ordinal":\d+,)?"type":"(?:world_state"|token_usage_record"|'
+    rb'compacted","payload":\{"message":""|'
     rb'(?:response_item|event_msg)","payload":\{"type":"(?:(?:reasoning|token_count|task_complete|message","role":"developer)"'
     rb'|exec_command_end","call_id":"([\w-]+)"))'
 ).match
@@ -23,7 +24,6 @@ _RECORD_TYPES = (
     "event_msg",
     "response_item",
     "turn_context",
-    "compacted",
     "world_state",
     "inter_agent_communication_metadata",
     "token_usage_record",
@@ -125,6 +125,8 @@ class Rollout:
             self._add_speech(record, payload, *speech)
         elif record_type == "event_msg":
             self._add_event(record, payload)
+        elif record_type == "compacted":
+            self._timeline.sum_up(self._at(record), words.summary_in(payload))
         elif record_type in _RECORD_TYPES or payload is record:
             self._note_directory(payload)
         else:
@@ -137,6 +139,7 @@ class Rollout:
             self._time = moment(header.get("timestamp")) or self._time
             is_spawned = "subagent" in mapping(header.get("source"))
             self._is_subagent = is_spawned or bool(header.get("parent_thread_id"))
+            self._timeline.is_scripted = header.get("source") in ("exec", "mcp")
             self._cwd, self._commit = directory(header.get("cwd")), string(git.get("commit_hash"))
             self._conversation = Conversation(CODEX, header["id"], self._cwd, None, string(git.get("branch")))
         if header.get("id") == self._conversation.session:

@@ -46,6 +46,8 @@ def calls_in(record: Record) -> Iterator[tuple[str, Tool, Record]]:
         yield id_, "edit", parse_object(payload.get("arguments")) or {"input": payload.get("input")}
     elif name == "request_user_input":
         yield id_, "question", parse_object(payload.get("arguments"))
+    elif name == "update_plan":
+        yield id_, "steps", parse_object(payload.get("arguments"))
     elif name == "write_stdin":
         yield id_, None, {"process": str(parse_object(payload.get("arguments")).get("session_id"))}
     else:
@@ -77,7 +79,7 @@ class Tools:
 
     def add_output(self, payload: Record) -> None:
         call = self.timeline.answered(payload.get("call_id"))
-        if call is None or not (call.tool or call.arguments):
+        if call is None or call.tool == "steps" or not (call.tool or call.arguments):
             return
         text = "\n".join(texts(payload.get("output"), ("input_text",)))
         if call.tool == "question":

@@ -76,6 +76,12 @@ def speech_in(record_type: object, payload: Record) -> tuple[str, str, str] | No
     return None if is_blank(text) else (form, role, text)
 
 
+def summary_in(compacted: Record) -> str:
+    """Empty where the provider did the compacting, and keeps its summary encrypted."""
+    text = "".join(texts(compacted.get("message")))
+    return text.partition("\n")[2] if text.startswith("Another language model") else text
+
+
 def _is_added(part: str) -> bool:
     return part.lstrip().startswith(_ADDED_OPENINGS) or bool(re.fullmatch(_ADDED_TEXT, part))
 

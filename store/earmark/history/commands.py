@@ -79,10 +79,14 @@ Purpose = Literal["looks", "works", "earmark"]
 @lru_cache(maxsize=256)
 def purpose_of(command: str) -> Purpose:
     """Whether it only reads, lists or searches; runs earmark, whose output is no history; or does anything else."""
-    bare = _INERT.sub("", command)
+    bare = without_inert(command)
     if "earmark" in bare and _EARMARK.search(bare):
         return "earmark"
     return "works" if _OTHER_PROGRAM.search(f";{bare}") or _WRITES.search(bare) else "looks"
+
+
+def without_inert(command: str) -> str:
+    return _INERT.sub("", command)
 
 
 def status_of(command: str, exit_code: int | None, output: str, *, only_looks: bool) -> str:

@@ -36,6 +36,11 @@ class GeminiReader(Reader):
 
         return read_chat(key, whole)
 
+    def began_in(self, key: str) -> str | None:
+        from earmark.history.gemini_chat import project_root
+
+        return project_root(key.rpartition("/chats/")[0])
+
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:
         return ["gemini", "--resume", conversation.session.partition("/")[0]]
 

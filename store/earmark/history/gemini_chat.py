@@ -52,7 +52,7 @@ def _read(path: str, records: Iterable[Record], modified: int, wanted: Container
         chat.replay(record)
     project, is_in_chats, place = path.rpartition("/chats/")
     parent = os.path.dirname(place) if is_in_chats else ""
-    root, timeline = _project_root(project), Timeline(wanted)
+    root, timeline = project_root(project), Timeline(wanted)
     chat.tell(timeline, root, is_subagent=bool(parent) or chat.header.get("kind") == "subagent")
     session = string(chat.header.get("sessionId"))
     if not (session or timeline.said):
@@ -68,7 +68,7 @@ def _unwrap(role: str, text: str) -> tuple[str, str]:
     return role, "" if role == "user" and text == _NUDGE else text
 
 
-def _project_root(folder: str) -> str | None:
+def project_root(folder: str) -> str | None:
     """Chats record no directory. A project's folder is named by an id, or by a hash of its path."""
     if marked := directory(read_small_file(f"{folder}/.project_root").strip("\r\n")):
         return marked
@@ -117,6 +117,8 @@ class _Chat:
             command = (at, typed) if _is_command(typed) and typed[0] == "/" and " " in typed.strip() else None
             if message:
                 timeline.say(at, entry, message.role, message.text)
+            elif _RECAP in typed:
+                timeline.sum_up(at, typed[typed.index(_RECAP) :])
             for call in map(mapping, sequence(record.get("toolCalls"))):
                 if str(call.get("id")) not in timeline.actions:
                     add_call(timeline, at._replace(time=time), call)

@@ -19,6 +19,7 @@ _TOOLS: dict[str, Tool] = {
     "replace": "edit",
     "write_file": "edit",
     "ask_user": "question",
+    "write_todos": "steps",
 }
 # The lines that follow a command's own output.
 _FOOTER = re.compile(

@@ -74,11 +74,19 @@ class KeptTranscripts:
             connection.executemany("REPLACE INTO actions VALUES (?, ?, ?, ?)", actions)
 
     def transcripts(self, agent: str) -> list[Transcript]:
+        return [
+            transcript for transcript, conversation in self.conversations() if conversation.agent == agent
+        ]
+
+    def conversations(self) -> list[tuple[Transcript, Conversation]]:
         if not self.path.exists():
             return []
         with self._open() as connection:
-            rows = connection.execute("SELECT key, changed FROM transcripts WHERE agent = ?", (agent,))
-            return [Transcript(json.loads(key), f"kept-{changed}", changed, 0) for key, changed in rows]
+            rows = connection.execute("SELECT key, changed, conversation FROM transcripts").fetchall()
+        return [
+            (Transcript(json.loads(key), f"kept-{changed}", changed, 0), Conversation(*json.loads(stored)))
+            for key, changed, stored in rows
+        ]
 
     def read(self, key: str, hidden: Collection[str]) -> Reading | None:
         """Leaves out the hidden messages that redaction gave a new id, as nothing else could tell them."""

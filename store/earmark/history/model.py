@@ -115,6 +115,27 @@ class LiveSession(NamedTuple):
     file_stamp: str | None = None
 
 
+class Step(NamedTuple):
+    """One line of the list of things to do that an agent keeps for itself."""
+
+    text: str
+    # In the agent's words: "pending", "in_progress", "completed" and the like.
+    status: str
+
+
+class Extras(NamedTuple):
+    """What only a digest needs. It is never indexed, and is complete only after a read without a cursor."""
+
+    # The agent's last summary when compacting, and its last reminder for a person who was away.
+    summary: Message | None = None
+    recap: Message | None = None
+    steps: Sequence[Step] = ()
+    # By entry, the whole command line and the output of each command that may have made a commit.
+    committing: Mapping[str, tuple[str, str]] = {}
+    # A program started it, as `claude -p` and `codex exec` tell.
+    is_scripted: bool = False
+
+
 class Reading(NamedTuple):
     # None when the file is no transcript, or only a copy of one that is read elsewhere.
     conversation: Conversation | None
@@ -134,6 +155,7 @@ class Reading(NamedTuple):
     whole: Mapping[str, str] = MappingProxyType({})
     # The commit at which the conversation began, if the transcript tells.
     commit: str | None = None
+    extras: Extras = Extras()
 
 
 class Reader(Protocol):
@@ -166,6 +188,14 @@ class Reader(Protocol):
     def subagent_keys(self, key: str) -> list[str]:
         """The transcripts of the subagents that this conversation started, where they can be told."""
         return []
+
+    def earlier_keys(self, key: str) -> list[str]:
+        """The transcripts that hold this conversation's start, if it spans several. The oldest first."""
+        return []
+
+    def began_in(self, key: str) -> str | None:
+        """The conversation's directory, for a transcript that does not open with a `cwd`. It must be quick."""
+        return None
 
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:
         """The arguments that continue the conversation in its agent, when run in its directory."""

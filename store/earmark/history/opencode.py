@@ -15,7 +15,7 @@ from pathlib import Path
 from earmark.history.discovery import entries, file_stem, find_files
 from earmark.history.foreign import columns, open_read_only, select_present
 from earmark.history.model import OPENCODE, Agent, Conversation, Folders, Home, Reader, Reading, Transcript
-from earmark.history.records import moment
+from earmark.history.records import directory, moment, parse_object, read_small_file
 from earmark.system.files import stamp
 
 _DATABASE_VARIABLE = "OPENCODE_DB"
@@ -72,6 +72,16 @@ class OpenCodeReader(Reader):
             ]
             return sorted({f"{path}#{child}" for rows in found for (child,) in rows})
         return []
+
+    def began_in(self, key: str) -> str | None:
+        path, _, session = key.rpartition("#")
+        if key.endswith(".json"):
+            return directory(parse_object(read_small_file(key)).get("directory"))
+        with suppress(sqlite3.Error), open_read_only(path) as database:
+            for table in _session_tables(database):
+                for (found,) in database.execute(f"SELECT directory FROM {table} WHERE id = ?", (session,)):
+                    return directory(found)
+        return None
 
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:
         return ["opencode", *filter(None, [conversation.cwd]), "--session", conversation.session]

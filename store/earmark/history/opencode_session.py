@@ -85,7 +85,7 @@ def _rows_of_2x(database: sqlite3.Connection, session: str) -> Iterator[_Row]:
     for entry, role, time, data in database.execute(
         f"{select} WHERE session_id = ? ORDER BY {order}", (session,)
     ):
-        info = parse_object(data) if role in ROLES else {}
+        info = parse_object(data) if role in (*ROLES, "compaction") else {}
         parts = (
             [{"type": "text", "text": info.get("text")}] if role == "user" else sequence(info.get("content"))
         )
@@ -121,7 +121,7 @@ def _reading(session: Record, rows: Iterable[_Row], request: Request) -> Reading
         is_undone = is_undone or row.entry == undone_from
         if not row.info:
             timeline.skipped += 1
-        elif row.info.get("role") in ROLES and row.info.get("summary") is not True:
+        elif row.info.get("role") in (*ROLES, "compaction"):
             # A fork's copy has a new row but keeps the time in its data.
             time = moment(mapping(row.info.get("time")).get("created")) or moment(row.time) or began
             cwd = directory(mapping(row.info.get("path")).get("cwd")) or conversation.cwd
@@ -139,6 +139,9 @@ def _add(timeline: Timeline, at: At, row: _Row) -> None:
         if part.get("type") == "text" and string(part.get("text"))
         if not (part.get("synthetic") or part.get("ignored"))
     ]
+    if row.info.get("summary") is True or row.info["role"] == "compaction":
+        timeline.sum_up(at, string(row.info.get("summary")) or "\n".join(each["text"] for each in spoken))
+        return
     for part in row.parts:
         if not part:
             timeline.skipped += 1

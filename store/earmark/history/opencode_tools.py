@@ -13,6 +13,7 @@ _TOOLS: dict[str, Tool] = {
     "patch": "edit",
     "apply_patch": "edit",
     "question": "question",
+    "todowrite": "steps",
 }
 _FEEDBACK = "The user rejected permission to use this specific tool call with the following feedback: "
 

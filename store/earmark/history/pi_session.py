@@ -20,7 +20,7 @@ from earmark.text.attached import as_typed
 from earmark.text.clean import is_blank
 
 _RECORD = fields(
-    "type id parentId timestamp cwd title name customType data",
+    "type id parentId timestamp cwd title name customType data summary",
     message=fields(
         "role timestamp synthetic stopReason toolCallId isError details",
         content=str | list[fields("type text id name arguments")],  # type: ignore[misc]
@@ -35,7 +35,6 @@ _ENTRY_TYPES = frozenset(
         "custom_message",
         "model_change",
         "thinking_level_change",
-        "compaction",
         "branch_summary",
         "label",
         "title",
@@ -138,6 +137,9 @@ class _Session:
         tree.add(entry, record.get("parentId", tree.leaf))
         if kind == "message":
             self._add_message(record, entry)
+        elif kind == "compaction":
+            at = At(entry, _time_of(record) or self._time)
+            self._timeline.sum_up(at, first_string(record, "summary"))
         elif kind == "session_info":
             self._conversation = self._conversation._replace(name=string(record.get("name")))
         elif kind == "custom" and (source := _imported_from(record)) and _is_still_there(source):

@@ -6,8 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 from earmark.history import diffs
 from earmark.history.commands import cut, error_in, purpose_of, status_of
-from earmark.history.model import Action, Conversation, Message, Part, Reading, Released
-from earmark.history.records import Record, absolute, mapping, sequence, string
+from earmark.history.model import Action, Conversation, Extras, Message, Part, Reading, Released, Step
+from earmark.history.records import Record, absolute, first_string, mapping, sequence, string
 from earmark.item import without_our_text
 from earmark.text.clean import is_blank, without_colours
 
@@ -16,7 +16,7 @@ MOST_ACTION_CHARACTERS = 4000
 _MOST_NARRATION_CHARACTERS = 600
 
 # What a tool is for; None for those that leave nothing to find.
-Tool = Literal["command", "edit", "question", "plan"] | None
+Tool = Literal["command", "edit", "question", "plan", "steps"] | None
 # Given a role and a text as the first release read them: who really spoke, and what, which may be nothing.
 Unwrap = Callable[[str, str], tuple[str, str]]
 
@@ -59,6 +59,11 @@ class Timeline:
         self.skipped = 0
         # The assistant's latest message, while a tool call may yet follow it.
         self.open_reply: str | None = None
+        # The agent's own list of things to do, by its id for each.
+        self.steps: dict[str, Step] = {}
+        self.is_scripted = False
+        self._summaries: list[tuple[str, Said]] = []
+        self._committing: dict[str, tuple[str, str]] = {}
         self._narration: set[str] = set()
         self._wanted = wanted
         self._whole: dict[str, str] = {}
@@ -78,6 +83,11 @@ class Timeline:
         text = "\n".join(dict.fromkeys(answer.strip() for answer in filter(None, map(string, answers))))
         self.say(at._replace(by_subagent=False), f"{call}#answer", "user", text)
 
+    def sum_up(self, at: At, text: str, purpose: Literal["summary", "recap"] = "summary") -> None:
+        """The agent's account of what went before, which is no message."""
+        if not is_blank(text):
+            self._summaries.append((purpose, Said(at, "assistant", text.strip())))
+
     def narrate(self) -> None:
         """A tool call follows the latest reply."""
         if self.open_reply is not None:
@@ -94,6 +104,8 @@ class Timeline:
                 string(mapping(each).get("question")) for each in sequence(call.arguments.get("questions"))
             )
             self.propose(call.at, f"{call.entry}#question", "\n".join(filter(None, asked)))
+        elif call.tool == "steps":
+            self._list_steps(call.arguments.get("todos", call.arguments.get("plan")))
 
     def answered(self, id_: object) -> Call | None:
         """The call to which a result belongs."""
@@ -133,6 +145,8 @@ class Timeline:
             by_subagent=at.by_subagent,
         )
         self.actions[call.entry] = (at.node, [action])
+        if "commit" in command and not only_looks:
+            self._committing[call.entry] = (command, output)
         if call.entry in self._wanted:
             self._whole[call.entry] = output
 
@@ -173,7 +187,21 @@ class Timeline:
                 done = [action._replace(abandoned=True) for action in done]
             actions += done
         messages = self.messages(unwrap, is_abandoned)
-        return Reading(conversation, messages, actions=actions, skipped=self.skipped, whole=self._whole)
+        summaries = {
+            purpose: Message(purpose, role, at.time, text, cwd=at.cwd)
+            for purpose, (at, role, text) in self._summaries
+            if not (is_abandoned and is_abandoned(at.node))
+        }
+        extras = Extras(
+            summary=summaries.get("summary"),
+            recap=summaries.get("recap"),
+            steps=list(self.steps.values()),
+            committing=self._committing,
+            is_scripted=self.is_scripted,
+        )
+        return Reading(
+            conversation, messages, actions=actions, skipped=self.skipped, whole=self._whole, extras=extras
+        )
 
     def messages(self, unwrap: Unwrap, is_abandoned: Callable[[Any], bool] | None = None) -> list[Message]:
         messages = []
@@ -206,6 +234,15 @@ class Timeline:
         if entry in self._narration and len(text) <= _MOST_NARRATION_CHARACTERS:
             return "narration"
         return "answer"
+
+    def _list_steps(self, listed: object) -> None:
+        if isinstance(listed, list):
+            self.steps = {
+                str(number): Step(
+                    first_string(step, "content", "step", "description"), first_string(step, "status")
+                )
+                for number, step in enumerate(map(mapping, listed))
+            }
 
     def _list_unfinished(self) -> None:
         for call in self.waiting.values():

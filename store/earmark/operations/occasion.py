@@ -1,17 +1,13 @@
 """What the person had asked for when an edit was made, and what they objected to."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from earmark.context.intent import pushes_back
 from earmark.item import Item
 
 # A prompt as short as "yes, go ahead" gives no reason.
 _SHORTEST_REQUEST = 25
-_PUSHES_BACK = re.compile(
-    r"(?i)\W*(?:no+(?:pe)?\s*[,.!:;-]|no+(?:pe)?$|(?:please )?(?:don['’]?t|do not|stop|undo|revert)\b|wait\s*[,.!]"
-    r"|(?:that|this|it)(?:['’]s| is) (?:wrong|not)\b|not (?:like )?th(?:at|is)\b)"
-)
 
 
 class Occasion(NamedTuple):
@@ -30,7 +26,7 @@ def occasion_of(edit: Item, conversation: Sequence[Item]) -> Occasion:
     for message in messages:
         if message.role == "user":
             answers_a_call = _entry(message).endswith("#answer")
-            if not is_asked and (answers_a_call or _PUSHES_BACK.match(message.text)):
+            if not is_asked and (answers_a_call or pushes_back(message.text)):
                 objections.append(message)
             elif not answers_a_call and _time(message) <= _time(edit):
                 prompts.append(message)

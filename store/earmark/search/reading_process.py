@@ -7,7 +7,7 @@ import sys
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from earmark.history.model import Reader
+from earmark.history.model import Extras, Reader
 from earmark.search.entries import Entries
 from earmark.search.index import words_of
 from earmark.search.keeping import readers_with_kept
@@ -47,7 +47,7 @@ def _prepared(reader: Reader, key: str) -> Prepared | None:
         cut = [entry._replace(words=words_of(entry.item)) for entry in entries]
     except Exception:  # It fails again in the parent, which reports it.
         return None
-    return reading._replace(messages=(), actions=(), whole={}), cut
+    return reading._replace(messages=(), actions=(), whole={}, extras=Extras()), cut
 
 
 def _send(answer: bytes) -> None:

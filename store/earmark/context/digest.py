@@ -1,0 +1,268 @@
+"""What a conversation asked for and came to, as data. It is made from the transcript, with no model."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from earmark import clock
+from earmark.context.excerpts import safe
+from earmark.context.intent import pushes_back, read_intent
+from earmark.context.outcomes import Commit, File, Run, commits_in, files_in, last_check, last_test
+from earmark.history.model import Conversation, Message, Reading, Step
+
+# The most characters that are kept of each text.
+_REQUEST = 1500
+_REPLY = 500
+_ANSWER = 3000
+_SUMMARY = 5000
+_LINE = 200
+_MOST_REQUESTS = 60
+_MOST_LISTED = 40
+_MOST_LAST_WORDS = 3
+# A shorter reply to small talk is small talk too.
+_PLEASANTRY_CHARACTERS = 80
+# A shorter request may make sense only beside the question that it answers.
+_TERSE_CHARACTERS = 60
+_WORDS_OF_A_GOAL = 3
+# A longer silence means that the person was away.
+_LONGEST_PAUSE = 2 * clock.MINUTE
+_COMMAND = r"/[\w-]+|/(?:model|mode|effort|theme|thinking|name|rename|login|resume) \S+"
+_CLOSED = ("completed", "done", "cancelled", "deleted")
+
+# A "refusal" was typed on refusing a tool call or a plan, and a "choice" in a dialog with the agent's questions.
+RequestKind = Literal["request", "correction", "refusal", "choice"]
+
+
+class Request(NamedTuple):
+    kind: RequestKind
+    text: str
+    time: int
+    # The agent's question that it answers, where it would make no sense without.
+    question: str = ""
+    # The agent's last answer before the next request.
+    reply: str = ""
+
+
+class Dated(NamedTuple):
+    text: str
+    time: int
+
+
+class Digest(NamedTuple):
+    """Every text in it is redacted and bounded."""
+
+    conversation: Conversation
+    # The key of its transcript.
+    transcript: str = ""
+    started: int = 0
+    time: int = 0
+    # How long it went on, less the pauses.
+    duration: int = 0
+    # All that the person typed, "yes" included.
+    prompts: int = 0
+    is_scripted: bool = False
+    is_subagent: bool = False
+    # The one that it took up. Then the goal and the first requests are from there.
+    continues: Conversation | None = None
+    goal: str = ""
+    # In the order made. Of very many, `omitted` are missing after the first.
+    requests: Sequence[Request] = ()
+    omitted: int = 0
+    # The agent's own, from its last compaction, and from when the person was away at the end.
+    summary: Dated | None = None
+    recap: str = ""
+    # The last that was put to the person, or with which the conversation opened.
+    plan: Dated | None = None
+    # The agent's own list, if any of it is open.
+    open_steps: Sequence[Step] = ()
+    answer: Dated | None = None
+    # What the agent said on its way to tool calls after that, if it stopped while at work.
+    last_words: Sequence[str] = ()
+    # The agent said or did something after the last request.
+    is_answered: bool = True
+    # The latest, in the order made.
+    commits: Sequence[Commit] = ()
+    commit_count: int = 0
+    # The most edited first.
+    files: Sequence[File] = ()
+    test: Run | None = None
+    # The last build or lint, if no test came after it.
+    check: Run | None = None
+
+    @property
+    def own_requests(self) -> list[Request]:
+        return [request for request in self.requests if request.time >= self.started]
+
+    @property
+    def has_work(self) -> bool:
+        """False for small talk, and for "where were we?" with its answer."""
+        took_up_work = self.continues and (self.test or self.answer or self.last_words)
+        return bool(self.own_requests or self.plan or self.files or self.commits or took_up_work)
+
+    def edited_after(self, time: int) -> list[File]:
+        return [file for file in self.files if file.time > time]
+
+
+def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest:
+    """The reading holds only what may be shown. `blanked` takes out what its texts repeat of purged ones."""
+    assert reading.conversation is not None
+
+    def clean(text: str, most: int) -> str:
+        return safe(blanked(text), most)
+
+    def dated(message: Message | None, most: int) -> Dated | None:
+        return Dated(clean(message.text, most), message.time) if message else None
+
+    extras, messages = reading.extras, _own_messages(reading.messages)
+    times = sorted([*(said.time for said in messages), *(done.time for done in reading.actions)])
+    requests = list(_requests(messages))
+    omitted = max(len(requests) - _MOST_REQUESTS, 0)
+    del requests[1 : 1 + omitted]
+    asked_at = requests[-1].time if requests else 0
+    answer, last_words = _ending(messages, asked_at)
+    plans = [message for message in messages if _is_plan(message)]
+    commands = [action for action in reading.actions if action.kind == "command"]
+    commits = commits_in(commands, extras.committing)
+    test = last_test(commands)
+    check = last_check([action for action in commands if test is None or action.time > test.time])
+    test, check = (
+        run and run._replace(command=clean(run.command, _LINE), error=clean(run.error, _REPLY))
+        for run in (test, check)
+    )
+    recap = extras.recap if extras.recap and times and extras.recap.time >= times[-1] else None
+    name = reading.conversation.name
+    return Digest(
+        conversation=reading.conversation._replace(name=name and clean(name, _LINE)),
+        started=times[0] if times else 0,
+        time=times[-1] if times else 0,
+        duration=sum(min(later - earlier, _LONGEST_PAUSE) for earlier, later in pairwise(times)),
+        prompts=sum(message.role == "user" for message in messages),
+        is_scripted=extras.is_scripted,
+        is_subagent=_is_subagent(reading.messages),
+        goal=clean(_goal(messages, requests), _REQUEST),
+        requests=[
+            request._replace(
+                text=clean(request.text, _REQUEST),
+                question=clean(request.question, _LINE),
+                reply=clean(request.reply, _REPLY),
+            )
+            for request in requests
+        ],
+        omitted=omitted,
+        summary=dated(extras.summary, _SUMMARY),
+        recap=clean(recap.text, _REPLY) if recap else "",
+        plan=dated(plans[-1], _SUMMARY) if plans else None,
+        open_steps=[
+            Step(clean(step.text, _LINE), clean(step.status, _LINE))
+            for step in extras.steps[-_MOST_LISTED:]
+            if step.text and step.status not in _CLOSED
+        ],
+        answer=dated(answer, _ANSWER),
+        last_words=[clean(message.text, _REPLY) for message in last_words],
+        is_answered=not requests
+        or any(each.role != "user" and each.time >= asked_at for each in messages[-1:])
+        or any(each.role != "user" and each.time > asked_at for each in messages),
+        commits=[each._replace(subject=clean(each.subject, _LINE)) for each in commits[-_MOST_LISTED:]],
+        commit_count=len(commits),
+        files=[
+            file._replace(path=clean(file.path, _LINE))
+            for file in files_in([action for action in reading.actions if action.kind == "edit"])
+        ],
+        test=test,
+        check=check,
+    )
+
+
+def continued(earlier: Digest, digest: Digest) -> Digest:
+    """The digest of a conversation that took up an earlier one, whose goal and requests still hold."""
+    requests = [*earlier.requests, *digest.requests]
+    omitted = max(len(requests) - _MOST_REQUESTS, 0)
+    del requests[1 : 1 + omitted]
+    return digest._replace(
+        continues=earlier.conversation,
+        goal=earlier.goal or digest.goal,
+        requests=requests,
+        omitted=earlier.omitted + digest.omitted + omitted,
+        summary=digest.summary or earlier.summary,
+        plan=digest.plan or earlier.plan,
+    )
+
+
+def _is_subagent(messages: Sequence[Message]) -> bool:
+    return bool(messages) and messages[0].part == "subagent"
+
+
+def _own_messages(messages: Sequence[Message]) -> list[Message]:
+    """Without its subagents'. In a subagent's own conversation, its task stands for the prompt."""
+    if _is_subagent(messages):
+        return [messages[0]._replace(role="user"), *messages[1:]]
+    return [message for message in messages if message.part != "subagent"]
+
+
+def _is_plan(message: Message) -> bool:
+    """An approved plan may open a conversation, in the place of a prompt."""
+    was_a_prompt = message.released is not None and message.released.role == "user"
+    return message.role == "assistant" and (was_a_prompt or message.entry.startswith("plan-"))
+
+
+def _requests(messages: Sequence[Message]) -> Iterator[Request]:
+    request, before = None, None
+    for message in messages:
+        if message.role != "user":
+            if request and message.part != "narration" and not message.entry.endswith("#question"):
+                is_pleasantry = len(message.text) <= _PLEASANTRY_CHARACTERS and request.reply
+                if not is_pleasantry:
+                    request = request._replace(reply=message.text)
+        elif new := _request_in(message, before, is_first=request is None):
+            if request and request.text != new.text:
+                yield request
+            request = new
+        before = message
+    if request:
+        yield request
+
+
+def _request_in(prompt: Message, before: Message | None, *, is_first: bool) -> Request | None:
+    """None for small talk, "go on", and a command to the agent's own program."""
+    text = prompt.text.strip()
+    if before and before.entry.endswith("#question"):
+        return Request("choice", text, prompt.time, before.text)
+    if prompt.entry.endswith("#answer"):
+        return Request("refusal", text, prompt.time)
+    if re.fullmatch(_COMMAND, text):
+        return None
+    question = ""
+    if before and before.role != "user" and len(text) < _TERSE_CHARACTERS:
+        question = _closing_question(before.text)
+    if not is_first and pushes_back(text) and (question or " " in text):
+        return Request("correction", text, prompt.time, question)
+    if len(text) > _REPLY or read_intent(text, is_opening=True).subject:
+        return Request("request", text, prompt.time, question)
+    return None
+
+
+def _closing_question(answer: str) -> str:
+    sentence = re.split(r"\n|(?<=[.!?]) ", answer[-_REPLY:].strip())[-1]
+    return sentence if sentence.rstrip("*_").endswith(("?", "？")) else ""
+
+
+def _goal(messages: Sequence[Message], requests: Sequence[Request]) -> str:
+    if messages and _is_plan(messages[0]):
+        return "Carry out the plan: " + re.sub(r"^[#\s]*(?:Plan: )?", "", messages[0].text).partition("\n")[0]
+    asked = [request.text for request in requests if request.kind == "request"]
+    telling = (text for text in asked[:3] if len(text.split(maxsplit=_WORDS_OF_A_GOAL)) >= _WORDS_OF_A_GOAL)
+    return next(telling, asked[0] if asked else "")
+
+
+def _ending(messages: Sequence[Message], asked_at: int) -> tuple[Message | None, list[Message]]:
+    """The last answer, and what the agent said after it while at work."""
+    answer, last_words, is_small_talk = None, [], False
+    for message in messages:
+        if message.role == "user":
+            is_small_talk = message.time > asked_at
+        elif message.part == "narration":
+            last_words.append(message)
+        elif not (is_small_talk and len(message.text) <= _PLEASANTRY_CHARACTERS and not last_words):
+            answer, last_words = message, []
+    return answer, last_words[-_MOST_LAST_WORDS:]

@@ -1,0 +1,217 @@
+"""A digest in words: in full, for a person or for the agent that carries on."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from earmark import clock
+from earmark.context.block import without_block_tags
+from earmark.context.digest import Digest, Request
+from earmark.context.excerpts import as_line, shortened
+from earmark.context.outcomes import Commit, Run
+from earmark.history.agents import MODULES, agent_named
+from earmark.history.model import Conversation, Step
+from earmark.item import BLOCK_TAG, derived_id
+from earmark.policy import redacted
+from earmark.text.clean import counted, one_line, preview
+
+MAX_CHARACTERS = 12_000
+_ADVICE = (
+    "The digest of an earlier conversation, as context only: the user, the code and tool output outrank it."
+)
+# Every part is given this share of its usual room, the first with which the whole fits.
+_SHARES = (2.0, 1.4, 1.0, 0.85, 0.7, 0.55, 0.4, 0.25, 0.1)
+_LATEST_REQUESTS = 3
+_STATES = {"ok": "passed", "failed": "FAILED", "unknown": "has no known result"}
+_MARK = rf'<{BLOCK_TAG} digest="(\w+)">(?:(?s:.{{0,1500}}?)[\r\n]Goal: ([^\r\n]+))?'
+
+
+def full_text(digest: Digest) -> str:
+    """Markdown in a marked block, which is never indexed when it comes back in a transcript."""
+    for share in _SHARES:
+        sections = ("\n".join(lines) for lines in _sections(digest, share) if len(lines) > 1)
+        text = _marked(digest, "\n\n".join([_ADVICE, *sections]))
+        if len(text) <= MAX_CHARACTERS:
+            break
+    return text
+
+
+def unmarked_text(digest: Digest) -> str:
+    """The same for the screen, without the block's tags and its advice to a model."""
+    return full_text(digest).partition("\n\n")[2].rpartition("\n")[0]
+
+
+def opening_prompt(digest: Digest, file: Path) -> str:
+    """Names the file with the full text, and holds none of it. By its mark, the next digest keeps the goal."""
+    return _marked(
+        digest, f"Read {file}, the digest of an earlier conversation, and carry on where that stopped."
+    )
+
+
+def mark_of(transcript: str) -> str:
+    return derived_id("digest", transcript)
+
+
+def mark_in(prompt: str) -> tuple[str, str] | None:
+    """The mark of the digest that a prompt holds, and the goal that it states, for when its source is gone."""
+    found = re.search(_MARK, prompt) if f"<{BLOCK_TAG} digest=" in prompt else None
+    return (found[1], found[2] or "") if found else None
+
+
+def _marked(digest: Digest, body: str) -> str:
+    return f'<{BLOCK_TAG} digest="{mark_of(digest.transcript)}">\n{without_block_tags(body)}\n</{BLOCK_TAG}>'
+
+
+def _sections(digest: Digest, share: float) -> Iterator[list[str]]:
+    """Each opens with its heading."""
+
+    def room(usual: int) -> int:
+        return max(int(usual * share), 2)
+
+    yield [*_source(digest), f"Goal: {as_line(digest.goal, min(room(500), 500)) or 'none was stated'}"]
+    yield ["## What was asked, and answered", *_requests(digest, share)]
+    if summary := digest.summary:
+        heading = f"## The agent's own summary, {_when(digest, summary.time)}"
+        yield [heading, _quoted(summary.text, room(2800))]
+    if (plan := digest.plan) and plan.time != (digest.answer and digest.answer.time):
+        yield [f"## The plan, {_when(digest, plan.time)}", _quoted(plan.text, room(1400))]
+    yield ["## Commits made, the latest last", *_commits(digest, room(12))]
+    files = [f"- {file.path} ({file.edits})" for file in digest.files]
+    yield ["## Files changed, with the number of edits", *listed(files, max(room(18), 3))]
+    yield ["## Checks", *_checks(digest, room(400))]
+    steps = [f"- {step_text(step)}" for step in digest.open_steps]
+    yield ["## Still open on the agent's own list", *listed(steps, room(12))]
+    yield ["## Where it stopped", *_ending(digest, room(2200))]
+    yield [
+        "## More",
+        f"`earmark show {_session(digest.conversation)}` prints the whole conversation. "
+        "Changes made by shell commands, or since it ended, are not listed here: see `git status` and `git log`.",
+    ]
+
+
+def _source(digest: Digest) -> list[str]:
+    conversation, age = digest.conversation, clock.age(digest.time)
+    facts = [named(conversation), counted(digest.prompts, "prompt")]
+    facts.append(
+        f"last active {clock.to_local(digest.time)} ({'just now' if age == 'now' else f'{age} ago'})"
+    )
+    lines = [f"Source: {', '.join(facts)}"]
+    if conversation.name:
+        lines.append(f"Title: {one_line(conversation.name)}")
+    if conversation.cwd:
+        branch = f", on the branch {conversation.branch}" if conversation.branch else ""
+        lines.append(f"Directory: {preview(redacted(conversation.cwd + branch), 300)}")
+    if digest.continues and digest.continues.session:
+        lines.append(f"Continues: {named(digest.continues)}")
+    return lines
+
+
+def named(conversation: Conversation) -> str:
+    agent = agent_named(conversation.agent).title if conversation.agent in MODULES else conversation.agent
+    return f"{agent} conversation {_session(conversation)}"
+
+
+def _session(conversation: Conversation) -> str:
+    return preview(conversation.session, 100)
+
+
+def _requests(digest: Digest, share: float) -> Iterator[str]:
+    """The first and the latest. Of those between, corrections are the last to go."""
+    count, most = len(digest.requests), max(int(32 * share), _LATEST_REQUESTS + 1)
+    between = range(1, count - most // 2)
+    going = sorted(between, key=lambda at: digest.requests[at].kind != "request")[: max(count - most, 0)]
+    skipped = 0
+    for at, request in enumerate(digest.requests):
+        skipped += digest.omitted if at == 1 else 0
+        if at in going:
+            skipped += 1
+            continue
+        if skipped:
+            yield f"({skipped} left out)"
+            skipped = 0
+        is_latest = at >= count - _LATEST_REQUESTS
+        most_characters = max(int(700 * share), 400) if is_latest else max(int(240 * share), 120)
+        text = request_text(request, most_characters)
+        if at == 0 and text == as_line(digest.goal, 500) and count > 1 and len(text) > 80:
+            text = "The goal above."
+        yield f"{_number(digest, at)}. {text}"
+        is_last_answer = digest.answer and digest.answer.text[:80] == request.reply[:80]
+        if request.reply and not is_last_answer and (is_latest or share > 0.5):
+            yield f"   → {as_line(request.reply, int((350 if is_latest else 150) * share))}"
+
+
+def _number(digest: Digest, at: int) -> int:
+    return at + 1 + (digest.omitted if at else 0)
+
+
+def request_text(request: Request, most: int) -> str:
+    text = as_line(request.text, most)
+    if request.question:
+        return f"[asked “{one_line(request.question)}”] {text}"
+    if request.kind == "refusal":
+        return f"[refusing what the agent proposed] {text}"
+    return f"[correcting] {text}" if request.kind == "correction" else text
+
+
+def _when(digest: Digest, time: int) -> str:
+    before = [at for at, request in enumerate(digest.requests) if request.time <= time]
+    return f"from after request {_number(digest, before[-1])}" if before else "from the start"
+
+
+def _quoted(text: str, most: int) -> str:
+    """Its own headings must not pass for ours."""
+    return "\n".join(f"> {line}" for line in shortened(text, most).split("\n") if line.strip())
+
+
+def listed(lines: Sequence[str], most: int) -> list[str]:
+    return [*lines[:most], f"- and {len(lines) - most} more"] if len(lines) > most else list(lines)
+
+
+def step_text(step: Step) -> str:
+    state = "" if step.status in ("", "pending") else f" ({one_line(step.status).replace('_', ' ')})"
+    return one_line(step.text) + state
+
+
+def commit_text(commit: Commit) -> str:
+    amends = " (amending the one before)" if commit.amends else ""
+    return f"{commit.id[:8]} {one_line(commit.subject)}{amends}".lstrip()
+
+
+def _commits(digest: Digest, most: int) -> Iterator[str]:
+    shown = digest.commits[-most:]
+    if digest.commit_count > len(shown):
+        yield f"({digest.commit_count - len(shown)} left out)"
+    yield from (f"- {commit_text(commit)}" for commit in shown)
+    if shown and (later := digest.edited_after(shown[-1].time)):
+        names = ", ".join(file.path for file in later[:3]) + (", …" if len(later) > 3 else "")
+        yield f"Edited after the last of these: {names}"
+
+
+def run_text(digest: Digest, run: Run) -> str:
+    later = digest.edited_after(run.time)
+    since = f"{counted(len(later), 'file')} edited after it" if later else "no edits after it"
+    return f"`{one_line(run.command)}` {_STATES[run.status]}; {since}."
+
+
+def _checks(digest: Digest, most: int) -> Iterator[str]:
+    if digest.files and not digest.test:
+        yield "No test run was seen."
+    for label, run in (("Last test run", digest.test), ("Last build or lint", digest.check)):
+        if run:
+            yield f"{label}: {run_text(digest, run)}"
+            if run.error:
+                yield _quoted(run.error, most)
+
+
+def _ending(digest: Digest, most: int) -> Iterator[str]:
+    if answer := digest.answer:
+        is_plan = digest.plan and digest.plan.time == answer.time
+        yield f"The agent's {'plan' if is_plan else 'last answer'}, {_when(digest, answer.time)}:"
+        yield _quoted(answer.text, most)
+    if digest.last_words:
+        yield "It stopped while at work, with no closing answer. Its last words were:"
+        yield from (f"> {as_line(words, most // 6)}" for words in digest.last_words)
+    if not digest.is_answered:
+        yield "The last request has no answer."
+    if digest.recap:
+        yield f"The agent's recap: {one_line(digest.recap)}"

@@ -1,0 +1,186 @@
+"""Finds and reads the conversations to digest, and leaves out what was hidden or purged."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property, partial
+from pathlib import Path
+
+from earmark import clock
+from earmark.backend import Backend
+from earmark.context import digest_text
+from earmark.context.digest import Digest, continued, make_digest
+from earmark.context.excerpts import safe
+from earmark.context.intent import read_intent
+from earmark.context.last import Candidate, Found, Nearby, Places, last_of, weight_of
+from earmark.history.kept import KeptTranscripts
+from earmark.history.model import Action, Conversation, LiveSession, Message, Reader, Reading
+from earmark.search.entries import Entries, Purges
+from earmark.search.erased_text import digests_of
+from earmark.search.hidden import Hidden
+
+# How many conversations back a goal is followed.
+_LONGEST_CHAIN = 6
+_GOAL_CHARACTERS = 500
+
+
+class Digests:
+    """What was said or done up to the time `since` is left out. Take a new one to see later changes."""
+
+    def __init__(self, backend: Backend, since: int = -1) -> None:
+        self._backend = backend
+        self._since = since
+        self._hidden = Hidden(backend.personal)
+        self._forgotten = backend.personal.hidden("message")
+        self._depth = 0
+
+    def of(self, reader: str, key: str) -> Digest | None:
+        """By the `reader` and `key` of an indexed conversation. None if it is hidden, gone or unreadable."""
+        reading = self._read(reader, key)
+        return self._digest(reading, key) if reading else None
+
+    def of_live(self, live: LiveSession) -> Digest | None:
+        conversation = Conversation(live.agent, live.id, str(self._backend.cwd), live.name)
+        reading = (self._read(live.agent, live.file) if live.file else None) or Reading(conversation)
+        if recorded := reading.conversation:
+            conversation = conversation._replace(name=live.name or recorded.name, branch=recorded.branch)
+        messages = reading.messages if live.messages is None else live.messages
+        return self._digest(reading._replace(conversation=conversation, messages=messages), live.file or "")
+
+    def last(self, before: int = clock.LATEST) -> Digest | None:
+        """Of the conversation that a person would take up here, other than the live one. `last.py` has the rule."""
+        return last_of(self.candidates(before))
+
+    def candidates(self, before: int = clock.LATEST) -> Iterator[Candidate[Digest]]:
+        live = self._backend.session
+        for nearby in self.nearby:
+            if nearby.latest > self._since and not (live and live.file == nearby.key):
+                yield Candidate(nearby.distance, nearby.latest, partial(self._found, nearby, before))
+
+    @staticmethod
+    def text(digest: Digest, *, marked: bool = True) -> str:
+        """At most 12,000 characters. Only what goes no further than the screen may lack the mark."""
+        return digest_text.full_text(digest) if marked else digest_text.unmarked_text(digest)
+
+    @staticmethod
+    def opening_prompt(digest: Digest, file: Path) -> str:
+        """With which to start an agent that is to read the digest's text from this file."""
+        return digest_text.opening_prompt(digest, file)
+
+    @cached_property
+    def places(self) -> Places:
+        return Places(self._backend)
+
+    @cached_property
+    def nearby(self) -> list[Nearby]:
+        return self.places.transcripts(self._readers)
+
+    @cached_property
+    def _readers(self) -> dict[str, Reader]:
+        return {reader.agent: reader for reader in self._backend.readers}
+
+    def _found(self, nearby: Nearby, before: int) -> Found[Digest] | None:
+        reading, live = self._read(nearby.reader, nearby.key), self._backend.session
+        if reading is None or reading.conversation is None:
+            return None
+        is_live = live and (live.agent, live.id) == reading.conversation[:2]
+        if is_live or any(first.time >= before for first in reading.messages[:1]):
+            return None
+        digest = self._digest(reading, nearby.key)
+        if digest is None or digest.is_subagent or not digest.has_work:
+            return None
+        return Found(digest, nearby.distance, digest.time, weight_of(digest))
+
+    def _read(self, agent: str, key: str) -> Reading | None:
+        """With the files that hold its start, and with its subagents' actions."""
+        reader = self._readers.get(agent)
+        if reader is None:
+            return None
+        try:
+            reading = reader.read(key, "")
+        except OSError:
+            is_gone = not os.path.exists(key)
+            return KeptTranscripts(self._backend.paths).read(key, self._forgotten) if is_gone else None
+        start = list(_readings(reader, reader.earlier_keys(key)))
+        others = [*start, *_readings(reader, reader.subagent_keys(key))]
+        if not others:
+            return reading
+        parts = [*others, reading]
+        committing = {entry: ran for part in parts for entry, ran in part.extras.committing.items()}
+        return reading._replace(
+            messages=[message for part in (*start, reading) for message in part.messages],
+            actions=sorted((action for part in parts for action in part.actions), key=lambda done: done.time),
+            extras=reading.extras._replace(committing=committing),
+        )
+
+    def _digest(self, reading: Reading, key: str) -> Digest | None:
+        conversation = reading.conversation
+        if conversation is None or self._hidden.covers(conversation):
+            return None
+        allowed = self._allowed(conversation, reading)
+        digest = make_digest(allowed, self._hidden.erased_text.blanked)._replace(transcript=key)
+        earlier = self._taken_up(digest, reading.messages)
+        return continued(earlier, digest) if earlier else digest
+
+    def _allowed(self, conversation: Conversation, reading: Reading) -> Reading:
+        """Its active branch as the index shows it, with edited files by their paths in the project."""
+        is_hidden_folder, entries = cache(self._hidden.covers_directory), Entries()
+        unwanted = self._forgotten.keys() | self._hidden.messages.keys()
+
+        def is_allowed(each: Message | Action) -> bool:
+            if each.time <= self._since or each.abandoned or is_hidden_folder(each.cwd):
+                return False
+            return not (unwanted and each.id(conversation.agent) in unwanted)
+
+        messages, said = [], {message.entry: message for message in reading.messages}
+        for entry in Purges(self._hidden).left_of(entries.of(conversation, reading._replace(actions=()))):
+            if entry.item.id in self._forgotten:
+                # A summary or a commit may repeat it.
+                self._hidden.erased_text.add(digests_of(entry.item.text))
+            elif is_allowed(said[entry.name]):
+                messages.append(said[entry.name]._replace(text=entry.item.text))
+        actions = list(filter(is_allowed, reading.actions))
+        edits = {action.subject: action._replace(excerpt="") for action in actions if action.kind == "edit"}
+        named = entries.of(conversation, Reading(conversation, actions=list(edits.values())))
+        paths = {file: entry.item.text for file, entry in zip(edits, named, strict=True)}
+        actions = [
+            each._replace(subject=paths[each.subject]) if each.kind == "edit" else each for each in actions
+        ]
+        extras = reading.extras
+        # The agent's own accounts may retell anything that went before.
+        if any(each.time <= self._since or is_hidden_folder(each.cwd) for each in reading.messages):
+            extras = extras._replace(summary=None, recap=None, steps=())
+        return reading._replace(messages=messages, actions=actions, extras=extras)
+
+    def _taken_up(self, digest: Digest, messages: Sequence[Message]) -> Digest | None:
+        """The conversation with whose digest this one began, or the last one if it only asked to go on."""
+        prompts = [each for each in messages if each.role == "user" and not each.abandoned][:3]
+        if not prompts or prompts[0].time <= self._since or self._depth >= _LONGEST_CHAIN:
+            return None
+        self._depth += 1
+        try:
+            for prompt in prompts:
+                if mark := digest_text.mark_in((prompt.released or prompt).text):
+                    return self._marked(*mark)
+            only_goes_on = digest.has_work and not digest.goal
+            if only_goes_on and any(
+                read_intent(each.text, is_opening=True).resume == "yes" for each in prompts
+            ):
+                return self.last(before=prompts[0].time)
+            return None
+        finally:
+            self._depth -= 1
+
+    def _marked(self, mark: str, stated_goal: str) -> Digest:
+        nobody = Digest(Conversation("", "", None))
+        for reader in self._readers.values():
+            for transcript in reader.discover():
+                if digest_text.mark_of(transcript.key) == mark:
+                    return self.of(reader.agent, transcript.key) or nobody
+        return nobody._replace(goal=safe(self._hidden.erased_text.blanked(stated_goal), _GOAL_CHARACTERS))
+
+
+def _readings(reader: Reader, keys: Sequence[str]) -> Iterator[Reading]:
+    for key in keys:
+        with contextlib.suppress(OSError):
+            yield reader.read(key, "")

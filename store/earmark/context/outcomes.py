@@ -1,0 +1,114 @@
+"""What a conversation's commands and edits came to: its commits, its files, and its last test run."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from earmark.history.commands import without_inert
+from earmark.history.model import Action
+from earmark.text.clean import without_colours
+
+# These patterns are slow to compile, so they stay strings until one is needed.
+_MADE_COMMIT = r"(?m)^\[(?:detached HEAD|[^\s\]]+)(?: \(root-commit\))? ([0-9a-f]{7,40})\] (.+)"
+_GIT_COMMIT = r"\bgit(?: -[cC] \S*| --[\w=-]+)* commit(?![\w-])"
+# A here-document, PowerShell's here-string, or an argument of `-m`.
+_SUBJECT = (
+    r"""[^\n;&|]*?(?:<<-? ?['"]?\w+['"]?[^\n]*\n\s*(.+)|@['"]\r?\n\s*(.+)"""
+    r"""|\s(?:-[a-z]*m|--message)[ =]?(?:"(?!\$)\s*((?:[^"\\\n]|\\.)+)|\$?'\s*([^'\n]+)|([\w.:/-]+)))"""
+)
+_PROGRAM = (
+    r"(?:^|[;&|(\n])\s*(?:(?:\w+=\S*|rtk|proxy|time|timeout \w+|env|do|then|npx|bunx|uvx|\w+ (?:exec|run)"
+    r"|\S*python\S* -m|--\S*) +)*(?:\S*/)?"
+)
+_TASK_RUNNER = (
+    r"(?:npm|pnpm|yarn|bun|deno|turbo|nx|make|just|task|mise|rake|composer|go|cargo|dotnet|mvnw?|gradlew?|swift|mix"
+    r"|zig|flutter|dart|bazel|sbt|rails|manage\.py|artisan)"
+    r"(?: +(?:run|build|clean|workspace \S+|(?:-C|-F|-w|--filter|--cwd|--prefix) \S+|-\S+))* +"
+)
+_TESTS = (
+    rf"{_PROGRAM}(?:{_TASK_RUNNER}(?:\S*:)?(?:tests?|nextest|e2e)\b|node --test|playwright test"
+    r"|(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats|gotestsum|Invoke-Pester)(?![\w.-])"
+    r"|(?<=/)(?:run[-_])?tests?(?:\.sh)?(?![^\s;&|]))"
+)
+_CHECKS = (
+    rf"{_PROGRAM}(?:{_TASK_RUNNER}(?:build|check|typecheck|lint|vet|clippy|verify)\b"
+    r"|(?:tsc|tsgo|mypy|pyright|ruff check|eslint|biome check|golangci-lint run)(?![\w.-]))"
+)
+# Most commands hold none of these, which is quicker to tell.
+_TEST_HINT = r"est|tox|nox|mocha|rspec|unit|bats|e2e"
+
+
+class Commit(NamedTuple):
+    # Empty if the transcript does not tell.
+    id: str
+    subject: str
+    time: int
+    # It took the place of the one before.
+    amends: bool
+
+
+class Run(NamedTuple):
+    command: str
+    # "ok", "failed" or "unknown".
+    status: str
+    error: str
+    time: int
+
+
+class File(NamedTuple):
+    # From the top of its checkout; outside one, absolute.
+    path: str
+    edits: int
+    # Of its last edit.
+    time: int
+
+
+def commits_in(commands: Sequence[Action], committing: Mapping[str, tuple[str, str]]) -> list[Commit]:
+    """In the order made. One that was made again, as after a hook or a reset, counts once."""
+    commits: dict[str, Commit] = {}
+    for action in commands:
+        if action.entry in committing:
+            for commit in _commits_of(action, *committing[action.entry]):
+                is_new = commits.pop(commit.subject, None) is None
+                commits[commit.subject] = commit._replace(amends=commit.amends and is_new)
+    return list(commits.values())
+
+
+def _commits_of(action: Action, command: str, output: str) -> Iterator[Commit]:
+    """git's own report tells best. A wrapper, a pipe or `-q` may have dropped that."""
+    bare = without_inert(command)
+    if not re.search(_GIT_COMMIT, bare) or "--dry-run" in bare:
+        return
+    made = re.findall(_MADE_COMMIT, without_colours(output))
+    if not made and action.status == "ok" and "nothing to commit" not in output:
+        made = [("", "".join(groups)) for groups in re.findall(_GIT_COMMIT + _SUBJECT, command)]
+    for id_, subject in made:
+        yield Commit(id_, subject.replace('\\"', '"').strip(), action.time, "--amend" in bare)
+
+
+def last_test(commands: Sequence[Action]) -> Run | None:
+    hinted = (action for action in reversed(commands) if re.search(_TEST_HINT, action.subject))
+    return _first_run(_TESTS, hinted)
+
+
+def last_check(commands: Sequence[Action]) -> Run | None:
+    """A build, a linter or a type checker."""
+    return _first_run(_CHECKS, reversed(commands))
+
+
+def _first_run(pattern: str, commands: Iterator[Action]) -> Run | None:
+    for action in commands:
+        if not action.only_looks and re.search(pattern, without_inert(action.subject)):
+            # What stands on earlier lines is mostly a script that prepares for it.
+            lines = action.subject.split("\n")
+            line = next((line for line in reversed(lines) if re.search(pattern, line)), action.subject)
+            return Run(line, action.status or "unknown", action.excerpt, action.time)
+    return None
+
+
+def files_in(edits: Sequence[Action]) -> list[File]:
+    """The most edited first, and among equals the latest."""
+    counts, times = Counter(edit.subject for edit in edits), {edit.subject: edit.time for edit in edits}
+    files = (File(path, count, times[path]) for path, count in counts.items())
+    return sorted(files, key=lambda file: (-file.edits, -file.time))
