@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from statistics import median
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from benchmarks.harness.history import History
 from benchmarks.harness.home import EARMARK, Home
 from benchmarks.harness.sessions import SessionFile, quoted
 from benchmarks.harness.table import Row
+from benchmarks.harness.terminal import Program
 from earmark import clock
 from earmark.memory import Memory
 from earmark.search.query import Query
@@ -23,6 +25,8 @@ from earmark.search.query import Query
 _MEDIUM, _LARGE = 100_000, 1_000_000
 _ROUNDS = 3
 _RESCANNED_FILES = 5000
+_WATCHED_FILES = 20_000
+_IDLE_SECONDS = 60
 _LONG_TRANSCRIPT_BYTES = 50_000_000
 
 
@@ -64,6 +68,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         )
     yield _rescan(bench)
     yield _append(bench)
+    yield from _idle_picker(bench)
 
 
 def _parse_every_line(history: History) -> None:
@@ -83,8 +88,9 @@ def _first_index(bench: Bench, history: History) -> _Cost:
             command, cwd=history.cwd, env=history.environment, stdout=subprocess.PIPE
         ) as child:
             while child.poll() is None:
-                peaks.append(processes.megabytes(child.pid))
-                time.sleep(0.01 if len(peaks) < 50 else 0.1)
+                peaks.append(sum(map(processes.megabytes, [child.pid, *processes.children(child.pid)])))
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(0.5)
             indexed = json.loads(child.communicate()[0])["agents"]["pi"]["messages"]
         if indexed != history.size:
             raise RuntimeError(f"Only {indexed:,} of {history.size:,} messages were indexed.")
@@ -113,13 +119,47 @@ def _until_newest(bench: Bench, history: History) -> float:
         return time.perf_counter() - started
 
 
-def _rescan(bench: Bench) -> Row:
-    home = bench.home()
-    for number in range(_RESCANNED_FILES):
-        session = SessionFile(home, clock.now() - number * clock.HOUR, home.cwd / f"project-{number % 20}")
+def _short_sessions(home: Home, count: int) -> list[SessionFile]:
+    """Written and indexed, the newest last. Every twentieth is in the working directory."""
+    sessions, folders = [], [home.cwd, *(home.cwd / f"project-{number}" for number in range(19))]
+    for number in range(count):
+        began = clock.now() - (count - number) * clock.HOUR
+        session = SessionFile(home, began, folders[number % len(folders)])
         session.say("user", f"question {number}")
         session.write()
+        sessions.append(session)
     home.earmark("index")
+    return sessions
+
+
+def _idle_picker(bench: Bench) -> Iterator[Row]:
+    home = bench.home()
+    sessions = _short_sessions(home, _WATCHED_FILES)
+    with Program([EARMARK], home) as picker:
+        picker.until("question")
+        # Its start is no idleness.
+        time.sleep(5)
+        family = [picker.process.pid, *processes.children(picker.process.pid)]
+        before = sum(map(processes.cpu_seconds, family))
+        time.sleep(_IDLE_SECONDS)
+        share = 100 * (sum(map(processes.cpu_seconds, family)) - before) / _IDLE_SECONDS
+        yield Row(f"An idle picker's share of a core, {_WATCHED_FILES:,} transcripts", share, "%", at_most=3)
+        for age, session in (("recent", sessions[-20]), ("long-idle", sessions[0])):
+            # A change is followed by one more listing, which would find the next one by chance.
+            time.sleep(5)
+            session.time = clock.now()
+            session.say("user", f"the {age} one goes on")
+            started = time.perf_counter()
+            session.write()
+            picker.until(f"the {age} one goes on")
+            yield Row(
+                f"… until it shows a {age} conversation's new message", time.perf_counter() - started, "s"
+            )
+
+
+def _rescan(bench: Bench) -> Row:
+    home = bench.home()
+    _short_sessions(home, _RESCANNED_FILES)
 
     def rescan() -> None:
         # Opened anew, so that nothing is remembered from the round before.

@@ -1,5 +1,6 @@
 """What Linux tells of a running process."""
 
+import os
 import re
 from pathlib import Path
 
@@ -13,6 +14,11 @@ def megabytes(process: int, *, peak: bool = True) -> float:
     except OSError:
         return 0
     return int(found[1]) / 1024 if found else 0
+
+
+def cpu_seconds(process: int) -> float:
+    user, system = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def children(process: int) -> list[int]:

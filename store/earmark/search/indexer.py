@@ -66,6 +66,8 @@ class Indexer:
         self._execute = index.connection.execute
         self._stores = stores
         self._on_progress = on_progress
+        # All the transcripts that the last run saw.
+        self.listed: list[Transcript] = []
 
     def run(self, seconds: float | None = None, *, is_awaited: bool = False) -> int:
         """Returns how many transcripts were new, changed or gone. Stops early once `seconds` have passed.
@@ -75,7 +77,8 @@ class Indexer:
         deadline = math.inf if seconds is None else time.monotonic() + seconds
         self._apply_hidden()
         listing = [(reader, list(reader.discover())) for reader in readers_with_kept(self._stores)]
-        digest = _digest([transcript for _, found in listing for transcript in found])
+        self.listed = [transcript for _, found in listing for transcript in found]
+        digest = _digest(self.listed)
         count = 0
         if self._index.state("listing") != digest:
             changed, gone = self._differences(listing)

@@ -12,11 +12,11 @@ import time
 from pathlib import Path
 
 from earmark.errors import explain
-from earmark.search.engine import Search
+from earmark.search.watching import Watch
 from earmark.stores.directory import Stores
 from earmark.system.paths import Paths
 
-_RESCAN_SECONDS = 1.5
+_PAUSE_SECONDS = 1.5
 
 
 def main() -> None:
@@ -24,15 +24,14 @@ def main() -> None:
     stores = Stores(cwd, Paths(home, config, data, cache, json.loads(sys.stdin.readline())))
     threading.Thread(target=_end_with_parent, daemon=True).start()
     os.nice(5)
-    search = Search(stores, _report)
+    watch = Watch(stores, _report)
     while True:
         try:
-            stores.settings.refresh()
-            search.index_history()
+            watch.index_if_due()
             _report(None)
         except Exception as error:
             _report(explain(error))
-        time.sleep(_RESCAN_SECONDS)
+        time.sleep(_PAUSE_SECONDS)
 
 
 def _report(value: object) -> None:
