@@ -1,7 +1,12 @@
 """Failures that a person can act on. Each message names the file, the cause and the next step."""
 
 import errno
+import os
 import sqlite3
+import sys
+import time
+
+_STARTED = time.time()
 
 
 class EarmarkError(Exception):
@@ -61,6 +66,12 @@ def explain(error: BaseException) -> str:
     """What a door shows for any failure, in place of a traceback."""
     if isinstance(error, EarmarkError):
         return str(error)
+    may_be_of_code = isinstance(error, FileNotFoundError) or not isinstance(error, OSError | sqlite3.Error)
+    if may_be_of_code and _was_code_replaced(error):
+        return (
+            "earmark was upgraded or removed while this process was running. "
+            f"Restart it, or the agent that runs it. ({type(error).__name__}: {error})"
+        )
     if isinstance(error, OSError):
         next_step = _NEXT_STEPS.get(error.errno or 0, _ASK_DOCTOR)
         message = f"{error.strerror or error}. {next_step}"
@@ -68,3 +79,29 @@ def explain(error: BaseException) -> str:
     if isinstance(error, sqlite3.Error):
         return f"SQLite reported: {error}. {_ASK_DOCTOR}"
     return f"Unexpected {type(error).__name__}: {error}. This is a bug in earmark. {_ASK_DOCTOR}"
+
+
+def _was_code_replaced(error: BaseException) -> bool:
+    """Parts load on first use, so a process that outlives an upgrade runs a mixture of two versions."""
+    if isinstance(error, ModuleNotFoundError) and (error.name or "").startswith("earmark"):
+        return True
+    packages = (
+        module
+        for name, module in sys.modules.copy().items()
+        if name.startswith("earmark") and "." not in name
+    )
+    try:
+        return any(
+            _has_new_code(folder) for package in packages for folder in getattr(package, "__path__", ())
+        )
+    except OSError:
+        return True
+
+
+def _has_new_code(folder: str) -> bool:
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir() and _has_new_code(entry.path):
+            return True
+        if entry.name.endswith(".py") and _STARTED < entry.stat().st_ctime <= time.time():
+            return True
+    return False

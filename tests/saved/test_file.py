@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from earmark.errors import Busy, NotFound, Refused, StoreError
 from earmark.stores.saved.file import AlreadySaved, SavedFile
+from earmark.system import calls
 from earmark.text.clean import is_blank
 from support.saved import line, message, record, write_saved
 from support.sessions import START
@@ -262,8 +263,11 @@ def test_an_editors_save_during_a_write_is_not_overwritten(store):
 
 
 def test_the_content_is_on_disk_before_the_rename_and_the_rename_after(store, monkeypatch):
+    store.add(message("The first write also makes folders."), "e0")
     steps, replace = [], os.replace
-    monkeypatch.setattr(os, "fsync", lambda fd: steps.append("folder" if os.path.isdir(fd) else "file"))
+    monkeypatch.setattr(
+        calls, "flush_to_disk", lambda fd: steps.append("folder" if os.path.isdir(fd) else "file")
+    )
     monkeypatch.setattr(os, "replace", lambda *names: (steps.append("rename"), replace(*names)))
     store.add(message(), "e1")
     assert steps == ["file", "rename", "folder"]

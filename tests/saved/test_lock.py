@@ -117,7 +117,10 @@ def test_writers_of_both_kinds_lose_nothing(store, node, ours):
 @pytest.mark.parametrize("step", ["fchmod", "fsync", "replace", "rmdir"])
 def test_after_a_kill_the_file_is_whole_and_the_next_write_does_not_wait(store, ours, impatient, step):
     write_saved(record(1))
-    killed = ours(f"os.{step} = lambda *_: os.kill(os.getpid(), 9)\nstore.add(message('Killed.'), 'e1')")
+    call = "calls.flush_to_disk" if step == "fsync" else f"os.{step}"
+    store.remove(store.add(message("This makes the folders."), "e0").id, lambda raw: None)
+    sabotage = f"from earmark.system import calls\n{call} = lambda *_: os.kill(os.getpid(), 9)"
+    killed = ours(f"{sabotage}\nstore.add(message('Killed.'), 'e1')")
     assert killed.wait() == -9
     assert len(store.load().items) == (2 if step == "rmdir" else 1)
 

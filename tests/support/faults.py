@@ -16,6 +16,7 @@ import warnings
 from typing import NamedTuple
 
 from earmark.errors import explain
+from earmark.system import calls
 from support.world import lacking
 
 # Turns the short runs that suit CI into the full ones.
@@ -78,7 +79,7 @@ def run_command(*arguments):
     return status, sys.stdout.getvalue(), sys.stderr.getvalue()
 
 
-_FILE_CALLS = ("fsync", "replace", "rename", "link", "unlink", "mkdir", "rmdir", "chmod", "fchmod")
+_FILE_CALLS = ("replace", "rename", "link", "unlink", "mkdir", "rmdir", "chmod", "fchmod")
 _WRITING_SQL = re.compile(
     r"\s*(INSERT|UPDATE|DELETE|REPLACE|CREATE|DROP|ALTER|COMMIT|VACUUM|PRAGMA (wal_checkpoint|journal_mode))",
     re.I,
@@ -96,6 +97,7 @@ class Saboteur:
         self.arm()
         for name in _FILE_CALLS:
             setattr(os, name, self._counted(name, getattr(os, name)))
+        calls.flush_to_disk = self._counted("fsync", calls.flush_to_disk)
         self._watch_opening()
         self._watch_sqlite()
 

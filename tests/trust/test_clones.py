@@ -228,6 +228,7 @@ def test_a_pulled_log_never_enters_the_users_database(laptop, desktop, pull):
     desktop.add("fact", "My own fact")
     laptop.add("fact", "FOREIGN fact", pin=True)
     with closing(sqlite3.connect(laptop.database, isolation_level=None)) as connection:
+        connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("VACUUM")
         log = Path(f"{laptop.database}-wal").read_bytes()
     pull({f"{DATABASE}-wal": log})

@@ -58,7 +58,7 @@ def test_the_database_is_private_and_ignores_only_itself(project, theirs):
         assert {stat.S_IMODE(file.stat().st_mode) for file in folder.glob("earmark*")} == {0o600}
     assert untracked == [*([] if theirs is None else [".pi/memory/.gitignore"]), ".pi/memory/memory.sqlite"]
     assert (folder / ".gitignore").read_bytes().startswith(theirs or b"")
-    assert sql(project / DATABASE, "PRAGMA journal_mode") == [("wal",)]
+    assert sql(project / DATABASE, "PRAGMA journal_mode") == [("delete",)]
 
 
 def test_a_worktrees_record_outlives_it_with_its_branch(project, home):

@@ -159,6 +159,7 @@ def test_a_scrub_that_a_reader_blocks_is_reported_and_finished_later(memory, hom
     monkeypatch.setattr(connection, "CHECKPOINT_WAIT_MILLISECONDS", 1)
     fact = memory.records.remember("Quokkas guard the queue").item
     with closing(sqlite3.connect(memory.backend.workspace.path, isolation_level=None)) as reader:
+        reader.execute("PRAGMA journal_mode = WAL")  # As the first release leaves it.
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM records").fetchone()
         with pytest.raises(Busy, match="holds traces"):

@@ -26,9 +26,11 @@ class SessionFiles:
         return _read(self._path(agent, session))
 
     def put(self, agent: str, session: str, **values: Any) -> None:
-        make_private_folder(self._folder)
+        """A full or read-only disk must not cost the model its answer, so this is then left undone."""
         content = {"version": _VERSION, "agent": agent, "session": session, **values}
-        replace_file(self._path(agent, session), json.dumps(content).encode())
+        with contextlib.suppress(OSError):
+            make_private_folder(self._folder)
+            replace_file(self._path(agent, session), json.dumps(content).encode())
 
     def drop(self, agent: str, session: str) -> None:
         self._path(agent, session).unlink(missing_ok=True)

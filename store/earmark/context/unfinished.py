@@ -1,7 +1,5 @@
 """The sessions that still owe a handoff. One that is killed stays listed, and so is found later."""
 
-import contextlib
-
 from earmark.context.session_files import SessionFiles
 from earmark.item import derived_id
 from earmark.stores.directory import Stores
@@ -19,6 +17,4 @@ def expect_handoff(stores: Stores) -> None:
     if live and live.file and stores.settings["workspace.enabled"]:
         sessions = unfinished_sessions(stores)
         if sessions.get(live.agent, live.id).get("file") != live.file:
-            # A full disk must not cost the prompt its recall.
-            with contextlib.suppress(OSError):
-                sessions.put(live.agent, live.id, file=live.file, cwd=str(stores.cwd), stamp="")
+            sessions.put(live.agent, live.id, file=live.file, cwd=str(stores.cwd), stamp="")

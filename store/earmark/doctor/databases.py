@@ -23,7 +23,7 @@ from earmark.stores.personal_backups import latest_copies
 from earmark.stores.workspace.bulk import Rows, rows_of, salvage_rows
 from earmark.system import database
 from earmark.system.backups import BEFORE_REPAIR, Backups, Copy
-from earmark.system.salvage import damage_in, read_only, readable_rows
+from earmark.system.salvage import damage_in, pad_if_cut, read_only, readable_rows
 from earmark.system.tracked import SIDE_FILES
 from earmark.text.clean import counted
 from earmark.transfer.apply import apply
@@ -121,6 +121,7 @@ def _rebuild(
     copy = _keep_whole(Backups.of_user(backend.paths), path)
     rebuilt = path.with_name(f"{path.name}.new")
     _remove(rebuilt)
+    pad_if_cut(path)
     with read_only(path) as old, closing(database.connect(rebuilt, create=True)) as new:
         database.migrate(new, rebuilt, application_id, migrations, wal=False)
         with database.transaction(new):
@@ -187,6 +188,7 @@ def _recover(backend: Backend) -> str:
     project, path = ProjectFiles(backend), backend.workspace.path
     backend.database.close()
     aside = _keep_whole(project.backups, path)
+    pad_if_cut(path)
     with read_only(path) as connection:
         rows = only_valid(salvage_rows(connection))
     used = None
@@ -212,10 +214,10 @@ def _newest_of(salvaged: Rows, backed_up: Rows) -> Rows:
 
 
 def _keep_whole(backups: Backups, path: Path) -> Path:
-    with suppress(FileNotFoundError):
-        log = Path(f"{path}-wal")
-        if content := log.read_bytes():
-            backups.keep_before(BEFORE_REPAIR, log, content)
+    for log in (Path(f"{path}-wal"), Path(f"{path}-journal")):
+        with suppress(FileNotFoundError):
+            if content := log.read_bytes():
+                backups.keep_before(BEFORE_REPAIR, log, content)
     return backups.keep_before(BEFORE_REPAIR, path, path.read_bytes())
 
 

@@ -23,7 +23,6 @@ from earmark.operations.summaries import (
 from earmark.search.erasing import own_words
 from earmark.stores.base import EraseTarget
 from earmark.stores.notes.backup import back_up_notes
-from earmark.stores.workspace.bulk import file_id
 from earmark.system.backup_text import cut_out, holding_any
 from earmark.system.backups import Backups, Copy, copies_of_former_projects
 from earmark.system.files import remove_leftovers
@@ -156,10 +155,8 @@ def _back_up(projects: Sequence[Backend]) -> None:
     for home in projects:
         for path in ProjectFiles(home).notes_paths:
             back_up_notes(home.paths, path)
-        database = home.database
-        with contextlib.suppress(EarmarkError, OSError, sqlite3.Error), database.reading() as connection:
-            if connection and database.backups.latest(database.path) is None:
-                database.backups.keep_database(database.path, connection, file_id(connection))
+        with contextlib.suppress(EarmarkError, OSError):
+            home.database.back_up_if_missing()
 
 
 def _transcripts_holding(home: Backend, message_ids: Sequence[str]) -> set[str]:

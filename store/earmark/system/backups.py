@@ -2,6 +2,9 @@
 
 A copy is named `<file>.<series>.<label>`. The series tells a file from one that was made anew in its
 place, so that the first write after a loss cannot overwrite the copies of what was lost.
+
+A copy's mtime is its rank among the copies of its file: each gets a later one than all before it, even if those
+were made under a clock that ran ahead.
 """
 
 import contextlib
@@ -16,6 +19,7 @@ from typing import NamedTuple
 from earmark import clock
 from earmark.errors import EarmarkError
 from earmark.item import derived_id
+from earmark.system import calls
 from earmark.system.backup_text import holding_any
 from earmark.system.database import connect
 from earmark.system.files import create_private, make_private_folder, replace_file
@@ -39,6 +43,8 @@ RESTORED = "restored"
 
 _ROOT_FILE = "project"
 _UNFINISHED = "unfinished"
+# A millisecond, in nanoseconds.
+_RANK_STEP = 1_000_000
 
 
 class Copy(NamedTuple):
@@ -48,6 +54,8 @@ class Copy(NamedTuple):
     series: str
     time: int
     size: int
+    # Higher for a later copy of the same file.
+    rank: int
 
     @property
     def is_daily(self) -> bool:
@@ -71,6 +79,7 @@ class Backups:
         self._project = project
         self._root = project.root
         self.folder = paths.data / "backups" / project.id()
+        self._own_folders = [self.folder, paths.cache / "backups" / project.id()]
 
     @classmethod
     def of_user(cls, paths: Paths) -> "Backups":
@@ -80,7 +89,9 @@ class Backups:
     @classmethod
     def in_cache(cls, paths: Paths, project: Project) -> "Backups":
         """For a reader, who may write nowhere else. Its copies are found and erased with the others."""
-        return cls(paths._replace(data=paths.cache), project)
+        backups = cls(paths._replace(data=paths.cache), project)
+        backups._own_folders = cls(paths, project)._own_folders
+        return backups
 
     @property
     def lag_seconds(self) -> float:
@@ -96,7 +107,7 @@ class Backups:
         """
         with contextlib.suppress(OSError):
             info = self.todays_copy(path, file_id).stat()
-            age = clock.now() - info.st_mtime_ns // 1_000_000
+            age = clock.now() - _time_made(info)
             if not now and info.st_size > SMALL_FILE_BYTES and abs(age) < LARGE_FILE_LAG:
                 return False
         self._keep_daily(path, file_id, lambda target: _copy_database(connection, target), now=now)
@@ -119,7 +130,7 @@ class Backups:
     def copies(self) -> list[Copy]:
         """Newest first. Includes those from before the folder became a repository, or was cloned anew."""
         found = [copy for folder in self._folders() for copy in _copies_in(folder)]
-        return sorted(found, key=lambda copy: copy.time, reverse=True)
+        return sorted(found, key=lambda copy: copy.rank, reverse=True)
 
     def latest(self, path: Path) -> Copy | None:
         """The file's latest daily copy."""
@@ -207,19 +218,36 @@ class Backups:
             _remove_unfinished(self.folder)
             try:
                 write(self.folder / _UNFINISHED)
+                self._rank_last(self.folder / _UNFINISHED, target, is_new=is_new)
                 os.replace(self.folder / _UNFINISHED, target)
-            except BaseException:
+            finally:
+                # Apple's SQLite also leaves its side files after a copy that went well.
                 _remove_unfinished(self.folder)
-                raise
             if is_new:
                 self._prune(spared=target)
         return target
+
+    def _rank_last(self, copy: Path, target: Path, *, is_new: bool) -> None:
+        """`copy` is about to become `target`."""
+        # Finding the folders of former ids is slow, and nothing is added to those.
+        folders = {*self._own_folders, *self._folders()} if is_new else self._own_folders
+        of_file = target.name.rsplit(".", 2)[0] + "."
+        ranks = [
+            earlier.rank
+            for folder in filter(Path.is_dir, folders)
+            for earlier in _copies_in(folder)
+            if earlier.path.name.startswith(of_file)
+        ]
+        if ranks and max(ranks) >= copy.stat().st_mtime_ns:
+            # A mount that maps owners may refuse, and a copy is still worth having.
+            with contextlib.suppress(PermissionError):
+                os.utime(copy, ns=(max(ranks), max(ranks) + _RANK_STEP))
 
     def _prune(self, spared: Path) -> None:
         """The oldest go first, but never the last copy of a series, which may be all that is left of it."""
         # What a repair set aside may exist nowhere else, and is the user's to delete.
         copies = [copy for copy in _copies_in(self.folder) if copy.series != BEFORE_REPAIR]
-        copies.sort(key=lambda copy: (copy.path == spared, copy.time), reverse=True)
+        copies.sort(key=lambda copy: (copy.path == spared, copy.rank), reverse=True)
         by_series: dict[tuple[str, str], list[Copy]] = defaultdict(list)
         for copy in copies:
             by_series[copy.original, copy.series].append(copy)
@@ -288,9 +316,21 @@ def _copies_in(folder: Path) -> list[Copy]:
         except FileNotFoundError:
             continue  # Another process has pruned it meanwhile.
         original = flat_name.replace("%2F", "/").replace("%25", "%")
-        modified = info.st_mtime_ns // 1_000_000
-        copies.append(Copy(path=path, original=original, series=series, time=modified, size=info.st_size))
+        copy = Copy(
+            path=path,
+            original=original,
+            series=series,
+            time=_time_made(info),
+            size=info.st_size,
+            rank=info.st_mtime_ns,
+        )
+        copies.append(copy)
     return copies
+
+
+def _time_made(info: os.stat_result) -> int:
+    """Where the mtime was set ahead for its rank, the ctime says when that was done."""
+    return min(info.st_mtime_ns, info.st_ctime_ns) // 1_000_000
 
 
 def _remove_unfinished(folder: Path) -> None:
@@ -302,6 +342,9 @@ def _remove_unfinished(folder: Path) -> None:
 def _write_private(target: Path, content: bytes) -> None:
     with create_private(target) as file:
         file.write(content)
+        file.flush()
+        # Or a power cut could leave an empty file in the place of the day's earlier copy.
+        calls.flush_to_disk(file.fileno())
 
 
 def _copy_database(connection: sqlite3.Connection, target: Path) -> None:

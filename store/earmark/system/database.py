@@ -1,4 +1,4 @@
-"""Opening SQLite files, and what ours share: private creation, WAL, transactions and numbered migrations."""
+"""Opening SQLite files, and what ours share: private creation, journals, transactions and numbered migrations."""
 
 import os
 import sqlite3
@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from earmark.errors import Busy, EarmarkError, StoreError
+from earmark.system import calls
 from earmark.system.files import create_private, make_private_folder
 
 WAIT_SECONDS = 20.0
@@ -26,6 +27,8 @@ def connect(path: Path, *, create: bool, wait: float = WAIT_SECONDS) -> sqlite3.
             create_private(path).close()
     connection = _open(path, "mode=rw", wait)
     connection.execute("PRAGMA secure_delete = ON")
+    # Without this, a commit on macOS gets no further than the drive's cache.
+    connection.execute("PRAGMA fullfsync = ON")
     return connection
 
 
@@ -34,6 +37,23 @@ def connect_read_only(
 ) -> sqlite3.Connection:
     """An `immutable` connection takes no lock, reads no journal and makes no file beside the database."""
     return _open(path, "mode=ro&immutable=1" if immutable else "mode=ro", wait)
+
+
+def connect_to_look(path: Path, *, wait: float = WAIT_SECONDS) -> sqlite3.Connection:
+    """For a database that may be another program's."""
+    # Only a connection that may write can roll back an interrupted write. But closing one would fold another
+    # program's log into its database.
+    if has_content(path, "-wal"):
+        return connect_read_only(path, wait=wait)
+    return connect(path, create=False, wait=wait)
+
+
+def has_content(path: Path, side_file: str) -> bool:
+    """Whether the database has such a file beside it, and that is not empty."""
+    try:
+        return os.path.getsize(f"{os.path.realpath(path)}{side_file}") > 0
+    except OSError:
+        return False
 
 
 @contextmanager
@@ -80,6 +100,8 @@ def migrate(
 ) -> None:
     """Brings a database of ours up to date, atomically. A foreign or newer one is refused unwritten."""
     version = checked_version(connection, path, application_id, len(migrations))
+    if not wal:
+        tune_rollback_journal(connection)
     if version == len(migrations):
         return
     if version and before_upgrade:
@@ -111,7 +133,7 @@ def checked_version(connection: sqlite3.Connection, path: Path, application_id: 
     if version > newest:
         raise StoreError(
             f"{path} was written by a newer earmark (format {version}; this one reads up to {newest}). "
-            "Upgrade earmark."
+            "Upgrade earmark, and restart the agents that run it."
         )
     return int(version)
 
@@ -133,10 +155,33 @@ def _enable_wal(path: Path, page_bytes: int) -> None:
             if not is_busy(error) or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)
-    with closing(connect(path, create=False)) as connection:
+    leave_wal(path, wait=WAIT_SECONDS)
+
+
+def is_in_wal_mode(connection: sqlite3.Connection) -> bool:
+    return bool(connection.execute("PRAGMA journal_mode").fetchone()[0] == "wal")
+
+
+def leave_wal(path: Path, *, wait: float) -> None:
+    """Folds the log into the database, which then has a rollback journal. Busy while another has it open."""
+    with closing(connect(path, create=False, wait=wait)) as connection:
         # With an exclusive lock, leaving WAL needs no shared memory.
         connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+        if not is_in_wal_mode(connection):
+            return
+        # Apple's SQLite keeps the log's file, and one that is not empty would bring WAL back.
+        truncate_log(connection)
         connection.execute("PRAGMA journal_mode = DELETE")
+        for side_file in ("-wal", "-shm"):
+            with suppress(OSError):
+                os.unlink(f"{os.path.realpath(path)}{side_file}")
+
+
+def tune_rollback_journal(connection: sqlite3.Connection) -> None:
+    # Removing the journal is what commits, and only EXTRA waits until that is on the disk.
+    connection.execute("PRAGMA synchronous = EXTRA")
+    # Or a large write would lock readers out from its first full cache on, instead of only while it commits.
+    connection.execute("PRAGMA cache_spill = OFF")
 
 
 def truncate_log(connection: sqlite3.Connection) -> bool:
@@ -172,6 +217,12 @@ def is_damage(error: sqlite3.Error) -> bool:
 
 def named_error(path: Path, error: sqlite3.Error) -> EarmarkError:
     """SQLite's messages name neither the file nor a cure."""
+    # SQLite reports a file system without locks as a lock that is held, or as a failure of the disk.
+    if (is_busy(error) or primary_code(error) == sqlite3.SQLITE_IOERR) and calls.refuses_locks(path.parent):
+        return StoreError(
+            f"{path} cannot be used, since its file system gives no locks. Mount that with locking, or keep "
+            "the file on a local disk; workspace.dbPath moves a project's database."
+        )
     if is_busy(error):
         return Busy(f"{path} is locked by another process. Try again in a moment.")
     if is_damage(error):

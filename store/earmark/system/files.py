@@ -6,25 +6,46 @@ import errno
 import os
 import re
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 from earmark.errors import StoreError
+from earmark.system import calls
 
 PRIVATE_FILE = 0o600
 PRIVATE_FOLDER = 0o700
+_BY_UMASK = 0o777
 
-_FSYNC_UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY)
 # It starts with the writer's process id.
 _TEMPORARY = r"\.earmark-([0-9a-f]{6})[0-9a-f]{6}\.tmp"
 
 
 def make_private_folder(folder: Path) -> None:
     """Creates the folder and its missing parents for the owner alone; existing ones keep their mode."""
-    if not folder.is_dir():
-        make_private_folder(folder.parent)
-        folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
+    make_folder(folder, PRIVATE_FOLDER)
+
+
+def make_folder(folder: Path, mode: int = _BY_UMASK) -> None:
+    """Creates the folder and its missing parents, so that a power cut does not take them with their files."""
+    if folder.is_dir():
+        return
+    make_folder(folder.parent, mode)
+    folder.mkdir(mode, exist_ok=True)
+    with opened_folder(folder, os.O_NOFOLLOW) as descriptor:
+        calls.give_to_folders_owner(descriptor, folder)
+    # The parent may be one that can be written but not read.
+    with contextlib.suppress(PermissionError):
+        sync_folder(folder.parent)
+
+
+@contextlib.contextmanager
+def opened_folder(folder: Path, flags: int = 0) -> Iterator[int]:
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | flags)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
 
 
 def stamp(path: Path) -> str:
@@ -38,7 +59,9 @@ def stamp(path: Path) -> str:
 
 def create_private(path: Path) -> BinaryIO:
     """Opens a new file that only its owner may read. Raises FileExistsError if there is one."""
-    return open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE_FILE), "wb")
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE_FILE)
+    calls.give_to_folders_owner(descriptor, path)
+    return open(descriptor, "wb")
 
 
 def read_file(path: Path, limit: int, *, follow_symlink: bool = False) -> bytes | None:
@@ -81,15 +104,16 @@ def decode(content: bytes) -> str:
 def replace_file(
     path: Path, content: bytes, *, mode: int = PRIVATE_FILE, before_publish: Callable[[], None] | None = None
 ) -> None:
-    """Replaces the file atomically and durably. `before_publish` may raise to call it off."""
+    """Replaces the file atomically and durably, and keeps its owner. `before_publish` may raise to call it off."""
     remove_leftovers(path)
     temporary = path.with_name(f"{path.name}.earmark-{os.getpid():06x}{os.urandom(3).hex()}.tmp")
     try:
         with create_private(temporary) as file:
-            os.fchmod(file.fileno(), mode)
+            calls.copy_owner(file.fileno(), path)
+            calls.set_mode(file.fileno(), mode)
             file.write(content)
             file.flush()
-            _fsync(file.fileno())
+            calls.flush_to_disk(file.fileno())
         if before_publish:
             before_publish()
         os.replace(temporary, path)
@@ -110,30 +134,11 @@ def remove_leftovers(path: Path) -> None:
     with contextlib.suppress(OSError):
         for name in os.listdir(path.parent):
             found = leftover.fullmatch(name)
-            if found and not _is_running(int(found[1], 16)):
+            if found and not calls.is_running(int(found[1], 16)):
                 os.unlink(path.parent / name)
-
-
-def _is_running(process_id: int) -> bool:
-    try:
-        os.kill(process_id, 0)
-    except (ProcessLookupError, PermissionError):
-        return False
-    return True
 
 
 def sync_folder(folder: Path) -> None:
     """Makes a rename or a removal in the folder survive a power cut."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        _fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-def _fsync(descriptor: int) -> None:
-    try:
-        os.fsync(descriptor)
-    except OSError as error:
-        if error.errno not in _FSYNC_UNSUPPORTED:
-            raise
+    with opened_folder(folder) as descriptor:
+        calls.flush_to_disk(descriptor)

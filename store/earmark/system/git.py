@@ -44,7 +44,12 @@ def ask_git(
 ) -> GitResult | None:
     """Asks a quick question about the folder's repository. None if git is missing or too slow."""
     # Inside a git hook, GIT_DIR and the like would point git at another repository.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    # GIT_CONFIG_ variables stay: a container may set safe.directory through them.
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith("GIT_CONFIG_")
+    }
     command = ["-c", "core.fsmonitor=false", *arguments]
     try:
         return run(folder, command, environment=environment, stdin=stdin, timeout=seconds)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from earmark.errors import StoreError
-from earmark.system.files import PRIVATE_FILE, read_file, replace_file
+from earmark.system.files import PRIVATE_FILE, make_folder, read_file, replace_file
 from earmark.system.git import ask_git
 from earmark.system.locks import locked
 from earmark.system.paths import Paths
@@ -86,7 +86,7 @@ def exclude(paths: Paths, project: Project, patterns: Sequence[bytes]) -> list[b
     file = exclude_file(project)
     with locked(paths, file):
         if missing := not_excluded(project, patterns):
-            file.parent.mkdir(exist_ok=True)
+            make_folder(file.parent)
             append_rules(file, missing)
     return missing
 
@@ -142,7 +142,7 @@ def _likely_rules(project: Project, path: Path) -> Iterator[Rule]:
             pattern_of(path.name),
             anchored,
             anchored + b"*",
-            anchored.removesuffix(b"-wal") + b"*",
+            anchored.removesuffix(b"-wal").removesuffix(b"-journal") + b"*",
         )
         for rule in reversed(read_rules(file)):
             if rule in ignoring or (rule.startswith(b"!") and _may_match(_last_part(rule), path.name)):

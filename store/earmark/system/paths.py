@@ -22,23 +22,20 @@ class Paths(NamedTuple):
     @classmethod
     def of_user(cls) -> "Paths":
         home = Path.home()
-        # Importing platformdirs would add a tenth to a search or a prompt hook, and Linux's rule is short.
-        if sys.platform == "linux":
+        if sys.platform == "darwin":
+            support, caches = home / "Library/Application Support", home / "Library/Caches"
             return cls(
                 home=home,
-                config=_xdg_folder("XDG_CONFIG_HOME", default=home / ".config"),
-                data=_xdg_folder("XDG_DATA_HOME", default=home / ".local/share"),
-                cache=_xdg_folder("XDG_CACHE_HOME", default=home / ".cache"),
+                config=_macos_folder("XDG_CONFIG_HOME", default=support, content="settings.json"),
+                data=_macos_folder("XDG_DATA_HOME", default=support),
+                cache=_macos_folder("XDG_CACHE_HOME", default=caches),
                 environ=os.environ,
             )
-        import platformdirs
-
-        folders = platformdirs.PlatformDirs("earmark", appauthor=False)
         return cls(
             home=home,
-            config=folders.user_config_path,
-            data=folders.user_data_path,
-            cache=folders.user_cache_path,
+            config=_xdg_folder("XDG_CONFIG_HOME", default=home / ".config"),
+            data=_xdg_folder("XDG_DATA_HOME", default=home / ".local/share"),
+            cache=_xdg_folder("XDG_CACHE_HOME", default=home / ".cache"),
             environ=os.environ,
         )
 
@@ -84,6 +81,14 @@ def _xdg_folder(variable: str, *, default: Path) -> Path:
     if os.path.isabs(base):
         return Path(base, "earmark")
     return default / "earmark"
+
+
+def _macos_folder(variable: str, *, default: Path, content: str = "") -> Path:
+    """Some installations have ignored the variable. What they stored stays in use until it is moved."""
+    wanted, usual = _xdg_folder(variable, default=default), default / "earmark"
+    if os.path.exists(usual / content) and not os.path.exists(wanted / content):
+        return usual
+    return wanted
 
 
 def normalise(directory: str) -> str:

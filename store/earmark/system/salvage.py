@@ -1,5 +1,6 @@
 """Checking a SQLite file, and reading what is left of a damaged one."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -12,6 +13,8 @@ from earmark.system.database import read_only as read_only
 _HEADER = b"SQLite format 3\0"
 # How far past the last readable row to look for more.
 _MAX_GAP = 20_000
+# A header that claims more is itself damaged.
+_MAX_PADDED_BYTES = 1024**3
 
 
 def is_database(path: Path) -> bool:
@@ -37,10 +40,22 @@ def damage_in(path: Path) -> str | None:
     return str(verdict.splitlines()[-1])
 
 
+def pad_if_cut(path: Path) -> None:
+    """Makes the file as long as its header says. Keep a copy first, and close every connection to it.
+
+    Apple's SQLite is in defensive mode, in which nothing else lets it read a file that was cut short.
+    """
+    with open(path, "rb") as file:
+        header = file.read(32)
+    page_bytes, pages = int.from_bytes(header[16:18]), int.from_bytes(header[28:32])
+    if header.startswith(_HEADER) and path.stat().st_size < page_bytes * pages <= _MAX_PADDED_BYTES:
+        os.truncate(path, page_bytes * pages)
+
+
 def readable_rows(connection: sqlite3.Connection, table: str, columns: str) -> Iterator[Any]:
     """Yields the table's rows one by one, skipping those on damaged pages."""
     with suppress(sqlite3.Error):
-        # This lets SQLite open a file that is shorter than its header says.
+        # This lets SQLite go on although part of the schema is unreadable.
         connection.execute("PRAGMA writable_schema = ON")
     statement = f"SELECT rowid, {columns} FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT 1"
     rowid = 0

@@ -99,7 +99,7 @@ def _write(first_plan: MergePlan, held: _Held, needs_room: bool) -> MergePlan:
 
 def _write_notes(plan: MergePlan, merged: MergedFile, writer: Writer, undo: ExitStack) -> None:
     backend, old = plan.backend, merged.before.file
-    old.notes_path.parent.mkdir(parents=True, exist_ok=True)
+    files.make_folder(old.notes_path.parent)
     if backend.settings["notes.autoGitignore"]:
         keep_out_of_git(backend.paths, old.notes_path)
     if old.content and not plan.unheard.cut:

@@ -19,7 +19,7 @@ from earmark.stores.notes.writer import NotesEdit, Writer
 from earmark.stores.personal import file_policy
 from earmark.stores.workspace.journal import Journal, Purpose
 from earmark.system.backups import Backups
-from earmark.system.files import remove_leftovers, sync_folder
+from earmark.system.files import make_folder, remove_leftovers, sync_folder
 from earmark.system.ignore_rules import is_exposed
 from earmark.system.project import find_project
 from earmark.text.languages import detect_language
@@ -70,7 +70,7 @@ class WritableNotes(NotesSetup):
                 self._keep_out_of_git(path)
                 if self._caller.cwd.is_dir():
                     # A worktree's folder may be one that the main checkout lacks.
-                    path.parent.mkdir(parents=True, exist_ok=True)
+                    make_folder(path.parent)
             return result
 
         self._caller.remember_directory()

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import stat
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TypeVar
@@ -22,7 +22,7 @@ from earmark.stores.workspace.journal import EntryChange
 from earmark.system import files
 from earmark.system.backups import Backups
 from earmark.system.ignore_rules import append_rules
-from earmark.system.locks import locked
+from earmark.system.locks import folder_locked, locked
 from earmark.system.paths import Paths
 from earmark.system.project import find_project
 from earmark.text.translate import in_language, later
@@ -85,9 +85,11 @@ class Writer:
         self._path = path
         self._on_change = on_change
 
-    def lock(self) -> AbstractContextManager[None]:
-        """One lock guards the notes and their archive."""
-        return locked(self._paths, self._path)
+    @contextlib.contextmanager
+    def lock(self) -> Iterator[None]:
+        """It guards the notes and their archive."""
+        with locked(self._paths, self._path), folder_locked(self._path.parent):
+            yield
 
     def write(self, change: Callable[[NotesEdit], T], *, is_archive: bool = False, touch: bool = True) -> T:
         """Hold the lock. An editor takes none, so `change` runs again if one saves the file meanwhile."""

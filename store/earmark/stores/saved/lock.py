@@ -6,7 +6,6 @@ directory that nobody has locked was left by a killed earmark and can go at once
 """
 
 import contextlib
-import fcntl
 import os
 import stat
 import threading
@@ -15,6 +14,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from earmark.errors import Busy, Cancelled, StoreError
+from earmark.system import calls
 from earmark.system.files import PRIVATE_FOLDER
 from earmark.system.locks import locked
 from earmark.system.paths import Paths
@@ -86,8 +86,9 @@ class DirectoryLock:
         with contextlib.suppress(FileNotFoundError), self._opened() as descriptor:
             # An earmark with another data folder may have taken it for abandoned in this instant.
             if _take_system_lock(descriptor) and self._is_still_there(descriptor):
+                calls.give_to_folders_owner(descriptor, self.directory)
                 with contextlib.suppress(OSError):
-                    os.fchmod(descriptor, _OUR_MODE)  # The BSDs' mkdir drops the sticky bit.
+                    calls.set_mode(descriptor, _OUR_MODE)  # The BSDs' mkdir drops the sticky bit.
                 self._descriptor = os.dup(descriptor)
                 self._mtime = os.fstat(descriptor).st_mtime_ns
                 return True
@@ -138,13 +139,10 @@ class DirectoryLock:
 
 def _take_system_lock(descriptor: int) -> bool:
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
+        return calls.try_to_lock(descriptor)
     except OSError:
         # NFS cannot lock a directory. There, the lock in the data folder alone keeps our processes apart.
         return True
-    return True
 
 
 @contextlib.contextmanager

@@ -1,6 +1,5 @@
 """The durable rows of a database, taken out and put in whole, as a merge or a repair does."""
 
-import os
 import sqlite3
 from collections.abc import Mapping
 from contextlib import closing, suppress
@@ -64,12 +63,10 @@ def file_id(connection: sqlite3.Connection) -> str:
 
 
 def is_write_locked(path: Path, wait: float) -> bool:
-    # Without a log or a journal nobody is writing, and opening it would make one.
-    if not any(os.path.exists(f"{path}{suffix}") for suffix in ("-wal", "-journal")):
-        return False
+    """A reader too keeps writers out."""
     try:
         with closing(database.connect(path, create=False, wait=wait)) as connection:
-            connection.execute("BEGIN IMMEDIATE")
+            connection.execute("BEGIN EXCLUSIVE")
     except sqlite3.Error as error:
         return database.is_busy(error)
     return False

@@ -1,6 +1,10 @@
-"""The database file: opened only if it is ours and sound, created only by a write, and scrubbed on demand."""
+"""The database file: opened only if it is ours and sound, created only by a write, and scrubbed on demand.
 
-import os
+It has a rollback journal. A project may lie on a container's mount or a network disk, where WAL starts without
+an error and loses writes, since its memory is not shared. One that is found in WAL mode leaves it at the first
+write during which nobody else has it open.
+"""
+
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -23,6 +27,8 @@ if TYPE_CHECKING:
 # Past this many erased records, dropping every backup is quicker than searching them.
 _MAX_SEARCHED_IDS = 100
 CHECKPOINT_WAIT_MILLISECONDS = 3000
+# Long enough for a passing reader to let go of a database in WAL mode.
+_LEAVING_WAL_SECONDS = 0.1
 
 
 class DatabaseFile:
@@ -41,6 +47,7 @@ class DatabaseFile:
         self._opened: tuple[Path, int] | None = None
         self._is_checked = False
         self._is_frozen = False
+        self._is_in_wal_mode = False
         # A large database is not copied at every write, but when this fires or the file is closed.
         self._due_backup: threading.Timer | None = None
         # How many calls of `reading` and `writing` enclose the running code.
@@ -73,6 +80,7 @@ class DatabaseFile:
             self._opened = None
             self._is_checked = False
             self._is_frozen = False
+            self._is_in_wal_mode = False
 
     def refuse_if_off(self) -> None:
         if not self.enabled:
@@ -111,7 +119,7 @@ class DatabaseFile:
                 yield connection
             # The write has succeeded and must be reported so. A scrub that fails stays due.
             with suppress(sqlite3.Error, OSError, EarmarkError):
-                if not was_scrub_due or _empty_log(connection, wait=0):
+                if not was_scrub_due or _is_undisturbed(connection):
                     self._scrub(connection)
                 if back_up and connection.total_changes != changes_before:
                     self._back_up(connection)
@@ -119,9 +127,15 @@ class DatabaseFile:
     def scrub(self) -> None:
         """Finishes an erasure that was cut short, unless another process is in the way right now."""
         with self._using(create=False) as connection:
-            if connection and not self._is_frozen and _empty_log(connection, wait=0):
+            if connection and not self._is_frozen and _is_undisturbed(connection):
                 self._refuse_damage(connection)
                 self._scrub(connection)
+                self._back_up(connection)
+
+    def back_up_if_missing(self) -> None:
+        """Outside a transaction: to wait for the backups' lock within one would hold up every writer."""
+        with self._using(create=False) as connection:
+            if connection and self.backups.latest(self.path) is None:
                 self._back_up(connection)
 
     @contextmanager
@@ -134,6 +148,9 @@ class DatabaseFile:
                 yield self._connection
             finally:
                 self._depth -= 1
+                # While it is open here, no writer can take it out of WAL mode.
+                if self._depth == 0 and self._is_in_wal_mode:
+                    self.close()
 
     def _refresh_connection(self, *, create: bool) -> None:
         """Closes a connection that is out of date, and opens one if there is, or is to be, a database."""
@@ -150,7 +167,8 @@ class DatabaseFile:
             is_trusted = self._policy.is_trusted(self.path)
             self._connection = self._open(create=create) if is_trusted else self._open_frozen()
         except sqlite3.Error as error:
-            if create or not database.cannot_make_files(error) or _log_size(self.path):
+            is_whole = not any(database.has_content(self.path, side) for side in ("-wal", "-journal"))
+            if create or not database.cannot_make_files(error) or not is_whole:
                 raise
             self._connection = self._open_frozen()
         self._opened = self._identity()
@@ -175,16 +193,20 @@ class DatabaseFile:
 
     def _open(self, *, create: bool) -> sqlite3.Connection | None:
         path = self.path
-        version = _schema_version(path)
+        version = _schema_version(path, is_writing=create)
         if version == 0:
             if not create:
                 return None
             location.keep_out_of_git(self._paths, path, self._policy)
+        if create and path.exists():
+            _try_to_leave_wal(path)
         connection = database.connect(path, create=True)
         try:
+            database.tune_rollback_journal(connection)
             connection.execute("PRAGMA temp_store = MEMORY")
             if version < len(MIGRATIONS):
                 self._migrate(connection)
+            self._is_in_wal_mode = database.is_in_wal_mode(connection)
         except BaseException:
             connection.close()
             raise
@@ -211,7 +233,9 @@ class DatabaseFile:
             self._refuse_damage(connection)
             self.backups.keep_before_migration(self.path, connection)
 
-        database.migrate(connection, self.path, APPLICATION_ID, MIGRATIONS, before_upgrade=keep_copy)
+        database.migrate(
+            connection, self.path, APPLICATION_ID, MIGRATIONS, before_upgrade=keep_copy, wal=False
+        )
         owner = " ".join(sorted(location.identities(self._project)))
         connection.execute("INSERT OR IGNORE INTO meta VALUES ('project', ?)", (owner,))
 
@@ -258,20 +282,40 @@ class DatabaseFile:
             self.backups.erase(erased)
         # secure_delete misses the copies of a row that stay behind when pages are rebalanced.
         connection.execute("VACUUM")
-        if _empty_log(connection, wait=CHECKPOINT_WAIT_MILLISECONDS):
+        with _waiting(connection, milliseconds=CHECKPOINT_WAIT_MILLISECONDS):
+            has_no_log = database.truncate_log(connection)
+        if has_no_log:
             with database.transaction(connection):
                 connection.executemany("DELETE FROM unscrubbed WHERE id = ?", [(each,) for each in erased])
 
 
-def _schema_version(path: Path) -> int:
+def _schema_version(path: Path, *, is_writing: bool) -> int:
     """0 if the database is missing or empty. Refuses a foreign or a newer one."""
     if not path.exists():
         return 0
-    # Only a connection that may write can roll back an interrupted write. But closing one would fold another
-    # program's log into its database.
-    connection = database.connect_read_only(path) if _log_size(path) else database.connect(path, create=False)
+    try:
+        return _version_through(database.connect_to_look(path), path)
+    except sqlite3.Error as error:
+        if not database.cannot_make_files(error) or not (is_writing or database.has_content(path, "-wal")):
+            raise
+    # It may be in WAL mode on a mount that has no shared memory, and can then be opened only by leaving that.
+    _version_through(database.connect_read_only(path, immutable=True), path)
+    database.leave_wal(path, wait=_LEAVING_WAL_SECONDS)
+    return _version_through(database.connect_to_look(path), path)
+
+
+def _version_through(connection: sqlite3.Connection, path: Path) -> int:
     with closing(connection):
         return database.checked_version(connection, path, APPLICATION_ID, len(MIGRATIONS))
+
+
+def _try_to_leave_wal(path: Path) -> None:
+    """An earlier earmark may keep it open for a whole session, and writing must go on beside that."""
+    try:
+        database.leave_wal(path, wait=_LEAVING_WAL_SECONDS)
+    except sqlite3.Error as error:
+        if not database.is_busy(error):
+            raise
 
 
 def _unscrubbed(connection: sqlite3.Connection) -> list[str]:
@@ -279,18 +323,24 @@ def _unscrubbed(connection: sqlite3.Connection) -> list[str]:
     return [record for (record,) in connection.execute("SELECT id FROM unscrubbed")]
 
 
-def _empty_log(connection: sqlite3.Connection, *, wait: int) -> bool:
-    """False if another process is still using the write-ahead log after so many milliseconds."""
-    (usual_wait,) = connection.execute("PRAGMA busy_timeout").fetchone()
-    connection.execute(f"PRAGMA busy_timeout = {wait}")
-    try:
+def _is_undisturbed(connection: sqlite3.Connection) -> bool:
+    """Whether no other process is reading or writing right now."""
+    with _waiting(connection, milliseconds=0):
+        try:
+            connection.execute("BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            if database.is_busy(error):
+                return False
+            raise
+        connection.rollback()
         return database.truncate_log(connection)
+
+
+@contextmanager
+def _waiting(connection: sqlite3.Connection, *, milliseconds: int) -> Iterator[None]:
+    (usual_wait,) = connection.execute("PRAGMA busy_timeout").fetchone()
+    connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
+    try:
+        yield
     finally:
         connection.execute(f"PRAGMA busy_timeout = {usual_wait}")
-
-
-def _log_size(path: Path) -> int:
-    try:
-        return os.path.getsize(f"{os.path.realpath(path)}-wal")
-    except OSError:
-        return 0

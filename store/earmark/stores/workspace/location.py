@@ -11,7 +11,7 @@ from earmark.options import OPTIONS
 from earmark.policy import FilePolicy, is_place_for_memory
 from earmark.settings import Settings
 from earmark.system import ignore_rules
-from earmark.system.database import connect_read_only
+from earmark.system.database import connect_to_look
 from earmark.system.files import make_private_folder
 from earmark.system.paths import Paths
 from earmark.system.project import Project, find_project
@@ -78,7 +78,7 @@ def check_rules(paths: Paths, path: Path, policy: FilePolicy) -> None:
     # An agent's sandbox may keep .git read-only.
     with suppress(EarmarkError, OSError):
         exclude_database(paths, path)
-    for file in (path, Path(f"{path}-wal")):
+    for file in (path, Path(f"{path}-journal"), Path(f"{path}-wal")):
         exception = policy.accepted_exception(file)
         if exception and not exception.names(file):
             ignore_rules.overrule(paths, exception, ignore_rules.pattern_of(path.name) + b"*")
@@ -101,7 +101,7 @@ def _is_shared_setting(settings: Settings) -> bool:
 def _owners(path: Path) -> set[str]:
     """The identities of the project that made the database; empty if they cannot be read."""
     try:
-        with closing(connect_read_only(path, wait=_OWNERS_WAIT_SECONDS)) as connection:
+        with closing(connect_to_look(path, wait=_OWNERS_WAIT_SECONDS)) as connection:
             row = connection.execute("SELECT value FROM meta WHERE name = 'project'").fetchone()
     except sqlite3.Error:
         return set()
