@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from earmark.context.block import Block as Block
     from earmark.context.block import Entry as Entry
     from earmark.context.block import Injection as Injection
+    from earmark.context.digest import Digest as Digest
+    from earmark.context.digests import Digests
     from earmark.context.handoffs import Handoffs
     from earmark.context.hooked import HookSession as HookSession
     from earmark.context.injection import Context
@@ -189,6 +191,12 @@ class Memory(_Operations):
         from earmark.context.injection import Context
 
         return Context(self.backend)
+
+    @property
+    def digests(self) -> "Digests":
+        from earmark.context.digests import Digests
+
+        return Digests(self.backend)
 
     @cached_property
     def agent_session(self) -> "AgentSession":
