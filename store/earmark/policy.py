@@ -10,7 +10,7 @@ from typing import Any, Final, Protocol
 from earmark import kinds
 from earmark.errors import Refused
 from earmark.system.ignore_rules import Rule, deciding_rule
-from earmark.system.tracked import tracked_part
+from earmark.system.tracked import tracked_part, tracking_in_words
 
 # Kinds
 
@@ -46,7 +46,7 @@ class FilePolicy:
         """None if a model may use these memory files. Writes count too, since their results quote the file."""
         if part := self._untrusted(*files):
             return (
-                f"git tracks {part}, so it may have come with a clone, and is not used. "
+                f"{tracking_in_words(part)}, so it may have come with a clone, and is not used. "
                 "The user can read it and then run `earmark trust`."
             )
         return None
@@ -55,7 +55,7 @@ class FilePolicy:
         """For the person too: the next commit would publish what they wrote."""
         if part := self._untrusted(*files):
             raise Refused(
-                f"git tracks {part}, so it may have come with a clone, and nothing was written. "
+                f"{tracking_in_words(part)}, so it may have come with a clone, and nothing was written. "
                 "Read it and run `earmark trust`, or make it yours with `git rm --cached`."
             )
 
@@ -83,7 +83,7 @@ def why_not_repaired(file: Path) -> str | None:
     """Trust does not lift this: what a repair brings back was private, and a commit would publish it."""
     if part := tracked_part(file):
         return (
-            f"git tracks {part}, so no repair writes there. "
+            f"{tracking_in_words(part)}, so no repair writes there. "
             "Take it out with `git rm`, and run `earmark doctor --fix`."
         )
     return None

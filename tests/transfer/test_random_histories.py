@@ -32,11 +32,11 @@ class RemoteInMemory:
     def latest(self):
         return str(self.commits[-1:])
 
-    def heads(self):
-        return {"orchard": self.fetch()} if self.commits else {}
+    def names(self):
+        return ["orchard"] if self.commits else []
 
     def fetch(self):
-        return str(len(self.commits))
+        return str(len(self.commits)) if self.commits else None
 
     def read(self, commit, name):
         return self.commits[int(commit) - 1].get(name)

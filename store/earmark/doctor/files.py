@@ -20,7 +20,7 @@ from earmark.stores.workspace.bulk import is_write_locked
 from earmark.system.ignore_rules import is_exposed
 from earmark.system.locks import lock_file_for, locked
 from earmark.system.paths import Paths
-from earmark.system.tracked import is_tracked, tracked_part
+from earmark.system.tracked import is_in_doubt, is_tracked, tracked_part, tracking_in_words
 
 # No write of ours takes this long.
 PATIENCE_SECONDS = 3.0
@@ -106,7 +106,10 @@ def check_ignore_rules(backend: Backend) -> list[Finding]:
         return [Finding("ok", "this is no git repository")]
     notes, workspace = ProjectFiles(backend).notes_paths, backend.workspace.path
     for path in filter(Path.is_file, (*notes, *map(archive_file, notes), workspace)):
-        if part := tracked_part(path):
+        if is_in_doubt(path):
+            advice = "It counts as tracked until `git status` works here."
+            findings.append(Finding("problem", f"{tracking_in_words(path)}. {advice}"))
+        elif part := tracked_part(path):
             advice = f"`git rm --cached {shlex.quote(str(part))}` makes it private"
             trust = "" if backend.policy.is_trusted(path) else "; no model reads it until `earmark trust`"
             findings.append(Finding("note", f"git tracks {part}, so clones get it. {advice}{trust}."))

@@ -27,7 +27,7 @@ from earmark.system.ignore_rules import ids_in_exclude_file
 from earmark.system.locks import locked
 from earmark.system.paths import Paths
 from earmark.system.project import Project
-from earmark.system.tracked import is_tracked
+from earmark.system.tracked import is_in_doubt, is_tracked
 
 COPIES_PER_SERIES = 7
 MAX_BYTES = 256 * 1024 * 1024
@@ -188,7 +188,7 @@ class Backups:
 
     def _keep_daily(self, path: Path, file_id: str, write: Callable[[Path], None], *, now: bool) -> None:
         # git keeps a tracked file, and may rightly remove it with a branch. Restored, it would pass for trusted.
-        if is_tracked(path):
+        if is_tracked(path) and not is_in_doubt(path):
             return
         target = self.todays_copy(path, file_id)
         try:

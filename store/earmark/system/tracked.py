@@ -33,6 +33,8 @@ class _Answer(NamedTuple):
     part: Path | None
     inode: int | None
     indexes: dict[Path, str]
+    # The index that neither git nor we could read, if that is why `part` counts as tracked.
+    unreadable: Path | None
 
 
 # Every prompt asks several times, so the usual answers are reached with few system calls.
@@ -49,20 +51,40 @@ def tracked_part(path: Path) -> Path | None:
     Each is sought in the repository that really holds it. A missing one counts too: to make it is to change it.
     So does a folder in which git tracks anything.
     """
+    return _answer(path).part
+
+
+def is_in_doubt(path: Path) -> bool:
+    """Whether the file counts as tracked only because that cannot be found out."""
+    return _answer(path).unreadable is not None
+
+
+def tracking_in_words(part: Path) -> str:
+    """The start of a sentence about a `tracked_part`."""
+    if index := _answer(part).unreadable:
+        return f"git could not be asked about {part}, and {index} cannot be read"
+    return f"git tracks {part}"
+
+
+def _answer(path: Path) -> _Answer:
     inode, known = _inode(path), _answers.get(path)
     if known and known.inode == inode and all(stamp(index) == was for index, was in known.indexes.items()):
-        return known.part
-    part, indexes = None, {}
+        return known
+    part, indexes, unreadable = None, {}, None
     for place in _places(path):
         start = place if os.path.isdir(place) and not os.path.islink(place) else place.parent
         project = find_project(start) if _has_git_above(f"{start}/") else None
         if project and project.git_dir and not part:
             index = project.git_dir / "index"
             indexes[index] = stamp(index)
-            part = _look_up(project, index, place) if indexes[index] else None
+            try:
+                part = _look_up(project, index, place) if indexes[index] else None
+            except (OSError, ValueError, IndexError):
+                part, unreadable = place, index
+    answer = _Answer(part=part, inode=inode, indexes=indexes, unreadable=unreadable)
     if indexes:
-        _answers[path] = _Answer(part=part, inode=inode, indexes=indexes)
-    return part
+        _answers[path] = answer
+    return answer
 
 
 def _inode(path: Path) -> int | None:
@@ -90,10 +112,7 @@ def _has_git_above(path: str) -> bool:
 
 def _look_up(project: Project, index: Path, place: Path) -> Path | None:
     name = place.relative_to(project.checkout).as_posix()
-    try:
-        endings = _endings(project, index, name)
-    except (OSError, ValueError, IndexError):
-        return place
+    endings = _endings(project, index, name)
     if name == "." or any(ending.startswith("/") for ending in endings):
         return place
     return next((Path(f"{place}{ending}") for ending in ("", *SIDE_FILES) if ending in endings), None)

@@ -38,11 +38,13 @@ from earmark.system.backups import Backups
 from earmark.system.locks import locked
 from earmark.system.project import find_project
 from earmark.system.salvage import is_database
+from earmark.system.tracked import tracking_in_words
 from earmark.text.clean import without_credentials
 from earmark.transfer import jsonl
 from earmark.transfer.apply import apply
 from earmark.transfer.clones import Clone, is_same_project, read_clones, this_clone
 from earmark.transfer.git_remote import BRANCH_PREFIX, GitFailed, Remote, opened, run_git
+from earmark.transfer.git_settings import absolute_address, connection_settings
 from earmark.transfer.held_back import Held, Outgoing
 
 MEMORY_FILE = "memory.jsonl"
@@ -73,6 +75,7 @@ class Sync:
         if any(len(item_id) < SHORT_ID_LENGTH for item_id in send):
             raise Refused("--send takes the id that `earmark sync` shows for an item that it holds back.")
         self._allowed = sorted({*send, *(known.allowed if known else ())})
+        self._is_new_to_remote = known is None or (known.url, known.name) != (self._url, self.name)
         self._is_name_guessed = name is None and known is None
         self._clone = this_clone(backend.project.checkout) if backend.project.git_dir else None
         self.held: list[Held] = []
@@ -110,38 +113,45 @@ class Sync:
         for file in files:
             if not backend.policy.is_trusted(file):
                 raise Refused(
-                    f"git tracks {file}, so it may have come with a clone. Read it, run `earmark trust`, "
+                    f"{tracking_in_words(file)}, so it may have come with a clone. Read it, run `earmark trust`, "
                     "and sync again."
                 )
 
     def _run(self, dry_run: bool) -> None:
-        with opened(self._url, self.name, repository_for(self._state_file)) as remote:
-            heads = remote.heads()
-            if self._is_name_guessed and self._clone:
-                self._tell_from_namesakes(remote, heads, self._clone)
-            self.other_names = None if self.name in heads else sorted(heads)
+        project = self._backend.project
+        settings = connection_settings(project.checkout, self._url) if project.git_dir else []
+        with opened(
+            self._url, self.name, repository_for(self._state_file), project.checkout, settings
+        ) as remote:
+            if self._is_new_to_remote:
+                # The branch may well be missing, and then the list saves asking for it.
+                names = remote.names()
+                if self._is_name_guessed and self._clone:
+                    self._tell_from_namesakes(remote, names, self._clone)
+            head = remote.fetch()
+            self.other_names = None if head else remote.names()
             for _ in range(ATTEMPTS):
-                head = remote.fetch() if self.name in heads else None
                 try:
                     self._exchange(remote, head, dry_run)
                     return
                 except GitFailed as error:
+                    before = head
+                    remote.look_again()
                     with contextlib.suppress(GitFailed):
-                        heads = remote.heads()
-                    if heads.get(self.name) == head:
+                        head = remote.fetch()
+                    if head == before:
                         raise EarmarkError(
                             f"{self.remote} did not take the push. Nothing is lost: sync again once that is "
                             f"put right. git says: {error}"
                         ) from None
         raise Busy(f"Other machines keep pushing to {self.remote}. Nothing is lost; sync again in a moment.")
 
-    def _tell_from_namesakes(self, remote: Remote, heads: dict[str, str], clone: Clone) -> None:
+    def _tell_from_namesakes(self, remote: Remote, names: list[str], clone: Clone) -> None:
         """A merge of two projects cannot be taken back."""
         own_name = f"{self.name}-{clone.origin[1:9]}"
-        if own_name not in heads:
-            others = (
-                read_clones(remote.read(remote.fetch(), CLONES_FILE) or b"") if self.name in heads else []
-            )
+        if own_name not in names:
+            head = remote.fetch()
+            others = read_clones(remote.read(head, CLONES_FILE) or b"") if head else []
             if not others or any(is_same_project(clone, other) for other in others):
                 return
             if not all(
@@ -232,6 +242,8 @@ class Sync:
             raise Refused(f"{remote!r} is no git remote. Give an address or a folder.")
         relative_to = backend.cwd
         if backend.project.git_dir:
+            if re.fullmatch(r"[^/:]+", remote) and not os.path.isdir(backend.cwd / remote):
+                self._refuse_if_git_does()
             with contextlib.suppress(GitFailed):
                 named = os.fsdecode(run_git(backend.cwd, "remote", "get-url", "--", remote)).strip()
                 pushed = run_git(
@@ -243,9 +255,18 @@ class Sync:
                         f"{without_credentials(elsewhere)}. Give the address that you mean."
                     )
                 remote, relative_to = named, backend.project.checkout
-        # As git decides: a colon before any slash makes it an address.
-        is_folder = ":" not in remote.partition("/")[0]
-        return os.path.abspath(relative_to / os.path.expanduser(remote)) if is_folder else remote
+        return absolute_address(remote, relative_to)
+
+    def _refuse_if_git_does(self) -> None:
+        """Or a repository that git will not open would pass for one without remotes or commits."""
+        checkout = self._backend.project.checkout
+        try:
+            run_git(checkout, "rev-parse", "--git-dir")
+        except GitFailed as error:
+            raise Refused(
+                f"git does not open the repository in {checkout}, so nothing was synced. Put that right, or give "
+                f"the remote's address and --name. git says: {error}"
+            ) from None
 
     def _default_name(self) -> str:
         """The first commit is the same in every clone, wherever it lies and whatever its origin is called."""
@@ -256,6 +277,7 @@ class Sync:
                 "Give --name, as `earmark sync` shows it on another machine."
             )
         if project.git_dir:
+            self._refuse_if_git_does()
             with contextlib.suppress(GitFailed):
                 first = run_git(
                     self._backend.cwd, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--"
