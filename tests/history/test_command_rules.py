@@ -1,6 +1,7 @@
 import pytest
 
 from earmark.history.commands import MOST_ERROR_CHARACTERS, cut, error_in, purpose_of, status_of
+from earmark.history.shell_writes import here_documents
 
 
 @pytest.mark.parametrize(
@@ -107,3 +108,21 @@ def test_the_verdict_outranks_errors_that_passing_tests_logged():
 
 def test_no_word_is_cut_in_half():
     assert cut("export KEY abcdef_123456", 18) == "export KEY"
+
+
+@pytest.mark.parametrize(
+    ("command", "paths"),
+    [
+        ("cat > a.py <<'EOF'\nfeed()\nEOF", ["/zoo/a.py"]),
+        ("mkdir -p src && cd src && cat <<EOF >> 'a b.py'\nfeed()\nEOF\nmake", ["/zoo/src/a b.py"]),
+        ("cat <<-END | tee /zoo/a.py > /dev/null\nfeed()\n\tEND", ["/zoo/a.py"]),
+        ("tee a.py <<A\nfeed()\nA\ncat >b.py <<B\nfeed()\nB", ["/zoo/a.py", "/zoo/b.py"]),
+        ("cat > /tmp/scratch.py <<EOF\nfeed()\nEOF", []),
+        ("cd $(mktemp -d) && cat > a.py <<EOF\nfeed()\nEOF", []),
+        ("cat > $name <<EOF\nfeed()\nEOF", []),
+        ("python - > out.txt <<EOF\nfeed()\nEOF", []),
+        ("git commit -m \"$(cat <<'EOF'\ncat > a.py <<X\nfeed()\nX\nEOF\n)\"", []),
+    ],
+)
+def test_the_files_that_a_command_writes_out(command, paths):
+    assert list(here_documents(command, "/zoo")) == [(path, "@@ -0,0 +1,1 @@\n+feed()") for path in paths]

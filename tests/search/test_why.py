@@ -258,3 +258,11 @@ def test_enter_in_the_picker_quotes_the_edit(project):
 def test_the_demo_explains_the_line_that_its_help_names():
     [edit] = earmark_json("why", "--demo", "tests/test_upload.py:13")
     assert edit["details"]["request"]["text"].startswith("Why is the upload test flaky?")
+
+
+def test_a_file_that_a_command_wrote_out_has_an_edit(project):
+    session = ClaudeSession(project)
+    session.user(REQUEST)
+    session.run(f"cat > zoo.py <<'EOF'\n{FEED}EOF")
+    (project / "zoo.py").write_text(FEED)
+    assert writers("zoo.py") == [(session.id, [[1, 4]])]

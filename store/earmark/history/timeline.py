@@ -8,6 +8,7 @@ from earmark.history import diffs
 from earmark.history.commands import cut, error_in, purpose_of, status_of
 from earmark.history.model import Action, Conversation, Extras, Message, Part, Reading, Released, Step
 from earmark.history.records import Record, absolute, first_string, mapping, sequence, string
+from earmark.history.shell_writes import here_documents
 from earmark.item import without_our_text
 from earmark.text.clean import is_blank, without_colours
 
@@ -144,7 +145,8 @@ class Timeline:
             only_looks=only_looks,
             by_subagent=at.by_subagent,
         )
-        self.actions[call.entry] = (at.node, [action])
+        written = here_documents(command, at.cwd) if exit_code is not None else ()
+        self.actions[call.entry] = (at.node, [action, *self._edits(call, written)])
         if "commit" in command and not only_looks:
             self._committing[call.entry] = (command, output)
         if call.entry in self._wanted:
@@ -152,6 +154,9 @@ class Timeline:
 
     def edited(self, call: Call, changes: Iterable[tuple[str, str]]) -> None:
         """Each file that a call did change, with the hunks of its diff."""
+        self.actions[call.entry] = (call.at.node, self._edits(call, changes))
+
+    def _edits(self, call: Call, changes: Iterable[tuple[str, str]]) -> list[Action]:
         at, actions = call.at, []
         # An event and a patch name the same files in different ways, and must give them the same entries.
         ordered = sorted(changes, key=lambda change: os.path.basename(change[0]))
@@ -175,7 +180,7 @@ class Timeline:
             )
             if entry in self._wanted:
                 self._whole[entry] = diffs.unified(path, hunks)
-        self.actions[call.entry] = (at.node, actions)
+        return actions
 
     def reading(
         self, conversation: Conversation, unwrap: Unwrap, is_abandoned: Callable[[Any], bool] | None = None
