@@ -21,6 +21,8 @@ from earmark.text.clean import encodable
 
 # In characters. One huge transcript must not be cut into words in one piece.
 _MOST_WAITING = 8_000_000
+# What an item takes in memory beside its text, as so many characters. Commands are many and short.
+_CHARACTERS_PER_ITEM = 250
 _DOCUMENTS_AT_ONCE = 5000
 
 
@@ -203,8 +205,9 @@ class HistoryWriter:
             earlier, turns = self._waiting.get(item.id) or (entry, [])
             turns.append(turn)
             self._waiting[item.id] = earlier if _knows_less(item, earlier.item) else entry, turns
-            self.characters += len(item.text)
-            self._waiting_characters += len(item.text)
+            size = len(item.text) + _CHARACTERS_PER_ITEM
+            self.characters += size
+            self._waiting_characters += size
             if self._waiting_characters > _MOST_WAITING:
                 self._store_waiting()
 

@@ -15,7 +15,7 @@ from earmark.search.read_ahead import Prepared
 from earmark.stores.directory import Stores
 
 # Enough to go on reading while the parent writes a batch.
-_MOST_UNSENT_BYTES = 8_000_000
+_MOST_UNSENT_BYTES = 6_000_000
 
 
 def main() -> None:
