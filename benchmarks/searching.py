@@ -45,18 +45,27 @@ def measure(bench: Bench) -> Iterator[Row]:
             while indexer.running:
                 time.sleep(0.01)
             texts = [text for group in typed.values() for text in group]
-            keys = [
-                bench.milliseconds(partial(search.find, Query(text[:length], "all", limit=FIRST_ROWS)))
-                for text in texts
-                for length in range(1, len(text) + 1)
-            ]
-            yield Row(f"Per key, p95, {label}", p95(keys), "ms", fzf, _FZF, _PER_KEY_TARGETS.get(size))
+            target = _PER_KEY_TARGETS.get(size)
+            keys = _per_key(bench, search, texts, related=False)
+            yield Row(f"Per key, p95, {label}", p95(keys), "ms", fzf, _FZF, target)
             if size in _PER_KEY_TARGETS:
                 yield Row("… median", statistics.median(keys), "ms", fzf, _FZF)
                 yield Row("… worst", max(keys), "ms", fzf, _FZF)
+                related = p95(_per_key(bench, search, texts, related=True))
+                yield Row("… p95 with the related rows, as in the picker", related, "ms", fzf, _FZF, target)
                 counts = [bench.milliseconds(partial(search.count, Query(text, "all"))) for text in texts]
                 yield Row("… the exact count once typing pauses, p95", p95(counts), "ms", fzf, _FZF)
                 yield _oldest_exact_match(search)
+
+
+def _per_key(bench: Bench, search: Search, texts: list[str], *, related: bool) -> list[float]:
+    return [
+        bench.milliseconds(
+            partial(search.find, Query(text[:length], "all", limit=FIRST_ROWS, related=related))
+        )
+        for text in texts
+        for length in range(1, len(text) + 1)
+    ]
 
 
 def _one_shot(bench: Bench, history: History, texts: list[str]) -> list[float]:
