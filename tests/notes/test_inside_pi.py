@@ -66,12 +66,28 @@ def test_reloading_and_resuming_keep_one_block(tidy):
 
 def test_without_a_file_nothing_is_created_until_something_is_saved(project, file):
     with StandIn() as pi:
-        assert (pi.footer["notes"], pi.seen("widget"), list(project.iterdir())) == ("🪡 off", [], [])
+        assert (pi.footer["notes"], pi.seen("widget"), list(project.iterdir())) == ("🪡 Memory (on)", [], [])
         pi.say("user", SPANISH)
         pi.tool("punched_log", type="note", body="first")
         assert "# 🪡 pi.md — Memoria del Proyecto" in file.read_text()
         assert pi.seen("spin") == [{"key": "notes", "frames": list("🪡▪🪡▪🎴▪"), "seconds": 0.1}]
         assert pi.footer["notes"] == "🪡 (on)" and f"Created {file}" in pi.notices()
+
+
+@pytest.mark.parametrize(("has_notes", "footer"), [(True, "🪡 Project notes (on)"), (False, "🪡 off")])
+def test_without_records_the_footer_says_what_is_left(memory, tidy, has_notes, footer):
+    memory.settings.set("workspace.enabled", False)
+    memory.settings.set("notes.enabled", has_notes)
+    with StandIn() as pi:
+        assert pi.footer["notes"] == footer
+
+
+def test_the_running_session_is_not_offered_for_recall(tidy):
+    with StandIn(mode="rpc") as pi:
+        pi.command("/punched log about the oars")
+        pi.command("/punched session", lambda dialog: dialog["options"][0])
+        assert pasted(pi) == [CARD]
+        assert "oars" not in str(pi.seen("select"))
 
 
 def test_banner_and_footer_can_be_switched_off(memory, tidy):
@@ -93,7 +109,7 @@ def test_banner_and_footer_can_be_switched_off(memory, tidy):
 def test_what_keeps_the_notes_off_is_named_at_the_start(project, name, content, warning):
     (project / name).write_text(content)
     with StandIn() as pi:
-        assert pi.notices().count(warning) == 1 and pi.footer["notes"] == "🪡 off"
+        assert pi.notices().count(warning) == 1 and pi.footer["notes"] == "🪡 Memory (on)"
     assert [path.read_text() for path in project.iterdir()] == [content]
 
 
@@ -200,7 +216,7 @@ def test_forget_names_the_real_path_and_asks(memory, project):
         [question] = pi.seen("select")
         assert str(file) in question["title"] and "other machines" in question["title"]
         assert f"Deleted {file}" in pi.command("/punched forget", True)
-        assert pi.footer["notes"] == "🪡 off"
+        assert pi.footer["notes"] == "🪡 Memory (on)"
         pi.prompt("carry on")
     assert not file.exists()
 

@@ -69,7 +69,7 @@ def test_three_keys_save_the_last_answer_even_without_a_session_file(pi):
     tui.wait_gone(PICKER)
     assert json.loads(saved_file.read_text())["text"] == "Pin the lock file."
 
-    for command, shown in [("/recall", PICKER), ("/earmark colours", f"{PICKER} colours")]:
+    for command, shown in [("/recall", "1 of 1"), ("/earmark colours", f"{PICKER} colours")]:
         tui.wait_for("scripted")
         tui.submit(command)
         tui.wait_for(shown)
@@ -77,6 +77,56 @@ def test_three_keys_save_the_last_answer_even_without_a_session_file(pi):
         tui.wait_gone(PICKER)
     tui.wait_for("scripted")
     tui.quit()
+
+
+@pytest.mark.parametrize("by_key", [True, False])
+def test_resuming_switches_the_conversation_of_the_same_pi(pi, project, by_key):
+    pi.model.will_say("Amber and slate.")
+    pi.print("Which palette?")
+    earmark("index")
+    old = pi.session_files()[-1]
+    tui = pi.tui()
+    if by_key:
+        tui.type("And the font?\x1bramber")
+    else:
+        tui.submit("/earmark amber")
+    tui.wait_for(f"{PICKER} amber", "1 of 1")
+    tui.press("ctrl+x", "r")
+    tui.wait_for("Resume this conversation in pi?")
+    tui.press("y")
+    tui.wait_for("Resumed session", "Amber and slate.")
+    if not by_key:
+        tui.type("And the font?")
+    tui.press("enter")
+    tui.wait(lambda: "And the font?" in old.read_text(), "the prompt in the old transcript")
+    tui.wait(lambda: len(pi.model.requests) == 2, "the prompt")
+
+    assert pi.model.texts("user") == ["Which palette?", "And the font?"]
+    assert pi.session_files()[-1] == old
+    assert earmark_processes("bridge") == earmark_processes("bridge", parent=tui.process.pid)
+
+
+def test_the_launch_key_closes_the_picker_and_can_be_changed(pi):
+    tui = pi.tui()
+    tui.type("my draft\x1br")
+    tui.wait_for(PICKER, "Teal and grey")
+    tui.press("alt+r")
+    tui.wait_for("my draft")
+    tui.press("ctrl+u")
+
+    earmark("config", "picker.keys", '{"Launch": "Option+M"}')
+    tui.submit("/reload")
+    tui.wait_for("Reloaded")
+    tui.submit("/earmark help")
+    tui.wait_for("Search all memory (Alt+M)")
+    tui.type("\x1brstill here")
+    tui.wait_for("still here", "scripted")
+    tui.press("alt+m")
+    tui.wait_for(PICKER, "Teal and grey")
+    tui.press("alt+r")
+    tui.wait_for("Resume this conversation in pi?")
+    tui.press("alt+m")
+    tui.wait_for("still here", "scripted")
 
 
 def test_neither_a_key_release_nor_a_reply_disturbs_the_picker(pi):

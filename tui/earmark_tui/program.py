@@ -16,7 +16,8 @@ from earmark_tui.state.watcher import Watcher
 
 class _Program(Picker):
     def __init__(self, memory: Memory, request: Request, host: Host) -> None:
-        keymap = Keymap(GROUPS, memory.settings["picker.keys"], request.delete_keys)
+        chosen = memory.settings["picker.keys"]
+        keymap = Keymap(GROUPS, chosen, request.delete_keys, is_inside_agent=request.is_inside_agent)
         super().__init__(memory, request, keymap, host)
 
     def __enter__(self) -> Self:

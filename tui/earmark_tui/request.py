@@ -17,6 +17,8 @@ class Request(NamedTuple):
     typed: str = ""
     # Starts in this item's conversation, at the item.
     at: Item | None = None
+    # The caller is the agent of `memory.session`: it has a launch key, and can switch to another conversation.
+    is_inside_agent: bool = False
 
 
 class Outcome(NamedTuple):
@@ -25,3 +27,5 @@ class Outcome(NamedTuple):
     wants_editor: bool = False
     # What the caller should still tell the person.
     notice: str | None = None
+    # The transcript of the conversation that the calling agent is to go on with.
+    switch_to: str | None = None

@@ -20,7 +20,7 @@ _ENTRY = "index.ts"
 
 
 def _parts(setup: "Setup") -> list["Part"]:
-    contents = {f"extensions/earmark/{name}": content for name, content in _files().items()}
+    contents = {f"extensions/earmark/{name}": content for name, content in _files(setup.paths).items()}
     return [setup.own_files(contents, subject="the extension")]
 
 
@@ -32,9 +32,9 @@ CONNECTOR = Connector(
 )
 
 
-def _files() -> dict[str, bytes]:
+def _files(paths: Paths) -> dict[str, bytes]:
     """With the entry point last, so that pi never finds half an extension."""
-    installation = {"command": earmark_command(), "waitSeconds": WAIT_SECONDS, **_names()}
+    installation = {"command": earmark_command(), "waitSeconds": WAIT_SECONDS, **_names(paths)}
     sources = sorted(_SOURCES.glob("*.ts"), key=lambda source: (source.name == _ENTRY, source.name))
     files = {"earmark.json": f"{json.dumps(installation, indent=2)}\n".encode()}
     for source in sources:
@@ -42,11 +42,12 @@ def _files() -> dict[str, bytes]:
     return files
 
 
-def _names() -> dict[str, object]:
-    """The commands and tools of a session with default settings."""
+def _names(paths: Paths) -> dict[str, object]:
+    """The user's launch keys, and the commands and tools of a session with default settings."""
     from tempfile import TemporaryDirectory
 
     from earmark.memory import Memory
+    from earmark.present.keys import launch_keys
     from earmark_agent.pi.features.registry import FEATURES
     from earmark_agent.pi.host import Host, Link
     from earmark_agent.tools.registry import all_tools
@@ -55,4 +56,6 @@ def _names() -> dict[str, object]:
         # Features reach for the link only once the session has started.
         host = Host(memory, cast(Link, None), "print", (), ())
         commands = [command.declaration for feature in FEATURES for command in feature(host).commands()]
-    return {"commands": commands, "tools": list(all_tools())}
+        with Memory(empty, paths=paths) as users:
+            keys = launch_keys(users.settings["picker.keys"])
+    return {"keys": keys, "commands": commands, "tools": list(all_tools())}

@@ -71,6 +71,10 @@ class Host:
         self._need_ui()
         self._link.tell("paste", text=printable(text))
 
+    def switch(self, transcript: str) -> None:
+        """pi goes on with that conversation once the running command has ended, and this session ends."""
+        self._link.tell("switch", file=transcript)
+
     def select(self, title: str, options: Sequence[str]) -> int | None:
         """The index of the chosen option, or None if cancelled."""
         labels: list[str] = []

@@ -1,7 +1,7 @@
 """The exchange with the process that shows a screen of our TUI on pi's terminal.
 
 It starts before it is needed and says {"ready": true}. Then it gets one request, shows the screen, answers
-{"result"} or {"error"}, and exits. The extension adds `typed` and `deleteKeys` to the request.
+{"result"} or {"error"}, and exits. The extension adds `typed`, `deleteKeys` and `canSwitch` to the request.
 """
 
 import contextlib

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from earmark.errors import Cancelled, Refused, explain
 from earmark.history.agents import LiveSession, pi_messages
 from earmark.memory import Memory
+from earmark.present.keys import launch_keys
 from earmark.text import encodable, one_line
 from earmark_agent.pi.commands import Commands
 from earmark_agent.pi.feature import Feature, Injection
@@ -148,9 +149,10 @@ class Session:
         self._host.memory.close()
 
     def _offer(self) -> None:
-        """Tells the extension which commands and tools to register, if that has changed."""
+        """Tells the extension which keys, commands and tools to register, if that has changed."""
         offered = self._guarded(tools.offered_tools, self._host.memory) or []
         offer = {
+            "keys": launch_keys(self._host.memory.settings["picker.keys"]),
             "commands": [command.declaration for command in self._host.commands.free],
             "tools": [
                 {

@@ -22,9 +22,16 @@ def raw_screen(arguments: list[str]) -> int:
     return 0
 
 
-def _picker(memory: Memory, request: dict[str, Any]) -> str | None:
-    asked = Request(**request["arguments"], delete_keys=tuple(request["deleteKeys"]), typed=request["typed"])
-    return picker.pick(memory, asked).text
+def _picker(memory: Memory, request: dict[str, Any]) -> dict[str, str | None]:
+    asked = Request(
+        **request["arguments"],
+        delete_keys=tuple(request["deleteKeys"]),
+        typed=request["typed"],
+        # An older copy of the extension does not say so, and cannot.
+        is_inside_agent=request.get("canSwitch", False),
+    )
+    outcome = picker.pick(memory, asked)
+    return {"paste": outcome.text, "switch": outcome.switch_to}
 
 
 def _notes(memory: Memory, request: dict[str, Any]) -> Any:

@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 APPLICATION_ID = 0x45524D49
 # Part of each file's name. Raise it when the schema, the words or the order change.
-FORMAT = 9
+FORMAT = 10
 EVERYTHING = 1 << 40
 _OPENING_ATTEMPTS = 4
 # Twice the usual size writes the index a fifth faster; four times slows searching.
@@ -389,6 +389,9 @@ def words_of(item: Item) -> Words:
     text = item.text[:MAX_INDEXED_CHARACTERS]
     if item.key or item.tags:
         text = "\n".join([text, item.key or "", *item.tags])
+    if item.kind == "saved" and item.session_name:
+        # As in pi-recall, its conversation's name finds it.
+        text += f"\n{item.session_name}"
     # A colour code would stick to the word after it.
     text = printable(text) if "\x1b" in text else encodable(text)
     found, split = words(text), compounds(text)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
+from earmark.present.keys import LAUNCH, action_name, can_bind, is_sent_as_another, parse
 from earmark.text import _
 from earmark_tui.shell import keynames
 from earmark_tui.shell.keynames import is_character
@@ -44,6 +45,8 @@ class Keymap(Generic[P]):
         groups: Mapping[str, Sequence[Action[P]]],
         chosen: Mapping[str, Any],
         delete_keys: Sequence[str] = (),
+        *,
+        is_inside_agent: bool = False,
     ) -> None:
         self.groups = groups
         self.actions = {action.name: action for group in groups.values() for action in group}
@@ -51,10 +54,12 @@ class Keymap(Generic[P]):
         # What could not be used in the settings.
         self.problems: list[str] = []
         rebound = {}
-        if hosts := [key for key in map(keynames.parse, delete_keys) if key]:
+        if hosts := [key for key in map(parse, delete_keys) if key]:
             rebound = {name: [*hosts, *filter(is_character, self.keys[name])] for name in ("delete", "erase")}
         rebound |= self._read(chosen)
         self.keys |= rebound
+        if not is_inside_agent:
+            self.keys[LAUNCH] = []
         self._by_key: dict[str, list[Action[P]]] = {}
         # A key that the person chose wins over another action's default.
         for name in dict.fromkeys((*reversed(rebound), *self.actions)):
@@ -102,7 +107,9 @@ class Keymap(Generic[P]):
             return [keynames.label(key) for key in keys]
         characters = list(filter(is_character, keys))[:1]
         direct = [key for key in keys if not is_character(key)]
-        direct = direct or [f"alt+{key}" for key in characters if key not in _TAKEN_WITH_ALT]
+        if not direct:
+            with_alt = (f"alt+{key}" for key in characters if key not in _TAKEN_WITH_ALT)
+            direct = [key for key in with_alt if key not in self.keys[LAUNCH]]
         leaders = [keynames.label(key) for key in self.keys["more"] if not is_character(key)][:1]
         return [
             *map(keynames.label, direct),
@@ -118,12 +125,12 @@ class Keymap(Generic[P]):
     def _read(self, chosen: Mapping[str, Any]) -> dict[str, list[str]]:
         rebound = {}
         for spelt, value in chosen.items():
-            name = spelt.strip().lower().replace("_", "-")
+            name = action_name(spelt)
             spellings = value if isinstance(value, list) else [value]
-            keys = [keynames.parse(key) if isinstance(key, str) else None for key in spellings]
+            keys = [parse(key) if isinstance(key, str) else None for key in spellings]
             if name not in self.actions:
                 self.problems.append(_("picker.keys: there is no action named {name}.", name=repr(spelt)))
-            elif None in keys or "ctrl+c" in keys:
+            elif not all(can_bind(name, key) for key in keys):
                 self.problems.append(
                     _(
                         "picker.keys: {key} cannot be used for {name}. Write keys like ctrl+k, alt+x or f5.",
@@ -131,13 +138,13 @@ class Keymap(Generic[P]):
                         name=name,
                     )
                 )
-            elif twin := next(filter(keynames.is_sent_as_another, spellings), None):
+            elif twin := next(filter(is_sent_as_another, spellings), None):
                 self.problems.append(
                     _(
                         "picker.keys: {key} cannot be used for {name}: terminals send it as {other}.",
                         key=repr(twin),
                         name=name,
-                        other=keynames.label(keynames.parse(twin) or twin),
+                        other=keynames.label(parse(twin) or twin),
                     )
                 )
             else:

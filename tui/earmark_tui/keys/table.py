@@ -6,6 +6,7 @@ from typing import Any
 
 from earmark.item import Item
 from earmark.kinds import KINDS, MESSAGE_KINDS, PROJECT_KINDS, kinds_in_view
+from earmark.present.keys import LAUNCH, LAUNCH_KEY
 from earmark.text import later
 from earmark_tui.actions import deleting, editing, helping, linking, quoting, reading, tasks
 from earmark_tui.keys import conditions as c
@@ -215,6 +216,8 @@ GROUPS: dict[str, tuple[Action[Picker], ...]] = {
                later("help"), needs_rows=False),
         Action("status", "f2 S", later("Status"), helping.show_status, c.on_page, needs_rows=False),
         Action("walk-back", "left", later("Walk back"), Picker.back, c.on(LinkTree), **_AT_ONCE),
+        Action(LAUNCH, LAUNCH_KEY, later("Inside pi, open or close the picker"), lambda picker: picker.cancel(),
+               lambda picker: picker.request.is_inside_agent, **_AT_ONCE),
         Action("back", "escape ctrl+g q", later("Go back, or close"), Picker.back,
                c.always, later("back"), **_AT_ONCE),
     ),

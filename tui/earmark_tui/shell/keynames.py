@@ -1,29 +1,9 @@
-"""The names of keys, as in pi's settings: `ctrl+s`, `alt+enter`, `shift+tab`, `pageup`, `E`."""
+"""The names of keys, to and from the toolkit's, the terminal's reports and what a person is shown."""
 
 import re
 
-_NAMED = (
-    *("enter", "escape", "tab", "space", "backspace", "delete", "insert"),
-    *("up", "down", "left", "right", "home", "end", "pageup", "pagedown"),
-    *(f"f{number}" for number in range(1, 13)),
-)
-_SPELLINGS = {"esc": "escape", "return": "enter", "del": "delete", "pgup": "pageup", "pgdn": "pagedown"}
-_MODIFIERS = {
-    "ctrl": "ctrl",
-    "control": "ctrl",
-    "alt": "alt",
-    "option": "alt",
-    "meta": "alt",
-    "shift": "shift",
-}
-# A terminal sends the same byte for each of these pairs.
-_SAME = {
-    "ctrl+m": "enter",
-    "ctrl+i": "tab",
-    "ctrl+[": "escape",
-    "ctrl+h": "backspace",
-    "ctrl+@": "ctrl+space",
-}
+from earmark.present.keys import SAME_BYTE, parse
+
 _CODES = {9: "tab", 13: "enter", 27: "escape", 32: "space", 127: "backspace"}
 # prompt_toolkit's names where they differ by more than the modifiers. It has no Ctrl+Shift+O, so a spare key is used.
 _IN_TOOLKIT = {
@@ -40,7 +20,6 @@ _KITTY_REPORT = (
     r"(?:;(?P<held>\d{0,3})(?::[12])?(?:;[:\d]*)?)?u"
 )
 _XTERM_REPORT = r"\x1b\[27;(?P<held>\d{1,3});(?P<code>\d{1,7})(?P<shifted>)~"
-_MOVING = ("up", "down", "left", "right", "home", "end", "pageup", "pagedown", "delete", "insert")
 _LABELS = {
     "escape": "Esc",
     "pageup": "PgUp",
@@ -56,52 +35,12 @@ def is_character(key: str) -> bool:
     return len(key) == 1 or key == "space"
 
 
-def parse(spelling: str) -> str | None:
-    """The name of a key as a person wrote it, or None if no terminal delivers such a key."""
-    name = _as_spelt(spelling)
-    if name is None:
-        return None
-    bare = name.removeprefix("alt+")
-    return name.removesuffix(bare) + _SAME.get(bare, bare)
-
-
-def is_sent_as_another(spelling: str) -> bool:
-    """Such as Ctrl+M, which no terminal tells from Enter."""
-    name = parse(spelling)
-    return name is not None and name != _as_spelt(spelling) and not name.endswith("ctrl+space")
-
-
-def _as_spelt(spelling: str) -> str | None:
-    spelling = spelling.strip()
-    prefix, base = (
-        (spelling[:-2], "+") if spelling.endswith("++") or spelling == "+" else spelling.rpartition("+")[::2]
-    )
-    held = {_MODIFIERS.get(word.strip().lower()) for word in prefix.split("+") if word}
-    if len(base) > 1:
-        base = _SPELLINGS.get(base.strip().lower(), base.strip().lower())
-    elif held:
-        base = base.lower()
-    if None in held or not (base in _NAMED or (len(base) == 1 and base.isprintable())):
-        return None
-    if "shift" in held and len(base) == 1 and base.isalpha() and "ctrl" not in held:
-        base, held = base.upper(), held - {"shift"}
-    if "shift" in held and base not in (*_MOVING, "tab"):
-        return None
-    takes_ctrl = base in (*_MOVING, "space") or (
-        len(base) == 1 and base.isascii() and "@" <= base.upper() <= "_"
-    )
-    if "ctrl" in held and not takes_ctrl:
-        return None
-    name = "".join(f"{modifier}+" for modifier in ("ctrl", "shift") if modifier in held) + base
-    return f"alt+{name}" if "alt" in held else name
-
-
 def from_toolkit(key: str) -> str:
     """From prompt_toolkit's `c-s`, `s-tab` or a character."""
     if len(key) == 1:
         return "space" if key == " " else key
     name = key.replace("c-", "ctrl+").replace("s-", "shift+")
-    return _SAME.get(name, name)
+    return SAME_BYTE.get(name, name)
 
 
 def to_toolkit(key: str) -> tuple[str, ...]:

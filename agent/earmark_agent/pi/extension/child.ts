@@ -6,6 +6,7 @@ import type { Readable } from "node:stream";
 interface Installation {
 	command: string[];
 	// What earmark offered when it was installed, so that pi's start need not wait for Python.
+	keys: string[];
 	commands: { name: string; description: string }[];
 	tools: string[];
 	// The longest that pi waits for us, at each of these moments.
@@ -51,7 +52,8 @@ export class Child {
 
 	/** Whether the process keeps pi from exiting. */
 	hold(held: boolean): void {
-		for (const handle of [this.process, ...this.pipes]) held ? handle?.ref() : handle?.unref();
+		// In Bun, a child's standard input has neither method.
+		for (const handle of [this.process, ...this.pipes]) held ? handle?.ref?.() : handle?.unref?.();
 	}
 
 	close(): void {

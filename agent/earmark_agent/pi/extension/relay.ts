@@ -1,11 +1,12 @@
 // Joins pi's events, commands and tools to earmark's Python process. It holds no logic of memory.
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Bridge } from "./bridge.ts";
 import { installation, within } from "./child.ts";
 import { ENTRY_TYPE, registerDrawing } from "./drawing.ts";
 import { Interface } from "./interface.ts";
+import { LaunchKeys } from "./launch.ts";
 
 // Raise it, here and in session.py, when an older copy of these files could no longer follow.
 const PROTOCOL = 1;
@@ -29,9 +30,16 @@ export function relay(pi: ExtensionAPI): void {
 	let promptUnanswered = false;
 	let starts = 0;
 	let ended = false;
+	// What a command has asked for that replaces the session, and so waits for the command's end.
+	let replacement: ((ctx: ExtensionCommandContext) => Promise<unknown>) | undefined;
 
-	const newBridge = () =>
-		new Bridge((action, args) => (action === "offer" ? offer(args) : ui.act(action, args)));
+	function act(action: string, args: any): unknown {
+		if (action === "offer") return offer(args);
+		if (action === "switch") return void (replacement = (ctx) => ctx.switchSession(args.file));
+		return ui.act(action, args);
+	}
+
+	const newBridge = () => new Bridge(act);
 	let bridge: Bridge;
 	// The prompt will wait for Python, so that loads while pi does. If no session follows, it ends with pi.
 	if (PROMPT_COMES_AT_ONCE) bridge = newBridge();
@@ -75,10 +83,21 @@ export function relay(pi: ExtensionAPI): void {
 	}
 
 	async function runCommand(name: string, text: string, ctx: ExtensionContext): Promise<void> {
-		await call("command", { name, text }, ctx).catch((error) => report(error, "error"));
+		if (!replacement) await call("command", { name, text }, ctx).catch((error) => report(error, "error"));
+		const replace = replacement;
+		if (!replace) return;
+		if ("switchSession" in ctx) {
+			replacement = undefined;
+			await replace(ctx as ExtensionCommandContext);
+			return;
+		}
+		// pi lets only a command replace the session, so a shortcut comes here again as one.
+		const own = pi.getCommands().find((command) => ownCommands.has(command.name));
+		if (own) pi.sendUserMessage(`/${own.name}`, { expandPromptTemplates: true });
 	}
 
-	function offer({ commands, tools }: any): void {
+	function offer({ keys, commands, tools }: any): void {
+		launchKeys.use(keys, ui.ctx);
 		for (const tool of tools) if (!ownTools.has(tool.name)) addTool(tool);
 		const changed = commands.filter(({ name, description }: any) => ownCommands.get(name) !== description);
 		for (const command of changed) addCommand(command);
@@ -113,13 +132,9 @@ export function relay(pi: ExtensionAPI): void {
 		});
 	}
 
-	pi.registerShortcut("alt+r", {
-		description: "Search earmark's memory and quote into the draft",
-		async handler(ctx) {
-			ui.screens.catchKeys(ctx);
-			await runCommand("earmark", "", ctx);
-			ui.screens.releaseKeys();
-		},
+	const launchKeys = new LaunchKeys(pi, async (ctx) => {
+		ui.screens.catchKeys(ctx);
+		await runCommand("earmark", "", ctx).finally(() => ui.screens.releaseKeys());
 	});
 
 	registerDrawing(

@@ -82,7 +82,7 @@ export class Screens {
 			return await ctx.ui.custom<object>(
 				(tui, _theme, keys, done) => {
 					const deleteKeys = keys.getKeys("app.session.delete");
-					this.lend(tui, screen, { ...request, deleteKeys }).then(done, (error) =>
+					this.lend(tui, screen, { ...request, deleteKeys, canSwitch: true }).then(done, (error) =>
 						done({ error: String(error) }),
 					);
 					return { render: () => [], invalidate() {} };

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from earmark.errors import NotFound, Refused
+from earmark.present.keys import launch_keys
 from earmark.present.menus import saved_menu
 from earmark_agent.pi.commands import Command, Completion
 from earmark_agent.pi.dialogs import run_menu
@@ -17,24 +18,25 @@ _SUBCOMMANDS = {
 
 class Recall(Feature):
     def commands(self) -> Sequence[Command]:
+        search = "Search all memory"
+        if keys := launch_keys(self.memory.settings["picker.keys"]):
+            search += f" ({keys[0].title()})"
         return (
-            Command("recall", "Search saved and past messages, and quote one into the draft", self._recall),
-            Command(
-                "earmark", "Search all memory (Alt+R); also save, status, help", self._earmark, self._complete
-            ),
+            Command("recall", "Search the saved messages, and quote one into the draft", self._recall),
+            Command("earmark", f"{search}; also save, status, help", self._earmark, self._complete),
         )
 
     def _recall(self, text: str) -> None:
         if text:
             raise Refused("Usage: /recall")
-        self._open("recall", "")
+        self._open("recall", view="saved")
 
     def _earmark(self, text: str) -> str | None:
         name, _, rest = text.removeprefix("/").partition(" ")
         if name in self.host.commands.displaced:
             return self.host.commands.run(name, rest)
         if text not in _SUBCOMMANDS:
-            self._open("earmark", text)
+            self._open("earmark", query=text)
             return None
         if text == "help":
             return self._help()
@@ -77,10 +79,13 @@ class Recall(Feature):
         own = [Completion(*subcommand) for subcommand in _SUBCOMMANDS.items()]
         return own + [Completion(name, f"earmark's /{name}") for name in displaced]
 
-    def _open(self, command: str, query: str) -> None:
+    def _open(self, command: str, *, query: str = "", view: str = "all") -> None:
         if self.host.mode == "tui":
-            if quote := self.host.screen("picker", query=query):
-                self.host.paste(quote)
+            outcome = self.host.screen("picker", query=query, view=view) or {}
+            if outcome.get("switch"):
+                self.host.switch(outcome["switch"])
+            elif outcome.get("paste"):
+                self.host.paste(outcome["paste"])
         elif self.host.mode == "rpc":
             run_menu(self.host, saved_menu(self.memory, query, self._help()))
         else:

@@ -58,9 +58,10 @@ class NotesMenu:
         return Content(_("Status"), facts=status.rows, remarks=status.remarks)
 
     def _sessions(self) -> Content:
-        sessions = [session for session in self._notes.log.sessions() if session.text]
-        cards = [_card(session) for session in sessions[:_MOST_CARDS]]
-        remarks = [] if sessions else [_("No session has been logged yet.")]
+        running = self._memory.session
+        earlier = self._notes.log.earlier(running.id if running else None)
+        cards = [_card(session) for session in earlier[:_MOST_CARDS]]
+        remarks = [] if earlier else [_("No earlier session has been logged.")]
         return Content(_("Recall a session"), cards, remarks=remarks, verb=_("put into the draft"))
 
     def _todos(self) -> Content:

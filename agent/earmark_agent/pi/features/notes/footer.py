@@ -1,6 +1,7 @@
 """The needle in pi's footer."""
 
 from earmark.errors import EarmarkError, explain
+from earmark.text import _
 from earmark_agent.pi.host import Host
 
 _KEY = "notes"
@@ -24,12 +25,20 @@ class Footer:
                 notes.read()
         except (EarmarkError, OSError) as error:
             self.is_on, self.problem = False, explain(error)
-        text = None
-        if notes.settings["notes.footerStatus"]:
-            text = "🪡 (on)" if self.is_on else "🪡 off"
+        text = self._what_is_on() if notes.settings["notes.footerStatus"] else None
         if text != self._shown:
             self._shown = text
             self._host.status(_KEY, text)
+
+    def _what_is_on(self) -> str:
+        has_records = self._host.memory.settings["workspace.enabled"]
+        if self.is_on and has_records:
+            return "🪡 (on)"
+        if self.is_on:
+            return f"🪡 {_('Project notes')} (on)"
+        if has_records:
+            return f"🪡 {_('Memory')} (on)"
+        return "🪡 off"
 
     def spin(self) -> None:
         """Until the next `show`."""

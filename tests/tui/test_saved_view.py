@@ -1,0 +1,16 @@
+"""Saved messages in the picker, as a user of pi-recall expects them."""
+
+import pytest
+
+from support.saved import record, write_saved
+
+LONG = "Prune the pear trees in winter, and never after the sap has risen. " * 4
+
+
+@pytest.mark.parametrize("view", ["all", "saved", "history"])
+@pytest.mark.parametrize("query", ["orchard plan", "orch winter"])
+def test_a_conversations_name_finds_its_saved_message(opened, project, view, query):
+    named = record(1, LONG, cwd=project, source={"sessionName": "Orchard plan"})
+    write_saved(named, record(2, "Water in May.", cwd=project))
+    ui = opened(view=view, query=query)
+    assert [row.item.text for row in ui.picker.browser.rows] == [LONG]
