@@ -36,7 +36,7 @@ def home(tmp_path, monkeypatch):
         if not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)
     kept = {
-        "HOME": str(folder),
+        **world.home_variables(folder),
         "PATH": search_path,
         "LANG": "C.UTF-8",
         "TERM": "xterm-256color",

@@ -20,6 +20,7 @@ def test_a_word_that_is_no_utf8_is_taken_as_text(project):
     assert (stored["text"], stored["tags"]) == ("caf\ufffd opens early", ["caf\ufffd"])
 
 
+@world.ANY_BYTES_IN_NAMES
 def test_a_file_name_that_is_no_utf8_still_names_its_file(project, home):
     world.earmark("remember", "Releases are tagged on Mondays")
     (home / NOT_UTF8).write_text(world.earmark("export").stdout)

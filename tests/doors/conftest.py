@@ -8,6 +8,7 @@ import pytest
 
 from doors.calls import ask, must
 from support.sessions import START, conversation
+from support.world import move_home
 
 HOUR = 3_600_000
 
@@ -82,7 +83,7 @@ def items(_built, project, monkeypatch):
         shutil.copytree(_built.copy, home)
     for name in ("port", "other"):
         Path(home, name).mkdir(parents=True, exist_ok=True)
-    monkeypatch.setenv("HOME", str(home))
+    move_home(monkeypatch, home)
     monkeypatch.chdir(home / "port")
     if not _built.items:
         _built.items = _furnish(home)

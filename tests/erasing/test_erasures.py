@@ -16,7 +16,7 @@ def killed_at(machine, function, *arguments):
 import os, earmark_cli.main, earmark.transfer.git_remote as remote
 {function} = lambda *arguments: os.kill(os.getpid(), 9)
 earmark_cli.main.main({[*map(str, arguments)]!r})"""
-    environment = os.environ | {"HOME": str(machine.home)}
+    environment = os.environ | world.home_variables(machine.home)
     assert subprocess.run([sys.executable, "-c", script], cwd=machine.cwd, env=environment).returncode == -9
 
 

@@ -216,8 +216,6 @@ def test_a_hand_edit_that_a_search_copied_outranks_a_backup_from_ahead(machine):
 
 def test_hooks_answer_without_a_cache(home, project):
     (home / ".cache").touch()
-    (home / "Library").mkdir()
-    (home / "Library/Caches").touch()
     with Memory(project) as memory:
         memory.records.remember("Install with pnpm", pin=True)
         memory.records.remember("Stripe webhooks can arrive twice")

@@ -8,7 +8,7 @@ import pytest
 
 from earmark_cli.main import main
 from released import homes
-from support.world import files_holding, git, git_init
+from support.world import files_holding, git, git_init, move_home
 
 HERE = Path(__file__).parent
 ERASED_TEXTS = ("marmalade", "kazoo", "quince rows")
@@ -67,7 +67,7 @@ def move_to_new_machine(tmp_path, monkeypatch):
     def move():
         folder = tmp_path / "second/orchard"
         folder.mkdir(parents=True)
-        monkeypatch.setenv("HOME", str(folder.parent))
+        move_home(monkeypatch, folder.parent)
         monkeypatch.chdir(folder)
 
     return move

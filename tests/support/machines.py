@@ -29,7 +29,7 @@ class Machine:
             yield memory
 
     def run(self, *arguments, **options):
-        return world.earmark(*arguments, cwd=self.cwd, env={"HOME": str(self.home)}, **options)
+        return world.earmark(*arguments, cwd=self.cwd, env=world.home_variables(self.home), **options)
 
     @property
     def notes(self):

@@ -22,7 +22,7 @@ from earmark_agent.connect.plan import apply
 from support.host import answer_to
 from support.model import Model
 from support.terminal import Terminal
-from support.world import node_program
+from support.world import home_variables, node_program
 
 MODEL_NAME = "scripted"
 DEADLINE_SECONDS = 90
@@ -72,7 +72,7 @@ class RealPi:
 
     def environment(self):
         return {
-            "HOME": str(self.home),
+            **home_variables(self.home),
             "PATH": f"{self.program.parent}{os.pathsep}{os.environ['PATH']}",
             "LANG": "C.UTF-8",
             "TERM": "xterm-256color",

@@ -130,7 +130,8 @@ class Terminal:
 
     def close(self):
         if self.process.poll() is None:
-            with contextlib.suppress(ProcessLookupError):
+            # macOS refuses a signal to a group whose processes have all just ended.
+            with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()
         os.close(self._master)

@@ -14,6 +14,28 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 NODE_MODULES = REPOSITORY / ".tools/node_modules"
 EARMARK = str(Path(sys.executable).parent / "earmark")
 IN_CI = bool(os.environ.get("CI"))
+ANY_BYTES_IN_NAMES = pytest.mark.skipif(
+    sys.platform == "darwin", reason="macOS takes only UTF-8 in file names"
+)
+
+
+def home_variables(home):
+    """They make a folder the home, with earmark's folders where they are on Linux."""
+    if sys.platform != "darwin":
+        return {"HOME": str(home)}
+    return {
+        "HOME": str(home),
+        "XDG_CONFIG_HOME": f"{home}/.config",
+        "XDG_DATA_HOME": f"{home}/.local/share",
+        "XDG_CACHE_HOME": f"{home}/.cache",
+        # As if over SSH, so that no test fills the real clipboard with pbcopy.
+        "SSH_TTY": "/dev/ttys000",
+    }
+
+
+def move_home(monkeypatch, home):
+    for name, value in home_variables(home).items():
+        monkeypatch.setenv(name, value)
 
 
 def lacking(reason):

@@ -216,7 +216,7 @@ import os, earmark_cli.main
 replace = os.replace
 os.replace = lambda old, new: (replace(old, new), str(new).endswith({name!r}) and os.kill(os.getpid(), 9))
 earmark_cli.main.main(["import", "-"])"""
-    options = {"cwd": desktop.cwd, "env": os.environ | {"HOME": str(desktop.home)}}
+    options = {"cwd": desktop.cwd, "env": os.environ | world.home_variables(desktop.home)}
     assert (
         subprocess.run([sys.executable, "-c", script], input=fill(laptop).export(), **options).returncode
         == -9

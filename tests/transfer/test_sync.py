@@ -259,7 +259,11 @@ def test_a_sync_killed_before_or_after_its_push_arrived_carries_on(laptop, deskt
     laptop.edit_notes("- [ ] Sharpen the shears", "- [ ] Oil the shears\n- [ ] Mend the fence")
     # The hook ends its own process group, which is the one started here.
     killing = hook(remote, moment, "kill -9 0")
-    options = {"cwd": laptop.cwd, "env": os.environ | {"HOME": str(laptop.home)}, "start_new_session": True}
+    options = {
+        "cwd": laptop.cwd,
+        "env": os.environ | world.home_variables(laptop.home),
+        "start_new_session": True,
+    }
     assert subprocess.run([world.EARMARK, "sync"], **options).returncode == -9
     killing.unlink()
     assert "Removed" in laptop.doctor(fix=True)[1][0]

@@ -277,6 +277,7 @@ def test_retrieval_goes_by_key_then_words_then_substring(memory, monkeypatch, ha
     assert best("_") == best("zebra") == best('NOT "') == []
 
 
+@world.ANY_BYTES_IN_NAMES
 def test_a_folder_whose_name_is_no_utf8_gets_its_memory(home):
     folder = home / os.fsdecode(b"caf\xe9")
     folder.mkdir()
