@@ -16,6 +16,7 @@ Direction = Literal["both", "out", "in"]
 DIRECTIONS: tuple[Direction, ...] = ("both", "out", "in")
 SOURCE_RELATION = "derived_from"
 # Suggestions; any word will do.
+QUOTE_FORMATS = ("xml", "markdown", "plain")
 RELATIONS = ("relates_to", "depends_on", "blocks", "implements", "supports", "contradicts", SOURCE_RELATION)
 DEFAULT_DEPTH = 2
 MAX_DEPTH = 10

@@ -37,11 +37,13 @@ if TYPE_CHECKING:
     from earmark.operations.links import Tree as Tree
     from earmark.operations.lookup import Lookup
     from earmark.operations.plans import Plans
+    from earmark.operations.quoting import Quoting
     from earmark.operations.records import Records
     from earmark.operations.removal import Removal
     from earmark.operations.saving import Saving
     from earmark.operations.trust import Trust
     from earmark.operations.why import Explanation
+    from earmark.operations.writing import Writing
     from earmark.search.engine import Search
     from earmark.stores.notes.editor import Notes
     from earmark.stores.notes.setup import NotesSetup
@@ -161,6 +163,18 @@ class Memory(_Operations):
         from earmark.operations.saving import Saving
 
         return Saving(self.backend)
+
+    @cached_property
+    def quoting(self) -> "Quoting":
+        from earmark.operations.quoting import Quoting
+
+        return Quoting(self.backend)
+
+    @cached_property
+    def writing(self) -> "Writing":
+        from earmark.operations.writing import Writing
+
+        return Writing(self.backend)
 
     @cached_property
     def removal(self) -> "Removal":

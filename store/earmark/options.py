@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any, Literal, NamedTuple
 
+from earmark.arguments import QUOTE_FORMATS
 from earmark.errors import Refused
 
 LANGUAGES = ("en", "es", "fr", "de", "it", "pt", "ja", "zh", "ru")
@@ -115,6 +116,7 @@ _TABLE = (
         "The most memory that the model is given unasked in a turn.",
         bounds=(0, 1_000_000),
     ),
+    Option("quote.format", "xml", "How a quote is written.", choices=QUOTE_FORMATS),
     Option("picker.theme", "auto", "The terminal's background.", choices=("auto", "dark", "light")),
     Option("picker.ascii", False, "Draw with ASCII characters only."),
     Option("picker.mouse", True, "Use the mouse wheel and clicks."),

@@ -188,6 +188,7 @@ _PROJECT_MAY_SET: dict[str, Callable[[Any, Any], bool]] = {
     "workspace.enabled": _only_less,
     "workspace.dbPath": _only_inside,
     "workspace.maxInjectedChars": _only_less,
+    "quote.format": _freely,
     "picker.theme": _freely,
     "picker.ascii": _freely,
     "picker.mouse": _freely,

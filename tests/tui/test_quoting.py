@@ -54,7 +54,7 @@ def test_one_code_block_is_quoted_as_an_excerpt_after_showing_its_size(opened, t
     assert "lines 4-5 · ~16 tokens" in ui.screen
     assert "lines 11-11" in ui.press("]").screen
     quote = ui.press("]", "enter").quote
-    assert f'excerpt="true">\n{CODE.replace(chr(34), "&quot;")}\n</recalled_message>' in quote
+    assert f'excerpt="true">\n```python\n{CODE.replace(chr(34), "&quot;")}\n```\n</recalled_message>' in quote
 
 
 def test_a_range_of_lines_is_copied_as_it_is_stored(opened, project):
@@ -145,3 +145,41 @@ def test_lines_chosen_by_keys_typed_ahead_begin_at_the_match(opened, project):
     conversation(project, "filler\n" * 100 + "the needle\nits eye\nmore")
     quote = opened().type("needle\nvj\n").quote
     assert 'excerpt="true">\nthe needle\nits eye\n</' in quote
+
+
+def test_one_key_quotes_a_code_block_as_markdown(opened, talk):
+    quote = opened().type("writers").press("enter", "]", "Q").quote
+    assert (
+        quote
+        == f"**Quoted assistant message · 2026-03-02 09:02 · excerpt**\n\n```python\n{CODE}\n```\n\n---\n\n"
+    )
+
+
+def test_lines_that_begin_inside_a_block_are_fenced_in_markdown(opened, project):
+    conversation(project, "````md\n```\nthe needle\n````\nafter")
+    quote = opened().type("needle\nvjjQ").quote
+    assert "\n\n````md\nthe needle\n````\nafter\n\n---" in quote
+
+
+def test_the_setting_chooses_the_format(opened, talk, memory):
+    memory.configure("quote.format", "plain")
+    assert opened().type("nfs").press("ctrl+q").quote == "Does WAL work on NFS?\n\n"
+
+
+def test_a_passage_is_quoted_with_the_marks_unless_they_are_declined(opened, talk):
+    ui = opened().type("nfs").press("ctrl+v").search("writers").press("enter", "]", "enter")
+    assert not ui.picker.finished
+    quote = ui.press("enter").quote
+    assert quote.index("NFS") < quote.index("```python")
+
+
+def test_a_plan_is_previewed_and_quoted_with_its_tasks_but_edited_without(opened, memory):
+    tag, build, _ = memory.plans.create("Ship it", ["Tag", "Build", "Announce"]).tasks
+    memory.records.set_status(build, "blocked", "no runner")
+    ui = opened(query="ship")
+    assert "Build (blocked: no runner)" in ui.screen
+    memory.records.set_status(tag, "done")
+    ui.press("enter", "e").type(" now").press("ctrl+s")
+    assert memory.plans.active().item.text == "Ship it now"
+    quote = ui.press("enter").quote
+    assert "\nShip it now\n\n- [x] Tag\n- [ ] Build (blocked: no runner)\n- [ ] Announce\n</" in quote

@@ -1,4 +1,4 @@
-"""Commands and edits with their whole output or diff. The index holds only an excerpt of each."""
+"""Commands and edits with their whole output or diff, and plans with their tasks. The index holds only a part."""
 
 import re
 from collections.abc import Sequence
@@ -7,8 +7,6 @@ from earmark.item import Item
 from earmark.kinds import ACTION_KINDS
 from earmark.memory import Memory
 
-# The item's first line names the file already.
-_DIFF_HEADER = r"\n--- .*\n\+\+\+ .*"
 _NAMES_AN_ERROR = (
     r"(?im)^.*(?:error|fail|fatal|panic|not found|no such|denied|cannot|invalid|unknown|:\d+:\d+: )"
 )
@@ -16,7 +14,7 @@ _NAMES_AN_ERROR = (
 
 def is_excerpt(item: Item) -> bool:
     """Whether the rest of it has yet to be looked for."""
-    return item.kind in ACTION_KINDS and "excerpt" not in item.details
+    return item.kind in (*ACTION_KINDS, "plan") and "excerpt" not in item.details
 
 
 def lacks_rest(item: Item) -> bool:
@@ -43,15 +41,14 @@ def from_its_error(output: str) -> str:
 def made_whole(memory: Memory, items: Sequence[Item]) -> list[Item]:
     """Reads transcripts, so it belongs on the worker. Items of other kinds pass through."""
     excerpts = list(filter(is_excerpt, items))
-    texts = memory.search.whole_texts(excerpts) if excerpts else {}
+    texts = memory.quoting.whole_texts(excerpts) if excerpts else {}
     return [_with_text(item, texts.get(item.id)) if is_excerpt(item) else item for item in items]
 
 
-def _with_text(action: Item, text: str | None) -> Item:
-    details = {**action.details, "excerpt": action.text}
-    if text is None:
-        return action._replace(details={**details, "lacks_rest": True})
-    if action.kind == "edit":
-        text = re.sub(_DIFF_HEADER, "", text, count=1)
+def _with_text(item: Item, text: str | None) -> Item:
+    details = {**item.details, "excerpt": item.text}
+    if text is None and item.kind in ACTION_KINDS:
+        details["lacks_rest"] = True
+    elif item.kind == "edit":
         details["is_diff"] = True
-    return action._replace(text=text.rstrip("\n"), details=details)
+    return item._replace(text=text or item.text, details=details)

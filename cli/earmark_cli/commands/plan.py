@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from earmark.memory import Plan
 
 _PLAN_HELP = "a plan's id; by default the active plan"
+_NAMES = {"plan": "its id or its words", "task": "its id, its number in the active plan, or its words"}
+_DEFAULTS = {"plan": "by default the active plan", "task": "by default the next task"}
 _STATUS_ACTIONS = {
     "plan": (
         ("activate", "active", "make a plan the active one"),
@@ -66,7 +68,12 @@ def configure_task(parser: ArgumentParser) -> None:
 def _add_status_actions(actions: Actions, kind: str) -> None:
     for name, status, summary in _STATUS_ACTIONS[kind]:
         action = actions.add(name, summary, _set_status, kind=kind, status=status)
-        action.add_argument("id", metavar="ID", help=ID_HELP)
+        if status in ("active", "blocked", "pending"):
+            action.add_argument("id", metavar="ID", help=_NAMES[kind])
+        else:
+            action.add_argument(
+                "id", nargs="?", default="", metavar="ID", help=f"{_NAMES[kind]}; {_DEFAULTS[kind]}"
+            )
         action.add_argument("reason", nargs="+" if status == "blocked" else "*", default=[], metavar="REASON")
 
 
@@ -104,9 +111,7 @@ def _add(memory: Memory, arguments: Namespace) -> None:
 
 
 def _set_status(memory: Memory, arguments: Namespace) -> None:
-    kinds = ("plan",) if arguments.kind == "plan" else ("task", "todo")
-    item = memory.lookup.item(arguments.id, *kinds)
-    item = memory.records.set_status(item, arguments.status, " ".join(arguments.reason))
+    item = memory.plans.set_status(arguments.kind, arguments.status, arguments.id, " ".join(arguments.reason))
     if arguments.json:
         print_json(item.to_json())
     elif plan := memory.plans.of(item):

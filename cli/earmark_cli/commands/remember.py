@@ -35,7 +35,7 @@ def _remember(memory: Memory, arguments: Namespace) -> None:
     )
     print_item(stored.item, arguments)
     if stored.outcome != "added" or stored.similar:
-        tell(describe.remembered(stored, lambda short_id: f"add --key {short_id}"))
+        tell(describe.remembered(stored, lambda short_id: f"add --key {short_id}", is_shown=True))
 
 
 def configure_record(parser: ArgumentParser) -> None:

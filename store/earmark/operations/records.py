@@ -73,10 +73,12 @@ class Records:
         source: Item | None = None,
         plan: Item | None = None,
         key: str | None = None,
+        files: Sequence[str] = (),
     ) -> Item:
         """Any of CREATABLE_KINDS from one text, linked to its `source`. A task joins the active plan.
 
         Raises NearDuplicate for a fact or a lesson, unless it has a `key` as `remember` takes one.
+        Only those two can cite `files`.
         """
         if kind not in CREATABLE_KINDS:
             raise Refused(f"A {kind} cannot be created. Choose from: {', '.join(CREATABLE_KINDS)}.")
@@ -84,7 +86,12 @@ class Records:
         if source:
             store_if_owed(home, source)
         source_id = Links(home).prepare_end(source) if source and home.workspace.enabled else None
-        return _store_for_new(home, kind).create(kind, text, source=source_id, plan=plan, key=key)
+        store = _store_for_new(home, kind)
+        if not files:
+            return store.create(kind, text, source=source_id, plan=plan, key=key)
+        with home.workspace.transaction():
+            item = store.create(kind, text, source=source_id, plan=plan, key=key)
+            return home.workspace.facts.relabel(item, kind=kind, key=None, files=files)
 
     # Correcting
 

@@ -194,8 +194,11 @@ def whole(item: Item) -> str:
     return f"{heading(item)}\n{item.text}"
 
 
-def remembered(result: "Remembered", how_to_replace: Callable[[str], str]) -> str:
-    """`how_to_replace` gives the door's own way of superseding the record with an id."""
+def remembered(result: "Remembered", how_to_replace: Callable[[str], str], *, is_shown: bool = False) -> str:
+    """`how_to_replace` gives the door's own way of superseding the record with an id.
+
+    A record that `is_shown` already is not repeated.
+    """
     item = result.item
     opening = {
         "added": "Remembered",
@@ -203,7 +206,7 @@ def remembered(result: "Remembered", how_to_replace: Callable[[str], str]) -> st
         "confirmed": "Confirmed",
         "duplicate": "Not stored, since it is nearly the same as",
     }[result.outcome]
-    parts = [f"{opening} {line(item)}"]
+    parts = [f"{opening} {item.short_id}." if is_shown else f"{opening} {line(item)}"]
     if result.outcome == "duplicate":
         parts.append(
             f"To replace it, {how_to_replace(item.short_id)}. To keep both, give this one a new key."
@@ -228,11 +231,13 @@ def plan_lines(plans: Iterable["Plan"]) -> str:
 def plan_with(plan: "Plan", tasks: Sequence[Item]) -> str:
     """The plan, the given tasks of it, and where to carry on."""
     goal = [f"Goal: {brief(plan.goal, 1000)}"] if plan.goal else []
-    rows = [
-        f"  {_BOXES.get(task.status or '', '[?]')} {task.short_id} {brief(task.text)}{_reason(task)}"
-        for task in tasks
-    ]
+    numbers = {task.id: number for number, task in enumerate(plan.tasks, 1)}
+    rows = [f"{numbers[task.id]:>3}. {_task_line(task)}" for task in tasks]
     return "\n".join([plan_line(plan), *goal, *rows, next_step(plan)])
+
+
+def _task_line(task: Item) -> str:
+    return f"{_BOXES.get(task.status or '', '[?]')} {task.short_id} {brief(task.text)}{_reason(task)}"
 
 
 def next_step(plan: "Plan") -> str:

@@ -11,6 +11,7 @@ from earmark.present import describe
 from earmark.present.menus import Confirm, Prompt
 from earmark.system import decode, read_file
 from earmark.text import _
+from earmark.text.grammar import STATEMENT_KINDS
 from earmark_tui.actions.quoting import passage_of
 from earmark_tui.state.browser import browser_of
 from earmark_tui.state.dialogs import show
@@ -30,23 +31,39 @@ def remember(picker: Picker, item: Item) -> None:
     """A whole output or diff is too long for a record, so that starts from the excerpt."""
     passage = passage_of(picker)
     text = excerpt_of(item) if passage is None else passage
-    picker.open(Editor(picker, text.strip(), _FROM_TALK, source=item))
+    picker.open(
+        Editor(
+            picker, lambda kind: picker.memory.writing.as_draft(kind, text.strip()), _FROM_TALK, source=item
+        )
+    )
 
 
 def add(picker: Picker) -> None:
     browser = browser_of(picker)
     if picker.screen is not browser or browser.view != "tasks":
-        picker.open(Editor(picker, "", _NEW_KINDS))
+        picker.open(Editor(picker, _empty, _NEW_KINDS))
         return
     above = [row.item for row in browser.rows[: browser.index + 1] if row.progress]
     if above and above[-1].kind == "plan":
-        picker.open(Editor(picker, "", ("task", *_NEW_WORK_KINDS), plan=above[-1]))
+        picker.open(Editor(picker, _empty, ("task", *_NEW_WORK_KINDS), plan=above[-1]))
     else:
-        picker.open(Editor(picker, "", _NEW_WORK_KINDS))
+        picker.open(Editor(picker, _empty, _NEW_WORK_KINDS))
+
+
+def _empty(kind: str) -> str:
+    return ""
 
 
 def edit(picker: Picker, item: Item) -> None:
-    picker.open(Editor(picker, item.text, (item.kind,), original=item))
+    record, writing = item._replace(text=excerpt_of(item)), picker.memory.writing
+
+    def text_for(kind: str) -> str:
+        if kind == record.kind or {kind, record.kind} == set(STATEMENT_KINDS):
+            return writing.as_written(record)
+        return writing.as_draft(kind, record.text)
+
+    kinds = _FROM_TALK if record.kind in _FROM_TALK else (record.kind,)
+    picker.open(Editor(picker, text_for, kinds, original=record))
 
 
 def edit_outside(picker: Picker) -> None:
@@ -60,7 +77,7 @@ def edit_outside(picker: Picker) -> None:
         editor.field.set(_edited_outside(picker, editor.field.text))
     except (Refused, OSError) as error:
         picker.fail(error)
-    if item and editor.field.text == item.text:
+    if item and not editor.has_unsaved_text:
         picker.close()
     elif item:
         store(picker)
@@ -87,10 +104,9 @@ def store(picker: Picker, replacing: Item | None = None) -> None:
 
     def write() -> Item:
         if original:
-            return memory.records.edit(original, text)
+            return memory.writing.edit(original, text, kind=editor.kind)
         plan = editor.plan if editor.kind == "task" else None
-        key = replacing.id if replacing else None
-        return memory.records.create(editor.kind, text, source=editor.source, plan=plan, key=key)
+        return memory.writing.add(editor.kind, text, source=editor.source, plan=plan, replacing=replacing)[-1]
 
     def done(item: Item) -> None:
         picker.close()
@@ -105,7 +121,7 @@ def store(picker: Picker, replacing: Item | None = None) -> None:
 
     def failed(error: Exception) -> None:
         picker.fail(error)
-        if isinstance(error, NearDuplicate):
+        if isinstance(error, NearDuplicate) and not original:
             question = _("Nearly the same is stored already. Replace that with your text?")
             picker.work(
                 partial(memory.lookup.item, error.stored_id),

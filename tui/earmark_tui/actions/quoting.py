@@ -23,26 +23,44 @@ def passage_of(picker: Picker) -> str | None:
     return picker.screen.passage if isinstance(picker.screen, Reader) else None
 
 
-def quote(picker: Picker) -> None:
-    from earmark.operations import quoting
+def quote(picker: Picker, format: str | None = None) -> None:
+    """By default in the format of the settings."""
+    format = format or picker.memory.quoting.format
+    marked, here = list(picker.marked.values()), partial(_quote_here, picker, format)
+    has_passage = passage_of(picker) is not None
+    if not marked or (marked == picker.chosen() and not has_passage):
+        here()
+        return
+    # Marking moves the cursor on, so Enter, Enter would drop the marks for an item that nobody chose.
+    choices = [
+        Choice(_("{count} marked", count=len(marked)), partial(_quote_whole, picker, marked, format)),
+        Choice(_("Only the passage") if has_passage else _("Only the open text"), here),
+    ]
+    if has_passage:
+        both = partial(_quote_whole, picker, marked, format, _quoted_passage(picker, format))
+        choices.insert(0, Choice(_("{count} marked, and the passage", count=len(marked)), both))
+    show(picker, one_of(_("What do you want to quote?"), choices))
 
-    item, passage = picker.screen.current, passage_of(picker)
+
+def _quote_here(picker: Picker, format: str) -> None:
+    item = picker.screen.current
     if item and item.kind == DIAGRAM:
         picker.finish(Outcome(f"```mermaid\n{item.text}```\n"))
-    elif item and passage is not None:
-        picker.finish(Outcome(quoting.quote_excerpt(item, passage)))
-    elif picker.marked and (marked := list(picker.marked.values())) != (items := picker.chosen()):
-        # Marking moves the cursor on, so Enter, Enter would drop the marks for an item that nobody chose.
-        choices = [
-            Choice(_("{count} marked", count=len(marked)), partial(_quote_whole, picker, marked)),
-            Choice(_("Only the open text"), partial(_quote_whole, picker, items)),
-        ]
-        show(picker, one_of(_("What do you want to quote?"), choices))
+    elif passage_of(picker) is not None:
+        picker.finish(Outcome(_quoted_passage(picker, format)))
     else:
-        _quote_whole(picker, picker.chosen())
+        _quote_whole(picker, picker.chosen(), format)
 
 
-def _quote_whole(picker: Picker, items: list[Item]) -> None:
+def _quoted_passage(picker: Picker, format: str) -> str:
+    from earmark.operations import quoting
+
+    reader = picker.screen
+    assert isinstance(reader, Reader)
+    return quoting.quote_lines(reader.current, reader.passage_lines, format)
+
+
+def _quote_whole(picker: Picker, items: list[Item], format: str, ending: str = "") -> None:
     from earmark.operations import quoting
 
     is_live = picker.screen.is_live
@@ -52,8 +70,8 @@ def _quote_whole(picker: Picker, items: list[Item]) -> None:
         return picker.memory.lookup.item(item.id) if is_live and item.store != HISTORY else item
 
     picker.change(
-        lambda: quoting.quote(made_whole(picker.memory, list(map(fresh, items)))),
-        lambda text: picker.finish(Outcome(text)),
+        lambda: quoting.quote(made_whole(picker.memory, list(map(fresh, items))), format),
+        lambda text: picker.finish(Outcome(text + ending)),
     )
 
 

@@ -8,6 +8,7 @@ from earmark.kinds import kind_named
 from earmark.present import describe
 from earmark.present.menus import Choice
 from earmark.text import _, one_line, preview
+from earmark.text.grammar import STATEMENT_KINDS, read_statement
 from earmark_tui import wording
 from earmark_tui.draw import header
 from earmark_tui.draw.panes import WHEEL_ROWS, Bar, Button, Pane, box, gap, selectable
@@ -115,17 +116,32 @@ def editor_kinds(editor: Editor, width: int) -> Bar:
 
 def editor_box(editor: Editor, width: int, height: int) -> Pane:
     """Empty: the text lies over it."""
-    title: Line = []
-    if editor.kind == "task" and editor.plan:
-        plan = one_line(editor.plan.text.partition("\n")[0])
-        title = [("dim", _("In the plan: {title}", title=plan))]
-    elif kind_named(editor.kind).has_title:
-        title = [("dim", _("The first line is the title."))]
+    hint = _how_it_is_read(editor)
+    title: Line = [("dim", hint)] if hint else []
     foot = wording.size_of(editor.field.text)
     if source := editor.source:
         name = describe.joined(describe.kind_label(source), source.session_name)
         foot = describe.joined(_("linked to: {source}", source=name), foot)
     return Pane(box([], width, height, title=title, foot=[("dim", foot)]))
+
+
+def _how_it_is_read(editor: Editor) -> str:
+    """The grammar of the kind, or what it has made of the text so far."""
+    if editor.kind in STATEMENT_KINDS:
+        _text, key, files = read_statement(editor.field.text)
+        named = _("key: {key}", key=key) if key else ""
+        cited = _("files: {files}", files=", ".join(files)) if files else ""
+        return describe.joined(named, cited) or _(
+            "Optional: start with `key := `, end with a line `files: a.py, b.py`"
+        )
+    if editor.kind == "plan":
+        if editor.original:
+            return _("A new line that starts with `- ` adds a task.")
+        return _("The first line is the title, and each further line a task.")
+    if editor.kind in ("task", "todo") and not (editor.original or editor.source):
+        plan = editor.plan.text.partition("\n")[0] if editor.plan and editor.kind == "task" else ""
+        return describe.joined(_("One on each line."), _("In the plan: {title}", title=plan) if plan else "")
+    return _("The first line is the title.") if kind_named(editor.kind).has_title else ""
 
 
 def _dialog(lines: list[Line], width: int, title: str = "", foot: Line | None = None) -> list[Line]:

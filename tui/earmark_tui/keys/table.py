@@ -76,6 +76,8 @@ GROUPS: dict[str, tuple[Action[Picker], ...]] = {
                c.both(_in_reader, c.can_quote), later("quote")),
         Action("quote", "alt+enter ctrl+q", later("Quote the selected or marked items"), quoting.quote,
                c.can_quote, later("quote")),
+        Action("quote-markdown", "Q", later("Quote as Markdown"), partial(quoting.quote, format="markdown"),
+               c.can_quote, "Markdown"),
         Action("copy", "ctrl+y y", later("Copy the text"), quoting.copy, c.has_text, later("copy"), **_MINOR),
         Action("save", "ctrl+s s", later("Save the message"), quoting.save,
                c.chosen(*MESSAGE_KINDS), quoting.save_hint, **_MINOR),

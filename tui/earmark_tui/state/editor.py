@@ -1,9 +1,10 @@
 """The screen on which a record is written or corrected."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from earmark.item import Item
 from earmark.text import _
+from earmark.text.grammar import STATEMENT_KINDS, read_statement
 from earmark_tui.state.dialogs import ask_before_losing
 from earmark_tui.state.field import Field
 from earmark_tui.state.picker import Picker
@@ -17,30 +18,44 @@ class Editor(Screen):
     def __init__(
         self,
         picker: Picker,
-        text: str,
+        text_for: Callable[[str], str],
         kinds: Sequence[str],
         *,
         original: Item | None = None,
         source: Item | None = None,
         plan: Item | None = None,
     ) -> None:
-        super().__init__(Field(text, multiline=True))
+        """`text_for` gives the text to start from, for a kind."""
+        kind = original.kind if original else kinds[0]
+        super().__init__(Field(text_for(kind), multiline=True))
         self.picker = picker
         self.kinds = kinds
-        self.kind = kinds[0]
+        self.kind = kind
         # The record as it was read, if this edits one. Storing fails if it has changed since.
         self.original = original
         # What a new record is made from and linked back to, and the plan that a new task would join.
         self.source = source
         self.plan = plan
-        self._text_at_start = text
+        self._text_for = text_for
+        self._text_at_start = self.field.text
+        self._place_cursor()
 
     @property
     def has_unsaved_text(self) -> bool:
-        return self.field.text != self._text_at_start
+        is_other_kind = self.original is not None and self.kind != self.original.kind
+        return is_other_kind or self.field.text != self._text_at_start
 
     def turn_kind(self, step: int) -> None:
         self.kind = self.kinds[(self.kinds.index(self.kind) + step) % len(self.kinds)]
+        if self.field.text == self._text_at_start:
+            self.field.set(self._text_for(self.kind))
+            self._text_at_start = self.field.text
+            self._place_cursor()
+
+    def _place_cursor(self) -> None:
+        """At the end of the text itself, before a line of files."""
+        if self.kind in STATEMENT_KINDS and read_statement(self.field.text).files is not None:
+            self.field.buffer.cursor_position = self.field.text.rindex("\n")
 
     def may_close(self) -> bool:
         if not self.has_unsaved_text:

@@ -21,7 +21,7 @@ _MARGIN = 3
 class Reader(Screen):
     hints: tuple[str, ...] = (
         *("quote-here", "back", "select", "next-code", "copy", "save", "remember", "edit"),
-        *("conversation", "next-match", "delete", "find", "help"),
+        *("quote-markdown", "conversation", "next-match", "delete", "find", "help"),
     )
 
     def __init__(

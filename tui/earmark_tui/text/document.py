@@ -8,11 +8,12 @@ from typing import NamedTuple
 from earmark.item import Item
 from earmark.kinds import ACTION_KINDS
 from earmark.text import match_spans, printable
+from earmark.text.fences import CodeBlock, code_blocks
 from earmark_tui.display_kinds import FOLD, has_title, is_verbatim
 from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line
 from earmark_tui.text import actions, markdown
-from earmark_tui.text.markdown import CodeBlock, Styled
+from earmark_tui.text.markdown import Styled
 
 # Long blocks are coloured in pieces, so that no search waits long behind one.
 _PIECE_LINES = 120
@@ -40,7 +41,7 @@ class Document:
 
     @cached_property
     def blocks(self) -> list[CodeBlock]:
-        return markdown.code_blocks(self.lines)
+        return code_blocks(self.lines)
 
     @cached_property
     def matching_lines(self) -> list[int]:

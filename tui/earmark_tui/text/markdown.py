@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from earmark_tui.shell.cells import Line, fit, part, plain, restyle, width
 
-_FENCE = r"(\s*(?:[-*+] +|\d+[.)] +)?)(`{3,}(?=[^`]*$)|~{3,})\s*([^\s`]*)"
 _BLOCK = r"( *)(?:(#{1,6}) +|([-*+]|\d{1,9}[.)]) +(?:\[([ xX])\] +)?|(>) ?)?"
 # Every span is bounded, so that a line full of unclosed markers stays cheap.
 _INLINE = (
@@ -21,33 +20,11 @@ _INLINE = (
 )
 
 
-class CodeBlock(NamedTuple):
-    language: str
-    # Its lines, without the fences.
-    start: int
-    end: int
-
-
 class Styled(NamedTuple):
     body: Line
     # What stands before the first row, and before each row that the body wraps into.
     lead: Line
     hang: Line
-
-
-def code_blocks(lines: list[str]) -> list[CodeBlock]:
-    blocks = []
-    fence, language, start = "", "", 0
-    for number, line in enumerate(lines):
-        if "```" not in line and "~~~" not in line:
-            continue
-        if fence:
-            if line.strip().startswith(fence) and not line.strip().strip(fence[0]):
-                blocks.append(CodeBlock(language, start, number))
-                fence = ""
-        elif opening := re.match(_FENCE, line):
-            fence, language, start = opening[2], opening[3], number + 1
-    return [*blocks, CodeBlock(language, start, len(lines))] if fence else blocks
 
 
 def code(body: Line) -> Styled:

@@ -5,9 +5,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from earmark.item import Item
+from earmark.text.fences import CodeBlock
 from earmark_tui.display_kinds import FOLD
 from earmark_tui.text.document import Document
-from earmark_tui.text.markdown import CodeBlock
 
 # In a conversation, these two lines stand before each message.
 GAP, HEADING = -2, -1

@@ -7,7 +7,6 @@ from functools import partial
 from earmark.item import Item
 from earmark.kinds import SAVED
 from earmark.memory import Memory
-from earmark.operations.quoting import quote
 from earmark.present import actions, describe, status
 from earmark.present.menus.model import (
     Back,
@@ -124,7 +123,7 @@ class SavedMenu:
             return _GONE
         choices = [
             if_still_there("Preview", lambda: _paged("Preview", item.text)),
-            if_still_there("Quote into draft", lambda: Paste(quote([item]))),
+            if_still_there("Quote into draft", lambda: Paste(self._memory.quoting.quote([item]))),
         ]
         if item.store == SAVED:
             choices.append(if_still_there("Delete…", partial(self._ask_to_delete, item)))

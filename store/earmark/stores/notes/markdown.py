@@ -11,6 +11,9 @@ from typing import NamedTuple
 # Stands for a line break in a title or a list item, which must stay on one line.
 LINE_BREAK = "↵"
 
+# Stands for a blank line where a real one would end the text for punched-memory. It looks blank, but is no space.
+_BLANK_LINE = "\u2800"
+
 _COMMENT_START = "<!--"
 _COMMENT_END = "-->"
 _MARKERS = ("```", "~~~", _COMMENT_START, _COMMENT_END)
@@ -21,11 +24,11 @@ _FENCE_OPENER = rf"\s*(?P<prefix>{_FENCE_PREFIX}\s*)?(?P<marker>`{{3,}}+(?!.*`)|
 _NOTES_HEADING = r"## [^\w\s]+ \w|### (?:\d{4}-\d\d-\d\d —|🪡)"
 
 # What is always written as a character reference, such as `&#27;`.
-_UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff↵]|&(?=#[0-9]{1,5};)"
+_UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff↵\u2800]|&(?=#[0-9]{1,5};)"
 # The starts of a line that may need a backslash before them.
 _STRUCTURE = rf"##|#(?:\s|$)|\*\*|{_FENCE_PREFIX}?\s*(?:```|~~~)|<!--|[-=]+\s*$|$"
 # Only these signs are read from references, so that someone's note about `&#39;` keeps its meaning.
-_ESCAPED_SIGNS = f"&*#`~<>—{LINE_BREAK}\ufeff"
+_ESCAPED_SIGNS = f"&*#`~<>—{LINE_BREAK}{_BLANK_LINE}\ufeff"
 
 
 class Span(NamedTuple):
@@ -162,15 +165,15 @@ def escape_prose(text: str, *, tight: bool = False) -> list[str]:
         if not found:
             continue
         indent, backslashes = found.groups()
-        if backslashes or _needs_backslash(line.lstrip(), tight=tight, is_fenced=at in fenced):
+        if not line.strip():
+            lines[at] += _BLANK_LINE if tight else ""
+        elif backslashes or _needs_backslash(line.lstrip(), tight=tight, is_fenced=at in fenced):
             lines[at] = f"{indent}\\{line.removeprefix(indent)}"
     return lines
 
 
 def _needs_backslash(line: str, *, tight: bool, is_fenced: bool) -> bool:
     """Code stays readable. But punched-memory knows no fences, so what it acts on is escaped there too."""
-    if not line:
-        return tight
     if not line.startswith("**"):
         return line.startswith("##") or not is_fenced
     if tight or re.match(r"(?i)\*\*\W*(?:title|summary)", line):
@@ -183,6 +186,8 @@ def unescape_prose(lines: list[str]) -> str:
     for line in lines:
         if "\\" in line:
             line = re.sub(rf"^(\s*+)\\(?=\\*+(?:{_STRUCTURE}))", r"\1", line)
+        elif line.lstrip() == _BLANK_LINE:
+            line = line.removesuffix(_BLANK_LINE)
         bare.append(line)
     return _read_references(trimmed("\n".join(bare)))
 

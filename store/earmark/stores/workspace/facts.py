@@ -71,6 +71,27 @@ class Facts:
             )
             return Remembered(table.checked_item(record), outcome)
 
+    def relabel(self, item: Item, *, kind: str, key: str | None, files: Sequence[str] | None) -> Item:
+        """Sets what differs from the item as it was read. None leaves a part as it is."""
+        table = self._table
+        fields: dict[str, Any] = {}
+        with table.changing(item) as record:
+            if kind != item.kind:
+                fields["kind"] = kind
+            if key is not None and key != (item.key or ""):
+                fields["key"] = checked_name(key, "The key") if key else None
+                refuse_keyed_secret(key, record.text)
+                if holder := table.first(f"key = ? AND id != ? AND {LIVE}", fields["key"], record.id):
+                    raise Refused(
+                        f"The key {key!r} belongs to {holder.id[:SHORT_ID_LENGTH]}. Choose another."
+                    )
+            known = item.details.get("files", {})
+            if files is not None and set(files) != set(known):
+                kept = {name: digest for name, digest in record.files.items() if name in files}
+                new = [name for name in files if name not in known]
+                fields["files"] = kept | citations.cite(new, table.caller.cwd, table.project)
+            return table.checked_item(table.change(record, "edited", **fields))
+
     def _named(self, key: str, text: str) -> Record | None:
         """The record that the key replaces. It may also be an id."""
         table = self._table

@@ -1,6 +1,5 @@
 """`/memory` and the `/memory-*` commands."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -9,11 +8,11 @@ from earmark.item import Item
 from earmark.kinds import PROJECT_KINDS
 from earmark.present import describe, status
 from earmark.search.query import Query
+from earmark.text.grammar import read_statement
 from earmark_agent.pi.features.workspace.grammar import Form
 from earmark_agent.pi.host import Host
 
 _LISTED = 20
-_KEYED = r"(?s)([\w./:-]+) +:= +(.+)"
 _UNCHANGED = "Nothing was changed."
 
 
@@ -73,17 +72,17 @@ class MemoryForms:
     def _status(self) -> str:
         return status.workspace_text(self._memory)
 
-    def _add(self, kind: str | None, text: str) -> str:
-        keyed = re.fullmatch(_KEYED, text)
-        stored = self._memory.records.remember(
-            keyed[2] if keyed else text, kind=kind, key=keyed[1] if keyed else None
-        )
+    def _add(self, kind: str | None, written: str) -> str:
+        text, key, files = read_statement(written)
+        stored = self._memory.records.remember(text, kind=kind, key=key, files=files or ())
         return describe.remembered(stored, lambda short_id: f"use /memory edit {short_id}")
 
-    def _edit(self, id_: str, text: str | None = None) -> str:
-        item = self._lookup.record(id_)
-        text = text or self._host.editor(f"Edit {describe.label(item)}", item.text)
-        return _UNCHANGED if text is None else f"Saved {describe.line(self._memory.records.edit(item, text))}"
+    def _edit(self, id_: str, given: str = "") -> str:
+        item, writing = self._lookup.record(id_), self._memory.writing
+        written = given or self._host.editor(f"Edit {describe.label(item)}", writing.as_written(item))
+        if written is None:
+            return _UNCHANGED
+        return f"Saved {describe.line(writing.edit(item, written, is_whole=not given))}"
 
     def _confirm(self, id_: str) -> str:
         records = self._memory.records

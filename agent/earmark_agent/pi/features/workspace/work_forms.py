@@ -11,8 +11,10 @@ from earmark.kinds import PROJECT_KINDS
 from earmark.memory import Memory
 from earmark.present import describe
 from earmark.text import preview
+from earmark.text.grammar import list_items, without_title_mark
 from earmark_agent.pi.features.workspace.grammar import Form
 
+_NAME_AND_REST = r'(?s)(?:"(?P<quoted>[^"]+)"|(?P<word>\S*))\s*(?P<rest>.*)'
 _PROGRESS_WORDS = ("done", "started", "verified", "blocked", "failed")
 
 
@@ -67,8 +69,13 @@ class WorkForms:
             Form("list [all]", "list open plans; `all` adds finished ones", self._list, [("all",)]),
             Form("new <title...>", "start a plan; each further line is a task", self._new),
             Form("add <task...>", "add a task to the active plan, or one for each line", self._add),
-            Form("activate <id>", "make a plan the active one", setting("plan", "active"), plans),
-            Form("close <id>", "complete a plan", setting("plan", "closed"), plans),
+            Form("activate <plan...>", "make a plan the active one", setting("plan", "active"), plans),
+            Form(
+                "close [plan...]",
+                "complete a plan; by default the active one",
+                setting("plan", "closed"),
+                plans,
+            ),
             Form("cancel <id> [reason...]", "abandon a plan", setting("plan", "cancelled"), plans),
             Form(
                 "next [plan-id]",
@@ -77,12 +84,25 @@ class WorkForms:
                 plans,
             ),
             Form("resume [plan-id]", "a plan's state, and where to carry on", self._show, plans),
-            Form("start <id>", "begin a task", setting("task", "in_progress"), tasks),
-            Form("done <id>", "complete a task", setting("task", "done"), tasks),
-            Form("block <id> <reason...>", "block a task", setting("task", "blocked"), tasks),
-            Form("cancel-task <id> [reason...]", "cancel a task", setting("task", "cancelled"), tasks),
             Form(
-                "reopen <id>", "make a task pending again", setting("task", "pending"), [self._recent("task")]
+                "start [task...]",
+                "begin a task: by number, words or id; by default the next",
+                setting("task", "in_progress"),
+                tasks,
+            ),
+            Form("done [task...]", "complete a task, named in the same way", setting("task", "done"), tasks),
+            Form(
+                "block <id> <reason...>",
+                'block a task: by number, "words" or id',
+                setting("task", "blocked"),
+                tasks,
+            ),
+            Form("cancel-task [id] [reason...]", "cancel a task", setting("task", "cancelled"), tasks),
+            Form(
+                "reopen <task...>",
+                "make a task pending again",
+                setting("task", "pending"),
+                [self._recent("task")],
             ),
         ]
 
@@ -112,16 +132,17 @@ class WorkForms:
         return describe.plan_lines(self._plans.listed(finished_too=bool(extent)))
 
     def _new(self, text: str) -> str:
-        title, *tasks = _list_items(text)
+        title, *tasks = list_items(without_title_mark(text))
         plan = self._plans.create(title, tasks)
         return describe.plan_with(plan, plan.tasks)
 
     def _add(self, text: str) -> str:
-        return "\n".join(f"Added {describe.line(task)}" for task in self._plans.add_tasks(_list_items(text)))
+        return "\n".join(f"Added {describe.line(task)}" for task in self._plans.add_tasks(list_items(text)))
 
-    def _set(self, kind: str, status: str, id_: str, reason: str = "") -> str:
-        kinds = ("plan",) if kind == "plan" else ("task", "todo")
-        item = self._memory.records.set_status(self._memory.lookup.item(id_, *kinds), status, reason)
+    def _set(self, kind: str, status: str, *arguments: str) -> str:
+        named = re.fullmatch(_NAME_AND_REST, " ".join(arguments))
+        assert named
+        item = self._plans.set_status(kind, status, named["quoted"] or named["word"] or "", named["rest"])
         plan = self._plans.of(item)
         return describe.status_change(item, plan) if plan else describe.line(item)
 
@@ -131,9 +152,8 @@ class WorkForms:
             return describe.newest_lines(
                 records.listed("decision"), "No decisions yet. Usage: /decision <summary>"
             )
-        return "\n".join(
-            [f"Recorded {describe.line(records.decide(summary))}", *self._memory.notes.take_notices()]
-        )
+        [decision] = self._memory.writing.add("decision", summary)
+        return "\n".join([f"Recorded {describe.line(decision)}", *self._memory.notes.take_notices()])
 
     def _progress(self, status: str = "", description: str = "") -> str:
         records, usage = self._memory.records, "Usage: /progress <status> <description>"
@@ -160,12 +180,3 @@ class WorkForms:
         item = self._memory.lookup.item(id_, kind.lower())
         self._memory.removal.forget(item, reason)
         return describe.forgotten(item)
-
-
-def _list_items(text: str) -> list[str]:
-    """The lines, without the bullets or numbers of a pasted list."""
-    return [
-        re.sub(r"^\s*(?:[-*]|\d+[.)])\s+(?:\[ \]\s+)?", "", line)
-        for line in text.splitlines()
-        if line.strip()
-    ]
