@@ -8,7 +8,8 @@ import pytest
 
 from earmark import clock
 from earmark.history.pi import PiReader
-from earmark.search import read_ahead
+from earmark.memory import Memory
+from earmark.search import indexer, read_ahead
 from earmark.search.query import Query
 from support.sessions import START, conversation
 from support.world import files_holding
@@ -91,3 +92,18 @@ def test_a_problem_that_a_child_meets_is_reported(memory, sessions, own_reads):
     conversations, problems = memory.search.transcripts()
     assert len(conversations) == 4
     assert list(problems) == [str(sessions[0].path)]
+
+
+def test_what_another_indexer_stored_meanwhile_is_not_stored_again(
+    memory, project, sessions, own_reads, monkeypatch
+):
+    monkeypatch.setattr(indexer, "_FIRST_BATCH", 1)
+
+    def between_batches(progress):
+        if progress.files_done == 1:
+            memory.search.index_history()
+
+    with Memory(project, on_progress=between_batches) as first:
+        first.search.index_history()
+    assert len(texts(memory)) == 10
+    assert [found.messages for found in memory.search.transcripts()[0]] == [2] * 5

@@ -159,7 +159,6 @@ class Indexer:
     def _read(
         self, reader: Reader, transcript: Transcript, writer: "HistoryWriter", ahead: "ReadAhead"
     ) -> None:
-        early = ahead.take(transcript.key)
         statement = "SELECT stamp, cursor, conversation FROM transcripts WHERE key = ?"
         stamp, cursor, before = self._execute(statement, (_quoted(transcript.key),)).fetchone() or (
             None,
@@ -167,7 +166,10 @@ class Indexer:
             None,
         )
         if stamp == transcript.stamp:
+            # Another indexer has been at work, perhaps for a purge of which the children know nothing.
+            ahead.close()
             return
+        early = ahead.take(transcript.key)
         if early and stamp is None:
             writer.store(transcript.key, transcript.stamp, reader.agent, *early)
             return

@@ -26,8 +26,8 @@ _PLAIN_SIGNS = {"‘": "'", "’": "'", "“": '"', "”": '"', "‐": "-", "‑
 _PLAIN = _PLAIN_LETTERS | _PLAIN_SIGNS
 _CAMEL_PART = re.compile("[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _INNER_CAPITAL = re.compile("[a-z0-9][A-Z]|[A-Z][A-Z][a-z][a-z]")
-# Where a new part starts, in a text that `_SHAPES` has translated.
-_PART_START = re.compile(b"A(?:(?<=aA)|Aaa)")
+# From where a word's second part starts to its end, in a text that `_SHAPES` has translated.
+_LATER_PARTS = re.compile(b"A(?:(?<=aA)|Aaa)[Aa]*+")
 
 
 def _in_word(byte: int) -> int:
@@ -137,12 +137,6 @@ def _spaced_parts(word: str) -> str:
 def _with_inner_capitals(text: str) -> Iterator[str]:
     """The words that may be camelCase. Searching the text's shape is far quicker than testing every word."""
     shape = text.encode("ascii", "replace").translate(_SHAPES)
-    end = 0
-    for part in _PART_START.finditer(shape):
-        if part.start() < end:
-            continue
-        start = shape.rfind(b" ", 0, part.start()) + 1
-        end = shape.find(b" ", part.end())
-        if end < 0:
-            end = len(shape)
-        yield text[start:end]
+    for later in _LATER_PARTS.finditer(shape):
+        start, end = later.span()
+        yield text[shape.rfind(b" ", 0, start) + 1 : end]
