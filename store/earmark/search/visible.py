@@ -85,6 +85,7 @@ class Visibility:
         if self.checked and key in self.checked:
             return self.checked[key]
         sources = self.scopes.sources(scope, for_model=for_model, explores=explores)
+        sources = [*sources, *_archives_of(sources, only_with_pins=not explores)]
         everything = list(sources) if for_model else [self._stores.saved_store.index_source(), *sources]
         if scope == "all":
             records.keep_only(everything)
@@ -224,6 +225,11 @@ class Visibility:
             live = self._indexes.live
             subsets.append(Subset(live, selection, frozenset(live.rowids_of(left_out))))
         return subsets
+
+
+def _archives_of(sources: Iterable[IndexSource], *, only_with_pins: bool) -> list[IndexSource]:
+    archives = [source.archive for source in sources if source.archive and source.archive.stamp()]
+    return [archive for archive in archives if not only_with_pins or archive.has_pins()]
 
 
 def _facets_of(directories: Iterable[str], sources: Iterable[IndexSource]) -> list[str]:

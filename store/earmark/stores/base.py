@@ -33,6 +33,10 @@ class IndexSource(NamedTuple):
     stamp: Callable[[], str]
     # Given the stamp at which it was last read, if any.
     changes: Callable[[str], Changes]
+    # A second file, indexed apart so that a change to the first does not cost reading it.
+    archive: "IndexSource | None" = None
+    # Of an archive: whether a model may be told any of it unasked. If not, a briefing leaves it unread.
+    has_pins: Callable[[], bool] = lambda: True
 
 
 class EraseTarget(NamedTuple):

@@ -9,7 +9,7 @@ from earmark.stores.notes import sessions
 from earmark.stores.notes.document import Document
 from earmark.stores.notes.entries import read_kind
 from earmark.stores.notes.entry import Entry
-from earmark.stores.notes.file import read_files
+from earmark.stores.notes.file import NotesFile, read_files
 from earmark.stores.notes.front_matter import FrontMatter
 from earmark.stores.notes.outline import ensure_part, insert_block
 from earmark.stores.notes.sessions import Block, find_blocks
@@ -32,8 +32,13 @@ class SessionLog:
 
     def earlier(self, session_id: str | None) -> list[Item]:
         """The other sessions that have something to recall, newest first."""
-        own = sessions.short_id(session_id or "")
-        return [item for item in self.sessions() if item.text and item.session not in (session_id, own)]
+        return _worth_recalling(self.sessions(), session_id)
+
+    def previous(self, session_id: str | None) -> Item | None:
+        """The first of `earlier`. A session's start asks, so the archive is read only if it must be."""
+        file = NotesFile(self._notes.required_path())
+        recent = [file.item(entry) for entry in reversed(read_kind(file.document, "session"))]
+        return next(iter(_worth_recalling(recent, session_id) or self.earlier(session_id)), None)
 
     def mark_start(self, session_id: str) -> None:
         """A resumed session takes up its old block."""
@@ -86,6 +91,11 @@ class SessionLog:
         keep = self._notes.settings["notes.maxSessionHistory"]
         archive_old_sessions(self._notes.writer(), edit, keep, spared=block)
         return _again(edit, block)
+
+
+def _worth_recalling(found: list[Item], session_id: str | None) -> list[Item]:
+    own = sessions.short_id(session_id or "")
+    return [item for item in found if item.text and item.session not in (session_id, own)]
 
 
 def _again(edit: NotesEdit, block: Block) -> Block:

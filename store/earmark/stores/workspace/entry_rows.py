@@ -52,14 +52,21 @@ class EntryRows:
             rows = {row.entry: row for row in self.table.select(wanted, json.dumps([e.id for e in entries]))}
         return [_annotated(entry, rows[entry.id]) if entry.id in rows else entry for entry in entries]
 
-    def stamp(self) -> str:
+    def stamp(self, *, only_sessions: bool = False) -> str:
         """Changes whenever `annotated` may give another answer."""
         sql = "SELECT count(*), total(revision), total(updated) FROM records WHERE entry IS NOT NULL"
+        if only_sessions:
+            sql += " AND kind = 'session'"
         with suppress(StoreError):
             for count, revisions, times in self.table.query(sql):
                 if count:
                     return f"{count}-{revisions}-{times}"
         return ""
+
+    def has_pinned_session(self) -> bool:
+        with suppress(StoreError):
+            return self.table.first(f"kind = 'session' AND pinned AND {LIVE}") is not None
+        return False
 
     def ensure(self, entry: Item) -> Record:
         """Call it in a transaction."""

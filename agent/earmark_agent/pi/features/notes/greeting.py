@@ -59,7 +59,7 @@ def withdraw_offer(host: Host) -> None:
 
 def last_session(host: Host) -> Item | None:
     own = host.memory.session.id if host.memory.session else None
-    return next(iter(host.memory.notes.log.earlier(own)), None)
+    return host.memory.notes.log.previous(own)
 
 
 def stop_offering(host: Host) -> str:
