@@ -20,14 +20,8 @@ _SHORTEST_RUN_BYTES = 8
 _SHORTEST_KEY = 10
 _MOST_DIGESTS = 20_000
 _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
-# The letter of `\n` is no part of the next word. It stays a string, since compiling it would slow every search.
+# The letter of `\n` is no part of the next word. It stays a string, since it is slow to compile.
 _WORD = rf"\\[nrt]|([{_UNSPACED}]|[^\W_{_UNSPACED}]+)"
-
-
-def without_passages(passages: Iterable[str], text: str) -> str:
-    for passage in sorted(filter(None, passages), key=len, reverse=True):
-        text = re.sub(re.escape(passage), ERASED, text, flags=re.IGNORECASE)
-    return text
 
 
 def digests_of(text: str) -> set[str]:

@@ -6,10 +6,11 @@ from functools import partial
 
 from earmark.history.kept import KeptTranscripts
 from earmark.item import Item
-from earmark.search.erased_text import digests_of, without_passages
+from earmark.search.erased_text import digests_of
 from earmark.search.hidden import Hidden
 from earmark.search.history import HistoryIndex
 from earmark.search.indexer import Indexer, writing
+from earmark.search.keeping import without_passages
 from earmark.stores.base import ERASED
 from earmark.stores.directory import Stores
 from earmark.stores.personal import Personal

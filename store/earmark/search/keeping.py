@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache, partial
 
 from earmark.errors import EarmarkError, explain
@@ -10,7 +10,6 @@ from earmark.history.agents import agent_named
 from earmark.history.kept import KeptTranscripts, repeats, reworded_action
 from earmark.history.model import Conversation, Message, Reader, Reading, Transcript
 from earmark.item import Item, without_our_text
-from earmark.search.erased_text import without_passages
 from earmark.search.hidden import Hidden
 from earmark.stores.base import ERASED
 from earmark.stores.directory import Stores
@@ -32,6 +31,12 @@ def keep_now(stores: Stores, agent: str, key: str) -> None:
     for reader in readers_with_kept(stores):
         if reader.agent == agent and isinstance(reader, _KeepingReader):
             reader.read(key, "")
+
+
+def without_passages(passages: Iterable[str], text: str) -> str:
+    for passage in sorted(filter(None, passages), key=len, reverse=True):
+        text = re.sub(re.escape(passage), ERASED, text, flags=re.IGNORECASE)
+    return text
 
 
 class _KeepingReader(Reader):
