@@ -15,7 +15,7 @@ def call(pi, tool, path, failed=False):
 
 
 def handoffs(memory):
-    return [handoff.text for handoff in memory.backend.workspace.handoffs.newest()]
+    return [handoff.text for handoff in memory.handoffs.newest(10)]
 
 
 def test_a_handoff_has_goal_note_outcome_tasks_decisions_and_files(memory, project):
@@ -47,7 +47,9 @@ def test_every_way_out_leaves_one_handoff(memory, reason):
     with StandIn() as pi:
         pi.prompt("Migrate the orders table", "Begun.")
         pi.compact()
-        assert handoffs(memory) == ["Goal: Migrate the orders table\nOutcome: Begun."]
+        assert handoffs(memory) == [
+            "Goal: Migrate the orders table\nOutcome: Begun.\nThe agent's summary: What happened so far."
+        ]
         pi.prompt(
             "go on", "The orders table now lives in Postgres, with its indexes and all three of its triggers."
         )
@@ -102,6 +104,7 @@ def test_when_pi_dies_its_last_entries_come_from_the_file(memory):
 
 
 def test_when_both_die_the_next_reader_rebuilds_it_but_not_after_it_is_forgotten(memory):
+    memory.records.remember("The schema is frozen")
     pi = StandIn(own_process=True)
     pi.prompt("Migrate the orders table", "Half done.")
     pi.process.kill()

@@ -39,11 +39,11 @@ def configure_progress(parser: ArgumentParser) -> None:
 
 def configure_handoff(parser: ArgumentParser) -> None:
     actions = Actions(parser)
-    runs(parser, _last_handoff, kind="handoff")
+    runs(parser, _last_handoff)
     actions.add("show", "print the last handoff (the default)", _last_handoff)
     save = actions.add("save", "write the handoff of this directory's newest conversation", _save_handoff)
     save.add_argument("note", nargs="*", metavar="NOTE", help="a note for the next session")
-    _add_limit(actions.add("list", "list the newest", _list))
+    _add_limit(actions.add("list", "list the newest", _list_handoffs))
 
 
 def configure_events(parser: ArgumentParser) -> None:
@@ -79,6 +79,10 @@ def _report(memory: Memory, arguments: Namespace) -> None:
         memory.records.report_progress(arguments.status, description, arguments.evidence, arguments.file),
         arguments,
     )
+
+
+def _list_handoffs(memory: Memory, arguments: Namespace) -> int | None:
+    return print_list(memory.handoffs.newest(arguments.limit), arguments, "No handoff is on record.")
 
 
 def _last_handoff(memory: Memory, arguments: Namespace) -> None:

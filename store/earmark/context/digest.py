@@ -1,8 +1,10 @@
 """What a conversation asked for and came to, as data. It is made from the transcript, with no model."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import dropwhile, pairwise
+from math import inf, sqrt
 from typing import Literal, NamedTuple
 
 from earmark import clock
@@ -10,14 +12,16 @@ from earmark.context.excerpts import safe
 from earmark.context.intent import pushes_back, read_intent
 from earmark.context.outcomes import Commit, File, Run, commits_in, files_in, last_check, last_test
 from earmark.history.model import Conversation, Message, Reading, Step
+from earmark.search.wordlists import SMALL_TALK
 
 # The most characters that are kept of each text.
-_REQUEST = 1500
-_REPLY = 500
-_ANSWER = 3000
-_SUMMARY = 5000
-_LINE = 200
-_MOST_REQUESTS = 60
+REQUEST_CHARACTERS = 1500
+_REPLY_CHARACTERS = 500
+ANSWER_CHARACTERS = 3000
+_SUMMARY_CHARACTERS = 5000
+_LINE_CHARACTERS = 200
+_MOST_REQUESTS = 40
+_LATEST_REQUESTS = 6
 _MOST_LISTED = 40
 _MOST_LAST_WORDS = 3
 # A shorter reply to small talk is small talk too.
@@ -42,6 +46,10 @@ class Request(NamedTuple):
     question: str = ""
     # The agent's last answer before the next request.
     reply: str = ""
+    # Its place among all the requests, from 1.
+    number: int = 0
+    # The edits and commits that came before the next request.
+    changes: int = 0
 
 
 class Dated(NamedTuple):
@@ -66,9 +74,12 @@ class Digest(NamedTuple):
     # The one that it took up. Then the goal and the first requests are from there.
     continues: Conversation | None = None
     goal: str = ""
-    # In the order made. Of very many, `omitted` are missing after the first.
+    # Its start was left out, since that came before an erasure.
+    lacks_start: bool = False
+    # Some of its messages or actions are hidden.
+    has_gaps: bool = False
+    # In the order made. Of very many, the most telling.
     requests: Sequence[Request] = ()
-    omitted: int = 0
     # The agent's own, from its last compaction, and from when the person was away at the end.
     summary: Dated | None = None
     recap: str = ""
@@ -100,6 +111,10 @@ class Digest(NamedTuple):
         took_up_work = self.continues and (self.test or self.answer or self.last_words)
         return bool(self.own_requests or self.plan or self.files or self.commits or took_up_work)
 
+    @property
+    def ends_with_plan(self) -> bool:
+        return self.plan is not None and self.answer is not None and self.plan.time == self.answer.time
+
     def edited_after(self, time: int) -> list[File]:
         return [file for file in self.files if file.time > time]
 
@@ -116,59 +131,58 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
 
     extras, messages = reading.extras, _own_messages(reading.messages)
     times = sorted([*(said.time for said in messages), *(done.time for done in reading.actions)])
-    requests = list(_requests(messages))
-    omitted = max(len(requests) - _MOST_REQUESTS, 0)
-    del requests[1 : 1 + omitted]
+    commands = [action for action in reading.actions if action.kind == "command"]
+    edits = [action for action in reading.actions if action.kind == "edit"]
+    commits = commits_in(commands, extras.committing)
+    changed_at = sorted([*(edit.time for edit in edits), *(commit.time for commit in commits)])
+    requests = _numbered(list(_requests(messages)), changed_at)
     asked_at = requests[-1].time if requests else 0
     answer, last_words = _ending(messages, asked_at)
     plans = [message for message in messages if _is_plan(message)]
-    commands = [action for action in reading.actions if action.kind == "command"]
-    commits = commits_in(commands, extras.committing)
     test = last_test(commands)
     check = last_check([action for action in commands if test is None or action.time > test.time])
     test, check = (
-        run and run._replace(command=clean(run.command, _LINE), error=clean(run.error, _REPLY))
+        run
+        and run._replace(
+            command=clean(run.command, _LINE_CHARACTERS), error=clean(run.error, _REPLY_CHARACTERS)
+        )
         for run in (test, check)
     )
     recap = extras.recap if extras.recap and times and extras.recap.time >= times[-1] else None
     name = reading.conversation.name
     return Digest(
-        conversation=reading.conversation._replace(name=name and clean(name, _LINE)),
+        conversation=reading.conversation._replace(name=name and clean(name, _LINE_CHARACTERS)),
         started=times[0] if times else 0,
         time=times[-1] if times else 0,
         duration=sum(min(later - earlier, _LONGEST_PAUSE) for earlier, later in pairwise(times)),
         prompts=sum(message.role == "user" for message in messages),
         is_scripted=extras.is_scripted,
         is_subagent=_is_subagent(reading.messages),
-        goal=clean(_goal(messages, requests), _REQUEST),
+        goal=clean(_goal(messages, requests), REQUEST_CHARACTERS),
         requests=[
             request._replace(
-                text=clean(request.text, _REQUEST),
-                question=clean(request.question, _LINE),
-                reply=clean(request.reply, _REPLY),
+                text=clean(request.text, REQUEST_CHARACTERS),
+                question=clean(request.question, _LINE_CHARACTERS),
+                reply=clean(request.reply, _REPLY_CHARACTERS),
             )
-            for request in requests
+            for request in most_telling(requests, _MOST_REQUESTS)
         ],
-        omitted=omitted,
-        summary=dated(extras.summary, _SUMMARY),
-        recap=clean(recap.text, _REPLY) if recap else "",
-        plan=dated(plans[-1], _SUMMARY) if plans else None,
+        summary=dated(extras.summary, _SUMMARY_CHARACTERS),
+        recap=clean(recap.text, _REPLY_CHARACTERS) if recap else "",
+        plan=dated(plans[-1], _SUMMARY_CHARACTERS) if plans else None,
         open_steps=[
-            Step(clean(step.text, _LINE), clean(step.status, _LINE))
+            Step(clean(step.text, _LINE_CHARACTERS), clean(step.status, _LINE_CHARACTERS))
             for step in extras.steps[-_MOST_LISTED:]
             if step.text and step.status not in _CLOSED
         ],
-        answer=dated(answer, _ANSWER),
-        last_words=[clean(message.text, _REPLY) for message in last_words],
-        is_answered=not requests
-        or any(each.role != "user" and each.time >= asked_at for each in messages[-1:])
-        or any(each.role != "user" and each.time > asked_at for each in messages),
-        commits=[each._replace(subject=clean(each.subject, _LINE)) for each in commits[-_MOST_LISTED:]],
-        commit_count=len(commits),
-        files=[
-            file._replace(path=clean(file.path, _LINE))
-            for file in files_in([action for action in reading.actions if action.kind == "edit"])
+        answer=dated(answer, ANSWER_CHARACTERS),
+        last_words=[clean(message.text, _REPLY_CHARACTERS) for message in last_words],
+        is_answered=not requests or _is_answered(messages, asked_at),
+        commits=[
+            each._replace(subject=clean(each.subject, _LINE_CHARACTERS)) for each in commits[-_MOST_LISTED:]
         ],
+        commit_count=len(commits),
+        files=[file._replace(path=clean(file.path, _LINE_CHARACTERS)) for file in files_in(edits)],
         test=test,
         check=check,
     )
@@ -176,17 +190,42 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
 
 def continued(earlier: Digest, digest: Digest) -> Digest:
     """The digest of a conversation that took up an earlier one, whose goal and requests still hold."""
-    requests = [*earlier.requests, *digest.requests]
-    omitted = max(len(requests) - _MOST_REQUESTS, 0)
-    del requests[1 : 1 + omitted]
+    before = earlier.requests[-1].number if earlier.requests else 0
+    own = [request._replace(number=before + request.number) for request in digest.requests]
     return digest._replace(
         continues=earlier.conversation,
         goal=earlier.goal or digest.goal,
-        requests=requests,
-        omitted=earlier.omitted + digest.omitted + omitted,
+        requests=most_telling([*earlier.requests, *own], _MOST_REQUESTS),
         summary=digest.summary or earlier.summary,
         plan=digest.plan or earlier.plan,
     )
+
+
+def most_telling(requests: Sequence[Request], most: int) -> list[Request]:
+    """In their order: the latest, and of the rest the first and those that corrected, said or changed the most."""
+
+    def worth(request: Request) -> float:
+        if request.number == 1:
+            return inf
+        objects = 4 if request.kind in ("correction", "refusal") else 0
+        return objects + sqrt(request.changes) + min(len(request.text), 200) / 100
+
+    latest = min(_LATEST_REQUESTS, most // 2)
+    earlier = sorted(requests[:-latest], key=worth)[latest - most :]
+    return sorted([*earlier, *requests[-latest:]], key=lambda request: request.number)
+
+
+def _numbered(requests: Sequence[Request], changed_at: Sequence[int]) -> list[Request]:
+    changes_before = [*(bisect_left(changed_at, request.time) for request in requests), len(changed_at)]
+    return [
+        request._replace(number=at + 1, changes=max(changes_before[at + 1] - changes_before[at], 0))
+        for at, request in enumerate(requests)
+    ]
+
+
+def _is_answered(messages: Sequence[Message], asked_at: int) -> bool:
+    since = dropwhile(lambda message: (message.role, message.time) != ("user", asked_at), messages)
+    return any(message.role != "user" for message in since)
 
 
 def _is_subagent(messages: Sequence[Message]) -> bool:
@@ -201,9 +240,12 @@ def _own_messages(messages: Sequence[Message]) -> list[Message]:
 
 
 def _is_plan(message: Message) -> bool:
+    return message.role == "assistant" and (_was_a_prompt(message) or message.entry.startswith("plan-"))
+
+
+def _was_a_prompt(message: Message) -> bool:
     """An approved plan may open a conversation, in the place of a prompt."""
-    was_a_prompt = message.released is not None and message.released.role == "user"
-    return message.role == "assistant" and (was_a_prompt or message.entry.startswith("plan-"))
+    return message.released is not None and message.released.role == "user"
 
 
 def _requests(messages: Sequence[Message]) -> Iterator[Request]:
@@ -234,22 +276,26 @@ def _request_in(prompt: Message, before: Message | None, *, is_first: bool) -> R
         return None
     question = ""
     if before and before.role != "user" and len(text) < _TERSE_CHARACTERS:
-        question = _closing_question(before.text)
+        question = closing_question(before.text)
     if not is_first and pushes_back(text) and (question or " " in text):
         return Request("correction", text, prompt.time, question)
-    if len(text) > _REPLY or read_intent(text, is_opening=True).subject:
+    if len(text) > _REPLY_CHARACTERS or read_intent(text, is_opening=True).subject:
         return Request("request", text, prompt.time, question)
     return None
 
 
-def _closing_question(answer: str) -> str:
-    sentence = re.split(r"\n|(?<=[.!?]) ", answer[-_REPLY:].strip())[-1]
+def closing_question(answer: str) -> str:
+    sentence = re.split(r"\n|(?<=[.!?]) ", answer[-_REPLY_CHARACTERS:].strip())[-1]
     return sentence if sentence.rstrip("*_").endswith(("?", "？")) else ""
+
+
+def plan_title(plan: str) -> str:
+    return re.sub(r"^[#\s]*(?:Plan: )?", "", plan).partition("\n")[0]
 
 
 def _goal(messages: Sequence[Message], requests: Sequence[Request]) -> str:
     if messages and _is_plan(messages[0]):
-        return "Carry out the plan: " + re.sub(r"^[#\s]*(?:Plan: )?", "", messages[0].text).partition("\n")[0]
+        return f"Carry out the plan: {plan_title(messages[0].text)}"
     asked = [request.text for request in requests if request.kind == "request"]
     telling = (text for text in asked[:3] if len(text.split(maxsplit=_WORDS_OF_A_GOAL)) >= _WORDS_OF_A_GOAL)
     return next(telling, asked[0] if asked else "")
@@ -262,7 +308,10 @@ def _ending(messages: Sequence[Message], asked_at: int) -> tuple[Message | None,
         if message.role == "user":
             is_small_talk = message.time > asked_at
         elif message.part == "narration":
-            last_words.append(message)
+            if not (is_small_talk and message.text.strip(".!").lower() in SMALL_TALK):
+                last_words.append(message)
+        elif _was_a_prompt(message):
+            continue
         elif not (is_small_talk and len(message.text) <= _PLEASANTRY_CHARACTERS and not last_words):
             answer, last_words = message, []
     return answer, last_words[-_MOST_LAST_WORDS:]

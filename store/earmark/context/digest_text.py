@@ -6,8 +6,9 @@ from pathlib import Path
 
 from earmark import clock
 from earmark.context.block import without_block_tags
-from earmark.context.digest import Digest, Request
-from earmark.context.excerpts import as_line, shortened
+from earmark.context.digest import Digest, Request, most_telling
+from earmark.context.excerpts import GAP, as_line, shortened
+from earmark.context.intent import DIGEST_MARK
 from earmark.context.outcomes import Commit, Run
 from earmark.history.agents import MODULES, agent_named
 from earmark.history.model import Conversation, Step
@@ -22,8 +23,10 @@ _ADVICE = (
 # Every part is given this share of its usual room, the first with which the whole fits.
 _SHARES = (2.0, 1.4, 1.0, 0.85, 0.7, 0.55, 0.4, 0.25, 0.1)
 _LATEST_REQUESTS = 3
+_GOAL_CHARACTERS = 700
+_NO_GOAL = "none was stated"
 _STATES = {"ok": "passed", "failed": "FAILED", "unknown": "has no known result"}
-_MARK = rf'<{BLOCK_TAG} digest="(\w+)">(?:(?s:.{{0,1500}}?)[\r\n]Goal: ([^\r\n]+))?'
+_MARK = rf'{DIGEST_MARK}"(\w+)">(?:(?s:.{{0,1500}}?)[\r\n]Goal: ([^\r\n]+))?'
 
 
 def full_text(digest: Digest) -> str:
@@ -54,12 +57,12 @@ def mark_of(transcript: str) -> str:
 
 def mark_in(prompt: str) -> tuple[str, str] | None:
     """The mark of the digest that a prompt holds, and the goal that it states, for when its source is gone."""
-    found = re.search(_MARK, prompt) if f"<{BLOCK_TAG} digest=" in prompt else None
-    return (found[1], found[2] or "") if found else None
+    found = re.search(_MARK, prompt) if DIGEST_MARK in prompt else None
+    return (found[1], (found[2] or "").removeprefix(_NO_GOAL)) if found else None
 
 
 def _marked(digest: Digest, body: str) -> str:
-    return f'<{BLOCK_TAG} digest="{mark_of(digest.transcript)}">\n{without_block_tags(body)}\n</{BLOCK_TAG}>'
+    return f'{DIGEST_MARK}"{mark_of(digest.transcript)}">\n{without_block_tags(body)}\n</{BLOCK_TAG}>'
 
 
 def _sections(digest: Digest, share: float) -> Iterator[list[str]]:
@@ -68,19 +71,19 @@ def _sections(digest: Digest, share: float) -> Iterator[list[str]]:
     def room(usual: int) -> int:
         return max(int(usual * share), 2)
 
-    yield [*_source(digest), f"Goal: {as_line(digest.goal, min(room(500), 500)) or 'none was stated'}"]
+    yield [*_source(digest), f"Goal: {_goal(digest) or _NO_GOAL}"]
     yield ["## What was asked, and answered", *_requests(digest, share)]
     if summary := digest.summary:
         heading = f"## The agent's own summary, {_when(digest, summary.time)}"
         yield [heading, _quoted(summary.text, room(2800))]
-    if (plan := digest.plan) and plan.time != (digest.answer and digest.answer.time):
+    if (plan := digest.plan) and not digest.ends_with_plan:
         yield [f"## The plan, {_when(digest, plan.time)}", _quoted(plan.text, room(1400))]
     yield ["## Commits made, the latest last", *_commits(digest, room(12))]
-    files = [f"- {file.path} ({file.edits})" for file in digest.files]
-    yield ["## Files changed, with the number of edits", *listed(files, max(room(18), 3))]
+    files = [f"{file.path} ({file.edits})" for file in digest.files]
+    yield ["## Files changed, with the number of edits", *_bullets(listed(files, max(room(18), 3)))]
     yield ["## Checks", *_checks(digest, room(400))]
-    steps = [f"- {step_text(step)}" for step in digest.open_steps]
-    yield ["## Still open on the agent's own list", *listed(steps, room(12))]
+    steps = [step_text(step) for step in digest.open_steps]
+    yield ["## Still open on the agent's own list", *_bullets(listed(steps, room(12)))]
     yield ["## Where it stopped", *_ending(digest, room(2200))]
     yield [
         "## More",
@@ -89,9 +92,13 @@ def _sections(digest: Digest, share: float) -> Iterator[list[str]]:
     ]
 
 
+def _goal(digest: Digest) -> str:
+    return as_line(digest.goal, _GOAL_CHARACTERS)
+
+
 def _source(digest: Digest) -> list[str]:
     conversation, age = digest.conversation, clock.age(digest.time)
-    facts = [named(conversation), counted(digest.prompts, "prompt")]
+    facts = [_named_with_id(conversation), counted(digest.prompts, "prompt")]
     facts.append(
         f"last active {clock.to_local(digest.time)} ({'just now' if age == 'now' else f'{age} ago'})"
     )
@@ -102,13 +109,17 @@ def _source(digest: Digest) -> list[str]:
         branch = f", on the branch {conversation.branch}" if conversation.branch else ""
         lines.append(f"Directory: {preview(redacted(conversation.cwd + branch), 300)}")
     if digest.continues and digest.continues.session:
-        lines.append(f"Continues: {named(digest.continues)}")
+        lines.append(f"Continues: {_named_with_id(digest.continues)}")
     return lines
+
+
+def _named_with_id(conversation: Conversation) -> str:
+    return f"{named(conversation)} {_session(conversation)}"
 
 
 def named(conversation: Conversation) -> str:
     agent = agent_named(conversation.agent).title if conversation.agent in MODULES else conversation.agent
-    return f"{agent} conversation {_session(conversation)}"
+    return f"{agent} conversation"
 
 
 def _session(conversation: Conversation) -> str:
@@ -116,32 +127,19 @@ def _session(conversation: Conversation) -> str:
 
 
 def _requests(digest: Digest, share: float) -> Iterator[str]:
-    """The first and the latest. Of those between, corrections are the last to go."""
-    count, most = len(digest.requests), max(int(32 * share), _LATEST_REQUESTS + 1)
-    between = range(1, count - most // 2)
-    going = sorted(between, key=lambda at: digest.requests[at].kind != "request")[: max(count - most, 0)]
-    skipped = 0
-    for at, request in enumerate(digest.requests):
-        skipped += digest.omitted if at == 1 else 0
-        if at in going:
-            skipped += 1
-            continue
-        if skipped:
-            yield f"({skipped} left out)"
-            skipped = 0
-        is_latest = at >= count - _LATEST_REQUESTS
-        most_characters = max(int(700 * share), 400) if is_latest else max(int(240 * share), 120)
-        text = request_text(request, most_characters)
-        if at == 0 and text == as_line(digest.goal, 500) and count > 1 and len(text) > 80:
+    shown = most_telling(digest.requests, max(int(28 * share), 2 * _LATEST_REQUESTS))
+    if shown and len(shown) < shown[-1].number:
+        yield f"{len(shown)} of {shown[-1].number} requests; the numbers show the gaps."
+    changing = [request for request in shown if request.changes]
+    for request in shown:
+        is_latest = request in shown[-_LATEST_REQUESTS:] or request in changing[-1:]
+        text = request_text(request, max(int(700 * share), 400) if is_latest else max(int(240 * share), 120))
+        if request.text == digest.goal and len(text) > 80 and not (is_latest and GAP in _goal(digest)):
             text = "The goal above."
-        yield f"{_number(digest, at)}. {text}"
+        yield f"{request.number}) {text}"
         is_last_answer = digest.answer and digest.answer.text[:80] == request.reply[:80]
         if request.reply and not is_last_answer and (is_latest or share > 0.5):
-            yield f"   → {as_line(request.reply, int((350 if is_latest else 150) * share))}"
-
-
-def _number(digest: Digest, at: int) -> int:
-    return at + 1 + (digest.omitted if at else 0)
+            yield f"   → {as_line(request.reply, int((400 if is_latest else 160) * share))}"
 
 
 def request_text(request: Request, most: int) -> str:
@@ -154,8 +152,8 @@ def request_text(request: Request, most: int) -> str:
 
 
 def _when(digest: Digest, time: int) -> str:
-    before = [at for at, request in enumerate(digest.requests) if request.time <= time]
-    return f"from after request {_number(digest, before[-1])}" if before else "from the start"
+    before = [request for request in digest.requests if request.time <= time]
+    return f"from after request {before[-1].number}" if before else "from the start"
 
 
 def _quoted(text: str, most: int) -> str:
@@ -163,8 +161,12 @@ def _quoted(text: str, most: int) -> str:
     return "\n".join(f"> {line}" for line in shortened(text, most).split("\n") if line.strip())
 
 
+def _bullets(entries: Sequence[str]) -> list[str]:
+    return [f"- {entry}" for entry in entries]
+
+
 def listed(lines: Sequence[str], most: int) -> list[str]:
-    return [*lines[:most], f"- and {len(lines) - most} more"] if len(lines) > most else list(lines)
+    return [*lines[:most], f"and {len(lines) - most} more"] if len(lines) > most else list(lines)
 
 
 def step_text(step: Step) -> str:
@@ -205,8 +207,7 @@ def _checks(digest: Digest, most: int) -> Iterator[str]:
 
 def _ending(digest: Digest, most: int) -> Iterator[str]:
     if answer := digest.answer:
-        is_plan = digest.plan and digest.plan.time == answer.time
-        yield f"The agent's {'plan' if is_plan else 'last answer'}, {_when(digest, answer.time)}:"
+        yield f"The agent's {'plan' if digest.ends_with_plan else 'last answer'}, {_when(digest, answer.time)}:"
         yield _quoted(answer.text, most)
     if digest.last_words:
         yield "It stopped while at work, with no closing answer. Its last words were:"

@@ -25,7 +25,7 @@ _GOAL_CHARACTERS = 500
 
 
 class Digests:
-    """What was said or done up to the time `since` is left out. Take a new one to see later changes."""
+    """What was said or run up to the time `since` is left out. Take a new one to see later changes."""
 
     def __init__(self, backend: Backend, since: int = -1) -> None:
         self._backend = backend
@@ -39,8 +39,9 @@ class Digests:
         reading = self._read(reader, key)
         return self._digest(reading, key) if reading else None
 
-    def of_live(self, live: LiveSession) -> Digest | None:
-        conversation = Conversation(live.agent, live.id, str(self._backend.cwd), live.name)
+    def of_live(self, live: LiveSession, cwd: str) -> Digest | None:
+        """Of a session as its agent or its hook describes it."""
+        conversation = Conversation(live.agent, live.id, cwd, live.name)
         reading = (self._read(live.agent, live.file) if live.file else None) or Reading(conversation)
         if recorded := reading.conversation:
             conversation = conversation._replace(name=live.name or recorded.name, branch=recorded.branch)
@@ -51,11 +52,16 @@ class Digests:
         """Of the conversation that a person would take up here, other than the live one. `last.py` has the rule."""
         return last_of(self.candidates(before))
 
-    def candidates(self, before: int = clock.LATEST) -> Iterator[Candidate[Digest]]:
-        live = self._backend.session
+    def candidates(
+        self, before: int = clock.LATEST, *, with_live: bool = False
+    ) -> Iterator[Candidate[Digest]]:
+        live = None if with_live else self._backend.session
         for nearby in self.nearby:
             if nearby.latest > self._since and not (live and live.file == nearby.key):
                 yield Candidate(nearby.distance, nearby.latest, partial(self._found, nearby, before))
+
+    def is_hidden(self, conversation: Conversation) -> bool:
+        return self._hidden.covers(conversation)
 
     @staticmethod
     def text(digest: Digest, *, marked: bool = True) -> str:
@@ -80,11 +86,8 @@ class Digests:
         return {reader.agent: reader for reader in self._backend.readers}
 
     def _found(self, nearby: Nearby, before: int) -> Found[Digest] | None:
-        reading, live = self._read(nearby.reader, nearby.key), self._backend.session
-        if reading is None or reading.conversation is None:
-            return None
-        is_live = live and (live.agent, live.id) == reading.conversation[:2]
-        if is_live or any(first.time >= before for first in reading.messages[:1]):
+        reading = self._read(nearby.reader, nearby.key)
+        if reading is None or any(first.time >= before for first in reading.messages[:1]):
             return None
         digest = self._digest(reading, nearby.key)
         if digest is None or digest.is_subagent or not digest.has_work:
@@ -118,8 +121,11 @@ class Digests:
         if conversation is None or self._hidden.covers(conversation):
             return None
         allowed = self._allowed(conversation, reading)
-        digest = make_digest(allowed, self._hidden.erased_text.blanked)._replace(transcript=key)
-        earlier = self._taken_up(digest, reading.messages)
+        lacks_start = any(first.time <= self._since for first in reading.messages[:1])
+        digest = make_digest(allowed, self._hidden.erased_text.blanked)
+        has_gaps = bool(self._forgotten) and not self._forgotten.keys().isdisjoint(_ids_in(reading))
+        digest = digest._replace(transcript=key, lacks_start=lacks_start, has_gaps=has_gaps)
+        earlier = None if lacks_start else self._taken_up(digest, reading.messages)
         return continued(earlier, digest) if earlier else digest
 
     def _allowed(self, conversation: Conversation, reading: Reading) -> Reading:
@@ -128,7 +134,7 @@ class Digests:
         unwanted = self._forgotten.keys() | self._hidden.messages.keys()
 
         def is_allowed(each: Message | Action) -> bool:
-            if each.time <= self._since or each.abandoned or is_hidden_folder(each.cwd):
+            if each.abandoned or is_hidden_folder(each.cwd):
                 return False
             return not (unwanted and each.id(conversation.agent) in unwanted)
 
@@ -137,9 +143,14 @@ class Digests:
             if entry.item.id in self._forgotten:
                 # A summary or a commit may repeat it.
                 self._hidden.erased_text.add(digests_of(entry.item.text))
-            elif is_allowed(said[entry.name]):
+            elif said[entry.name].time > self._since and is_allowed(said[entry.name]):
                 messages.append(said[entry.name]._replace(text=entry.item.text))
-        actions = list(filter(is_allowed, reading.actions))
+        # The name of a file repeats nothing that was erased, but tells nothing alone.
+        actions = [
+            action
+            for action in reading.actions
+            if is_allowed(action) and (action.time > self._since or (action.kind == "edit" and messages))
+        ]
         edits = {action.subject: action._replace(excerpt="") for action in actions if action.kind == "edit"}
         named = entries.of(conversation, Reading(conversation, actions=list(edits.values())))
         paths = {file: entry.item.text for file, entry in zip(edits, named, strict=True)}
@@ -155,7 +166,7 @@ class Digests:
     def _taken_up(self, digest: Digest, messages: Sequence[Message]) -> Digest | None:
         """The conversation with whose digest this one began, or the last one if it only asked to go on."""
         prompts = [each for each in messages if each.role == "user" and not each.abandoned][:3]
-        if not prompts or prompts[0].time <= self._since or self._depth >= _LONGEST_CHAIN:
+        if self._depth >= _LONGEST_CHAIN:
             return None
         self._depth += 1
         try:
@@ -178,6 +189,12 @@ class Digests:
                 if digest_text.mark_of(transcript.key) == mark:
                     return self.of(reader.agent, transcript.key) or nobody
         return nobody._replace(goal=safe(self._hidden.erased_text.blanked(stated_goal), _GOAL_CHARACTERS))
+
+
+def _ids_in(reading: Reading) -> Iterator[str]:
+    agent = reading.conversation.agent if reading.conversation else ""
+    yield from (message.id(agent) for message in reading.messages)
+    yield from (action.id(agent) for action in reading.actions)
 
 
 def _readings(reader: Reader, keys: Sequence[str]) -> Iterator[Reading]:

@@ -154,20 +154,22 @@ class Context:
 
     def _resuming(self, intent: Intent, room: int, weigh: Weigh) -> list[Entry]:
         # Slow to load, and most prompts never need them.
+        from earmark.context.handoff_text import shortenings, still_true
         from earmark.context.handoffs import Handoffs
-        from earmark.context.summary import shortenings, still_true
 
         handoff, reason = None, "the prompt asks to resume"
         query = _READABLE._replace(text=intent.subject, kinds=("handoff",), limit=MOST_RECALLED)
         if intent.subject and (about := relevant(query.text, self._backend.ask(query))):
             handoff, reason = about[0][0], f"{reason}, and {about[0][1]}"
-        elif intent.resume == "yes":
-            with contextlib.suppress(StoreError):
-                handoff = Handoffs(self._backend).last()
         else:
-            return []
+            handoffs = Handoffs(self._backend)
+            with contextlib.suppress(StoreError):
+                if intent.subject and (handoff := handoffs.about(intent.subject)):
+                    reason += ", and names its subject"
+                elif intent.resume == "yes":
+                    handoff = handoffs.last()
         if handoff is None:
-            return self._plan_entries()
+            return self._plan_entries() if intent.resume == "yes" else []
         mentioned = self._backend.with_ids(list(handoff.details.get("mentions", ())), _READABLE)
         for text in shortenings(still_true(handoff, mentioned)):
             # The entry keeps the stored item, whose version marks it as told.

@@ -4,6 +4,7 @@ import re
 from functools import cache
 from typing import Literal, NamedTuple
 
+from earmark.item import BLOCK_TAG, without_our_text
 from earmark.search.sentence import keywords, shortened
 from earmark.search.wordlists import SMALL_TALK, STOP_WORDS
 from earmark.text.attached import as_typed
@@ -78,6 +79,9 @@ _PUSHES_BACK = (
     r"|(?:that|this|it)(?:['’]s| is) (?:wrong|not)\b|not (?:like )?th(?:at|is)\b)"
 )
 
+# How the block opens in which a digest stands.
+DIGEST_MARK = f"<{BLOCK_TAG} digest="
+
 Resume = Literal["no", "yes", "if the subject matches"]
 
 
@@ -89,6 +93,10 @@ class Intent(NamedTuple):
 
 def read_intent(prompt: str, *, is_opening: bool) -> Intent:
     """`is_opening` says that the conversation has nothing of its own to continue."""
+    if DIGEST_MARK in prompt:
+        # It brings the conversation to take up, and no word of that is the person's.
+        own = without_our_text(prompt).replace(DIGEST_MARK, "")
+        return Intent("no", read_intent(own, is_opening=False).subject)
     prompt = as_typed(prompt)
     text = whole = re.sub(_AT_A_LOSS, "", f" {' '.join(words(shortened(prompt)))} ")
     before_question, text = _cut(_QUESTIONS, text)

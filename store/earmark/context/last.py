@@ -32,8 +32,8 @@ _TALK_LASTS = 5 * clock.MINUTE
 _WORK_STAYS = 2 * clock.WEEK
 # Two machines' clocks may differ by this much without either being wrong.
 _CLOCK_SLACK = 10 * clock.MINUTE
-# Distances. Below these, it is the number of folders up to where a conversation began.
-_OTHER_PACKAGE = 1000
+# The distance of another package. Below this, it is the number of folders up to where a conversation began.
+ELSEWHERE = 1000
 _OTHER_WORKTREE = 1001
 # A hook has three seconds. So many of the newest transcripts are looked at however long that takes.
 _LISTING_SECONDS = 1.0
@@ -75,7 +75,11 @@ def weight_of(digest: Digest) -> Weight:
     if digest.is_scripted and digest.prompts <= 1:
         return "scripted"
     is_brief = len(digest.own_requests) <= _TALK_REQUESTS and digest.duration < _TALK_LASTS
-    return "talk" if is_brief and not (digest.files or digest.commits or digest.plan) else "work"
+    return (
+        "talk"
+        if is_brief and not (digest.files or digest.commits or digest.plan or digest.continues)
+        else "work"
+    )
 
 
 def last_of(candidates: Iterable[Candidate[T]]) -> T | None:
@@ -138,7 +142,7 @@ class Places:
             return 0
         if self._here.is_relative_to(folder):
             return len(self._here.relative_to(folder).parts)
-        return _OTHER_PACKAGE
+        return ELSEWHERE
 
     def _distance(self, recorded: str) -> int | None:
         """None for another project."""

@@ -82,9 +82,14 @@ def _commits_of(action: Action, command: str, output: str) -> Iterator[Commit]:
         return
     made = re.findall(_MADE_COMMIT, without_colours(output))
     if not made and action.status == "ok" and "nothing to commit" not in output:
-        made = [("", "".join(groups)) for groups in re.findall(_GIT_COMMIT + _SUBJECT, command)]
+        made = [("", subject) for subject in subjects_in(command)]
     for id_, subject in made:
-        yield Commit(id_, subject.replace('\\"', '"').strip(), action.time, "--amend" in bare)
+        yield Commit(id_, subject.strip(), action.time, "--amend" in bare)
+
+
+def subjects_in(command: str) -> list[str]:
+    """Of the commits that it asks for."""
+    return ["".join(groups).replace('\\"', '"') for groups in re.findall(_GIT_COMMIT + _SUBJECT, command)]
 
 
 def last_test(commands: Sequence[Action]) -> Run | None:

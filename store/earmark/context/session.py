@@ -82,7 +82,7 @@ class AgentSession:
         self._backend.keep_out_of_git()
         self._back_up_notes()
         self._backend.personal.back_up()
-        self._handoffs().finish()
+        self._handoffs().update()
 
     def _back_up_notes(self) -> None:
         if self._backend.notes_setup.exists:

@@ -1,4 +1,4 @@
-"""The sessions that still owe a handoff. One that is killed stays listed, and so is found later."""
+"""The sessions that agents have told of. One that is killed still owes its handoff, and is found here later."""
 
 from earmark.context.session_files import SessionFiles
 from earmark.item import derived_id

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from earmark.backend import Backend
-from earmark.context.summary import gists_of
+from earmark.context.handoff_text import gists_of
 from earmark.errors import EarmarkError, Refused
 from earmark.merge.losses import only_copies
 from earmark.merge.project_files import ProjectFiles

@@ -12,7 +12,7 @@ from earmark.kinds import PROJECT_KINDS, RECORD_KINDS
 from earmark.merge.sync_state import state_file
 from earmark.operations.erase import erasing
 from earmark.operations.lookup import Lookup
-from earmark.operations.owed import store_owed_handoffs, store_to_change
+from earmark.operations.owed import store_last_handoff, store_owed_handoffs, store_to_change
 from earmark.operations.pending_erasure import abandoned_erasures
 from earmark.operations.remains import Erasure, what_remains
 from earmark.operations.summaries import distinctive_lines
@@ -53,7 +53,7 @@ class Removal:
 
     def purge(self, item: Item) -> Erasure:
         """Leaves the text in none of our files. The item may be live or in the trash."""
-        store_owed_handoffs(self._backend.home_of(item))
+        store_owed_handoffs(self._backend.home_of(item), item)
         home, store = self._backend.home_of(item), self._backend.store_of(item)
         target = store.erase_target(item)
         with erasing(home, target, ["item", item.pack()]) as transcripts:
@@ -62,7 +62,8 @@ class Removal:
 
     def clear(self) -> Erasure:
         """Erases this project's records, links, trash and history. pi.md loses only what it copied of them."""
-        store_owed_handoffs(self._backend)
+        # The database notes the time of a clear, which keeps history from giving the same handoff again.
+        store_last_handoff(self._backend)
         workspace, target = self._backend.workspace, self._backend.workspace.clear_target()
         with erasing(self._backend, target, ["records", str(clock.now())]) as transcripts:
             count = workspace.clear()

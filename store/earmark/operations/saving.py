@@ -42,7 +42,7 @@ class Saving:
         scope: Scope = "session" if self._backend.session else "cwd"
         query = Query("", scope, ("saved", "message"), "assistant", _ANSWERS_CONSIDERED)
         for item in self._backend.search.find(query).items:
-            if not item.abandoned:
+            if not item.abandoned and item.details.get("part") != "subagent":
                 return item
         raise NotFound(
             f"No conversation in {self._backend.cwd} has an answer yet. "

@@ -1,33 +1,46 @@
-"""The labels of a stored handoff's text, and reading it back by them."""
+"""The labels of a handoff's text. Only an erasure reads by them, since earlier versions are kept as text alone."""
 
 import re
 
-from earmark.item import Item
 from earmark.text.clean import one_line
 
-GOAL = "Goal"
-NOTE = "Note"
-REQUEST = "Last request"
-UNANSWERED = "Last request, unanswered"
-OUTCOME = "Outcome"
-PLAN = "Plan"
-FILES = "Files touched"
-HEADINGS = TASKS, DECISIONS, PROGRESS = "Open tasks:", "Decisions:", "Progress:"
-
-
-def part_of(handoff: Item, label: str) -> str:
-    lines = (line.partition(": ") for line in handoff.text.split("\n"))
-    return next((text for own, _, text in lines if own == label), "")
+LABELS = (
+    GOAL := "Goal",
+    NOTE := "Note",
+    LAST_CHANGE := "Last request that changed files",
+    REQUEST := "Last request",
+    UNANSWERED := "Last request, unanswered",
+    QUESTION := "That was in reply to",
+    OUTCOME := "Outcome",
+    LAST_WORDS := "Stopped while at work, after saying",
+    PLAN := "Plan",
+    TASKS := "Open tasks",
+    DECISIONS := "Decisions",
+    PROGRESS := "Progress",
+    STEPS := "Open on the agent's own list",
+    CHECKS := "Last checks",
+    COMMITS := "Last commits",
+    FILES := "Files touched",
+    EARLIER := "Earlier requests",
+    SUMMARY := "The agent's summary",
+    MORE := "More",
+)
+_NOT_SAID = (PLAN, TASKS, DECISIONS, PROGRESS, MORE)
 
 
 def said_in(handoff_text: str) -> list[str]:
     """What it took from the conversation and the note, without labels: all but the records that it lists."""
-    said, is_listing = [], False
+    said, label = [], NOTE
     for line in handoff_text.split("\n"):
-        label, _, rest = line.partition(": ")
-        is_listing = line in HEADINGS or label == PLAN or (is_listing and line.startswith("- "))
+        opening, colon, rest = line.partition(":")
+        if colon and opening in LABELS:
+            label = opening
+        elif line.startswith("- ") and label != NOTE:
+            rest = line.removeprefix("- ")
+        else:
+            label, rest = NOTE, line
         if label == FILES:
             said += re.sub(r" and \d+ more$", "", rest).split(", ")
-        elif not is_listing:
-            said.append(rest if label in (GOAL, NOTE, REQUEST, UNANSWERED, OUTCOME) else line)
+        elif label not in _NOT_SAID:
+            said.append(rest)
     return [one_line(part) for part in said if part.strip()]

@@ -23,7 +23,9 @@ class NewHandoff(NamedTuple):
     details: Mapping[str, Any]
     time: int
     cwd: Path
-    author: str
+    branch: str | None
+    # None if nobody asked for it.
+    author: str | None
     # Only a handoff that someone asks for takes the place of one that was forgotten or erased.
     is_asked_for: bool
 
@@ -104,6 +106,7 @@ class StoredHandoffs:
             "id": random_id() if was_removed or new.agent == SHELL else first_id,
             "agent": new.agent,
             "session": encodable(new.session),
+            "branch": new.branch and encodable(new.branch),
             "cwd": self._table.relative(new.cwd) or ".",
         }
 

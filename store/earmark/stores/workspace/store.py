@@ -136,7 +136,11 @@ class Workspace(Store):
                 )
             if record.text != text:
                 # A handoff stays that of its conversation, and in its place among the others.
-                restated = {} if record.kind == "handoff" else table.provenance()
+                restated = table.provenance()
+                if record.kind == "handoff":
+                    restated = {
+                        "details": {name: part for name, part in record.details.items() if name != "digest"}
+                    }
                 files = citations.renewed(record.files, table.project.checkout)
                 record = table.change(record, "edited", text=text, files=files, **restated)
             return table.checked_item(record)

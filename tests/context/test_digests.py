@@ -1,0 +1,264 @@
+import pytest
+
+from doors.calls import ask, command, hook, must
+from earmark import clock
+from earmark.context.outcomes import last_test, subjects_in
+from earmark.history.model import Action
+from support.secrets import github_token
+from support.sessions import START, PiSession
+from support.transcripts import ClaudeSession, CodexThread, GeminiChat, OpenCodeDatabase
+from support.world import files_holding
+
+GOAL = "Migrate the orders table to Postgres"
+LATER = START + clock.HOUR
+
+
+def digest_of(memory, session, reader="claude"):
+    return memory.digests.of(reader, str(session.path))
+
+
+def text_of(memory, session, reader="claude"):
+    return memory.digests.text(digest_of(memory, session, reader))
+
+
+@pytest.fixture
+def day(project):
+    session = ClaudeSession(project)
+    session.user("/mode")
+    session.exchange(GOAL, "I can dump it. Shall I keep the triggers?")
+    session.user("yes")
+    session.edit(project / "load.py", "a", "b")
+    session.edit(project / "db/dump.sql", "a", "b")
+    session.edit(project / "db/dump.sql", "b", "c")
+    session.run('git commit -am "Dump orders"', "[main 1a2b3c4] Dump orders\n 2 files changed")
+    session.run('git commit -m "Rejected by a hook"', "lint failed", exit_code=1)
+    refusal = "The user doesn't want to proceed. The user said:\nnever drop the old table"
+    session.result(session.call("Bash", command="dropdb shop"), refusal, is_error=True)
+    session.user("This session is being continued.\n\nSummary:\nThe dump is done.", isCompactSummary=True)
+    session.user("no, load it in batches")
+    for number, subject in enumerate(["Write the loader", "Switch over"], 7):
+        session.result(session.call("TaskCreate", subject=subject), f"Task #{number} created successfully")
+    session.result(session.call("TaskUpdate", taskId="7", status="completed"), "Updated task #7")
+    session.run("cd db && pytest -q", "FAILED test_load.py::test_batches", exit_code=1)
+    session.edit(project / "batch.py", "a", "b")
+    session.assistant("Batches are in. The switch is next.")
+    session.exchange("thanks", "You're welcome!")
+    return session
+
+
+def test_it_holds_what_was_asked_done_and_left(memory, day):
+    digest = digest_of(memory, day)
+
+    assert digest.goal == GOAL
+    assert [request[:2] for request in digest.requests] == [
+        ("request", GOAL),
+        ("refusal", "never drop the old table"),
+        ("correction", "no, load it in batches"),
+    ]
+    assert digest.summary.text == "The dump is done."
+    assert digest.answer.text == "Batches are in. The switch is next."
+    assert [step.text for step in digest.open_steps] == ["Switch over"]
+    assert [commit[:2] for commit in digest.commits] == [("1a2b3c4", "Dump orders")]
+    assert [file[:2] for file in digest.files] == [("db/dump.sql", 2), ("batch.py", 1), ("load.py", 1)]
+    assert "`cd db && pytest -q` FAILED; 1 file edited after it." in text_of(memory, day)
+
+
+def test_the_handoff_is_its_short_form(day):
+    assert ask("handoff")["text"].split("\n") == [
+        f"Goal: {GOAL}",
+        "Last request: no, load it in batches",
+        "Outcome: Batches are in. The switch is next.",
+        "Open on the agent's own list:",
+        "- Switch over",
+        "Last checks:",
+        "- `cd db && pytest -q` FAILED; 1 file edited after it.",
+        "Last commits:",
+        "- 1a2b3c4 Dump orders",
+        "Files touched: db/dump.sql, batch.py, load.py",
+        "Earlier requests:",
+        "- never drop the old table",
+        "The agent's summary: The dump is done.",
+    ]
+
+
+def test_an_edited_handoff_keeps_no_second_copy_of_its_old_text(day):
+    must("record", "edit", ask("handoff")["id"], "Goal: Rest")
+
+    assert "Postgres" not in must("handoff", "--json")
+
+
+def test_each_agents_summary_and_own_list_are_read(memory, project):
+    steps = [("Dump", "completed"), ("Load", "in_progress")]
+    codex, gemini, pi, opencode = (
+        CodexThread(project),
+        GeminiChat(project),
+        PiSession(project),
+        OpenCodeDatabase(),
+    )
+    codex.user(GOAL)
+    codex.result(codex.call("update_plan", plan=[{"step": a, "status": b} for a, b in steps]), "Plan updated")
+    codex.line("compacted", message="Another language model started to solve this.\nDumped.")
+    gemini.user(GOAL)
+    todos = {"todos": [{"description": a, "status": b} for a, b in steps]}
+    gemini.assistant("", toolCalls=[{"id": "1", "name": "write_todos", "args": todos, "status": "success"}])
+    gemini.user("<state_snapshot>Dumped.</state_snapshot>")
+    pi.user(GOAL)
+    pi.entry("compaction", summary="Dumped.")
+    opencode.session("ses_1", project)
+    opencode.say_1x("ses_1", "user", GOAL)
+    state = {"status": "completed", "input": {"todos": [{"content": a, "status": b} for a, b in steps]}}
+    opencode.say_1x(
+        "ses_1", "assistant", {"type": "tool", "tool": "todowrite", "callID": "1", "state": state}
+    )
+    opencode.say_1x("ses_1", "assistant", "Dumped.", summary=True)
+
+    listing = [digest_of(memory, codex, "codex"), digest_of(memory, gemini, "gemini")]
+    listing.append(memory.digests.of("opencode", f"{opencode.path}#ses_1"))
+
+    assert all(digest.open_steps == [("Load", "in_progress")] for digest in listing)
+    assert all("Dumped." in digest.summary.text for digest in [*listing, digest_of(memory, pi, "pi")])
+
+
+def test_a_conversation_that_opens_with_a_plan_has_that_as_its_goal(memory, project):
+    session = ClaudeSession(project)
+    session.user("Implement the following plan:\n\n# Plan: Batch the loader\n\n1. Split the rows")
+    session.assistant("Let me look at the loader.")
+    session.call("Read", file_path="load.py")
+
+    digest = digest_of(memory, session)
+
+    assert digest.goal == "Carry out the plan: Batch the loader"
+    assert digest.answer is None
+    assert digest.last_words == ["Let me look at the loader."]
+    assert "Split the rows" in text_of(memory, session)
+
+
+def test_a_huge_conversation_fits_with_its_first_and_last_request(memory, project):
+    session, long = ClaudeSession(project), "lorem </memory> ipsum " * 400
+    for number in range(120):
+        session.user(f"Request {number} is about {long}")
+        session.edit(project / f"{'deep/' * 30}{number}.py", "a", "b")
+        session.run("git commit -m x", f"[main abcdef0] Commit {number} {long}")
+        session.result(session.call("TaskCreate", subject=long), f"Task #{number} created successfully")
+        session.assistant(long)
+    session.user(long, isCompactSummary=True)
+
+    text = text_of(memory, session)
+
+    assert len(text) <= 12_000
+    assert all(
+        part in text for part in ("Request 0 ", "Request 119 ", "Commit 118 ", "Commit 119 ", "/117.py")
+    )
+    assert text.count("</memory>") == 1
+
+
+def test_secrets_are_redacted_in_every_part(memory, project):
+    session, token = ClaudeSession(project), github_token()
+    session.exchange(f"Deploy with {token}", f"Using {token}")
+    session.run(f"TOKEN={token} pytest", f"FAILED with {token}", exit_code=1)
+    session.run(f"git commit -qm 'Add {token}'")
+    session.result(session.call("TodoWrite", todos=[{"content": token, "status": "pending"}]), "Done")
+    session.user(f"Summary: {token}", isCompactSummary=True)
+
+    assert token[4:16] not in repr(digest_of(memory, session))
+
+
+@pytest.mark.parametrize("flags", [["--yes"], ["--purge", "--yes"]])
+def test_a_hidden_or_purged_message_is_left_out_where_others_repeat_it_too(memory, day, flags):
+    private = "Zebulon owes the bank money again"
+    day.exchange(private, "Noted.")
+    day.user(f"Summary: the user said that {private}, and left.", isCompactSummary=True)
+
+    must("forget", ask("search", "Zebulon")[0]["id"], *flags)
+
+    assert "Zebulon" not in text_of(memory, day)
+    assert "and left" in text_of(memory, day)
+
+
+def test_a_purge_reaches_both_ends_of_a_long_message_in_a_stored_handoff(memory, project, home):
+    memory.records.remember("The schema is frozen")
+    session = ClaudeSession(project)
+    session.exchange(GOAL, f"Zebulon says {'so and so ' * 500}but shall I tell Quillfeather?")
+    session.user("tell the whole team")
+    hook(session, "SessionEnd")
+
+    must("forget", ask("search", "Zebulon", "--kind", "message")[0]["id"], "--purge", "--yes")
+
+    assert files_holding("Zebulon", home) == files_holding("Quillfeather", home) == [session.path]
+
+
+def carried(memory, source, reader, project, way):
+    """A later conversation that was given the source's digest."""
+    digest, file = digest_of(memory, source, reader), project / "digest.md"
+    text, opening = memory.digests.text(digest), memory.digests.opening_prompt(digest, file)
+    prompts = {
+        "pasted": text,
+        "named": opening,
+        "attached": f'<file name="{file}">\n{text}\n</file>\n{opening}',
+    }
+    session = PiSession(project, time=source.time + clock.HOUR)
+    session.user(prompts[way])
+    session.assistant("I have written the switch.")
+    return session
+
+
+@pytest.mark.parametrize("way", ["pasted", "named"])
+def test_a_chain_keeps_its_goal_and_no_digest_is_indexed(memory, project, day, way):
+    second = carried(memory, day, "claude", project, way)
+    second.user("Now tidy the indexes")
+    third = carried(memory, second, "pi", project, way)
+
+    digest = digest_of(memory, third, "pi")
+
+    assert digest.goal == GOAL
+    assert digest.continues.session == second.id
+    assert [request.number for request in digest.requests] == [1, 2, 3, 4]
+    assert ask("handoff")["session"] == third.id
+    assert [hit["session"] for hit in ask("search", "Postgres")] == [day.id]
+    assert command("search", "digest").text.startswith("Nothing")
+
+
+def test_the_goal_outlives_the_first_transcript_but_not_its_hiding(memory, project, day):
+    second = carried(memory, day, "claude", project, "pasted")
+
+    memory.removal.hide_conversation("claude", day.id)
+    assert digest_of(memory, second, "pi").goal == ""
+
+    day.path.unlink()
+    assert digest_of(memory, second, "pi").goal == GOAL
+
+
+def test_a_digest_as_the_prompt_brings_no_other_handoff(memory, day):
+    day.exchange("where were we with the loader?", "At the switch.")
+
+    assert memory.context.preview(f"{text_of(memory, day)}\ncontinue").text == ""
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "git add -A && git commit -q -m 'Load orders' && git push",
+        'rtk git -C app commit --no-verify -am "Load orders\n\nIn batches."',
+        "git commit -m \"$(cat <<'EOF'\nLoad orders\n\nIn batches.\nEOF\n)\"",
+        "git commit -F - <<EOF\nLoad orders\nEOF",
+        "git commit -m @'\nLoad orders\n'@",
+    ],
+)
+def test_a_commits_subject_is_read_from_the_command(line):
+    assert subjects_in(line) == ["Load orders"]
+
+
+@pytest.mark.parametrize(
+    ("line", "is_test"),
+    [
+        ("cd src && CI=1 go test ./... 2>&1 | tail", True),
+        ("uv run python -m pytest -q", True),
+        ("pnpm --filter api run test:unit", True),
+        ("./scripts/test", True),
+        ("git commit -m 'make test pass'", False),
+        ("pip install pytest", False),
+        ("mkdir -p src/test", False),
+    ],
+)
+def test_a_test_run_is_told_from_a_mention_of_one(line, is_test):
+    assert (last_test([Action("1", "command", START, line)]) is not None) == is_test
