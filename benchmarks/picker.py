@@ -3,36 +3,44 @@
 import re
 import statistics
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from itertools import cycle, islice
 
 from benchmarks.harness import processes, prose
-from benchmarks.harness.bench import Bench, p95
+from benchmarks.harness.bench import Bench, Unavailable, p95
 from benchmarks.harness.history import History
 from benchmarks.harness.home import EARMARK, Home
 from benchmarks.harness.table import Row
 from benchmarks.harness.terminal import BARE_APP, BARE_APP_READY, Program
 from earmark.search.query import Query
 from earmark_tui.views import VIEWS
+from support.pi import MODEL_NAME, RealPi
+from support.world import NODE_MODULES
 
 _MEDIUM, _LARGE = 100_000, 1_000_000
 _MEMORY_TARGETS = {_MEDIUM: 150, _LARGE: 200}
 _BARE = "bare prompt_toolkit app"
 _ROUNDS = 7
+_HELP = "\x1bOP"
 _DOWN, _TAB, _BACKSPACE, _NEXT_VIEW = "\x1b[B", "\t", "\x7f", "\x14"
 _TYPED_AHEAD = "close the file buffer"
 _KEYS = [*"the file", _DOWN, _DOWN, _DOWN, *[_BACKSPACE] * 4, *"retrun value", _DOWN, *[_BACKSPACE] * 16]
 # Longer than a search takes, and shorter than the pause after which the picker starts counting.
 _QUIET_SECONDS = 0.06
+# Time for the next screen's process to do its imports, as it has while a person reads or types.
+_PAUSE_SECONDS = 1.5
 
 
 def measure(bench: Bench) -> Iterator[Row]:
     for size in bench.sizes:
         history, label = bench.history(size), f"{size:,} messages"
         rounds = [(_bare_start(history), *_start(history)) for _ in range(_ROUNDS + 1)][1:]
-        bare, rows, moved = map(statistics.median, zip(*rounds, strict=True))
+        bare, rows, moved, typed, other = map(statistics.median, zip(*rounds, strict=True))
         yield Row(f"First frame with its rows, {label}", rows, "ms", bare, _BARE, 1.25)
         if size == _MEDIUM:
             yield Row("… a Down pressed at launch takes effect", moved, "ms", bare, _BARE, 1.25)
+            yield Row("… a letter typed at launch is answered", typed, "ms", bare, _BARE, 1.25)
+            yield Row("… any other key, which waits for prompt_toolkit", other, "ms", bare, _BARE)
             yield from _beside_peers(bench, history, rows)
         if size >= _MEDIUM:
             yield Row(f"Peak memory, {label}", _peak_memory(history), "MB", at_most=_MEMORY_TARGETS.get(size))
@@ -40,6 +48,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         "Keys lost of those typed while it starts", _lost_keys(bench.history(bench.sizes[-1])), at_most=0
     )
     yield from _key_to_paint(bench, min(_MEDIUM, bench.sizes[-1]))
+    yield from _beside_release(bench, min(_MEDIUM, bench.sizes[-1]))
 
 
 def _row_selected(number: int) -> re.Pattern[str]:
@@ -51,12 +60,66 @@ def _bare_start(home: Home) -> float:
         return program.until(BARE_APP_READY)
 
 
-def _start(home: Home) -> tuple[float, float]:
-    with Program([EARMARK], home) as program:
-        rows = program.until(_row_selected(1).search)
-    with Program([EARMARK], home) as program:
-        program.type(_DOWN)
-        return rows, program.until(_row_selected(2).search)
+def _start(home: Home) -> list[float]:
+    """Until the first rows, and until each kind of key that was pressed at launch has taken effect."""
+    times = []
+    for key, effect in (("", " 1 of "), (_DOWN, " 2 of "), ("f", "Search: f"), (_HELP, " Help ")):
+        with Program([EARMARK], home) as program:
+            program.type(key)
+            times.append(program.until(effect))
+    return times
+
+
+def _beside_release(bench: Bench, size: int) -> Iterator[Row]:
+    if bench.release is None:
+        raise Unavailable("give an earlier release's command with --release")
+    history = bench.history(size)
+    # Each removes the other's index from its cache folder.
+    commands = [
+        ["env", f"HOME={history.path}", EARMARK],
+        ["env", f"HOME={history.path}", f"XDG_CACHE_HOME={history.path}/release-cache", str(bench.release)],
+    ]
+    history.run(*commands[1], "index")
+
+    def first_frame(command: list[str]) -> float:
+        with Program(command, history) as program:
+            return program.until(_row_selected(1).search)
+
+    name = f"First frame with its rows beside that release, {size:,} messages"
+    ours, theirs = _medians([list(map(first_frame, commands)) for _ in range(2 * _ROUNDS + 1)])
+    yield Row(name, ours, "ms", theirs, "that release", 1.15)
+    if not (NODE_MODULES / ".bin/pi").exists():
+        raise Unavailable("pi is missing: scripts/test installs it")
+    with ExitStack() as stack:
+        pis = [_pi_with(command, bench.home(), history, stack) for command in commands]
+        ours, theirs = _medians([list(map(_first_frame_in_pi, pis)) for _ in range(2 * _ROUNDS + 1)])
+    yield Row("… inside pi", ours, "ms", theirs, "that release", 1.15)
+
+
+def _medians(rounds: list[list[float]]) -> list[float]:
+    """The first round only warms up."""
+    return [statistics.median(column) for column in zip(*rounds[1:], strict=True)]
+
+
+def _pi_with(command: list[str], home: Home, history: History, stack: ExitStack) -> Program:
+    """With that command's own extension. pi keeps to another home, since nothing may be stored in the history's."""
+    pi = stack.enter_context(RealPi(home=home.path, install=False))
+    home.run(command[-1], "install", "pi")
+    pi.reconfigure(command=["env", "-u", "PI_CODING_AGENT_DIR", *command])
+    pi.be_patient()
+    program = stack.enter_context(Program([pi.program, "--no-session"], history, pi.environment()))
+    program.until(MODEL_NAME)
+    program.settle(_PAUSE_SECONDS)
+    return program
+
+
+def _first_frame_in_pi(program: Program) -> float:
+    program.type("\x1br")
+    elapsed = program.until(_row_selected(1).search)
+    program.type("\x03")
+    program.until(MODEL_NAME)
+    program.settle(_PAUSE_SECONDS)
+    return elapsed
 
 
 def _beside_peers(bench: Bench, history: History, ours: float) -> Iterator[Row]:

@@ -4,6 +4,7 @@ import pytest
 
 from earmark_cli.completing import candidates
 from earmark_cli.table import COMMANDS
+from support.transcripts import ClaudeSession
 
 
 @pytest.mark.parametrize(
@@ -69,3 +70,30 @@ def test_fish_completes_with_descriptions(project, need):
     first, *others = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
     assert first == "uninstall\tdisconnect an agent"
     assert sorted(line.strip() for line in others) == ["backup.jsonl", "bash", "fish", "zsh"]
+
+
+@pytest.mark.parametrize(
+    ("shell", "setup"),
+    [
+        (["bash", "--norc"], """eval "$(earmark completions bash)"; bind -x '"\\ek": earmark_command'"""),
+        (["zsh", "-f"], """eval "$(earmark completions zsh)"; bindkey '\\ek' earmark_command"""),
+        (["fish", "--no-config"], "earmark completions fish | source; bind \\ek earmark_command"),
+    ],
+    ids=["bash", "zsh", "fish"],
+)
+def test_a_bound_key_puts_a_past_command_on_the_line_unrun(project, terminal, need, shell, setup):
+    session = ClaudeSession(project)
+    session.run("touch 'fed  walrus *'\ntouch ünd", "error: no tusk", exit_code=2)
+    session.run("make clean")
+    screen = terminal(need(shell[0]), *shell[1:])
+    screen.type(f"{setup}; printf 'load%s\\n' ed\r")
+    screen.wait_for("loaded")
+    screen.type("walrus\x1bk")
+    screen.wait_for("Search: walrus", "1 of 1")
+    screen.screen.reset()
+    screen.press("enter")
+    screen.wait(lambda: screen.raw.rfind(b"nd") > screen.raw.rfind(b"\x1b[?1049l") > 0, "the shell's line")
+    assert not list(project.glob("fed*"))
+    screen.type("-more\r")
+    screen.wait(lambda: (project / "ünd-more").exists(), "the command to run")
+    assert (project / "fed  walrus *").exists()

@@ -174,7 +174,7 @@ def test_up_at_the_top_recalls_earlier_queries(opened, talk):
 def test_each_empty_screen_says_what_to_do_next(opened, home, project):
     assert "earmark --demo" in " ".join(opened().screen.replace("│", " ").split())
     conversation(home / "other", "elsewhere")
-    assert "All has 1; Tab changes the scope." in opened().screen
+    assert "All has 1; Tab changes the scope." in opened(scope="cwd").screen
     conversation(project, "only a prompt")
     ui = opened()
     assert "No matches in Current cwd." in ui.type("zzzqqq").screen

@@ -16,24 +16,19 @@ from earmark_tui.shell.terminal import Terminal
 if TYPE_CHECKING:
     from earmark_tui.state.picker import Picker
 
-# How long the early frame waits for its rows.
-_ROWS_SECONDS = 0.4
-
 
 def pick(memory: Memory, request: Request) -> Outcome:
     """Raises Refused if there is no terminal, and SystemExit when a signal ends it."""
     with Terminal(memory.settings) as terminal:
-        from earmark_tui.draw.early import early_frame
+        from earmark_tui.early_keys import EarlyKeys
         from earmark_tui.program import PickerProgram
 
         use_language(memory.notes_setup.language())
         host = TerminalHost(terminal)
         with PickerProgram(memory, request, host) as program:
             program.start()
-            # Importing prompt_toolkit takes longer than all the rest of a start. Keys stay unread until then.
-            host.deliver(until=lambda: program.browser.has_loaded, seconds=_ROWS_SECONDS)
-            terminal.paint(early_frame(program.browser, *terminal.size()))
-            run = import_toolkit()
+            # Importing prompt_toolkit takes longer than all the rest of a start.
+            run = import_toolkit(meanwhile=EarlyKeys(program, host).answer)
             run(program, host)
         return program.outcome
 
@@ -53,11 +48,18 @@ def show_notes_menu(memory: Memory, page: str = "menu") -> dict[str, str | None]
         return {"paste": program.outcome.text, "notice": program.outcome.notice}
 
 
-def import_toolkit() -> Callable[["Picker", TerminalHost], None]:
-    """Returns the function that runs a program."""
+def import_toolkit(meanwhile: Callable[[], None] = lambda: None) -> Callable[["Picker", TerminalHost], None]:
+    """Returns the function that runs a program. `meanwhile` is called before each of the slow imports."""
     # Nothing that an import makes is garbage, now or at any later collection.
     gc.disable()
     try:
+        meanwhile()
+        import asyncio  # noqa: F401
+
+        meanwhile()
+        import wcwidth  # noqa: F401
+
+        meanwhile()
         from earmark_tui.toolkit.running import run
 
         gc.freeze()

@@ -1,7 +1,6 @@
 """For a process that waits to show the picker: pays for its imports and patterns ahead of time."""
 
-import earmark_tui.draw.early
-import earmark_tui.program  # noqa: F401
+import earmark_tui.early_keys  # noqa: F401
 from earmark.item import Item
 from earmark.memory import Memory
 from earmark.text import excerpt

@@ -8,6 +8,7 @@ from earmark_tui.keys.keymap import Keymap
 from earmark_tui.keys.table import GROUPS
 from earmark_tui.request import Request
 from earmark_tui.state.browser import Browser
+from earmark_tui.state.commands import CommandBrowser, only_for_commands
 from earmark_tui.state.dialogs import LossDialog, cancel_menu, leave, show
 from earmark_tui.state.picker import Host, Picker
 from earmark_tui.state.reader import open_conversation
@@ -17,7 +18,8 @@ from earmark_tui.state.watcher import Watcher
 class _Program(Picker):
     def __init__(self, memory: Memory, request: Request, host: Host) -> None:
         chosen = memory.settings["picker.keys"]
-        keymap = Keymap(GROUPS, chosen, request.delete_keys, is_inside_agent=request.is_inside_agent)
+        groups = only_for_commands(GROUPS) if request.wants_command else GROUPS
+        keymap = Keymap(groups, chosen, request.delete_keys, is_inside_agent=request.is_inside_agent)
         super().__init__(memory, request, keymap, host)
 
     def __enter__(self) -> Self:
@@ -34,7 +36,7 @@ class PickerProgram(_Program):
 
     def __init__(self, memory: Memory, request: Request, host: Host) -> None:
         super().__init__(memory, request, host)
-        self.browser = Browser(self)
+        self.browser = CommandBrowser(self) if request.wants_command else Browser(self)
         self.screens = [self.browser]
 
     def start(self) -> None:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from earmark.item import Item
+from earmark.search.query import Scope
 
 
 class Request(NamedTuple):
@@ -17,6 +18,10 @@ class Request(NamedTuple):
     typed: str = ""
     # Starts in this item's conversation, at the item.
     at: Item | None = None
+    # None for this directory, or the nearest scope that has results.
+    scope: Scope | None = None
+    # For a shell: lists only commands, and gives the chosen one's line in place of a quote.
+    wants_command: bool = False
     # The caller is the agent of `memory.session`: it has a launch key, and can switch to another conversation.
     is_inside_agent: bool = False
 

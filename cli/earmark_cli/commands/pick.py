@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from earmark.errors import Cancelled, Refused
 from earmark.memory import Memory
+from earmark.search.query import SCOPES
 from earmark_tui.picker import pick
 from earmark_tui.request import Request
 from earmark_tui.views import VIEWS
@@ -20,13 +21,22 @@ def configure_pick(parser: ArgumentParser) -> None:
         help="where the quote goes; auto is stdout when that is piped, else the clipboard",
     )
     parser.add_argument("--view", choices=tuple(VIEWS), default=Request().view, help="the view to start in")
+    parser.add_argument(
+        "--scope", choices=SCOPES, type=str.lower, help="default: cwd, or the nearest that has results"
+    )
+    parser.add_argument(
+        "--command", action="store_true", help="choose a command that an agent ran, and give its bare line"
+    )
     parser.add_argument("--demo", action="store_true", help="use invented data in a temporary folder")
     parser.set_defaults(run=_pick)
 
 
 def _pick(arguments: Namespace) -> None:
+    request = Request(
+        " ".join(arguments.query), arguments.view, scope=arguments.scope, wants_command=arguments.command
+    )
     with _opened(arguments.demo) as memory:
-        quote = pick(memory, Request(" ".join(arguments.query), arguments.view)).text
+        quote = pick(memory, request).text
     if quote is None:
         raise Cancelled
     hand_over(quote, arguments.output)

@@ -178,7 +178,7 @@ class Reader(Protocol):
         Those that the transcript does not hold are left out. `diffs.added_lines` reads a diff.
         """
         try:
-            return self.read(key, "", frozenset(entries)).whole
+            return self.read(key, "", entries).whole
         except OSError:
             return {}
 

@@ -1,12 +1,12 @@
 """`Search`: the one way into the index. It leads a query through the parts that the package describes."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import wraps
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from earmark import policy
-from earmark.errors import Refused
+from earmark.errors import Cancelled, Refused
 from earmark.history.model import Conversation
 from earmark.item import Item
 from earmark.kinds import ACTION_KINDS, HISTORY_KINDS, KEPT_KINDS, KINDS
@@ -45,6 +45,19 @@ def _guarded(method: Callable[Concatenate["Search", P], T]) -> Callable[Concaten
     return call
 
 
+class _Entries(set[str]):
+    """A reader asks at each action whether it is wanted, which is where `Search.interrupt` can end the read."""
+
+    def __init__(self, entries: Iterable[str], index: Index) -> None:
+        super().__init__(entries)
+        self._index = index
+
+    def __contains__(self, entry: object) -> bool:
+        if self._index.is_called_off:
+            raise Cancelled
+        return super().__contains__(entry)
+
+
 class Search:
     """Safe to call from several threads, one at a time; `interrupt` does not wait its turn."""
 
@@ -54,8 +67,8 @@ class Search:
         self._visibility = Visibility(stores, self._indexes)
         self._loader = Loader(stores, self._indexes, self._visibility)
         self._upkeep = Upkeep(stores, self._indexes, on_progress)
-        # What the last typed search could see, after all that this depended on.
-        self._typing: tuple[object, Visible] | None = None
+        # What the last typed search in each scope could see, after all that this depended on.
+        self._typing: dict[Scope, tuple[object, Visible]] = {}
 
     # Searching
 
@@ -142,13 +155,13 @@ class Search:
         """
         if not self._upkeep.is_in_background:
             return self._visible(query, parsed)
-        last, filters = self._typing, (parsed.filters, parsed.since, parsed.before)
+        last, filters = self._typing.get(query.scope), (parsed.filters, parsed.since, parsed.before)
         basis = (query._replace(text=""), filters, self._stores.session, self._version())
         if last and last[0] == basis and last[1].query.text != query.text:
             visible = last[1]._replace(query=last[1].query._replace(text=query.text))
         else:
             visible = self._visible(query, parsed)
-        self._typing = basis, visible
+        self._typing[query.scope] = basis, visible
         return visible
 
     def _version(self) -> object:
@@ -234,15 +247,17 @@ class Search:
     def _unredacted(self, actions: Sequence[Item]) -> dict[str, str]:
         """Outputs and diffs by id. Each transcript is read once."""
         readers = {reader.agent: reader for reader in self._stores.readers}
+        history = self._indexes.history
         ids: dict[tuple[str, str], dict[str, str]] = {}
         for action in actions:
             if transcript := self._transcript_of(action):
                 ids.setdefault((transcript.reader, transcript.key), {})[action.details["entry"]] = action.id
-        return {
-            by_entry[entry]: whole
-            for (agent, key), by_entry in ids.items()
-            for entry, whole in readers[agent].whole_actions(key, by_entry).items()
-        }
+        with self._indexes.interruptible():
+            return {
+                by_entry[entry]: whole
+                for (agent, key), by_entry in ids.items()
+                for entry, whole in readers[agent].whole_actions(key, _Entries(by_entry, history)).items()
+            }
 
     @_guarded
     def has_history_before(self, time: int) -> bool:

@@ -16,6 +16,11 @@ from earmark.search.selection import facet
 from earmark.search.typed import TypedSearch
 from earmark.search.visible import Subset, Visibility
 from earmark.stores.directory import Stores
+from earmark.text.clean import one_line
+
+_MOST_ORIGINALS = 50
+# A copy may cut a long title short.
+_TITLE_START = 40
 
 
 def first_rows(search: TypedSearch, wanted: int) -> list[Hit]:
@@ -39,11 +44,11 @@ def count_rows(search: TypedSearch) -> int:
         for rowid in index.all(selection.of_uses([Use.COPY]))
     ]
     total = sum(index.count_rows(selection, skip) for index, selection, skip in matches)
-    return total - len(_with_matching_original(search, copies))
+    return total - len(_folding_away(search, copies))
 
 
 def folded(search: TypedSearch, hits: list[Hit]) -> list[Hit]:
-    copies = _with_matching_original(search, [hit for hit in hits if use_of(hit[1]) == Use.COPY])
+    copies = _folding_away(search, [hit for hit in hits if use_of(hit[1]) == Use.COPY])
     return without_repeats([hit for hit in hits if hit not in copies])
 
 
@@ -55,21 +60,43 @@ def without_repeats(hits: list[Hit]) -> list[Hit]:
     return [hit for hit in hits if hit[1] not in repeats or first[repeats[hit[1]]] == hit[1]]
 
 
-def _with_matching_original(search: TypedSearch, copies: list[Hit]) -> set[Hit]:
-    """Those handoffs and log entries whose conversation has a message that matches too."""
+def _folding_away(search: TypedSearch, copies: list[Hit]) -> set[Hit]:
+    """Those handoffs and log entries that another row stands for.
+
+    That is a matching record which they repeat, a matching message of their conversation, or its first copy.
+    """
     if not copies or not search.has_terms:
         return set()
+    records = copies[0][0]
+    titles, history = _matching_titles(search), search.close_matches(search.visible.history[:1])
+    sessions: set[str] = set()
     found = set()
-    for history, selection, _ in search.close_matches(search.visible.history[:1]):
-        assert isinstance(history, HistoryIndex)
-        messages = selection.of_uses(USES_OF_KIND["message"])
-        for index, rowid in copies:
-            # The log names a session by the start of its id.
-            starts = [copy.session for copy in index.items([rowid]).values() if copy.session]
-            sessions = {each.conversation.session for start in starts for each in history.of_session(start)}
-            if history.all(messages.narrowed(facet("session", session) for session in sessions), limit=1):
-                found.add((index, rowid))
+    for rowid, copy in records.items(rowid for _, rowid in copies).items():
+        is_repeat = copy.session in sessions or any(title in copy.text for title in titles)
+        if is_repeat or (copy.session and _holds_message_of(history, copy.session)):
+            found.add((records, rowid))
+        elif copy.session:
+            sessions.add(copy.session)
     return found
+
+
+def _matching_titles(search: TypedSearch) -> set[str]:
+    return {
+        title
+        for index, selection, skip in search.close_matches(search.visible.records)
+        for item in index.items(index.best(selection.of_uses([Use.SAID]), _MOST_ORIGINALS, skip)).values()
+        if (title := one_line(item.text.partition("\n")[0])[:_TITLE_START])
+    }
+
+
+def _holds_message_of(subsets: list[Subset], session_start: str) -> bool:
+    """The log names a session by the start of its id."""
+    for history, selection, _ in subsets:
+        assert isinstance(history, HistoryIndex)
+        sessions = [facet("session", each.conversation.session) for each in history.of_session(session_start)]
+        if history.all(selection.of_uses(USES_OF_KIND["message"]).narrowed(sessions), limit=1):
+            return True
+    return False
 
 
 def run_counts(search: TypedSearch, rows: list[Hit]) -> dict[int, int]:

@@ -11,7 +11,7 @@ from earmark.item import SHORT_ID_LENGTH, Item
 from earmark.kinds import HISTORY_KINDS
 from earmark.search.index import EVERYTHING, Hit, Index
 from earmark.search.named_commands import named_commands
-from earmark.search.order import TIME_MASK, Use, leads
+from earmark.search.order import ALL_USES, TIME_MASK, Use, leads
 from earmark.search.record_index import SAVED, RecordIndex
 from earmark.search.selection import Selection, facet
 from earmark.search.syntax import Parsed, Term
@@ -94,12 +94,11 @@ class TypedSearch:
     def _newest(self, wanted: int) -> list[Hit]:
         if self._is_saved_view:
             return [hit for hit, _ in self._saved_in_scope()][:wanted]
-        hits = [
-            (index, rowid)
-            for index, selection, skip in self.visible.subsets
-            for rowid in index.newest(selection, wanted, skip)
-        ]
-        return sorted(hits, key=lambda hit: hit[1] & TIME_MASK, reverse=True)[:wanted]
+        hits = _newest_of(self.visible.subsets, ALL_USES - {Use.COPY}, wanted)
+        # A conversation's handoff and log entry are newer than all that they repeat.
+        if len(hits) < wanted:
+            hits += _newest_of(self.visible.records, {Use.COPY}, wanted - len(hits))
+        return hits
 
     def _ranked(
         self, visible: Visible, alternatives: list[list[Term]], wanted: int, known: list[Hit]
@@ -147,6 +146,15 @@ class TypedSearch:
                 if (rowid := rowids.get(encodable(item.id))) is not None:
                     found.append(((index, rowid), item))
         return found
+
+
+def _newest_of(subsets: Sequence[Subset], uses: Collection[Use], wanted: int) -> list[Hit]:
+    hits = [
+        (index, rowid)
+        for index, selection, skip in subsets
+        for rowid in index.newest(selection.of_uses(uses), wanted, skip)
+    ]
+    return sorted(hits, key=lambda hit: hit[1] & TIME_MASK, reverse=True)[:wanted]
 
 
 def _ranks(tiers: Tiers, wanted: int, known: list[Hit]) -> dict[Hit, _Rank]:

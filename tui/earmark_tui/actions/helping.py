@@ -1,5 +1,6 @@
 """Help that runs what it lists, the menu of single keys, and the status."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -43,13 +44,17 @@ def show_help(picker: Picker) -> None:
 def _syntax_choices(picker: Picker) -> list[Choice]:
     syntax = {
         '"a phrase"': _("These words, in this order"),
+        "'word": _("This word as typed, never corrected"),
+        "a | b": _("Either word"),
         "!word": _("Without this word"),
         "kind: role: agent: tag: dir:": _("Filters, completed as you type"),
+        "file: is:failed branch:": _("Filters by file, failure or git branch"),
         "since:2w before:2026-08-04": _("Filters by time"),
     }
     choices = []
     for example, meaning in syntax.items():
-        start = example[0] if example[0] in '"!' else example.partition(":")[0] + ":"
+        # What choosing it types: the first filter's name, or the sign.
+        start = re.findall(r"\w+:|\| |[^\w ]", example)[0]
         choices.append(
             Choice(meaning, partial(_type, picker, start), value=example, group=_("Search syntax"))
         )

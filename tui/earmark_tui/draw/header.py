@@ -11,7 +11,6 @@ from earmark_tui.draw.panes import Bar, Button, Pane, bar_line, box, gap, select
 from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line
 from earmark_tui.state.browser import ROLE_NAMES, SCOPE_NAMES, Browser
-from earmark_tui.views import VIEWS
 
 BRAND = ("bold accent", " earmark ")
 _LEAST_FIELD = 16
@@ -60,7 +59,7 @@ def browser_bars(browser: Browser, width: int) -> Bars:
             [("tab" if name == browser.view else "dim", f" {_(view.title)} ")],
             partial(browser.set_view, name),
         )
-        for name, view in VIEWS.items()
+        for name, view in browser.views.items()
     }
     views = [Button([BRAND]), gap(1), *tabs.values()]
     if cells.width(bar_line(views)) > width:

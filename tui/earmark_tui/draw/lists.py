@@ -12,6 +12,7 @@ from earmark_tui.shell.cells import Line
 from earmark_tui.state.listing import MAX_ROWS, Listing
 
 _STACKED_HEIGHT = 12
+_NARROWEST_LIST, _NARROWEST_PREVIEW = 80, 40
 
 
 class Division(NamedTuple):
@@ -31,12 +32,14 @@ def divide(listing: Listing, width: int, screen_height: int) -> Division:
     """By itself the preview goes beside the list only where that takes nothing from the rows' text."""
     height = body_height(listing, screen_height)
     is_wide = width >= FULL_ROW * 3 // 2
-    places = ("beside", "below", "hidden") if is_wide else ("below", "beside", "hidden")
+    places = ["beside", "below", "hidden"] if is_wide else ["below", "beside", "hidden"]
+    if width < _NARROWEST_LIST + _NARROWEST_PREVIEW:
+        places.remove("beside")
     place = places[listing.picker.preview_turns % len(places)]
     if listing.has_loaded and not listing.rows:
         place = "hidden"
     if place == "beside":
-        return Division(place, max(FULL_ROW, width * 3 // 5) if is_wide else width // 2, height)
+        return Division(place, max(FULL_ROW if is_wide else _NARROWEST_LIST, width * 3 // 5), height)
     if place == "below" and height >= _STACKED_HEIGHT:
         half = (height + 1) // 2
         if listing.has_long_rows:
@@ -106,9 +109,12 @@ def _empty(listing: Listing, width: int, height: int) -> list[Line]:
 def _activity(listing: Listing) -> Line:
     picker = listing.picker
     line: Line = []
+    if remark := listing.remark():
+        line += [("bold warning", remark)]
     if picker.marked and listing.uses_marks:
         marked = _("{count} marked", count=len(picker.marked))
-        line += [("accent", describe.joined(marked, wording.size_of_items(*picker.marked.values())))]
+        size = wording.size_of_items(*picker.marked.values())
+        line += [("dim", " · " if line else ""), ("accent", describe.joined(marked, size))]
     if progress := picker.progress:
         line += [
             ("dim", f"{' · ' if line else ''}{_('Indexing')} "),

@@ -21,7 +21,9 @@ from earmark_tui.whole import command_and_error, from_its_error
 
 # Up to this width of a list, all further room goes to the text. The next half as much says where items are from.
 FULL_ROW = 120
+# With an ellipsis at either end.
 _LEAST_TEXT = 52
+_LEAST_KIND = 7
 # The flag and the spaces between the columns.
 _SPACING = 5
 _DATED_AFTER = 2 * clock.WEEK
@@ -53,12 +55,15 @@ def columns_of(listing: Listing, room: int) -> Columns:
     kind = min(12, max((cells.text_width(_kind(item)) for item in kinds.values()), default=0))
     times = [item.time for item in items if item.time is not None]
     age = max(4, len(_age(min(times, default=None))))
+    signs = max((cells.width(_signs(item)) for item in items if item.status or item.stale), default=0)
+    spare = room - age - signs - _SPACING - _LEAST_TEXT
+    kind = min(kind, max(spare, _LEAST_KIND))
     origin = 0
     if listing.shows_kinds:
         # In a narrow list, only another directory is worth the room.
         elsewhere = {item.cwd or "" for item in items} - {"", str(listing.picker.memory.cwd)}
         name = max((cells.text_width(os.path.basename(directory)) + 1 for directory in elsewhere), default=0)
-        origin = max(0, min(name, 12, room - kind - age - _SPACING - _LEAST_TEXT))
+        origin = max(0, min(name, 12, spare - kind))
         origin += max(0, min(room + 3 - FULL_ROW, FULL_ROW // 2))
     relation = max(map(cells.text_width, {row.relation for row in listing.rows}), default=0)
     return Columns(kind=kind, relation=relation, origin=origin, age=age)
@@ -80,13 +85,7 @@ def row_line(listing: Listing, row: Row, room: int, columns: Columns) -> Line:
     if listing.shows_kinds:
         label = [(kind_style(item), _kind(item))]
         left += [*(label if row.branch else cells.fit(label, columns.kind)), ("", " ")]
-    if item.status in _STATUS_SIGNS:
-        style, sign = _STATUS_SIGNS[item.status]
-        left.append((style, f"{sign} "))
-    if item.kind == "command" and item.details.get("count", 1) > 1:
-        left.append(("dim", f"{item.details['count']:,}× "))
-    if item.stale:
-        left.append(("bold warning", "! "))
+    left += _signs(item)
 
     right: Line = []
     if row.progress:
@@ -109,6 +108,18 @@ def row_line(listing: Listing, row: Row, room: int, columns: Columns) -> Line:
     elif row.progress:
         passage = cells.restyle(passage, "bold")
     return cells.spread([*left, *passage], right, room)
+
+
+def _signs(item: Item) -> Line:
+    signs: Line = []
+    if item.status in _STATUS_SIGNS:
+        style, sign = _STATUS_SIGNS[item.status]
+        signs.append((style, f"{sign} "))
+    if item.kind == "command" and item.details.get("count", 1) > 1:
+        signs.append(("dim", f"{item.details['count']:,}× "))
+    if item.stale:
+        signs.append(("bold warning", "! "))
+    return signs
 
 
 def _kind(item: Item) -> str:

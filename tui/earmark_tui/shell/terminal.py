@@ -1,8 +1,10 @@
 """Taking the terminal and giving it back, also when stdin or stdout is a pipe."""
 
+import codecs
 import contextlib
 import fcntl
 import os
+import select
 import signal
 import sys
 import termios
@@ -27,7 +29,8 @@ class Terminal:
     def __init__(self, settings: Settings) -> None:
         self.theme = Theme(settings)
         # How much of the waiting input was typed before the terminal became raw.
-        self.cooked_bytes = 0
+        self._cooked_bytes = 0
+        self._decoder = codecs.getincrementaldecoder(sys.getfilesystemencoding())("surrogateescape")
         self.before_lending: Callable[[], None] = lambda: None
 
     def __enter__(self) -> "Terminal":
@@ -50,6 +53,16 @@ class Terminal:
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self._undo.close()
+
+    def read(self) -> str:
+        """What has been typed, without waiting. Raises EOFError once the terminal is gone."""
+        if not select.select([self.input], [], [], 0)[0]:
+            return ""
+        if not (typed := os.read(self.input, 65536)):
+            raise EOFError
+        # An Enter typed before the terminal became raw has been turned into Ctrl+J.
+        cooked, self._cooked_bytes = self._cooked_bytes, max(0, self._cooked_bytes - len(typed))
+        return self._decoder.decode(typed[:cooked].replace(b"\n", b"\r") + typed[cooked:])
 
     def write(self, text: str) -> None:
         with open(self.output, "wb", closefd=False) as file:
@@ -90,7 +103,7 @@ class Terminal:
         modes[6][termios.VMIN] = 1
         termios.tcsetattr(self.input, termios.TCSANOW, modes)
         waiting = fcntl.ioctl(self.input, termios.FIONREAD, bytes(4))
-        self.cooked_bytes = int.from_bytes(waiting, sys.byteorder)
+        self._cooked_bytes = int.from_bytes(waiting, sys.byteorder)
         self.write(_TAKE_SCREEN)
 
     def _give_back(self) -> None:

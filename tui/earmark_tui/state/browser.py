@@ -13,7 +13,7 @@ from earmark_tui.state.field import Field
 from earmark_tui.state.listing import Listing, Page
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import open_conversation
-from earmark_tui.state.view_rows import count_matches, read_rows
+from earmark_tui.state.view_rows import count_matches, read_nearest_rows
 from earmark_tui.state.worker import Job
 from earmark_tui.views import VIEWS, View
 
@@ -25,6 +25,13 @@ SCOPE_NAMES: dict[Scope, str] = {
     "project": later("Project"),
     "all": later("All"),
     "session": later("Current session"),
+}
+# The nearest first.
+_WIDER_SCOPES: dict[Scope, tuple[Scope, ...]] = {
+    "session": ("cwd", "project", "all"),
+    "cwd": ("project", "all"),
+    "project": ("all",),
+    "all": (),
 }
 ROLE_NAMES = {None: later("All messages"), "user": later("User only"), "assistant": later("Assistant only")}
 _COMPLETION_STEPS = {
@@ -43,13 +50,16 @@ COMPLETION_KEYS = (*_COMPLETION_STEPS, *_COMPLETING, "escape")
 class Browser(Listing):
     uses_marks = True
     field: Field
+    views: Mapping[str, View] = VIEWS
 
     def __init__(self, picker: Picker) -> None:
         super().__init__(picker, field=Field(picker.request.query))
         self.completion = Completion(self.field)
-        self.view = picker.request.view
-        self.hints = ("later-query", *VIEWS[self.view].hints)
-        self.scope: Scope = "cwd"
+        self.view = picker.request.view if picker.request.view in self.views else next(iter(self.views))
+        self.hints = ("later-query", *self.views[self.view].hints)
+        self.scope: Scope = picker.request.scope or "cwd"
+        # Until it is, a scope without results gives way to a wider one.
+        self._is_scope_chosen = picker.request.scope is not None
         self.role: str | None = None
         # Of the last query that was counted; they stay up until the next ones are known.
         self.counts: dict[Scope, int] = {}
@@ -62,12 +72,16 @@ class Browser(Listing):
 
     @property
     def role_in_force(self) -> str | None:
-        return self.role if VIEWS[self.view].has_roles else None
+        return self.role if self.views[self.view].has_roles else None
+
+    @property
+    def scope_in_force(self) -> Scope:
+        return self.content.wider_scope or self.scope
 
     @property
     def query(self) -> Query:
         text = self.completion.searchable_text()
-        return Query(text, self.scope, VIEWS[self.view].kinds, self.role_in_force, self.limit)
+        return Query(text, self.scope_in_force, self.views[self.view].kinds, self.role_in_force, self.limit)
 
     @property
     def scopes(self) -> list[Scope]:
@@ -79,7 +93,7 @@ class Browser(Listing):
 
     @property
     def total(self) -> int | None:
-        return super().total or self._count(self.scope)
+        return super().total or self._count(self.scope_in_force)
 
     @property
     def shows_kinds(self) -> bool:
@@ -87,7 +101,7 @@ class Browser(Listing):
 
     @property
     def awaits_index(self) -> bool:
-        return self.content.is_partial and not self.content.exact
+        return self.content.is_partial and bool(self.content.wider_scope or not self.content.exact)
 
     @property
     def can_recall(self) -> bool:
@@ -106,10 +120,34 @@ class Browser(Listing):
         return False
 
     def fetch(self) -> Callable[[], Page]:
-        memory, view, query = self.picker.memory, VIEWS[self.view], self.query
+        memory, view, query = self.picker.memory, self.views[self.view], self.query._replace(scope=self.scope)
+        wider = self._scopes_to_fall_back_on()
+        is_partial = self.picker.is_indexing and (
+            not view.kinds or bool({"message", "command"} & set(view.kinds))
+        )
+        return lambda: read_nearest_rows(memory, view, query, wider)._replace(is_partial=is_partial)
 
-        is_partial = self.picker.is_indexing and (not view.kinds or "message" in view.kinds)
-        return lambda: read_rows(memory, view, query)._replace(is_partial=is_partial)
+    def _scopes_to_fall_back_on(self) -> list[Scope]:
+        if self._is_scope_chosen:
+            return []
+        if self._is_retyped or self.content.is_partial or not self.has_loaded:
+            return [
+                scope
+                for scope in _WIDER_SCOPES[self.scope]
+                if scope != "project" or self.project_is_wider is not False
+            ]
+        # Deleting the last row must not put another project's under the cursor.
+        return [self.content.wider_scope] if self.content.wider_scope else []
+
+    def remark(self) -> str:
+        wider = self.content.wider_scope
+        if wider is None:
+            return ""
+        return _(
+            "Nothing in {scope}: showing {wider}",
+            scope=_(SCOPE_NAMES[self.scope]),
+            wider=_(SCOPE_NAMES[wider]),
+        )
 
     def show(self, content: Page) -> None:
         super().show(content)
@@ -119,7 +157,7 @@ class Browser(Listing):
             self.counts = {}
         else:
             query = self.query._replace(scope="all", limit=0)
-            count = partial(_counts, self.picker.memory, VIEWS[self.view], query)
+            count = partial(_counts, self.picker.memory, self.views[self.view], query)
             delay = _COUNT_DELAY_SECONDS if self.counts else 0.01
             self.picker.read("counts", count, partial(self._show_counts, query), lambda error: None, delay)
 
@@ -151,15 +189,15 @@ class Browser(Listing):
 
     def set_view(self, view: str) -> None:
         self.view, self.counts = view, {}
-        self.hints = ("later-query", *VIEWS[view].hints)
+        self.hints = ("later-query", *self.views[view].hints)
         self.refilter()
 
     def set_scope(self, scope: Scope) -> None:
-        self.scope = scope
+        self.scope, self._is_scope_chosen = scope, True
         self.refilter()
 
     def turn_view(self, step: int) -> None:
-        self.set_view(_turned(list(VIEWS), self.view, step))
+        self.set_view(_turned(list(self.views), self.view, step))
 
     def turn_scope(self, step: int) -> None:
         def turn(project_is_wider: bool) -> None:
@@ -194,7 +232,7 @@ class Browser(Listing):
     def empty_text(self) -> str:
         names = ("next-scope", "next-role", "save", "remember", "add")
         keys = {name.removeprefix("next-"): self.picker.key(name) for name in names}
-        scope = _(SCOPE_NAMES[self.scope])
+        scope = _(SCOPE_NAMES[self.scope_in_force])
         if self.awaits_index:
             return _("Reading your conversations…")
         if self.query.text.strip():
@@ -211,14 +249,15 @@ class Browser(Listing):
                     key=keys["role"],
                 )
             )
-        if self.scope != "all" and (elsewhere := self._count("all")):
+        if nearest := next(filter(self._count, _WIDER_SCOPES[self.scope]), None):
+            name, count = _(SCOPE_NAMES[nearest]), f"{self._count(nearest):,}"
             lines.append(
-                _("All has {count}; {key} changes the scope.", count=f"{elsewhere:,}", key=keys["scope"])
+                _("{scope} has {count}; {key} changes the scope.", scope=name, count=count, key=keys["scope"])
             )
         elif self.query.text.strip():
             lines.append(_("Try fewer words, or another view."))
         elif not self.role_in_force:
-            lines.append(_(VIEWS[self.view].advice, **keys))
+            lines.append(_(self.views[self.view].advice, **keys))
         return "\n".join(lines)
 
     def _dismiss_completion(self) -> None:

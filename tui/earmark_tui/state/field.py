@@ -57,6 +57,12 @@ class Field:
         self.buffer.text = text
         self.buffer.cursor_position = len(text)
 
+    def type_early(self, letters: str) -> None:
+        """Only before `buffer` is first used."""
+        self.text += letters
+        self.cursor = len(self.text)
+        self.on_change()
+
     def insert(self, text: str) -> None:
         self.buffer.insert_text(printable(text) if self.multiline else clean_query(text))
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from earmark.errors import explain
 from earmark.item import Item
 from earmark.kinds import KINDS
+from earmark.search.query import Scope
 from earmark.text import strictest_marks
 from earmark_tui.shell.cells import Line
 from earmark_tui.state.field import Field
@@ -19,7 +20,7 @@ from earmark_tui.whole import command_and_error, from_its_error, is_excerpt, mad
 FIRST_ROWS = 60
 # Rows hold whole texts, so a list cannot be endless. Past this, it asks for a narrower search.
 MAX_ROWS = 2000
-# Reading a transcript holds up the next search, so it waits until the keys rest.
+# A transcript is read once the keys rest, and the next key calls that off.
 _WHOLE_DELAY_SECONDS = 0.08
 
 
@@ -51,6 +52,8 @@ class Page(NamedTuple):
     is_partial: bool = False
     # How many of the rows, at the end, match only in part.
     related: int = 0
+    # Where the rows are from, if the scope that was asked for has none.
+    wider_scope: Scope | None = None
 
     @property
     def exact(self) -> int:
@@ -92,6 +95,10 @@ class Listing(Screen):
 
     def empty_text(self) -> str:
         """Why there are no rows, and what to do next."""
+        return ""
+
+    def remark(self) -> str:
+        """Said above the rows."""
         return ""
 
     @property

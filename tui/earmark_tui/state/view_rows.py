@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from earmark.item import Item, derived_id
 from earmark.memory import Memory
-from earmark.search.query import Query
+from earmark.search.query import Query, Scope
 from earmark.text import _
 from earmark_tui.display_kinds import CHECKLIST
 from earmark_tui.state.listing import MAX_ROWS, Page, Row
@@ -21,6 +21,18 @@ _MOST_RELATED = 20
 def read_rows(memory: Memory, view: View, query: Query) -> Page:
     readers = {"items": _items, "plans": _plans_and_todos, "conversations": _conversations}
     return readers[view.layout](memory, query)
+
+
+def read_nearest_rows(memory: Memory, view: View, query: Query, wider: Sequence[Scope]) -> Page:
+    """Those of the first scope that has exact matches, or else of the first that has related ones."""
+    best = read_rows(memory, view, query)
+    for scope in wider:
+        if best.exact:
+            break
+        page = read_rows(memory, view, query._replace(scope=scope))
+        if page.exact or (page.rows and not best.rows):
+            best = page._replace(wider_scope=scope)
+    return best
 
 
 def count_matches(memory: Memory, view: View, query: Query) -> int:

@@ -55,7 +55,7 @@ class Watcher:
         # Asked first: if the indexer has finished by now, the stamp holds all that it wrote.
         is_indexing = indexer.running
         memory.settings.refresh()
-        stamp = (is_indexing, memory.stamp(self._browser.scope))
+        stamp = (is_indexing, memory.stamp(self._browser.scope_in_force))
         return _Seen(
             stamp, is_indexing, indexer.progress, (*self._picker.keymap.problems, *memory.problems())
         )

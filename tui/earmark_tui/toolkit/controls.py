@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 from itertools import chain, repeat
 from typing import TYPE_CHECKING
 
-from prompt_toolkit.application import get_app
+from prompt_toolkit.application import get_app, get_app_or_none
 from prompt_toolkit.formatted_text import StyleAndTextTuples, fragment_list_to_text
 from prompt_toolkit.layout import (
     AnyDimension,
@@ -189,7 +189,11 @@ def popup(look: Look, draw: Callable[[int, int], Pane]) -> PaneView:
 
 
 def screen_size() -> tuple[int, int]:
-    size = get_app().output.get_size()
+    application = get_app_or_none()
+    if application is None:
+        # The layout is still being built, and `get_app` would make up a whole application for each call.
+        return 80, 24
+    size = application.output.get_size()
     return size.columns, size.rows
 
 

@@ -6,6 +6,7 @@ So sequences are cut by their grammar here, and only then looked up in the libra
 
 import asyncio
 import re
+import time
 from collections.abc import Callable
 from typing import TextIO
 
@@ -25,6 +26,9 @@ Event = str | KeyPress
 _ESCAPE_SECONDS = 0.04
 _SEQUENCE_SECONDS = 0.25
 _REPLY_OR_PASTE_SECONDS = 1.0
+# For so long after the start, an Esc may begin the answer about the background, and waits longer for its rest.
+_ANSWER_DUE_SECONDS = 3.0
+_ESCAPE_OF_ANSWER_SECONDS = 0.5
 _PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
 _REPLY = r"\x1b(?:\]\d|P[>01][|$+]|_G)[ -~]*"
 _UNFINISHED = re.compile(rf"(?:{_REPLY}\x1b?|\x1b(?:\]|O|\[(?:M.?.?|\[|[0-?]*))?)\Z", re.DOTALL)
@@ -49,32 +53,32 @@ class Keyboard(Vt100Input):
         self._take = take
         self._unread = ""
         self._timer: asyncio.TimerHandle | None = None
+        self._answer_due = time.monotonic() + _ANSWER_DUE_SECONDS
+        self._fed_at = 0.0
         self.on_reply: Callable[[], None] = lambda: None
 
     def read_keys(self) -> list[KeyPress]:
-        terminal = self._terminal
-        if terminal.cooked_bytes:
-            # An Enter typed before the terminal became raw has been turned into Ctrl+J.
-            typed = self.stdin_reader.read(terminal.cooked_bytes).replace("\n", "\r")
-            terminal.cooked_bytes = 0
-        else:
-            typed = self.stdin_reader.read(65536)
-        self.feed(typed)
+        self.feed(self._terminal.read())
         return []
 
     def feed(self, typed: str) -> None:
         if self._timer:
             self._timer.cancel()
-        if typed == "\x03":
+        is_escape_key = self._unread == "\x1b" and time.monotonic() - self._fed_at > _ESCAPE_SECONDS
+        if typed == "\x03" or (is_escape_key and self._awaits_answer() and not typed.startswith("]")):
             self._cut(is_over=True)
+        self._fed_at = time.monotonic()
         self._unread += typed
         self._cut(is_over=False)
         if self._unread:
             self._timer = asyncio.get_running_loop().call_later(self._patience(), self._cut, True)
 
+    def _awaits_answer(self) -> bool:
+        return self._terminal.theme.wants_probe and self._fed_at < self._answer_due
+
     def _patience(self) -> float:
         if self._unread == "\x1b":
-            return _ESCAPE_SECONDS
+            return _ESCAPE_OF_ANSWER_SECONDS if self._awaits_answer() else _ESCAPE_SECONDS
         return _SEQUENCE_SECONDS if len(self._unread) == 2 else _REPLY_OR_PASTE_SECONDS
 
     def _cut(self, is_over: bool) -> None:

@@ -89,9 +89,8 @@ def _start(application: PickerApplication, host: TerminalHost, keyboard: Keyboar
     host.terminal.before_lending = stand_aside
     host.wake = partial(loop.call_soon_threadsafe, deliver)
     deliver()
-    keyboard.feed(picker.request.typed)
     # What was typed meanwhile is in the first drawing already.
-    keyboard.read_keys()
+    keyboard.feed(picker.request.typed + host.terminal.read())
 
 
 @contextlib.contextmanager
