@@ -107,3 +107,15 @@ def test_what_another_indexer_stored_meanwhile_is_not_stored_again(
         first.search.index_history()
     assert len(texts(memory)) == 10
     assert [found.messages for found in memory.search.transcripts()[0]] == [2] * 5
+
+
+def test_files_that_two_readers_list_keep_their_own_messages(memory, project, home, own_reads):
+    folder = home / ".omp/agent/sessions/app"
+    made = [conversation(project, f"talk {number}", folder=folder) for number in range(4)]
+    for number, session in enumerate(made):
+        os.utime(session.path, (number, number))
+    memory.settings.set("history.folders", [str(folder)])
+    conversations, _ = memory.search.transcripts()
+    assert {found.key: found.conversation.session for found in conversations} == {
+        str(session.path): session.id for session in made
+    }

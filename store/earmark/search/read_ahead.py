@@ -5,6 +5,7 @@ They only save time: whatever they fail to deliver, the indexer reads itself.
 
 import os
 import sys
+from collections import Counter
 from contextlib import suppress
 from itertools import accumulate
 from typing import TYPE_CHECKING
@@ -38,10 +39,12 @@ class ReadAhead:
         """Each of these must be asked for with `take`, in this order."""
         self.has_begun = True
         bytes_before = accumulate((transcript.size for _, transcript in upcoming), initial=0)
+        # A file that two readers list would get two answers.
+        listings = Counter(transcript.key for _, transcript in upcoming)
         later = [
             (reader.agent, transcript)
             for (reader, transcript), before in zip(upcoming, bytes_before, strict=False)
-            if before >= _FIRST_BYTES and transcript.size <= _MOST_BYTES
+            if before >= _FIRST_BYTES and transcript.size <= _MOST_BYTES and listings[transcript.key] == 1
         ]
         if (os.cpu_count() or 1) > 1 and sum(transcript.size for _, transcript in later) > _FIRST_BYTES:
             with suppress(OSError):
