@@ -111,9 +111,10 @@ def test_what_another_indexer_stored_meanwhile_is_not_stored_again(
 
 def test_files_that_two_readers_list_keep_their_own_messages(memory, project, home, own_reads):
     folder = home / ".omp/agent/sessions/app"
-    made = [conversation(project, f"talk {number}", folder=folder) for number in range(4)]
-    for number, session in enumerate(made):
-        os.utime(session.path, (number, number))
+    made = [conversation(project, f"talk {number}", folder=folder) for number in range(3)]
+    for session in made:
+        os.utime(session.path, (0, 0))
+    made.append(conversation(project, "the newest talk"))
     memory.settings.set("history.folders", [str(folder)])
     conversations, _ = memory.search.transcripts()
     assert {found.key: found.conversation.session for found in conversations} == {
