@@ -119,6 +119,8 @@ class Index:
             except (OSError, sqlite3.Error, StoreError) as error:
                 cause = str(error)
                 if isinstance(error, sqlite3.Error) and database.is_busy(error):
+                    if database.lacks_locks(self.path, error):
+                        cause = "its file system gives no locks"
                     break
         self._inode = None
         self.problem = (

@@ -12,6 +12,7 @@ from earmark.system import calls
 from earmark.system.files import create_private, make_private_folder
 
 WAIT_SECONDS = 20.0
+_PROBE_MILLISECONDS = 250
 
 # The statements that take a database from one version to the next.
 Migration = Sequence[str]
@@ -125,6 +126,7 @@ def _is_in_memory(connection: sqlite3.Connection) -> bool:
 
 def checked_version(connection: sqlite3.Connection, path: Path, application_id: int, newest: int) -> int:
     """The schema version, 0 for an empty database. Refuses a foreign or a newer one."""
+    _raise_if_without_locks(connection, path)
     owner, version, objects = connection.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
     ).fetchone()
@@ -136,6 +138,27 @@ def checked_version(connection: sqlite3.Connection, path: Path, application_id: 
             "Upgrade earmark, and restart the agents that run it."
         )
     return int(version)
+
+
+def _raise_if_without_locks(connection: sqlite3.Connection, path: Path) -> None:
+    """SQLite takes a file system without locks for a busy one, and would wait for it in vain."""
+    try:
+        with waiting(connection, milliseconds=_PROBE_MILLISECONDS):
+            connection.execute("PRAGMA schema_version")
+    except sqlite3.Error as error:
+        if not is_busy(error) or lacks_locks(path, error):
+            raise
+
+
+@contextmanager
+def waiting(connection: sqlite3.Connection, *, milliseconds: int) -> Iterator[None]:
+    """Changes for a while how long the connection waits for a lock."""
+    (usual_wait,) = connection.execute("PRAGMA busy_timeout").fetchone()
+    connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
+    try:
+        yield
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {usual_wait}")
 
 
 def _enable_wal(path: Path, page_bytes: int) -> None:
@@ -211,14 +234,20 @@ def cannot_make_files(error: sqlite3.Error) -> bool:
     return primary_code(error) in codes
 
 
+def lacks_locks(path: Path, error: sqlite3.Error) -> bool:
+    """SQLite reports a file system without locks as a lock that is held, or as a failure of the disk."""
+    return (is_busy(error) or primary_code(error) == sqlite3.SQLITE_IOERR) and calls.refuses_locks(
+        path.parent
+    )
+
+
 def is_damage(error: sqlite3.Error) -> bool:
     return primary_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def named_error(path: Path, error: sqlite3.Error) -> EarmarkError:
     """SQLite's messages name neither the file nor a cure."""
-    # SQLite reports a file system without locks as a lock that is held, or as a failure of the disk.
-    if (is_busy(error) or primary_code(error) == sqlite3.SQLITE_IOERR) and calls.refuses_locks(path.parent):
+    if lacks_locks(path, error):
         return StoreError(
             f"{path} cannot be used, since its file system gives no locks. Mount that with locking, or keep "
             "the file on a local disk; workspace.dbPath moves a project's database."

@@ -35,7 +35,7 @@ def locked(paths: Paths, target: Path, wait: float = WAIT_SECONDS) -> Iterator[N
             is_ours = _wait_for_lock(descriptor, wait)
         except OSError as error:
             raise StoreError(
-                f"{target} was not changed, since the file system of {lock_file.parent} gives no locks "
+                f"{target} cannot be locked, since the file system of {lock_file.parent} gives no locks "
                 f"({error.strerror}). Mount it with locking, or set XDG_DATA_HOME to a local folder."
             ) from None
         if not is_ours:
