@@ -28,6 +28,7 @@ _MOST_LAST_WORDS = 3
 _PLEASANTRY_CHARACTERS = 80
 # A shorter request may make sense only beside the question that it answers.
 _TERSE_CHARACTERS = 60
+_SURELY_A_REQUEST = 90
 _WORDS_OF_A_GOAL = 3
 # A longer silence means that the person was away.
 _LONGEST_PAUSE = 2 * clock.MINUTE
@@ -124,7 +125,7 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
     assert reading.conversation is not None
 
     def clean(text: str, most: int) -> str:
-        return safe(blanked(text), most)
+        return safe(blanked(text), most) if text else ""
 
     def dated(message: Message | None, most: int) -> Dated | None:
         return Dated(clean(message.text, most), message.time) if message else None
@@ -279,7 +280,7 @@ def _request_in(prompt: Message, before: Message | None, *, is_first: bool) -> R
         question = closing_question(before.text)
     if not is_first and pushes_back(text) and (question or " " in text):
         return Request("correction", text, prompt.time, question)
-    if len(text) > _REPLY_CHARACTERS or read_intent(text, is_opening=True).subject:
+    if len(text) > _SURELY_A_REQUEST or read_intent(text, is_opening=True).subject:
         return Request("request", text, prompt.time, question)
     return None
 

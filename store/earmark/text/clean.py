@@ -38,6 +38,8 @@ def without_credentials(text: str) -> str:
 
 def one_line(text: str) -> str:
     """No escape sequences or bidi controls, and single spaces for all the rest."""
+    if _is_plain(text):
+        return " ".join(text.split())
     without_escapes = re.sub(_ESCAPES, "", text)
     return encodable(re.sub(_BLANKS, " ", without_escapes).strip(" "))
 
@@ -49,9 +51,16 @@ def without_colours(text: str) -> str:
 
 def printable(text: str) -> str:
     """Keeps lines, tabs and spacing, but nothing that a terminal would act on."""
+    if _is_plain(text):
+        return text
     without_escapes = re.sub(_ESCAPES, "", text)
     lines = re.sub("\r\n|[\r\x85\u2028\u2029]", "\n", without_escapes)
     return encodable(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", lines))
+
+
+def _is_plain(text: str) -> bool:
+    """Most texts are, and this tells it much faster than the patterns can."""
+    return text.replace("\n", " ").isprintable()
 
 
 def clean_query(query: str) -> str:
