@@ -3,9 +3,13 @@
 import contextlib
 import re
 
-from earmark_tui.draw.early import early_frame
+from earmark_tui.draw import edges, header, lists, texts
+from earmark_tui.draw.panes import bar_line
 from earmark_tui.program import PickerProgram
+from earmark_tui.shell import cells
+from earmark_tui.shell.cells import Line
 from earmark_tui.shell.host import TerminalHost
+from earmark_tui.state.browser import Browser
 
 # How long a frame waits for its rows.
 _ROWS_SECONDS = 0.4
@@ -26,7 +30,7 @@ class EarlyKeys:
         if has_changed or not self._is_painted:
             self._wait_for_rows()
             terminal, self._is_painted = self._host.terminal, True
-            terminal.paint(early_frame(self._browser, *terminal.size()))
+            terminal.paint(_early_frame(self._browser, *terminal.size()))
 
     def _take_waiting(self) -> bool:
         program = self._program
@@ -59,3 +63,23 @@ class EarlyKeys:
 
     def _wait_for_rows(self) -> None:
         self._host.deliver(until=lambda: not self._browser.is_loading, seconds=_ROWS_SECONDS)
+
+
+def _early_frame(browser: Browser, width: int, height: int) -> list[Line]:
+    if edges.is_too_small(width, height):
+        return edges.too_small(width, height).lines
+    bars = header.browser_bars(browser, width)
+    query = [*header.field_label(browser.field_label(), width), ("", browser.field.text)]
+    division = lists.divide(browser, width, height)
+    body = lists.rows(browser, division.width, division.height).lines
+    if division.place == "beside":
+        preview = texts.preview(browser, width - division.width, division.height).lines
+        body = [left + right for left, right in zip(body, preview, strict=True)]
+    elif division.place == "below":
+        body += texts.preview(browser, width, lists.body_height(browser, height) - division.height).lines
+    return [
+        bar_line(bars.top),
+        cells.spread(query, bar_line(bars.beside_query), width),
+        *body,
+        bar_line(edges.footer(browser.picker, width)),
+    ]

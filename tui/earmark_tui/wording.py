@@ -7,10 +7,14 @@ from earmark.item import Item
 from earmark.text import _, approximate_tokens
 from earmark_tui.whole import is_excerpt
 
+DATED_AFTER = 2 * clock.WEEK
 _CHANGE_OF_DIRECTORY = r"""^cd +(?:"[^"\n]*"|'[^'\n]*'|[^\s;&]+) *&&\s*"""
 
 
 def ago(time: int) -> str:
+    """Or the date, for what is old."""
+    if clock.now() - time >= DATED_AFTER:
+        return clock.to_local(time).partition(" ")[0]
     age = clock.age(time)
     return _("now") if age == "now" else _("{age} ago", age=age)
 

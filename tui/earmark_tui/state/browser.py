@@ -164,7 +164,9 @@ class Browser(Listing):
     def typed(self) -> None:
         self._is_untouched, self.completion.index = False, 0
         if self.completion.is_unknown and (name := self.completion.filter):
-            values = partial(self.picker.memory.search.filter_values, name)
+            # Another project's files would come between this one's.
+            scope: Scope = "project" if name == "file" and self.scope_in_force != "all" else "all"
+            values = partial(self.picker.memory.search.filter_values, name, scope)
             self.picker.read("values", values, partial(self._offer, name), lambda error: None)
         super().typed()
 

@@ -193,10 +193,9 @@ class Reader(Screen):
         self.scroll.reveal(self.cursor, 0)
 
     def _place(self) -> None:
-        """Starts at the item's first match: at the first drawing, or for a key that was typed before it."""
+        """Starts at the item's best match: at the first drawing, or for a key that was typed before it."""
         if not self._is_placed:
-            first = next(self.scroll.matches(self.cursor._replace(row=-1), 1), None)
-            self._jump(first if first and first.section == self.cursor.section else self.cursor)
+            self._jump(self.scroll.best_match(self.cursor.section) or self.cursor)
 
     def _jump(self, place: Place) -> None:
         self.cursor, self._is_placed = place, True

@@ -44,9 +44,22 @@ class Document:
         return code_blocks(self.lines)
 
     @cached_property
+    def _words_by_line(self) -> dict[int, set[str]]:
+        """The different words that match in each line that has any."""
+        text, starts = self.item.text, list(accumulate(len(line) + 1 for line in self.lines))
+        found: dict[int, set[str]] = {}
+        for start, end in match_spans(text, self.marks):
+            found.setdefault(bisect_right(starts, start), set()).update(text[start:end].lower().split())
+        return found
+
+    @property
     def matching_lines(self) -> list[int]:
-        starts = list(accumulate(len(line) + 1 for line in self.lines))
-        return sorted({bisect_right(starts, start) for start, _ in match_spans(self.item.text, self.marks)})
+        return list(self._words_by_line)
+
+    @property
+    def best_line(self) -> int | None:
+        """The first with the most of the query's words."""
+        return max(self._words_by_line, key=lambda line: len(self._words_by_line[line]), default=None)
 
     def row_count(self, line: int, room: int) -> int:
         return len(self._lay(line, room).rows)

@@ -94,6 +94,11 @@ class Scroll:
             self.top = place
             self.scroll(-(self.height // 4))
 
+    def best_match(self, section: int) -> Place | None:
+        document = self.document(section)
+        line = document.best_line
+        return None if line is None else Place(section, line, document.matching_rows(line, self.room)[0])
+
     def matches(self, place: Place, step: int) -> Iterator[Place]:
         """The rows that hold a match, from after `place` onwards or backwards."""
         if not self.marks:
