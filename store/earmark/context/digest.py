@@ -10,7 +10,16 @@ from typing import Literal, NamedTuple
 from earmark import clock
 from earmark.context.excerpts import safe
 from earmark.context.intent import pushes_back, read_intent
-from earmark.context.outcomes import Commit, File, Run, commits_in, files_in, last_check, last_test
+from earmark.context.outcomes import (
+    Commit,
+    File,
+    Run,
+    commits_in,
+    files_in,
+    last_check,
+    last_command,
+    last_test,
+)
 from earmark.history.model import Conversation, Message, Reading, Step
 from earmark.search.wordlists import SMALL_TALK
 
@@ -28,11 +37,12 @@ _MOST_LAST_WORDS = 3
 _PLEASANTRY_CHARACTERS = 80
 # A shorter request may make sense only beside the question that it answers.
 _TERSE_CHARACTERS = 60
-_SURELY_A_REQUEST = 90
+_SURELY_A_REQUEST = 120
 _WORDS_OF_A_GOAL = 3
 # A longer silence means that the person was away.
 _LONGEST_PAUSE = 2 * clock.MINUTE
 _COMMAND = r"/[\w-]+|/(?:model|mode|effort|theme|thinking|name|rename|login|resume) \S+"
+_SCRATCH = r"/(?:.*/)?(?:\.(?:claude|codex|gemini|pi)|scratchpad)/|(?:/private)?/tmp/[^/]+$"
 _CLOSED = ("completed", "done", "cancelled", "deleted")
 
 # A "refusal" was typed on refusing a tool call or a plan, and a "choice" in a dialog with the agent's questions.
@@ -91,7 +101,9 @@ class Digest(NamedTuple):
     answer: Dated | None = None
     # What the agent said on its way to tool calls after that, if it stopped while at work.
     last_words: Sequence[str] = ()
-    # The agent said or did something after the last request.
+    # If one came after the last answer.
+    last_command: Run | None = None
+    # The agent said something after the last request.
     is_answered: bool = True
     # The latest, in the order made.
     commits: Sequence[Commit] = ()
@@ -113,11 +125,17 @@ class Digest(NamedTuple):
         return bool(self.own_requests or self.plan or self.files or self.commits or took_up_work)
 
     @property
+    def opens_with_summary(self) -> bool:
+        """Its transcript begins after a compaction."""
+        return self.summary is not None and all(self.summary.time <= each.time for each in self.requests[:1])
+
+    @property
     def ends_with_plan(self) -> bool:
         return self.plan is not None and self.answer is not None and self.plan.time == self.answer.time
 
     def edited_after(self, time: int) -> list[File]:
-        return [file for file in self.files if file.time > time]
+        """An agent's notes to itself and its scratch files outdate no test and belong in no commit."""
+        return [file for file in self.files if file.time > time and not re.match(_SCRATCH, file.path)]
 
 
 def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest:
@@ -129,6 +147,13 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
 
     def dated(message: Message | None, most: int) -> Dated | None:
         return Dated(clean(message.text, most), message.time) if message else None
+
+    def cleaned(run: Run | None) -> Run | None:
+        if run is None:
+            return None
+        return run._replace(
+            command=clean(run.command, _LINE_CHARACTERS), error=clean(run.error, _REPLY_CHARACTERS)
+        )
 
     extras, messages = reading.extras, _own_messages(reading.messages)
     times = sorted([*(said.time for said in messages), *(done.time for done in reading.actions)])
@@ -142,13 +167,6 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
     plans = [message for message in messages if _is_plan(message)]
     test = last_test(commands)
     check = last_check([action for action in commands if test is None or action.time > test.time])
-    test, check = (
-        run
-        and run._replace(
-            command=clean(run.command, _LINE_CHARACTERS), error=clean(run.error, _REPLY_CHARACTERS)
-        )
-        for run in (test, check)
-    )
     recap = extras.recap if extras.recap and times and extras.recap.time >= times[-1] else None
     name = reading.conversation.name
     return Digest(
@@ -159,7 +177,7 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
         prompts=sum(message.role == "user" for message in messages),
         is_scripted=extras.is_scripted,
         is_subagent=_is_subagent(reading.messages),
-        goal=clean(_goal(messages, requests), REQUEST_CHARACTERS),
+        goal=clean(_goal(reading, messages, requests), REQUEST_CHARACTERS),
         requests=[
             request._replace(
                 text=clean(request.text, REQUEST_CHARACTERS),
@@ -178,14 +196,15 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
         ],
         answer=dated(answer, ANSWER_CHARACTERS),
         last_words=[clean(message.text, _REPLY_CHARACTERS) for message in last_words],
+        last_command=cleaned(last_command(commands, after=_last_answer_time(messages))),
         is_answered=not requests or _is_answered(messages, asked_at),
         commits=[
             each._replace(subject=clean(each.subject, _LINE_CHARACTERS)) for each in commits[-_MOST_LISTED:]
         ],
         commit_count=len(commits),
         files=[file._replace(path=clean(file.path, _LINE_CHARACTERS)) for file in files_in(edits)],
-        test=test,
-        check=check,
+        test=cleaned(test),
+        check=cleaned(check),
     )
 
 
@@ -224,6 +243,12 @@ def _numbered(requests: Sequence[Request], changed_at: Sequence[int]) -> list[Re
     ]
 
 
+def _last_answer_time(messages: Sequence[Message]) -> int:
+    return max(
+        (each.time for each in messages if each.role != "user" and each.part != "narration"), default=0
+    )
+
+
 def _is_answered(messages: Sequence[Message], asked_at: int) -> bool:
     since = dropwhile(lambda message: (message.role, message.time) != ("user", asked_at), messages)
     return any(message.role != "user" for message in since)
@@ -258,7 +283,8 @@ def _requests(messages: Sequence[Message]) -> Iterator[Request]:
                 if not is_pleasantry:
                     request = request._replace(reply=message.text)
         elif new := _request_in(message, before, is_first=request is None):
-            if request and request.text != new.text:
+            # One that was interrupted is often sent again, with more.
+            if request and (request.reply or not new.text.startswith(request.text.rstrip(".?!"))):
                 yield request
             request = new
         before = message
@@ -270,7 +296,7 @@ def _request_in(prompt: Message, before: Message | None, *, is_first: bool) -> R
     """None for small talk, "go on", and a command to the agent's own program."""
     text = prompt.text.strip()
     if before and before.entry.endswith("#question"):
-        return Request("choice", text, prompt.time, before.text)
+        return Request("choice", text.replace("\n", "; "), prompt.time, before.text)
     if prompt.entry.endswith("#answer"):
         return Request("refusal", text, prompt.time)
     if re.fullmatch(_COMMAND, text):
@@ -294,7 +320,13 @@ def plan_title(plan: str) -> str:
     return re.sub(r"^[#\s]*(?:Plan: )?", "", plan).partition("\n")[0]
 
 
-def _goal(messages: Sequence[Message], requests: Sequence[Request]) -> str:
+def _goal(reading: Reading, messages: Sequence[Message], requests: Sequence[Request]) -> str:
+    summary = reading.extras.summary
+    if summary and all(summary.time <= first.time for first in messages[:1]):
+        # The first request here is only the next of many. The summary opens with what they were for.
+        return next(
+            (line for line in summary.text.split("\n") if len(line) > _TERSE_CHARACTERS), summary.text
+        )
     if messages and _is_plan(messages[0]):
         return f"Carry out the plan: {plan_title(messages[0].text)}"
     asked = [request.text for request in requests if request.kind == "request"]

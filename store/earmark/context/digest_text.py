@@ -6,7 +6,7 @@ from pathlib import Path
 
 from earmark import clock
 from earmark.context.block import without_block_tags
-from earmark.context.digest import Digest, Request, most_telling
+from earmark.context.digest import Digest, Request, closing_question, most_telling
 from earmark.context.excerpts import GAP, as_line, shortened
 from earmark.context.intent import DIGEST_MARK
 from earmark.context.outcomes import Commit, Run
@@ -23,6 +23,7 @@ _ADVICE = (
 # Every part is given this share of its usual room, the first with which the whole fits.
 _SHARES = (2.0, 1.4, 1.0, 0.85, 0.7, 0.55, 0.4, 0.25, 0.1)
 _LATEST_REQUESTS = 3
+_MOST_FILES = 24
 _GOAL_CHARACTERS = 700
 _NO_GOAL = "none was stated"
 _STATES = {"ok": "passed", "failed": "FAILED", "unknown": "has no known result"}
@@ -71,29 +72,60 @@ def _sections(digest: Digest, share: float) -> Iterator[list[str]]:
     def room(usual: int) -> int:
         return max(int(usual * share), 2)
 
-    yield [*_source(digest), f"Goal: {_goal(digest) or _NO_GOAL}"]
-    yield ["## What was asked, and answered", *_requests(digest, share)]
+    yield [*_source(digest), f"Goal: {_goal(digest) or _NO_GOAL}", f"State: {'; '.join(_state(digest))}."]
+    course = [["## What was asked, and answered", *_requests(digest, share)]]
     if summary := digest.summary:
         heading = f"## The agent's own summary, {_when(digest, summary.time)}"
-        yield [heading, _quoted(summary.text, room(2800))]
+        course.insert(0 if digest.opens_with_summary else 1, [heading, _quoted(summary.text, room(2800))])
+    yield from course
     if (plan := digest.plan) and not digest.ends_with_plan:
         yield [f"## The plan, {_when(digest, plan.time)}", _quoted(plan.text, room(1400))]
     yield ["## Commits made, the latest last", *_commits(digest, room(12))]
     files = [f"{file.path} ({file.edits})" for file in digest.files]
-    yield ["## Files changed, with the number of edits", *_bullets(listed(files, max(room(18), 3)))]
+    yield [
+        "## Files changed, with the number of edits",
+        *_bullets(listed(files, min(max(room(18), 3), _MOST_FILES))),
+    ]
     yield ["## Checks", *_checks(digest, room(400))]
     steps = [step_text(step) for step in digest.open_steps]
-    yield ["## Still open on the agent's own list", *_bullets(listed(steps, room(12)))]
+    yield [_steps_heading(digest), *_bullets(listed(steps, room(12)))]
     yield ["## Where it stopped", *_ending(digest, room(2200))]
     yield [
         "## More",
         f"`earmark show {_session(digest.conversation)}` prints the whole conversation. "
-        "Changes made by shell commands, or since it ended, are not listed here: see `git status` and `git log`.",
+        "Scripts, rebases and later work may have changed more: see `git status` and `git log`.",
     ]
 
 
 def _goal(digest: Digest) -> str:
     return as_line(digest.goal, _GOAL_CHARACTERS)
+
+
+def _state(digest: Digest) -> Iterator[str]:
+    """At a glance. The sections tell the rest."""
+    if not digest.is_answered:
+        yield "the last request has no answer"
+    elif digest.last_words or digest.last_command:
+        yield "it stopped while at work"
+    elif digest.ends_with_plan:
+        yield "a plan was put to the user"
+    elif digest.answer and closing_question(digest.answer.text):
+        yield "it ends with a question to the user"
+    else:
+        yield "the last request was answered"
+    if digest.files:
+        yield f"{counted(len(digest.files), 'file')} changed"
+        if not digest.commits:
+            yield "no commit was seen"
+    if digest.commits:
+        later = digest.edited_after(digest.commits[-1].time)
+        yield counted(digest.commit_count, "commit") + (", and edits after the last" if later else "")
+    if digest.test and digest.test.status == "failed":
+        yield "the last test command failed"
+
+
+def _steps_heading(digest: Digest) -> str:
+    return "## Still open on the agent's own list"
 
 
 def _source(digest: Digest) -> list[str]:
@@ -106,7 +138,7 @@ def _source(digest: Digest) -> list[str]:
     if conversation.name:
         lines.append(f"Title: {one_line(conversation.name)}")
     if conversation.cwd:
-        branch = f", on the branch {conversation.branch}" if conversation.branch else ""
+        branch = f", on the branch {conversation.branch}" if conversation.branch not in (None, "HEAD") else ""
         lines.append(f"Directory: {preview(redacted(conversation.cwd + branch), 300)}")
     if digest.continues and digest.continues.session:
         lines.append(f"Continues: {_named_with_id(digest.continues)}")
@@ -139,7 +171,7 @@ def _requests(digest: Digest, share: float) -> Iterator[str]:
         yield f"{request.number}) {text}"
         is_last_answer = digest.answer and digest.answer.text[:80] == request.reply[:80]
         if request.reply and not is_last_answer and (is_latest or share > 0.5):
-            yield f"   → {as_line(request.reply, int((400 if is_latest else 160) * share))}"
+            yield f"   → {as_line(_plain(request.reply), int((400 if is_latest else 160) * share))}"
 
 
 def request_text(request: Request, most: int) -> str:
@@ -158,7 +190,12 @@ def _when(digest: Digest, time: int) -> str:
 
 def _quoted(text: str, most: int) -> str:
     """Its own headings must not pass for ours."""
-    return "\n".join(f"> {line}" for line in shortened(text, most).split("\n") if line.strip())
+    return "\n".join(f"> {line}" for line in shortened(_plain(text), most).split("\n") if line.strip())
+
+
+def _plain(answer: str) -> str:
+    """Without the targets of links to files, and the directives by which Codex's app draws its buttons."""
+    return re.sub(r"(?m)\[([^\]\n]+)\]\(/[^)\s]+\)|^::[\w-]+\{.*\}$", r"\1", answer)
 
 
 def _bullets(entries: Sequence[str]) -> list[str]:
@@ -192,7 +229,10 @@ def _commits(digest: Digest, most: int) -> Iterator[str]:
 def run_text(digest: Digest, run: Run) -> str:
     later = digest.edited_after(run.time)
     since = f"{counted(len(later), 'file')} edited after it" if later else "no edits after it"
-    return f"`{one_line(run.command)}` {_STATES[run.status]}; {since}."
+    doubt = (
+        ", though perhaps in another part of that line" if run.status == "failed" and run.is_shared else ""
+    )
+    return f"`{one_line(run.command)}` {_STATES[run.status]}{doubt}; {since}."
 
 
 def _checks(digest: Digest, most: int) -> Iterator[str]:
@@ -206,13 +246,17 @@ def _checks(digest: Digest, most: int) -> Iterator[str]:
 
 
 def _ending(digest: Digest, most: int) -> Iterator[str]:
+    is_overtaken = digest.last_words or not digest.is_answered
     if answer := digest.answer:
-        yield f"The agent's {'plan' if digest.ends_with_plan else 'last answer'}, {_when(digest, answer.time)}:"
-        yield _quoted(answer.text, most)
+        what = "plan" if digest.ends_with_plan else "last answer"
+        yield f"The agent's {what}, {_when(digest, answer.time)}{', which more followed' if is_overtaken else ''}:"
+        yield _quoted(answer.text, most // 3 if is_overtaken and not digest.ends_with_plan else most)
     if digest.last_words:
         yield "It stopped while at work, with no closing answer. Its last words were:"
-        yield from (f"> {as_line(words, most // 6)}" for words in digest.last_words)
+        yield from (f"> {as_line(_plain(words), most // 6)}" for words in digest.last_words)
+    if command := digest.last_command:
+        yield f"Its last command, after that: `{one_line(command.command)}`, which {_STATES[command.status]}."
     if not digest.is_answered:
-        yield "The last request has no answer."
+        yield f"Request {digest.requests[-1].number} has no answer."
     if digest.recap:
         yield f"The agent's recap: {one_line(digest.recap)}"

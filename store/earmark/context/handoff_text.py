@@ -96,6 +96,7 @@ def gists_of(message: str) -> list[str]:
     request, answer = safe(as_typed(text), REQUEST_CHARACTERS), safe(text, ANSWER_CHARACTERS)
     gists = [
         preview(request, _SHORT_REQUEST),
+        preview(request.replace("\n", "; "), _SHORT_REQUEST),
         preview(answer, _SHORT_ANSWER),
         *as_line(request, _SHORT_REQUEST).split(GAP),
         *as_line(answer, _SHORT_ANSWER).split(GAP),

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from earmark.history.commands import without_inert
+from earmark.history.commands import purpose_of, without_inert
 from earmark.history.model import Action
 from earmark.text.clean import without_colours
 
@@ -35,6 +35,8 @@ _CHECKS = (
     rf"{_PROGRAM}(?:{_TASK_RUNNER}(?:build|check|typecheck|lint|vet|clippy|verify)\b"
     r"|(?:tsc|tsgo|mypy|pyright|ruff check|eslint|biome check|golangci-lint run)(?![\w.-]))"
 )
+# Of a longer command line, only the part that ran the tests is given.
+_WHOLE_COMMAND = 140
 # Most commands hold none of these, which is quicker to tell.
 _TEST_HINT = r"est|tox|nox|mocha|rspec|unit|bats|e2e"
 
@@ -54,6 +56,8 @@ class Run(NamedTuple):
     status: str
     error: str
     time: int
+    # Other programs in the command line may be what gave it that status.
+    is_shared: bool = False
 
 
 class File(NamedTuple):
@@ -82,7 +86,7 @@ def _commits_of(action: Action, command: str, output: str) -> Iterator[Commit]:
         return
     made = re.findall(_MADE_COMMIT, without_colours(output))
     if not made and action.status == "ok" and "nothing to commit" not in output:
-        made = [("", subject) for subject in subjects_in(command)]
+        made = [("", subject) for subject in subjects_in(command) if not re.search(r"\$[{(\w]", subject)]
     for id_, subject in made:
         yield Commit(id_, subject.strip(), action.time, "--amend" in bare)
 
@@ -102,13 +106,28 @@ def last_check(commands: Sequence[Action]) -> Run | None:
     return _first_run(_CHECKS, reversed(commands))
 
 
+def last_command(commands: Sequence[Action], after: int) -> Run | None:
+    """Of those that did more than look."""
+    for action in reversed(commands):
+        if action.time > after and not (action.only_looks or action.by_subagent):
+            return Run(action.subject, action.status or "unknown", "", action.time)
+    return None
+
+
 def _first_run(pattern: str, commands: Iterator[Action]) -> Run | None:
     for action in commands:
         if not action.only_looks and re.search(pattern, without_inert(action.subject)):
-            # What stands on earlier lines is mostly a script that prepares for it.
-            lines = action.subject.split("\n")
-            line = next((line for line in reversed(lines) if re.search(pattern, line)), action.subject)
-            return Run(line, action.status or "unknown", action.excerpt, action.time)
+            shown, found = action.subject, list(re.finditer(pattern, action.subject))
+            if len(shown) > _WHOLE_COMMAND and found:
+                start = found[-1].start()
+                part = re.match(r"(?s)[;&|(\s]*(.*?)(?:&&|;|\n|$)", shown[start:])
+                assert part is not None
+                shown = (
+                    f"{'… ' if start else ''}{part[1].strip()}{' …' if shown[start + part.end() :] else ''}"
+                )
+            programs = re.split(r"&&|;|\n", without_inert(action.subject))
+            is_shared = sum(purpose_of(program) != "looks" for program in programs) > 1
+            return Run(shown, action.status or "unknown", action.excerpt, action.time, is_shared)
     return None
 
 
