@@ -156,6 +156,9 @@ class Listing(Screen):
             self.limit = MAX_ROWS
             self.reload()
             return
+        if self._whole and self._whole[0].kind == "plan":
+            # Its tasks may have changed, though it has not.
+            self._whole = None
         before, was_partial = self.current, self.content.is_partial
         earlier, old_rows = self.rows[: self.index], self.rows[self.index :]
         if content != self.content:

@@ -20,8 +20,8 @@ _MARGIN = 3
 
 class Reader(Screen):
     hints: tuple[str, ...] = (
-        *("quote-here", "back", "select", "next-code", "copy", "save", "remember", "edit"),
-        *("quote-markdown", "conversation", "next-match", "delete", "find", "help"),
+        *("quote-here", "back", "select", "next-code", "quote-markdown", "copy", "save", "remember", "edit"),
+        *("conversation", "next-match", "delete", "find", "help"),
     )
 
     def __init__(
@@ -226,6 +226,7 @@ class Conversation(Reader):
             "next-match",
             "select",
             "next-code",
+            "quote-markdown",
             "resume",
             "save",
         ),
