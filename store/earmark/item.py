@@ -19,6 +19,8 @@ SHORT_ID_LENGTH = 8
 MESSAGE_QUOTE_TAG = "recalled_message"
 MEMORY_QUOTE_TAG = "recalled_memory"
 BLOCK_TAG = "memory"
+# How the block opens in which a digest stands.
+DIGEST_MARK = f"<{BLOCK_TAG} digest="
 MESSAGE_QUOTE_NOTICE = "The user intentionally recalled and quoted the saved message above."
 MEMORY_QUOTE_NOTICE = "The user intentionally recalled and quoted the memory above."
 
@@ -122,3 +124,12 @@ def without_our_text(text: str) -> str:
         return text
     cut, count = re.subn(_OUR_TEXT, "", text, flags=re.MULTILINE)
     return cut.strip() if count else text
+
+
+def with_empty_digests(text: str) -> str:
+    """Leaves only their marks. A digest repeats other messages, whose purge would not find a copy of it."""
+    if DIGEST_MARK not in text:
+        return text
+    return re.sub(
+        rf'({DIGEST_MARK}"\w+">)(?:[^<]++|<(?!/?{BLOCK_TAG}[ >]))*+(?=</{BLOCK_TAG}>)', "\\1\n", text
+    )

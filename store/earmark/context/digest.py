@@ -29,6 +29,7 @@ _REPLY_CHARACTERS = 500
 ANSWER_CHARACTERS = 3000
 _SUMMARY_CHARACTERS = 5000
 _LINE_CHARACTERS = 200
+_PATH_CHARACTERS = 250
 _MOST_REQUESTS = 40
 _LATEST_REQUESTS = 6
 _MOST_LISTED = 40
@@ -202,7 +203,7 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
             each._replace(subject=clean(each.subject, _LINE_CHARACTERS)) for each in commits[-_MOST_LISTED:]
         ],
         commit_count=len(commits),
-        files=[file._replace(path=clean(file.path, _LINE_CHARACTERS)) for file in files_in(edits)],
+        files=[file._replace(path=clean(file.path, _PATH_CHARACTERS)) for file in files_in(edits)],
         test=cleaned(test),
         check=cleaned(check),
     )

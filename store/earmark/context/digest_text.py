@@ -8,11 +8,10 @@ from earmark import clock
 from earmark.context.block import without_block_tags
 from earmark.context.digest import Digest, Request, closing_question, most_telling
 from earmark.context.excerpts import GAP, as_line, shortened
-from earmark.context.intent import DIGEST_MARK
 from earmark.context.outcomes import Commit, Run
 from earmark.history.agents import MODULES, agent_named
 from earmark.history.model import Conversation, Step
-from earmark.item import BLOCK_TAG, derived_id
+from earmark.item import BLOCK_TAG, DIGEST_MARK, derived_id
 from earmark.policy import redacted
 from earmark.text.clean import counted, one_line, preview
 
@@ -81,7 +80,7 @@ def _sections(digest: Digest, share: float) -> Iterator[list[str]]:
     if (plan := digest.plan) and not digest.ends_with_plan:
         yield [f"## The plan, {_when(digest, plan.time)}", _quoted(plan.text, room(1400))]
     yield ["## Commits made, the latest last", *_commits(digest, room(12))]
-    files = [f"{file.path} ({file.edits})" for file in digest.files]
+    files = [f"{one_line(file.path)} ({file.edits})" for file in digest.files]
     yield [
         "## Files changed, with the number of edits",
         *_bullets(listed(files, min(max(room(18), 3), _MOST_FILES))),
@@ -222,7 +221,7 @@ def _commits(digest: Digest, most: int) -> Iterator[str]:
         yield f"({digest.commit_count - len(shown)} left out)"
     yield from (f"- {commit_text(commit)}" for commit in shown)
     if shown and (later := digest.edited_after(shown[-1].time)):
-        names = ", ".join(file.path for file in later[:3]) + (", …" if len(later) > 3 else "")
+        names = ", ".join(one_line(file.path) for file in later[:3]) + (", …" if len(later) > 3 else "")
         yield f"Edited after the last of these: {names}"
 
 

@@ -29,6 +29,8 @@ _MOST_EARLIER = 6
 _SHORT_REQUEST = 300
 _SHORT_ANSWER = 700
 _LISTED_CHARACTERS = 160
+# Without its answer, a shorter request tells nothing.
+_LEAST_TELLING = 12
 
 
 class ShortDigest(NamedTuple):
@@ -60,7 +62,10 @@ def in_short(digest: Digest) -> ShortDigest:
     last = requests.pop() if requests and requests[-1] is digest.requests[-1] else None
     changing = [request for request in digest.requests if request.changes][-1:]
     last_change = next((request for request in changing if request in requests), None)
-    earlier = most_telling([request for request in requests if request is not last_change], _MOST_EARLIER)
+    others = [
+        request for request in requests if request is not last_change and len(request.text) >= _LEAST_TELLING
+    ]
+    earlier = most_telling(others, _MOST_EARLIER)
     answer = digest.answer
     if answer and digest.last_words and (answer.time < (last.time if last else 0) or digest.ends_with_plan):
         answer = None
@@ -71,19 +76,25 @@ def in_short(digest: Digest) -> ShortDigest:
         goal=as_line(digest.goal, _SHORT_REQUEST),
         last_change=_request_line(last_change, _SHORT_REQUEST),
         request=_request_line(last, _SHORT_REQUEST),
-        question=one_line(last.question) if last else "",
+        question=_occasion(last),
         is_unanswered=not digest.is_answered,
         outcome=as_line(answer.text, _SHORT_ANSWER) if answer else "",
         last_words=as_line(digest.last_words[-1], _LISTED_CHARACTERS) if digest.last_words else "",
         open_steps=listed([step_text(step) for step in digest.open_steps], _MOST_LISTED),
         checks=[run_text(digest, run) for run in (digest.test, digest.check) if run],
         commits=[commit_text(commit) for commit in digest.commits[-_MOST_COMMITS:]],
-        files=[preview(file.path, _LISTED_CHARACTERS) for file in digest.files[:_MOST_FILES]],
+        files=[one_line(file.path) for file in digest.files[:_MOST_FILES]],
         file_count=len(digest.files),
         earlier_requests=[_request_line(request, _LISTED_CHARACTERS) for request in earlier],
         summary=as_line(summary, _SHORT_ANSWER),
         more=more if len(requests) > _MOST_EARLIER or len(summary) > _SHORT_ANSWER or digest.plan else "",
     )
+
+
+def _occasion(request: Request | None) -> str:
+    if request and request.kind == "refusal":
+        return "a step that the agent proposed, and the user refused"
+    return one_line(request.question) if request else ""
 
 
 def _request_line(request: Request | None, most: int) -> str:

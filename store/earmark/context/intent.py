@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import Literal, NamedTuple
 
-from earmark.item import BLOCK_TAG, without_our_text
+from earmark.item import DIGEST_MARK, without_our_text
 from earmark.search.sentence import keywords, shortened
 from earmark.search.wordlists import SMALL_TALK, STOP_WORDS
 from earmark.text.attached import as_typed
@@ -78,9 +78,6 @@ _PUSHES_BACK = (
     r"(?i)\W*(?:no+(?:pe)?\s*[,.!:;-]|no+(?:pe)?$|(?:please )?(?:don['’]?t|do not|stop|undo|revert)\b|wait\s*[,.!]"
     r"|(?:that|this|it)(?:['’]s| is) (?:wrong|not)\b|not (?:like )?th(?:at|is)\b)"
 )
-
-# How the block opens in which a digest stands.
-DIGEST_MARK = f"<{BLOCK_TAG} digest="
 
 Resume = Literal["no", "yes", "if the subject matches"]
 

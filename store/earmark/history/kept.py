@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from earmark import clock
 from earmark.history.agents import all_agents
 from earmark.history.model import Action, Conversation, Message, Reading, Transcript
+from earmark.item import with_empty_digests
 from earmark.settings import Settings
 from earmark.system import database
 from earmark.system.paths import Paths
@@ -57,7 +58,7 @@ class KeptTranscripts:
         named = conversation._replace(name=conversation.name and redact(conversation.name))
         messages, actions = [], []
         for said in reading.messages:
-            copy = _reworded(said, lambda text: redact(without(text)))
+            copy = _reworded(said, lambda text: redact(without(with_empty_digests(text))))
             messages.append(
                 (stored_key, json.dumps(said.entry), copy.id(agent), said.id(agent), json.dumps(copy))
             )
