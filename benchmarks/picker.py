@@ -74,10 +74,11 @@ def _beside_release(bench: Bench, size: int) -> Iterator[Row]:
     if bench.release is None:
         raise Unavailable("give an earlier release's command with --release")
     history = bench.history(size)
-    # Each removes the other's index from its cache folder.
+    # Two releases may share neither an index nor a database.
+    own_folders = [f"XDG_{name}_HOME={history.path}/release/{name.lower()}" for name in ("CACHE", "DATA")]
     commands = [
         ["env", f"HOME={history.path}", EARMARK],
-        ["env", f"HOME={history.path}", f"XDG_CACHE_HOME={history.path}/release-cache", str(bench.release)],
+        ["env", f"HOME={history.path}", *own_folders, str(bench.release)],
     ]
     history.run(*commands[1], "index")
 

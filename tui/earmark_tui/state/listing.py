@@ -221,12 +221,12 @@ class Listing(Screen):
         return self._whole[1] if self._whole and self._whole[0] == item else item
 
     def preview(self, item: Item, room: int, height: int) -> Scroll:
-        """The item's text, at its first match or its error until it is scrolled."""
+        """The item's text, at its best match or its error until it is scrolled."""
         shown, marks = self._preview, self.marks_of(item)
         if shown is None or shown.items[0].text != item.text or shown.marks != marks:
             shown = self._preview = Scroll([item], marks)
             shown.resize(room, height)
-            shown.jump_to(next(shown.matches(shown.top._replace(row=-1), 1), None) or _error_in(shown))
+            shown.jump_to(shown.best_match(0) or _error_in(shown))
         shown.resize(room, height)
         return shown
 
