@@ -30,6 +30,8 @@ def test_unsaving_asks_first_and_can_be_undone_to_the_byte(opened, talk, paths, 
     assert ui.press("ctrl+d", "enter").selected == first
     assert ui.press("ctrl+z", "ctrl+z").selected == middle
     assert (paths.pi_agent / "pi-recall.jsonl").read_bytes() == before
+    ui.press("ctrl+z", "ctrl+z", "ctrl+z")
+    assert saved_texts() == []
     assert "Nothing to undo" in ui.press("ctrl+z").screen
 
 
@@ -91,7 +93,9 @@ def test_a_conversation_or_a_directory_is_hidden_and_brought_back(opened, talk, 
 def test_undo_passes_over_what_was_restored_from_the_trash_meanwhile(opened, memory):
     for name in ("one", "two", "three"):
         memory.records.remember(f"Fact {name}")
-    ui = opened().press("alt+*", "ctrl+d", "y", "alt+z", "down", "r", "q", "ctrl+z")
+    ui = opened().press("alt+*", "ctrl+d", "y")
+    memory.removal.restore(memory.removal.trash()[1])
+    ui.press("ctrl+z")
     assert len(ui.listed) == 3 and "Restored." in ui.screen
 
 

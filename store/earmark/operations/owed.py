@@ -1,5 +1,6 @@
 """A handoff that is not stored is built from history whenever it is read. A change needs it stored."""
 
+from earmark import undo
 from earmark.backend import Backend
 from earmark.item import Item
 from earmark.stores.base import Store
@@ -9,7 +10,9 @@ def store_owed_handoffs(home: Backend, shown: Item | None = None) -> None:
     """Also before any erasure, since no handoff is built from what was said before one."""
     from earmark.context.handoffs import Handoffs  # Slow to load, and most changes do not need it.
 
-    Handoffs(home).keep(shown if shown and shown.kind == "handoff" else None)
+    # It is no part of the change that happens to need it.
+    with undo.recording(None):
+        Handoffs(home).keep(shown if shown and shown.kind == "handoff" else None)
 
 
 def store_last_handoff(home: Backend) -> None:

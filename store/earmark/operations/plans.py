@@ -12,6 +12,8 @@ from earmark.text.clean import one_line, preview
 from earmark.text.words import fold
 
 _MAX_LISTED = 10
+# A longer one may be the start of an id.
+_NUMBER = r"#?(\d\d?)"
 
 
 class Plans:
@@ -57,7 +59,7 @@ class Plans:
         try:
             item = self._named(kind, name)
         except NotFound as missing:
-            if not name or name.isdecimal():
+            if not name or re.fullmatch(_NUMBER, name):
                 raise
             if status not in ("blocked", "cancelled"):
                 name, rest = f"{name} {rest}", ""
@@ -74,7 +76,7 @@ class Plans:
             if task := self.get().next_task:
                 return task
             raise NotFound("The active plan has no next task. Name one by its number or its words.")
-        if place := re.fullmatch(r"#?(\d\d?)", name):
+        if place := re.fullmatch(_NUMBER, name):
             tasks = self.get().tasks
             if not 1 <= int(place[1]) <= len(tasks):
                 raise NotFound(f"The active plan has no task {place[1]}: it has {len(tasks)}.")

@@ -86,12 +86,9 @@ class Records:
         if source:
             store_if_owed(home, source)
         source_id = Links(home).prepare_end(source) if source and home.workspace.enabled else None
-        store = _store_for_new(home, kind)
-        if not files:
-            return store.create(kind, text, source=source_id, plan=plan, key=key)
-        with home.workspace.transaction():
-            item = store.create(kind, text, source=source_id, plan=plan, key=key)
-            return home.workspace.facts.relabel(item, kind=kind, key=None, files=files)
+        if files:
+            return home.workspace.create(kind, text, source=source_id, plan=plan, key=key, files=files)
+        return _store_for_new(home, kind).create(kind, text, source=source_id, plan=plan, key=key)
 
     # Correcting
 

@@ -31,10 +31,7 @@ class Removal:
 
     def hide_messages(self, messages: Sequence[Item]) -> None:
         """With one write, however many they are."""
-        self._backend.personal.hide("message", *(message.id for message in messages))
-
-    def unhide_messages(self, messages: Sequence[Item]) -> None:
-        self._backend.personal.unhide("message", *(message.id for message in messages))
+        self._backend.history.hide_messages(messages)
 
     def hide_conversation(self, agent: str, session: str) -> Item:
         """Returns the item that stands for it in the trash. Its saved messages stay."""

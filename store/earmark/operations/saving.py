@@ -35,7 +35,7 @@ class Saving:
         # A few agents record no directory, and pi-recall insists on one.
         said = self._backend.search.as_said(message)._replace(cwd=message.cwd or str(self._backend.cwd))
         self._backend.remember_directory()
-        return self._backend.saved.add(said, message.details["entry"])
+        return self._backend.saved_store.add(said, message.details["entry"])
 
     def latest_answer(self) -> Item:
         """The live session's, or outside an agent this directory's."""

@@ -15,11 +15,16 @@ class Writing:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
 
-    def as_written(self, item: Item) -> str:
-        """The text to start from when it is edited."""
-        if item.kind in STATEMENT_KINDS:
+    def statement_in(self, kind: str, written: str) -> grammar.Statement | None:
+        """How a text will be read, if it is of a kind that has a key and files."""
+        return grammar.read_statement(written) if kind in STATEMENT_KINDS else None
+
+    def as_written(self, item: Item, kind: str | None = None) -> str:
+        """The text to start from when it is edited, perhaps into another kind."""
+        kind = kind or item.kind
+        if item.kind in STATEMENT_KINDS and kind in STATEMENT_KINDS:
             return grammar.write_statement(item.text, item.key, list(item.details.get("files", ())))
-        return item.text
+        return item.text if kind == item.kind else self.as_draft(kind, item.text)
 
     def as_draft(self, kind: str, text: str) -> str:
         """The text to start from when a record of this kind is made of a message, or of another record."""

@@ -51,6 +51,7 @@ _WORDS = {
     "moved": later("moved"),
     "forgotten": later("deleted"),
     "restored": later("restored"),
+    "undone": later("undone"),
 }
 
 

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
+from earmark import undo
 from earmark.errors import Refused
 from earmark.history.kept import KeptTranscripts
 from earmark.item import Item, derived_id
@@ -27,6 +29,9 @@ class HistoryStore(Store):
         self._stores = stores
         self._personal = stores.personal
         self._search = search
+
+    def hide_messages(self, messages: Sequence[Item]) -> None:
+        self._set_hidden("message", [message.id for message in messages], is_hidden=True)
 
     def hide_conversation(self, agent: str, session: str) -> Item:
         return self._hide("conversation", conversation_key(agent, session))
@@ -66,14 +71,13 @@ class HistoryStore(Store):
         if item.kind == "conversation":
             self.hide_conversation(item.agent or "", item.session or "")
         else:
-            self._personal.hide("message", item.id)
+            self.hide_messages([item])
 
     def restore(self, item: Item) -> Item:
         if item.kind in _GROUPS:
-            self._personal.unhide(_GROUPS[item.kind], item.details["target"])
-            self._search.index_history(seconds=0)
+            self._set_hidden(_GROUPS[item.kind], [item.details["target"]], is_hidden=False)
         else:
-            self._personal.unhide("message", item.id)
+            self._set_hidden("message", [item.id], is_hidden=False)
         return item._replace(
             details={name: value for name, value in item.details.items() if name != "trashed"}
         )
@@ -96,9 +100,21 @@ class HistoryStore(Store):
         return list(filter(os.path.exists, keys))
 
     def _hide(self, what: HiddenKind, target: str) -> Item:
-        self._personal.hide(what, target)
-        self._search.index_history(seconds=0)
+        self._set_hidden(what, [target], is_hidden=True)
         return _group(what, target, self._personal.hidden(what)[target])
+
+    def _set_hidden(self, what: HiddenKind, targets: Sequence[str], *, is_hidden: bool) -> None:
+        hidden = self._personal.hidden(what)
+        changed = [target for target in targets if (target in hidden) != is_hidden]
+        if not changed:
+            return
+        if is_hidden:
+            self._personal.hide(what, *changed)
+        else:
+            self._personal.unhide(what, *changed)
+        undo.note(partial(self._set_hidden, what, changed, is_hidden=not is_hidden))
+        if what != "message":
+            self._search.index_history(seconds=0)
 
 
 def _group(what: HiddenKind, target: str, time: int) -> Item:

@@ -1,15 +1,16 @@
-"""Unsaving, hiding and trashing, and taking any of it back."""
+"""Unsaving, hiding and trashing; undoing, restoring and erasing."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from earmark.errors import NotFound
 from earmark.item import Item
+from earmark.kinds import ACTION_KINDS
 from earmark.present import describe
 from earmark.present.menus import Choice, Confirm, one_of
-from earmark.text import _, later
+from earmark.text import _, later, preview
+from earmark.undo import Undone, take_back
 from earmark_tui.display_kinds import REPORT
 from earmark_tui.state.browser import browser_of
 from earmark_tui.state.dialogs import show
@@ -44,7 +45,7 @@ _EFFECTS = {
         later("Moved to the trash."),
     ),
 }
-Undo = Callable[[], object]
+_HIDDEN_KINDS = ("message", *ACTION_KINDS)
 # More than this opens as a page, since a notice cannot be scrolled.
 _MOST_NOTICE_LINES = 4
 
@@ -72,31 +73,23 @@ def delete(picker: Picker) -> None:
 
 def _delete(picker: Picker, items: Sequence[Item], report: str) -> None:
     removal = picker.memory.removal
-    undos: list[Undo] = []
     plans = {item.id for item in items if item.kind == "plan"}
 
     # There may be thousands of messages, so they go in one write. A plan takes its tasks along.
-    messages = [item for item in items if item.kind == "message"]
-    others = [item for item in items if item.kind != "message" and item.details.get("plan") not in plans]
-
-    def unhide() -> Item:
-        removal.unhide_messages(messages)
-        return messages[0]
+    messages = [item for item in items if item.kind in _HIDDEN_KINDS]
+    others = [
+        item for item in items if item.kind not in _HIDDEN_KINDS and item.details.get("plan") not in plans
+    ]
 
     def forget_all() -> int:
         """Returns how many had gone already."""
         gone = 0
         if messages:
             removal.hide_messages(messages)
-            undos.append(unhide)
         # Last first: twins in pi.md are told apart by their order.
         for item in reversed(others):
             try:
-                if item.kind == "conversation":
-                    item = removal.hide_conversation(item.agent or "", item.session or "")
-                else:
-                    removal.forget(item)
-                undos.append(partial(removal.restore, item))
+                removal.forget(item)
             except NotFound:
                 gone += 1
         return gone
@@ -105,15 +98,14 @@ def _delete(picker: Picker, items: Sequence[Item], report: str) -> None:
         picker.unmark(items)
         if isinstance(picker.screen, Reader) and not isinstance(picker.screen, Conversation):
             picker.close()
-        remember_undo(picker, undos, report)
+        picker.tell(report)
         if gone:
             picker.tell(_("This no longer exists."), "warning")
 
     def failed(error: Exception) -> None:
-        remember_undo(picker, undos, report)
         picker.fail(error, _("Try again, or press {key} for the status.", key=picker.key("status")))
 
-    picker.change(forget_all, done, failed)
+    picker.change(forget_all, done, failed, is_deletion=True)
 
 
 def hide_more(picker: Picker, item: Item) -> None:
@@ -122,9 +114,9 @@ def hide_more(picker: Picker, item: Item) -> None:
     def hide(place: Callable[[], Item]) -> None:
         def done(hidden: Item) -> None:
             del picker.screens[1:]
-            remember_undo(picker, [partial(picker.memory.removal.restore, hidden)], _("Hidden."))
+            picker.tell(_("Hidden."))
 
-        picker.change(place, done)
+        picker.change(place, done, is_deletion=True)
 
     agent, session, cwd = item.agent or "", item.session or "", item.cwd or ""
     choices = [
@@ -139,38 +131,25 @@ def hide_more(picker: Picker, item: Item) -> None:
     show(picker, one_of(_("Hide from earmark (transcripts are not changed)"), choices))
 
 
-def remember_undo(picker: Picker, undos: list[Undo], report: str) -> None:
-    if undos:
-        picker.undoable.append(undos)
-        picker.tell(f"{report} {_('{key} undoes it.', key=picker.key('undo'))}")
-
-
 def undo(picker: Picker) -> None:
-    nothing = _("Nothing to undo. Earlier deletions are in the trash: {key}.", key=picker.key("trash"))
     if not picker.undoable:
+        nothing = _("Nothing to undo. Earlier deletions are in the trash: {key}.", key=picker.key("trash"))
         picker.tell(nothing, "warning")
         return
-    steps = picker.undoable[-1]
+    change = picker.undoable[-1]
 
-    def restore_all() -> list[object]:
-        """Passes over what has left the trash meanwhile. After a failure, the rest can be tried again."""
-        restored = []
-        while steps:
-            with suppress(NotFound):
-                restored.append(steps[-1]())
-            steps.pop()
-        return restored
-
-    def done(restored: list[object]) -> None:
+    def done(undone: Undone) -> None:
         picker.undoable.pop()
-        if not restored:
-            picker.tell(nothing, "warning")
-            return
-        if isinstance(restored[0], Item):
-            browser_of(picker).want(restored[0])
-        picker.tell(_("Restored."))
+        browser_of(picker).want(change.selected)
+        about = f" “{preview(change.subject.text, 50)}”" if change.subject else ""
+        if not undone.reverted:
+            picker.tell(_("Not undone: it was changed elsewhere meanwhile.") + about, "warning")
+        elif undone.conflicts:
+            picker.tell(_("Undone, except for what was changed elsewhere meanwhile."), "warning")
+        else:
+            picker.tell((_("Restored.") if change.is_deletion else _("Undone.")) + about)
 
-    picker.change(restore_all, done)
+    picker.work_and_reload(lambda: take_back(change.reverts), done)
 
 
 def restore(picker: Picker, item: Item) -> None:
@@ -179,7 +158,6 @@ def restore(picker: Picker, item: Item) -> None:
 
 def erase(picker: Picker, item: Item) -> None:
     def done(remains: list[str]) -> None:
-        picker.undoable.clear()
         # The query that found it may repeat its words.
         browser_of(picker).keeps_queries = False
         report = "\n".join([_("Erased."), *remains])
@@ -189,7 +167,10 @@ def erase(picker: Picker, item: Item) -> None:
             picker.tell(report, "warning" if remains else "good")
 
     def purge() -> None:
-        picker.change(lambda: describe.remains(picker.memory.removal.purge(item)), done)
+        # Undoing an earlier change could bring the text back.
+        picker.undoable.clear()
+        picker.work_and_reload(lambda: describe.remains(picker.memory.removal.purge(item)), done)
 
     consequence = _("It leaves all of earmark's files, and cannot be restored.")
+    consequence += "\n" + _("This cannot be undone, and after it neither can your earlier changes.")
     show(picker, Confirm(_("Erase this for good?"), purge, consequence, [item], is_final=True))

@@ -11,13 +11,13 @@ from earmark.present import describe
 from earmark.present.menus import Confirm, Prompt
 from earmark.system import decode, read_file
 from earmark.text import _
-from earmark.text.grammar import STATEMENT_KINDS
 from earmark_tui.actions.quoting import passage_of
 from earmark_tui.state.browser import browser_of
 from earmark_tui.state.dialogs import show
 from earmark_tui.state.editor import Editor
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
+from earmark_tui.state.side_lists import Versions
 from earmark_tui.whole import excerpt_of
 
 # A task is offered only where a plan is selected for it to join.
@@ -55,15 +55,9 @@ def _empty(kind: str) -> str:
 
 
 def edit(picker: Picker, item: Item) -> None:
-    record, writing = item._replace(text=excerpt_of(item)), picker.memory.writing
-
-    def text_for(kind: str) -> str:
-        if kind == record.kind or {kind, record.kind} == set(STATEMENT_KINDS):
-            return writing.as_written(record)
-        return writing.as_draft(kind, record.text)
-
+    record = item._replace(text=excerpt_of(item))
     kinds = _FROM_TALK if record.kind in _FROM_TALK else (record.kind,)
-    picker.open(Editor(picker, text_for, kinds, original=record))
+    picker.open(Editor(picker, partial(picker.memory.writing.as_written, record), kinds, original=record))
 
 
 def edit_outside(picker: Picker) -> None:
@@ -148,6 +142,24 @@ def _offer_to_replace(picker: Picker, editor: Editor, question: str, theirs: Ite
 
     picker.notice = None
     show(picker, Confirm(question, replace, _("Your text stays in the editor."), [theirs], is_final=True))
+
+
+def restore_version(picker: Picker, version: Item) -> None:
+    screen = picker.screen
+    assert isinstance(screen, Versions)
+    record = screen.record
+
+    def restore() -> Item:
+        if not version.details["is_kept"]:
+            raise Refused(_("The text of this version was not kept."))
+        return picker.memory.records.edit(record, version.text)
+
+    def done(restored: Item) -> None:
+        picker.close()
+        picker.replace(record, restored)
+        picker.tell(_("Restored."))
+
+    picker.change(restore, done)
 
 
 def tag(picker: Picker) -> None:

@@ -5,7 +5,6 @@ from functools import partial
 from earmark.item import Item
 from earmark.present.menus import Choice, Prompt, one_of
 from earmark.text import _
-from earmark_tui.actions.deleting import remember_undo
 from earmark_tui.display_kinds import DIAGRAM
 from earmark_tui.state.dialogs import show
 from earmark_tui.state.picker import Picker
@@ -45,10 +44,10 @@ def selected_link(picker: Picker) -> Item | None:
 
 def unlink(picker: Picker) -> None:
     if edge := selected_link(picker):
-        removal = picker.memory.removal
         picker.change(
-            lambda: removal.forget(edge),
-            lambda nothing: remember_undo(picker, [partial(removal.restore, edge)], _("Unlinked.")),
+            lambda: picker.memory.removal.forget(edge),
+            lambda nothing: picker.tell(_("Unlinked.")),
+            is_deletion=True,
         )
 
 

@@ -69,7 +69,7 @@ def _quote_whole(picker: Picker, items: list[Item], format: str, ending: str = "
         """What was deleted or corrected meanwhile must not be quoted. A message never changes."""
         return picker.memory.lookup.item(item.id) if is_live and item.store != HISTORY else item
 
-    picker.change(
+    picker.work_and_reload(
         lambda: quoting.quote(made_whole(picker.memory, list(map(fresh, items))), format),
         lambda text: picker.finish(Outcome(text + ending)),
     )

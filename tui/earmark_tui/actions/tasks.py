@@ -1,7 +1,7 @@
 """Working through plans and TODOs."""
 
 from earmark.item import Item
-from earmark.present.menus import Prompt
+from earmark.present.menus import Confirm, Prompt
 from earmark.text import _
 from earmark_tui.actions.editing import change_each
 from earmark_tui.state.browser import browser_of
@@ -15,11 +15,34 @@ def toggle(picker: Picker, status: str, reason: str = "") -> None:
     """Gives the chosen items this status, or opens them again if they all have it."""
     items = picker.chosen()
     wanted = "open" if _all_have(items, status) else status
-    change_each(picker, items, lambda item: picker.memory.records.set_status(item, wanted, reason))
+
+    def apply() -> None:
+        change_each(picker, items, lambda item: picker.memory.records.set_status(item, wanted, reason))
+
+    def count_open_tasks() -> int:
+        ending = {item.id for item in items}
+        tasks = [task for plan in plans for task in picker.memory.plans.holding(plan).open_tasks]
+        return len([task for task in tasks if task.id not in ending])
+
+    def ask(count: int) -> None:
+        if count:
+            question = _("Close this plan?") if wanted == "done" else _("Cancel this plan?")
+            show(picker, Confirm(question, apply, _("Tasks not done: {count}", count=count), plans))
+        else:
+            apply()
+
+    plans = [item for item in items if item.kind == "plan"]
+    if wanted not in ("open", "done") and any(item.kind == "todo" for item in items):
+        picker.tell(_("A TODO is only open or done. The tasks of a plan have more states."), "warning")
+    elif plans and wanted in ("done", "cancelled"):
+        picker.work(count_open_tasks, ask)
+    else:
+        apply()
 
 
 def block(picker: Picker) -> None:
-    if _all_have(picker.chosen(), "blocked"):
+    items = picker.chosen()
+    if _all_have(items, "blocked") or any(item.kind == "todo" for item in items):
         toggle(picker, "blocked")
     else:
         show(

@@ -8,7 +8,6 @@ from earmark.kinds import kind_named
 from earmark.present import describe
 from earmark.present.menus import Choice
 from earmark.text import _, one_line, preview
-from earmark.text.grammar import STATEMENT_KINDS, read_statement
 from earmark_tui import wording
 from earmark_tui.draw import header
 from earmark_tui.draw.panes import WHEEL_ROWS, Bar, Button, Pane, box, gap, selectable
@@ -127,8 +126,8 @@ def editor_box(editor: Editor, width: int, height: int) -> Pane:
 
 def _how_it_is_read(editor: Editor) -> str:
     """The grammar of the kind, or what it has made of the text so far."""
-    if editor.kind in STATEMENT_KINDS:
-        _text, key, files = read_statement(editor.field.text)
+    if statement := editor.picker.memory.writing.statement_in(editor.kind, editor.field.text):
+        _text, key, files = statement
         named = _("key: {key}", key=key) if key else ""
         cited = _("files: {files}", files=", ".join(files)) if files else ""
         return describe.joined(named, cited) or _(

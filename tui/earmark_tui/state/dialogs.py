@@ -45,6 +45,14 @@ def leave(picker: Picker, outcome: Outcome | None = None) -> None:
         finish()
 
 
+def may_drop_text(picker: Picker) -> bool:
+    """Whether the screen can close at once. If it holds typed text, a question closes it instead."""
+    if not picker.screen.has_unsaved_text:
+        return True
+    ask_before_losing(picker, _("Discard your changes?"), picker.close)
+    return False
+
+
 def ask_before_losing(
     picker: Picker, question: str, proceed: Callable[[], None], items: Sequence[Item] = ()
 ) -> None:
@@ -115,9 +123,14 @@ class PromptDialog(Dialog):
 
     def accept(self) -> None:
         if self.field.text.strip() or self.prompt.allows_blank:
+            self.picker.answered = self
             self.answer(partial(self.prompt.submit, self.field.text))
+            self.picker.answered = None
         else:
             self.picker.close()
+
+    def may_close(self) -> bool:
+        return may_drop_text(self.picker)
 
 
 class MenuDialog(Dialog):
@@ -223,7 +236,9 @@ def cancel_menu(picker: Picker) -> None:
     screen = picker.screen
     if isinstance(screen, MenuPage) and not screen.menu.save:
         picker.finish()
-    else:
+    elif isinstance(screen, LossDialog):
+        screen.agree()
+    elif may_drop_text(picker):
         picker.close()
 
 

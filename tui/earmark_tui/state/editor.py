@@ -3,9 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from earmark.item import Item
-from earmark.text import _
-from earmark.text.grammar import STATEMENT_KINDS, read_statement
-from earmark_tui.state.dialogs import ask_before_losing
+from earmark_tui.state.dialogs import may_drop_text
 from earmark_tui.state.field import Field
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.screen import Screen
@@ -53,12 +51,13 @@ class Editor(Screen):
             self._place_cursor()
 
     def _place_cursor(self) -> None:
-        """At the end of the text itself, before a line of files."""
-        if self.kind in STATEMENT_KINDS and read_statement(self.field.text).files is not None:
-            self.field.buffer.cursor_position = self.field.text.rindex("\n")
+        """A long answer opens at its title, and a record with files before their line."""
+        text = self.field.text
+        statement = self.picker.memory.writing.statement_in(self.kind, text)
+        if self.source and "\n" in text:
+            self.field.buffer.cursor_position = text.index("\n")
+        elif statement and statement.files is not None:
+            self.field.buffer.cursor_position = text.rindex("\n")
 
     def may_close(self) -> bool:
-        if not self.has_unsaved_text:
-            return True
-        ask_before_losing(self.picker, _("Discard your changes?"), self.picker.close)
-        return False
+        return may_drop_text(self.picker)

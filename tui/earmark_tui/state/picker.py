@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from earmark import undo
 from earmark.errors import explain
 from earmark.item import Item
 from earmark.memory import Memory
 from earmark.present import describe
 from earmark.search.query import Progress
+from earmark.text import _
 from earmark_tui.keys.keymap import Keymap
 from earmark_tui.request import Outcome, Request
 from earmark_tui.shell.cells import Line
@@ -37,6 +39,16 @@ class Notice(NamedTuple):
     style: str = "good"
 
 
+class Change(NamedTuple):
+    """What one key did, however many items it concerned."""
+
+    reverts: list[undo.Revert]
+    # What was selected then, and what the change was about.
+    selected: Item | None
+    subject: Item | None
+    is_deletion: bool
+
+
 class Picker:
     def __init__(self, memory: Memory, request: Request, keymap: "Keymap[Picker]", host: Host) -> None:
         self.memory = memory
@@ -52,8 +64,10 @@ class Picker:
         self.progress: Progress | None = None
         # In the order of marking, which is the order of quoting.
         self.marked: dict[str, Item] = {}
-        # What undoes each deletion so far, the latest last.
-        self.undoable: list[list[Callable[[], object]]] = []
+        # The latest last.
+        self.undoable: list[Change] = []
+        # The prompt whose answer is being stored. It opens again if that fails, so that its text is not lost.
+        self.answered: Screen | None = None
         self.is_working = False
         self._held: deque[tuple[str, Callable[[], None]]] = deque()
         self._colouring: object = None
@@ -174,11 +188,46 @@ class Picker:
         endings = [self._then(self._stop_working, callback) for callback in (done, failed or self.fail)]
         self.worker.submit(Job(run, endings[0], endings[1]))
 
-    def change(self, run: Callable[[], T], done: Callable[[T], None], failed: Failed | None = None) -> None:
+    def work_and_reload(
+        self, run: Callable[[], T], done: Callable[[T], None], failed: Failed | None = None
+    ) -> None:
         """Work after which every screen is read again, even if only part of it succeeded."""
         self.work(
             run, self._then(done, self._reload_after), self._then(failed or self.fail, self._reload_after)
         )
+
+    def change(
+        self,
+        run: Callable[[], T],
+        done: Callable[[T], None],
+        failed: Failed | None = None,
+        *,
+        is_deletion: bool = False,
+    ) -> None:
+        """Work that writes. Whatever it writes, to whichever stores, is one step for Undo."""
+        subject = next(iter(self.chosen()), None)
+        change = Change([], self.screens[0].current, subject, is_deletion)
+        prompt, self.answered = self.answered, None
+
+        def recorded() -> T:
+            with undo.recording(change.reverts):
+                return run()
+
+        def succeeded(result: T) -> None:
+            if change.reverts:
+                self.undoable.append(change._replace(subject=result) if isinstance(result, Item) else change)
+            done(result)
+            if change.reverts and self.notice and self.notice.style == "good":
+                self.tell(f"{self.notice.text}  {_('{key} undoes it.', key=self.key('undo'))}")
+
+        def stopped(error: Exception) -> None:
+            if change.reverts:
+                self.undoable.append(change)
+            if prompt:
+                self.open(prompt)
+            (failed or self.fail)(error)
+
+        self.work_and_reload(recorded, succeeded, stopped)
 
     def colour(self, scroll: Scroll) -> None:
         """Has the code in view highlighted, a piece at a time, once the keys rest."""

@@ -99,12 +99,12 @@ class LinkTarget(Listing):
 
 
 class Versions(Listing):
-    hints = ("open", "copy", "back")
+    hints = ("restore-version", "open", "copy", "back")
     is_live = False
 
     def __init__(self, picker: Picker, item: Item) -> None:
         super().__init__(picker, _("History of “{text}”", text=preview(item.text, 40)))
-        self._item = item
+        self.record = item
 
     @property
     def shows_kinds(self) -> bool:
@@ -112,15 +112,18 @@ class Versions(Listing):
 
     def fetch(self) -> Callable[[], Page]:
         def read() -> Page:
+            # An undo may have changed it. Restoring fails if it has changed since this list was read.
+            self.record = self.picker.memory.lookup.item(self.record.id)
             rows = []
-            for event, text in self.picker.memory.records.history(self._item):
+            for event, text in self.picker.memory.records.history(self.record):
                 version = Item(
                     event.id,
-                    self._item.kind,
+                    self.record.kind,
                     text or "…",
                     event.time,
                     author=event.author,
                     branch=event.branch,
+                    details={"is_kept": bool(text)},
                 )
                 action = describe.word(event.action)
                 remark = describe.joined(action, clock.to_local(event.time), event.agent, event.reason)

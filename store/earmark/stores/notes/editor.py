@@ -2,9 +2,11 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar
 
+from earmark import undo
 from earmark.arguments import LIST_TYPES, Logged, SessionUpdate
 from earmark.errors import Conflict, NotFound, Refused
 from earmark.item import Item
@@ -20,7 +22,8 @@ from earmark.stores.notes.session_log import SessionLog
 from earmark.stores.notes.snippets import Snippet
 from earmark.stores.notes.writable import WritableNotes
 from earmark.stores.notes.writer import NotesEdit
-from earmark.stores.workspace.journal import Purpose
+from earmark.stores.workspace.journal import EntryChange, Purpose
+from earmark.stores.workspace.model import Record
 from earmark.text.clean import encodable, is_blank, preview
 
 T = TypeVar("T")
@@ -168,8 +171,10 @@ class Notes(WritableNotes):
 
     def move(self, todo_id: str, offset: int) -> Item:
         def move(edit: NotesEdit, todo: Entry) -> Item:
+            item = edit.item(todo)
+            edit.changes.append(EntryChange(item, item, place=todos.place_of(edit.document, todo)))
             todos.move_todo(edit.document, todo, offset)
-            return edit.item(todo)
+            return item
 
         return self._annotated(self._with_entry(todo_id, move))
 
@@ -202,16 +207,63 @@ class Notes(WritableNotes):
         )
         return self._annotated(restored)
 
+    def restore_row(self, row: Record) -> Item:
+        """Brings back the entry that a row keeps in the trash."""
+        notes = self.holding(self.journal.rows.table.item(row))
+        return notes.restore(Snippet(**row.details["snippet"]), purpose=Purpose(restores=row.id))
+
+    def write(
+        self, change: Callable[[NotesEdit], T], *, is_archive: bool = False, purpose: Purpose | None = None
+    ) -> T:
+        """Also notes how to take each change back."""
+        edit, result = super().write(
+            lambda edit: (edit, change(edit)), is_archive=is_archive, purpose=purpose
+        )
+        if edit.document.is_changed:
+            for made in edit.changes:
+                undo.note(partial(self._revert, made))
+        return result
+
+    def _revert(self, change: EntryChange) -> None:
+        before, after = change.before, change.after
+        if after is None:
+            assert before is not None
+            row = self.journal.rows.last_trashed(before.id)
+            if row is None:
+                raise NotFound(f"The {before.kind} has left the trash meanwhile.")
+            self.restore_row(row)
+            return
+        try:
+            if before is None:
+                self._with_entry(after.id, partial(_remove_unchanged, after), Purpose(reason="undone"))
+            elif before.text != after.text:
+                self.edit(after.id, before.text, expected=after.text)
+            elif change.place is not None:
+                self._with_entry(after.id, partial(self._put_todo_back, change))
+        except NotFound as error:
+            # Another title gives another id.
+            raise Conflict(str(error)) from None
+
+    def _put_todo_back(self, change: EntryChange, edit: NotesEdit, todo: Entry) -> None:
+        assert change.before and change.after and change.place is not None
+        if change.before.status != change.after.status:
+            self._tick(edit, todo, change.before.status == "done")
+            todo = next(other for other in read_kind(edit.document, "todo") if other.key == todo.key)
+        todos.move_todo(edit.document, todo, change.place - todos.place_of(edit.document, todo))
+
     def _annotated(self, entry: Item) -> Item:
         return self.journal.rows.annotated([entry])[0]
 
     def _tick(self, edit: NotesEdit, todo: Entry, done: bool | None) -> Item:
         if done is None:
             done = todo.status == "open"
+        ticked = edit.item(todo._replace(status="done" if done else "open"))
+        if ticked.status != todo.status:
+            edit.changes.append(
+                EntryChange(edit.item(todo), ticked, place=todos.place_of(edit.document, todo))
+            )
         todos.set_done(edit.document, todo, done, self.compact)
-        ticked = todo._replace(status="done" if done else "open")
-        edit.report(todo, ticked)
-        return edit.item(ticked)
+        return ticked
 
     def _add(self, add: Callable[[NotesEdit], Entry], purpose: Purpose | None) -> Item:
         def reported(edit: NotesEdit) -> Item:
@@ -246,6 +298,12 @@ class Notes(WritableNotes):
             raise Conflict(f"The {item.kind} has just been changed or removed in {edit.path}. Look again.")
 
         return self.write(found_again, is_archive=item.details.get("archived", False), purpose=purpose)
+
+
+def _remove_unchanged(added: Item, edit: NotesEdit, entry: Entry) -> None:
+    if (encodable(entry.text), entry.status) != (added.text, added.status):
+        raise Conflict(f"The {entry.kind} was changed in {edit.path} meanwhile.")
+    removing.remove_entry(edit, entry)
 
 
 def _required(text: str, what: str) -> str:

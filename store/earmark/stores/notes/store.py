@@ -14,7 +14,6 @@ from earmark.stores.notes.entries import read_entries
 from earmark.stores.notes.file import read_files
 from earmark.stores.notes.location import archive_file
 from earmark.stores.notes.outline import PARTS
-from earmark.stores.notes.snippets import Snippet
 from earmark.stores.workspace.journal import Purpose
 from earmark.stores.workspace.marks import phrases_of
 from earmark.stores.workspace.model import Record
@@ -85,8 +84,7 @@ class NotesStore(Store):
         row = self._rows.last_trashed(item.id) if _is_in_file(item) else self._row(item)
         if row is None or row.trashed is None:
             raise NotFound(f"The {item.kind} {item.short_id} is not in the trash.")
-        notes = self._notes.holding(self._table.item(row))
-        return notes.restore(Snippet(**row.details["snippet"]), purpose=Purpose(restores=row.id))
+        return self._notes.restore_row(row)
 
     def erase_target(self, item: Item) -> EraseTarget:
         row = self._row(item)

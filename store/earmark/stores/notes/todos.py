@@ -85,6 +85,11 @@ def move_todo(document: Document, todo: Entry, offset: int) -> None:
     document.splice(at, at, lines)
 
 
+def place_of(document: Document, todo: Entry) -> int:
+    """Return how many TODOs of the same list and depth stand above it."""
+    return _sibling_spans(document, todo).index(todo.span)
+
+
 def _must_stay(document: Document, todo: Entry) -> bool:
     """Whether the person gave the TODO a place of their own, or moving it could change ids or fences."""
     start = todo.span.start

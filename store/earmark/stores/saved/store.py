@@ -2,7 +2,9 @@
 
 import contextlib
 from collections.abc import Sequence
+from functools import partial
 
+from earmark import undo
 from earmark.errors import NotFound, StoreError
 from earmark.item import Item
 from earmark.stores.base import Changes, EraseTarget, IndexSource, Store, as_trashed
@@ -37,14 +39,21 @@ class SavedStore(Store):
         saved = {item.id for item in self._file.load().items}
         return [as_trashed(item, time) for item, _, time in self._personal.unsaved() if item.id not in saved]
 
+    def add(self, message: Item, entry: str) -> Item:
+        saved = self._file.add(message, entry)
+        undo.note(partial(self._file.remove, saved.id))
+        return saved
+
     def forget(self, item: Item, reason: str) -> None:
         self._file.remove(item.id, lambda line: self._personal.keep_unsaved(item, line))
+        undo.note(partial(self.restore, item))
 
     def restore(self, item: Item) -> Item:
         for unsaved in self._personal.unsaved():
             if unsaved.item.id == item.id:
                 restored = self._file.put_back(unsaved.line)
                 self._personal.drop_unsaved(item.id)
+                undo.note(partial(self.forget, restored, ""))
                 return restored
         raise NotFound(f"The saved message {item.short_id} is no longer in the trash.")
 

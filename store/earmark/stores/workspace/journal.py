@@ -38,6 +38,8 @@ class EntryChange(NamedTuple):
     after: Item | None
     # Of a removed entry: the fields of the Snippet that puts it back.
     snippet: dict[str, Any] | None = None
+    # Of a TODO that was ticked or moved: where it stood among its siblings.
+    place: int | None = None
 
 
 class Purpose(NamedTuple):
@@ -69,6 +71,7 @@ class Journal:
         A write that has a purpose, or takes text away, fails if the database is on and cannot follow it.
         """
         table, intent = self._table, None
+        changes = [change for change in changes if change.before != change.after]
         takes_text = any(map(_takes_text, changes))
         if takes_text and table.file.enabled and (reason := table.caller.why_withheld(table.file.path)):
             raise Refused(f"Nothing was changed, since the old text could not be kept: {reason}")

@@ -62,3 +62,9 @@ class Record(NamedTuple):
     @property
     def public_id(self) -> str:
         return self.entry or self.id
+
+
+class RowChange(NamedTuple):
+    # None if the row was added.
+    before: Record | None
+    after: Record

@@ -98,7 +98,16 @@ class Workspace(Store):
 
     # Making and changing
 
-    def create(self, kind: str, text: str, *, source: str | None, plan: Item | None, key: str | None) -> Item:
+    def create(
+        self,
+        kind: str,
+        text: str,
+        *,
+        source: str | None,
+        plan: Item | None,
+        key: str | None,
+        files: Sequence[str] = (),
+    ) -> Item:
         """Raises NearDuplicate for a fact or a lesson that is stored already, unless it has a key."""
         text = checked_text(text)
         with self.transaction():
@@ -107,7 +116,7 @@ class Workspace(Store):
             elif kind == "task":
                 [item] = self.plans.add_tasks([text], plan)
             elif kind in ("fact", "lesson"):
-                item = self.facts.remember(text, kind=kind, key=key).item
+                item = self.facts.remember(text, kind=kind, key=key, files=files).item
                 if item.text != text:
                     reason = f"Not stored, since it is nearly the same as the {item.kind} {item.short_id}."
                     raise NearDuplicate(reason, item.id)
@@ -187,28 +196,13 @@ class Workspace(Store):
             record = table.first("id = ? AND trashed IS NOT NULL", item.id)
             if record is None:
                 raise NotFound(f"The {item.kind} {item.short_id} is not in the trash.")
-            self._refuse_clash(record)
-            status = record.status
-            if record.kind == "plan" and status == "active" and self.plans.active():
-                status = "open"
+            status = table.admitted(record).status
             for task in table.select("plan = ? AND trashed IS NOT NULL", record.id):
                 details = dict(task.details)
                 if details.pop("with_plan", False):
                     table.change(task, "restored", trashed=None, details=details)
             restored = table.change(record, "restored", trashed=None, trash_reason=None, status=status)
             return table.checked_item(restored)
-
-    def _refuse_clash(self, record: Record) -> None:
-        if record.key and (successors := self.with_key(record.key)):
-            raise Conflict(
-                f"The key {record.key!r} now belongs to {successors[0].id}. Forget that one first."
-            )
-        if record.plan and not self.table.first(f"id = ? AND {LIVE}", record.plan):
-            raise Conflict(f"This task's plan is in the trash. Restore {record.plan} first.")
-        if record.kind == "handoff" and (
-            newer := self.handoffs.of_session(record.agent or "", record.session or "")
-        ):
-            raise Conflict(f"That conversation has a newer handoff, {newer.id}. Forget that one first.")
 
     def erase_target(self, item: Item) -> EraseTarget:
         record = self.table.get(item.id)

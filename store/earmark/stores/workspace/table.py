@@ -5,13 +5,14 @@ Only this package writes SQL for that database.
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from earmark import clock
-from earmark.errors import NotFound, Refused, StoreError
+from earmark import clock, undo
+from earmark.errors import Conflict, NotFound, Refused, StoreError
 from earmark.item import Item, random_id
 from earmark.kinds import NOTES, WORKSPACE, kind_named
 from earmark.stores.base import Event, Version
@@ -19,7 +20,7 @@ from earmark.stores.caller import Caller
 from earmark.stores.workspace import citations, rows
 from earmark.stores.workspace.connection import DatabaseFile
 from earmark.stores.workspace.marks import Finder, Mark, Reach, phrases_of
-from earmark.stores.workspace.model import LINK, LIVE, Record
+from earmark.stores.workspace.model import LINK, LIVE, Record, RowChange
 from earmark.system.project import find_project
 from earmark.text.clean import encodable
 
@@ -36,6 +37,8 @@ class RecordTable:
         self.file = file
         self.caller = caller
         self.project = caller.project
+        # What the open transaction has written so far.
+        self._written: list[RowChange] | None = None
 
     @property
     def is_open(self) -> bool:
@@ -60,7 +63,16 @@ class RecordTable:
         self.refuse_if_closed()
         with self.file.writing(back_up=back_up) as connection:
             self.caller.remember_directory()
-            yield connection
+            if self._written is not None:
+                yield connection
+                return
+            written = self._written = []
+            try:
+                yield connection
+            finally:
+                self._written = None
+        if written:
+            undo.note(partial(self._revert, written))
 
     @contextmanager
     def changing(self, item: Item) -> Iterator[Record]:
@@ -242,7 +254,7 @@ class RecordTable:
     ) -> Record:
         """`by` is the provenance of the event, where that is not the caller's."""
         record = self.new_record(kind, text, **fields)
-        self._put(record, action, reason="", before={}, by=by)
+        self._put(RowChange(None, record), action, reason="", before={}, by=by)
         return record
 
     def change(
@@ -262,19 +274,19 @@ class RecordTable:
         if before is None:
             before = {name: getattr(record, name) for name in differing if name not in _BOOKKEEPING}
         changed = record._replace(**differing, updated=clock.now(), revision=record.revision + 1)
-        self._put(changed, action, reason=reason, before=before, by=by)
+        self._put(RowChange(record, changed), action, reason=reason, before=before, by=by)
         return changed
 
     def _put(
         self,
-        record: Record,
+        change: RowChange,
         action: str,
         *,
         reason: str,
         before: Mapping[str, Any],
         by: Mapping[str, Any] | None,
     ) -> None:
-        maker = by or self.provenance()
+        record, maker = change.after, by or self.provenance()
         event = Event(
             id=random_id(),
             item=record.id,
@@ -292,6 +304,51 @@ class RecordTable:
         with self.writing() as connection:
             connection.execute(rows.PUT_RECORD, rows.record_row(record))
             connection.execute(rows.PUT_EVENT, rows.event_row(event))
+            # What only follows a write to pi.md is taken back with that.
+            follows_notes = by is not None or (record.entry and change.before is None)
+            if self._written is not None and not follows_notes:
+                self._written.append(change)
+
+    def admitted(self, record: Record) -> Record:
+        """The record as it can stand among the live ones. Raises Conflict if another has taken its place."""
+        others = f"{LIVE} AND id != ? AND"
+        if record.key and (holder := self.first(f"{others} key = ?", record.id, record.key)):
+            raise Conflict(f"The key {record.key!r} now belongs to {holder.id}. Forget that one first.")
+        if record.plan and not self.first(f"id = ? AND {LIVE}", record.plan):
+            raise Conflict(f"This task's plan is in the trash. Restore {record.plan} first.")
+        if record.kind == "handoff":
+            same = f"{others} kind = 'handoff' AND agent = ? AND session = ?"
+            if newer := self.first(same, record.id, record.agent, record.session):
+                raise Conflict(f"That conversation has a newer handoff, {newer.id}. Forget that one first.")
+        is_active = record.kind == "plan" and record.status == "active"
+        if is_active and self.first(f"{others} kind = 'plan' AND status = 'active'", record.id):
+            return record._replace(status="open")
+        return record
+
+    def _revert(self, changes: Sequence[RowChange]) -> None:
+        """Takes a transaction back, whole or not at all."""
+        from earmark.stores.workspace.reverting import reverting_fields  # Only the picker undoes.
+
+        added = {change.after.id for change in changes if change.before is None}
+        reverted = []
+        with self.writing():
+            for change in reversed(changes):
+                current = self.get(change.after.id)
+                if current and (fields := reverting_fields(change, current, added)):
+                    reverted.append(self._put_back(current, fields))
+            for record in reverted:
+                if record.trashed and self.first(f"plan = ? AND {LIVE}", record.id):
+                    raise Conflict("The plan was given tasks elsewhere meanwhile.")
+        if not reverted:
+            raise NotFound("Nothing is left of that change.")
+
+    def _put_back(self, record: Record, fields: dict[str, Any]) -> Record:
+        wanted = record._replace(**fields)
+        if wanted.trashed:
+            return self.change(record, "forgotten", "undone", **fields)
+        action = "restored" if record.trashed else "undone"
+        fields["status"] = self.admitted(wanted).status
+        return self.change(record, action, **fields)
 
     def erase(self, record_id: str, phrases: Iterable[str] = ()) -> None:
         """Leaves of a record, its tasks, links and history only tombstones. The commit scrubs the files.
