@@ -31,6 +31,8 @@ class _Truth:
         self.prompts: list[str] = []
         self.edits: Counter[str] = Counter()
         self.commits: list[str] = []
+        # Such a thread of Codex opens with a copy of its parent's prompts.
+        self.is_subagent = False
         self._waiting: dict[str, tuple[str, dict[str, Any]]] = {}
         for record in _records(transcript):
             if "payload" in record:
@@ -41,7 +43,7 @@ class _Truth:
     def _add_message(self, message: dict[str, Any]) -> None:
         """Of Claude Code or pi."""
         content = message.get("content") or []
-        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        blocks: list[Any] = [{"type": "text", "text": content}] if isinstance(content, str) else content
         if message.get("role") == "toolResult":
             self._finish(message["toolCallId"], _text_of(content), has_failed=message.get("isError", False))
         elif message.get("role") == "user":
@@ -55,7 +57,9 @@ class _Truth:
 
     def _add_codex(self, payload: dict[str, Any]) -> None:
         kind = payload.get("type", "")
-        if kind == "user_message":
+        if isinstance(payload.get("source"), dict):
+            self.is_subagent |= "subagent" in payload["source"]
+        elif kind == "user_message":
             self._add_prompt(payload["message"])
         elif kind == "custom_tool_call":
             self._waiting[payload["call_id"]] = payload["name"], payload
@@ -130,7 +134,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         ]:
             text, truth = _digest_text(memory, agent, key), _Truth(Path(key))
             longest = max(longest, len(text))
-            if len(truth.prompts) < _LEAST_PROMPTS or not truth.edits:
+            if truth.is_subagent or len(truth.prompts) < _LEAST_PROMPTS or not truth.edits:
                 continue
             if requests := [each for each in truth.prompts if len(each.split()) >= _WORDS_OF_SUBSTANCE]:
                 held["request"].append(_holds(text, requests[-1]))

@@ -167,12 +167,13 @@ def test_secrets_are_redacted_in_every_part(memory, project):
 def test_a_hidden_or_purged_message_is_left_out_where_others_repeat_it_too(memory, day, flags):
     private = "Zebulon owes the bank money again"
     day.exchange(private, "Noted.")
-    day.user(f"Summary: the user said that {private}, and left.", isCompactSummary=True)
+    day.run(f"git commit -qm 'Note that {private}, and leave'")
+    day.user("Summary: we spoke of the debts of Zebulon.", isCompactSummary=True)
 
-    must("forget", ask("search", "Zebulon")[0]["id"], *flags)
+    must("forget", ask("search", "Zebulon", "--kind", "message")[0]["id"], *flags)
 
     assert "Zebulon" not in text_of(memory, day)
-    assert "and left" in text_of(memory, day)
+    assert "and leave" in text_of(memory, day)
 
 
 def test_a_purge_reaches_both_ends_of_a_long_message_in_a_stored_handoff(memory, project, home):
@@ -213,6 +214,7 @@ def test_a_chain_keeps_its_goal_and_no_digest_is_indexed(memory, project, day, w
     assert digest.goal == GOAL
     assert digest.continues.session == second.id
     assert [request.number for request in digest.requests] == [1, 2, 3, 4]
+    assert digest.files == digest_of(memory, day).files
     assert ask("handoff")["session"] == third.id
     assert [hit["session"] for hit in ask("search", "Postgres")] == [day.id]
     assert command("search", "digest").text.startswith("Nothing")
@@ -226,6 +228,17 @@ def test_the_goal_outlives_the_first_transcript_but_not_its_hiding(memory, proje
 
     day.path.unlink()
     assert digest_of(memory, second, "pi").goal == GOAL
+
+
+def test_a_request_after_where_were_we_is_the_goal_beside_the_earlier_one(memory, project, day):
+    later = ClaudeSession(project, time=LATER)
+    later.exchange("where were we?", "At the switch.")
+    later.exchange("Fix the lint errors first", "Fixed.")
+
+    digest = digest_of(memory, later)
+
+    assert (digest.goal, digest.earlier_goal) == ("Fix the lint errors first", GOAL)
+    assert digest.files == []
 
 
 def test_a_digest_as_the_prompt_brings_no_other_handoff(memory, day):

@@ -15,10 +15,10 @@ from earmark.context.outcomes import (
     File,
     Run,
     commits_in,
-    files_in,
     last_check,
     last_command,
     last_test,
+    summed,
 )
 from earmark.history.model import Conversation, Message, Reading, Step
 from earmark.search.wordlists import SMALL_TALK
@@ -83,9 +83,11 @@ class Digest(NamedTuple):
     prompts: int = 0
     is_scripted: bool = False
     is_subagent: bool = False
-    # The one that it took up. Then the goal and the first requests are from there.
+    # The one that it carries on. Then the goal is from there, and so are the first requests, commits and files.
     continues: Conversation | None = None
     goal: str = ""
+    # Of the conversation before, if this one asked about that and then made a request of its own.
+    earlier_goal: str = ""
     # Its start was left out, since that came before an erasure.
     lacks_start: bool = False
     # Some of its messages or actions are hidden.
@@ -203,7 +205,10 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
             each._replace(subject=clean(each.subject, _LINE_CHARACTERS)) for each in commits[-_MOST_LISTED:]
         ],
         commit_count=len(commits),
-        files=[file._replace(path=clean(file.path, _PATH_CHARACTERS)) for file in files_in(edits)],
+        files=[
+            file._replace(path=clean(file.path, _PATH_CHARACTERS))
+            for file in summed(File(edit.subject, 1, edit.time) for edit in edits)
+        ],
         test=cleaned(test),
         check=cleaned(check),
     )
@@ -211,6 +216,10 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
 
 def continued(earlier: Digest, digest: Digest) -> Digest:
     """The digest of a conversation that took up an earlier one, whose goal and requests still hold."""
+    if not digest.time:
+        return earlier._replace(
+            conversation=digest.conversation, transcript=digest.transcript, continues=earlier.conversation
+        )
     before = earlier.requests[-1].number if earlier.requests else 0
     own = [request._replace(number=before + request.number) for request in digest.requests]
     return digest._replace(
@@ -219,6 +228,10 @@ def continued(earlier: Digest, digest: Digest) -> Digest:
         requests=most_telling([*earlier.requests, *own], _MOST_REQUESTS),
         summary=digest.summary or earlier.summary,
         plan=digest.plan or earlier.plan,
+        commits=[*earlier.commits, *digest.commits][-_MOST_LISTED:],
+        commit_count=earlier.commit_count + digest.commit_count,
+        files=summed([*earlier.files, *digest.files]),
+        test=digest.test or earlier.test,
     )
 
 

@@ -111,7 +111,7 @@ def _state(digest: Digest) -> Iterator[str]:
     elif digest.answer and closing_question(digest.answer.text):
         yield "it ends with a question to the user"
     else:
-        yield "the last request was answered"
+        yield "it ends with an answer" if digest.answer else "nothing was answered"
     if digest.files:
         yield f"{counted(len(digest.files), 'file')} changed"
         if not digest.commits:
@@ -130,9 +130,10 @@ def _steps_heading(digest: Digest) -> str:
 def _source(digest: Digest) -> list[str]:
     conversation, age = digest.conversation, clock.age(digest.time)
     facts = [_named_with_id(conversation), counted(digest.prompts, "prompt")]
-    facts.append(
-        f"last active {clock.to_local(digest.time)} ({'just now' if age == 'now' else f'{age} ago'})"
-    )
+    if digest.time:
+        facts.append(
+            f"last active {clock.to_local(digest.time)} ({'just now' if age == 'now' else f'{age} ago'})"
+        )
     lines = [f"Source: {', '.join(facts)}"]
     if conversation.name:
         lines.append(f"Title: {one_line(conversation.name)}")
@@ -140,7 +141,9 @@ def _source(digest: Digest) -> list[str]:
         branch = f", on the branch {conversation.branch}" if conversation.branch not in (None, "HEAD") else ""
         lines.append(f"Directory: {preview(redacted(conversation.cwd + branch), 300)}")
     if digest.continues and digest.continues.session:
-        lines.append(f"Continues: {_named_with_id(digest.continues)}")
+        lines.append(f"Continues: {_named_with_id(digest.continues)}, whose work is included")
+    if digest.earlier_goal:
+        lines.append(f"It opened by recalling this earlier work: {as_line(digest.earlier_goal, 300)}")
     return lines
 
 

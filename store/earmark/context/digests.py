@@ -1,9 +1,9 @@
 """Finds and reads the conversations to digest, and leaves out what was hidden or purged."""
 
 import contextlib
-import os
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, partial
+from itertools import chain
 from pathlib import Path
 
 from earmark import clock
@@ -21,6 +21,7 @@ from earmark.search.hidden import Hidden
 
 # How many conversations back a goal is followed.
 _LONGEST_CHAIN = 6
+_OPENING_PROMPTS = 3
 _GOAL_CHARACTERS = 500
 
 
@@ -101,9 +102,10 @@ class Digests:
             return None
         try:
             reading = reader.read(key, "")
-        except OSError:
-            is_gone = not os.path.exists(key)
-            return KeptTranscripts(self._backend.paths).read(key, self._forgotten) if is_gone else None
+        except FileNotFoundError:
+            return KeptTranscripts(self._backend.paths).read(key, self._forgotten)
+        except Exception:  # One bad file never hides the rest. `earmark status` reports it.
+            return None
         start = list(_readings(reader, reader.earlier_keys(key)))
         others = [*start, *_readings(reader, reader.subagent_keys(key))]
         if not others:
@@ -125,8 +127,13 @@ class Digests:
         digest = make_digest(allowed, self._hidden.erased_text.blanked)
         has_gaps = bool(self._forgotten) and not self._forgotten.keys().isdisjoint(_ids_in(reading))
         digest = digest._replace(transcript=key, lacks_start=lacks_start, has_gaps=has_gaps)
-        earlier = None if lacks_start else self._taken_up(digest, reading.messages)
-        return continued(earlier, digest) if earlier else digest
+        if lacks_start or self._depth >= _LONGEST_CHAIN:
+            return digest
+        self._depth += 1
+        try:
+            return self._with_earlier(digest, reading.messages)
+        finally:
+            self._depth -= 1
 
     def _allowed(self, conversation: Conversation, reading: Reading) -> Reading:
         """Its active branch as the index shows it, with edited files by their paths in the project."""
@@ -141,7 +148,7 @@ class Digests:
         messages, said = [], {message.entry: message for message in reading.messages}
         for entry in Purges(self._hidden).left_of(entries.of(conversation, reading._replace(actions=()))):
             if entry.item.id in self._forgotten:
-                # A summary or a commit may repeat it.
+                # An answer or a commit may repeat it.
                 self._hidden.erased_text.add(digests_of(entry.item.text))
             elif said[entry.name].time > self._since and is_allowed(said[entry.name]):
                 messages.append(said[entry.name]._replace(text=entry.item.text))
@@ -158,36 +165,40 @@ class Digests:
             each._replace(subject=paths[each.subject]) if each.kind == "edit" else each for each in actions
         ]
         extras = reading.extras
-        # The agent's own accounts may retell anything that went before.
-        if any(each.time <= self._since or is_hidden_folder(each.cwd) for each in reading.messages):
+        # The agent's own accounts may retell in other words what was left out.
+        if any(
+            not (each.abandoned or (each.time > self._since and is_allowed(each)))
+            for each in reading.messages
+        ):
             extras = extras._replace(summary=None, recap=None, steps=())
         return reading._replace(messages=messages, actions=actions, extras=extras)
 
-    def _taken_up(self, digest: Digest, messages: Sequence[Message]) -> Digest | None:
-        """The conversation with whose digest this one began, or the last one if it only asked to go on."""
-        prompts = [each for each in messages if each.role == "user" and not each.abandoned][:3]
-        if self._depth >= _LONGEST_CHAIN:
-            return None
-        self._depth += 1
-        try:
-            for prompt in prompts:
-                if mark := digest_text.mark_in((prompt.released or prompt).text):
-                    return self._marked(*mark)
-            only_goes_on = digest.has_work and not digest.goal
-            if only_goes_on and any(
-                read_intent(each.text, is_opening=True).resume == "yes" for each in prompts
-            ):
-                return self.last(before=prompts[0].time)
-            return None
-        finally:
-            self._depth -= 1
+    def _with_earlier(self, digest: Digest, messages: Sequence[Message]) -> Digest:
+        """It may have begun with another's digest, or by asking for the last one's."""
+        prompts = [each for each in messages if each.role == "user" and not each.abandoned][:_OPENING_PROMPTS]
+        for prompt in prompts:
+            if mark := digest_text.mark_in((prompt.released or prompt).text):
+                return continued(self._marked(*mark), digest)
+        first_request = digest.requests[0].time if digest.requests else clock.LATEST
+        opening = (prompt.text for prompt in prompts if prompt.time < first_request)
+        is_needed = digest.has_work and (self._depth == 1 or not digest.goal)
+        if not (is_needed and any(read_intent(text, is_opening=True).resume == "yes" for text in opening)):
+            return digest
+        earlier = self.last(before=prompts[0].time)
+        if earlier is None:
+            return digest
+        # What it then asked for may be the next step, or something else altogether.
+        return digest._replace(earlier_goal=earlier.goal) if digest.goal else continued(earlier, digest)
 
     def _marked(self, mark: str, stated_goal: str) -> Digest:
-        nobody = Digest(Conversation("", "", None))
-        for reader in self._readers.values():
-            for transcript in reader.discover():
-                if digest_text.mark_of(transcript.key) == mark:
-                    return self.of(reader.agent, transcript.key) or nobody
+        nobody, kept = Digest(Conversation("", "", None)), KeptTranscripts(self._backend.paths)
+        present = (
+            (agent, found.key) for agent, reader in self._readers.items() for found in reader.discover()
+        )
+        expired = ((conversation.agent, found.key) for found, conversation in kept.conversations())
+        for agent, key in chain(present, expired):
+            if digest_text.mark_of(key) == mark:
+                return self.of(agent, key) or nobody
         return nobody._replace(goal=safe(self._hidden.erased_text.blanked(stated_goal), _GOAL_CHARACTERS))
 
 

@@ -37,6 +37,7 @@ class ShortDigest(NamedTuple):
     """What a handoff keeps of a digest, as `details["digest"]`. Each text is one line, or empty."""
 
     goal: str
+    earlier_goal: str
     # The last request that changed anything, if later ones did not.
     last_change: str
     # The latest request, if it is not the goal, and the agent's question that it answers.
@@ -74,6 +75,7 @@ def in_short(digest: Digest) -> ShortDigest:
     more = f"`earmark continue {preview(source.session, 100)} --print` tells more of this {named(source)}."
     return ShortDigest(
         goal=as_line(digest.goal, _SHORT_REQUEST),
+        earlier_goal=as_line(digest.earlier_goal, _SHORT_REQUEST),
         last_change=_request_line(last_change, _SHORT_REQUEST),
         request=_request_line(last, _SHORT_REQUEST),
         question=_occasion(last),
@@ -150,6 +152,7 @@ def short_text(
         layout.CHECKS: short.checks,
         layout.COMMITS: short.commits,
         layout.FILES: files,
+        layout.EARLIER_GOAL: short.earlier_goal,
         layout.EARLIER: short.earlier_requests,
         layout.SUMMARY: short.summary,
         layout.MORE: short.more,

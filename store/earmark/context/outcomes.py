@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from earmark.history.commands import purpose_of, without_inert
@@ -131,8 +131,11 @@ def _first_run(pattern: str, commands: Iterator[Action]) -> Run | None:
     return None
 
 
-def files_in(edits: Sequence[Action]) -> list[File]:
-    """The most edited first, and among equals the latest."""
-    counts, times = Counter(edit.subject for edit in edits), {edit.subject: edit.time for edit in edits}
-    files = (File(path, count, times[path]) for path, count in counts.items())
-    return sorted(files, key=lambda file: (-file.edits, -file.time))
+def summed(files: Iterable[File]) -> list[File]:
+    """Each path once: the most edited first, and among equals the latest."""
+    edits, times = Counter[str](), {}
+    for path, count, time in files:
+        edits[path] += count
+        times[path] = time
+    totals = (File(path, count, times[path]) for path, count in edits.items())
+    return sorted(totals, key=lambda file: (-file.edits, -file.time))

@@ -21,6 +21,7 @@ LABELS = (
     CHECKS := "Last checks",
     COMMITS := "Last commits",
     FILES := "Files touched",
+    EARLIER_GOAL := "It opened by recalling this earlier work",
     EARLIER := "Earlier requests",
     SUMMARY := "The agent's summary",
     MORE := "More",
