@@ -106,7 +106,7 @@ class Server:
         from earmark_agent.tools.registry import offered_tools
 
         memory = self._open_memory()
-        memory.settings.refresh()
+        memory.refresh()
         return {
             "tools": [
                 {

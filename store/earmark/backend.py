@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from earmark.search.engine import Search
     from earmark.search.history import IndexedConversation
     from earmark.search.history_store import HistoryStore
+    from earmark.stores.known import KnownFolders
     from earmark.stores.saved.file import SavedFile
     from earmark.stores.workspace.connection import DatabaseFile
 
@@ -41,6 +42,10 @@ class Backend(Stores):
 
     def for_model(self) -> "Backend":
         return _ModelBackend(self, self.project.root)
+
+    def reopen(self, cwd: Path) -> None:
+        super().reopen(cwd)
+        self._search = None
 
     def home_of(self, item: Item) -> Self:
         """The backend of the item's project, which the All scope may have found elsewhere."""
@@ -146,6 +151,10 @@ class _ModelBackend(Backend):
     @cached_property
     def settings(self) -> Settings:
         return self._own.settings
+
+    @cached_property
+    def known(self) -> "KnownFolders":
+        return self._own.known
 
     @cached_property
     def database(self) -> "DatabaseFile":

@@ -18,7 +18,7 @@ from earmark.item import Item
 from earmark.search.query import Progress, Query, Scope
 from earmark.settings import Settings
 from earmark.system.paths import Paths, working_directory
-from earmark.system.project import find_project
+from earmark.system.project import find_project, inode_of, is_common_ground, real_folder
 
 # Those with `as` are the types of results, which doors name in their annotations.
 if TYPE_CHECKING:
@@ -45,8 +45,8 @@ if TYPE_CHECKING:
     from earmark.operations.why import Explanation
     from earmark.operations.writing import Writing
     from earmark.search.engine import Search
-    from earmark.stores.notes.editor import Notes
-    from earmark.stores.notes.setup import NotesSetup
+    from earmark.stores.notes.editor import Notes as Notes
+    from earmark.stores.notes.setup import NotesSetup as NotesSetup
     from earmark.stores.workspace.plans import Plan as Plan
     from earmark.transfer.front import Transfer
 
@@ -108,19 +108,35 @@ class Memory(_Operations):
     ) -> None:
         directory = working_directory() if cwd is None else Path(os.path.abspath(cwd))
         self.backend = Backend(directory, paths or Paths.of_user(), session, on_progress=on_progress)
-        self.cwd, self.paths, self.project = directory, self.backend.paths, self.backend.project
+        self.paths = self.backend.paths
+        self._opened_at = directory, inode_of(directory)
+        self._start_problems: list[str] = []
+        self._arrive(directory)
+
+    def _arrive(self, directory: Path) -> None:
+        self.cwd, self.project = directory, self.backend.project
         # This is how the All scope learns of a project. Reading must work without it.
         with contextlib.suppress(EarmarkError, OSError):
-            self.backend.personal.visit_directory(directory, self.backend.project)
-        self._start_problems: list[str] = []
+            self.backend.personal.visit_directory(directory, self.project)
+
+    def refresh(self) -> None:
+        """For a door that stays open: the settings may have changed, or the project, or its place."""
+        from earmark.stores.known import whereabouts
+
+        directory = whereabouts(*self._opened_at)
+        if real_folder(str(directory)) != str(self.backend.cwd) or not self.backend.look_again():
+            self.backend.reopen(directory)
+            self._arrive(directory)
+        self.settings.refresh()
 
     @classmethod
     def of_session(cls, live: LiveSession, cwd: Path, began_in: Path | None) -> Self:
         """A session stays with the project that it began in, though the agent's shell may have left that."""
         if began_in:
             first, current = find_project(began_in), find_project(cwd)
-            # Such as in the home folder.
-            began_above_repository = current.git_dir and not first.git_dir
+            began_above_repository = current.git_dir and (
+                not first.git_dir or is_common_ground(str(first.root))
+            )
             if current.root != first.root and not began_above_repository:
                 cwd = began_in
         return cls(cwd, session=live)
@@ -349,7 +365,8 @@ class ModelMemory(_Operations):
         ]
         return [*filter(None, closed), *backend.problems()[:3]]
 
-    def redacted(self, value: Any) -> Any:
+    @staticmethod
+    def redacted(value: Any) -> Any:
         """Every result passes through this last."""
         return policy.redacted_json(value)
 

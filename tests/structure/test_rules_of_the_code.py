@@ -34,7 +34,7 @@ def test_no_door_reaches_behind_the_front():
 
 def test_only_the_policy_asks_whether_a_project_is_trusted():
     """`operations/trust.py` is the person's switch, and the other two hand the answer to the policy."""
-    assert files_matching(r"\.trusts\(", *PACKAGES) == [
+    assert files_matching(r"\.(trusts|has_trust)\(", *PACKAGES) == [
         "store/earmark/operations/trust.py",
         "store/earmark/stores/directory.py",
         "store/earmark/stores/personal.py",

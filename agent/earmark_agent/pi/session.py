@@ -53,7 +53,7 @@ class Session:
         if not self._is_open:
             raise Refused(self._why_closed)
         self._catch_up(news)
-        self._host.memory.settings.refresh()
+        self._host.memory.refresh()
         if call in ("start", "prompt", "command"):
             self._host.memory.finish_interrupted()
         handlers: dict[object, Callable[..., Any]] = {

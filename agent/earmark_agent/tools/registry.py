@@ -1,7 +1,7 @@
 """Every tool, and the one way to call them."""
 
 from earmark.errors import NotFound, Refused, explain
-from earmark.memory import Memory
+from earmark.memory import Memory, ModelMemory
 from earmark.text import encodable, preview
 from earmark_agent.tools import notes, workspace
 from earmark_agent.tools.arguments import checked
@@ -29,9 +29,9 @@ def find_tool(name: str) -> Tool:
 
 def call(memory: Memory, tool: Tool, arguments: object) -> Result:
     """Never raises: a failure is a result that the model can act on."""
-    model = memory.for_model()
     try:
-        memory.settings.refresh()
+        memory.refresh()
+        model = memory.for_model()
         memory.finish_interrupted()
         if reason := model.why_tools_are_off(tool.store):
             raise Refused(reason)
@@ -39,5 +39,5 @@ def call(memory: Memory, tool: Tool, arguments: object) -> Result:
     except Exception as error:
         problem = explain(error)
         result = Result(problem, {"error": problem}, problem, is_error=True)
-    text, structured, summary = model.redacted([result.text, result.structured, result.summary])
+    text, structured, summary = ModelMemory.redacted([result.text, result.structured, result.summary])
     return Result(encodable(text), structured, preview(summary, _SUMMARY_LENGTH), result.is_error)

@@ -19,7 +19,7 @@ from earmark.history.model import Reader, Transcript
 from earmark.history.records import directory, parse_object
 from earmark.search.scopes import Scopes, local_path
 from earmark.stores.directory import Stores
-from earmark.system.project import find_project
+from earmark.system.project import find_project, real_folder
 
 T = TypeVar("T")
 
@@ -129,7 +129,7 @@ class Places:
     def __init__(self, stores: Stores) -> None:
         self._stores = stores
         project = stores.project
-        self._root, self._checkout = project.root.resolve(), project.checkout.resolve()
+        self._root, self._checkout = project.root, project.checkout
         self._here = stores.cwd.relative_to(project.checkout)
         self._former_names = Scopes(stores).here()
         self.distance = cache(self._distance)
@@ -149,9 +149,9 @@ class Places:
         path = local_path(recorded)
         if path in self._former_names:
             return 0
-        folder = Path(os.path.realpath(path))
+        folder = Path(real_folder(path))
         project = find_project(folder)
-        if project.root.resolve() != self._root:
+        if project.root != self._root:
             return None
         is_same = project.checkout == self._checkout
         return self.distance_within(folder.relative_to(project.checkout), is_same_worktree=is_same)

@@ -1,14 +1,12 @@
 """The sessions that agents have told of. One that is killed still owes its handoff, and is found here later."""
 
 from earmark.context.session_files import SessionFiles
-from earmark.item import derived_id
 from earmark.stores.directory import Stores
 
 
 def unfinished_sessions(stores: Stores) -> SessionFiles:
     """Kept in the data folder, since a session that leaves nothing must leave nothing in the project."""
-    project = stores.project
-    return SessionFiles(stores.paths.data / "unfinished" / derived_id(project.fingerprint() or project.root))
+    return SessionFiles(stores.paths.unfinished_sessions(stores.project.id()))
 
 
 def expect_handoff(stores: Stores) -> None:

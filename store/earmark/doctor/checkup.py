@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from earmark.backend import Backend
-from earmark.doctor import databases, files, losses, stores
+from earmark.doctor import databases, files, losses, projects, stores
 from earmark.doctor.finding import Finding, Level
 from earmark.errors import EarmarkError, explain
 
@@ -22,12 +22,14 @@ _CHECKS: dict[str, Check] = {
     "Locks": files.check_locks,
     "Personal data": databases.check_personal,
     "Index": databases.check_index,
+    "Project": projects.check_project,
     "Saved messages": stores.check_saved,
     "Notes": stores.check_notes,
     "Workspace": databases.check_workspace,
     "Losses": losses.check_losses,
     "Ignore rules": files.check_ignore_rules,
     "Backups": losses.check_backups,
+    "Gone projects": projects.check_gone_projects,
 }
 
 

@@ -20,6 +20,7 @@ from earmark.stores.workspace.bulk import is_write_locked
 from earmark.system.ignore_rules import is_exposed
 from earmark.system.locks import lock_file_for, locked
 from earmark.system.paths import Paths
+from earmark.system.repository import find_repository
 from earmark.system.tracked import is_in_doubt, is_tracked, tracked_part, tracking_in_words
 
 # No write of ours takes this long.
@@ -102,7 +103,7 @@ def _unlock(backend: Backend, lock: DirectoryLock) -> str:
 
 def check_ignore_rules(backend: Backend) -> list[Finding]:
     findings = []
-    if backend.project.git_dir is None:
+    if find_repository(backend.cwd) is None:
         return [Finding("ok", "this is no git repository")]
     notes, workspace = ProjectFiles(backend).notes_paths, backend.workspace.path
     for path in filter(Path.is_file, (*notes, *map(archive_file, notes), workspace)):

@@ -1,6 +1,6 @@
 """The list of agents. Importing it loads none of their modules."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -50,10 +50,22 @@ def folder_variables() -> list[str]:
     return list(dict.fromkeys(variables))
 
 
-def all_readers(paths: Paths, settings: Settings, pi_folders: Iterable[str | Path]) -> list[Reader]:
-    """`pi_folders` are searched for pi's sessions as well as its default folder and `history.folders`."""
-    extra = [*settings["history.folders"], *pi_folders]
-    return [agent.reader(Folders(paths, agent.home.all(paths), extra)) for agent in all_agents()]
+def moved_homes(paths: Paths) -> dict[str, str]:
+    """The folders that variables name, each with its agent's name."""
+    moved = (agent for agent in all_agents() if paths.from_variable(agent.home.variable))
+    return {agent.home.all(paths)[0]: agent.name for agent in moved}
+
+
+def all_readers(
+    paths: Paths, settings: Settings, pi_folders: Iterable[str | Path], seen: Mapping[str, str] = {}
+) -> list[Reader]:
+    """`pi_folders` are searched for pi's sessions too. `seen` is what `moved_homes` has given before."""
+    homes = {agent.name: agent.home.all(paths) for agent in all_agents()}
+    for folder, name in seen.items():
+        if name in homes and folder not in homes[name]:
+            homes[name].append(folder)
+    extra = [*settings["history.folders"], *pi_folders, *(f"{home}/sessions" for home in homes["pi"][1:])]
+    return [agent.reader(Folders(paths, homes[agent.name], extra)) for agent in all_agents()]
 
 
 def pi_messages(entries: Sequence[dict[str, Any]]) -> list[Message]:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from earmark import clock
 from earmark.errors import StoreError
 from earmark.history.model import Reading
 from earmark.system.files import decode, read_file
+from earmark.system.paths import from_windows
 
 Record = dict[str, Any]
 
@@ -51,21 +51,12 @@ def directory(value: object) -> str | None:
     """A recorded working directory. One that is not absolute would only match by accident."""
     if not isinstance(value, str) or "\0" in value:
         return None
-    return value if value.startswith("/") else _from_windows(value)
+    return value if value.startswith("/") else from_windows(value)
 
 
 def absolute(path: str, cwd: str | None) -> str:
     """The file that a tool's argument names. It stays relative if the directory is unknown."""
     return os.path.normpath(directory(path) or os.path.join(cwd or "", os.path.expanduser(path)))
-
-
-def _from_windows(path: str) -> str | None:
-    """A Windows path as WSL spells it, which is where earmark meets one."""
-    slashed = path.replace("\\", "/").removeprefix("//?/")
-    if drive := re.match(r"([A-Za-z]):(?=/)", slashed):
-        return f"/mnt/{drive[1].lower()}{slashed[2:]}"
-    inside = re.match(r"(?i)(?://|UNC/)wsl(?:\.localhost|\$)/[^/]+(?=/)", slashed)
-    return slashed[inside.end() :] if inside else None
 
 
 def texts(content: object, block_types: Container[str] = ("text",)) -> list[str]:

@@ -1,8 +1,10 @@
 """Which saved messages and notes files belong to a project on this machine, and taking its snapshot."""
 
 import os
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 
 from earmark.backend import Backend
@@ -13,12 +15,13 @@ from earmark.stores.notes import location
 from earmark.stores.notes.document import Document
 from earmark.stores.notes.file import read_files, why_foreign
 from earmark.stores.notes.merge import merge_pieces, read_pieces
+from earmark.stores.personal import Unsaved
 from earmark.stores.saved.lines import Line, parse_line
 from earmark.stores.saved.merge import MESSAGE_PREFIX
 from earmark.stores.workspace.bulk import Rows, rows_of
 from earmark.system.backups import Backups
 from earmark.system.paths import is_within, normalise
-from earmark.system.project import find_project
+from earmark.system.project import find_project, real_folder
 from earmark.text.clean import encodable
 
 
@@ -26,7 +29,7 @@ class ProjectFiles:
     def __init__(self, backend: Backend, top: Path | None = None) -> None:
         self.backend = backend
         project = backend.project
-        is_bare = project.git_dir is not None and not os.path.exists(project.root / ".git")
+        is_bare = project.repository is not None and not os.path.exists(project.root / ".git")
         self.root = project.root
         # What folders are relative to.
         self.top = top or (project.checkout if is_bare else project.root)
@@ -36,18 +39,27 @@ class ProjectFiles:
     def backups(self) -> Backups:
         return Backups(self.backend.paths, self.backend.project)
 
-    def own_saved(self, lines: Iterable[Line]) -> dict[str, Portable]:
+    def own_saved(self, lines: Sequence[Line]) -> dict[str, Portable]:
         """Those that were said in this project: in a subfolder, a worktree, or under a former name."""
-        roots = self._scopes.all_directories()
-        folders = {}
+        roots, known = self._scopes.all_directories(), self.backend.known
+        found = []
         for directory in self._scopes.in_project(own_only=True):
-            tops = find_project(Path(directory)).checkout, roots.get(directory), self.top
-            folders[directory] = _relative(directory, tops)
-        return {
-            line.item.id: portable(line, folders[directory])
-            for line in lines
-            if (directory := normalise(line.item.cwd or "")) in folders
-        }
+            if said_there := self._by_directory(lines).get(directory):
+                tops = known.project_of(directory).checkout, roots.get(directory), self.top
+                folder = _relative(known.real(directory), tops)
+                found += [(place, line, folder) for place, line in said_there]
+        return {line.item.id: portable(line, folder) for _, line, folder in sorted(found, key=itemgetter(0))}
+
+    def _by_directory(self, lines: Sequence[Line]) -> dict[str, list[tuple[int, Line]]]:
+        """Each with its place among all. The projects of one export share the answer."""
+
+        def compute() -> dict[str, list[tuple[int, Line]]]:
+            groups = defaultdict(list)
+            for place, line in enumerate(lines):
+                groups[normalise(line.item.cwd or "")].append((place, line))
+            return dict(groups)
+
+        return self.backend.known.remembered("saved by directory", [lines], compute)
 
     def erased_saved(self) -> frozenset[str]:
         """The ids of erased saved messages, and a tombstone for each erased message, however it is saved."""
@@ -59,7 +71,7 @@ class ProjectFiles:
         directory = self.top / folder
         at = self.backend.at(directory)
         is_inside = Path(os.path.realpath(directory)).is_relative_to(os.path.realpath(self.top))
-        is_nested_repository = at.project.git_dir is not None and at.project.root != self.root
+        is_nested_repository = at.project.repository is not None and at.project.root != self.root
         if not is_inside or is_nested_repository:
             return None
         return location.notes_file(at.settings, at.project, at.cwd)
@@ -82,17 +94,22 @@ class ProjectFiles:
 
     @staticmethod
     def folder_of(path: Path) -> str:
-        return path.parent.relative_to(find_project(path.parent).checkout).as_posix()
+        folder = Path(real_folder(str(path.parent)))
+        return find_project(folder).place_of(folder).as_posix()
 
-    def snapshot(self, problems: list[str]) -> Snapshot:
-        """What cannot be read is left out, and `problems` says why."""
+    def snapshot(self, problems: list[str], trash: Iterable[Unsaved]) -> Snapshot:
+        """`trash` is the project's deleted saved messages. What cannot be read is left out, and `problems` says why."""
         backend = self.backend
         contents = backend.saved.load()
         saved = self.own_saved(contents.lines)
         if contents.problem:
             problems.append(contents.problem)
-        trash = {found.item.id: found for found in backend.personal.unsaved() if found.item.id not in saved}
-        unsaved = self._own_unsaved(parse_line(found.line) for found in trash.values())
+        unsaved = {}
+        for found in trash:
+            if found.item.id not in saved:
+                directory = backend.known.real(normalise(found.item.cwd or ""))
+                folder = _relative(directory, [backend.known.project_of(directory).checkout])
+                unsaved[found.item.id] = portable(parse_line(found.line), folder), found.time
         notes: dict[NotesName, str] = {}
         for path in self.notes_paths:
             try:
@@ -112,20 +129,10 @@ class ProjectFiles:
         return Snapshot(
             root=str(self.top),
             saved=saved,
-            unsaved={id_: (record, trash[id_].time) for id_, record in unsaved.items()},
-            erased_saved=self.erased_saved(),
+            unsaved=unsaved,
             notes=notes,
             rows=rows,
         )
-
-    def _own_unsaved(self, lines: Iterable[Line]) -> dict[str, Portable]:
-        """Their directories may be known from nothing else."""
-        found = {}
-        for line in lines:
-            project = find_project(Path(directory := normalise(line.item.cwd or "")))
-            if project.root == self.root:
-                found[line.item.id] = portable(line, _relative(directory, [project.checkout]))
-        return found
 
 
 def _relative(directory: str, tops: Iterable[Path | str | None]) -> str:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from earmark.errors import Busy, StoreError
-from earmark.item import derived_id
 from earmark.merge.snapshot import Base, NotesBase, NotesName
 from earmark.system import files
 from earmark.system.locks import locked
@@ -16,7 +15,6 @@ from earmark.system.paths import Paths
 from earmark.system.project import Project
 
 VERSION = 1
-_FOLDER = "sync"
 _MAX_BYTES = 256 * 1024 * 1024
 
 
@@ -33,7 +31,7 @@ class SyncState(NamedTuple):
 
 
 def state_file(paths: Paths, project: Project) -> Path:
-    return paths.data / _FOLDER / f"{derived_id(project.fingerprint() or project.root)}.json"
+    return paths.sync_state(project.id())
 
 
 def repository_for(path: Path) -> Path:
@@ -44,7 +42,7 @@ def repository_for(path: Path) -> Path:
 def abandoned_repositories(paths: Paths) -> list[Path]:
     """The copies of remotes that killed syncs left, of any project."""
     found = []
-    for repository in sorted((paths.data / _FOLDER).glob("*.git")):
+    for repository in sorted(paths.sync_states.glob("*.git")):
         with contextlib.suppress(Busy), locked(paths, repository.with_suffix(".json"), wait=0):
             found.append(repository)
     return found
@@ -105,7 +103,7 @@ def write_state(path: Path, state: SyncState) -> None:
 def all_states(paths: Paths) -> dict[Path, SyncState]:
     """Those that can be read, of any project."""
     states = {}
-    for path in (paths.data / _FOLDER).glob("*.json"):
+    for path in paths.sync_states.glob("*.json"):
         with contextlib.suppress(StoreError):
             if state := read_state(path):
                 states[path] = state

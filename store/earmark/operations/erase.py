@@ -48,7 +48,9 @@ def erasing(
     with locked(home.paths, pending):
         target = _with_traces_of_messages(home, target)
         projects = _projects_concerned(home, target)
-        # A first backup claims those that were made under a former path, so that they are searched too.
+        # This and a first backup claim the copies that were made under a former path, so that they are searched too.
+        for project in projects:
+            project.follow()
         _back_up(projects)
         try:
             spared = [copy for project in projects for copy in _copies_to_spare(project, target)]

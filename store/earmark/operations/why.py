@@ -18,6 +18,7 @@ from earmark.search.engine import Search
 from earmark.search.query import Query
 from earmark.system.blame import Commit, blame
 from earmark.system.project import Project, find_project
+from earmark.system.repository import find_repository
 from earmark.text.words import words
 
 _MOST_BYTES = 4_000_000
@@ -94,6 +95,8 @@ class _Changes:
 
     def __init__(self, search: Search, file: Path, lines: list[str], project: Project) -> None:
         self._search, self._file, self._lines, self._checkout = search, file, lines, project.checkout
+        # A submodule's commits name files from its own top.
+        self._blamed_in = (find_repository(file.parent) or project).checkout
         self._of_path = cache(self._read)
 
     def before(self, commit: Commit | None) -> list[list[Change]]:
@@ -102,7 +105,7 @@ class _Changes:
             return self._of_path(self._file)
         return [
             [change for change in changes if (change.edit.time or 0) < commit.time]
-            for changes in self._of_path(self._checkout / commit.path)
+            for changes in self._of_path(self._blamed_in / commit.path)
         ]
 
     def _read(self, path: Path) -> list[list[Change]]:
@@ -189,7 +192,7 @@ def _said(message: Item) -> dict[str, Any]:
 
 
 def _why_none(backend: Backend, file: Path, project: Project, commits: list[Commit | None]) -> str:
-    if project.git_dir and project.root != find_project(Path(os.path.realpath(backend.cwd))).root:
+    if project.git_dir and project.root != backend.project.root:
         return f"{file} belongs to another project. Run this in {project.checkout}."
     dated = [commit for commit in commits if commit]
     if len(dated) == len(commits):

@@ -17,7 +17,7 @@ from earmark.search.index import Words
 from earmark.search.order import Use
 from earmark.search.scopes import local_path
 from earmark.system.paths import is_within
-from earmark.system.project import Project, find_project
+from earmark.system.project import Project, find_project, real_folder
 from earmark.text.clean import encodable
 
 # Where agents and people put worktrees inside a checkout. Once one is removed, nothing else tells that it was one.
@@ -116,8 +116,10 @@ class Entries:
         path = local_path(file)
         directories = [local_path(directory) for directory in (began_in, cwd) if directory]
         own = self.project_of(os.path.dirname(path))
-        if own.git_dir and any(self.project_of(directory).root == own.root for directory in directories):
+        if any(self.project_of(directory).root == own.root for directory in directories):
             directories.insert(0, str(own.checkout))
+            if not is_within(path, directories[0]):
+                path = os.path.join(real_folder(os.path.dirname(path)), os.path.basename(path))
         for top in directories:
             if path != top and is_within(path, top):
                 relative = path[len(top) :].lstrip("/")

@@ -15,14 +15,17 @@ from earmark.settings import Settings
 from earmark.stores.base import IndexSource, Store
 from earmark.stores.notes.location import file_name, name_problem, notes_file
 from earmark.stores.notes.setup import NotesSetup, NotesState
-from earmark.stores.personal import Personal, file_policy
+from earmark.stores.personal import KnownDirectory, Personal, file_policy
 from earmark.system.paths import Paths
-from earmark.system.project import find_project
+from earmark.system.project import find_project, real_folder
+from earmark.system.repository import find_repository
 
 if TYPE_CHECKING:
+    from earmark.stores.known import KnownFolders
     from earmark.stores.notes.editor import Notes
     from earmark.stores.saved.file import SavedFile
     from earmark.stores.saved.store import SavedStore
+    from earmark.stores.strays import Stray, StrayFinder
     from earmark.stores.workspace.connection import DatabaseFile
     from earmark.stores.workspace.entry_rows import EntryRows
     from earmark.stores.workspace.journal import Journal
@@ -38,26 +41,56 @@ class Stores:
     def __init__(
         self, cwd: Path, paths: Paths, session: LiveSession | None = None, *, first: Self | None = None
     ) -> None:
-        self.cwd = cwd
         self.paths = paths
         # An agent's door replaces this as the conversation moves on.
         self.session = session
-        self.project = find_project(cwd)
         self.notes_state = NotesState()
         self.personal: Personal = first.personal if first else Personal(paths)
         self._first: Self = first or self
+        self._open(cwd)
+
+    def _open(self, cwd: Path) -> None:
+        first = self._first
+        self.cwd = Path(real_folder(str(cwd)))
+        self.project = find_project(self.cwd) if self is first else self.known.project_of(str(self.cwd))
+        self._fingerprint = self.project.fingerprint()
+        self._closers: list[Callable[[], None]] = [self.personal.close] if self is first else first._closers
         self._others: dict[Path, Self] = {}
-        self._closers: list[Callable[[], None]] = first._closers if first else [self.personal.close]
-        self._is_remembered = False
+        # That of `known` when the others were last checked.
+        self._generation = 0
+        self._remembered: KnownDirectory | None = None
+        # None until the database is first used.
+        self._has_strays: bool | None = None
+
+    def reopen(self, cwd: Path) -> None:
+        """In place, so that the operations which hold these stores go on with the new project."""
+        self.close()
+        self._open(cwd)
+        for name, member in vars(Stores).items():
+            if isinstance(member, cached_property):
+                vars(self).pop(name, None)
 
     def at(self, directory: Path) -> Self:
-        """The stores of another directory, under its own settings. They are closed with these."""
-        first = self._first
+        """The stores of another directory, under its own settings. They keep no file open."""
+        first, directory = self._first, Path(self.known.real(str(directory)))
         if directory == first.cwd:
             return first
         if directory not in first._others:
             first._others[directory] = type(self)(directory, self.paths, first=first)
         return first._others[directory]
+
+    def look_again(self) -> bool:
+        """For a process that stays open. False if these stores are out of date, and must be opened anew."""
+        self.known.look_again(self.project)
+        if self._generation != self.known.generation:
+            self._generation = self.known.generation
+            self._others = {path: other for path, other in self._others.items() if other._is_current()}
+        return self._is_current()
+
+    def _is_current(self) -> bool:
+        if (find_project(self.cwd), self.project.fingerprint()) != (self.project, self._fingerprint):
+            return False
+        return self._has_strays is not False or not self.strays()
 
     def close(self) -> None:
         for close in reversed(self._closers):
@@ -92,46 +125,51 @@ class Stores:
 
     def keep_out_of_git(self) -> None:
         """Adds the rules that existing memory lacks, as after `git init`. It never raises."""
+        repository = find_repository(self.cwd)
+        if repository is None:
+            return
         from earmark.stores.notes.gitignore import exclude_existing
         from earmark.stores.workspace.location import exclude_database
 
-        if self.project.git_dir is None:
-            return
         with contextlib.suppress(EarmarkError, OSError):
             name = file_name(self.settings)
             if self.settings["notes.autoGitignore"] and not name_problem(name):
-                exclude_existing(self.paths, self.project, name, self._known_folders())
+                exclude_existing(self.paths, repository, name, self._known_folders())
             if os.path.isfile(self.database.path):
                 exclude_database(self.paths, self.database.path)
 
     def _known_folders(self) -> Iterator[Path]:
         yield from (self.cwd, self.project.checkout, self.project.root)
-        inside = f"{self.project.root}/"
-        yield from (
-            Path(known.path) for known in self.personal.directories() if known.path.startswith(inside)
-        )
+        yield from map(Path, self.known.directories_in(self.project))
 
     # Their parts
 
     @cached_property
+    def known(self) -> "KnownFolders":
+        from earmark.stores.known import KnownFolders
+
+        return KnownFolders(self.paths, self.personal) if self is self._first else self._first.known
+
+    @cached_property
     def settings(self) -> Settings:
-        return Settings(self.paths, self.project, self.cwd, FilePolicy(self._is_trusted))
+        return Settings(self.paths, self.project, self.cwd, FilePolicy(self.has_trust))
 
     @cached_property
     def policy(self) -> Policy:
-        return Policy(self.settings, self._is_trusted)
+        return Policy(self.settings, self.has_trust)
 
-    def _is_trusted(self) -> bool:
+    def has_trust(self) -> bool:
         """No while the answer cannot be read, so that `doctor` still starts."""
         with contextlib.suppress(EarmarkError, OSError):
-            return self.personal.trusts(self.project)
+            formers = self.known.formers(self.project)
+            return self.personal.trusts(self.project, (former.trust_key for former in formers))
         return False
 
     @cached_property
     def saved(self) -> "SavedFile":
         from earmark.stores.saved.file import SavedFile
 
-        return SavedFile(self.paths, self.settings)
+        return SavedFile(self.paths, self.settings) if self is self._first else self._first.saved
 
     @cached_property
     def saved_store(self) -> "SavedStore":
@@ -154,9 +192,31 @@ class Stores:
     def database(self) -> "DatabaseFile":
         from earmark.stores.workspace.connection import DatabaseFile
 
-        database = DatabaseFile(self.paths, self.settings, self.project, self.policy)
-        self._closers.append(database.close)
+        # There may be more projects than a process may have open files.
+        stays_open = self is self._first
+        self._has_strays = bool(self.strays())
+        if self._has_strays:
+            from earmark.stores.gathering import GatheringFile
+
+            database: DatabaseFile = GatheringFile(
+                self, self.settings, self.policy, self.strays, stays_open=stays_open
+            )
+        else:
+            database = DatabaseFile(
+                self.paths, self.settings, self.project, self.policy, stays_open=stays_open
+            )
+        if stays_open:
+            self._closers.append(database.close)
         return database
+
+    @property
+    def stray_finder(self) -> "StrayFinder":
+        from earmark.stores.strays import StrayFinder
+
+        return StrayFinder(self.paths, self.settings, self.project, self.known)
+
+    def strays(self) -> "list[Stray]":
+        return self.stray_finder.find([str(self.cwd)])
 
     @cached_property
     def table(self) -> "RecordTable":
@@ -185,13 +245,13 @@ class Stores:
 
     @property
     def readers(self) -> list[Reader]:
-        from earmark.history.agents import all_readers
+        from earmark.history.agents import all_readers, moved_homes
         from earmark.history.pi import PROJECT_SETTINGS, configured_folders
 
         of_project = self.cwd / PROJECT_SETTINGS
         is_heeded = os.path.exists(of_project) and self.policy.is_trusted(of_project)
         folders = configured_folders(self.paths, self.cwd, heeds_project=is_heeded)
-        # Remembered, so that a shell without pi's variables does not drop their conversations.
+        # Remembered, so that a shell without an agent's variables does not drop their conversations.
         with contextlib.suppress(EarmarkError, OSError):
             for folder in filter(Path.is_dir, folders):
                 self.personal.visit_session_folder(folder)
@@ -199,7 +259,11 @@ class Stores:
             for folder in self.personal.session_folders():
                 if file_policy(self.paths, find_project(folder)).is_trusted(folder):
                     folders.append(folder)
-        return all_readers(self.paths, self.settings, folders)
+        seen = self.personal.agent_folders()
+        for home, agent in moved_homes(self.paths).items():
+            if home not in seen and os.path.isdir(home):
+                self.personal.visit_agent_folder(home, agent)
+        return all_readers(self.paths, self.settings, folders, seen)
 
     # What a store asks of its caller
 
@@ -207,8 +271,30 @@ class Stores:
         return None
 
     def remember_directory(self) -> None:
-        if not self._is_remembered:
-            # A write to the project must work without it.
-            with contextlib.suppress(EarmarkError, OSError):
-                self.personal.note_directory(self.cwd, self.project)
-                self._is_remembered = True
+        here = KnownDirectory.of(self.cwd, self.project)
+        if here != self._remembered:
+            self._remembered = here
+            try:
+                self.follow()
+                self.personal.note_directories([here])
+            except (EarmarkError, OSError):
+                # A write to the project must work without it.
+                self._remembered = None
+
+    def follow(self) -> None:
+        """Files under the project what it left in the data folder when it changed."""
+        known, project = self.known, self.project
+        formers, is_new = known.formers(project), str(project.root) not in known.log.written_mark_at
+        regrouped = known.regrouped(project)
+        if not (is_new or formers or regrouped or known.predecessor(project)) or not project.root.is_dir():
+            return
+        from earmark.stores.following import Follower
+
+        has_gained_git = any(former.is_filed_by_path for former in formers)
+        if has_gained_git and project.repository and self.database.enabled:
+            from earmark.stores.notes.renumbering import renumber
+
+            renumber(self.table, self.settings)
+        Follower(self.paths, project, known, self.personal).follow()
+        if has_gained_git or regrouped:
+            self.keep_out_of_git()

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -13,7 +13,7 @@ from earmark.errors import EarmarkError
 from earmark.item import Item
 from earmark.policy import FilePolicy
 from earmark.stores.visited import Visited
-from earmark.system import database
+from earmark.system import database, files
 from earmark.system.paths import Paths
 from earmark.system.project import Project
 from earmark.text.clean import encodable
@@ -59,6 +59,10 @@ class KnownDirectory(NamedTuple):
     root: str
     fingerprint: str | None
 
+    @classmethod
+    def of(cls, directory: Path, project: Project) -> "KnownDirectory":
+        return cls(str(directory), str(project.root), project.lasting_mark())
+
 
 class Unsaved(NamedTuple):
     item: Item
@@ -83,27 +87,50 @@ class Personal:
 
     def directories(self) -> list[KnownDirectory]:
         """Where earmark has been used."""
-        rows = self._read("SELECT path, root, fingerprint FROM directories")
-        written = [KnownDirectory(json.loads(path), json.loads(root), mark) for path, root, mark in rows]
-        visited = [KnownDirectory(*row) for row in self._visited.rows("directories")]
-        return list({known.path: known for known in (*written, *visited)}.values())
+        rows = (*self.written_directories(), *self.visited_directories())
+        return list({known.path: known for known in rows}.values())
+
+    def written_directories(self) -> list[KnownDirectory]:
+        rows = self._read("SELECT path, root, fingerprint FROM directories ORDER BY rowid")
+        return [KnownDirectory(json.loads(path), json.loads(root), mark) for path, root, mark in rows]
+
+    def visited_directories(self) -> list[KnownDirectory]:
+        return [KnownDirectory(*row) for row in self._visited.rows("directories")]
+
+    def stamp(self) -> object:
+        """Changes whenever the directories may have."""
+        return files.stamp(self.path), files.stamp(self._visited.path)
 
     def visit_directory(self, directory: Path, project: Project) -> None:
-        """Like `note_directory`, for a reader: it lasts as long as the cache does."""
-        self._visited.add("directories", [str(directory), str(project.root), project.lasting_mark()])
+        """Like `note_directories`, for a reader: it lasts as long as the cache does."""
+        self._visited.add("directories", list(KnownDirectory.of(directory, project)))
 
-    def note_directory(self, directory: Path, project: Project) -> None:
-        row = (json.dumps(str(directory)), json.dumps(str(project.root)), project.lasting_mark())
-        self.visit_directory(directory, project)
-        if self._read("SELECT * FROM directories WHERE path = ?", row[0]) != [row]:
-            self._write("REPLACE INTO directories VALUES (?, ?, ?)", *row)
+    def note_directories(self, directories: Sequence[KnownDirectory]) -> None:
+        for known in dict.fromkeys(directories):
+            row = (json.dumps(known.path), json.dumps(known.root), known.fingerprint)
+            self._visited.add("directories", list(known))
+            if self._read("SELECT * FROM directories WHERE path = ?", row[0]) != [row]:
+                self._write("REPLACE INTO directories VALUES (?, ?, ?)", *row)
 
-    def trusts(self, project: Project) -> bool:
-        return bool(self._read("SELECT 1 FROM trusted WHERE project = ?", _trust_key(project)))
+    def trusts(self, project: Project, former_keys: Iterable[str] = ()) -> bool:
+        """`former_keys` are those under which the project may have been trusted before it changed."""
+        keys = json.dumps([_trust_key(project), *former_keys])
+        return bool(self._read("SELECT 1 FROM trusted, json_each(?) WHERE project = value", keys))
 
     def set_trust(self, project: Project, trusted: bool) -> None:
         statement = "REPLACE INTO trusted VALUES (?)" if trusted else "DELETE FROM trusted WHERE project = ?"
         self._write_each(statement, [(_trust_key(project),)])
+
+    def pass_trust(self, former_key: str, project: Project) -> None:
+        statement = "UPDATE OR REPLACE trusted SET project = ? WHERE project = ?"
+        self._write_each(statement, [(_trust_key(project), former_key)])
+
+    def agent_folders(self) -> dict[str, str]:
+        """The folders to which a variable was seen to move an agent's files, each with the agent's name."""
+        return dict(self._visited.rows("agent_folders"))
+
+    def visit_agent_folder(self, folder: str, agent: str) -> None:
+        self._visited.add("agent_folders", [folder, agent])
 
     def session_folders(self) -> list[Path]:
         """The custom folders in which pi was seen to keep sessions."""
@@ -226,6 +253,10 @@ def file_policy(paths: Paths, project: Project) -> FilePolicy:
     return FilePolicy(is_trusted)
 
 
+def trust_key(root: str, fingerprint: str | None) -> str:
+    """Follows a renamed repository, and does not pass to another clone made at the same path."""
+    return fingerprint or json.dumps(root)
+
+
 def _trust_key(project: Project) -> str:
-    """Follows a renamed folder, and does not pass to another clone made at the same path."""
-    return project.fingerprint() or json.dumps(str(project.root))
+    return trust_key(str(project.root), project.fingerprint())

@@ -14,6 +14,7 @@ _MAX_BYTES = 16 * 1024 * 1024
 _COLUMNS: dict[str, tuple[type | UnionType, ...]] = {
     "directories": (str, str, str | None),
     "session_folders": (str,),
+    "agent_folders": (str, str),
     "worktrees": (str, str, list),
 }
 
@@ -22,7 +23,7 @@ class Visited:
     """Lists of rows by name. A row that is lost to a damaged file or a race is added on the next visit."""
 
     def __init__(self, cache: Path) -> None:
-        self._path = cache / "visited.json"
+        self.path = cache / "visited.json"
 
     def rows(self, name: str) -> list[list[Any]]:
         return self._load()[name]
@@ -34,12 +35,12 @@ class Visited:
             return
         lists[name] = [*(other for other in lists[name] if other[0] != row[0]), row]
         with contextlib.suppress(OSError):
-            make_private_folder(self._path.parent)
-            replace_file(self._path, json.dumps(lists).encode())
+            make_private_folder(self.path.parent)
+            replace_file(self.path, json.dumps(lists).encode())
 
     def _load(self) -> dict[str, list[list[Any]]]:
         with contextlib.suppress(StoreError, OSError, ValueError, TypeError):
-            stored = dict(json.loads(read_file(self._path, _MAX_BYTES) or b"{}"))
+            stored = dict(json.loads(read_file(self.path, _MAX_BYTES) or b"{}"))
             return {name: [row for row in stored.get(name, []) if _fits(row, name)] for name in _COLUMNS}
         return {name: [] for name in _COLUMNS}
 

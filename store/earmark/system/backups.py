@@ -13,6 +13,7 @@ import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,11 +67,25 @@ def series_of(file_id: str) -> str:
     return derived_id(file_id)[:8]
 
 
+def backups_of_gone_projects(paths: Paths) -> dict[str, list[Copy]]:
+    """By the root of each whose folder is gone: a clone that was removed, or one on a disk that is away."""
+    found: dict[str, list[Copy]] = defaultdict(list)
+    for folder in _all_folders(paths):
+        if not os.path.isdir(root := str(_root_of(folder) or "A project")):
+            found[root] += _copies_in(folder)
+    return {root: copies for root, copies in found.items() if copies}
+
+
 def copies_of_former_projects(paths: Paths) -> list[Copy]:
-    """Of every project whose folder is gone: a clone that was removed, or one on a disk that is away."""
-    folders = [folder for parent in (paths.data, paths.cache) for folder in parent.glob("backups/*")]
-    former = [folder for folder in folders if not os.path.isdir(_root_of(folder) or "")]
-    return [copy for folder in former for copy in _copies_in(folder)]
+    return [copy for copies in backups_of_gone_projects(paths).values() for copy in copies]
+
+
+def project_ids_by_series(paths: Paths) -> dict[str, set[str]]:
+    ids = defaultdict(set)
+    for folder in _all_folders(paths):
+        for copy in _copies_in(folder):
+            ids[copy.series].add(folder.name)
+    return dict(ids)
 
 
 class Backups:
@@ -92,6 +107,11 @@ class Backups:
         backups = cls(paths._replace(data=paths.cache), project)
         backups._own_folders = cls(paths, project)._own_folders
         return backups
+
+    @property
+    def _is_a_readers(self) -> bool:
+        """A reader may come upon a thousand projects, and so looks into no other's folder."""
+        return self.folder.parent.parent == self._paths.cache
 
     @property
     def lag_seconds(self) -> float:
@@ -134,18 +154,23 @@ class Backups:
 
     def latest(self, path: Path) -> Copy | None:
         """The file's latest daily copy."""
+        return self._latest_in(self._folders(), path)
+
+    def _latest_in(self, folders: Iterable[Path], path: Path) -> Copy | None:
         original = self._relative(path)
-        for copy in self.copies():
-            if copy.is_daily and copy.original == original:
-                return copy
-        return None
+        daily = (copy for folder in folders for copy in _copies_in(folder) if copy.is_daily)
+        return max(
+            (copy for copy in daily if copy.original == original), key=attrgetter("rank"), default=None
+        )
 
     def holds(self, path: Path, content: bytes | None, *, lasting: bool = True) -> bool:
         """Whether the file's latest daily copy has this content. One in the cache is not `lasting`."""
-        latest = self.latest(path)
-        if latest is None or (lasting and latest.path.is_relative_to(self._paths.cache)):
-            return False
-        return latest.path.read_bytes() == content
+        folders = self._folders() if lasting else list(filter(Path.is_dir, self._own_folders))
+        latest = [self._latest_in(folders, path)]
+        if lasting:
+            in_data = (folder for folder in folders if not folder.is_relative_to(self._paths.cache))
+            latest.append(self._latest_in(in_data, path))
+        return all(copy and copy.path.read_bytes() == content for copy in latest)
 
     def mark_restored(self, path: Path, series: str) -> None:
         """The series lives on in the present file, so it no longer counts as lost."""
@@ -163,6 +188,33 @@ class Backups:
                 if copy.is_daily and copy.original == self._relative(old):
                     name = self._name(new, copy.series, _unique_label()).name
                     copy.path.rename(copy.path.with_name(name))
+
+    def take_over(self, former_id: str, top: Path, is_ours: Callable[[Path], bool]) -> None:
+        """Moves here those copies of another id whose originals, from `top`, are this project's."""
+        for own in self._own_folders:
+            former = own.with_name(former_id)
+            if not former.is_dir():
+                continue
+            with locked(self._paths, self.folder):
+                make_private_folder(own)
+                if _root_of(own) != self._root:
+                    replace_file(own / _ROOT_FILE, os.fsencode(self._root))
+                if former != own:
+                    self._move_copies(former, own, top, is_ours)
+
+    def _move_copies(self, former: Path, own: Path, top: Path, is_ours: Callable[[Path], bool]) -> None:
+        # Another process may have been first.
+        with contextlib.suppress(FileNotFoundError):
+            for copy in _copies_in(former):
+                if is_ours(top / copy.original):
+                    label = copy.path.name.rpartition(".")[2]
+                    name = self._name(top / copy.original, copy.series, label).name
+                    if (own / name).exists():
+                        name += f"-{os.urandom(2).hex()}"
+                    copy.path.rename(own / name)
+            if os.listdir(former) == [_ROOT_FILE]:
+                (former / _ROOT_FILE).unlink()
+                former.rmdir()
 
     def erase(self, texts: Iterable[str], spared: Collection[Copy] = ()) -> None:
         """Removes every copy that holds any of the texts."""
@@ -192,7 +244,7 @@ class Backups:
             return
         target = self.todays_copy(path, file_id)
         try:
-            if file_id and not target.exists():
+            if file_id and not self._is_a_readers and not target.exists():
                 self._adopt_orphans(self._relative(path), series_of(file_id))
             self._keep(target, write)
         except (OSError, sqlite3.Error, EarmarkError):
@@ -202,7 +254,7 @@ class Backups:
 
     def _adopt_orphans(self, original: str, series: str) -> None:
         """A project outside git that was renamed, or one that went to another disk, is known by its files."""
-        for folder in self._all_folders():
+        for folder in _all_folders(self._paths):
             root = _root_of(folder)
             if root is None or os.path.exists(root):
                 continue
@@ -261,10 +313,12 @@ class Backups:
 
     def _folders(self) -> list[Path]:
         """Those that hold copies of this project."""
+        if self._is_a_readers:
+            return [self.folder] if self.folder.is_dir() else []
         ids = ids_in_exclude_file(self._project)
         return [
             each
-            for each in self._all_folders()
+            for each in _all_folders(self._paths)
             if each == self.folder
             or _root_of(each) == self._root
             or (each.name in ids and self._has_left(each))
@@ -277,10 +331,6 @@ class Backups:
             not os.path.exists(root / ".git") or os.path.realpath(root) == os.path.realpath(self._root)
         )
 
-    def _all_folders(self) -> list[Path]:
-        parents = dict.fromkeys((self._paths.data, self._paths.cache))
-        return [folder for parent in parents for folder in parent.glob("backups/*")]
-
     def _relative(self, path: Path) -> str:
         if path.is_relative_to(self._root):
             return str(path.relative_to(self._root))
@@ -291,6 +341,12 @@ class Backups:
         name = path.name if self._root == self._paths.data else self._relative(path)
         flat = name.replace("%", "%25").replace("/", "%2F")
         return self.folder / f"{flat}.{series}.{label}"
+
+
+def _all_folders(paths: Paths) -> list[Path]:
+    return [
+        folder for parent in dict.fromkeys((paths.data, paths.cache)) for folder in parent.glob("backups/*")
+    ]
 
 
 def _unique_label() -> str:

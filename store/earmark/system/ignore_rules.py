@@ -15,7 +15,8 @@ from earmark.system.files import PRIVATE_FILE, make_folder, read_file, replace_f
 from earmark.system.git import ask_git
 from earmark.system.locks import locked
 from earmark.system.paths import Paths
-from earmark.system.project import Project, find_project
+from earmark.system.project import Project
+from earmark.system.repository import Repository, find_repository
 from earmark.system.tracked import is_tracked
 
 _MAX_BYTES = 1024 * 1024
@@ -66,26 +67,25 @@ def append_rules(ignore_file: Path, lines: Sequence[bytes]) -> None:
     replace_file(ignore_file, content, mode=mode)
 
 
-def exclude_file(project: Project) -> Path:
+def exclude_file(repository: Repository) -> Path:
     """The rules of a repository and all its worktrees that git neither tracks, stashes nor cleans."""
-    assert project.common_dir is not None
-    return Path(os.path.realpath(project.common_dir / "info/exclude"))
+    return Path(os.path.realpath(repository.common_dir / "info/exclude"))
 
 
-def not_excluded(project: Project, patterns: Sequence[bytes]) -> list[bytes]:
+def not_excluded(repository: Repository, patterns: Sequence[bytes]) -> list[bytes]:
     """The lines that `exclude` would add. A pattern that the person has made an exception of is not one."""
-    rules = read_rules(exclude_file(project))
+    rules = read_rules(exclude_file(repository))
     present = {*rules, *(_last_part(rule) for rule in rules if rule.startswith(b"!"))}
-    return [line for line in (_COMMENT + project.id().encode(), *patterns) if line not in present]
+    return [line for line in (_COMMENT + repository.id().encode(), *patterns) if line not in present]
 
 
-def exclude(paths: Paths, project: Project, patterns: Sequence[bytes]) -> list[bytes]:
+def exclude(paths: Paths, repository: Repository, patterns: Sequence[bytes]) -> list[bytes]:
     """Adds what the exclude file lacks, and gives those lines."""
-    if not not_excluded(project, patterns):
+    if not not_excluded(repository, patterns):
         return []
-    file = exclude_file(project)
+    file = exclude_file(repository)
     with locked(paths, file):
-        if missing := not_excluded(project, patterns):
+        if missing := not_excluded(repository, patterns):
             make_folder(file.parent)
             append_rules(file, missing)
     return missing
@@ -99,16 +99,18 @@ def overrule(paths: Paths, exception: Rule, pattern: bytes) -> None:
 
 def ids_in_exclude_file(project: Project) -> set[str]:
     """Every id that the repository has had, also on other disks."""
-    if project.common_dir:
+    if project.repository:
         with suppress(StoreError):
-            comments = (rule for rule in read_rules(exclude_file(project)) if rule.startswith(_COMMENT))
+            comments = (
+                rule for rule in read_rules(exclude_file(project.repository)) if rule.startswith(_COMMENT)
+            )
             return {os.fsdecode(comment.removeprefix(_COMMENT)) for comment in comments}
     return set()
 
 
 def is_exposed(path: Path) -> bool:
     """Whether `git add` would take the file as a new one. No rule can hide one that git tracks already."""
-    if find_project(path.parent).git_dir is None or is_tracked(path):
+    if find_repository(path.parent) is None or is_tracked(path):
         return False
     rule = deciding_rule(path)
     return rule is None or rule.is_exception
@@ -116,25 +118,28 @@ def is_exposed(path: Path) -> bool:
 
 def deciding_rule(path: Path) -> Rule | None:
     """Of a file in a repository. Asking git costs more than a write, so a plain case is read here."""
-    project, likely = find_project(path.parent), None
+    repository, likely = find_repository(path.parent), None
+    assert repository is not None
     with suppress(StoreError):
-        likely = next(_likely_rules(project, path), None)
+        likely = next(_likely_rules(repository, path), None)
         if likely and not likely.is_exception:
             return likely
-    name = os.fsencode(f"./{path.relative_to(project.checkout)}")
-    answer = ask_git(project.checkout, "check-ignore", "-v", "-z", "--no-index", "--stdin", stdin=name)
+    name = os.fsencode(f"./{path.relative_to(repository.checkout)}")
+    answer = ask_git(repository.checkout, "check-ignore", "-v", "-z", "--no-index", "--stdin", stdin=name)
     if answer is None or answer.status not in (_MATCHED, _UNMATCHED):
         return likely
     if not answer.stdout:
         return None
     source, _, text, *_ = answer.stdout.split(b"\0")
-    return Rule(project.checkout / os.fsdecode(source), text)
+    return Rule(repository.checkout / os.fsdecode(source), text)
 
 
-def _likely_rules(project: Project, path: Path) -> Iterator[Rule]:
+def _likely_rules(repository: Repository, path: Path) -> Iterator[Rule]:
     """In git's order: those that surely ignore the file, and the exceptions that might let it in."""
-    folders = [folder for folder in path.parents if folder.is_relative_to(project.checkout)]
-    files = {folder / ".gitignore": folder for folder in folders} | {exclude_file(project): project.checkout}
+    folders = [folder for folder in path.parents if folder.is_relative_to(repository.checkout)]
+    files = {folder / ".gitignore": folder for folder in folders} | {
+        exclude_file(repository): repository.checkout
+    }
     for file, folder in files.items():
         anchored = b"/" + pattern_of(path.relative_to(folder).as_posix())
         ignoring = (

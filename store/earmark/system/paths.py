@@ -1,6 +1,7 @@
 """Where the user's files are. Nothing here creates anything."""
 
 import os
+import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -64,6 +65,16 @@ class Paths(NamedTuple):
         """Holds a file while an erasure is under way, or after one was killed."""
         return self.data / "pending-erasures"
 
+    @property
+    def sync_states(self) -> Path:
+        return self.data / "sync"
+
+    def sync_state(self, project_id: str) -> Path:
+        return self.sync_states / f"{project_id}.json"
+
+    def unfinished_sessions(self, project_id: str) -> Path:
+        return self.data / "unfinished" / project_id
+
     def from_variable(self, name: str) -> Path | None:
         value = self.environ.get(name, "").strip()
         return self.expand(value) if value else None
@@ -95,6 +106,17 @@ def normalise(directory: str) -> str:
     """The form in which directories are compared: lexical, as in pi-recall, with symlinks unresolved."""
     lexical = os.path.normcase(os.path.normpath(directory))
     return lexical[1:] if lexical.startswith("//") else lexical
+
+
+def from_windows(path: str) -> str | None:
+    """A Windows path as WSL spells it, which is where earmark meets one."""
+    slashed = path.replace("\\", "/").removeprefix("//?/")
+    if drive := re.match(r"([A-Za-z]):(?=/)", slashed):
+        return f"/mnt/{drive[1].lower()}{slashed[2:]}"
+    inside = re.match(r"(?i)(?://|UNC/)wsl(?:\.localhost|\$)/[^/]+", slashed)
+    if inside is None:
+        return None
+    return slashed[inside.end() :] or "/"
 
 
 def is_within(directory: str, parent: str) -> bool:

@@ -1,88 +1,148 @@
-"""Which project a directory belongs to, read from git's files without running git."""
+"""The one rule that says which project a directory belongs to. docs/workspace.md states it."""
 
+import contextlib
 import os
+import stat
+import unicodedata
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from earmark.item import derived_id
+from earmark.system.repository import Repository, find_repository, folders_up_from
+from earmark.system.tracked import is_in_doubt, is_tracked
 
+DATABASE = ".pi/memory/earmark.sqlite"
+SETTINGS_FILE = ".earmark.json"
 _WRITTEN_ONCE = ".pi/memory/.gitignore"
 
 
 class Project(NamedTuple):
-    # The main checkout, or the directory itself outside git.
+    # The main checkout, or outside git the top folder.
     root: Path
     # The checkout that holds the directory; differs from `root` in a linked worktree.
     checkout: Path
-    # This checkout's git folder, and the one that all its worktrees share. None outside git.
-    git_dir: Path | None = None
-    common_dir: Path | None = None
+    # None outside git.
+    repository: Repository | None = None
+    # Of a submodule's worktree: where the submodule lies in the project.
+    submodule: Path = Path()
+
+    @property
+    def git_dir(self) -> Path | None:
+        return self.repository.git_dir if self.repository else None
+
+    @property
+    def common_dir(self) -> Path | None:
+        return self.repository.common_dir if self.repository else None
 
     def branch(self) -> str | None:
-        """None outside git, and while no branch is checked out."""
-        if self.git_dir is None:
-            return None
-        head = _first_line(self.git_dir / "HEAD")
-        prefix = "ref: refs/heads/"
-        return head.removeprefix(prefix) if head.startswith(prefix) else None
+        return self.repository.branch() if self.repository else None
 
     def fingerprint(self) -> str | None:
-        """Tells this repository from all others on the machine, and survives a rename of its folder."""
-        if self.common_dir is None:
-            return None
-        try:
-            # Inodes are reused, so add the time of a file that `git init` writes and nothing rewrites.
-            created = (self.common_dir / "description").stat().st_mtime_ns
-            return f"{self.common_dir.stat().st_ino}-{created}"
-        except OSError:
-            return None
+        return self.repository.fingerprint() if self.repository else None
 
     def id(self) -> str:
+        """What its backups, its sync remote and its unfinished sessions are filed under."""
         return derived_id(self.fingerprint() or self.root)
 
-    def lasting_mark(self) -> str | None:
-        """The fingerprint; outside git, the like of it once the folder has a database of ours."""
-        if self.common_dir is not None:
-            return self.fingerprint()
+    def folder_mark(self) -> str | None:
+        """The like of a fingerprint, with or without git, once the folder has a database of ours."""
         try:
             return f"{self.root.stat().st_ino}-{(self.root / _WRITTEN_ONCE).stat().st_mtime_ns}"
         except OSError:
             return None
 
+    def lasting_mark(self) -> str | None:
+        """It survives a rename of the folder, and a copy has another."""
+        return self.fingerprint() if self.repository else self.folder_mark()
+
+    def place_of(self, path: Path) -> Path:
+        """Where a path of this checkout lies in the project, which is the same in all worktrees."""
+        return self.submodule / path.relative_to(self.checkout)
+
 
 def find_project(directory: Path) -> Project:
-    for checkout in (directory, *directory.parents):
-        git_dir = _git_dir(checkout)
-        if git_dir is None:
-            continue
-        shared = _first_line(git_dir / "commondir")
-        if not shared:
-            return Project(root=checkout, checkout=checkout, git_dir=git_dir, common_dir=git_dir)
-        common_dir = Path(os.path.normpath(git_dir / shared))
-        # The worktrees of a bare repository have no main checkout; the repository stands in for it.
-        root = common_dir.parent if common_dir.name.startswith(".") else common_dir
-        return Project(root=root, checkout=checkout, git_dir=git_dir, common_dir=common_dir)
+    directory = Path(real_folder(str(directory)))
+    repository = find_repository(directory)
+    if repository and not is_common_ground(str(repository.checkout)):
+        return _project_of(repository)
+    for folder in folders_up_from(str(directory)):
+        if is_common_ground(folder):
+            break
+        if has_own_memory(folder):
+            return Project(root=Path(folder), checkout=Path(folder))
+    if repository and (directory == repository.checkout or _is_surely_tracked(directory)):
+        return _project_of(repository)
     return Project(root=directory, checkout=directory)
 
 
-def _git_dir(checkout: Path) -> Path | None:
-    # Most folders have none, and the All scope asks this of every project's parents.
-    if not os.path.exists(f"{checkout}/.git"):
-        return None
-    marker = checkout / ".git"
-    if os.path.isdir(marker):
-        return marker
-    pointer = _first_line(marker)
-    if pointer.startswith("gitdir:"):
-        return Path(os.path.normpath(checkout / pointer.removeprefix("gitdir:").strip()))
+def _project_of(repository: Repository) -> Project:
+    main = repository
+    if repository.is_worktree:
+        root = Path(real_folder(str(repository.main_checkout())))
+        main = Repository(checkout=root, git_dir=repository.common_dir, common_dir=repository.common_dir)
+    outer = main.superproject()
+    if outer is None or is_common_ground(str(outer.checkout)):
+        return Project(root=main.checkout, checkout=repository.checkout, repository=repository)
+    project = _project_of(outer)
+    if repository.is_worktree:
+        return project._replace(checkout=repository.checkout, submodule=project.place_of(main.checkout))
+    return project
+
+
+def _is_surely_tracked(directory: Path) -> bool:
+    return is_tracked(directory) and not is_in_doubt(directory)
+
+
+def has_own_memory(folder: str) -> bool:
+    return os.path.exists(f"{folder}/{DATABASE}") or os.path.exists(f"{folder}/{SETTINGS_FILE}")
+
+
+def is_common_ground(folder: str) -> bool:
+    """Whether unrelated projects lie side by side in it: the home, what is above that, or the like of /tmp."""
+    home = _real_home(os.path.expanduser("~"))
+    if f"{home}/".startswith(f"{folder.rstrip('/')}/"):
+        return True
+    with contextlib.suppress(OSError, ValueError):
+        return bool(os.stat(folder).st_mode & stat.S_ISVTX)
+    return False
+
+
+@lru_cache(maxsize=1)
+def _real_home(home: str) -> str:
+    return real_folder(home)
+
+
+def inode_of(directory: Path) -> tuple[int, int] | None:
+    """With its device first. None if the directory is gone."""
+    with contextlib.suppress(OSError, ValueError):
+        info = directory.stat()
+        return info.st_dev, info.st_ino
     return None
 
 
-def _first_line(path: Path) -> str:
-    if not os.path.isfile(path):
-        return ""
+def real_folder(directory: str) -> str:
+    """The one name of a folder: without links, and with accents composed or not as the disk has them."""
+    real = os.path.realpath(directory)
+    if real.isascii():
+        return real
+    spelt = "/"
+    for name in real.split("/"):
+        spelt = os.path.join(spelt, _as_on_disk(name, spelt))
+    return real if spelt == real else os.path.realpath(spelt)
+
+
+def _as_on_disk(name: str, parent: str) -> str:
+    """Composed if it is not there. Where a disk holds both spellings, they are two folders."""
+    if name.isascii():
+        return name
+    composed = unicodedata.normalize("NFC", name)
     try:
-        with open(path, encoding="utf-8", errors="surrogateescape") as file:
-            return file.readline(4096).strip()
+        names = os.listdir(parent)
+    except PermissionError:
+        return name
     except OSError:
-        return ""
+        return composed
+    if name in names:
+        return name
+    return next((other for other in names if unicodedata.normalize("NFC", other) == composed), composed)

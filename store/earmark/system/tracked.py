@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from earmark.system.files import stamp
 from earmark.system.git import ask_git
-from earmark.system.project import Project, find_project
+from earmark.system.repository import Repository, find_repository
 
 # SQLite takes these for a part of the database whose name they extend.
 SIDE_FILES = ("-wal", "-shm", "-journal")
@@ -73,12 +73,12 @@ def _answer(path: Path) -> _Answer:
     part, indexes, unreadable = None, {}, None
     for place in _places(path):
         start = place if os.path.isdir(place) and not os.path.islink(place) else place.parent
-        project = find_project(start) if _has_git_above(f"{start}/") else None
-        if project and project.git_dir and not part:
-            index = project.git_dir / "index"
+        repository = find_repository(start)
+        if repository and not part:
+            index = repository.git_dir / "index"
             indexes[index] = stamp(index)
             try:
-                part = _look_up(project, index, place) if indexes[index] else None
+                part = _look_up(repository, index, place) if indexes[index] else None
             except (OSError, ValueError, IndexError):
                 part, unreadable = place, index
     answer = _Answer(part=part, inode=inode, indexes=indexes, unreadable=unreadable)
@@ -103,24 +103,17 @@ def _places(path: Path) -> list[Path]:
     return [*(Path(os.path.realpath(link.parent), link.name) for link in links), real]
 
 
-def _has_git_above(path: str) -> bool:
-    while path := path.rpartition("/")[0]:
-        if os.access(f"{path}/.git", os.F_OK):
-            return True
-    return os.access("/.git", os.F_OK)
-
-
-def _look_up(project: Project, index: Path, place: Path) -> Path | None:
-    name = place.relative_to(project.checkout).as_posix()
-    endings = _endings(project, index, name)
+def _look_up(repository: Repository, index: Path, place: Path) -> Path | None:
+    name = place.relative_to(repository.checkout).as_posix()
+    endings = _endings(repository, index, name)
     if name == "." or any(ending.startswith("/") for ending in endings):
         return place
     return next((Path(f"{place}{ending}") for ending in ("", *SIDE_FILES) if ending in endings), None)
 
 
-def _endings(project: Project, index: Path, name: str) -> set[str]:
+def _endings(repository: Repository, index: Path, name: str) -> set[str]:
     """What follows `name` in each tracked path that starts with it."""
-    ignores_case = os.path.lexists(project.checkout / ".GIT")
+    ignores_case = os.path.lexists(repository.checkout / ".GIT")
     with open(index, "rb") as file:
         is_plain = not _shared_indexes(index) and file.read(8) in _PLAIN_HEADERS
         if is_plain and not ignores_case:
@@ -132,7 +125,7 @@ def _endings(project: Project, index: Path, name: str) -> set[str]:
         sought = name.lower().encode()
         if lowered.count(sought) == folded.count(sought):
             return set(_plain_endings(lowered, sought))
-    listing = _listing(project, index, stamp(index))
+    listing = _listing(repository, index, stamp(index))
     if ignores_case:
         listing, name = (unicodedata.normalize("NFC", text.casefold()) for text in (listing, name))
     return {rest.partition("\0")[0] for rest in listing.split(f"\0{name}")[1:]}
@@ -167,12 +160,12 @@ def _shared_indexes(index: Path) -> list[Path]:
 
 
 @lru_cache(maxsize=4)
-def _listing(project: Project, index: Path, version: str) -> str:
+def _listing(repository: Repository, index: Path, version: str) -> str:
     """Every tracked path, each after a NUL. git is much quicker at it, but may be missing or refuse."""
-    answer = ask_git(project.checkout, "ls-files", "-z")
+    answer = ask_git(repository.checkout, "ls-files", "-z")
     if answer and answer.status == 0:
         return os.fsdecode(b"\0" + answer.stdout)
-    config = ((project.common_dir or index.parent) / "config").read_bytes()
+    config = (repository.common_dir / "config").read_bytes()
     hash_bytes = 32 if b"objectformat = sha256" in config.lower() else 20
     files = (index, *_shared_indexes(index))
     return os.fsdecode(

@@ -36,7 +36,7 @@ from earmark.stores.saved.merge import MESSAGE_PREFIX
 from earmark.stores.workspace.bulk import rows_of_backup
 from earmark.system.backups import Backups
 from earmark.system.locks import locked
-from earmark.system.project import find_project
+from earmark.system.project import Project, find_project
 from earmark.system.salvage import is_database
 from earmark.system.tracked import tracking_in_words
 from earmark.text.clean import without_credentials
@@ -64,6 +64,7 @@ class Sync:
         self, backend: Backend, remote: str | None = None, name: str | None = None, send: Sequence[str] = ()
     ) -> None:
         self._backend = backend
+        backend.follow()
         self._state_file = state_file(backend.paths, backend.project)
         known = read_state(self._state_file)
         if remote is None and known is None:
@@ -71,6 +72,9 @@ class Sync:
         if name is not None and not re.fullmatch(_NAME, name):
             raise Refused("A project's name consists of up to 100 letters, digits, `-` and `_`.")
         self._url = known.url if known and remote is None else self._address(remote or "")
+        if known and _has_grown(known, backend.project):
+            # That name is the folder's, whose notes lie at the top there.
+            known = None
         self.name = name or (known.name if known else self._default_name())
         if any(len(item_id) < SHORT_ID_LENGTH for item_id in send):
             raise Refused("--send takes the id that `earmark sync` shows for an item that it holds back.")
@@ -299,6 +303,11 @@ class Sync:
                         f"{root} already syncs with this remote as {name}. Give this project another name "
                         f"with --name, or `--name {name}` if the two are one."
                     )
+
+
+def _has_grown(state: SyncState, project: Project) -> bool:
+    """Whether the state is that of a folder above which `git init` has run since."""
+    return project.root in Path(state.root).parents and os.path.isdir(state.root)
 
 
 def _has_news(outgoing: Snapshot, theirs: Snapshot) -> bool:

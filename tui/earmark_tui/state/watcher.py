@@ -50,11 +50,11 @@ class Watcher:
 
     def _read(self) -> _Seen:
         memory = self._picker.memory
+        memory.refresh()
         memory.finish_interrupted()
         indexer = memory.search.index_in_background()
         # Asked first: if the indexer has finished by now, the stamp holds all that it wrote.
         is_indexing = indexer.running
-        memory.settings.refresh()
         stamp = (is_indexing, memory.stamp(self._browser.scope_in_force))
         return _Seen(
             stamp, is_indexing, indexer.progress, (*self._picker.keymap.problems, *memory.problems())

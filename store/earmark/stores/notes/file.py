@@ -14,7 +14,7 @@ from earmark.stores.notes.front_matter import FrontMatter
 from earmark.stores.notes.location import archive_file
 from earmark.stores.notes.outline import PARTS, plain_title
 from earmark.system.files import read_file
-from earmark.system.project import find_project
+from earmark.system.repository import find_repository
 from earmark.text.clean import encodable
 
 FORMAT_VERSION = 1
@@ -88,13 +88,30 @@ class NotesFile:
     @cached_property
     def _identity(self) -> str:
         """Survives a move or a rename of the project, unless the file does not say when it was created."""
+        return self._identity_under(self._top)
+
+    @property
+    def _top(self) -> Path:
+        repository = find_repository(self.notes_path.parent)
+        return repository.checkout if repository else self.notes_path.parent
+
+    def ids_under_nearer_tops(self) -> dict[str, str]:
+        """Each entry's id, by those that it had while its repository began further down, or it had none."""
+        from earmark.stores.notes.entries import read_entries
+
+        below = [folder for folder in self.notes_path.parents if self._top in folder.parents]
+        identities = set(map(self._identity_under, below)) - {self._identity}
+        entries = list(read_entries(self.document)) if identities else []
+        return {derived_id(old, entry.key): self.id_of(entry) for old in identities for entry in entries}
+
+    def _identity_under(self, top: Path) -> str:
         folder = self.notes_path.parent
         created = self.front_matter.get("created")
         if not created:
             return str(folder)
         # A time without a zone would be another moment on another machine.
         moment = clock.parse(created) if re.search(r"Z$|[+-]\d\d:\d\d$", created) else None
-        return derived_id(moment or created, folder.relative_to(find_project(folder).checkout).as_posix())
+        return derived_id(moment or created, folder.relative_to(top).as_posix())
 
     def encoded(self) -> bytes:
         return self.document.text.encode(self.encoding, self._errors)

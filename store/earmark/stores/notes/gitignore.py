@@ -9,7 +9,8 @@ from earmark.stores.notes.location import ARCHIVE_FOLDER
 from earmark.stores.personal import file_policy
 from earmark.system import ignore_rules
 from earmark.system.paths import Paths
-from earmark.system.project import Project, find_project
+from earmark.system.project import find_project
+from earmark.system.repository import Repository, find_repository
 from earmark.system.tracked import is_tracked
 
 # punched-memory's, and what a killed writer leaves.
@@ -18,30 +19,30 @@ _COMPANIONS = (b"pi.md.local", b".punched-memory.json", f"{ARCHIVE_FOLDER}/".enc
 
 def keep_out_of_git(paths: Paths, path: Path) -> Path | None:
     """Before a write. Gives the file that it added the notes to, and refuses where a clone's rule lets them in."""
-    project, pattern = find_project(path.parent), ignore_rules.pattern_of(path.name)
-    if project.git_dir is None or is_tracked(path):
+    repository, pattern = find_repository(path.parent), ignore_rules.pattern_of(path.name)
+    if repository is None or is_tracked(path):
         return None
     try:
-        added = ignore_rules.exclude(paths, project, _patterns(path.name))
+        added = ignore_rules.exclude(paths, repository, _patterns(path.name))
     except (EarmarkError, OSError):
         # An agent's sandbox may keep .git read-only.
         if ignore_rules.deciding_rule(path) is None:
             raise
         added = []
-    rule = file_policy(paths, project).accepted_exception(path)
+    rule = file_policy(paths, find_project(path.parent)).accepted_exception(path)
     # `!pi.md` is the person's own decision, but `!*.md` says nothing about notes.
     if rule and not rule.names(path):
         ignore_rules.overrule(paths, rule, pattern)
         return rule.file
-    return ignore_rules.exclude_file(project) if pattern in added and not rule else None
+    return ignore_rules.exclude_file(repository) if pattern in added and not rule else None
 
 
-def exclude_existing(paths: Paths, project: Project, name: str, folders: Iterable[Path]) -> None:
+def exclude_existing(paths: Paths, repository: Repository, name: str, folders: Iterable[Path]) -> None:
     """For notes that git came to later, or that another program made, in any of the folders."""
-    if not ignore_rules.not_excluded(project, _patterns(name)):
+    if not ignore_rules.not_excluded(repository, _patterns(name)):
         return
     if any(_holds_private_notes(folder / name) for folder in folders):
-        ignore_rules.exclude(paths, project, _patterns(name))
+        ignore_rules.exclude(paths, repository, _patterns(name))
 
 
 def _patterns(name: str) -> list[bytes]:

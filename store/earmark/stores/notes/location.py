@@ -49,7 +49,7 @@ def notes_file(settings: Settings, project: Project, cwd: Path) -> Path | None:
     if project.checkout == project.root or os.path.lexists(own) or not os.path.exists(project.root / ".git"):
         return own
     # Notes in the main checkout outlive the worktree.
-    shared = project.root / own.relative_to(project.checkout)
+    shared = project.root / project.place_of(own)
     return shared if _can_be_folder(shared.parent, project.root) else own
 
 

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 
 from earmark.errors import EarmarkError, Refused
 from earmark.settings import Settings
-from earmark.stores.caller import Caller
 from earmark.stores.notes import location
 from earmark.system.files import stamp
 from earmark.text.languages import NAMES, known_language, system_language
 from earmark.text.translate import _
 
 if TYPE_CHECKING:
+    from earmark.stores.caller import Caller
     from earmark.stores.notes.file import NotesFile
 
 
@@ -35,7 +35,7 @@ class NotesSetup:
     """`other_path` is a notes file other than the directory's own, such as a subfolder's."""
 
     def __init__(
-        self, caller: Caller, settings: Settings, state: NotesState, other_path: Path | None = None
+        self, caller: "Caller", settings: Settings, state: NotesState, other_path: Path | None = None
     ) -> None:
         self.settings = settings
         self._caller = caller

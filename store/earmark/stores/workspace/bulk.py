@@ -1,7 +1,7 @@
 """The durable rows of a database, taken out and put in whole, as a merge or a repair does."""
 
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 from types import MappingProxyType
@@ -46,15 +46,50 @@ _TABLES = (
 
 def rows_of(table: RecordTable) -> Rows:
     with table.reading() as connection, table.decoding():
-        return _read_rows(connection) if connection else Rows()
+        return read_rows(connection) if connection else Rows()
 
 
 def rows_of_backup(path: Path) -> Rows:
-    """Brought up to date in memory, since a copy may be from before a migration."""
-    with read_only(path) as stored, closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
+    with read_only(path) as stored:
+        return _migrated_rows(stored, path)
+
+
+def rows_of_other(path: Path) -> Rows:
+    """Of another project's database, which may be in use."""
+    with closing(database.connect_to_look(path)) as stored:
+        return _migrated_rows(stored, path)
+
+
+def _migrated_rows(stored: sqlite3.Connection, path: Path) -> Rows:
+    """Brought up to date in memory, since the file may be from before a migration."""
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
         stored.backup(connection)
         database.migrate(connection, path, APPLICATION_ID, MIGRATIONS)
-        return _read_rows(connection)
+        return read_rows(connection)
+
+
+def in_memory(content: Rows, *, path: Path, file_id: str, version: str) -> sqlite3.Connection:
+    """A database to read. The index takes two of one `version` for the same."""
+    connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    database.migrate(connection, path, APPLICATION_ID, MIGRATIONS)
+    with database.transaction(connection):
+        connection.executemany(rows.PUT_RECORD, map(rows.record_row, content.records.values()))
+        connection.executemany(rows.PUT_EVENT, map(rows.event_row, content.events.values()))
+        connection.executemany("INSERT INTO aliases VALUES (?, ?)", content.aliases.items())
+        connection.executemany("INSERT INTO tombstones VALUES (?, ?)", content.tombstones.items())
+        connection.execute("UPDATE meta SET value = ? WHERE name = 'id'", (file_id,))
+        connection.execute("DELETE FROM changes")
+        connection.execute("INSERT INTO changes (sequence, token) VALUES (1, ?)", (version,))
+    return connection
+
+
+def hand_over(connection: sqlite3.Connection, record_ids: Iterable[str]) -> None:
+    """Removes records that live on in another database. A tombstone would erase them there too."""
+    for record_id in record_ids:
+        connection.execute("DELETE FROM records WHERE id = ?", (record_id,))
+        connection.execute("DELETE FROM events WHERE item = ?", (record_id,))
+        connection.execute("DELETE FROM aliases WHERE record = ?", (record_id,))
+        connection.execute("INSERT OR IGNORE INTO unscrubbed VALUES (?)", (record_id,))
 
 
 def file_id(connection: sqlite3.Connection) -> str:
@@ -72,7 +107,7 @@ def is_write_locked(path: Path, wait: float) -> bool:
     return False
 
 
-def _read_rows(connection: sqlite3.Connection) -> Rows:
+def read_rows(connection: sqlite3.Connection) -> Rows:
     return Rows._make(
         {row[0]: decode(row) for row in connection.execute(f"SELECT {columns} FROM {table} ORDER BY rowid")}
         for table, columns, decode in _TABLES

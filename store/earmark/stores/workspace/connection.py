@@ -34,11 +34,14 @@ _LEAVING_WAL_SECONDS = 0.1
 class DatabaseFile:
     """Follows the path: if the file is deleted or replaced, or the setting changes, it is opened anew."""
 
-    def __init__(self, paths: Paths, settings: Settings, project: Project, policy: FilePolicy) -> None:
+    def __init__(
+        self, paths: Paths, settings: Settings, project: Project, policy: FilePolicy, *, stays_open: bool
+    ) -> None:
         self._paths = paths
         self._settings = settings
         self._project = project
         self._policy = policy
+        self._stays_open = stays_open
         self._lock = threading.RLock()
         self._path_setting: str | None = None
         self._path: Path | None = None
@@ -70,6 +73,10 @@ class DatabaseFile:
         from earmark.system.backups import Backups  # Only writers need it, and a search should start quickly.
 
         return Backups(self._paths, self._project)
+
+    def stamp(self) -> str:
+        """That of the files which a reader sees."""
+        return location.stamp(self.path)
 
     def close(self) -> None:
         with self._lock:
@@ -149,7 +156,7 @@ class DatabaseFile:
             finally:
                 self._depth -= 1
                 # While it is open here, no writer can take it out of WAL mode.
-                if self._depth == 0 and self._is_in_wal_mode:
+                if self._depth == 0 and (self._is_in_wal_mode or not self._stays_open):
                     self.close()
 
     def _refresh_connection(self, *, create: bool) -> None:

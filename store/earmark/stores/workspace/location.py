@@ -2,40 +2,79 @@
 
 import os
 import sqlite3
+from collections.abc import Collection
 from contextlib import closing, suppress
 from pathlib import Path
 
 from earmark.errors import EarmarkError, StoreError
 from earmark.item import derived_id
-from earmark.options import OPTIONS
 from earmark.policy import FilePolicy, is_place_for_memory
 from earmark.settings import Settings
-from earmark.system import ignore_rules
+from earmark.system import files, ignore_rules
 from earmark.system.database import connect_to_look
-from earmark.system.files import make_private_folder
 from earmark.system.paths import Paths
-from earmark.system.project import Project, find_project
-from earmark.system.tracked import is_tracked
+from earmark.system.project import DATABASE, Project
+from earmark.system.repository import find_repository
+from earmark.system.tracked import SIDE_FILES, is_tracked
 
 SETTING = "workspace.dbPath"
-_OWNERS_WAIT_SECONDS = 5.0
+_LOOKING_SECONDS = 5.0
+_OUR_RULES = [b"# earmark's memory is private", b"/.gitignore*"]
 
 
 def database_path(paths: Paths, settings: Settings, project: Project) -> Path:
-    wanted = settings[SETTING].strip() or OPTIONS[SETTING].default
-    if not wanted.startswith("~"):
-        wanted = str(project.root / wanted)
-    path = paths.expand(wanted)
-    if not _is_shared_setting(settings):
+    path = _wanted_path(paths, settings, project.root)
+    if not is_shared_setting(settings):
         return path
     # Every project reads this setting. The first one to write gets the file, each other one a sibling.
-    sibling = path.with_stem(f"{path.stem}-{project.id()[:8]}")
+    sibling = _sibling(path, project.id())
     if sibling.exists():
         return sibling
     owners = _owners(path)
     if owners and owners.isdisjoint(identities(project)):
         return sibling
     return path
+
+
+def databases_of(paths: Paths, settings: Settings, root: str, ids: Collection[str]) -> set[Path]:
+    """Those that exist of a project which had this root and went by one of these ids."""
+    wanted = settings[SETTING].strip() or DATABASE
+    if not is_shared_setting(settings):
+        path = os.path.normpath(f"{root}/{wanted}")
+        # A link may lead to any other project's.
+        return {Path(path)} if os.path.isfile(path) and os.path.realpath(path) == path else set()
+    shared = _wanted_path(paths, settings, Path(root))
+    found = {_sibling(shared, id_) for id_ in ids}
+    if not _owners(shared).isdisjoint(ids):
+        found.add(shared)
+    return set(filter(os.path.isfile, found))
+
+
+def _wanted_path(paths: Paths, settings: Settings, root: Path) -> Path:
+    wanted = settings[SETTING].strip() or DATABASE
+    return paths.expand(wanted if wanted.startswith("~") else str(root / wanted))
+
+
+def _sibling(path: Path, project_id: str) -> Path:
+    return path.with_stem(f"{path.stem}-{project_id[:8]}")
+
+
+def stamp(path: Path) -> str:
+    """Changes whenever a database does, unless two writes fall within one tick of the disk's clock."""
+    return f"{files.stamp(path)}+{files.stamp(Path(f'{path}-wal'))}"
+
+
+def remove_database(path: Path) -> None:
+    """With the ignore file and the folders that were made for it, if they serve nothing else."""
+    for ending in ("", *SIDE_FILES):
+        Path(f"{path}{ending}").unlink(missing_ok=True)
+    ignore_file = path.with_name(".gitignore")
+    with suppress(OSError):
+        is_ours = ignore_rules.read_rules(ignore_file)[:2] == _OUR_RULES
+        if is_ours and path.match(DATABASE) and os.listdir(path.parent) == [ignore_file.name]:
+            ignore_file.unlink()
+            path.parent.rmdir()
+            path.parent.parent.rmdir()
 
 
 def identities(project: Project) -> set[str]:
@@ -59,12 +98,12 @@ def keep_out_of_git(paths: Paths, path: Path, policy: FilePolicy) -> None:
 
     The rule beside it holds before there is a repository, and wherever the folder is moved.
     """
-    make_private_folder(path.parent)
+    files.make_private_folder(path.parent)
     ignore_file, rule = path.with_name(".gitignore"), b"/" + ignore_rules.pattern_of(path.name) + b"*"
     is_the_repositorys = os.path.lexists(path.with_name(".git"))
     if not is_the_repositorys and not is_tracked(ignore_file):
         if not os.path.lexists(ignore_file):
-            ignore_rules.append_rules(ignore_file, [b"# earmark's memory is private", b"/.gitignore*", rule])
+            ignore_rules.append_rules(ignore_file, [*_OUR_RULES, rule])
         elif {rule, b"*"}.isdisjoint(ignore_rules.read_rules(ignore_file)):
             ignore_rules.append_rules(ignore_file, [rule])
     check_rules(paths, path, policy)
@@ -73,7 +112,7 @@ def keep_out_of_git(paths: Paths, path: Path, policy: FilePolicy) -> None:
 def check_rules(paths: Paths, path: Path, policy: FilePolicy) -> None:
     """Before each write, since a pull may have brought a rule that lets git take the database."""
     path = Path(os.path.realpath(path.parent), path.name)
-    if find_project(path.parent).git_dir is None or is_tracked(path):
+    if find_repository(path.parent) is None or is_tracked(path):
         return
     # An agent's sandbox may keep .git read-only.
     with suppress(EarmarkError, OSError):
@@ -87,24 +126,41 @@ def check_rules(paths: Paths, path: Path, policy: FilePolicy) -> None:
 def exclude_database(paths: Paths, path: Path) -> None:
     """A pull may replace the rule beside the database, and a stash may take it."""
     path = Path(os.path.realpath(path.parent), path.name)
-    project = find_project(path.parent)
-    if project.git_dir and not is_tracked(path):
-        pattern = ignore_rules.pattern_of(path.relative_to(project.checkout).as_posix())
-        ignore_rules.exclude(paths, project, [b"/" + pattern + b"*"])
+    repository = find_repository(path.parent)
+    if repository and not is_tracked(path):
+        pattern = ignore_rules.pattern_of(path.relative_to(repository.checkout).as_posix())
+        ignore_rules.exclude(paths, repository, [b"/" + pattern + b"*"])
 
 
-def _is_shared_setting(settings: Settings) -> bool:
+def is_shared_setting(settings: Settings) -> bool:
     """Whether the setting leads out of the project, so that other projects may get the same path."""
     return os.path.normpath(str(settings[SETTING]).strip()).startswith(("/", "~", ".."))
 
 
 def _owners(path: Path) -> set[str]:
-    """The identities of the project that made the database; empty if they cannot be read."""
+    """The identities of the project that made the database."""
+    return {
+        owner
+        for row in _look_up(path, "SELECT value FROM meta WHERE name = 'project'")
+        for owner in row.split()
+    }
+
+
+def file_id_of(path: Path) -> str | None:
+    """A copy of the database has the same."""
+    return next(iter(_look_up(path, "SELECT value FROM meta WHERE name = 'id'")), None)
+
+
+def folders_of_records(path: Path) -> list[str]:
+    return _look_up(path, "SELECT DISTINCT cwd FROM records")
+
+
+def _look_up(path: Path, statement: str) -> list[str]:
+    """In a database that may be missing, damaged or another program's; then there is nothing."""
+    if not os.path.isfile(path):
+        return []
     try:
-        with closing(connect_to_look(path, wait=_OWNERS_WAIT_SECONDS)) as connection:
-            row = connection.execute("SELECT value FROM meta WHERE name = 'project'").fetchone()
+        with closing(connect_to_look(path, wait=_LOOKING_SECONDS)) as connection:
+            return [str(value) for (value,) in connection.execute(statement)]
     except sqlite3.Error:
-        return set()
-    if row is None:
-        return set()
-    return set(row[0].split())
+        return []

@@ -1,7 +1,7 @@
 """The words after /punched-memory and /punched."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from earmark.errors import NotFound, Refused
 from earmark.present.menus import notes_menu
@@ -12,6 +12,9 @@ from earmark_agent.pi.dialogs import as_text, run_menu
 from earmark_agent.pi.features.notes.footer import Footer
 from earmark_agent.pi.host import Host
 
+if TYPE_CHECKING:
+    from earmark.memory import Notes
+
 _SETTINGS = [name.removeprefix("notes.") for name in OPTIONS if name.startswith("notes.")]
 
 
@@ -19,7 +22,10 @@ class Subcommands:
     def __init__(self, host: Host, footer: Footer) -> None:
         self._host = host
         self._footer = footer
-        self._notes = host.memory.notes
+
+    @property
+    def _notes(self) -> "Notes":
+        return self._host.memory.notes
 
     def run(self, text: str) -> str | None:
         word, *rest = text.split(None, 1) or [""]

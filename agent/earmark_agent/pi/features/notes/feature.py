@@ -1,6 +1,7 @@
 """What the notes do at each of a session's events."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from earmark.item import without_our_text
 from earmark.text import SAMPLE_LENGTH, _, use_language
@@ -10,19 +11,25 @@ from earmark_agent.pi.features.notes.footer import Footer
 from earmark_agent.pi.host import Host
 from earmark_agent.tools.tool import Result
 
+if TYPE_CHECKING:
+    from earmark.memory import NotesSetup
+
 _SAVING_TOOLS = ("punched_log", "punched_todo", "punched_session")
 
 
 class ProjectNotes(Feature):
     def __init__(self, host: Host) -> None:
         super().__init__(host)
-        self._notes = self.memory.notes_setup
         self._footer = Footer(host)
         self._is_marked = False
         self._is_offering = False
         has_its_command = any(name.partition(":")[0] == "punched-memory" for name in host.other_commands)
         self._notes.left_to_original = has_its_command or "punched_log" in host.other_tools
         use_language(self._notes.language())
+
+    @property
+    def _notes(self) -> "NotesSetup":
+        return self.memory.notes_setup
 
     def commands(self) -> Sequence[Command]:
         description = _("Project notes in pi.md: menu, status, sessions, TODOs and settings")

@@ -1,0 +1,155 @@
+"""A project's database while some of its records still lie in others. The first write brings them over."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+from earmark.errors import EarmarkError
+from earmark.item import derived_id
+from earmark.policy import FilePolicy
+from earmark.settings import Settings
+from earmark.stores.caller import Caller
+from earmark.stores.notes.renumbering import renumbered
+from earmark.stores.strays import Stray
+from earmark.stores.workspace import bulk, location
+from earmark.stores.workspace.bulk import Rows
+from earmark.stores.workspace.connection import DatabaseFile
+from earmark.stores.workspace.merge import merge_rows
+from earmark.stores.workspace.model import Record
+from earmark.stores.workspace.table import RecordTable
+from earmark.system import database
+from earmark.system.backups import series_of
+from earmark.system.locks import locked
+from earmark.system.paths import is_within
+from earmark.system.project import find_project
+
+# A stray that cannot be used must not stand in the way of the project's own database. `doctor` names it.
+_FAILURES = (EarmarkError, OSError, sqlite3.Error, ValueError, TypeError)
+
+
+class GatheringFile(DatabaseFile):
+    """Reading writes nothing in a project, so until then it sees a copy in memory that holds them all."""
+
+    def __init__(
+        self,
+        caller: Caller,
+        settings: Settings,
+        policy: FilePolicy,
+        find_strays: Callable[[], Sequence[Stray]],
+        *,
+        stays_open: bool,
+    ) -> None:
+        super().__init__(caller.paths, settings, caller.project, policy, stays_open=stays_open)
+        self._caller = caller
+        self._find_strays = find_strays
+        self._view: tuple[str, sqlite3.Connection] | None = None
+        self._is_gathering = False
+
+    def stamp(self) -> str:
+        strays = [(stray.path, location.stamp(stray.path)) for stray in self._find_strays()]
+        return derived_id(super().stamp(), strays)
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection | None]:
+        with self._lock:
+            if self._depth == 0 and not self._is_gathering and (strays := self._find_strays()):
+                yield self._view_with(strays)
+            else:
+                self._view = None
+                with super().reading() as connection:
+                    yield connection
+
+    @contextmanager
+    def writing(self, *, back_up: bool = True) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            if self._depth == 0 and not self._is_gathering:
+                for stray in self._find_strays():
+                    with suppress(*_FAILURES):
+                        self.gather(stray)
+            with super().writing(back_up=back_up) as connection:
+                yield connection
+
+    def gather(self, stray: Stray) -> None:
+        """The records are committed here before they go there, and a second merge changes nothing."""
+        table = RecordTable(self, self._caller)
+        with self._lock, ExitStack() as held:
+            held.enter_context(self._gathering())
+            held.enter_context(locked(self._paths, stray.path))
+            if not stray.path.exists():
+                return
+            held.enter_context(database.naming_errors(stray.path))
+            there = held.enter_context(closing(database.connect(stray.path, create=False)))
+            # No write of another process may fall between reading the records and removing them.
+            there.execute("BEGIN IMMEDIATE")
+            theirs = self._rows_in(stray)
+            with table.writing():
+                ours = bulk.rows_of(table)
+                bulk.write_rows(table, ours, merge_rows(ours, theirs)[0])
+            if stray.folders is None:
+                self.backups.mark_restored(stray.path, series_of(bulk.file_id(there)))
+                location.remove_database(stray.path)
+            else:
+                bulk.hand_over(there, theirs.records)
+                there.commit()
+                # A purge here would not reach its free pages and its backups.
+                outer = find_project(stray.top)
+                DatabaseFile(self._paths, self._settings, outer, self._policy, stays_open=False).scrub()
+
+    @contextmanager
+    def _gathering(self) -> Iterator[None]:
+        self._is_gathering = True
+        try:
+            yield
+        finally:
+            self._is_gathering = False
+
+    def _view_with(self, strays: Sequence[Stray]) -> sqlite3.Connection:
+        stamp = self.stamp()
+        if self._view is None or self._view[0] != stamp:
+            with super().reading() as connection, database.naming_errors(self.path):
+                rows = bulk.read_rows(connection) if connection else Rows()
+                file_id = bulk.file_id(connection) if connection else ""
+            for stray in strays:
+                with suppress(*_FAILURES):
+                    rows = merge_rows(rows, self._rows_in(stray))[0]
+            self._view = stamp, bulk.in_memory(rows, path=self.path, file_id=file_id, version=stamp)
+        return self._view[1]
+
+    def _rows_in(self, stray: Stray) -> Rows:
+        """This project's, as they would stand in its own database."""
+        rows = bulk.rows_of_other(stray.path)
+        if stray.folders is not None:
+            rows = _made_in(stray.folders, rows)
+        root = self._project.root
+        records = {id_: _rebased(record, stray.top, root) for id_, record in rows.records.items()}
+        return renumbered(rows._replace(records=records), root, self._settings)
+
+
+def _made_in(folders: frozenset[str], rows: Rows) -> Rows:
+    """A task goes where its plan goes, and a link where its source does."""
+
+    def deciding(record: Record) -> Record:
+        return rows.records.get(record.plan or record.source or "", record)
+
+    records = {
+        id_: record for id_, record in rows.records.items() if deciding(deciding(record)).cwd in folders
+    }
+    return Rows(
+        records=records,
+        events={id_: event for id_, event in rows.events.items() if event.item in records},
+        aliases={id_: record for id_, record in rows.aliases.items() if record in records},
+        tombstones=rows.tombstones,
+    )
+
+
+def _rebased(record: Record, top: Path, root: Path) -> Record:
+    """With its paths from `root` rather than from `top`. A file outside the project cannot be cited."""
+
+    def place(path: str) -> str | None:
+        whole = os.path.normpath(top / path)
+        return os.path.relpath(whole, root) if is_within(whole, str(root)) else None
+
+    files = {new: digest for old, digest in record.files.items() if (new := place(old))}
+    return record._replace(cwd=place(record.cwd) or ".", files=files)

@@ -1,0 +1,311 @@
+"""What follows a project that is moved, restored or put under git."""
+
+import io
+import json
+import shutil
+
+import pytest
+
+from earmark.errors import Refused
+from earmark.memory import Memory
+from earmark_agent.mcp import Server
+from support.host import StandIn
+from support.picker import Driver
+from support.projects import add_submodule, briefing, contents, doctor, items, remember, texts
+from support.sessions import conversation
+from support.world import files_holding, git, git_init, wait_until
+
+DATABASE = ".pi/memory/earmark.sqlite"
+
+
+def rename(folder):
+    return folder.rename(folder.with_name("renamed"))
+
+
+def move_with_a_link(folder):
+    moved = rename(folder)
+    folder.symlink_to(moved)
+    return moved
+
+
+def move_to_another_disk(folder):
+    shutil.copytree(folder, folder.with_name("elsewhere"), copy_function=shutil.copy)
+    shutil.rmtree(folder)
+    return folder.with_name("elsewhere")
+
+
+def restore(folder):
+    return move_to_another_disk(folder).rename(folder)
+
+
+def put_under_git(folder):
+    git(folder, "init", "-q")
+    return folder
+
+
+def put_parent_under_git(folder):
+    git_init(folder.parent)
+    return folder
+
+
+MOVES = [rename, move_with_a_link, move_to_another_disk, restore]
+CHANGES = [(change, has_git) for change in MOVES for has_git in (False, True)]
+CHANGES += [(put_under_git, False), (put_parent_under_git, False)]
+
+
+@pytest.fixture
+def folder(home):
+    (home / "work/shop").mkdir(parents=True)
+    return home / "work/shop"
+
+
+@pytest.fixture
+def remote(tmp_path):
+    git(tmp_path, "init", "-q", "--bare", "remote.git")
+    return str(tmp_path / "remote.git")
+
+
+def sync(folder, remote=None):
+    with Memory(folder) as memory:
+        job = memory.transfer.sync(remote, None)
+        job.run()
+        return job
+
+
+@pytest.mark.parametrize(("change", "has_git"), CHANGES)
+def test_everything_follows_a_change_once(folder, home, remote, change, has_git):
+    if has_git:
+        git_init(folder)
+    conversation(folder, "Said before")
+    fact = remember(folder, "The till is in the cellar", pin=True)
+    with Memory(folder) as memory:
+        memory.notes.add("todo", "Oil the till")
+        memory.trust.set(True)
+    sync(folder, remote)
+
+    folder = change(folder)
+    untouched = contents(home / "work")
+    assert texts(folder) == texts(folder, "all") == ["Oil the till", "The till is in the cellar"]
+    assert texts(folder, "cwd", kinds=("message",)) == ["Said before"]
+    assert "cellar" in briefing(folder)
+    assert contents(home / "work") == untouched
+
+    remember(folder, "Written after")
+    assert texts(folder, "all") == ["Oil the till", "The till is in the cellar", "Written after"]
+    assert texts(folder, kinds=("message",)) == ["Said before"]
+    assert len(list((home / "work").glob(f"**/{DATABASE}"))) == 1
+    assert doctor(folder) == []
+    assert sync(folder).remote == remote
+    assert len(texts(folder)) == 3
+    with Memory(folder) as memory:
+        assert memory.trust.is_given == (change is not put_parent_under_git)
+        memory.removal.purge(memory.lookup.item(fact.id))
+    assert files_holding("in the cellar", home) == []
+
+
+def test_git_init_above_two_projects_joins_them_with_pins_citations_and_plans(folder):
+    other = folder.with_name("farm")
+    (folder / "till.py").write_text("old")
+    remember(folder, "The till is old", files=["till.py"], key="age")
+    remember(other, "The barn is older", key="age")
+    with Memory(folder) as memory:
+        todo = memory.notes.add("todo", "Oil the till")
+        memory.records.pin(todo, True)
+        memory.plans.create("Reopen", tasks=["Sweep"])
+    top = git_init(folder.parent)
+
+    for _ in ("before a write", "after one"):
+        found = {item.text: item for item in items(top)}
+        assert {"Oil the till", "The barn is older", "The till is old", "Reopen", "Sweep"} <= set(found)
+        assert found["Oil the till"].pinned
+        assert list(found["The till is old"].details["files"]) == ["shop/till.py"]
+        assert not found["The till is old"].stale
+        with Memory(top) as memory:
+            assert memory.lookup.item(todo.id).text == "Oil the till"
+            assert memory.plans.active().item.text == "Reopen"
+        remember(top, "Written after")
+    assert not (folder / ".pi").exists()
+
+
+def test_a_subfolders_pins_outlive_git_init(folder):
+    remember(folder, "At the top")
+    (folder / "docs").mkdir()
+    with Memory(folder / "docs") as memory:
+        memory.records.pin(memory.notes.add("todo", "Proofread"), True)
+    git_init(folder)
+    remember(folder, "Written after")
+
+    assert [item.pinned for item in items(folder, kinds=("todo",))] == [True]
+
+
+def test_git_init_in_a_folder_of_a_project_without_git_takes_its_records_along(folder, home):
+    remember(folder.parent, "The parent's")
+    fact = remember(folder, "The shop's own secret")
+    git_init(folder)
+    assert texts(folder) == ["The shop's own secret"]
+
+    with Memory(folder) as memory:
+        memory.records.remember("Written after")
+    assert texts(folder.parent) == ["The parent's"]
+    assert texts(folder, "all") == ["The parent's", "The shop's own secret", "Written after"]
+    with Memory(folder) as memory:
+        memory.removal.purge(fact)
+    assert files_holding("own secret", home) == []
+
+
+def test_a_repository_that_becomes_a_submodule_brings_its_records(folder):
+    remember(git_init(folder), "The module's")
+    top = git_init(folder.parent)
+    remember(top, "The whole's")
+    add_submodule(top, "shop")
+
+    assert texts(top) == texts(top, "all") == ["The module's", "The whole's"]
+    assert doctor(top, fix=True) == []
+    assert texts(top) == ["The module's", "The whole's"]
+    assert not (folder / DATABASE).exists()
+
+
+def test_doctor_finds_a_project_that_was_moved_into_another(folder, project):
+    remember(folder, "Moved in")
+    folder.rename(git_init(project) / "shop")
+
+    assert any(f"shop/{DATABASE} holds records" in message for message in doctor(project))
+    doctor(project, fix=True)
+    assert texts(project, "all") == ["Moved in"]
+
+
+def test_a_damaged_database_below_does_not_stop_the_project(folder):
+    remember(folder, "Lost to damage")
+    (folder / DATABASE).write_bytes(b"no database" * 100)
+    top = git_init(folder.parent)
+    remember(top, "Written after")
+
+    assert texts(top) == ["Written after"]
+    assert any(str(folder / DATABASE) in message for message in doctor(top, fix=True))
+    assert (folder / DATABASE).read_bytes() == b"no database" * 100
+
+
+def test_a_database_that_git_tracks_is_not_taken_in(folder):
+    remember(folder, "A stranger's", pin=True)
+    top = git_init(folder.parent)
+    git(top, "add", "--force", f"shop/{DATABASE}")
+    remember(top, "Ours")
+
+    assert texts(top) == ["Ours"]
+    assert (folder / DATABASE).exists()
+
+
+def test_records_outside_the_project_follow_git_init(folder, memory):
+    memory.settings.set("workspace.dbPath", "~/memory/all.db")
+    memory.records.remember("The first project's")
+    remember(folder, "The shop's")
+    git_init(folder)
+    remember(folder, "Written after")
+
+    assert texts(folder) == ["The shop's", "Written after"]
+    assert len(texts(folder, "all")) == 3
+
+
+@pytest.mark.parametrize("has_git", [False, True])
+def test_a_copy_that_was_used_beside_its_original_inherits_nothing(folder, remote, has_git):
+    if has_git:
+        git_init(folder)
+    conversation(folder, "Said in the original")
+    remember(folder, "In both")
+    sync(folder, remote)
+    copy = shutil.copytree(folder, folder.with_name("copy"))
+    remember(copy, "In the copy")
+    shutil.rmtree(folder)
+
+    assert texts(copy, kinds=("message",)) == []
+    with pytest.raises(Refused, match="Name a git remote"):
+        sync(copy)
+
+
+def test_a_new_folder_at_the_old_path_gets_neither_records_nor_the_remote(folder, remote):
+    remember(folder, "The first client's")
+    sync(folder, remote)
+    moved = rename(folder)
+    remember(folder, "The second client's")
+    conversation(folder, "Said to the second")
+
+    with pytest.raises(Refused, match="Name a git remote"):
+        sync(folder)
+    assert sync(moved).remote == remote
+    assert texts(folder) == ["The second client's"]
+    assert texts(moved, kinds=("fact", "message")) == ["The first client's"]
+
+
+@pytest.mark.parametrize("change", [*MOVES[:2], restore, put_under_git, put_parent_under_git])
+def test_a_running_mcp_server_notices(folder, home, monkeypatch, change):
+    monkeypatch.chdir(folder)
+    places = [folder]
+
+    class Requests:
+        def __init__(self):
+            self.lines = self.script()
+
+        def readline(self, limit):
+            return next(self.lines, b"")
+
+        def script(self):
+            yield request("memory_remember", text="Stored before")
+            places.append(change(folder))
+            yield request("memory_remember", text="Stored after")
+            yield request("memory_search", query="stored")
+
+    responses = io.BytesIO()
+    Server().serve(Requests(), responses)
+
+    found = json.loads(responses.getvalue().splitlines()[-1])["result"]["content"][0]["text"]
+    assert (found.count("Stored before"), found.count("Stored after")) == (1, 1)
+    assert texts(places[-1], "all") == ["Stored after", "Stored before"]
+    assert len(list(home.glob(f"**/{DATABASE}"))) == 1
+
+
+def request(tool, **arguments):
+    parameters = {"name": tool, "arguments": arguments}
+    return json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": parameters}).encode()
+
+
+@pytest.mark.parametrize("change", [rename, put_parent_under_git])
+def test_pis_bridge_notices(folder, home, monkeypatch, change):
+    monkeypatch.chdir(folder)
+    with StandIn(folder) as pi:
+        pi.command("/memory add Stored before")
+        folder = change(folder)
+        pi.command("/memory add Stored after")
+        pi.command("/plan new Reopen")
+        pi.tool("punched_todo", action="add", text="Oil the till")
+
+    assert texts(folder, kinds=("fact", "plan", "todo")) == [
+        "Oil the till",
+        "Reopen",
+        "Stored after",
+        "Stored before",
+    ]
+    assert len(list(home.glob(f"**/{DATABASE}"))) == 1
+
+
+def test_an_open_picker_notices(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    remember(folder, "Stored before")
+    with Memory() as memory:
+        picker = Driver(memory, query="stored")
+        try:
+            remember(rename(folder), "Stored after")
+            wait_until(lambda: picker.step() or "Stored after" in picker.screen, lambda: picker.screen, 20)
+        finally:
+            picker.close()
+
+
+def test_doctor_lists_the_backups_of_projects_that_are_gone_but_not_of_moved_ones(folder, project, paths):
+    other = git_init(folder.with_name("farm"))
+    remember(folder, "Deleted")
+    remember(other, "Moved")
+    shutil.rmtree(folder)
+    texts(rename(other))
+
+    [message] = doctor(project)
+    assert f"{folder} is gone" in message
+    assert str(paths.data / "backups") in message
