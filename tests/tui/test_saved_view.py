@@ -2,6 +2,7 @@
 
 import pytest
 
+from earmark import clock
 from support.saved import record, write_saved
 
 LONG = "Prune the pear trees in winter, and never after the sap has risen. " * 4
@@ -14,3 +15,11 @@ def test_a_conversations_name_finds_its_saved_message(opened, project, view, que
     write_saved(named, record(2, "Water in May.", cwd=project))
     ui = opened(view=view, query=query)
     assert [row.item.text for row in ui.picker.browser.rows] == [LONG]
+
+
+def test_saved_shows_the_age_of_the_saving_and_other_views_that_of_the_message(opened, project):
+    said = {"messageTimestamp": clock.now() - 9 * clock.DAY}
+    saved_at = clock.to_iso(clock.now() - 3 * clock.HOUR)
+    write_saved(record(1, "Water in May.", cwd=project, source=said, savedAt=saved_at))
+    assert " 3h │" in opened(view="saved").screen
+    assert f" {clock.age(said['messageTimestamp'])} │" in opened().screen

@@ -53,7 +53,7 @@ def columns_of(listing: Listing, room: int) -> Columns:
     items = [row.item for row in listing.rows if not row.caption]
     kinds = {(item.role or item.kind, item.agent): item for item in items}
     kind = min(12, max((cells.text_width(_kind(item)) for item in kinds.values()), default=0))
-    times = [item.time for item in items if item.time is not None]
+    times = [row.time for row in listing.rows if not row.caption and row.time is not None]
     age = max(4, len(_age(min(times, default=None))))
     signs = max((cells.width(_signs(item)) for item in items if item.status or item.stale), default=0)
     spare = room - age - signs - _SPACING - _LEAST_TEXT
@@ -99,7 +99,7 @@ def row_line(listing: Listing, row: Row, room: int, columns: Columns) -> Line:
     elif columns.origin and not row.branch:
         right += cells.fit([("dim", _origin(listing, item, columns.origin))], columns.origin)
     if room > 30:
-        right.append(("dim", f" {row.figure:>12}" if row.figure else f" {_age(item.time):>{columns.age}}"))
+        right.append(("dim", f" {row.figure:>12}" if row.figure else f" {_age(row.time):>{columns.age}}"))
     right.append(("", " "))
 
     passage = _passage(listing, item, room - cells.width(left) - cells.width(right))

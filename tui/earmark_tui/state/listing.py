@@ -39,6 +39,12 @@ class Row(NamedTuple):
     caption: str = ""
     # The link by which a tree reaches the item.
     link: Item | None = None
+    # The moment that the list is ordered by, if that is not the item's own.
+    ordered_by: int | None = None
+
+    @property
+    def time(self) -> int | None:
+        return self.item.time if self.ordered_by is None else self.ordered_by
 
 
 class Page(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from earmark import clock
 from earmark.item import Item, derived_id
 from earmark.memory import Memory
 from earmark.search.query import Query, Scope
@@ -45,6 +46,8 @@ def _items(memory: Memory, query: Query) -> Page:
     results = memory.search.find(query._replace(related=True))
     related = min(results.related, _MOST_RELATED)
     rows = [Row(item) for item in results.items[: results.exact + related]]
+    if query.kinds == ("saved",):
+        rows = [row._replace(ordered_by=clock.parse(row.item.details["saved_at"])) for row in rows]
     return Page(rows, results.complete, results.marks, related=related)
 
 
