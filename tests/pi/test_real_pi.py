@@ -144,6 +144,7 @@ def test_a_bridge_that_stays_silent_is_stopped(pi):
 
 
 def test_six_prompts_a_reload_and_a_quit_leave_one_handoff(pi):
+    earmark("remember", "Only a project with a memory stores handoffs.")
     pi.add_extension(
         "reload", 'export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() });'
     )

@@ -29,9 +29,10 @@ DEADLINE_SECONDS = 90
 
 
 class RealPi:
-    def __init__(self, *, install=True, home=None):
+    def __init__(self, *, install=True, home=None, under_bun=False):
         self.home = home or Path.home()
         self.program = node_program("pi")
+        self._command = [node_program("bun"), self.program] if under_bun else [self.program]
         self.model = Model()
         self.agent = self.home / ".pi/agent"
         self.extension = self.agent / "extensions/earmark"
@@ -84,7 +85,7 @@ class RealPi:
     def print(self, *arguments, cwd=None, status=0):
         """Runs `pi -p ARGUMENTS` to its end."""
         done = subprocess.run(
-            [self.program, "-p", *map(str, arguments)],
+            [*self._command, "-p", *map(str, arguments)],
             cwd=cwd,
             env=self.environment(),
             input="",
@@ -97,13 +98,13 @@ class RealPi:
         return done
 
     def rpc(self, *arguments, cwd=None, answers=()):
-        command = [self.program, "--mode", "rpc", *map(str, arguments)]
+        command = [*self._command, "--mode", "rpc", *map(str, arguments)]
         self._started.append(Rpc(command, cwd, self.environment(), answers))
         return self._started[-1]
 
     def tui(self, *arguments, **options):
         """A Terminal with pi in it, ready for keys."""
-        terminal = Tui([self.program, *arguments], env=self.environment(), **options)
+        terminal = Tui([*self._command, *arguments], env=self.environment(), **options)
         self._started.append(terminal)
         terminal.wait(terminal.has_started, "pi to start")
         return terminal

@@ -2,13 +2,14 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from earmark.system import Paths
 from earmark_agent.connect import Connector
 from earmark_agent.connect.program import earmark_command
 
 if TYPE_CHECKING:
+    from earmark_agent.connect.plan import Plan
     from earmark_agent.connect.setup import Part, Setup
 
 # The longest that pi waits for earmark at each of these moments, before it goes on without. A bridge
@@ -16,12 +17,38 @@ if TYPE_CHECKING:
 WAIT_SECONDS = {"start": 3, "prompt": 2, "shutdown": 2, "screen": 15, "silence": 60}
 
 _SOURCES = Path(__file__).parent.parent / "pi/extension"
+_PLACE = "extensions/earmark"
 _ENTRY = "index.ts"
+_INSTALLATION = "earmark.json"
+
+
+class Extension(NamedTuple):
+    """oh-my-pi takes it too, and may share pi's folder. It lists whom it serves, and goes with the last of them."""
+
+    setup: "Setup"
+    folder: Path
+
+    def plan(self, *, adding: bool) -> "Plan":
+        agent, served = self.setup.agent, self._served()
+        agents = served | {agent} if adding else served - {agent}
+        files = _files(self.setup.paths, sorted(agents))
+        if agents and not adding:
+            files = {_INSTALLATION: files[_INSTALLATION]} if agent in served else {}
+        contents = {f"{_PLACE}/{name}": content for name, content in files.items()}
+        own = self.setup.own_files(self.folder, contents, subject="the extension")
+        return own.plan(adding=bool(agents))
+
+    def _served(self) -> set[str]:
+        try:
+            installation = json.loads((self.folder / _PLACE / _INSTALLATION).read_bytes())
+            # Without a list it is from a release that served only pi.
+            return {"pi", "omp"}.intersection(installation.get("agents", ["pi"]))
+        except (OSError, ValueError, AttributeError, TypeError):
+            return set()
 
 
 def _parts(setup: "Setup") -> list["Part"]:
-    contents = {f"extensions/earmark/{name}": content for name, content in _files(setup.paths).items()}
-    return [setup.own_files(contents, subject="the extension")]
+    return [Extension(setup, setup.home)]
 
 
 CONNECTOR = Connector(
@@ -32,11 +59,16 @@ CONNECTOR = Connector(
 )
 
 
-def _files(paths: Paths) -> dict[str, bytes]:
+def _files(paths: Paths, agents: list[str]) -> dict[str, bytes]:
     """With the entry point last, so that pi never finds half an extension."""
-    installation = {"command": earmark_command(), "waitSeconds": WAIT_SECONDS, **_names(paths)}
+    installation = {
+        "agents": agents,
+        "command": earmark_command(),
+        "waitSeconds": WAIT_SECONDS,
+        **_names(paths),
+    }
     sources = sorted(_SOURCES.glob("*.ts"), key=lambda source: (source.name == _ENTRY, source.name))
-    files = {"earmark.json": f"{json.dumps(installation, indent=2)}\n".encode()}
+    files = {_INSTALLATION: f"{json.dumps(installation, indent=2)}\n".encode()}
     for source in sources:
         files[source.name] = source.read_bytes()
     return files

@@ -34,15 +34,15 @@ class Setup:
         self.mcp_command = [*earmark_program(), "mcp"]
         # All that move a folder which earmark reads or writes.
         self.folder_variables = ["XDG_CONFIG_HOME", "XDG_CACHE_HOME", *folder_variables()]
-        self._agent = agent
+        self.agent = agent
 
     def config(self, path: Path, *entries: Entry) -> Config:
         """A JSON or TOML file of the user's, and what we add to it."""
         return Config(path, entries)
 
-    def own_files(self, contents: Mapping[str, bytes], *, subject: str) -> OwnFiles:
-        """By their paths below the agent's folder, in the order of writing."""
-        return OwnFiles(folder=self.home, contents=contents, subject=subject)
+    def own_files(self, folder: Path, contents: Mapping[str, bytes], *, subject: str) -> OwnFiles:
+        """By their paths below the folder, in the order of writing."""
+        return OwnFiles(folder=folder, contents=contents, subject=subject)
 
     def server(self, section: str, *, open_lists: Sequence[str] = (), **fields: object) -> Server:
         """Our MCP server, with `command` and `args` as most agents spell them unless `command` is given."""
@@ -54,7 +54,7 @@ class Setup:
     def hooks(self, events: tuple[str, str, str], *, units_per_second: int = 1) -> list[Hook]:
         start, prompt, end = events
         # The shell's own failures, as when earmark has been removed, must not reach the agent either.
-        command = f"{shlex.join([*earmark_program(), 'hook', self._agent])} || true"
+        command = f"{shlex.join([*earmark_program(), 'hook', self.agent])} || true"
         limits = {start: _HOOK_SECONDS, prompt: _HOOK_SECONDS, end: _LAST_HOOK_SECONDS}
         return [
             Hook(event=event, command=command, timeout=seconds * units_per_second)

@@ -1,7 +1,8 @@
 """The exchange with the process that shows a screen of our TUI on pi's terminal.
 
-It starts before it is needed and says {"ready": true}. Then it gets one request, shows the screen, answers
-{"result"} or {"error"}, and exits. The extension adds `typed`, `deleteKeys` and `canSwitch` to the request.
+It starts before it is needed and says {"ready": true}. Then it gets one request, says that it has `taken` it,
+shows the screen, answers {"result"} or {"error"}, and exits. The extension adds `typed`, `deleteKeys` and
+`canSwitch` to the request.
 """
 
 import contextlib
@@ -23,7 +24,8 @@ Screen = Callable[[Memory, dict[str, Any]], Any]
 
 def make_request(memory: Memory, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
     live = memory.session or LiveSession("pi", "")
-    session = {"id": live.id, "name": live.name, "messages": live.messages or [], "file": live.file}
+    session: dict[str, Any] = {"agent": live.agent, "id": live.id, "name": live.name, "file": live.file}
+    session["messages"] = live.messages or []
     session["file_stamp"] = live.file and stamp(Path(live.file))
     state = {"cwd": str(memory.cwd), "session": session, "leave_notes": memory.notes_setup.left_to_original}
     return {"screen": name, "arguments": arguments, **state}
@@ -49,6 +51,8 @@ def serve(channel: Channel, screens: Mapping[str, Screen]) -> None:
         try:
             memory = later.enter_context(contextlib.closing(_memory_of(request)))
             point_standard_streams_at("/dev/tty")
+            # An older copy of the extension takes any message without `ready` for the answer.
+            channel.send({"ready": True, "taken": True})
             answer = {"result": screens[request["screen"]](memory, request)}
         except (KeyboardInterrupt, SystemExit):
             answer = {"result": None}
@@ -61,7 +65,8 @@ def serve(channel: Channel, screens: Mapping[str, Screen]) -> None:
 def _memory_of(request: dict[str, Any]) -> Memory:
     live = request["session"]
     messages = [Message.from_json(fields) for fields in live["messages"]]
-    session = LiveSession("pi", live["id"], live["name"], messages, live["file"], live.get("file_stamp"))
+    agent = live.get("agent", "pi")
+    session = LiveSession(agent, live["id"], live["name"], messages, live["file"], live.get("file_stamp"))
     memory = Memory(request["cwd"], session=session)
     memory.notes_setup.left_to_original = request["leave_notes"]
     return memory

@@ -27,11 +27,11 @@ export class Bridge {
 		});
 	}
 
-	call(name: string, args: object, ctx: ExtensionContext): Promise<any> {
+	call(name: string, args: object, ctx?: ExtensionContext): Promise<any> {
 		return new Promise((resolve, reject) => {
 			if (this.problem) throw new Error(this.problem);
 			const id = ++this.calls;
-			this.child.send({ id, call: name, arguments: args, session: this.news(ctx) });
+			this.child.send({ id, call: name, arguments: args, session: ctx && this.news(ctx) });
 			this.waiting.set(id, { resolve, reject });
 			if (!this.watchdog) this.watch();
 		});
@@ -105,9 +105,9 @@ export class Bridge {
 	/** Tool output, images and thinking are most of a session's bytes, and earmark reads none of them. */
 	private slim(entry: any): object {
 		if (entry.type !== "message") return entry;
-		const { role, timestamp, content, details, stopReason, toolName, toolCallId, isError } =
+		const { role, timestamp, synthetic, content, details, stopReason, toolName, toolCallId, isError } =
 			entry.message ?? {};
-		const message: any = { role, timestamp, stopReason, toolName, toolCallId, isError };
+		const message: any = { role, timestamp, synthetic, stopReason, toolName, toolCallId, isError };
 		if (role === "user" || role === "assistant") {
 			const wanted = (block: any) => block?.type === "text" || block?.type === "toolCall";
 			message.content = Array.isArray(content) ? content.filter(wanted) : content;

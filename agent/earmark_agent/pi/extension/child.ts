@@ -4,6 +4,8 @@ import { readFileSync } from "node:fs";
 import type { Readable } from "node:stream";
 
 interface Installation {
+	// Those of pi and oh-my-pi that were connected.
+	agents: string[];
 	command: string[];
 	// What earmark offered when it was installed, so that pi's start need not wait for Python.
 	keys: string[];
@@ -73,14 +75,15 @@ function readLines(stream: Readable, onMessage: (message: any) => void): void {
 		const lines = chunk.split("\n");
 		lines[0] = unfinished + lines[0];
 		unfinished = lines.pop()!;
-		for (const line of lines) {
-			try {
-				onMessage(JSON.parse(line));
-			} catch {
-				// An exception in a stream's handler would end pi.
-			}
-		}
+		for (const line of lines) safely(() => onMessage(JSON.parse(line)));
 	});
+}
+
+/** For timers and streams' handlers, where an exception would end pi. */
+export function safely(work: () => void): void {
+	try {
+		work();
+	} catch {}
 }
 
 /** The work's result, or undefined if it fails or is late. The work itself goes on. */

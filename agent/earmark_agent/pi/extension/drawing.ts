@@ -6,8 +6,9 @@ export const ENTRY_TYPE = "earmark";
 
 export function registerDrawing(pi: ExtensionAPI, isOurTool: (name: string) => boolean): void {
 	// Apart from the tools themselves, since a resumed session is drawn before those are registered.
-	pi.registerToolRenderer((name, next) => (isOurTool(name) ? toolRenderers(name) : next()));
-	pi.registerEntryRenderer(ENTRY_TYPE, ({ data }: any, _options, theme) => {
+	// oh-my-pi lacks the first two.
+	pi.registerToolRenderer?.((name, next) => (isOurTool(name) ? toolRenderers(name) : next()));
+	pi.registerEntryRenderer?.(ENTRY_TYPE, ({ data }: any, _options, theme) => {
 		return new Text(theme.fg("dim", inert(data?.line)), 1, 0);
 	});
 	pi.registerMessageRenderer(ENTRY_TYPE, ({ details, content }: any, { expanded }, theme) => {

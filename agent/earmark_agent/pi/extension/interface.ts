@@ -1,6 +1,7 @@
 // What the Python process may do to pi's user interface.
 import { writeSync } from "node:fs";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { safely } from "./child.ts";
 import { Screens } from "./screens.ts";
 
 // A save takes a few milliseconds, and a spinner that brief would only flicker.
@@ -42,7 +43,7 @@ export class Interface {
 			case "screen":
 				return this.screens.show(this.ctx, args.request);
 			default:
-				throw new Error(`This copy of the extension cannot ${action}. Run \`earmark install pi\` again.`);
+				throw new Error(`This copy of the extension cannot ${action}. Run \`earmark install\` again.`);
 		}
 	}
 
@@ -79,14 +80,7 @@ export class Interface {
 	later(name: string, milliseconds: number, work: () => void): void {
 		clearTimeout(this.timers.get(name));
 		if (this.ending.signal.aborted) return;
-		const guarded = () => {
-			try {
-				work();
-			} catch {
-				// An exception in a timer would end pi.
-			}
-		};
-		this.timers.set(name, setTimeout(guarded, milliseconds).unref());
+		this.timers.set(name, setTimeout(() => safely(work), milliseconds).unref());
 	}
 
 	close(): Promise<void> {

@@ -1,89 +1,66 @@
-// Joins pi's events, commands and tools to earmark's Python process. It holds no logic of memory.
-import { dirname } from "node:path";
-import { fileURLToPath } from "node:url";
+// Joins the events, commands and tools of pi, or of oh-my-pi, to earmark's Python process. It holds no logic of memory.
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Bridge } from "./bridge.ts";
 import { installation, within } from "./child.ts";
 import { ENTRY_TYPE, registerDrawing } from "./drawing.ts";
-import { Interface } from "./interface.ts";
 import { LaunchKeys } from "./launch.ts";
+import { Session } from "./session.ts";
 
-// Raise it, here and in session.py, when an older copy of these files could no longer follow.
-const PROTOCOL = 1;
-const MOST_STARTS = 4;
-// Late enough not to compete with pi's own start. Whatever needs a process sooner starts it then.
-const BRIDGE_DELAY_MS = 100;
-const STANDBY_DELAY_MS = 300;
+// oh-my-pi's own, which it does not list to extensions.
+const COMMANDS_OF_OMP = ["memory", "plan"];
 // pi tells its mode only once the session starts. A wrong guess costs a moment, and nothing else.
-const PROMPT_COMES_AT_ONCE = process.argv.some((word) => /^(-p|--print|(--mode=)?json)$/.test(word));
-const REPAIR = `Run \`earmark install pi\` again, or remove ${dirname(fileURLToPath(import.meta.url))}.`;
+let promptComesAtOnce = process.argv.some((word) => /^(-p|--print|(--mode=)?json)$/.test(word));
 
-export function relay(pi: ExtensionAPI): void {
-	const wait = installation.waitSeconds;
+export function relay(pi: ExtensionAPI, agent: string): void {
+	// The two agents may share this folder.
+	if (!installation.agents.includes(agent)) return;
+	const isOmp = agent === "omp";
 	const ownTools = new Set<string>();
 	const ownCommands = new Map<string, string>();
-	let ui: Interface;
-	let taken = { commands: [] as string[], tools: [] as string[] };
-	let startReason: string;
-	let toolsOffered: Promise<unknown> | undefined;
-	let section = "";
-	let promptUnanswered = false;
-	let starts = 0;
-	let ended = false;
+	let session: Session | undefined;
 	// What a command has asked for that replaces the session, and so waits for the command's end.
 	let replacement: ((ctx: ExtensionCommandContext) => Promise<unknown>) | undefined;
 
-	function act(action: string, args: any): unknown {
-		if (action === "offer") return offer(args);
-		if (action === "switch") return void (replacement = (ctx) => ctx.switchSession(args.file));
-		return ui.act(action, args);
-	}
-
-	const newBridge = () => new Bridge(act);
-	let bridge: Bridge;
 	// The prompt will wait for Python, so that loads while pi does. If no session follows, it ends with pi.
-	if (PROMPT_COMES_AT_ONCE) bridge = newBridge();
+	let early = promptComesAtOnce ? new Bridge(act) : undefined;
+	promptComesAtOnce = false;
 
-	/** Tells Python of the session, once. Settles when its tools are there, or are late. */
-	function connect(): Promise<unknown> {
-		bridge ??= newBridge();
-		return (toolsOffered ??= within(
-			wait.start,
-			start(startReason, ui.ctx).catch((error) => report(error, "warning")),
-		));
+	function newBridge(): Bridge {
+		const bridge = early ?? new Bridge(act);
+		early = undefined;
+		return bridge;
 	}
 
-	function start(reason: string, ctx: ExtensionContext): Promise<unknown> {
-		starts++;
-		const hello = bridge.call("hello", { protocol: PROTOCOL, cwd: ctx.cwd, mode: ctx.mode, ...taken }, ctx);
-		bridge.call("start", { reason }, ctx).catch(() => {});
-		return hello;
+	function act(action: string, args: any): unknown {
+		if (action === "offer") return offer(args, session!.ui.ctx);
+		if (action === "switch") return void (replacement = (ctx) => ctx.switchSession(args.file));
+		return session!.ui.act(action, args);
 	}
 
-	/** A process that has died is replaced, a few times. */
-	async function call(name: string, args: object, ctx: ExtensionContext): Promise<any> {
-		connect();
-		if (bridge.problem && starts < MOST_STARTS && !ended) {
-			bridge = newBridge();
-			start("reload", ctx).catch(() => {});
-		}
-		return bridge.call(name, args, ctx);
-	}
-
-	/** While the process is still busy with an earlier prompt, waiting for it again would be in vain. */
-	async function adviceFor(text: string, ctx: ExtensionContext): Promise<any> {
-		if (promptUnanswered) return undefined;
-		promptUnanswered = true;
-		const answer = call("prompt", { text }, ctx).finally(() => (promptUnanswered = false));
-		return within(wait.prompt, answer);
-	}
-
-	function report(error: Error, level: "warning" | "error"): void {
-		if (!ended) ui.notify(bridge.problem ? `${error.message} ${REPAIR}` : error.message, level);
+	// Names are registered only now: at load, a taken tool name would stop pi from starting.
+	function begin(reason: string, ctx: ExtensionContext): void {
+		// oh-my-pi loads extensions into its subagents too, which are part of their parent's conversation.
+		if (isOmp && !ctx.hasUI && ctx.sessionManager.getBranch().some(({ type }: any) => type === "session_init"))
+			return;
+		// pi numbers twins, as `recall:1`.
+		const commands = pi.getCommands().map(({ name }) => name.replace(/:\d+$/, ""));
+		if (isOmp) commands.push(...COMMANDS_OF_OMP);
+		const taken = {
+			commands: commands.filter((name) => !ownCommands.has(name)),
+			tools: pi.getAllTools().map(({ name }) => name),
+		};
+		session = new Session(ctx, { agent, reason, taken, newBridge });
+		// Even without a working earmark, these must not go to the model as prompts.
+		for (const command of installation.commands)
+			if (!taken.commands.includes(command.name)) addCommand(command);
+		session.begin();
 	}
 
 	async function runCommand(name: string, text: string, ctx: ExtensionContext): Promise<void> {
-		if (!replacement) await call("command", { name, text }, ctx).catch((error) => report(error, "error"));
+		const running = session;
+		if (!replacement)
+			await running?.call("command", { name, text }, ctx).catch((error) => running.report(error, "error"));
+		running?.ui.screens.returnKeys(ctx);
 		const replace = replacement;
 		if (!replace) return;
 		if ("switchSession" in ctx) {
@@ -96,13 +73,13 @@ export function relay(pi: ExtensionAPI): void {
 		if (own) pi.sendUserMessage(`/${own.name}`, { expandPromptTemplates: true });
 	}
 
-	function offer({ keys, commands, tools }: any): void {
-		launchKeys.use(keys, ui.ctx);
+	function offer({ keys, commands, tools }: any, ctx: ExtensionContext): void {
+		launchKeys.use(keys, ctx);
 		for (const tool of tools) if (!ownTools.has(tool.name)) addTool(tool);
 		const changed = commands.filter(({ name, description }: any) => ownCommands.get(name) !== description);
 		for (const command of changed) addCommand(command);
 		// Makes pi list the commands for completion again.
-		if (changed.length) ui.ctx.ui.addAutocompleteProvider((same) => same);
+		if (changed.length) ctx.ui.addAutocompleteProvider((same) => same);
 	}
 
 	function addCommand({ name, description }: { name: string; description: string }): void {
@@ -110,8 +87,11 @@ export function relay(pi: ExtensionAPI): void {
 		pi.registerCommand(name, {
 			description,
 			handler: (text, ctx) => runCommand(name, text, ctx),
-			getArgumentCompletions: async (text) =>
-				(await within(wait.prompt, call("complete", { name, text }, ui.ctx))) ?? null,
+			async getArgumentCompletions(text) {
+				if (!session) return null;
+				const found = session.call("complete", { name, text }, session.ui.ctx);
+				return (await within(installation.waitSeconds.prompt, found)) ?? null;
+			},
 		});
 	}
 
@@ -127,71 +107,66 @@ export function relay(pi: ExtensionAPI): void {
 						reject(new Error("Cancelled; it may still have taken effect.")),
 					),
 				);
-				return Promise.race([call("tool", { name, arguments: args }, ctx), aborted]);
+				return Promise.race([session!.call("tool", { name, arguments: args }, ctx), aborted]);
 			},
 		});
 	}
 
 	const launchKeys = new LaunchKeys(pi, async (ctx) => {
-		ui.screens.catchKeys(ctx);
-		await runCommand("earmark", "", ctx).finally(() => ui.screens.releaseKeys());
+		const screens = session?.ui.screens;
+		screens?.catchKeys(ctx);
+		await runCommand("earmark", "", ctx).finally(() => screens?.returnKeys(ctx));
 	});
 
-	registerDrawing(
-		pi,
-		(name) => ownTools.has(name) || (installation.tools.includes(name) && !taken.tools.includes(name)),
-	);
-
-	// Names are registered only now: at load, a taken tool name would stop pi from starting.
-	pi.on("session_start", (event, ctx) => {
-		ui = new Interface(ctx);
-		taken = {
-			// pi numbers twins, as `recall:1`.
-			commands: pi.getCommands().map(({ name }) => name.replace(/:\d+$/, "")),
-			tools: pi.getAllTools().map(({ name }) => name),
-		};
-		// Even without a working earmark, these must not go to the model as prompts.
-		for (const command of installation.commands)
-			if (!taken.commands.includes(command.name)) addCommand(command);
-		startReason = event.reason;
-		if (ctx.hasUI) ui.later("bridge", BRIDGE_DELAY_MS, connect);
-		else connect();
-		if (ctx.mode === "tui") ui.later("standby", STANDBY_DELAY_MS, () => ui.screens.prepare());
+	registerDrawing(pi, (name) => {
+		const isTaken = session?.opening.taken.tools.includes(name);
+		return ownTools.has(name) || (installation.tools.includes(name) && !isTaken);
 	});
+
+	pi.on("session_start", (event, ctx) => begin(event.reason ?? "startup", ctx));
+	pi.on("session_shutdown", (event, ctx) => session?.end(event.reason ?? "quit", ctx));
 
 	// The tools should be there for the first prompt.
-	pi.on("input", async () => void (await connect()));
+	pi.on("input", async () => void (await session?.connect()));
 
 	pi.on("before_agent_start", async (event: any, ctx) => {
-		const told = await adviceFor(event.prompt ?? "", ctx);
-		// Without an answer the section stays as it was, which keeps the prompt cache.
-		section = told?.section ?? section;
+		if (!session) return;
+		// oh-my-pi announces only typed input.
+		await session.connect();
+		const told = await session.adviceFor(event.prompt ?? "", ctx);
 		const result: any = {};
 		if (told?.message) {
 			const details = { ...told.details, line: told.line };
 			result.message = { customType: ENTRY_TYPE, content: told.message, display: true, details };
-		} else if (told?.line) pi.appendEntry(ENTRY_TYPE, { ...told.details, line: told.line });
+		} else if (told?.line) {
+			pi.appendEntry(ENTRY_TYPE, { ...told.details, line: told.line });
+			// It draws no entries.
+			if (isOmp) ctx.ui.notify(told.line, "info");
+		}
+		const { section } = session;
+		if (!section) return result;
+		const block = `<memory>\n${section}\n</memory>`;
+		if (isOmp) result.systemPrompt = [...event.systemPrompt, block];
 		// After another extension has replaced the whole prompt, a section no longer reaches the model.
-		if (section && event.systemPromptOptions.forceSystemPrompt !== undefined)
-			result.systemPrompt = `${event.systemPrompt}\n\n<memory>\n${section}\n</memory>`;
-		else if (section) event.systemPromptOptions.sections.memory = section;
+		else if (event.systemPromptOptions.forceSystemPrompt !== undefined)
+			result.systemPrompt = `${event.systemPrompt}\n\n${block}`;
+		else event.systemPromptOptions.sections.memory = section;
 		return result;
 	});
 
 	const announce = (name: string) => (_event: unknown, ctx: ExtensionContext) =>
-		void call(name, {}, ctx).catch(() => {});
-	pi.on("agent_settled", announce("settled"));
+		void session?.call(name, {}, ctx).catch(() => {});
 	pi.on("session_compact", announce("compacted"));
+	if (!isOmp) return void pi.on("agent_settled", announce("settled"));
 
-	pi.on("session_shutdown", async (event, ctx) => {
-		if (ended || !ui) return;
-		connect();
-		ended = true;
-		// If this takes too long, the process finishes it after pi has moved on.
-		await within(
-			wait.shutdown,
-			Promise.allSettled([bridge.call("shutdown", { reason: event.reason }, ctx), ui.close()]),
-		);
-		bridge.close();
-	});
+	// oh-my-pi completes only the commands that are there at load. Nobody else has this name.
+	addCommand(installation.commands.find(({ name }) => name === "earmark")!);
+	// It keeps its extensions when it changes conversation, and says so only afterwards.
+	const on = pi.on.bind(pi) as (event: string, handler: (event: any, ctx: ExtensionContext) => unknown) => void;
+	for (const event of ["agent_end", "session_before_switch", "session_before_branch"]) on(event, announce("settled"));
+	for (const event of ["session_switch", "session_branch"])
+		on(event, async ({ reason = "fork" }, ctx) => {
+			await session?.end(reason);
+			begin(reason, ctx);
+		});
 }

@@ -1,0 +1,23 @@
+"""pi under Bun, which its standalone binary is built with."""
+
+from support.pi import RealPi
+from support.world import earmark, earmark_json
+
+
+def test_the_briefing_the_picker_and_the_handoff_work(project):
+    earmark("remember", "Tabs are four spaces wide.", "--pin")
+    with RealPi(under_bun=True) as pi:
+        tui = pi.tui()
+        tui.type("Reformat the parser: \x1brtabs")
+        tui.wait_for("Search: tabs", "four spaces")
+        tui.press("alt+enter")
+        tui.wait_for("<recalled_memory")
+        tui.press("enter")
+        tui.wait_for("OK")
+        tui.quit()
+
+        assert "four spaces" in pi.model.texts("system")[0]
+        assert pi.model.texts("user")[0].startswith("Reformat the parser: <recalled_memory")
+        assert tui.is_sound()
+    [handoff] = earmark_json("search", "", "--kind", "handoff")
+    assert "Reformat the parser" in handoff["text"]
