@@ -134,6 +134,30 @@ def test_an_undo_keeps_another_change_to_the_same_record(opened, memory):
     assert (now.text, now.pinned) == ("Use pnpm", False)
 
 
+def test_undoing_a_restore_leaves_the_note_that_it_had_joined(opened, memory):
+    memory.removal.forget(memory.records.create("note", "Old thought"))
+    newer = memory.records.create("note", "New thought")
+    ui = opened().press("alt+z", "r")
+    assert "Old thought" in memory.notes.item(newer.id).text
+    ui.press("ctrl+z")
+    assert [item.text for item in memory.notes.items()] == [newer.text]
+
+
+def test_a_todo_is_added_and_ticked_back_while_the_database_is_off(opened, memory, project):
+    memory.configure("workspace.enabled", False)
+    ui = opened(view="tasks").press("alt+a").type("Sweep\nDust").press("ctrl+s")
+    ui.press("up", "alt+x")
+    with open(project / "pi.md", "a") as notes:
+        notes.write("\n## Mine\nTyped by hand\n")
+    ui.press("ctrl+z")
+    assert [(todo.text, todo.status) for todo in memory.notes.todos()] == [
+        ("Sweep", "open"),
+        ("Dust", "open"),
+    ]
+    ui.press("ctrl+z")
+    assert [item.text for item in memory.notes.items()] == ["Mine\n\nTyped by hand"]
+
+
 def test_a_new_plan_stays_once_someone_has_given_it_a_task(opened, memory):
     ui = opened().press("alt+a", "shift+tab").type("Ship it").press("ctrl+s")
     memory.plans.add_tasks(["Tag"])

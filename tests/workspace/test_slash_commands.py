@@ -110,6 +110,23 @@ def test_a_pasted_list_becomes_a_plan_and_its_tasks_are_linked(pi):
     )
 
 
+def test_a_task_goes_by_its_number_its_words_or_nothing(pi, memory):
+    assert "2. [ ]" in pi.command("/plan new Ship\nWrite the code\nTest\nTag it now\nTell the team")
+    for line in ("done", "done 2", 'block "tag it" no key', "start the TEAM"):
+        pi.command(f"/plan {line}")
+    tasks = memory.plans.active().tasks
+    assert [task.status for task in tasks] == ["done", "done", "blocked", "in_progress"]
+    assert tasks[2].details["reason"] == "no key"
+
+
+def test_a_key_and_files_are_read_as_in_the_editor(pi, memory, project):
+    (project / "app.ini").write_text("port=80")
+    pi.command("/memory add port := Listen on 80\nfiles: app.ini")
+    pi.command("/memory edit port Listen on port 80")
+    fact = memory.lookup.item("port")
+    assert (fact.text, list(fact.details["files"])) == ("Listen on port 80", ["app.ini"])
+
+
 def test_completion_offers_words_and_only_the_ids_that_fit(pi):
     plan, write, test, _ = ids(pi.command("/plan new Ship\nWrite\nTest"))
     [decision] = ids(pi.command("/decision Use SQLite"))

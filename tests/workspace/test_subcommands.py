@@ -28,6 +28,7 @@ def test_remember_prints_the_item_and_tells_of_a_duplicate_on_stderr(run, projec
     assert (item["author"], item["cwd"], item["role"]) == ("person", str(project), None)
     again = run("remember", "use pnpm.")
     assert again.out.startswith(item["id"][:8]) and f"--key {item['id'][:8]}" in again.err
+    assert "Use pnpm" not in again.err
 
     (project / "a.py").write_text("three")
     assert "[possibly stale]" in run("search", "pnpm").out

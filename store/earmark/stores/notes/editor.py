@@ -210,7 +210,15 @@ class Notes(WritableNotes):
     def restore_row(self, row: Record) -> Item:
         """Brings back the entry that a row keeps in the trash."""
         notes = self.holding(self.journal.rows.table.item(row))
-        return notes.restore(Snippet(**row.details["snippet"]), purpose=Purpose(restores=row.id))
+        restore = partial(notes.restore, Snippet(**row.details["snippet"]), purpose=Purpose(restores=row.id))
+        newer = [item for item in notes.items() if item.id == row.entry] if row.kind == "note" else []
+        if not newer:
+            return restore()
+        # It joins a note that was written under its heading since, which an undo must leave there.
+        with undo.recording(None):
+            joined = restore()
+        undo.note(partial(notes.edit, joined.id, newer[0].text, expected=joined.text))
+        return joined
 
     def write(
         self, change: Callable[[NotesEdit], T], *, is_archive: bool = False, purpose: Purpose | None = None
