@@ -173,3 +173,11 @@ def test_letters_typed_at_launch_are_answered_before_the_application_runs(termin
     app.wait_for("Search: waXl")
     early = app.raw.partition(b"\x1b[?1049h")[2].partition(b"\x1b[?1006h")[0]
     assert b"wal" in early
+
+
+def test_a_text_opens_at_the_line_with_the_most_words(opened, project):
+    conversation(project, "a walrus\n" + "filler\n" * 80 + "the walrus sleeps\n" + "filler\n" * 80)
+    ui = opened(query="sleeps walrus")
+    assert "│ the walrus sleeps" in ui.screen
+    ui.press("enter")
+    assert ui.picker.screen.cursor.line == 81

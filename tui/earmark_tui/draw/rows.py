@@ -26,7 +26,8 @@ _LEAST_TEXT = 52
 _LEAST_KIND = 7
 # The flag and the spaces between the columns.
 _SPACING = 5
-_DATED_AFTER = 2 * clock.WEEK
+_LEAST_ORIGIN = 6
+_LEAST_FOR_REMARKS = 100
 _REACH = 800
 _LEAST_FOR_TWO_PARTS = 30
 _MARKUP = r"```\w* ?|\*\*|`|^# |(?<![^ ])#{2,6} "
@@ -63,7 +64,8 @@ def columns_of(listing: Listing, room: int) -> Columns:
         # In a narrow list, only another directory is worth the room.
         elsewhere = {item.cwd or "" for item in items} - {"", str(listing.picker.memory.cwd)}
         name = max((cells.text_width(os.path.basename(directory)) + 1 for directory in elsewhere), default=0)
-        origin = max(0, min(name, 12, spare - kind))
+        if spare - kind >= _LEAST_ORIGIN:
+            origin = min(name, 12, spare - kind)
         origin += max(0, min(room + 3 - FULL_ROW, FULL_ROW // 2))
     relation = max(map(cells.text_width, {row.relation for row in listing.rows}), default=0)
     return Columns(kind=kind, relation=relation, origin=origin, age=age)
@@ -94,7 +96,7 @@ def row_line(listing: Listing, row: Row, room: int, columns: Columns) -> Line:
             *bar(*row.progress, 8 if room > 50 else 4),
             ("dim", " {}/{}".format(*row.progress)),
         ]
-    elif row.figure and room > 60:
+    elif row.figure and room >= _LEAST_FOR_REMARKS:
         right += [("", "  "), *cells.fit([("dim italic", one_line(row.remark))], room // 4)]
     elif columns.origin and not row.branch:
         right += cells.fit([("dim", _origin(listing, item, columns.origin))], columns.origin)
@@ -132,7 +134,7 @@ def _age(moment: int | None) -> str:
     if moment is None:
         return ""
     elapsed = clock.now() - moment
-    if elapsed < _DATED_AFTER:
+    if elapsed < wording.DATED_AFTER:
         return clock.age(moment)
     return time.strftime("%b %d" if elapsed < clock.YEAR else "%Y-%m", time.localtime(moment // clock.SECOND))
 
@@ -218,7 +220,7 @@ def _matching_part(text: str, marks: tuple[str, ...], room: int, *, is_markdown:
         line = cells.steady(line)
         spans, fits = match_spans(line, marks), cells.fitting(line, room - 1)
         in_view = {line[start:end].lower() for start, end in spans if end <= fits}
-        tried.append((len(in_view), length, line, spans))
+        tried.append((sum(map(len, in_view)), length, line, spans))
         if not spans or spans[-1][1] <= fits:
             break
     _in_view, _length, line, spans = max(tried)

@@ -21,7 +21,7 @@ from earmark_tui.text.scroll import Scroll
 
 T = TypeVar("T")
 Failed = Callable[[Exception], None]
-_COLOUR_DELAY_SECONDS = 0.03
+_COLOUR_DELAY_SECONDS = 0.08
 
 
 class Host(Protocol):
