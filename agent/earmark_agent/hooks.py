@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from earmark.errors import Refused
-from earmark.history.agents import LiveSession
+from earmark.history.agents import LiveSession, transcript_key
 from earmark.memory import Memory
+from earmark.system import Paths
 from earmark_agent.connect import Hooks, hooks_of
 
 if TYPE_CHECKING:
@@ -75,6 +76,8 @@ def _opened(hooks: Hooks, event: _Event) -> Iterator["HookSession"]:
         raise Refused(f"The session's directory {event.cwd!r} does not exist, so it has no memory.")
     began_in = os.environ.get(hooks.start_directory_variable or "", "")
     live = LiveSession(event.agent, event.session, file=event.transcript or None)
+    if not hooks.names_transcript:
+        live = live._replace(file=transcript_key(Paths.of_user(), event.agent, event.session))
     with Memory.of_session(
         live, Path(event.cwd), Path(began_in) if os.path.isdir(began_in) else None
     ) as memory:

@@ -236,7 +236,7 @@ def test_variables_that_the_user_passes_to_our_server_stay(home, paths, run):
 
 
 def test_a_file_that_the_agent_wrote_meanwhile_is_not_overwritten(home, paths):
-    (change,) = installer.plan(paths, "omp", adding=True).pending
+    (change,) = installer.plan(paths, "gemini", adding=True).pending
     put(change.path, '{"new": true}')
     with pytest.raises(Conflict):
         apply(change)
@@ -301,3 +301,16 @@ def test_opencode_is_disconnected_in_the_file_that_it_was_connected_in(home, run
     put(commented.with_suffix(".json"), "{}")
     run("uninstall", "opencode")
     assert "earmark" not in commented.read_text()
+
+
+@pytest.mark.parametrize("ours", [{}, {"earmark": {"type": "local", "command": ["/moved/earmark", "mcp"]}}])
+def test_opencode_2s_own_place_for_servers_is_used_where_it_is_in_use(home, paths, run, ours):
+    others = {"other": {"type": "local", "command": ["other"]}}
+    file = put(home / ".config/opencode/opencode.json", json.dumps({"mcp": {"servers": others | ours}}))
+    run("install", "opencode")
+    servers = json.loads(file.read_text())["mcp"]
+    assert list(servers) == ["servers"] and servers["servers"]["earmark"]["command"][0] == EARMARK
+    assert state(paths, "opencode") == "connected"
+
+    run("uninstall", "opencode")
+    assert json.loads(file.read_text()) == {"mcp": {"servers": others}}

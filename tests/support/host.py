@@ -36,6 +36,7 @@ class StandIn:
         self,
         cwd=None,
         *,
+        agent="pi",
         mode="tui",
         reason="startup",
         answers=(),
@@ -59,7 +60,7 @@ class StandIn:
         self._connect(own_process)
         try:
             others = {"commands": list(other_commands), "tools": list(other_tools)}
-            self.call("hello", protocol=PROTOCOL, cwd=str(self.cwd), mode=mode, **others)
+            self.call("hello", protocol=PROTOCOL, agent=agent, cwd=str(self.cwd), mode=mode, **others)
             self.call("start", reason=reason)
         except BaseException:
             self.vanish()

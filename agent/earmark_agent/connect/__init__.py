@@ -59,6 +59,8 @@ class Hooks(NamedTuple):
     compaction_mark: bytes | None = None
     # Whether it resumes a conversation without the briefing that opened it.
     forgets_on_resume: bool = False
+    # If not, its reader finds the transcript by the session's id.
+    names_transcript: bool = True
 
 
 class Connector(NamedTuple):

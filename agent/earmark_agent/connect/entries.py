@@ -26,6 +26,8 @@ class Server(NamedTuple):
     fields: Mapping[str, Any]
     # The fields that are lists to which the user may add. Only for TOML.
     open_lists: Sequence[str] = ()
+    # The key below the section in which a later version of the agent may keep its servers. Only for JSON.
+    group: str | None = None
 
     @property
     def description(self) -> str:
@@ -38,8 +40,9 @@ class Server(NamedTuple):
         return {self.section: {SERVER_NAME: dict(self.fields)}}
 
     def add(self, document: Document) -> None:
-        place = (self.section, SERVER_NAME)
-        _require(document, place[:1], dict)
+        _require(document, (self.section,), dict)
+        places = self._places(document)
+        place = next((place for place in places if document.get(place) is not None), places[0])
         if not isinstance(document.get(place), dict):
             document.put(place, self.fields)
         for key, value in self.fields.items():
@@ -47,7 +50,19 @@ class Server(NamedTuple):
                 document.put((*place, key), value)
 
     def remove(self, document: Document) -> None:
-        document.remove((self.section, SERVER_NAME))
+        for place in self._places(document):
+            document.remove(place)
+
+    def _places(self, document: Document) -> list[Place]:
+        """Where our entry may stand, the right place for a new one first."""
+        plain = (self.section, SERVER_NAME)
+        if self.group is None:
+            return [plain]
+        servers = document.get((self.section, self.group))
+        # With a type, it is a server of that name.
+        if not isinstance(servers, dict) or isinstance(servers.get("type"), str):
+            return [plain]
+        return [(self.section, self.group, SERVER_NAME), plain]
 
     def add_to_toml(self, text: str) -> str:
         import tomllib

@@ -15,12 +15,12 @@ from earmark_agent.pi.features.registry import FEATURES
 from earmark_agent.pi.host import Host, Link, Mode
 from earmark_agent.tools import registry as tools
 
-# Raise it, here and in relay.ts, when an older copy of the extension could no longer follow.
+# Raise it, here and in session.ts, when an older copy of the extension could no longer follow.
 PROTOCOL = 1
 
 # Each call's arguments.
 _CALLS: dict[str, dict[str, type]] = {
-    "hello": {"protocol": int, "cwd": str, "mode": str, "commands": list, "tools": list},
+    "hello": {"protocol": int, "cwd": str, "agent": str, "mode": str, "commands": list, "tools": list},
     "start": {"reason": str},
     "prompt": {"text": str},
     "command": {"name": str, "text": str},
@@ -31,6 +31,9 @@ _CALLS: dict[str, dict[str, type]] = {
     "shutdown": {"reason": str},
 }
 
+# For what an older copy of the extension leaves out.
+_DEFAULTS = {"agent": "pi"}
+
 _Result = TypeVar("_Result")
 
 
@@ -40,6 +43,7 @@ class Session:
     def __init__(self, link: Link) -> None:
         self._link = link
         self._is_open = False
+        self._agent = "pi"
         self._why_closed = "The first call must be `hello`."
         self._features: list[Feature] = []
         self._warned: set[str] = set()
@@ -74,18 +78,27 @@ class Session:
             self._host.memory.cancel_waits()
 
     def _hello(
-        self, news: object, protocol: int, cwd: str, mode: Mode, commands: list[str], tools: list[str]
+        self,
+        news: object,
+        protocol: int,
+        agent: str,
+        cwd: str,
+        mode: Mode,
+        commands: list[str],
+        tools: list[str],
     ) -> None:
         if self._is_open:
             raise Refused("This session has begun already.")
         try:
             if protocol != PROTOCOL:
-                raise Refused("pi's copy of the extension is from another earmark. Run `earmark install pi`.")
+                raise Refused(
+                    f"{agent}'s copy of the extension is from another earmark. Run `earmark install {agent}`."
+                )
             self._host = Host(Memory(Path(cwd)), self._link, mode, [*map(str, commands)], [*map(str, tools)])
         except Exception as error:
             self._why_closed = explain(error)
             raise
-        self._is_open = True
+        self._is_open, self._agent = True, agent
         self._catch_up(news)
         self._features = [made for kind in FEATURES if (made := self._guarded(kind, self._host))]
         offers = [self._guarded(feature.commands) or () for feature in self._features]
@@ -95,8 +108,9 @@ class Session:
     def _start(self, reason: str) -> None:
         if self._host.commands.displaced:
             names = ", ".join(f"/{name}" for name in self._host.commands.displaced)
+            owner = "Another extension" if self._agent == "pi" else "oh-my-pi or an extension"
             self._host.notify_once(
-                f"Another extension has {names}, so earmark leaves that to it. "
+                f"{owner} has {names}, so earmark leaves that to it. "
                 f"earmark's own is still there, as in `/earmark {self._host.commands.displaced[0]}`."
             )
         self._report_problems()
@@ -150,7 +164,10 @@ class Session:
 
     def _offer(self) -> None:
         """Tells the extension which keys, commands and tools to register, if that has changed."""
-        offered = self._guarded(tools.offered_tools, self._host.memory) or []
+        offered = []
+        # oh-my-pi shows its model no tools that are registered this late, so there they come by MCP.
+        if self._agent == "pi":
+            offered = self._guarded(tools.offered_tools, self._host.memory) or []
         offer = {
             "keys": launch_keys(self._host.memory.settings["picker.keys"]),
             "commands": [command.declaration for command in self._host.commands.free],
@@ -179,7 +196,7 @@ class Session:
         if not (session and isinstance(kept, int) and isinstance(entries, list)):
             raise Refused("`session` needs an `id`, the number `kept` and a list of `entries`.")
         added = [entry for entry in entries if isinstance(entry, dict)]
-        only_grew, known = kept == len(host.branch), host.memory.session or LiveSession("pi", "")
+        only_grew, known = kept == len(host.branch), host.memory.session or LiveSession(self._agent, "")
         # The library keeps what it has derived from a session for as long as that stays the same object.
         if only_grew and not added and (known.id, known.name, known.file) == (session, name, file):
             return
@@ -187,8 +204,8 @@ class Session:
         host.branch = host.branch[:kept] + added
         earlier = (known.messages or ()) if only_grew else ()
         messages = [*earlier, *pi_messages(added if only_grew else host.branch)]
-        host.memory.session = LiveSession("pi", session, name, messages, file=file)
-        if file and folder and folder != self._session_folder:
+        host.memory.session = LiveSession(self._agent, session, name, messages, file=file)
+        if self._agent == "pi" and file and folder and folder != self._session_folder:
             self._session_folder = folder
             self._guarded(host.memory.note_session_folder, Path(folder))
 
@@ -219,7 +236,7 @@ class Session:
 def _checked(call: object, arguments: object) -> dict[str, Any]:
     if not isinstance(call, str) or call not in _CALLS:
         raise Refused(f"`call` must be one of: {', '.join(_CALLS)}.")
-    given = arguments if isinstance(arguments, dict) else {}
+    given = _DEFAULTS | (arguments if isinstance(arguments, dict) else {})
     for name, kind in _CALLS[call].items():
         if not isinstance(given.get(name), kind):
             raise Refused(f"`{call}` needs the argument `{name}`, of type {kind.__name__}.")

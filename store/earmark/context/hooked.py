@@ -76,6 +76,8 @@ class HookSession:
         self._save(_State({}, is_opening=False))
 
     def end(self) -> None:
+        # Also here, for an agent that announces no start.
+        self._files.drop_old()
         try:
             self._session.end()
         finally:

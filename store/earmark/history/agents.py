@@ -68,6 +68,11 @@ def all_readers(
     return [agent.reader(Folders(paths, homes[agent.name], extra)) for agent in all_agents()]
 
 
+def transcript_key(paths: Paths, name: str, session: str) -> str | None:
+    agent = agent_named(name)
+    return agent.reader(Folders(paths, agent.home.all(paths), ())).key_of(session)
+
+
 def pi_messages(entries: Sequence[dict[str, Any]]) -> list[Message]:
     """What was said in entries that a running pi has sent."""
     from earmark.history.pi_session import branch_messages

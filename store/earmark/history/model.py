@@ -193,6 +193,10 @@ class Reader(Protocol):
         """The transcripts that hold this conversation's start, if it spans several. The oldest first."""
         return []
 
+    def key_of(self, session: str) -> str | None:
+        """For an agent whose hooks name only the session. None for a subagent's, which leaves no handoff."""
+        return None
+
     def began_in(self, key: str) -> str | None:
         """The conversation's directory, for a transcript that does not open with a `cwd`. It must be quick."""
         return None
