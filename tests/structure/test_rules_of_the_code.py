@@ -63,3 +63,8 @@ def test_no_function_or_module_is_found_by_a_built_string():
                 ):
                     built.append(f"{path}:{node.lineno}")
     assert built == []
+
+
+def test_the_system_calls_that_differ_between_systems_are_in_one_module():
+    calls = r"fcntl\.(fcntl|flock|lockf)|os\.(f(data)?sync|fchmod|[fl]?chown|geteuid)\("
+    assert files_matching(calls, *PACKAGES) == ["store/earmark/system/calls.py"]

@@ -1,13 +1,18 @@
-"""Which git repository holds a directory, read from git's files without running git."""
+"""Which git repository holds a directory, read from git's files. Only a reftable needs git itself."""
 
 import os
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from earmark.item import derived_id
+from earmark.system.files import stamp
+from earmark.system.git import ask_git
 
 _MAX_CONFIG_CHARACTERS = 1024 * 1024
+# Where the refs are in a reftable, the file HEAD only stops an older git.
+_HEAD_OF_REFTABLE = "ref: refs/heads/.invalid"
 
 
 class Repository(NamedTuple):
@@ -46,6 +51,8 @@ class Repository(NamedTuple):
     def branch(self) -> str | None:
         """None while no branch is checked out."""
         head = _first_line(self.git_dir / "HEAD")
+        if head == _HEAD_OF_REFTABLE:
+            head = _head_by_git(self.checkout, stamp(self.git_dir / "reftable/tables.list"))
         prefix = "ref: refs/heads/"
         return head.removeprefix(prefix) if head.startswith(prefix) else None
 
@@ -95,6 +102,15 @@ def _values(config: Path, key: str) -> list[str]:
     """In a file of git's settings, whatever their section."""
     found = re.findall(rf"(?im)^[ \t]*{key}[ \t]*=(.+)", _start_of(config, _MAX_CONFIG_CHARACTERS))
     return [value.strip().strip('"') for value in found]
+
+
+@lru_cache(maxsize=8)
+def _head_by_git(checkout: Path, version: str) -> str:
+    """As the file would have it. Empty if HEAD is detached, or git gives no answer."""
+    answer = ask_git(checkout, "symbolic-ref", "--quiet", "HEAD")
+    if answer is None or answer.status != 0:
+        return ""
+    return f"ref: {os.fsdecode(answer.stdout).strip()}"
 
 
 def _first_line(path: Path) -> str:

@@ -289,7 +289,7 @@ class DatabaseFile:
             self.backups.erase(erased)
         # secure_delete misses the copies of a row that stay behind when pages are rebalanced.
         connection.execute("VACUUM")
-        with _waiting(connection, milliseconds=CHECKPOINT_WAIT_MILLISECONDS):
+        with database.waiting(connection, milliseconds=CHECKPOINT_WAIT_MILLISECONDS):
             has_no_log = database.truncate_log(connection)
         if has_no_log:
             with database.transaction(connection):
@@ -332,7 +332,7 @@ def _unscrubbed(connection: sqlite3.Connection) -> list[str]:
 
 def _is_undisturbed(connection: sqlite3.Connection) -> bool:
     """Whether no other process is reading or writing right now."""
-    with _waiting(connection, milliseconds=0):
+    with database.waiting(connection, milliseconds=0):
         try:
             connection.execute("BEGIN EXCLUSIVE")
         except sqlite3.Error as error:
@@ -341,13 +341,3 @@ def _is_undisturbed(connection: sqlite3.Connection) -> bool:
             raise
         connection.rollback()
         return database.truncate_log(connection)
-
-
-@contextmanager
-def _waiting(connection: sqlite3.Connection, *, milliseconds: int) -> Iterator[None]:
-    (usual_wait,) = connection.execute("PRAGMA busy_timeout").fetchone()
-    connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
-    try:
-        yield
-    finally:
-        connection.execute(f"PRAGMA busy_timeout = {usual_wait}")
