@@ -241,6 +241,17 @@ def test_a_request_after_where_were_we_is_the_goal_beside_the_earlier_one(memory
     assert digest.files == []
 
 
+def test_a_purge_reaches_a_digest_that_was_pasted_beside_other_words(memory, project, home, day):
+    memory.settings.set("history.keepExpired", True)
+    later = ClaudeSession(project, time=LATER)
+    later.exchange(f"{text_of(memory, day)}\nPlease go on with the switch", "Switched.")
+
+    must("forget", ask("search", "Postgres")[0]["id"], "--purge", "--yes")
+
+    assert set(files_holding("table to Postgres", home)) == {day.path, later.path}
+    assert "Postgres" not in text_of(memory, later)
+
+
 def test_a_digest_as_the_prompt_brings_no_other_handoff(memory, day):
     day.exchange("where were we with the loader?", "At the switch.")
 

@@ -135,6 +135,8 @@ def test_subagents_warm_ups_and_scripted_runs_are_passed_over(project, ended):
     talk(project, "Warmup", later, file="agent-2.jsonl", isSidechain=True)
     CodexThread(project, time=later, source="exec").exchange("Sum up the changelog", "Done.")
     CodexThread(project, time=later, source={"subagent": "review"}).exchange("Review the branch", "Fine.")
+    with StandIn(mode="print") as pi:
+        pi.prompt("Name this branch")
 
     assert last_goal(project) == "Explain the walrus export"
     assert "walrus" in must("handoff", "save")
@@ -159,6 +161,28 @@ def test_a_clock_that_ran_ahead_pins_nothing(project, ended):
     ended(work(project, "Add the walrus export"))
 
     assert last_goal(project) == "Add the walrus export"
+
+
+def test_a_conversation_that_went_on_after_the_clock_was_set_right_is_the_last(project, ended):
+    ended(work(project, "Fix the otter login"))
+    session = work(project, "Add the walrus export", clock.now() + clock.YEAR)
+    ended(session)
+    session.time = START + clock.HOUR
+    session.exchange("Now add its header row", "Added.")
+
+    assert last_goal(project) == "Add the walrus export"
+    assert "header row" in must("handoff")
+
+
+def test_a_sync_carries_the_last_handoff_from_history(project, home):
+    git(home, "init", "--bare", "remote.git")
+    (home / "other").mkdir()
+    work(project, "Add the walrus export")
+
+    must("sync", home / "remote.git", "--name", "app")
+    must("sync", home / "remote.git", "--name", "app", cwd=home / "other")
+
+    assert "walrus" in must("handoff", cwd=home / "other")
 
 
 def test_a_stored_handoff_outlives_its_transcript(memory, project):

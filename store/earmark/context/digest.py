@@ -20,7 +20,7 @@ from earmark.context.outcomes import (
     last_test,
     summed,
 )
-from earmark.history.model import Conversation, Message, Reading, Step
+from earmark.history.model import CLAUDE, Conversation, Message, Reading, Step
 from earmark.search.wordlists import SMALL_TALK
 
 # The most characters that are kept of each text.
@@ -42,6 +42,8 @@ _SURELY_A_REQUEST = 120
 _WORDS_OF_A_GOAL = 3
 # A longer silence means that the person was away.
 _LONGEST_PAUSE = 2 * clock.MINUTE
+# Two machines' clocks may differ by this much without either being wrong.
+_CLOCK_SLACK = 10 * clock.MINUTE
 _COMMAND = r"/[\w-]+|/(?:model|mode|effort|theme|thinking|name|rename|login|resume) \S+"
 _SCRATCH = r"/(?:.*/)?(?:\.(?:claude|codex|gemini|pi)|scratchpad)/|(?:/private)?/tmp/[^/]+$"
 _CLOSED = ("completed", "done", "cancelled", "deleted")
@@ -143,6 +145,7 @@ class Digest(NamedTuple):
 
 def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest:
     """The reading holds only what may be shown. `blanked` takes out what its texts repeat of purged ones."""
+    is_subagent, reading = _is_subagent(reading), _own_part(reading)
     assert reading.conversation is not None
 
     def clean(text: str, most: int) -> str:
@@ -158,8 +161,9 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
             command=clean(run.command, _LINE_CHARACTERS), error=clean(run.error, _REPLY_CHARACTERS)
         )
 
-    extras, messages = reading.extras, _own_messages(reading.messages)
+    extras, messages = reading.extras, reading.messages
     times = sorted([*(said.time for said in messages), *(done.time for done in reading.actions)])
+    times = times[: bisect_left(times, True, key=is_ahead)] or times
     commands = [action for action in reading.actions if action.kind == "command"]
     edits = [action for action in reading.actions if action.kind == "edit"]
     commits = commits_in(commands, extras.committing)
@@ -179,7 +183,7 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
         duration=sum(min(later - earlier, _LONGEST_PAUSE) for earlier, later in pairwise(times)),
         prompts=sum(message.role == "user" for message in messages),
         is_scripted=extras.is_scripted,
-        is_subagent=_is_subagent(reading.messages),
+        is_subagent=is_subagent,
         goal=clean(_goal(reading, messages, requests), REQUEST_CHARACTERS),
         requests=[
             request._replace(
@@ -235,6 +239,11 @@ def continued(earlier: Digest, digest: Digest) -> Digest:
     )
 
 
+def is_ahead(time: int) -> bool:
+    """Whether a clock that ran ahead must have given it."""
+    return time > clock.now() + _CLOCK_SLACK
+
+
 def most_telling(requests: Sequence[Request], most: int) -> list[Request]:
     """In their order: the latest, and of the rest the first and those that corrected, said or changed the most."""
 
@@ -268,15 +277,19 @@ def _is_answered(messages: Sequence[Message], asked_at: int) -> bool:
     return any(message.role != "user" for message in since)
 
 
-def _is_subagent(messages: Sequence[Message]) -> bool:
-    return bool(messages) and messages[0].part == "subagent"
+def _is_subagent(reading: Reading) -> bool:
+    """Claude Code once wrote subagents into their parent's file, and Codex may copy the parent into theirs."""
+    is_claude = reading.conversation is not None and reading.conversation.agent == CLAUDE
+    return bool(reading.messages) and reading.messages[0 if is_claude else -1].part == "subagent"
 
 
-def _own_messages(messages: Sequence[Message]) -> list[Message]:
-    """Without its subagents'. In a subagent's own conversation, its task stands for the prompt."""
-    if _is_subagent(messages):
-        return [messages[0]._replace(role="user"), *messages[1:]]
-    return [message for message in messages if message.part != "subagent"]
+def _own_part(reading: Reading) -> Reading:
+    """Without what its subagents said. In a subagent's own conversation, its task stands for the prompt."""
+    if not _is_subagent(reading):
+        return reading._replace(messages=[each for each in reading.messages if each.part != "subagent"])
+    task, *rest = (each for each in reading.messages if each.part == "subagent")
+    actions = [each for each in reading.actions if each.by_subagent]
+    return reading._replace(messages=[task._replace(role="user"), *rest], actions=actions)
 
 
 def _is_plan(message: Message) -> bool:

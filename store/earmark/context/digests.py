@@ -1,6 +1,7 @@
 """Finds and reads the conversations to digest, and leaves out what was hidden or purged."""
 
 import contextlib
+import time
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, partial
 from itertools import chain
@@ -21,6 +22,9 @@ from earmark.search.hidden import Hidden
 
 # How many conversations back a goal is followed.
 _LONGEST_CHAIN = 6
+# While an agent waits, as it does three seconds for a hook, the best so far must do after this long.
+_READING_SECONDS = 1.5
+_ALWAYS_READ = 3
 _OPENING_PROMPTS = 3
 _GOAL_CHARACTERS = 500
 
@@ -34,6 +38,8 @@ class Digests:
         self._hidden = Hidden(backend.personal)
         self._forgotten = backend.personal.hidden("message")
         self._depth = 0
+        self._found = cache(self._find)
+        self._found_count, self._deadline = 0, time.thread_time() + _READING_SECONDS
 
     def of(self, reader: str, key: str) -> Digest | None:
         """By the `reader` and `key` of an indexed conversation. None if it is hidden, gone or unreadable."""
@@ -86,13 +92,19 @@ class Digests:
     def _readers(self) -> dict[str, Reader]:
         return {reader.agent: reader for reader in self._backend.readers}
 
-    def _found(self, nearby: Nearby, before: int) -> Found[Digest] | None:
+    def _find(self, nearby: Nearby, before: int) -> Found[Digest] | None:
+        self._found_count += 1
+        is_late = self._found_count > _ALWAYS_READ and time.thread_time() > self._deadline
+        if is_late and self._backend.session:
+            return None
         reading = self._read(nearby.reader, nearby.key)
         if reading is None or any(first.time >= before for first in reading.messages[:1]):
             return None
         digest = self._digest(reading, nearby.key)
         if digest is None or digest.is_subagent or not digest.has_work:
             return None
+        if nearby.is_scripted:
+            digest = digest._replace(is_scripted=True)
         return Found(digest, nearby.distance, digest.time, weight_of(digest))
 
     def _read(self, agent: str, key: str) -> Reading | None:

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from earmark import clock
 from earmark.arguments import SessionUpdate
 from earmark.backend import Backend
-from earmark.context.digest import Digest
+from earmark.context.digest import Digest, is_ahead
 from earmark.context.digests import Digests
 from earmark.context.handoff_text import ShortDigest, in_short, short_text, title_of
-from earmark.context.last import ELSEWHERE, Candidate, Found, in_order, is_ahead, last_of, weight_of
+from earmark.context.last import ELSEWHERE, Candidate, Found, in_order, last_of, weight_of
 from earmark.context.unfinished import unfinished_sessions
 from earmark.errors import EarmarkError, NotFound
 from earmark.history.model import Conversation, LiveSession
@@ -47,6 +47,7 @@ class _Owing(NamedTuple):
     session: LiveSession
     cwd: str
     stamp: str
+    is_scripted: bool = False
 
 
 class Handoffs:
@@ -67,11 +68,11 @@ class Handoffs:
             raise NotFound("There is nothing to hand off yet. Add a note, or do some work first.")
         return handoff
 
-    def update(self) -> None:
+    def update(self, *, is_scripted: bool = False) -> None:
         """The automatic save. A conversation that its agent does not record is not recorded by us either."""
         live = self._backend.session
         if live and live.file and self._model.table.is_open:
-            self._settle(_Owing(live, str(self._backend.cwd), stamp(Path(live.file))))
+            self._settle(_Owing(live, str(self._backend.cwd), stamp(Path(live.file)), is_scripted))
 
     def recover(self) -> None:
         """Stores the handoffs that killed or running sessions owe."""
@@ -184,6 +185,8 @@ class Handoffs:
         stored = self._stored(digest)
         if stored is None or (stored.time or 0) < digest.time:
             return False
+        if is_ahead(stored.time or 0) and stored.time != digest.time:
+            return False
         # It may repeat a message that was hidden since. One that was edited is the person's own text.
         return not (digest.has_gaps and "digest" in stored.details)
 
@@ -222,12 +225,19 @@ class Handoffs:
         """The session may go on or be resumed, so it stays listed."""
         session = owing.session
         digest = self._digests.of_live(session, owing.cwd) if self._has_memory() else None
+        if digest and owing.is_scripted:
+            digest = digest._replace(is_scripted=True)
         if digest and (built := self._build(digest)):
             self._store(built)
         # A full disk loses nothing by this: the transcript still tells.
         with contextlib.suppress(OSError):
             unfinished_sessions(self._backend).put(
-                session.agent, session.id, file=session.file, cwd=owing.cwd, stamp=owing.stamp
+                session.agent,
+                session.id,
+                file=session.file,
+                cwd=owing.cwd,
+                stamp=owing.stamp,
+                is_scripted=owing.is_scripted,
             )
 
     def _store(self, built: _Built) -> Item | None:

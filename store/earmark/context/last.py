@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 from earmark import clock
-from earmark.context.digest import Digest
+from earmark.context.digest import Digest, is_ahead
 from earmark.context.unfinished import unfinished_sessions
 from earmark.errors import EarmarkError
 from earmark.history.kept import KeptTranscripts
@@ -30,16 +30,12 @@ _TALK_REQUESTS = 5
 _TALK_LASTS = 5 * clock.MINUTE
 # Talk gives way to work that is at most this much older.
 _WORK_STAYS = 2 * clock.WEEK
-# Two machines' clocks may differ by this much without either being wrong.
-_CLOCK_SLACK = 10 * clock.MINUTE
 # The distance of another package. Below this, it is the number of folders up to where a conversation began.
 ELSEWHERE = 1000
 _OTHER_WORKTREE = 1001
 # A hook has three seconds. So many of the newest transcripts are looked at however long that takes.
 _LISTING_SECONDS = 1.0
 _ALWAYS_LISTED = 200
-_READING_SECONDS = 0.8
-_ALWAYS_READ = 10
 _PEEKED_BYTES = 32 * 1024
 _CWD = re.compile(rb'"cwd": ?"(?:[^"\\]|\\.)*"')
 _TIME = re.compile(rb'"timestamp": ?"(\d[^"]{9,40})"')
@@ -69,6 +65,8 @@ class Nearby(NamedTuple):
     key: str
     distance: int
     latest: int
+    # pi's transcripts do not tell, but its extension has.
+    is_scripted: bool = False
 
 
 def weight_of(digest: Digest) -> Weight:
@@ -100,7 +98,6 @@ def last_of(candidates: Iterable[Candidate[T]]) -> T | None:
 
 def in_order(candidates: Iterable[Candidate[T]]) -> Iterator[Found[T]]:
     """The nearest first, and among those the newest. Each is read only when it may be the next."""
-    now, deadline, count = clock.now(), time.monotonic() + _READING_SECONDS, 0
     waiting: list[tuple[int, int, int, Candidate[T] | Found[T]]] = [
         (each.distance, -each.latest, number, each) for number, each in enumerate(candidates)
     ]
@@ -109,18 +106,10 @@ def in_order(candidates: Iterable[Candidate[T]]) -> Iterator[Found[T]]:
         *_, number, each = heapq.heappop(waiting)
         if isinstance(each, Found):
             yield each
-        elif count < _ALWAYS_READ or time.monotonic() < deadline:
-            count += 1
-            if found := each.read():
-                if is_ahead(found.time):
-                    # Nothing tells when it really was, so it comes after all that are dated.
-                    found = found._replace(time=-now * now // found.time)
-                heapq.heappush(waiting, (found.distance, -found.time, number, found))
-
-
-def is_ahead(moment: int) -> bool:
-    """Whether a clock that ran ahead must have given it."""
-    return moment > clock.now() + _CLOCK_SLACK
+        elif found := each.read():
+            # Nothing tells when a conversation really was that is dated in the future. It comes after the others.
+            rank = 0 if is_ahead(found.time) else -found.time
+            heapq.heappush(waiting, (found.distance, rank, number, found))
 
 
 class Places:
@@ -163,11 +152,12 @@ class Places:
             # A hook has told where these are, even if their agent keeps them in a folder that is not searched.
             agent, file, cwd = (str(listed.get(name)) for name in ("agent", "file", "cwd"))
             if agent in readers and os.path.isfile(file) and (distance := self.distance(cwd)) is not None:
-                found[file] = Nearby(agent, file, distance, _last_time(file) or clock.LATEST)
+                latest = _last_time(file) or clock.LATEST
+                found[file] = Nearby(agent, file, distance, latest, listed.get("is_scripted") is True)
         everywhere = [(transcript, reader) for reader in readers.values() for transcript in reader.discover()]
         everywhere.sort(key=lambda pair: pair[0].modified, reverse=True)
         for number, (transcript, reader) in enumerate(everywhere):
-            if number > _ALWAYS_LISTED and time.monotonic() > deadline:
+            if self._stores.session and number > _ALWAYS_LISTED and time.monotonic() > deadline:
                 break
             if transcript.key not in found and (nearby := self._nearby(reader, transcript)):
                 found[transcript.key] = nearby
@@ -180,11 +170,12 @@ class Places:
 
     def _nearby(self, reader: Reader, transcript: Transcript) -> Nearby | None:
         key = transcript.key
-        if "/subagents/" in key:
+        # Subagents can be most of the files, and these need not be read to be passed over.
+        if "/subagents/" in key or b'"source":{"subagent"' in (start := _peek(key, at_end=False)):
             return None
-        cwd = reader.began_in(key) or _stated_directory(key)
+        cwd = reader.began_in(key) or _stated_directory(start)
         if cwd is None:
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(Exception):  # One bad file never hides the rest.
                 conversation = reader.read(key, "").conversation
                 cwd = conversation.cwd if conversation else None
         if cwd is None or (distance := self.distance(cwd)) is None:
@@ -193,8 +184,8 @@ class Places:
         return Nearby(reader.agent, key, distance, _last_time(key) or transcript.modified)
 
 
-def _stated_directory(file: str) -> str | None:
-    stated = _CWD.search(_peek(file, at_end=False))
+def _stated_directory(start: bytes) -> str | None:
+    stated = _CWD.search(start)
     return directory(parse_object(b"{%s}" % stated[0]).get("cwd")) if stated else None
 
 

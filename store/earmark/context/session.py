@@ -78,11 +78,11 @@ class AgentSession:
         expect_handoff(self._backend)
         return Turn(briefing, recall, [id_ for id_ in gone if id_ in recall.versions])
 
-    def end(self) -> None:
+    def end(self, *, is_scripted: bool = False) -> None:
         self._backend.keep_out_of_git()
         self._back_up_notes()
         self._backend.personal.back_up()
-        self._handoffs().update()
+        self._handoffs().update(is_scripted=is_scripted)
 
     def _back_up_notes(self) -> None:
         if self._backend.notes_setup.exists:

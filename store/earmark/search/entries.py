@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from earmark import policy
 from earmark.history.model import Action, Conversation, Reading
-from earmark.item import Item, without_our_text
+from earmark.item import DIGEST_MARK, Item, without_our_text
 from earmark.search.erased_text import digests_of
 from earmark.search.hidden import Hidden
 from earmark.search.history import message_item
@@ -78,7 +78,9 @@ class Entries:
         for message in reading.messages:
             if item := message_item(conversation.agent, message):
                 said = message.released or (message.role, message.time, message.text)
-                original = None if said == (item.role, item.time, item.text) else said
+                # A digest repeats other messages, whose purge would not find it here.
+                is_needless = said == (item.role, item.time, item.text) or DIGEST_MARK in said[2]
+                original = None if is_needless else said
                 use = Use.ASIDE if "part" in item.details else Use.SAID
                 yield Entry(
                     item, use, message.entry, message.cwd, message.branch, message.abandoned, original

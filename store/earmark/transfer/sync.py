@@ -29,6 +29,7 @@ from earmark.merge.sync_state import (
     state_file,
     write_state,
 )
+from earmark.operations.owed import store_last_handoff
 from earmark.stores.notes.document import Document
 from earmark.stores.notes.location import archive_file
 from earmark.stores.notes.merge import digests, read_pieces
@@ -98,6 +99,9 @@ class Sync:
 
     def run(self, *, dry_run: bool = False) -> None:
         self._refuse_untrusted()
+        if not dry_run:
+            # The other machine has none of this one's history.
+            store_last_handoff(self._backend)
         with locked(self._backend.paths, self._state_file):
             known = read_state(self._state_file)
             try:

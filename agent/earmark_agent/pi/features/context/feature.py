@@ -81,7 +81,7 @@ class ContextFeature(Feature):
             # pi died without sending its last entries, but its file has them.
             self.memory.session = self.memory.session._replace(messages=None)
         if self.host.branch or reason == "lost":
-            self.memory.agent_session.end()
+            self.memory.agent_session.end(is_scripted=not self.host.has_ui)
 
 
 def _briefing_line(briefing: "Block") -> str:
