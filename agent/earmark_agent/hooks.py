@@ -45,7 +45,7 @@ def answer(agent: str, fields: Mapping[str, Any]) -> dict[str, Any]:
         elif event.name == hooks.events.end:
             session.end()
         elif not has_forgotten:
-            text = session.start(event.source)
+            text = session.start("startup" if event.source == hooks.new_source else event.source)
     return hooks.reply(event.name, text) if text else {}
 
 

@@ -17,7 +17,7 @@ _BRANCH = "entire/checkpoints/v1"
 _PI_FIXTURES = "packages/coding-agent/test/fixtures"
 _PI_SESSIONS = ("before-compaction.jsonl", "large-session.jsonl")
 # Entire's name for each agent that earmark reads.
-_AGENTS = {"Claude Code": "claude", "Codex": "codex"}
+_AGENTS = {"Claude Code": "claude", "Codex": "codex", "Copilot CLI": "copilot"}
 
 
 class Session(NamedTuple):
@@ -53,6 +53,8 @@ class RealHistory(Home):
             return (
                 self.path / ".codex/sessions/2026/01/01" / f"rollout-2026-01-01T00-00-00-{session.id}.jsonl"
             )
+        if session.agent == "copilot":
+            return self.path / ".copilot/session-state" / session.id / "events.jsonl"
         return self.paths.pi_agent / "sessions" / f"-{folder}--" / f"{session.id}.jsonl"
 
 

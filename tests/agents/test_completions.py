@@ -13,7 +13,7 @@ from support.transcripts import ClaudeSession
         ("se", ["search"]),
         ("--ve", ["--version"]),
         ("--de", ["--demo"]),
-        ("install co", ["codex"]),
+        ("install co", ["codex", "copilot"]),
         ("install --dry-run o", ["opencode", "omp"]),
         ("install codex ", []),
         ("search words --sc", ["--scope"]),

@@ -15,7 +15,7 @@ from earmark_agent.connect.plan import apply
 from earmark_cli.main import main
 from support.world import EARMARK
 
-AGENTS = ["pi", "claude", "codex", "gemini", "opencode", "omp"]
+AGENTS = ["pi", "claude", "codex", "gemini", "opencode", "omp", "copilot", "qwen"]
 
 SETTINGS = """\
 // Mine.

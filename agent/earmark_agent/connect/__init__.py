@@ -4,7 +4,7 @@ Every prompt's hook imports this and one agent's module, and the editor key impo
 import nothing heavy: the means to describe their configuration come to them in a `Setup`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -21,6 +21,8 @@ MODULES = {
     "gemini": "earmark_agent.connect.gemini",
     "opencode": "earmark_agent.connect.opencode",
     "omp": "earmark_agent.connect.omp",
+    "copilot": "earmark_agent.connect.copilot",
+    "qwen": "earmark_agent.connect.qwen",
 }
 
 RESTART = "Restart {title}."
@@ -53,6 +55,10 @@ class Hooks(NamedTuple):
     reply: Callable[[str, str], dict[str, Any]] = _additional_context
     # The prompt without what the agent has added to it.
     typed_prompt: Callable[[str], str] = str
+    # Given an event's fields: whether there is nothing to do, as for a prompt that no person sent.
+    is_idle: Callable[[Mapping[str, Any]], bool] = lambda fields: False
+    # The `source` of a conversation that has just begun.
+    new_source: str = "startup"
     # If an event's directory follows the agent's shell: the variable with the one that the session began in.
     start_directory_variable: str | None = None
     # If it starts no session after compacting: what it writes into its transcript when it has.

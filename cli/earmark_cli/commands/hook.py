@@ -51,7 +51,10 @@ def _read_event() -> dict[str, Any]:
 
 
 def _ask_child(agent: str, event: dict[str, Any]) -> dict[str, Any]:
-    is_session_end = event.get("hook_event_name") == hooks_of(agent).events.end
+    hooks = hooks_of(agent)
+    if hooks.is_idle(event):
+        return {}
+    is_session_end = event.get("hook_event_name") == hooks.events.end
     seconds = _SESSION_END_SECONDS if is_session_end else _ANSWER_SECONDS
     reading_end, writing_end = os.pipe()
     if os.fork() == 0:

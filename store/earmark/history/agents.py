@@ -1,12 +1,13 @@
 """The list of agents. Importing it loads none of their modules."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from earmark.errors import Refused
-from earmark.history.model import Agent, Folders, Reader
+from earmark.history.model import Agent, Folders, Home, Reader
 from earmark.history.model import LiveSession as LiveSession
 from earmark.history.model import Message as Message
 from earmark.settings import Settings
@@ -20,6 +21,13 @@ MODULES = {
     "gemini": "earmark.history.gemini",
     "opencode": "earmark.history.opencode",
     "omp": "earmark.history.omp",
+    "copilot": "earmark.history.copilot",
+    "qwen": "earmark.history.qwen",
+}
+# An agent whose home is stated here is not loaded for a search unless that folder exists.
+HOMES = {
+    "copilot": Home(default=".copilot", variable="COPILOT_HOME"),
+    "qwen": Home(default=".qwen", variable="QWEN_HOME"),
 }
 
 
@@ -52,20 +60,24 @@ def folder_variables() -> list[str]:
 
 def moved_homes(paths: Paths) -> dict[str, str]:
     """The folders that variables name, each with its agent's name."""
-    moved = (agent for agent in all_agents() if paths.from_variable(agent.home.variable))
-    return {agent.home.all(paths)[0]: agent.name for agent in moved}
+    homes = _homes().items()
+    return {home.all(paths)[0]: name for name, home in homes if paths.from_variable(home.variable)}
 
 
 def all_readers(
     paths: Paths, settings: Settings, pi_folders: Iterable[str | Path], seen: Mapping[str, str] = {}
 ) -> list[Reader]:
     """`pi_folders` are searched for pi's sessions too. `seen` is what `moved_homes` has given before."""
-    homes = {agent.name: agent.home.all(paths) for agent in all_agents()}
+    homes = {name: home.all(paths) for name, home in _homes().items()}
     for folder, name in seen.items():
         if name in homes and folder not in homes[name]:
             homes[name].append(folder)
     extra = [*settings["history.folders"], *pi_folders, *(f"{home}/sessions" for home in homes["pi"][1:])]
-    return [agent.reader(Folders(paths, homes[agent.name], extra)) for agent in all_agents()]
+    return [
+        agent_named(name).reader(Folders(paths, folders, extra))
+        for name, folders in homes.items()
+        if name not in HOMES or any(map(os.path.isdir, folders))
+    ]
 
 
 def transcript_key(paths: Paths, name: str, session: str) -> str | None:
@@ -78,6 +90,10 @@ def pi_messages(entries: Sequence[dict[str, Any]]) -> list[Message]:
     from earmark.history.pi_session import branch_messages
 
     return branch_messages(entries)
+
+
+def _homes() -> dict[str, Home]:
+    return {name: HOMES.get(name) or agent_named(name).home for name in MODULES}
 
 
 def _with_dashes(name: str) -> str:

@@ -44,7 +44,7 @@ def add_call(timeline: Timeline, at: At, record: Record) -> None:
     output = "\n".join(first_string(mapping(each.get("response")), "output", "error") for each in responses)
     output = re.sub(r"</?untrusted_context>\n?", "", without_spans(output, ("hook_context",)))
     if call.tool == "command":
-        timeline.ran(call, *_outcome(output, has_run=status == "success"))
+        timeline.ran(call, *shell_outcome(output, has_run=status == "success"))
     elif call.tool == "question":
         timeline.respond(at, id_, mapping(parse_object(output).get("answers")).values())
     elif call.tool == "edit" and status == "success":
@@ -54,7 +54,7 @@ def add_call(timeline: Timeline, at: At, record: Record) -> None:
         timeline.respond(at, id_, [feedback[1]])
 
 
-def _outcome(output: str, *, has_run: bool) -> tuple[int | None, str]:
+def shell_outcome(output: str, *, has_run: bool) -> tuple[int | None, str]:
     """A command that exits with an error still has the status `success`."""
     footer = _FOOTER.search(output, max(len(output) - 500, 0))
     own = _HEADER.sub("", output[: footer.start()] if footer else output)

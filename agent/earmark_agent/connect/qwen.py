@@ -1,0 +1,23 @@
+"""Qwen Code: the MCP server and the hooks in one settings file."""
+
+from typing import TYPE_CHECKING
+
+from earmark_agent.connect import Connector, Hooks
+
+if TYPE_CHECKING:
+    from earmark_agent.connect.setup import Part, Setup
+
+_HOOKS = Hooks(
+    typed_prompt=lambda prompt: prompt.partition("--- Content from referenced files ---")[0],
+    # It submits an empty prompt after every tool call.
+    is_idle=lambda fields: fields.get("prompt") == "",
+    forgets_on_resume=True,
+)
+
+
+def _parts(setup: "Setup") -> list["Part"]:
+    hooks = setup.hooks(_HOOKS.events)
+    return [setup.config(setup.home / "settings.json", setup.server("mcpServers"), *hooks)]
+
+
+CONNECTOR = Connector(parts=_parts, hooks=_HOOKS, draft=r"qwen-edit-\w+/buffer\.txt", editor_key="Ctrl+X")
