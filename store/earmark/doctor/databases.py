@@ -9,6 +9,7 @@ from pathlib import Path
 from earmark import clock
 from earmark.backend import Backend
 from earmark.doctor.finding import Finding
+from earmark.doctor.formats import check_formats
 from earmark.errors import StoreError
 from earmark.history import kept
 from earmark.kinds import KINDS
@@ -43,6 +44,7 @@ def check_index(backend: Backend) -> Iterator[Finding]:
     # Opening a damaged index would rebuild it, and only a repair may change things.
     if not damaged and (skipped := backend.search.skipped_records()):
         yield Finding("note", _skipped_in_words(skipped))
+    yield from check_formats(backend)
 
 
 def _skipped_in_words(skipped: dict[str, int]) -> str:
