@@ -13,8 +13,10 @@ from earmark.errors import NotFound, explain
 if TYPE_CHECKING:
     from earmark.memory import Memory
 
-# The newest first.
+# Those that begin with `initialize`, the newest first.
 PROTOCOL_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+# From this one on there is no handshake: each request names its version.
+STATELESS_VERSION = "2026-07-28"
 MAX_MESSAGE_BYTES = 8 * 1024 * 1024
 
 PARSE_ERROR = -32700
@@ -22,6 +24,12 @@ INVALID_REQUEST = -32600
 METHOD_NOT_FOUND = -32601
 INVALID_PARAMS = -32602
 INTERNAL_ERROR = -32603
+UNSUPPORTED_VERSION = -32022
+
+_META = "io.modelcontextprotocol/"
+_SERVER_INFO = {"name": "earmark", "version": __version__}
+# Settings switch tools on and off, so no list of them may be kept.
+_NOT_CACHED = {"ttlMs": 0, "cacheScope": "private"}
 
 _INSTRUCTIONS = (
     "This project's memory, shared by the user's coding agents. Search it before asking for what may "
@@ -32,18 +40,22 @@ _Json = dict[str, Any]
 
 
 class _ProtocolError(Exception):
-    def __init__(self, code: int, message: str) -> None:
+    def __init__(self, code: int, message: str, data: _Json | None = None) -> None:
         super().__init__(message)
-        self.code = code
+        self.code, self.data = code, data
 
 
 class Server:
     """Serves the memory of the working directory, whichever roots a client announces."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, lean: bool = False) -> None:
+        """`lean` offers only the `memory_*` tools, and gives only text, since some agents show a model both parts."""
+        self._lean = lean
+        self._prefix = "memory_" if lean else ""
         self._memory: Memory | None = None
         self._methods: dict[str, Callable[[_Json], _Json]] = {
             "initialize": _initialize,
+            "server/discover": _discover,
             "ping": lambda parameters: {},
             "tools/list": self._list_tools,
             "tools/call": self._call_tool,
@@ -91,7 +103,7 @@ class Server:
         try:
             return {"jsonrpc": "2.0", "id": request_id, "result": self._run(method, message.get("params"))}
         except _ProtocolError as error:
-            return _error(request_id, error.code, str(error))
+            return _error(request_id, error.code, str(error), error.data)
         except Exception as error:
             return _error(request_id, INTERNAL_ERROR, explain(error))
 
@@ -100,7 +112,13 @@ class Server:
             raise _ProtocolError(METHOD_NOT_FOUND, f"There is no method {method[:80]!a}.")
         if not isinstance(parameters, dict | None):
             raise _ProtocolError(INVALID_PARAMS, "params must be an object.")
-        return self._methods[method](parameters or {})
+        parameters = parameters or {}
+        if method == "initialize" or not _is_stateless(method, parameters):
+            return self._methods[method](parameters)
+        result = self._methods[method](parameters)
+        if method in ("server/discover", "tools/list"):
+            result |= _NOT_CACHED
+        return result | {"resultType": "complete", "_meta": {f"{_META}serverInfo": _SERVER_INFO}}
 
     def _list_tools(self, parameters: _Json) -> _Json:
         from earmark_agent.tools.registry import offered_tools
@@ -116,6 +134,7 @@ class Server:
                     "annotations": tool.hints,
                 }
                 for tool in offered_tools(memory)
+                if tool.name.startswith(self._prefix)
             ]
         }
 
@@ -128,15 +147,12 @@ class Server:
                 INVALID_PARAMS, "A call needs a tool's name, and its arguments as an object."
             )
         try:
-            tool = find_tool(name)
+            tool = find_tool(name, prefix=self._prefix)
         except NotFound as error:
             raise _ProtocolError(INVALID_PARAMS, str(error)) from None
         result = call(self._open_memory(), tool, arguments)
-        return {
-            "content": [{"type": "text", "text": result.text}],
-            "structuredContent": result.structured,
-            "isError": result.is_error,
-        }
+        reply = {"content": [{"type": "text", "text": result.text}], "isError": result.is_error}
+        return reply if self._lean else reply | {"structuredContent": result.structured}
 
     def _open_memory(self) -> "Memory":
         from earmark.memory import Memory
@@ -151,13 +167,35 @@ def _initialize(parameters: _Json) -> _Json:
     return {
         "protocolVersion": offered if offered in PROTOCOL_VERSIONS else PROTOCOL_VERSIONS[0],
         "capabilities": {"tools": {}},
-        "serverInfo": {"name": "earmark", "version": __version__},
+        "serverInfo": _SERVER_INFO,
         "instructions": _INSTRUCTIONS,
     }
 
 
-def _error(request_id: object, code: int, message: str) -> _Json:
-    return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": message}}
+def _discover(parameters: _Json) -> _Json:
+    return {
+        "supportedVersions": [STATELESS_VERSION],
+        "capabilities": {"tools": {}},
+        "instructions": _INSTRUCTIONS,
+    }
+
+
+def _is_stateless(method: str, parameters: _Json) -> bool:
+    meta = parameters.get("_meta")
+    version = meta.get(f"{_META}protocolVersion") if isinstance(meta, dict) else None
+    if version is None or version in PROTOCOL_VERSIONS:
+        return method == "server/discover"
+    if version != STATELESS_VERSION:
+        versions = {"supported": [STATELESS_VERSION], "requested": str(version)[:80]}
+        raise _ProtocolError(UNSUPPORTED_VERSION, "This protocol version is not supported.", versions)
+    return True
+
+
+def _error(request_id: object, code: int, message: str, data: _Json | None = None) -> _Json:
+    error: _Json = {"code": code, "message": message}
+    if data:
+        error["data"] = data
+    return {"jsonrpc": "2.0", "id": request_id, "error": error}
 
 
 def _refuse_constant(name: str) -> None:

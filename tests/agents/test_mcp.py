@@ -43,12 +43,13 @@ def call(tool, **arguments):
     return answers(request("tools/call", name=tool, arguments=arguments))[0]["result"]
 
 
-def test_the_official_client_calls_every_tool(project):
+@pytest.mark.parametrize("mode", ["legacy", "auto", "2026-07-28"])
+def test_the_official_client_calls_every_tool(project, mode):
     from mcp import Client, StdioServerParameters
 
     async def converse():
         command = StdioServerParameters(command=EARMARK, args=["mcp"], env=dict(os.environ), cwd=project)
-        async with Client(command) as client:
+        async with Client(command, mode=mode) as client:
             tools = (await client.list_tools()).tools
             return tools, {name: await client.call_tool(name, arguments) for name, arguments in CALLS.items()}
 
@@ -130,6 +131,32 @@ def test_notifications_responses_and_blank_lines_get_no_answer_and_a_batch_gets_
 @pytest.mark.parametrize(("offered", "agreed"), [("2024-11-05", "2024-11-05"), ("2099-01-01", "2025-11-25")])
 def test_the_protocol_version_is_negotiated(offered, agreed):
     assert answers(request("initialize", protocolVersion=offered))[0]["result"]["protocolVersion"] == agreed
+
+
+def test_a_request_that_names_an_unknown_version_is_told_the_known_one():
+    meta = {"io.modelcontextprotocol/protocolVersion": "2099-01-01"}
+    error = answers(request("tools/list", _meta=meta))[0]["error"]
+    assert (error["code"], error["data"]) == (
+        -32022,
+        {"supported": ["2026-07-28"], "requested": "2099-01-01"},
+    )
+
+
+def test_lean_offers_only_the_memory_tools_and_gives_only_text():
+    lines = [
+        request("tools/list"),
+        request("tools/call", name="memory_remember", arguments=CALLS["memory_remember"]),
+        request("tools/call", name="memory_search", arguments=CALLS["memory_search"]),
+        request("tools/call", name="punched_recall"),
+    ]
+    output = earmark("mcp", "--lean", stdin=b"\n".join(lines).decode()).stdout
+    listed, _, found, refused = map(json.loads, output.splitlines())
+    assert {tool["name"] for tool in listed["result"]["tools"]} == {
+        n for n in CALLS if n.startswith("memory_")
+    }
+    assert found["result"].keys() == {"content", "isError"}
+    assert "6543" in found["result"]["content"][0]["text"]
+    assert refused["error"]["code"] == server.INVALID_PARAMS
 
 
 def test_bad_arguments_are_a_result_that_the_model_can_act_on():

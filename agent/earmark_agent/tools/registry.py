@@ -21,9 +21,11 @@ def offered_tools(memory: Memory) -> list[Tool]:
     return [tool for tool in _TOOLS.values() if model.why_tools_are_off(tool.store) is None]
 
 
-def find_tool(name: str) -> Tool:
-    if name not in _TOOLS:
-        raise NotFound(f"There is no tool named {preview(name, 40)!r}; there are: {', '.join(_TOOLS)}.")
+def find_tool(name: str, *, prefix: str = "") -> Tool:
+    """Among those whose names start with `prefix`."""
+    names = [each for each in _TOOLS if each.startswith(prefix)]
+    if name not in names:
+        raise NotFound(f"There is no tool named {preview(name, 40)!r}; there are: {', '.join(names)}.")
     return _TOOLS[name]
 
 

@@ -3,11 +3,26 @@
 import os
 import signal
 import sys
+from typing import TYPE_CHECKING
 
 from earmark_agent.mcp import Server
 
+if TYPE_CHECKING:
+    from argparse import ArgumentParser
+
+
+def configure_mcp(parser: "ArgumentParser") -> None:
+    parser.add_argument(
+        "--lean", action="store_true", help="only the memory_* tools, with text results; install writes this"
+    )
+    parser.set_defaults(run=lambda arguments: _serve(arguments.lean))
+
 
 def raw_mcp(arguments: list[str]) -> int:
+    return _serve("--lean" in arguments)
+
+
+def _serve(lean: bool) -> int:
     if sys.stdin.isatty():
         print(
             "Waiting for an MCP client; Ctrl+D ends. `earmark install AGENT` connects one.", file=sys.stderr
@@ -17,5 +32,5 @@ def raw_mcp(arguments: list[str]) -> int:
     # Anything else that prints would corrupt the protocol, so it gets standard error.
     with open(os.dup(sys.stdout.fileno()), "wb") as responses:
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-        Server().serve(sys.stdin.buffer, responses)
+        Server(lean=lean).serve(sys.stdin.buffer, responses)
     return 0
