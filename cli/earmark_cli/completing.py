@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from earmark.settings import OPTIONS
 from earmark_cli.table import COMMANDS, build_parser
 
-_TOP_OPTIONS = {"--help": "list the commands", "--version": "print the version"}
+_TOP_OPTIONS = {"--help": "show the main commands", "--version": "print the version"}
 
 
 def print_candidates(arguments: list[str]) -> int:
@@ -41,7 +41,9 @@ def _offered(before: list[str], typed: str) -> dict[str, str]:
         return _in_parser(build_parser("pick"), before, typed) | _TOP_OPTIONS
     if is_option or (before and before[0].startswith("-")):
         return _in_parser(build_parser("pick"), before, typed)
-    if before in ([], ["help"]):
+    if before == ["help"]:
+        return {"all": "list every command", **COMMANDS}
+    if not before:
         return COMMANDS
     return {}
 

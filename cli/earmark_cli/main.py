@@ -11,9 +11,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from earmark import __version__
-from earmark.errors import Cancelled, NotFound, Refused, explain
+from earmark.errors import Cancelled, NotFound, explain
 from earmark_cli.exit_status import CANCELLED, DONE, FAILED, NOTHING_FOUND
-from earmark_cli.table import COMMANDS, GROUPS, build_parser
+from earmark_cli.table import COMMANDS, build_parser
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
@@ -89,10 +89,7 @@ def visual() -> int:
 def _run(arguments: list[str]) -> int:
     first = arguments[0] if arguments else ""
     if first in ("-h", "--help", "help"):
-        if len(arguments) > 1:
-            return _run([*arguments[1:], "--help"])
-        print(overview())
-        return DONE
+        return _help(arguments[1:])
     if first in ("-V", "--version"):
         print(f"earmark {__version__}")
         return DONE
@@ -101,10 +98,21 @@ def _run(arguments: list[str]) -> int:
     if run := _raw_runner(first, arguments[1:]):
         return run(arguments[1:])
     if first not in COMMANDS:
-        raise _unknown_command(first)
+        from earmark_cli.help import unknown_command
+
+        raise unknown_command(arguments)
     parsed = _parse(build_parser(first), arguments[1:])
     _clean_words(parsed)
     return int(parsed.run(parsed) or DONE)
+
+
+def _help(topic: list[str]) -> int:
+    if topic and topic != ["all"]:
+        return _run([*topic, "--help"])
+    from earmark_cli.help import SHORT_HELP, all_commands
+
+    print(all_commands() if topic else SHORT_HELP)
+    return DONE
 
 
 def _parse(parser: "ArgumentParser", arguments: list[str]) -> "Namespace":
@@ -135,14 +143,6 @@ def _clean_words(parsed: "Namespace") -> None:
             setattr(parsed, name, [encodable(word) for word in value])
 
 
-def _unknown_command(name: str) -> Refused:
-    from difflib import get_close_matches  # Slow to import.
-
-    close = get_close_matches(name, COMMANDS, n=1)
-    hint = f"Did you mean `earmark {close[0]}`?" if close else "To search, use `earmark search WORDS`."
-    return Refused(f"There is no command {name!r}. {hint} `earmark --help` lists them all.")
-
-
 def _raw_runner(name: str, arguments: list[str]) -> Callable[[list[str]], int] | None:
     """The function of a command that reads its own arguments. Only agents run bridge, hook and screen."""
     run: Callable[[list[str]], int]
@@ -157,29 +157,10 @@ def _raw_runner(name: str, arguments: list[str]) -> Callable[[list[str]], int] |
         case "hook":
             from earmark_cli.commands.hook import raw_hook as run
         # Without argparse, whose import would slow every client's start.
-        case "mcp" if not arguments:
+        case "mcp" if arguments in ([], ["--lean"]):
             from earmark_cli.commands.mcp import raw_mcp as run
         case "screen":
             from earmark_cli.commands.screen import raw_screen as run
         case _:
             return None
     return run
-
-
-def overview() -> str:
-    lines = [
-        "earmark: local memory for people who work with coding agents",
-        "",
-        "  earmark --demo       try the picker on invented data",
-        "  earmark              search your own conversations and notes",
-        "  earmark install pi   then press Alt+R inside pi",
-    ]
-    for title, group in GROUPS.items():
-        lines += ["", f"{title}:"]
-        lines += [f"  {name:<12} {summary}" for name, summary in group.items()]
-    lines += [
-        "",
-        "`earmark COMMAND --help` explains a command.",
-        "Exit status: 0 done, 1 nothing found, 2 error, 130 cancelled.",
-    ]
-    return "\n".join(lines)

@@ -11,7 +11,10 @@ def describe(run):
 def commands(run):
     """Such as `notes list`, `notes list --kind` and `notes list --kind todo`."""
     rows = []
-    for command in re.findall(r"^  (?!earmark )([a-z]+) ", run("--help"), re.MULTILINE):
+    listing = run("--help")
+    if "earmark help all" in listing:
+        listing = run("help", "all")
+    for command in re.findall(r"^  (?!earmark )([a-z]+) ", listing, re.MULTILINE):
         page = run(command, "--help")
         rows += _flags(command, page)
         for action in _actions(page):
