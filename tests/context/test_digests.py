@@ -59,7 +59,7 @@ def test_it_holds_what_was_asked_done_and_left(memory, day):
     assert digest.answer.text == "Batches are in. The switch is next."
     assert [step.text for step in digest.open_steps] == ["Switch over"]
     assert [commit[:2] for commit in digest.commits] == [("1a2b3c4", "Dump orders")]
-    assert [file[:2] for file in digest.files] == [("db/dump.sql", 2), ("batch.py", 1), ("load.py", 1)]
+    assert [file[:2] for file in digest.files] == [("db/dump.sql", 2), ("load.py", 1), ("batch.py", 1)]
     assert "`cd db && pytest -q` FAILED; 1 file edited after it." in text_of(memory, day)
 
 
@@ -74,7 +74,7 @@ def test_the_handoff_is_its_short_form(day):
         "- `cd db && pytest -q` FAILED; 1 file edited after it.",
         "Last commits:",
         "- 1a2b3c4 Dump orders",
-        "Files touched: db/dump.sql, batch.py, load.py",
+        "Files touched: db/dump.sql, load.py, batch.py",
         "Earlier requests:",
         "- never drop the old table",
         "The agent's summary: The dump is done.",
@@ -146,9 +146,7 @@ def test_a_huge_conversation_fits_with_its_first_and_last_request(memory, projec
     text = text_of(memory, session)
 
     assert len(text) <= 12_000
-    assert all(
-        part in text for part in ("Request 0 ", "Request 119 ", "Commit 118 ", "Commit 119 ", "/117.py")
-    )
+    assert all(part in text for part in ("Request 0 ", "Request 119 ", "Commit 118 ", "Commit 119 ", "/2.py"))
     assert text.count("</memory>") == 1
 
 

@@ -21,7 +21,7 @@ from earmark.context.outcomes import (
     summed,
 )
 from earmark.history.model import CLAUDE, Conversation, Message, Reading, Step
-from earmark.search.wordlists import SMALL_TALK
+from earmark.search.wordlists import SMALL_TALK, STOP_WORDS
 
 # The most characters that are kept of each text.
 REQUEST_CHARACTERS = 1500
@@ -38,7 +38,8 @@ _MOST_LAST_WORDS = 3
 _PLEASANTRY_CHARACTERS = 80
 # A shorter request may make sense only beside the question that it answers.
 _TERSE_CHARACTERS = 60
-_SURELY_A_REQUEST = 120
+# Of letters alone, and neither grammar nor small talk. No way to ask "where were we?" has so many.
+_WORDS_OF_A_REQUEST = 6
 _WORDS_OF_A_GOAL = 3
 # A longer silence means that the person was away.
 _LONGEST_PAUSE = 2 * clock.MINUTE
@@ -333,9 +334,15 @@ def _request_in(prompt: Message, before: Message | None, *, is_first: bool) -> R
         question = closing_question(before.text)
     if not is_first and pushes_back(text) and (question or " " in text):
         return Request("correction", text, prompt.time, question)
-    if len(text) > _SURELY_A_REQUEST or read_intent(text, is_opening=True).subject:
+    if _says_much(text) or read_intent(text, is_opening=True).subject:
         return Request("request", text, prompt.time, question)
     return None
+
+
+def _says_much(prompt: str) -> bool:
+    """Most prompts do, and this is far quicker than reading their intent."""
+    said = set(re.findall(r"[a-z]{3,}", prompt[:_REPLY_CHARACTERS].lower()))
+    return len(said - STOP_WORDS - SMALL_TALK) >= _WORDS_OF_A_REQUEST
 
 
 def closing_question(answer: str) -> str:

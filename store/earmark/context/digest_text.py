@@ -19,8 +19,8 @@ MAX_CHARACTERS = 12_000
 _ADVICE = (
     "The digest of an earlier conversation, as context only: the user, the code and tool output outrank it."
 )
-# Every part is given this share of its usual room, the first with which the whole fits.
-_SHARES = (2.0, 1.4, 1.0, 0.85, 0.7, 0.55, 0.4, 0.25, 0.1)
+# Every part is given one share of its usual room, which shrinks until the whole fits.
+_MOST_SHARE, _LEAST_SHARE = 2.0, 0.1
 _LATEST_REQUESTS = 3
 _MOST_FILES = 24
 _GOAL_CHARACTERS = 700
@@ -31,12 +31,13 @@ _MARK = rf'{DIGEST_MARK}"(\w+)">(?:(?s:.{{0,1500}}?)[\r\n]Goal: ([^\r\n]+))?'
 
 def full_text(digest: Digest) -> str:
     """Markdown in a marked block, which is never indexed when it comes back in a transcript."""
-    for share in _SHARES:
+    share = _MOST_SHARE
+    while True:
         sections = ("\n".join(lines) for lines in _sections(digest, share) if len(lines) > 1)
         text = _marked(digest, "\n\n".join([_ADVICE, *sections]))
-        if len(text) <= MAX_CHARACTERS:
-            break
-    return text
+        if len(text) <= MAX_CHARACTERS or share < _LEAST_SHARE:
+            return text
+        share *= 0.9 * MAX_CHARACTERS / len(text)
 
 
 def unmarked_text(digest: Digest) -> str:

@@ -16,7 +16,7 @@ from earmark.context.unfinished import unfinished_sessions
 from earmark.errors import EarmarkError
 from earmark.history.kept import KeptTranscripts
 from earmark.history.model import Reader, Transcript
-from earmark.history.records import directory, parse_object
+from earmark.history.records import directory, moment, parse_object
 from earmark.search.scopes import Scopes, local_path
 from earmark.stores.directory import Stores
 from earmark.system.project import find_project, real_folder
@@ -38,7 +38,7 @@ _LISTING_SECONDS = 1.0
 _ALWAYS_LISTED = 200
 _PEEKED_BYTES = 32 * 1024
 _CWD = re.compile(rb'"cwd": ?"(?:[^"\\]|\\.)*"')
-_TIME = re.compile(rb'"timestamp": ?"(\d[^"]{9,40})"')
+_TIME = re.compile(rb'"timestamp": ?(?:"(\d[^"]{9,40})"|(\d{10,16}))')
 
 
 class Found(NamedTuple, Generic[T]):
@@ -191,7 +191,7 @@ def _stated_directory(start: bytes) -> str | None:
 
 def _last_time(file: str) -> int | None:
     stated = _TIME.findall(_peek(file, at_end=True))
-    return max((clock.parse(each.decode("latin-1")) or 0 for each in stated), default=None)
+    return max((moment(text.decode("latin-1") or int(number)) or 0 for text, number in stated), default=None)
 
 
 def _peek(file: str, *, at_end: bool) -> bytes:

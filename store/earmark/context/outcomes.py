@@ -132,10 +132,9 @@ def _first_run(pattern: str, commands: Iterator[Action]) -> Run | None:
 
 
 def summed(files: Iterable[File]) -> list[File]:
-    """Each path once: the most edited first, and among equals the latest."""
+    """Each path once: the most edited first, and equals in the order of their first edits."""
     edits, times = Counter[str](), {}
     for path, count, time in files:
         edits[path] += count
         times[path] = time
-    totals = (File(path, count, times[path]) for path, count in edits.items())
-    return sorted(totals, key=lambda file: (-file.edits, -file.time))
+    return [File(path, count, times[path]) for path, count in edits.most_common()]
