@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import time
 from argparse import ArgumentParser, ArgumentTypeError
@@ -21,6 +22,7 @@ _BAR_CELLS = 24
 # Indexing that ends sooner than this is not worth a word.
 _QUIET_SECONDS = 0.3
 _PIPED_TEXT_WIDTH = 160
+_RAW_CONTROLS = "[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]"
 
 
 @contextmanager
@@ -51,14 +53,8 @@ def print_json(value: Any) -> None:
     # A terminal would act on raw C1 and bidi controls; JSON can carry them escaped.
     text = json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
     if not text.isascii() or "\x7f" in text:
-        text = text.translate(_JSON_ESCAPES)
+        text = re.sub(_RAW_CONTROLS, lambda control: f"\\u{ord(control[0]):04x}", text)
     print(text)
-
-
-_JSON_ESCAPES = {
-    code: f"\\u{code:04x}"
-    for code in (*range(0x7F, 0xA0), 0x61C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A))
-}
 
 
 def print_items(items: Iterable[Item], *, as_json: bool = False, marks: Sequence[str] = ()) -> None:

@@ -16,7 +16,9 @@ GROUPS = {
         "pick": "open the picker (the default)",
         "search": "list the best matches",
         "why": "find the conversation that wrote a line",
-        "show": "print one item",
+        "sessions": "list conversations",
+        "continue": "pick a conversation up, in its own agent or in another",
+        "show": "print one item, or a conversation",
         "quote": "print items as a quote",
         "save": "save a message, by default this directory's latest answer",
         "forget": "unsave, trash or hide an item",
@@ -87,6 +89,10 @@ def _add_arguments(name: str, parser: "ArgumentParser") -> None:
             from earmark_cli.commands.search import configure_search as configure
         case "why":
             from earmark_cli.commands.why import configure_why as configure
+        case "sessions":
+            from earmark_cli.commands.sessions import configure_sessions as configure
+        case "continue":
+            from earmark_cli.commands.continuing import configure_continue as configure
         case "show":
             from earmark_cli.commands.items import configure_show as configure
         case "quote":

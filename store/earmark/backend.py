@@ -17,7 +17,6 @@ from earmark.system.paths import Paths
 
 if TYPE_CHECKING:
     from earmark.search.engine import Search
-    from earmark.search.history import IndexedConversation
     from earmark.search.history_store import HistoryStore
     from earmark.stores.known import KnownFolders
     from earmark.stores.saved.file import SavedFile
@@ -90,9 +89,6 @@ class Backend(Stores):
 
     def with_ids(self, ids: Sequence[str], query: Query) -> list[Item]:
         return self._index().with_ids(ids, self._allowed(query)) if ids else []
-
-    def conversations(self, query: Query) -> "list[IndexedConversation]":
-        return self._index().conversations(self._allowed(query))
 
     def checking_once(self) -> AbstractContextManager[None]:
         return self._index().checking_once()

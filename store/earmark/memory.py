@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from earmark.context.injection import Context
     from earmark.context.session import AgentSession
     from earmark.doctor.checkup import Doctor
+    from earmark.operations.continuing import Continuation as Continuation
+    from earmark.operations.continuing import Continuing
     from earmark.operations.links import Links
     from earmark.operations.links import Node as Node
     from earmark.operations.links import Tree as Tree
@@ -45,6 +47,7 @@ if TYPE_CHECKING:
     from earmark.operations.why import Explanation
     from earmark.operations.writing import Writing
     from earmark.search.engine import Search
+    from earmark.search.listed import Listed as Listed
     from earmark.stores.notes.editor import Notes as Notes
     from earmark.stores.notes.setup import NotesSetup as NotesSetup
     from earmark.stores.workspace.plans import Plan as Plan
@@ -198,6 +201,12 @@ class Memory(_Operations):
 
         return Removal(self.backend)
 
+    @property
+    def continuing(self) -> "Continuing":
+        from earmark.operations.continuing import Continuing
+
+        return Continuing(self.backend)
+
     @cached_property
     def trust(self) -> "Trust":
         from earmark.operations.trust import Trust
@@ -250,9 +259,6 @@ class Memory(_Operations):
         from earmark.operations.why import explain_lines
 
         return explain_lines(self.backend, place)
-
-    def resume_command(self, item: Item) -> tuple[list[str], str] | None:
-        return self.backend.history.resume_command(item)
 
     def past_queries(self) -> list[str]:
         return self.backend.personal.queries()

@@ -52,6 +52,6 @@ VIEWS = {
         MESSAGE_KINDS,
         _NO_HISTORY,
         layout="conversations",
-        hints=("open", "resume", "delete", "next-scope", "next-view", "more", "help"),
+        hints=("open", "resume", "continue-elsewhere", "delete", "next-scope", "next-view", "more", "help"),
     ),
 }

@@ -1,4 +1,4 @@
-"""Commands and edits with their whole output or diff, and plans with their tasks. The index holds only a part."""
+"""Commands and edits with their whole output or diff, plans with their tasks, conversations as their digest."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,13 @@ _NAMES_AN_ERROR = (
 
 def is_excerpt(item: Item) -> bool:
     """Whether the rest of it has yet to be looked for."""
-    return item.kind in (*ACTION_KINDS, "plan") and "excerpt" not in item.details
+    has_more = item.kind in (*ACTION_KINDS, "plan") or is_listed_conversation(item)
+    return has_more and "excerpt" not in item.details
+
+
+def is_listed_conversation(item: Item) -> bool:
+    """As opposed to a hidden one in the trash."""
+    return item.kind == "conversation" and "prompts" in item.details
 
 
 def lacks_rest(item: Item) -> bool:

@@ -4,7 +4,7 @@ import re
 
 from earmark import clock
 from earmark.item import Item
-from earmark.text import _, approximate_tokens
+from earmark.text import _, approximate_tokens, later
 from earmark_tui.whole import is_excerpt
 
 DATED_AFTER = 2 * clock.WEEK
@@ -27,6 +27,17 @@ def size_of_items(*items: Item) -> str:
     """With a plus sign while the whole of a command or an edit has not been read."""
     size = size_of(*(item.text for item in items))
     return f"{size} +" if any(map(is_excerpt, items)) else size
+
+
+def size_of_conversation(item: Item) -> str:
+    details = item.details
+    counts = (
+        (later("prompts: {count}"), details["prompts"]),
+        (later("files: {count}"), details["files"]),
+        (later("forks: {count}"), len(details["forks"])),
+        (later("subagents: {count}"), len(details["subagents"])),
+    )
+    return " · ".join(_(label, count=count) for label, count in counts if count)
 
 
 def short_command(command: str) -> str:

@@ -8,6 +8,7 @@ from earmark.item import Item
 from earmark.memory import Memory
 from earmark.operations.quoting import quote
 from earmark.present.describe import effect_of_forgetting, full_provenance, remains
+from earmark.present.sessions import markdown
 from earmark.text import one_line, preview
 from earmark_cli.console import (
     add_json_flag,
@@ -28,19 +29,24 @@ _FORGETTING = {
 
 
 def configure_show(parser: ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID", help=ID_HELP)
+    parser.add_argument(
+        "id", metavar="ID", help=f"{ID_HELP}; a session's prints the conversation as Markdown"
+    )
     add_json_flag(parser)
     parser.set_defaults(run=_show)
 
 
 def _show(arguments: Namespace) -> None:
     with open_memory() as memory:
-        item = memory.lookup.from_list(arguments.id)
+        item = memory.lookup.from_list(arguments.id, or_conversation=True)
+        if item.kind == "conversation":
+            turns = memory.search.conversation(item.agent or "", item.session or "", with_actions=True)
+            item = item._replace(text=markdown(item, turns))
         text = item.text if arguments.json else memory.search.whole_text(item)
     if arguments.json:
         print_json(item.to_json())
         return
-    if sys.stdout.isatty():
+    if sys.stdout.isatty() and item.kind != "conversation":
         tell(f"{full_provenance(item)}\n")
     elif item.stale:
         tell("Possibly stale: a file that it cites has changed or gone.")

@@ -46,6 +46,11 @@ class ClaudeReader(Reader):
         return ["claude", "--resume", conversation.session.partition("/")[0]]
 
 
+def _start_command(prompt: str, file: str) -> list[str]:
+    """It attaches a file that a prompt mentions. For its tool to read one outside the project, it would ask."""
+    return ["claude", prompt.replace(file, f'@"{file}"')]
+
+
 def _deletes_transcripts(home: Path) -> bool:
     if not (home / "projects").is_dir():
         return False
@@ -58,5 +63,6 @@ AGENT = Agent(
     title="Claude Code",
     home=Home(default=".claude", variable="CLAUDE_CONFIG_DIR"),
     reader=ClaudeReader,
+    start_command=_start_command,
     expiry=Expiry(default_days=30, is_on=_deletes_transcripts),
 )

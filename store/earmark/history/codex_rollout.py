@@ -91,8 +91,9 @@ class Rollout:
             copies = self._restore_originals()
             conversation = self._conversation._replace(session=self._conversation.session or self._thread.id)
             reading = timeline.reading(conversation, words.unwrap, self._is_undone if self._undone else None)
+            parent = (_parent_in(self._header) or "") if self._is_subagent else None
             self.reading = timeline.resumable(
-                reading._replace(commit=self._commit),
+                reading._replace(commit=self._commit, parent=parent),
                 time=self._time,
                 cwd=self._cwd,
                 branch=self._branch,

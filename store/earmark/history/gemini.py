@@ -1,5 +1,6 @@
 """Where Gemini CLI keeps its chats."""
 
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -45,6 +46,12 @@ class GeminiReader(Reader):
         return ["gemini", "--resume", conversation.session.partition("/")[0]]
 
 
+def _start_command(prompt: str, file: str) -> list[str]:
+    """Its tools refuse a file outside the project. One that a prompt mentions is attached, if the person agrees."""
+    mention = "@" + re.sub(r"([^\w/.-])", r"\\\1", file)
+    return ["gemini", "--prompt-interactive", prompt.replace(file, mention)]
+
+
 def _deletes_transcripts(home: Path) -> bool:
     if not (home / "tmp").is_dir():
         return False
@@ -57,5 +64,6 @@ AGENT = Agent(
     title="Gemini CLI",
     home=Home(default=".gemini", variable="GEMINI_CLI_HOME", suffix="/.gemini"),
     reader=GeminiReader,
+    start_command=_start_command,
     expiry=Expiry(default_days=30, is_on=_deletes_transcripts),
 )

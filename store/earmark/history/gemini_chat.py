@@ -53,7 +53,8 @@ def _read(path: str, records: Iterable[Record], modified: int, wanted: Container
     project, is_in_chats, place = path.rpartition("/chats/")
     parent = os.path.dirname(place) if is_in_chats else ""
     root, timeline = project_root(project), Timeline(wanted)
-    chat.tell(timeline, root, is_subagent=bool(parent) or chat.header.get("kind") == "subagent")
+    is_subagent = bool(parent) or chat.header.get("kind") == "subagent"
+    chat.tell(timeline, root, is_subagent=is_subagent)
     session = string(chat.header.get("sessionId"))
     if not (session or timeline.said):
         return Reading(None, problem="not a chat of Gemini CLI, or not valid JSON")
@@ -61,7 +62,8 @@ def _read(path: str, records: Iterable[Record], modified: int, wanted: Container
     if parent:
         session = f"{parent}/{session}"
     conversation = Conversation(GEMINI, session, root, string(chat.header.get("summary")))
-    return timeline.reading(conversation, _unwrap, chat.undone.__contains__)
+    reading = timeline.reading(conversation, _unwrap, chat.undone.__contains__)
+    return reading._replace(parent=parent if is_subagent else None)
 
 
 def _unwrap(role: str, text: str) -> tuple[str, str]:

@@ -31,6 +31,12 @@ class Conversation(NamedTuple):
     name: str | None = None
     branch: str | None = None
 
+    @property
+    def parent(self) -> str | None:
+        """Some agents' subagents have the id `PARENT/NAME`. For the others, see `Reading.parent`."""
+        parent, is_nested, _ = self.session.partition("/")
+        return parent if is_nested else None
+
 
 # What a message is to someone who looks for it later.
 #   prompt      the person typed it
@@ -156,6 +162,8 @@ class Reading(NamedTuple):
     # The commit at which the conversation began, if the transcript tells.
     commit: str | None = None
     extras: Extras = Extras()
+    # Of a subagent whose id does not tell: the session that started it, or "" if that is not known.
+    parent: str | None = None
 
 
 class Reader(Protocol):
@@ -253,3 +261,6 @@ class Agent(NamedTuple):
     other_variables: Sequence[str] = ()
     # None if it keeps its transcripts for good.
     expiry: Expiry | None = None
+    # Given a prompt and a file that it names: the arguments that start a conversation in which the model gets both.
+    # None if the prompt is the one argument, and the model may read the file itself.
+    start_command: Callable[[str, str], list[str]] | None = None

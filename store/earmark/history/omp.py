@@ -37,4 +37,5 @@ AGENT = Agent(
     title="oh-my-pi",
     home=Home(default=".local/share/omp", variable="XDG_DATA_HOME", suffix="/omp"),
     reader=OhMyPiReader,
+    start_command=lambda prompt, file: ["omp", f"@{file}", prompt],
 )

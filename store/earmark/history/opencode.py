@@ -103,6 +103,7 @@ AGENT = Agent(
     title="OpenCode",
     home=Home(default=".local/share/opencode", variable="XDG_DATA_HOME", suffix="/opencode"),
     reader=OpenCodeReader,
+    start_command=lambda prompt, file: ["opencode", "--prompt", prompt],
     other_variables=(_DATABASE_VARIABLE,),
 )
 

@@ -128,7 +128,8 @@ def _reading(session: Record, rows: Iterable[_Row], request: Request) -> Reading
             _add(timeline, At(is_undone, time, cwd, None, bool(session["parent_id"])), row)
     owners = (f"{conversation.cwd}/.opencode", request.config)
     templates = Templates(f"{owner}/{name}" for owner in owners for name in ("command", "commands"))
-    return with_problem(timeline.reading(conversation, partial(_unwrap, templates), bool))
+    reading = timeline.reading(conversation, partial(_unwrap, templates), bool)
+    return with_problem(reading._replace(parent=string(session["parent_id"])))
 
 
 def _add(timeline: Timeline, at: At, row: _Row) -> None:

@@ -48,6 +48,7 @@ AGENT = Agent(
     title="pi",
     home=Home(default=".pi/agent", variable="PI_CODING_AGENT_DIR"),
     reader=PiReader,
+    start_command=lambda prompt, file: ["pi", f"@{file}", prompt],
     other_variables=(_SESSIONS_VARIABLE,),
 )
 

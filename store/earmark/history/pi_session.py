@@ -87,8 +87,7 @@ class _Session:
         self._time: int = lines.state.get("time", lines.modified)
         # The transcript of another agent to which the opening messages are left.
         self._origin: str | None = lines.state.get("origin")
-        # oh-my-pi keeps a session's subagents in a folder named like its file.
-        self._is_subagent = agent == OH_MY_PI and os.path.isfile(f"{os.path.dirname(lines.path)}.jsonl")
+        self._parent = _starter_of(lines.path) if agent == OH_MY_PI else None
 
     def read(self) -> Reading:
         if self._origin and not _is_still_there(self._origin):
@@ -107,6 +106,7 @@ class _Session:
         )
         unwrap = partial(_unwrap, Templates(f"{owner}/commands" for owner in owners))
         reading = timeline.reading(conversation, unwrap, self._tree.off_branch(self._tree.leaf))
+        reading = reading._replace(parent=self._parent)
         return timeline.resumable(reading, leaf=self._tree.leaf, time=self._time, origin=self._origin)
 
     def _glance(self, line: bytes) -> Record | None:
@@ -161,7 +161,7 @@ class _Session:
 
     def _add_message(self, record: Record, entry: str) -> None:
         timeline, body, time = self._timeline, mapping(record.get("message")), _time_of(record)
-        at = At(entry, self._time if time is None else time, by_subagent=self._is_subagent)
+        at = At(entry, self._time if time is None else time, by_subagent=self._parent is not None)
         if body.get("role") == "toolResult":
             _add_result(timeline, at, body)
             return
@@ -188,6 +188,14 @@ def _add_speech(timeline: Timeline, at: At, body: Record) -> bool:
         return False
     timeline.say(at, at.node, body["role"], text)
     return True
+
+
+def _starter_of(path: str) -> str | None:
+    """oh-my-pi keeps a session's subagents in a folder named like its file, and theirs likewise."""
+    file = f"{os.path.dirname(path)}.jsonl"
+    if not os.path.isfile(file):
+        return None
+    return _starter_of(file) or file_stem(file).rpartition("_")[2]
 
 
 def _unwrap(templates: Templates, role: str, text: str) -> tuple[str, str]:

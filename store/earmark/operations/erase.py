@@ -1,6 +1,7 @@
 """The one erase sequence. A purge, a clear, the deletion of notes and an erasure from a sync all go through it."""
 
 import contextlib
+import shutil
 import sqlite3
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -73,6 +74,7 @@ def erasing(
         # Killed processes may have left copies too.
         remove_abandoned_repositories(home.paths)
         remove_leftovers(home.paths.pending_import)
+        shutil.rmtree(home.paths.carried_digests, ignore_errors=True)
         home.personal.scrub()
         # This replaces the backups that went.
         _back_up(projects)

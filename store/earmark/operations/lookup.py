@@ -41,12 +41,33 @@ class Lookup:
             f"{missing} the id {preview(wanted, 60)!r}. `earmark search` lists items with their ids."
         )
 
-    def from_list(self, id_or_prefix: str, *, or_forgotten: bool = False) -> Item:
+    def from_list(
+        self, id_or_prefix: str, *, or_forgotten: bool = False, or_conversation: bool = False
+    ) -> Item:
         """Any item, as named after reading a list. There 1 means the first, even if it is also a fact's key."""
-        item = self.item(id_or_prefix, or_forgotten=or_forgotten)
+        try:
+            item = self.item(id_or_prefix, or_forgotten=or_forgotten)
+        except NotFound:
+            wanted = encodable(id_or_prefix).strip()
+            if not (or_conversation and (found := self._conversations(wanted))):
+                raise
+            item = _only_match(wanted, found)
         if id_or_prefix.strip() != item.id:
             _refuse_place(id_or_prefix.strip())
         return item
+
+    def conversation(self, session_or_id: str) -> Item:
+        """By its agent's id for it, or by the id of anything that was said, done or recorded in it."""
+        wanted = encodable(session_or_id).strip()
+        found = self._conversations(wanted)
+        if not found and (items := self._live(wanted, ())):
+            found = self._conversations(_only_match(wanted, items).session or "")
+        if found:
+            return _only_match(wanted, found)
+        raise NotFound(
+            f"No conversation has the id {preview(wanted, 60)!r}. `earmark sessions --scope all` lists them. "
+            "One that its agent has deleted is there only if `history.keepExpired` was on."
+        )
 
     def record(self, id_or_prefix: str, *, or_forgotten: bool = False) -> Item:
         """Anything but a message."""
@@ -124,6 +145,12 @@ class Lookup:
             found = self._backend.starting_with(prefix.lower(), query)
         return found
 
+    def _conversations(self, start: str) -> list[Item]:
+        if not start:
+            return []
+        named = self._backend.search.conversations_named
+        return [row.as_item() for row in named(start) or named(start.lower())]
+
     def _forgotten(self, wanted: str) -> list[Item]:
         """Of those with one key or one id, only the last that was forgotten."""
         if not wanted:
@@ -150,17 +177,21 @@ class Lookup:
 def _only_match(wanted: str, candidates: Sequence[Item]) -> Item:
     """An id that is given whole wins over the longer ones that start with it."""
     for item in candidates:
-        if wanted in (item.id, item.message_id) or wanted.casefold() == (item.key or "").casefold():
+        if wanted in (_typed_id(item), item.message_id) or wanted.casefold() == (item.key or "").casefold():
             return item
     if len(candidates) > 1:
         lines = [
-            f"  {item.id}  {item.kind}  {preview(item.text, 60)}"
-            for item in sorted(candidates, key=lambda item: item.id)[:_MAX_LISTED]
+            f"  {_typed_id(item)}  {item.kind}  {preview(item.text, 60)}"
+            for item in sorted(candidates, key=_typed_id)[:_MAX_LISTED]
         ]
         question = f"More than one id starts with {preview(wanted, 60)!r}. Give more of it:"
         raise Refused("\n".join([question, *lines]))
     _refuse_place(wanted)
     return candidates[0]
+
+
+def _typed_id(item: Item) -> str:
+    return item.session if item.kind == "conversation" and item.session else item.id
 
 
 def _refuse_place(wanted: str) -> None:

@@ -33,12 +33,18 @@ class Quoting:
         )
 
     def whole_texts(self, items: Sequence[Item]) -> dict[str, str]:
-        """By id, where there is more than the item's text: a command's output, a diff, a plan's tasks."""
+        """By id, where there is more than the item's text: a command's output, a diff, a plan's tasks, a digest."""
         actions = [item for item in items if item.kind in ACTION_KINDS]
         texts = self._backend.search.whole_texts(actions) if actions else {}
         for item in items:
             if item.kind == "edit" and item.id in texts:
                 texts[item.id] = re.sub(_DIFF_HEADER, "", texts[item.id], count=1)
+            elif item.kind == "conversation":
+                from earmark.operations.continuing import Continuing  # Slow to load.
+
+                continuing = Continuing(self._backend)
+                with contextlib.suppress(NotFound):
+                    texts[item.id] = continuing.digest(continuing.source_of(item), marked=False)
             elif item.kind == "plan":
                 # A plan of the trash, or an earlier version, is only its own text.
                 with contextlib.suppress(NotFound):

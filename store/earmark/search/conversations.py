@@ -1,113 +1,164 @@
-"""Whole conversations: finding them, and reading one."""
+"""Whole conversations: finding them by anything in them, and reading one."""
 
+from collections.abc import Callable, Iterable
 from heapq import merge
 
 from earmark.item import ROLES, Item
 from earmark.kinds import ACTION_KINDS
-from earmark.search.history import HistoryIndex, IndexedConversation
-from earmark.search.index import EVERYTHING, Hit
-from earmark.search.indexes import Indexes
-from earmark.search.results import Loader
+from earmark.search.families import Family, all_families, holders, transcripts_holding
+from earmark.search.history import HistoryIndex
+from earmark.search.listed import Listed, listed
 from earmark.search.selection import facet
-from earmark.search.syntax import ACTION_FILTERS, Parsed
-from earmark.search.typed import TypedSearch
-from earmark.search.visible import Visible
+from earmark.search.syntax import Parsed, Term
+from earmark.search.tiers import INSIDE, LEVELS, Tiers, without_signs
+from earmark.search.typed import TypedSearch, exact_hits
+from earmark.search.visible import Subset, Visible
 from earmark.text.words import fold
 
-# Conversations are ranked by this many of the best hits for each one asked for, and more if need be.
-_HITS_PER_CONVERSATION = 5
-
-# An agent and its id for the conversation.
-_Key = tuple[str, str]
+# Conversations are ranked by this many of the best messages and actions. The others follow, the latest first.
+_RANKED_HITS = 300
+# The filters that one action meets for its whole conversation.
+_OF_AN_ACTION = ("file", "is")
 
 
 class ConversationSearch:
-    def __init__(self, indexes: Indexes, search: TypedSearch, visible: Visible, parsed: Parsed) -> None:
-        self._indexes = indexes
-        self._search = search
-        self._query = visible.query
-        self._in_scope = _in_scope(indexes.history, visible, parsed)
-        has_filter = not parsed.filters.keys().isdisjoint(ACTION_FILTERS)
-        self._needs_hits = bool(self._in_scope) and (has_filter or bool(parsed.terms))
-        self._named = {
-            key: found
-            for key, found in self._in_scope.items()
-            if not has_filter and _name_matches(found.conversation.name or "", parsed)
-        }
+    """`searching` makes the search for a part of the query."""
 
-    def find(self, loader: Loader, hidden: frozenset[str]) -> list[IndexedConversation]:
-        history, limit, ranked = self._indexes.history, self._query.limit, dict(self._named)
-        depth, seen, is_complete = limit * _HITS_PER_CONVERSATION, 0, not self._needs_hits
-        while not is_complete:
-            hits = self._search.hits(depth)
-            for item in loader.items(hits[seen:], self._query).values():
-                for holder in history.holding(item.message_id or item.id):
-                    key = holder.conversation[:2]
-                    if key in self._in_scope and not (key in ranked and ranked[key].item):
-                        ranked[key] = self._in_scope[key]._replace(item=item)
-            is_complete = len(hits) < depth or len(ranked) >= min(limit, len(self._in_scope))
-            depth, seen = 8 * depth, len(hits)
-        return [
-            found._replace(item=found.item or _first_message(history, found, hidden))
-            for found in list(ranked.values())[:limit]
-        ]
+    def __init__(
+        self,
+        history: HistoryIndex,
+        visible: Visible,
+        parsed: Parsed,
+        searching: Callable[[Visible, Parsed], TypedSearch],
+        hidden: frozenset[str],
+    ) -> None:
+        self._history = history
+        self._parsed = parsed
+        self._hidden = hidden
+        self._visible = visible
+        self._searching = searching
+
+    def find(self) -> list[Listed]:
+        families = self._matching()
+        best: dict[int, int] = {}
+        if families and (self._parsed.terms or self._parsed.filters.keys() & _OF_AN_ACTION):
+            best = self._best_hits()
+        if self._parsed.terms:
+            places = {transcript: place for place, transcript in enumerate(best)}
+            families.sort(
+                key=lambda family: (
+                    not any(_name_holds(family, terms) for terms in self._parsed.alternatives),
+                    min(places.get(member.transcript, len(places)) for member in family.members),
+                )
+            )
+        return listed(self._history, families[: self._visible.query.limit], best, self._hidden)
 
     def count(self) -> int:
-        if not self._needs_hits:
-            return len(self._named)
-        history, records = self._indexes.history, self._indexes.records
-        hits, saved = self._all_hits(), records.saved_messages()
-        rowids = [rowid for index, rowid in hits if index is history]
-        rowids += history.rowids_of(
-            saved[rowid] for index, rowid in hits if index is records and rowid in saved
-        )
-        return len(self._named.keys() | (self._in_scope.keys() & history.sessions_holding(rowids)))
+        return len(self._matching())
 
-    def _all_hits(self) -> list[Hit]:
-        matches = self._search.matches()
-        if matches is None:
-            return self._search.hits(EVERYTHING)
+    def _matching(self) -> list[Family]:
+        """The latest first. Each word and each filter may be met by another message or action."""
+        if not self._visible.history:
+            return []
+        parsed, families = self._parsed, self._in_scope()
+        others = {name: values for name, values in parsed.filters.items() if name not in _OF_AN_ACTION}
+        for name in parsed.filters.keys() & _OF_AN_ACTION:
+            subsets = self._subsets({**others, name: parsed.filters[name]})
+            families = _among(families, self._holding(subsets))
+        if parsed.terms:
+            return self._with_terms(families, self._subsets(others))
+        # With words, an exclusion rules out messages. Alone, it can only mean whole conversations.
+        for term in parsed.excluded:
+            holding = self._holding(self._excluded_by(term))
+            families = [
+                family for family in families if not (_holds(family, holding) or _name_holds(family, [term]))
+            ]
+        return families
+
+    def _in_scope(self) -> list[Family]:
+        parsed, roles = self._parsed, {facet("role", role) for role in ROLES}
+        groups = [
+            set(group) for group in self._visible.history[0].selection.facets if roles.isdisjoint(group)
+        ]
+        if branches := parsed.filters.get("branch"):
+            groups.append({facet("branch", branch.casefold()) for branch in branches})
+        families = [family for family in all_families(self._history) if family.own]
+        for group in groups:
+            families = [
+                family
+                for family in families
+                if any(not group.isdisjoint(member.facets.split()) for member in family.members)
+            ]
         return [
-            (index, rowid)
-            for index, wanted, skip in matches
-            for rowid in index.all(wanted)
-            if rowid not in skip
+            family
+            for family in families
+            if (parsed.since or 0) <= family.time and (parsed.before is None or family.time < parsed.before)
         ]
 
+    def _subsets(self, filters: dict[str, list[str]]) -> list[Subset]:
+        return self._searching(self._visible, self._parsed._replace(filters=filters)).visible.history
 
-def _in_scope(history: HistoryIndex, visible: Visible, parsed: Parsed) -> dict[_Key, IndexedConversation]:
-    """The latest first. Where one conversation spans several files, the latest stands for it."""
-    if not visible.history:
-        return {}
-    _, selection, skip = visible.history[0]
-    roles = {facet("role", role) for role in ROLES}
-    in_scope: dict[_Key, IndexedConversation] = {}
-    for found in history.conversations(filter(roles.isdisjoint, selection.facets)):
-        if (parsed.since or 0) <= found.time and (parsed.before is None or found.time < parsed.before):
-            in_scope.setdefault(found.conversation[:2], found)
-    # With words, an exclusion rules out messages. Alone, it can only mean whole conversations.
-    if parsed.excluded and not parsed.terms:
-        excluding = visible.without(parsed.excluded).history[0].selection
-        holding = [selection._replace(literals=(literal,)) for literal in excluding.banned]
-        if excluding.mismatch:
-            holding.append(selection._replace(match=excluding.mismatch))
-        rowids = [rowid for each in holding for rowid in history.all(each) if rowid not in skip]
-        for key in history.sessions_holding(rowids):
-            in_scope.pop(key, None)
-    return in_scope
+    def _with_terms(self, families: list[Family], subsets: list[Subset]) -> list[Family]:
+        parsed = self._parsed
+        by_id = transcripts_holding(self._history, (rowid for _, rowid in exact_hits(subsets, parsed.text)))
+        holding = {term: self._holding_term(subsets, term) for term in parsed.terms}
+
+        def has(family: Family, term: Term) -> bool:
+            return _holds(family, holding[term]) or _name_holds(family, [term])
+
+        return [
+            family
+            for family in families
+            if _holds(family, by_id)
+            or any(all(has(family, term) for term in terms) for terms in parsed.alternatives)
+        ]
+
+    def _holding_term(self, subsets: list[Subset], term: Term) -> set[int]:
+        """A long conversation holds a look-alike of any word, so those count only if nothing holds the word."""
+        for terms in filter(None, ([term], without_signs([term]))):
+            for level in (INSIDE, LEVELS - 1):
+                if found := self._holding(Tiers(subsets, terms).up_to(level)):
+                    return found
+        return set()
+
+    def _excluded_by(self, term: Term) -> list[Subset]:
+        (subset,) = self._visible.history
+        excluding = self._visible.without([term]).history[0].selection
+        selection = subset.selection._replace(match=excluding.mismatch, literals=excluding.banned)
+        return [subset._replace(selection=selection)]
+
+    def _holding(self, subsets: Iterable[Subset]) -> set[int]:
+        rowids = (
+            rowid for index, selection, skip in subsets for rowid in index.all(selection) if rowid not in skip
+        )
+        return transcripts_holding(self._history, rowids)
+
+    def _best_hits(self) -> dict[int, int]:
+        """By transcript, the row id of its best match. The best come first."""
+        search = self._searching(self._visible, self._parsed)
+        # To ask for more than match closely would have look-alikes sought.
+        close = search.close_matches(search.visible.history)
+        wanted = sum(len(index.all(selection, limit=_RANKED_HITS)) for index, selection, _ in close)
+        hits = search.hits(min(wanted, _RANKED_HITS) or _RANKED_HITS)
+        holding = holders(self._history, (rowid for _, rowid in hits))
+        best: dict[int, int] = {}
+        for _, rowid in hits:
+            for transcript in holding[rowid]:
+                best.setdefault(transcript, rowid)
+        return best
 
 
-def _name_matches(name: str, parsed: Parsed) -> bool:
-    folded = fold(name)
-    if any(term.text in folded for term in parsed.excluded):
-        return False
-    return any(all(term.text in folded for term in terms) for terms in parsed.alternatives)
+def _holds(family: Family, transcripts: set[int]) -> bool:
+    return any(member.transcript in transcripts for member in family.members)
 
 
-def _first_message(history: HistoryIndex, found: IndexedConversation, hidden: frozenset[str]) -> Item | None:
-    return next(
-        (item for item in history.turns(found, ["message"], len(hidden) + 1) if item.id not in hidden), None
-    )
+def _among(families: list[Family], transcripts: set[int]) -> list[Family]:
+    return [family for family in families if _holds(family, transcripts)]
+
+
+def _name_holds(family: Family, terms: list[Term]) -> bool:
+    names = (fold(member.conversation.name) for member in family.own if member.conversation.name)
+    return any(all(term.text in name for term in terms) for name in names)
 
 
 def read_conversation(

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import wraps
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from earmark import policy
@@ -29,6 +29,7 @@ from earmark.text.clean import encodable, printable
 if TYPE_CHECKING:
     from earmark.search.background import BackgroundIndexer
     from earmark.search.conversations import ConversationSearch
+    from earmark.search.listed import Listed
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -119,11 +120,11 @@ class Search:
         return [Scored(item, *found[hit]) for hit, item in items.items() if first[item.id] == hit]
 
     @_guarded
-    def conversations(self, query: Query) -> list[IndexedConversation]:
+    def conversations(self, query: Query) -> list["Listed"]:
         """The latest first; with words, those whose name has them, then by their best message or action."""
         search = self._conversation_search(query)
         with self._indexes.interruptible():
-            return search.find(self._loader, self._visibility.hidden_ids())
+            return search.find()
 
     @_guarded
     def count_conversations(self, query: Query) -> int:
@@ -136,9 +137,24 @@ class Search:
         from earmark.search.conversations import ConversationSearch
 
         parsed = parse(query.text)
-        visible = self._visible(query._replace(kinds=HISTORY_KINDS), parsed)
-        search = TypedSearch(self._stores, self._visibility, visible, parsed)
-        return ConversationSearch(self._indexes, search, visible, parsed)
+        self._upkeep.freshen()
+        visible = self._visibility.of_transcripts(query._replace(kinds=HISTORY_KINDS), parsed)
+        searching = partial(TypedSearch, self._stores, self._visibility)
+        hidden = self._visibility.hidden_ids()
+        return ConversationSearch(self._indexes.history, visible, parsed, searching, hidden)
+
+    @_guarded
+    def conversations_named(self, start: str) -> list["Listed"]:
+        """Those of any directory whose id starts so."""
+        from earmark.search.listed import named
+
+        return named(self._upkeep.fresh_history(), start, self._visibility.hidden_ids())
+
+    @_guarded
+    def short_sessions(self) -> dict[str, str]:
+        from earmark.search.listed import short_sessions
+
+        return short_sessions(self._indexes.history)
 
     def _visible(self, query: Query, parsed: Parsed) -> Visible:
         if unknown := set(query.kinds) - set(KINDS):
@@ -327,6 +343,11 @@ class Search:
     def skipped_records(self) -> dict[str, int]:
         """By the key of each transcript that has any, how many records were cut, huge, unknown or unpaired."""
         return self._upkeep.fresh_history().skipped_records()
+
+    @_guarded
+    def transcripts_of(self, session: str) -> list[IndexedConversation]:
+        """Of the sessions whose id starts so, the latest first."""
+        return self._upkeep.fresh_history().of_session(session)
 
     @_guarded
     def transcripts_holding(self, message_id: str) -> list[IndexedConversation]:

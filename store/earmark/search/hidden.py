@@ -83,8 +83,10 @@ class Hidden:
 
 
 def is_among(conversation: Conversation, keys: Collection[str], directories: Collection[str]) -> bool:
-    key = conversation_key(conversation.agent, conversation.session)
-    return key in keys or _is_below(conversation.cwd, directories)
+    """A subagent whose id names its parent goes with that."""
+    sessions = filter(None, (conversation.session, conversation.parent))
+    is_named = any(conversation_key(conversation.agent, session) in keys for session in sessions)
+    return is_named or _is_below(conversation.cwd, directories)
 
 
 def _is_below(cwd: str | None, directories: Collection[str]) -> bool:

@@ -18,11 +18,12 @@ from earmark.text.words import words
 _TABLES = (
     # `hides` is "all" for a hidden conversation, and "some" for one that went into a hidden directory.
     # `began_at` is a commit. `edited` has a word for each file, by which they can be counted.
+    # `parent` is as in `Reading`, for every subagent.
     "CREATE TABLE transcripts (transcript INTEGER PRIMARY KEY, key TEXT UNIQUE NOT NULL, stamp TEXT NOT NULL, "
     "reader TEXT NOT NULL, conversation TEXT, session TEXT, began_at TEXT, "
     "problem TEXT, skipped INTEGER NOT NULL, hides TEXT, "
     "turns INTEGER NOT NULL, messages INTEGER NOT NULL, steps INTEGER NOT NULL, latest INTEGER NOT NULL, "
-    "prompts INTEGER NOT NULL, edited TEXT NOT NULL, cursor TEXT NOT NULL)",
+    "prompts INTEGER NOT NULL, edited TEXT NOT NULL, parent TEXT, cursor TEXT NOT NULL)",
     "CREATE INDEX transcript_stamps ON transcripts (key, stamp)",
     "CREATE INDEX transcripts_by_session ON transcripts (session)",
     # Each directory and branch that a conversation was in. `recorded` is the pair as its transcript has it,
@@ -66,8 +67,6 @@ class IndexedConversation(NamedTuple):
     messages: int
     # Of its latest message.
     time: int
-    # Its first message, or after a search the item that matched best.
-    item: Item | None = None
 
 
 def message_item(agent: str, message: Message) -> Item | None:
@@ -272,16 +271,9 @@ class HistoryIndex(Index):
         rows = self.connection.execute("SELECT DISTINCT recorded FROM locations")
         return {branch for (recorded,) in rows if (branch := _location(recorded)[1])}
 
-    def conversations(self, facets: Iterable[tuple[str, ...]] = ()) -> list[IndexedConversation]:
-        """Those with one facet of each group, the latest first."""
-        groups = [set(group) for group in facets]
-        rows = self.connection.execute(
-            "SELECT (SELECT group_concat(facets, ' ') FROM locations WHERE transcript = transcripts.transcript), "
-            f"{_CONVERSATION} FROM transcripts WHERE turns ORDER BY latest DESC, key DESC"
-        )
-        return [
-            _indexed(row) for own, *row in rows if not any(group.isdisjoint(own.split()) for group in groups)
-        ]
+    def conversations(self) -> list[IndexedConversation]:
+        """The latest first."""
+        return self._conversations("1")
 
     def of_session(self, start: str) -> list[IndexedConversation]:
         """The transcripts of the sessions whose id starts so, the latest first."""
@@ -297,16 +289,11 @@ class HistoryIndex(Index):
         found = self._conversations(f"transcript IN ({there})", stored, limit=1)
         return found[0].conversation if found else None
 
-    def sessions_holding(self, rowids: list[int]) -> set[tuple[str, str]]:
-        holders = "SELECT transcript FROM json_each(?) CROSS JOIN turns ON document = value"
-        found = self._conversations(f"transcript IN ({holders})", json.dumps(rowids))
-        return {each.conversation[:2] for each in found}
-
-    def _conversations(self, condition: str, value: str, limit: int = -1) -> list[IndexedConversation]:
+    def _conversations(self, condition: str, *values: str, limit: int = -1) -> list[IndexedConversation]:
         rows = self.connection.execute(
             f"SELECT {_CONVERSATION} FROM transcripts WHERE turns AND {condition} "
             f"ORDER BY latest DESC, key DESC LIMIT {limit}",
-            (value,),
+            values,
         )
         return list(map(_indexed, rows))
 

@@ -39,15 +39,6 @@ class HistoryStore(Store):
     def hide_directory(self, directory: Path) -> Item:
         return self._hide("directory", normalise(str(directory)))
 
-    def resume_command(self, item: Item) -> tuple[list[str], str] | None:
-        """What continues the item's conversation in its agent, and the directory to run that in."""
-        for found in self._search.transcripts()[0]:
-            if found.conversation[:2] == (item.agent, item.session):
-                reader = next(reader for reader in self._stores.readers if reader.agent == found.reader)
-                command = reader.resume_command(found.key, found.conversation)
-                return command, found.conversation.cwd or str(self._stores.cwd)
-        return None
-
     def trash(self) -> list[Item]:
         found = []
         if hidden := self._personal.hidden("message"):

@@ -48,6 +48,7 @@ class _SoFar(NamedTuple):
     latest: int = 0
     prompts: int = 0
     edited: str = ""
+    parent: str | None = None
 
 
 class HistoryWriter:
@@ -87,6 +88,7 @@ class HistoryWriter:
             entries = list(self._purges.left_of(made or self._entries.of(conversation, reading)))
         if covered := set(filter(self._hidden.covers_directory, {entry.cwd for entry in entries})):
             hides, entries = "some", [entry for entry in entries if entry.cwd not in covered]
+        parent = before.parent or (conversation and conversation.parent) or reading.parent
         row = {
             "transcript": before.transcript,
             "key": _quoted(key),
@@ -104,6 +106,7 @@ class HistoryWriter:
             "latest": max([before.latest, *(entry.item.time or 0 for entry in entries)]),
             "prompts": before.prompts + sum(map(_is_prompt, entries)),
             "edited": " ".join(_edited_files(entries).union(before.edited.split())),
+            "parent": parent and encodable(parent),
             "cursor": reading.cursor,
         }
         transcript = self._execute(f"REPLACE INTO transcripts VALUES (:{', :'.join(row)})", row).lastrowid

@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 APPLICATION_ID = 0x45524D49
 # Part of each file's name. Raise it when the schema, the words or the order change.
-FORMAT = 10
+FORMAT = 11
 EVERYTHING = 1 << 40
 _OPENING_ATTEMPTS = 4
 # Twice the usual size writes the index a fifth faster; four times slows searching.
@@ -303,7 +303,12 @@ class Index:
                 yield rowid, Document(self._item(*row[:3]), row[3])
 
     def items(self, rowids: Iterable[int]) -> dict[int, Item]:
-        return {rowid: document.item for rowid, document in self.documents(rowids)}
+        rows = self.connection.execute(
+            "SELECT document, documents.id, fields, body FROM json_each(?) "
+            "CROSS JOIN documents ON document = value",
+            (json.dumps(list(rowids)),),
+        )
+        return {rowid: self._item(id_, fields, body) for rowid, id_, fields, body in rows}
 
     def rowids_of(self, ids: Iterable[str]) -> list[int]:
         statement = "SELECT document FROM json_each(?) CROSS JOIN documents ON documents.id = value"

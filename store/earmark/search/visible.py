@@ -120,6 +120,13 @@ class Visibility:
             history = self._of_history(selection.of_uses(uses), left_out)
         return Visible(query, records, history)
 
+    def of_transcripts(self, query: Query, parsed: Parsed) -> Visible:
+        """The same for the index of transcripts alone, in which a saved message is the message that it was."""
+        kinds = wanted_kinds(query, parsed, self._stores)
+        uses = [use for kind in kinds for use in USES_OF_KIND.get(kind, ())]
+        selection = self._filtered(query, parsed, [], with_directories=True).of_uses(uses)
+        return Visible(query, [], self._of_history(selection, self.hidden_ids())[:1] if uses else [])
+
     def with_action_filters(self, visible: Visible, parsed: Parsed) -> Visible:
         if files := parsed.filters.get("file"):
             visible = visible.changed(lambda selection: selection.narrowed(self._file_facets(files)))

@@ -75,6 +75,11 @@ class Paths(NamedTuple):
     def unfinished_sessions(self, project_id: str) -> Path:
         return self.data / "unfinished" / project_id
 
+    @property
+    def carried_digests(self) -> Path:
+        """Holds a file while an agent runs that was started with a digest, or after that was killed."""
+        return self.cache / "carried"
+
     def from_variable(self, name: str) -> Path | None:
         value = self.environ.get(name, "").strip()
         return self.expand(value) if value else None

@@ -2,18 +2,22 @@
 
 import os
 import shlex
-import shutil
+from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
-from earmark.errors import Refused
+from earmark.errors import NotFound, Refused
 from earmark.item import Item
-from earmark.present.menus import Confirm, Prompt
+from earmark.present.menus import Choice, Confirm, Menu, Prompt, one_of
 from earmark.text import _, fold
 from earmark_tui.request import Outcome
 from earmark_tui.state.dialogs import leave, show
 from earmark_tui.state.listing import Listing
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader, open_conversation
+
+if TYPE_CHECKING:
+    from earmark.memory import Continuation
 
 
 def reader(picker: Picker) -> Reader:
@@ -49,21 +53,51 @@ def show_conversation(picker: Picker, item: Item) -> None:
 
 
 def resume(picker: Picker, item: Item) -> None:
-    def prepare() -> Confirm:
-        command, cwd = _resume_command(picker, item)
-        # An agent that can switch is resumed by the path of the transcript.
-        transcript = command[-1]
-        if _is_callers(picker, item) and os.path.isfile(transcript):
-            proceed = partial(leave, picker, Outcome(switch_to=transcript))
-            consequence = _("It takes the place of the current one, and a running answer is stopped.")
-        else:
-            _check_can_run(command[0], cwd)
-            proceed = partial(_run_agent, picker, command, cwd)
-            consequence = f"{picker.folder(cwd)} $ {shlex.join(command)}"
-        question = _("Resume this conversation in {agent}?", agent=item.agent)
-        return Confirm(question, proceed, consequence, [item])
+    picker.work(partial(_question, picker, item, None), partial(show, picker))
 
-    picker.work(prepare, partial(show, picker))
+
+def continue_elsewhere(picker: Picker, item: Item) -> None:
+    def choose(agent: str) -> None:
+        picker.work(partial(_question, picker, item, agent), partial(show, picker))
+
+    def menu() -> Menu:
+        agents = picker.memory.continuing.installed_agents()
+        if not agents:
+            raise Refused(_("No agent is installed, or on your PATH."))
+        # Its own comes last. That one starts from the digest only if it has deleted the conversation.
+        agents.sort(key=lambda agent: agent.name == item.agent)
+        choices = [Choice(agent.title, partial(choose, agent.name)) for agent in agents]
+        return one_of(_("Continue in another agent"), choices)
+
+    picker.work(menu, partial(show, picker))
+
+
+def _question(picker: Picker, item: Item, agent: str | None) -> Confirm:
+    continuing, running, was_indexing = picker.memory.continuing, picker.memory.session, picker.is_indexing
+    is_own = agent in (None, item.agent)
+    if is_own and running and running.id == item.session:
+        raise Refused(_("You are in this conversation already."))
+    try:
+        source = continuing.source_of(item)
+    except NotFound:
+        if was_indexing:
+            raise Refused(_("Reading your conversations…")) from None
+        raise
+    # An agent that can switch is resumed by the path of the transcript.
+    switches = is_own and _is_callers(picker, item) and os.path.isfile(source.key)
+    continuation = continuing.plan(source, agent, is_running=switches)
+    proceed: Callable[[], None] = partial(_run_agent, picker, continuation)
+    question = _("Resume this conversation in {agent}?", agent=continuation.agent)
+    if continuation.digest:
+        question = _("Start {agent} with this digest?", agent=continuation.agent)
+        item = item._replace(text=continuing.shown_digest(continuation))
+        consequence = f"{picker.folder(continuation.cwd)} $ {continuation.agent}"
+    elif switches:
+        proceed = partial(leave, picker, Outcome(switch_to=continuation.command[-1]))
+        consequence = _("It takes the place of the current one, and a running answer is stopped.")
+    else:
+        consequence = f"{picker.folder(continuation.cwd)} $ {shlex.join(continuation.command)}"
+    return Confirm(question, proceed, consequence, [item])
 
 
 def _is_callers(picker: Picker, item: Item) -> bool:
@@ -72,30 +106,12 @@ def _is_callers(picker: Picker, item: Item) -> bool:
     return picker.request.is_inside_agent and running is not None and running.agent == item.agent
 
 
-def _run_agent(picker: Picker, command: list[str], cwd: str) -> None:
+def _run_agent(picker: Picker, continuation: "Continuation") -> None:
     try:
-        status = picker.host.lend(command, cwd)
+        with picker.memory.continuing.command(continuation) as command:
+            status = picker.host.lend(command, continuation.cwd)
     except OSError as error:
         picker.fail(error)
         return
     if status:
         picker.tell(_("{program} ended with status {status}.", program=command[0], status=status), "warning")
-
-
-def _resume_command(picker: Picker, item: Item) -> tuple[list[str], str]:
-    memory, was_indexing = picker.memory, picker.is_indexing
-    if memory.session and memory.session.id == item.session:
-        raise Refused(_("You are in this conversation already."))
-    found = memory.resume_command(item)
-    if found is None and was_indexing:
-        raise Refused(_("Reading your conversations…"))
-    if found is None:
-        raise Refused(_("Its conversation is gone or hidden."))
-    return found
-
-
-def _check_can_run(program: str, cwd: str) -> None:
-    if not os.path.isdir(cwd):
-        raise Refused(_("Its directory, {path}, no longer exists.", path=cwd))
-    if not shutil.which(program):
-        raise Refused(_("{program} is not installed, or not on your PATH.", program=program))

@@ -17,7 +17,7 @@ from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line
 from earmark_tui.state.listing import Listing, Row
 from earmark_tui.state.screen import identity
-from earmark_tui.whole import command_and_error, from_its_error
+from earmark_tui.whole import command_and_error, from_its_error, is_listed_conversation
 
 # Up to this width of a list, all further room goes to the text. The next half as much says where items are from.
 FULL_ROW = 120
@@ -28,6 +28,7 @@ _LEAST_KIND = 7
 _SPACING = 5
 _LEAST_ORIGIN = 6
 _LEAST_FOR_REMARKS = 100
+_WIDEST_OF_A_CONVERSATION = 48
 _REACH = 800
 _LEAST_FOR_TWO_PARTS = 30
 _MARKUP = r"```\w* ?|\*\*|`|^# |(?<![^ ])#{2,6} "
@@ -67,6 +68,8 @@ def columns_of(listing: Listing, room: int) -> Columns:
         if spare - kind >= _LEAST_ORIGIN:
             origin = min(name, 12, spare - kind)
         origin += max(0, min(room + 3 - FULL_ROW, FULL_ROW // 2))
+    if any(map(is_listed_conversation, items)):
+        origin = min(room // 3, _WIDEST_OF_A_CONVERSATION)
     relation = max(map(cells.text_width, {row.relation for row in listing.rows}), default=0)
     return Columns(kind=kind, relation=relation, origin=origin, age=age)
 
@@ -98,6 +101,8 @@ def row_line(listing: Listing, row: Row, room: int, columns: Columns) -> Line:
         ]
     elif row.figure and room >= _LEAST_FOR_REMARKS:
         right += [("", "  "), *cells.fit([("dim italic", one_line(row.remark))], room // 4)]
+    elif is_listed_conversation(item):
+        right += _place_and_size(listing, item, columns.origin)
     elif columns.origin and not row.branch:
         right += cells.fit([("dim", _origin(listing, item, columns.origin))], columns.origin)
     if room > 30:
@@ -155,17 +160,26 @@ def _origin(listing: Listing, item: Item, room: int) -> str:
         return f" {one_line(os.path.basename(item.cwd))}"
     if room < 16:
         return ""
-    if item.kind == "conversation":
-        return " " + _("messages: {count}", count=item.details.get("messages", 0))
     return " " + one_line(" ".join(f"#{tag}" for tag in item.tags) or item.session_name or "")
+
+
+def _place_and_size(listing: Listing, conversation: Item, room: int) -> Line:
+    """`+2` counts the forks and subagents that are folded into the row."""
+    details, cwd = conversation.details, conversation.cwd or ""
+    size = _("prompts: {count}", count=f"{details['prompts']:<2}")
+    if folded := len(details["forks"]) + len(details["subagents"]):
+        size = f"+{folded} {size}"
+    elsewhere = None if cwd == str(listing.picker.memory.cwd) else os.path.basename(cwd)
+    place = describe.joined(elsewhere, conversation.branch)
+    return cells.spread([("dim", f" {place}")], [("dim", f" {size}")], room)
 
 
 def _passage(listing: Listing, item: Item, room: int) -> Line:
     key = (item.text, room)
     if key not in listing.passages:
         text, marks = item.text, listing.marks_of(item)
-        if item.kind in ACTION_KINDS:
-            listing.passages[key] = _action_part(item, marks, room)
+        if item.kind in ACTION_KINDS or is_listed_conversation(item):
+            listing.passages[key] = _two_parts(item, marks, room)
             return listing.passages[key]
         if has_title(item) or item.kind in kinds_in_view("tasks"):
             title = text.partition("\n")[0]
@@ -174,8 +188,8 @@ def _passage(listing: Listing, item: Item, room: int) -> Line:
     return listing.passages[key]
 
 
-def _action_part(action: Item, marks: tuple[str, ...], room: int) -> Line:
-    """The command or the path stays in view, whatever else matched. The error or the added lines follow."""
+def _two_parts(action: Item, marks: tuple[str, ...], room: int) -> Line:
+    """The command, the path or the title stays in view, whatever else matched. The rest follows."""
     if action.kind == "command":
         subject, rest = _parts_of_command(action, marks)
     else:

@@ -17,7 +17,7 @@ from earmark_tui.state.listing import Listing
 from earmark_tui.state.reader import Conversation, Reader
 from earmark_tui.state.screen import identity
 from earmark_tui.text.scroll import HEADING, Place, Scroll
-from earmark_tui.whole import lacks_rest
+from earmark_tui.whole import is_listed_conversation, lacks_rest
 
 # Longer lines are hard to read.
 _WIDEST_TEXT = 132
@@ -48,12 +48,7 @@ def preview(listing: Listing, width: int, height: int) -> Pane:
     scroll = listing.preview(item, min(width - 4, _WIDEST_TEXT), height - 2 - len(notes))
     places = scroll.visible()
     lines = [[("", " "), *_row(scroll, place)] for place in places]
-    is_conversation = "messages" in item.details and item.kind == "conversation"
-    size = (
-        _("messages: {count}", count=item.details["messages"])
-        if is_conversation
-        else wording.size_of_items(item)
-    )
+    size = wording.size_of_conversation(item) if is_listed_conversation(item) else wording.size_of_items(item)
     where = describe.joined(listing.picker.folder(item.cwd or ""), item.branch)
     listing.picker.colour(scroll)
     foot, thumb = _foot(where, size, width), _thumb(scroll, places, height - 2)

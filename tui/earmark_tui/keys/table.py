@@ -112,6 +112,8 @@ GROUPS: dict[str, tuple[Action[Picker], ...]] = {
                c.has_matches, **_MINOR),
         Action("resume", "r", later("Resume the session in its agent"), _of_item(reading.resume),
                c.has_conversation, later("resume")),
+        Action("continue-elsewhere", "C", later("Continue in another agent"),
+               _of_item(reading.continue_elsewhere), c.has_conversation, later("other agent")),
     ),
     later("Memory"): (
         Action("remember", "ctrl+r R", later("Turn this into memory"), _of_item(editing.remember),

@@ -54,25 +54,10 @@ def _items(memory: Memory, query: Query) -> Page:
 def _conversations(memory: Memory, query: Query) -> Page:
     rows = []
     for found in memory.search.conversations(query):
-        agent, session, cwd, name, branch = found.conversation[:5]
-        texts = [name] if name else []
-        details: dict[str, object] = {"messages": found.messages, "at": None}
-        if found.item:
-            texts.append(found.item.text)
-        if found.item and query.text.strip():
-            details["at"] = found.item.id
-        item = Item(
-            id=derived_id(agent, session),
-            kind="conversation",
-            text="\n\n".join(texts) or session,
-            time=found.time,
-            cwd=cwd,
-            agent=agent,
-            session=session,
-            session_name=name,
-            branch=branch,
-            details=details,
-        )
+        item = found.as_item()
+        if found.item and found.is_match:
+            details = {**item.details, "at": found.item.id}
+            item = item._replace(text=f"{item.text}\n\n{found.item.text}", details=details)
         rows.append(Row(item))
     marks = memory.search.find(query._replace(limit=1)).marks if query.text.strip() else ()
     return Page(rows, len(rows) < query.limit, marks or tuple(query.text.lower().split()))
