@@ -88,6 +88,6 @@ def _names(paths: Paths) -> dict[str, object]:
         # Features reach for the link only once the session has started.
         host = Host(memory, cast(Link, None), "print", (), ())
         commands = [command.declaration for feature in FEATURES for command in feature(host).commands()]
-        with Memory(empty, paths=paths) as users:
+        with Memory(empty, paths=memory.paths._replace(config=paths.config)) as users:
             keys = launch_keys(users.settings["picker.keys"])
     return {"keys": keys, "commands": commands, "tools": list(all_tools())}
