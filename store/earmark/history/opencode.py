@@ -73,6 +73,15 @@ class OpenCodeReader(Reader):
             return sorted({f"{path}#{child}" for rows in found for (child,) in rows})
         return []
 
+    def key_of(self, session: str) -> str | None:
+        for path in self._databases():
+            with suppress(sqlite3.Error), open_read_only(path) as database:
+                for table in _session_tables(database):
+                    select = f"SELECT 1 FROM {table} WHERE id = ? AND parent_id IS NULL"
+                    if database.execute(select, (session,)).fetchone():
+                        return f"{path}#{session}"
+        return None
+
     def began_in(self, key: str) -> str | None:
         path, _, session = key.rpartition("#")
         if key.endswith(".json"):
