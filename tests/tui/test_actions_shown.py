@@ -40,6 +40,21 @@ def test_a_failed_command_is_one_marked_row_and_its_preview_opens_at_the_error(o
     assert f"│ {ERROR}" in ui.screen
 
 
+def test_hiding_a_folded_row_hides_all_its_runs_in_one_step(opened, work):
+    ui = opened(query="is:failed").press("ctrl+d")
+    assert "All 2 runs" in ui.screen
+    ui.press("y")
+    assert ui.listed == []
+    ui.press("ctrl+z")
+    assert "2× make walrus" in ui.screen
+
+
+def test_a_folded_row_that_was_marked_under_another_query_is_hidden_whole(opened, work):
+    ui = opened(query="is:failed").press("ctrl+v").search("role:user hungry")
+    ui.press("ctrl+d", "y")
+    assert ui.search("is:failed ").listed == []
+
+
 def test_a_row_leaves_out_the_change_of_directory_but_no_sign_of_the_command(opened, project):
     ClaudeSession(project).run(f"cd {project} && ls **/*.py `pwd`", "a.py")
     assert "… ls **/*.py `pwd`" in opened(query="kind:command").screen

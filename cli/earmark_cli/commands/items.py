@@ -3,10 +3,10 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
+from earmark.arguments import QUOTE_FORMATS
 from earmark.errors import Refused
 from earmark.item import Item
 from earmark.memory import Memory
-from earmark.operations.quoting import quote
 from earmark.present.describe import effect_of_forgetting, full_provenance, remains
 from earmark.present.sessions import markdown
 from earmark.text import one_line, preview
@@ -55,12 +55,16 @@ def _show(arguments: Namespace) -> None:
 
 def configure_quote(parser: ArgumentParser) -> None:
     parser.add_argument("ids", nargs="+", metavar="ID", help=ID_HELP)
+    parser.add_argument(
+        "--format", choices=QUOTE_FORMATS, help="by default the setting quote.format, else xml"
+    )
     parser.set_defaults(run=_quote)
 
 
 def _quote(arguments: Namespace) -> None:
     with open_memory() as memory:
-        print_text(quote([memory.lookup.from_list(id_) for id_ in arguments.ids]))
+        items = [memory.lookup.from_list(id_) for id_ in arguments.ids]
+        print_text(memory.quoting.quote(items, arguments.format))
 
 
 def configure_save(parser: ArgumentParser) -> None:

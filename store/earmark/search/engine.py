@@ -16,7 +16,7 @@ from earmark.search.index import EVERYTHING, Hit, Index
 from earmark.search.indexes import Indexes
 from earmark.search.order import USES_OF_KIND
 from earmark.search.query import FILTER_VALUES, Progress, Query, Results, Scope, Scored
-from earmark.search.results import Loader, count_rows, first_rows, folded, run_counts, without_repeats
+from earmark.search.results import Loader, count_rows, first_rows, folded, runs_of_rows, without_repeats
 from earmark.search.selection import path_facet
 from earmark.search.syntax import Parsed, parse
 from earmark.search.typed import TypedSearch
@@ -89,14 +89,23 @@ class Search:
                 partial, words = partial_matches(search.visible, parsed, query.limit + len(rows))
                 related = folded(search, list(dict.fromkeys(rows + partial)))[len(rows) : query.limit]
                 search.marks += words if related else []
-            counts, items = run_counts(search, rows + related), []
+            runs, items = runs_of_rows(search, rows + related), []
             for hit, item in self._loader.items(rows + related, visible.query).items():
-                added = {"count": counts.get(hit[1], 1)} if item.kind == "command" else {}
+                added = {"count": len(runs.get(hit[1], [hit]))} if item.kind == "command" else {}
                 if hit in related:
                     added["related"] = True
                 items.append(item._replace(details={**item.details, **added}) if added else item)
         marks = tuple(dict.fromkeys(filter(None, search.marks)))
         return Results(items, is_complete, marks, sum("related" in item.details for item in items))
+
+    @_guarded
+    def runs(self, commands: Sequence[Item], query: Query) -> list[Item]:
+        """All the runs that these rows of the query's list stand for."""
+        parsed, history = parse(query.text), self._indexes.history
+        search = TypedSearch(self._stores, self._visibility, self._visible(query, parsed), parsed)
+        rows: list[Hit] = [(history, rowid) for rowid in history.rowids_of(item.id for item in commands)]
+        runs = [(history, run) for found in runs_of_rows(search, rows).values() for run in found]
+        return list(self._loader.items(runs, query).values())
 
     @_guarded
     def count(self, query: Query) -> int:

@@ -1,7 +1,6 @@
 """From hits to the rows that a person sees: repeats and copies are folded away, and the rest is loaded as items."""
 
 import contextlib
-from collections import Counter
 from collections.abc import Iterable
 
 from earmark.errors import EarmarkError
@@ -99,9 +98,9 @@ def _holds_message_of(subsets: list[Subset], session_start: str) -> bool:
     return False
 
 
-def run_counts(search: TypedSearch, rows: list[Hit]) -> dict[int, int]:
-    """By row id, how many runs each command among the rows stands for."""
-    counts: dict[int, int] = {}
+def runs_of_rows(search: TypedSearch, rows: list[Hit]) -> dict[int, list[int]]:
+    """By row id, the runs that each command among the rows stands for."""
+    found: dict[int, list[int]] = {}
     for subset in search.visible.history[:1]:
         history = subset.owner
         assert isinstance(history, HistoryIndex)
@@ -109,19 +108,24 @@ def run_counts(search: TypedSearch, rows: list[Hit]) -> dict[int, int]:
         failures = {repeat for rowid, repeat in repeats.items() if use_of(rowid) in FAILURES}
         runs = _runs(history, [subset], set(repeats.values()))
         # One command can fail with several errors, and the terms may name just one.
-        matching = _runs(history, search.close_matches([subset]), failures) if failures else Counter()
-        counts = {rowid: matching[repeat] or runs[repeat] or 1 for rowid, repeat in repeats.items()}
-    return counts
+        matching = _runs(history, search.close_matches([subset]), failures) if failures else {}
+        found = {
+            rowid: matching.get(repeat) or runs.get(repeat, [rowid]) for rowid, repeat in repeats.items()
+        }
+    return found
 
 
-def _runs(history: HistoryIndex, subsets: list[Subset], repeats: set[int]) -> Counter[int]:
-    runs = {
+def _runs(history: HistoryIndex, subsets: list[Subset], repeats: set[int]) -> dict[int, list[int]]:
+    repeat_of = {
         rowid: repeat
         for _, selection, skip in subsets
         for rowid, repeat in history.runs(repeats, selection).items()
         if rowid not in skip
     }
-    return Counter(runs.values())
+    runs: dict[int, list[int]] = {}
+    for rowid, repeat in repeat_of.items():
+        runs.setdefault(repeat, []).append(rowid)
+    return runs
 
 
 class Loader:

@@ -9,6 +9,7 @@ from earmark.item import Item
 from earmark.kinds import ACTION_KINDS
 from earmark.present import describe
 from earmark.present.menus import Choice, Confirm, one_of
+from earmark.search.query import Query
 from earmark.text import _, later, preview
 from earmark.undo import Undone, take_back
 from earmark_tui.display_kinds import REPORT
@@ -68,7 +69,14 @@ def delete(picker: Picker) -> None:
             consequence = _(_EFFECTS["trash"].consequence)
         consequence = f"{tally}\n{consequence}"
         report = _("Deleted {count} items.", count=len(items))
+    if folded := _folded_commands(items):
+        runs = sum(command.details["count"] for command in folded)
+        consequence += "\n" + _("All {count} runs are hidden.", count=f"{runs:,}")
     show(picker, Confirm(question, partial(_delete, picker, items, report), consequence, items))
+
+
+def _folded_commands(items: Sequence[Item]) -> list[Item]:
+    return [item for item in items if item.kind == "command" and item.details.get("count", 1) > 1]
 
 
 def _delete(picker: Picker, items: Sequence[Item], report: str) -> None:
@@ -81,11 +89,18 @@ def _delete(picker: Picker, items: Sequence[Item], report: str) -> None:
         item for item in items if item.kind not in _HIDDEN_KINDS and item.details.get("plan") not in plans
     ]
 
+    folded, browser = _folded_commands(items), browser_of(picker)
+    query = browser.query
+    if not {item.id for item in folded} <= {row.item.id for row in browser.rows}:
+        # They were marked under another query, whose runs this one may not see.
+        query = Query("", browser.scope, ("command",))
+
     def forget_all() -> int:
         """Returns how many had gone already."""
         gone = 0
         if messages:
-            removal.hide_messages(messages)
+            runs = picker.memory.search.runs(folded, query) if folded else []
+            removal.hide_messages([*messages, *runs])
         # Last first: twins in pi.md are told apart by their order.
         for item in reversed(others):
             try:
