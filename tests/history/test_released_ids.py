@@ -110,6 +110,19 @@ def test_hidden_or_purged_text_is_not_kept_inside_a_later_action(project, memory
     assert files_holding("pelican", memory.paths.data) == []
 
 
+@pytest.mark.parametrize("how", ["message", "erased", "erased-passage"])
+def test_feedback_on_a_plan_is_covered_by_what_the_release_did_to_the_whole(project, memory, kept, how):
+    session = ClaudeSession(project)
+    text = f"Implement the following plan:\n\nPrune the trees.\n\nUser feedback on this plan: {WORDS}"
+    session.user(text)
+    id_, start = message_id("claude", "user", session.time, text), text.index(WORDS)
+    memory.backend.personal.hide(how, f"{id_} {start} {len(text)}" if how == "erased-passage" else id_)
+    session.user("go on")
+    kept(session)
+    assert found(memory) == []
+    assert files_holding("pelican", memory.paths.data) == []
+
+
 def test_a_purge_takes_the_actions_that_repeat_a_message_from_an_expired_copy(project, memory, kept):
     session = ClaudeSession(project)
     session.user(WORDS)

@@ -46,12 +46,17 @@ class Purges:
         self.digests: set[str] = set()
 
     def left_of(self, entries: Iterable[Entry]) -> Iterator[Entry]:
-        hidden = self._hidden
+        hidden, entries = self._hidden, list(entries)
+        withheld = hidden.withheld_feedback(
+            (entry.item.id, entry.name) for entry in entries if entry.original
+        )
         for entry in entries:
             item, released_text = entry.item, None
             if item.id in hidden.messages:
                 if item.kind == "message":
                     self._note_erased(item.text)
+                continue
+            if entry.name in withheld:
                 continue
             if item.kind == "message":
                 released_text = (

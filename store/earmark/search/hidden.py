@@ -47,6 +47,22 @@ class Hidden:
         """Its name often repeats its first message."""
         return conversation._replace(name=conversation.name and self.erased_text.blanked(conversation.name))
 
+    @cached_property
+    def forgotten(self) -> Collection[str]:
+        """The ids of the messages and actions that are hidden or purged."""
+        return self._personal.hidden("message").keys() | self.messages
+
+    def withheld_feedback(self, messages: Iterable[tuple[str, str]]) -> set[str]:
+        """Given ids with their entries, the entries of the feedback on those that are hidden or partly purged.
+
+        The first release read a plan and the feedback on it as one message, under the plan's id.
+        """
+        return {
+            f"{entry}#answer"
+            for id_, entry in messages
+            if id_ in self.forgotten or id_ in self._released_spans
+        }
+
     def released_passages(self, id_: str, released_text: str) -> list[str]:
         """What the first release erased from this message, given the text as that release indexed it."""
         return [released_text[start:end] for start, end in self._released_spans.get(id_, ())]

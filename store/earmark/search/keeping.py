@@ -45,7 +45,6 @@ class _KeepingReader(Reader):
         self._reader = reader
         self._kept = kept
         self._hidden = Hidden(stores.personal)
-        self._forgotten = stores.personal.hidden("message") | self._hidden.messages
         self._problem: str | None = None
         # Added to stamps and cursors, so that whatever was read without being kept is read again.
         self._mark = ""
@@ -65,7 +64,7 @@ class _KeepingReader(Reader):
     def read(self, key: str, cursor: str, whole: Collection[str] = ()) -> Reading:
         if whole:
             return self._reader.read(key, "", whole)
-        if not os.path.exists(key) and (copy := self._kept.read(key, self._forgotten)):
+        if not os.path.exists(key) and (copy := self._kept.read(key, self._hidden.forgotten)):
             return copy
         if not self._mark:
             reading = self._reader.read(key, cursor)
@@ -91,8 +90,10 @@ class _KeepingReader(Reader):
         """What may be kept of it, and whether any text of a message may not."""
         is_in_hidden_folder = cache(lambda cwd: self._hidden.covers(conversation._replace(cwd=cwd)))
         messages, withheld = [], []
+        reworded = ((said.id(self.agent), said.entry) for said in reading.messages if said.released)
+        feedback = self._hidden.withheld_feedback(reworded)
         for said in reading.messages:
-            if said.id(self.agent) in self._forgotten:
+            if said.id(self.agent) in self._hidden.forgotten or said.entry in feedback:
                 withheld.append(said.text)
                 continue
             withheld += self._purged_from(said)
@@ -102,7 +103,7 @@ class _KeepingReader(Reader):
         actions = [
             action
             for action in blanked
-            if action.id(self.agent) not in self._forgotten
+            if action.id(self.agent) not in self._hidden.forgotten
             and not (is_in_hidden_folder(action.cwd) or repeats(action, withheld))
         ]
         return reading._replace(messages=messages, actions=actions), bool(withheld)
