@@ -135,6 +135,8 @@ def _add_arguments(name: str, parser: "ArgumentParser") -> None:
             from earmark_cli.commands.trust import configure_trust as configure
         case "tool":
             from earmark_cli.commands.tool import configure_tool as configure
+        case "mcp":
+            from earmark_cli.commands.mcp import configure_mcp as configure
         case "edit":
             from earmark_cli.commands.edit import configure_edit as configure
         case "status":
