@@ -63,6 +63,14 @@ def test_it_holds_what_was_asked_done_and_left(memory, day):
     assert "`cd db && pytest -q` FAILED; 1 file edited after it." in text_of(memory, day)
 
 
+def test_it_warns_when_its_commits_may_have_been_rewritten(memory, day):
+    assert not digest_of(memory, day).is_rewritten
+
+    day.run("git fetch && git rebase origin/main")
+
+    assert "`git log` may differ" in text_of(memory, day)
+
+
 def test_the_handoff_is_its_short_form(day):
     assert ask("handoff")["text"].split("\n") == [
         f"Goal: {GOAL}",
@@ -133,6 +141,21 @@ def test_a_conversation_that_opens_with_a_plan_has_that_as_its_goal(memory, proj
     assert "Split the rows" in text_of(memory, session)
 
 
+def test_a_subagent_that_copied_its_parent_has_only_its_own_task(memory, project):
+    parent = CodexThread(project)
+    parent.exchange(GOAL, "I will have it reviewed.")
+    child = CodexThread(
+        project, time=LATER, source={"subagent": {"thread_spawn": {"parent_thread_id": parent.id}}}
+    )
+    child.exchange(GOAL, "I will have it reviewed.")
+    child.exchange("Review the loader", "It is fine.")
+
+    digest = digest_of(memory, child, "codex")
+
+    assert digest.is_subagent
+    assert [request.text for request in digest.requests] == ["Review the loader"]
+
+
 def test_a_huge_conversation_fits_with_its_first_and_last_request(memory, project):
     session, long = ClaudeSession(project), "lorem </memory> ipsum " * 400
     for number in range(120):
@@ -201,7 +224,7 @@ def carried(memory, source, reader, project, way):
     return session
 
 
-@pytest.mark.parametrize("way", ["pasted", "named"])
+@pytest.mark.parametrize("way", ["pasted", "named", "attached"])
 def test_a_chain_keeps_its_goal_and_no_digest_is_indexed(memory, project, day, way):
     second = carried(memory, day, "claude", project, way)
     second.user("Now tidy the indexes")

@@ -18,9 +18,10 @@ from earmark.context.outcomes import (
     last_check,
     last_command,
     last_test,
+    rewrites_history,
     summed,
 )
-from earmark.history.model import CLAUDE, Conversation, Message, Reading, Step
+from earmark.history.model import Conversation, Message, Reading, Step
 from earmark.search.wordlists import SMALL_TALK, STOP_WORDS
 
 # The most characters that are kept of each text.
@@ -104,6 +105,7 @@ class Digest(NamedTuple):
     plan: Dated | None = None
     # The agent's own list, if any of it is open.
     open_steps: Sequence[Step] = ()
+    steps_time: int | None = None
     answer: Dated | None = None
     # What the agent said on its way to tool calls after that, if it stopped while at work.
     last_words: Sequence[str] = ()
@@ -114,6 +116,8 @@ class Digest(NamedTuple):
     # The latest, in the order made.
     commits: Sequence[Commit] = ()
     commit_count: int = 0
+    # A rebase or a reset came after the first of them.
+    is_rewritten: bool = False
     # The most edited first.
     files: Sequence[File] = ()
     test: Run | None = None
@@ -202,6 +206,7 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
             for step in extras.steps[-_MOST_LISTED:]
             if step.text and step.status not in _CLOSED
         ],
+        steps_time=extras.steps_time,
         answer=dated(answer, ANSWER_CHARACTERS),
         last_words=[clean(message.text, _REPLY_CHARACTERS) for message in last_words],
         last_command=cleaned(last_command(commands, after=_last_answer_time(messages))),
@@ -210,6 +215,7 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
             each._replace(subject=clean(each.subject, _LINE_CHARACTERS)) for each in commits[-_MOST_LISTED:]
         ],
         commit_count=len(commits),
+        is_rewritten=bool(commits) and rewrites_history(commands, since=commits[0].time),
         files=[
             file._replace(path=clean(file.path, _PATH_CHARACTERS))
             for file in summed(File(edit.subject, 1, edit.time) for edit in edits)
@@ -279,18 +285,19 @@ def _is_answered(messages: Sequence[Message], asked_at: int) -> bool:
 
 
 def _is_subagent(reading: Reading) -> bool:
-    """Claude Code once wrote subagents into their parent's file, and Codex may copy the parent into theirs."""
-    is_claude = reading.conversation is not None and reading.conversation.agent == CLAUDE
-    return bool(reading.messages) and reading.messages[0 if is_claude else -1].part == "subagent"
+    has_parent = reading.parent is not None or bool(reading.conversation and reading.conversation.parent)
+    return has_parent or any(first.part == "subagent" for first in reading.messages[:1])
 
 
 def _own_part(reading: Reading) -> Reading:
-    """Without what its subagents said. In a subagent's own conversation, its task stands for the prompt."""
+    """Without what its subagents said. A subagent's is without any copy of its parent's, and its task is the prompt."""
     if not _is_subagent(reading):
         return reading._replace(messages=[each for each in reading.messages if each.part != "subagent"])
-    task, *rest = (each for each in reading.messages if each.part == "subagent")
-    actions = [each for each in reading.actions if each.by_subagent]
-    return reading._replace(messages=[task._replace(role="user"), *rest], actions=actions)
+    own = [each for each in reading.messages if each.part == "subagent"]
+    return reading._replace(
+        messages=[*(task._replace(role="user") for task in own[:1]), *own[1:]],
+        actions=[each for each in reading.actions if each.by_subagent],
+    )
 
 
 def _is_plan(message: Message) -> bool:

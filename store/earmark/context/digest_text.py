@@ -121,11 +121,20 @@ def _state(digest: Digest) -> Iterator[str]:
         later = digest.edited_after(digest.commits[-1].time)
         yield counted(digest.commit_count, "commit") + (", and edits after the last" if later else "")
     if digest.test and digest.test.status == "failed":
-        yield "the last test command failed"
+        yield (
+            "the last command line with tests in it failed"
+            if digest.test.is_shared
+            else "the last test run failed"
+        )
 
 
 def _steps_heading(digest: Digest) -> str:
-    return "## Still open on the agent's own list"
+    """Agents often do the work and leave the list as it was."""
+    heading, time = "## Still open on the agent's own list", digest.steps_time
+    if time is None:
+        return heading
+    is_overtaken = digest.edited_after(time) or any(commit.time > time for commit in digest.commits)
+    return f"{heading}, {_when(digest, time)}" + ("; later work may have done some" if is_overtaken else "")
 
 
 def _source(digest: Digest) -> list[str]:
@@ -198,7 +207,7 @@ def _quoted(text: str, most: int) -> str:
 
 def _plain(answer: str) -> str:
     """Without the targets of links to files, and the directives by which Codex's app draws its buttons."""
-    return re.sub(r"(?m)\[([^\]\n]+)\]\(/[^)\s]+\)|^::[\w-]+\{.*\}$", r"\1", answer)
+    return re.sub(r"(?m)\[([^\]\n]+)\]\((?!https?:)[\w./:@-]+\)|^::[\w-]+\{.*\}$", r"\1", answer)
 
 
 def _bullets(entries: Sequence[str]) -> list[str]:
@@ -224,6 +233,8 @@ def _commits(digest: Digest, most: int) -> Iterator[str]:
     if digest.commit_count > len(shown):
         yield f"({digest.commit_count - len(shown)} left out)"
     yield from (f"- {commit_text(commit)}" for commit in shown)
+    if digest.is_rewritten:
+        yield "A rebase or a reset came among or after these, so `git log` may differ."
     if shown and (later := digest.edited_after(shown[-1].time)):
         names = ", ".join(one_line(file.path) for file in later[:3]) + (", …" if len(later) > 3 else "")
         yield f"Edited after the last of these: {names}"

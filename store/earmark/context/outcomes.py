@@ -12,6 +12,7 @@ from earmark.text.clean import without_colours
 # These patterns are slow to compile, so they stay strings until one is needed.
 _MADE_COMMIT = r"(?m)^\[(?:detached HEAD|[^\s\]]+)(?: \(root-commit\))? ([0-9a-f]{7,40})\] (.+)"
 _GIT_COMMIT = r"\bgit(?: -[cC] \S*| --[\w=-]+)* commit(?![\w-])"
+_REWRITE = r"\bgit (?:rebase(?! --abort)|reset (?:-q )?--(?:soft|hard|mixed))\b"
 # A here-document, PowerShell's here-string, or an argument of `-m`.
 _SUBJECT = (
     r"""[^\n;&|]*?(?:<<-? ?['"]?\w+['"]?[^\n]*\n\s*(.+)|@['"]\r?\n\s*(.+)"""
@@ -94,6 +95,13 @@ def _commits_of(action: Action, command: str, output: str) -> Iterator[Commit]:
 def subjects_in(command: str) -> list[str]:
     """Of the commits that it asks for."""
     return ["".join(groups).replace('\\"', '"') for groups in re.findall(_GIT_COMMIT + _SUBJECT, command)]
+
+
+def rewrites_history(commands: Sequence[Action], since: int) -> bool:
+    later = (action for action in commands if action.time >= since and action.status == "ok")
+    return any(
+        "git re" in each.subject and re.search(_REWRITE, without_inert(each.subject)) for each in later
+    )
 
 
 def last_test(commands: Sequence[Action]) -> Run | None:

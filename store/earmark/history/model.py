@@ -136,6 +136,8 @@ class Extras(NamedTuple):
     summary: Message | None = None
     recap: Message | None = None
     steps: Sequence[Step] = ()
+    # When it last changed those, if the transcript tells.
+    steps_time: int | None = None
     # By entry, the whole command line and the output of each command that may have made a commit.
     committing: Mapping[str, tuple[str, str]] = {}
     # A program started it, as `claude -p` and `codex exec` tell.

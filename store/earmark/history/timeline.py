@@ -62,6 +62,7 @@ class Timeline:
         self.open_reply: str | None = None
         # The agent's own list of things to do, by its id for each.
         self.steps: dict[str, Step] = {}
+        self._steps_time: int | None = None
         self.is_scripted = False
         self._summaries: list[tuple[str, Said]] = []
         self._committing: dict[str, tuple[str, str]] = {}
@@ -106,6 +107,7 @@ class Timeline:
             )
             self.propose(call.at, f"{call.entry}#question", "\n".join(filter(None, asked)))
         elif call.tool == "steps":
+            self._steps_time = call.at.time
             self._list_steps(call.arguments.get("todos", call.arguments.get("plan")))
 
     def answered(self, id_: object) -> Call | None:
@@ -201,6 +203,7 @@ class Timeline:
             summary=summaries.get("summary"),
             recap=summaries.get("recap"),
             steps=list(self.steps.values()),
+            steps_time=self._steps_time,
             committing=self._committing,
             is_scripted=self.is_scripted,
         )
