@@ -264,3 +264,16 @@ def test_an_expired_conversation_is_listed_from_its_copy(work, project):
     shutil.rmtree(work.path.parent)
 
     assert [(row["session"], len(row["subagents"])) for row in earmark_json("sessions")] == [(work.id, 1)]
+
+
+@pytest.mark.parametrize("query", ["walrus", "walr", "wlarus sleeps", "walrus tusk", "walrus !seal"])
+def test_a_short_list_is_the_start_of_the_whole_one(memory, project, query):
+    for number in range(8):
+        said = [f"walrus sleeps {'long ' * number}", f"tusk {number}" if number % 2 else "a walrus seal"]
+        session = conversation(project, *said, time=START + number * clock.DAY)
+        if number in (2, 5):
+            session.name(f"Walrus {number}")
+    whole = titles(memory, query)
+    assert len(whole) >= 4
+    for limit in (1, 3):
+        assert [row.title for row in memory.search.conversations(Query(query, limit=limit))] == whole[:limit]

@@ -5,7 +5,7 @@ from heapq import merge
 
 from earmark.item import ROLES, Item
 from earmark.kinds import ACTION_KINDS
-from earmark.search.families import Family, all_families, holders, transcripts_holding
+from earmark.search.families import Family, all_families, holders, transcripts_holding, transcripts_selected
 from earmark.search.history import HistoryIndex
 from earmark.search.listed import Listed, listed
 from earmark.search.selection import facet
@@ -13,10 +13,10 @@ from earmark.search.syntax import Parsed, Term
 from earmark.search.tiers import INSIDE, LEVELS, Tiers, without_signs
 from earmark.search.typed import TypedSearch, exact_hits
 from earmark.search.visible import Subset, Visible
-from earmark.text.words import fold
 
 # Conversations are ranked by this many of the best messages and actions. The others follow, the latest first.
 _RANKED_HITS = 300
+_SELECTIONS_KEPT = 16
 # The filters that one action meets for its whole conversation.
 _OF_AN_ACTION = ("file", "is")
 
@@ -39,19 +39,41 @@ class ConversationSearch:
         self._searching = searching
 
     def find(self) -> list[Listed]:
-        families = self._matching()
-        best: dict[int, int] = {}
-        if families and (self._parsed.terms or self._parsed.filters.keys() & _OF_AN_ACTION):
-            best = self._best_hits()
-        if self._parsed.terms:
-            places = {transcript: place for place, transcript in enumerate(best)}
-            families.sort(
-                key=lambda family: (
-                    not any(_name_holds(family, terms) for terms in self._parsed.alternatives),
-                    min(places.get(member.transcript, len(places)) for member in family.members),
-                )
-            )
-        return listed(self._history, families[: self._visible.query.limit], best, self._hidden)
+        parsed, limit = self._parsed, self._visible.query.limit
+        if not self._visible.history:
+            return []
+        has_action_filter = bool(parsed.filters.keys() & _OF_AN_ACTION)
+        if not (parsed.terms or has_action_filter):
+            return listed(self._history, self._matching()[:limit], {}, self._hidden)
+        search = self._searching(self._visible, parsed)
+        best, are_close = self._best_hits(search)
+        families: list[Family] = []
+        if parsed.terms and are_close and not (has_action_filter or parsed.as_text):
+            # These all match, and come first. If they are enough, the many other matches need not be read.
+            families = self._leading(self._in_scope(), best)
+        if len(families) < limit:
+            matching = self._matching()
+            leading = self._leading(matching, best) if parsed.terms else []
+            placed = {family.own[0].transcript for family in leading}
+            families = leading + [family for family in matching if family.own[0].transcript not in placed]
+        marks = tuple(dict.fromkeys(filter(None, search.marks)))
+        return [
+            row._replace(marks=marks) for row in listed(self._history, families[:limit], best, self._hidden)
+        ]
+
+    def _leading(self, families: list[Family], best: dict[int, int]) -> list[Family]:
+        """Those whose name holds the terms, then those with one of the best hits; each by its best hit."""
+        of_transcript = {member.transcript: family for family in families for member in family.members}
+        with_hit = [of_transcript[transcript] for transcript in best if transcript in of_transcript]
+        named = {
+            family.own[0].transcript: family
+            for terms in self._parsed.alternatives
+            for family in families
+            if family.names and _name_holds(family, terms)
+        }
+        leading = {family.own[0].transcript: family for family in with_hit}
+        leading |= {key: named[key] for key in of_transcript if key in named}
+        return [leading[key] for key in sorted(leading, key=lambda key: key not in named)]
 
     def count(self) -> int:
         return len(self._matching())
@@ -102,16 +124,15 @@ class ConversationSearch:
         parsed = self._parsed
         by_id = transcripts_holding(self._history, (rowid for _, rowid in exact_hits(subsets, parsed.text)))
         holding = {term: self._holding_term(subsets, term) for term in parsed.terms}
-
-        def has(family: Family, term: Term) -> bool:
-            return _holds(family, holding[term]) or _name_holds(family, [term])
-
-        return [
-            family
-            for family in families
-            if _holds(family, by_id)
-            or any(all(has(family, term) for term in terms) for terms in parsed.alternatives)
-        ]
+        found = {family.own[0].transcript for family in _among(families, by_id)} if by_id else set()
+        for terms in parsed.alternatives:
+            left = families
+            for term in terms:
+                left = [
+                    family for family in left if _holds(family, holding[term]) or _name_holds(family, [term])
+                ]
+            found.update(family.own[0].transcript for family in left)
+        return [family for family in families if family.own[0].transcript in found]
 
     def _holding_term(self, subsets: list[Subset], term: Term) -> set[int]:
         """A long conversation holds a look-alike of any word, so those count only if nothing holds the word."""
@@ -128,16 +149,22 @@ class ConversationSearch:
         return [subset._replace(selection=selection)]
 
     def _holding(self, subsets: Iterable[Subset]) -> set[int]:
-        rowids = (
-            rowid for index, selection, skip in subsets for rowid in index.all(selection) if rowid not in skip
-        )
-        return transcripts_holding(self._history, rowids)
+        """While the last word is typed, the others stay."""
+        known: dict[Subset, set[int]] = self._history.remembered("holding", None, dict)
+        if len(known) > _SELECTIONS_KEPT:
+            known.clear()
+        found: set[int] = set()
+        for subset in subsets:
+            if subset not in known:
+                known[subset] = transcripts_selected(self._history, subset.selection, subset.skip)
+            found |= known[subset]
+        return found
 
-    def _best_hits(self) -> dict[int, int]:
-        """By transcript, the row id of its best match. The best come first."""
-        search = self._searching(self._visible, self._parsed)
+    def _best_hits(self, search: TypedSearch) -> tuple[dict[int, int], bool]:
+        """By transcript, the row id of its best match, the best first; and whether none is a mere look-alike."""
         # To ask for more than match closely would have look-alikes sought.
-        close = search.close_matches(search.visible.history)
+        alternatives = self._parsed.alternatives
+        close = [found for terms in alternatives for found in Tiers(search.visible.history, terms).closest()]
         wanted = sum(len(index.all(selection, limit=_RANKED_HITS)) for index, selection, _ in close)
         hits = search.hits(min(wanted, _RANKED_HITS) or _RANKED_HITS)
         holding = holders(self._history, (rowid for _, rowid in hits))
@@ -145,7 +172,7 @@ class ConversationSearch:
         for _, rowid in hits:
             for transcript in holding[rowid]:
                 best.setdefault(transcript, rowid)
-        return best
+        return best, wanted > 0
 
 
 def _holds(family: Family, transcripts: set[int]) -> bool:
@@ -157,8 +184,7 @@ def _among(families: list[Family], transcripts: set[int]) -> list[Family]:
 
 
 def _name_holds(family: Family, terms: list[Term]) -> bool:
-    names = (fold(member.conversation.name) for member in family.own if member.conversation.name)
-    return any(all(term.text in name for term in terms) for name in names)
+    return any(all(term.text in name for term in terms) for name in family.names)
 
 
 def read_conversation(

@@ -2,13 +2,15 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from earmark.history.model import Conversation
 from earmark.search.history import HistoryIndex
 from earmark.search.index import EVERYTHING
 from earmark.search.order import TIME_MASK
+from earmark.search.selection import Selection
+from earmark.text.words import fold
 
 # An agent and its id for the conversation.
 _Key = tuple[str, str]
@@ -41,6 +43,8 @@ class Family(NamedTuple):
     own: list[Member]
     subagents: list[Member]
     time: int
+    # The folded names of `own`.
+    names: list[str]
 
     @property
     def members(self) -> list[Member]:
@@ -92,6 +96,16 @@ def transcripts_holding(history: HistoryIndex, rowids: Iterable[int]) -> set[int
     return {found for (found,) in history.connection.execute(statement, (json.dumps(list(rowids)),))}
 
 
+def transcripts_selected(history: HistoryIndex, selection: Selection, skip: Collection[int]) -> set[int]:
+    """In one statement, since most of the documents may be selected."""
+    if selection.is_impossible:
+        return set()
+    clause, values = selection.to_sql(skip=skip)
+    hits = f"SELECT found.rowid AS hit {clause}"
+    statement = f"SELECT DISTINCT transcript FROM ({hits}) CROSS JOIN turns ON turns.document = hit"
+    return {found for (found,) in history.connection.execute(statement, values)}
+
+
 def first_said(history: HistoryIndex, transcripts: Iterable[int], count: int) -> dict[int, list[int]]:
     """For each of these transcripts, the row ids of its first prompts and answers."""
     found = defaultdict(list)
@@ -131,9 +145,13 @@ def _families(history: HistoryIndex) -> list[Family]:
     families: dict[_Key, Family] = {}
     for member in members:
         key = top(member.conversation[:2])
-        family = families.get(key) or families.setdefault(key, Family([], [], member.time))
+        family = families.get(key) or families.setdefault(
+            key, Family(own=[], subagents=[], time=member.time, names=[])
+        )
         if member.parent is None:
             family.own.append(member)
+            if member.conversation.name:
+                family.names.append(fold(member.conversation.name))
         else:
             family.subagents.append(member)
     return list(families.values())

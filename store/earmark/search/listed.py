@@ -37,6 +37,8 @@ class Listed(NamedTuple):
     is_match: bool
     # Of a subagent that its id named.
     parent: str | None = None
+    # As `Results.marks`.
+    marks: tuple[str, ...] = ()
 
     def as_item(self) -> Item:
         """It stands for `current`."""
@@ -70,7 +72,8 @@ def listed(
     origins = [origin_of(history, family) for family in families]
     openings = _openings(history, [origin.transcript for origin in origins], hidden)
     places = {transcript: place for place, transcript in enumerate(best)}
-    matches, rows = history.items(best.values()), []
+    hits = {best.get(member.transcript) for family in families for member in family.members}
+    matches, rows = history.items(filter(None, hits)), []
     for family, origin in zip(families, origins, strict=True):
         item = opening = openings.get(origin.transcript)
         current = family.own[0]
@@ -102,7 +105,11 @@ def named(history: HistoryIndex, start: str, hidden: frozenset[str]) -> list[Lis
         for member in family.members:
             conversation = member.conversation
             if conversation.session.startswith(start) and "/" not in conversation.session[len(start) :]:
-                around = family if member in family.own else Family([member], [], member.time)
+                around = (
+                    family
+                    if member in family.own
+                    else family._replace(own=[member], subagents=[], time=member.time)
+                )
                 (row,) = listed(history, [around], {}, hidden)
                 found.setdefault(
                     conversation[:2],

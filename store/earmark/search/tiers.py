@@ -221,7 +221,16 @@ class Tiers:
         if not self._terms:
             return self.subsets
         forms = self._forms(reads_all=True)
-        levels = self._levels(forms, level)
+        return self._matching(forms, self._levels(forms, level))
+
+    def closest(self) -> list[Subset]:
+        """What the first two groups hold: each term as typed or as begun, or else as loose as it must be."""
+        if not self._terms:
+            return self.subsets
+        forms = self._forms(reads_all=False)
+        return self._matching(forms, [max(PREFIX, _floor(of_term)) for of_term in zip(*forms, strict=True)])
+
+    def _matching(self, forms: list[list[Forms]], levels: list[int]) -> list[Subset]:
         matches = (_match(of_index, levels) for of_index in forms)
         return [
             subset._replace(selection=subset.selection._replace(match=match))

@@ -13,7 +13,7 @@ from earmark_tui.state.field import Field
 from earmark_tui.state.listing import Listing, Page
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import open_conversation
-from earmark_tui.state.view_rows import count_matches, read_nearest_rows
+from earmark_tui.state.view_rows import KnownPlans, count_matches, read_nearest_rows
 from earmark_tui.state.worker import Job
 from earmark_tui.views import VIEWS, View
 
@@ -67,6 +67,7 @@ class Browser(Listing):
         self.project_is_wider: bool | None = None
         self.keeps_queries = True
         self._counted: Query | None = None
+        self._plans: KnownPlans = {}
         self._recalled: str | None = None
         self._is_untouched = not picker.request.query
 
@@ -119,13 +120,18 @@ class Browser(Listing):
         leave(self.picker)
         return False
 
+    def reload(self, *, quietly: bool = False) -> None:
+        if quietly or not self._is_retyped:
+            self._plans = {}
+        super().reload(quietly=quietly)
+
     def fetch(self) -> Callable[[], Page]:
         memory, view, query = self.picker.memory, self.views[self.view], self.query._replace(scope=self.scope)
-        wider = self._scopes_to_fall_back_on()
+        wider, plans = self._scopes_to_fall_back_on(), self._plans
         is_partial = self.picker.is_indexing and (
             not view.kinds or bool({"message", "command"} & set(view.kinds))
         )
-        return lambda: read_nearest_rows(memory, view, query, wider)._replace(is_partial=is_partial)
+        return lambda: read_nearest_rows(memory, view, query, wider, plans)._replace(is_partial=is_partial)
 
     def _scopes_to_fall_back_on(self) -> list[Scope]:
         if self._is_scope_chosen:

@@ -1,6 +1,7 @@
 """How each view gets its rows. All of this runs on the worker."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from earmark import clock
 from earmark.item import Item, derived_id
@@ -11,6 +12,12 @@ from earmark_tui.display_kinds import CHECKLIST
 from earmark_tui.state.listing import MAX_ROWS, Page, Row
 from earmark_tui.views import View
 
+if TYPE_CHECKING:
+    from earmark.memory import Plan
+
+# By their id, the plans that have been read while only the query changed.
+KnownPlans = dict[str, "Plan"]
+
 # The order of the Tasks view: open plans by their state, then these.
 _PLAN_RANKS: dict[str | None, int] = {"active": 0, "open": 1}
 _TODOS_RANK = 2
@@ -19,18 +26,23 @@ _FINISHED_RANK = 3
 _MOST_RELATED = 20
 
 
-def read_rows(memory: Memory, view: View, query: Query) -> Page:
-    readers = {"items": _items, "plans": _plans_and_todos, "conversations": _conversations}
-    return readers[view.layout](memory, query)
+def read_rows(memory: Memory, view: View, query: Query, known: KnownPlans | None = None) -> Page:
+    if view.layout == "plans":
+        return _plans_and_todos(memory, query, {} if known is None else known)
+    if view.layout == "conversations":
+        return _conversations(memory, query)
+    return _items(memory, query)
 
 
-def read_nearest_rows(memory: Memory, view: View, query: Query, wider: Sequence[Scope]) -> Page:
+def read_nearest_rows(
+    memory: Memory, view: View, query: Query, wider: Sequence[Scope], known: KnownPlans
+) -> Page:
     """Those of the first scope that has exact matches, or else of the first that has related ones."""
-    best = read_rows(memory, view, query)
+    best = read_rows(memory, view, query, known)
     for scope in wider:
         if best.exact:
             break
-        page = read_rows(memory, view, query._replace(scope=scope))
+        page = read_rows(memory, view, query._replace(scope=scope), known)
         if page.exact or (page.rows and not best.rows):
             best = page._replace(wider_scope=scope)
     return best
@@ -52,18 +64,17 @@ def _items(memory: Memory, query: Query) -> Page:
 
 
 def _conversations(memory: Memory, query: Query) -> Page:
-    rows = []
-    for found in memory.search.conversations(query):
+    rows, conversations = [], memory.search.conversations(query)
+    for found in conversations:
         item = found.as_item()
         if found.item and found.is_match:
             details = {**item.details, "at": found.item.id}
             item = item._replace(text=f"{item.text}\n\n{found.item.text}", details=details)
         rows.append(Row(item))
-    marks = memory.search.find(query._replace(limit=1)).marks if query.text.strip() else ()
-    return Page(rows, len(rows) < query.limit, marks or tuple(query.text.lower().split()))
+    return Page(rows, len(rows) < query.limit, conversations[0].marks if conversations else ())
 
 
-def _plans_and_todos(memory: Memory, query: Query) -> Page:
+def _plans_and_todos(memory: Memory, query: Query, known: KnownPlans) -> Page:
     """Open plans with their tasks, then each pi.md's TODOs, then finished plans; each in its own order."""
     results = memory.search.find(query._replace(limit=MAX_ROWS))
     found = {item.id for item in results.items}
@@ -73,8 +84,10 @@ def _plans_and_todos(memory: Memory, query: Query) -> Page:
     files = {item.details["file"]: item for item in results.items if item.kind == "todo"}
     groups: list[tuple[int, list[Row]]] = []
     for plan_id, member in plans.items():
-        plan = memory.plans.holding(member)
-        tasks = [task for task in plan.tasks if found & {task.id, plan_id}]
+        if plan_id not in known:
+            known[plan_id] = memory.plans.holding(member)
+        plan = known[plan_id]
+        tasks = [task for task in plan.tasks if plan_id in found or task.id in found]
         rank = _PLAN_RANKS.get(plan.item.status, _FINISHED_RANK)
         groups.append((rank, [Row(plan.item, progress=(plan.done, plan.total)), *_hanging(tasks)]))
     by_id = {item.id: item for item in results.items}
