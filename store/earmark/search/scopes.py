@@ -129,17 +129,24 @@ class Scopes:
                 at = stores.at(Path(directory))
                 found += at.directory_sources(stores if at.project.root == stores.project.root else at)
         if scope == "all":
-            everywhere = self.all_directories(began_only=True)
-            directories = {*everywhere, *everywhere.values()}
-            for root in filter(os.path.isdir, set(everywhere.values())):
-                directories.update(self._known.directories_in(self._known.project_of(root)))
-            for directory in filter(os.path.isdir, sorted(directories)):
+            for directory in filter(os.path.isdir, self._everywhere()):
                 at = stores.at(Path(directory))
                 owner = stores if at.project.root == stores.project.root else stores.at(at.project.root)
                 found += [*at.directory_sources(owner), *owner.project_sources()]
         if for_model:
             found = [source for source in found if stores.policy.is_trusted(*source.files)]
         return list({source.name: source for source in reversed(found)}.values())
+
+    def _everywhere(self) -> list[str]:
+        """The directories of all projects, those of a moved one under their new names too."""
+        known, roots = self._known, self.all_directories(began_only=True)
+
+        def compute() -> list[str]:
+            projects = map(known.project_of, filter(os.path.isdir, set(roots.values())))
+            inside = [directory for project in projects for directory in known.directories_in(project)]
+            return sorted({*roots, *roots.values(), *inside})
+
+        return known.remembered("everywhere", [roots], compute)
 
     def _project_directories(self, *, own_only: bool, explores: bool) -> list[str]:
         project, known = self._stores.project, self._known

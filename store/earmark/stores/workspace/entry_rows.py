@@ -58,7 +58,7 @@ class EntryRows:
         if only_sessions:
             sql += " AND kind = 'session'"
         with suppress(StoreError):
-            for count, revisions, times in self.table.query(sql):
+            for count, revisions, times in self.table.poll(sql):
                 if count:
                     return f"{count}-{revisions}-{times}"
         return ""

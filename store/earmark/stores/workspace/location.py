@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Collection
 from contextlib import closing, suppress
 from pathlib import Path
@@ -11,7 +12,7 @@ from earmark.item import derived_id
 from earmark.policy import FilePolicy, is_place_for_memory
 from earmark.settings import Settings
 from earmark.system import files, ignore_rules
-from earmark.system.database import connect_to_look
+from earmark.system.database import connect_to_look, has_content
 from earmark.system.paths import Paths
 from earmark.system.project import DATABASE, Project
 from earmark.system.repository import find_repository
@@ -19,6 +20,7 @@ from earmark.system.tracked import SIDE_FILES, is_tracked
 
 SETTING = "workspace.dbPath"
 _LOOKING_SECONDS = 5.0
+_COARSEST_TICK_SECONDS = 2.0
 _OUR_RULES = [b"# earmark's memory is private", b"/.gitignore*"]
 
 
@@ -62,6 +64,13 @@ def _sibling(path: Path, project_id: str) -> Path:
 def stamp(path: Path) -> str:
     """Changes whenever a database does, unless two writes fall within one tick of the disk's clock."""
     return f"{files.stamp(path)}+{files.stamp(Path(f'{path}-wal'))}"
+
+
+def is_at_rest(path: Path) -> bool:
+    """Whether any further write must change its `stamp`."""
+    with suppress(OSError):
+        return time.time() - path.stat().st_mtime > _COARSEST_TICK_SECONDS and not has_content(path, "-wal")
+    return False
 
 
 def remove_database(path: Path) -> None:

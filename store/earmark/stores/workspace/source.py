@@ -20,7 +20,7 @@ def workspace_source(table: RecordTable) -> IndexSource:
 
 def latest_change(table: RecordTable) -> str:
     """Differs after every change to a record or link; empty when there is no database."""
-    latest = table.query("SELECT sequence || '-' || token FROM changes ORDER BY sequence DESC LIMIT 1")
+    latest = table.poll("SELECT sequence || '-' || token FROM changes ORDER BY sequence DESC LIMIT 1")
     return str(latest[0][0]) if latest else ""
 
 

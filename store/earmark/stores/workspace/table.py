@@ -9,20 +9,22 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from earmark import clock, undo
 from earmark.errors import Conflict, NotFound, Refused, StoreError
 from earmark.item import Item, random_id
 from earmark.kinds import NOTES, WORKSPACE, kind_named
 from earmark.stores.base import Event, Version
-from earmark.stores.caller import Caller
-from earmark.stores.workspace import citations, rows
+from earmark.stores.workspace import citations, location, rows
 from earmark.stores.workspace.connection import DatabaseFile
 from earmark.stores.workspace.marks import Finder, Mark, Reach, phrases_of
 from earmark.stores.workspace.model import LINK, LIVE, Record, RowChange
 from earmark.system.project import find_project
 from earmark.text.clean import encodable
+
+if TYPE_CHECKING:
+    from earmark.stores.caller import Caller
 
 # Fields whose old values tell a reader of the history nothing.
 _BOOKKEEPING = ("time", "files", "trashed", "trash_reason", "agent", "session", "cwd")
@@ -33,10 +35,11 @@ _Row = TypeVar("_Row")
 class RecordTable:
     """While the database is off, missing or withheld from the caller, reads find nothing."""
 
-    def __init__(self, file: DatabaseFile, caller: Caller) -> None:
+    def __init__(self, file: DatabaseFile, caller: "Caller") -> None:
         self.file = file
         self.caller = caller
         self.project = caller.project
+        self._polled: dict[str, tuple[str, list[Any]]] = {}
         # What the open transaction has written so far.
         self._written: list[RowChange] | None = None
 
@@ -90,6 +93,15 @@ class RecordTable:
     def query(self, sql: str, *values: Any) -> list[Any]:
         with self.reading() as connection:
             return connection.execute(sql, values).fetchall() if connection else []
+
+    def poll(self, sql: str) -> list[Any]:
+        """Like `query`, but it leaves an unchanged file unopened: a picker asks every project, again and again."""
+        if not self.is_open or not location.is_at_rest(self.file.path):
+            return self.query(sql)
+        stamp = self.file.stamp()
+        if sql not in self._polled or self._polled[sql][0] != stamp:
+            self._polled[sql] = stamp, self.query(sql)
+        return self._polled[sql][1]
 
     def select(self, condition: str, *values: Any) -> list[Record]:
         """The records that meet an SQL condition, which may end in ORDER BY and LIMIT."""
