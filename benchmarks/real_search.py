@@ -89,7 +89,7 @@ class _Histories:
 
     def sessions(self, project: Path, text: str) -> set[str]:
         found = self._memories[project].search.conversations(Query(text, "project", limit=1000))
-        return {each.conversation.session for each in found}
+        return {each.session for row in found for each in (row.conversation, *row.forks, *row.subagents)}
 
     def rarest_words(self, project: Path, text: str) -> str:
         """Three of them, in the text's order."""

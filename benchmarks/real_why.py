@@ -88,7 +88,8 @@ def _lines(
     Both come from the files that such commits changed, where an old line is likeliest to be claimed.
     """
     project, search = memory.cwd, memory.search
-    known = {each.conversation.session for each in search.conversations(Query("", "project", limit=10_000))}
+    rows = search.conversations(Query("", "project", limit=10_000))
+    known = {each.session for row in rows for each in (row.conversation, *row.forks, *row.subagents)}
     began = min(
         item.time for item in search.find(Query("kind:message", "project", limit=10**6)).items if item.time
     )

@@ -187,3 +187,15 @@ def test_a_key_wins_over_an_id_that_starts_with_it(memory, project):
     key = memory.search.find(Query()).items[0].id[:2]
     fact = memory.records.remember("The database is SQLite.", key=key).item
     assert memory.lookup.item(key.upper()).id == memory.lookup.item(key).id == fact.id
+
+
+def test_a_sessions_id_quotes_its_digest_and_hides_it(project):
+    session = conversation(project, "Move the orders table to Postgres", "Moved.")
+
+    quoted = earmark("quote", session.id[:8]).stdout
+    hidden = earmark("forget", session.id, "--yes").stderr
+
+    assert "Goal: Move the orders table to Postgres" in quoted
+    assert earmark_json("sessions", status=1) == []
+    earmark("restore", hidden.split()[1].rstrip("."))
+    assert len(earmark_json("sessions")) == 1

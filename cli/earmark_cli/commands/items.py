@@ -63,7 +63,7 @@ def configure_quote(parser: ArgumentParser) -> None:
 
 def _quote(arguments: Namespace) -> None:
     with open_memory() as memory:
-        items = [memory.lookup.from_list(id_) for id_ in arguments.ids]
+        items = [memory.lookup.from_list(id_, or_conversation=True) for id_ in arguments.ids]
         print_text(memory.quoting.quote(items, arguments.format))
 
 
@@ -97,14 +97,16 @@ def configure_forget(parser: ArgumentParser) -> None:
 
 def _forget(arguments: Namespace) -> None:
     with open_memory() as memory:
-        item = memory.lookup.from_list(arguments.id, or_forgotten=arguments.purge)
+        item = memory.lookup.from_list(
+            arguments.id, or_forgotten=arguments.purge, or_conversation=not arguments.purge
+        )
         shown = f"{full_provenance(item)}\n{preview(item.text, 400)}\n"
         if arguments.purge:
             confirm(f"{shown}Erase this for good? It cannot be restored.", yes=arguments.yes)
             erasure = memory.removal.purge(item)
             tell("\n".join([f"Erased {item.short_id}.", *remains(erasure)]))
             return
-        if arguments.conversation or arguments.directory:
+        if arguments.conversation or arguments.directory or item.kind == "conversation":
             item, done = _hide_surroundings(memory, item, arguments), "Hid"
         else:
             question, done = _FORGETTING[effect_of_forgetting(item)]
@@ -116,8 +118,8 @@ def _forget(arguments: Namespace) -> None:
 
 
 def _hide_surroundings(memory: Memory, item: Item, arguments: Namespace) -> Item:
-    if arguments.conversation and item.agent and item.session:
-        name = one_line(item.session_name or item.session)
+    if not arguments.directory and item.agent and item.session:
+        name = one_line(item.details.get("title") or item.session_name or item.session)
         confirm(f"Hide the whole conversation {name!r} from earmark?", yes=arguments.yes)
         return memory.removal.hide_conversation(item.agent, item.session)
     if arguments.directory and item.cwd:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from earmark.memory import Listed
 
 _ROWS_ON_A_TERMINAL = 20
-_SHORTEST_TITLE = 44
+_TITLE_SHARE = 0.6
 
 
 def configure_sessions(parser: ArgumentParser) -> None:
@@ -60,7 +60,7 @@ def _print_rows(rows: Sequence["Listed"], short_sessions: Mapping[str, str], her
     ids = [short_sessions.get(row.conversation.session, row.conversation.session) for row in rows]
     id_width, agent_width = max(map(len, ids)), max(len(row.conversation.agent) for row in rows)
     columns = os.get_terminal_size().columns if sys.stdout.isatty() else 0
-    lines = []
+    longest_title, lines = max(len(row.title) for row in rows), []
     for id_, row in zip(ids, rows, strict=True):
         conversation, facts = row.conversation, session_facts(row, short_sessions)
         if conversation.cwd and conversation.cwd != here:
@@ -71,8 +71,9 @@ def _print_rows(rows: Sequence["Listed"], short_sessions: Mapping[str, str], her
         title, about = row.title, one_line(" · ".join(facts))
         if columns:
             room = columns - len(start) - 2
-            title = preview(title, max(room - len(about), _SHORTEST_TITLE))
-            about = f"\x1b[2m{preview(about, max(room - len(title), 1))}\x1b[0m"
+            width = max(min(longest_title, int(room * _TITLE_SHARE)), 1)
+            title = preview(title, width).ljust(width)
+            about = f"\x1b[2m{preview(about, max(room - width, 1))}\x1b[0m"
         lines.append(f"{start}{title}  {about}")
     print("\n".join(lines))
 

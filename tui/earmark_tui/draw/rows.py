@@ -194,6 +194,8 @@ def _two_parts(action: Item, marks: tuple[str, ...], room: int) -> Line:
         subject, rest = _parts_of_command(action, marks)
     else:
         subject, _newline, rest = action.text.partition("\n")
+    if action.kind == "conversation" and (match_spans(subject, marks) or room < _LEAST_FOR_TWO_PARTS):
+        rest = ""
     if not rest.strip() or room < _LEAST_FOR_TWO_PARTS:
         return _matching_part(f"{subject}\n{rest}", marks, room, is_markdown=False)
     share = max(room // 2, room - 3 - cells.text_width(one_line(rest)))
