@@ -8,7 +8,7 @@ from math import inf, sqrt
 from typing import Literal, NamedTuple
 
 from earmark import clock
-from earmark.context.excerpts import safe
+from earmark.context.excerpts import GAP, safe
 from earmark.context.intent import pushes_back, read_intent
 from earmark.context.outcomes import (
     Commit,
@@ -198,9 +198,9 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
             )
             for request in most_telling(requests, _MOST_REQUESTS)
         ],
-        summary=dated(extras.summary, _SUMMARY_CHARACTERS),
+        summary=dated(extras.summary and _without_code(extras.summary), _SUMMARY_CHARACTERS),
         recap=clean(recap.text, _REPLY_CHARACTERS) if recap else "",
-        plan=dated(plans[-1], _SUMMARY_CHARACTERS) if plans else None,
+        plan=dated(_without_code(plans[-1]), _SUMMARY_CHARACTERS) if plans else None,
         open_steps=[
             Step(clean(step.text, _LINE_CHARACTERS), clean(step.status, _LINE_CHARACTERS))
             for step in extras.steps[-_MOST_LISTED:]
@@ -298,6 +298,13 @@ def _own_part(reading: Reading) -> Reading:
         messages=[*(task._replace(role="user") for task in own[:1]), *own[1:]],
         actions=[each for each in reading.actions if each.by_subagent],
     )
+
+
+def _without_code(account: Message) -> Message:
+    """Of a long one. The code is in the files, and would take the room of the reasons."""
+    if len(account.text) <= _SUMMARY_CHARACTERS:
+        return account
+    return account._replace(text=re.sub(r"(?ms)^[ \t]*```\w+\n.*?^[ \t]*```$", GAP, account.text))
 
 
 def _is_plan(message: Message) -> bool:

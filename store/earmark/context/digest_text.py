@@ -126,6 +126,8 @@ def _state(digest: Digest) -> Iterator[str]:
             if digest.test.is_shared
             else "the last test run failed"
         )
+    if digest.check and digest.check.status == "failed":
+        yield "the last build or lint failed"
 
 
 def _steps_heading(digest: Digest) -> str:
