@@ -74,6 +74,8 @@ def test_without_an_id_it_is_the_last_that_a_person_ran_here(work, install, home
         ("opencode", ["--prompt"], "Read {file},"),
         ("omp", ["@{file}"], "Read {file},"),
         ("pi", ["@{file}"], "Read {file},"),
+        ("copilot", ["--interactive"], "Read {file},"),
+        ("qwen", ["--prompt-interactive"], "Read {file},"),
     ],
 )
 def test_another_agent_gets_the_digest_in_a_private_file(

@@ -23,6 +23,7 @@ from earmark_agent.pi.channel import Channel
 from earmark_agent.pi.session import PROTOCOL, Session
 from earmark_agent.tools.registry import all_tools
 from support.filled_project import fill_project, item
+from support.recorded import recorded
 from support.sessions import conversation
 from support.transcripts import ClaudeSession, CodexThread, GeminiChat, reader_of
 
@@ -94,10 +95,14 @@ class Transcripts:
         if agent == "pi":
             seed = conversation(project, "Which queue?", "A ring.")
             seed.name("Queues")
+            self.path = seed.path
+        elif agent in ("copilot", "qwen"):
+            self.path = recorded(f"{agent}-scripted", project)
         else:
             seed = {"claude": ClaudeSession, "codex": CodexThread, "gemini": GeminiChat}[agent](project)
             seed.exchange("Which queue?", "A ring.")
-        self.path, self._agent = seed.path, agent
+            self.path = seed.path
+        self._agent = agent
         self.seeds = [self.path.read_bytes()]
 
     def __call__(self, data):
@@ -293,7 +298,7 @@ TARGETS = {
     "saved": SavedFile,
     **{
         agent: lambda project, agent=agent: Transcripts(project, agent)
-        for agent in ("pi", "claude", "codex", "gemini")
+        for agent in ("pi", "claude", "codex", "gemini", "copilot", "qwen")
     },
     "opencode": OpenCodeFiles,
     "indexing": Indexing,

@@ -305,4 +305,5 @@ AGENT = Agent(
     title="Copilot CLI",
     home=HOMES[_NAME],
     reader=CopilotReader,
+    start_command=lambda prompt, file: ["copilot", "--interactive", prompt],
 )

@@ -236,5 +236,6 @@ AGENT = Agent(
     title="Qwen Code",
     home=HOMES[_NAME],
     reader=QwenReader,
+    start_command=lambda prompt, file: ["qwen", "--prompt-interactive", prompt],
     other_variables=(_RUNTIME_VARIABLE,),
 )

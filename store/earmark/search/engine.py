@@ -275,7 +275,9 @@ class Search:
         history = self._indexes.history
         ids: dict[tuple[str, str], dict[str, str]] = {}
         for action in actions:
-            if transcript := self._transcript_of(action):
+            transcript = self._transcript_of(action)
+            # An agent's reader goes with its folder.
+            if transcript and transcript.reader in readers:
                 ids.setdefault((transcript.reader, transcript.key), {})[action.details["entry"]] = action.id
         with self._indexes.interruptible():
             return {
