@@ -5,7 +5,7 @@ from heapq import merge
 
 from earmark.item import ROLES, Item
 from earmark.kinds import ACTION_KINDS
-from earmark.search.families import Family, all_families, holders, transcripts_holding, transcripts_selected
+from earmark.search.families import Family, all_families, holders, transcripts_holding
 from earmark.search.history import HistoryIndex
 from earmark.search.listed import Listed, listed
 from earmark.search.selection import facet
@@ -156,7 +156,7 @@ class ConversationSearch:
         found: set[int] = set()
         for subset in subsets:
             if subset not in known:
-                known[subset] = transcripts_selected(self._history, subset.selection, subset.skip)
+                known[subset] = self._history.transcripts_with(subset.selection, subset.skip)
             found |= known[subset]
         return found
 

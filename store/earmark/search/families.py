@@ -2,14 +2,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from earmark.history.model import Conversation
 from earmark.search.history import HistoryIndex
 from earmark.search.index import EVERYTHING
 from earmark.search.order import TIME_MASK
-from earmark.search.selection import Selection
 from earmark.text.words import fold
 
 # An agent and its id for the conversation.
@@ -94,16 +93,6 @@ def holders(history: HistoryIndex, rowids: Iterable[int]) -> dict[int, list[int]
 def transcripts_holding(history: HistoryIndex, rowids: Iterable[int]) -> set[int]:
     statement = "SELECT DISTINCT transcript FROM json_each(?) CROSS JOIN turns ON document = value"
     return {found for (found,) in history.connection.execute(statement, (json.dumps(list(rowids)),))}
-
-
-def transcripts_selected(history: HistoryIndex, selection: Selection, skip: Collection[int]) -> set[int]:
-    """In one statement, since most of the documents may be selected."""
-    if selection.is_impossible:
-        return set()
-    clause, values = selection.to_sql(skip=skip)
-    hits = f"SELECT found.rowid AS hit {clause}"
-    statement = f"SELECT DISTINCT transcript FROM ({hits}) CROSS JOIN turns ON turns.document = hit"
-    return {found for (found,) in history.connection.execute(statement, values)}
 
 
 def first_said(history: HistoryIndex, transcripts: Iterable[int], count: int) -> dict[int, list[int]]:

@@ -230,6 +230,15 @@ class HistoryIndex(Index):
         commands = f"count(DISTINCT CASE WHEN {_IS_COMMAND} THEN ({repeat}) END)"
         return self.count(selection, skip, f"count(*) - total({_IS_COMMAND}) + {commands}")
 
+    def transcripts_with(self, selection: Selection, skip: Collection[int]) -> set[int]:
+        """Those that hold a selected document. In one statement, since most documents may be selected."""
+        if selection.is_impossible:
+            return set()
+        clause, values = selection.to_sql(skip=skip)
+        hits = f"SELECT found.rowid AS hit {clause}"
+        statement = f"SELECT DISTINCT transcript FROM ({hits}) CROSS JOIN turns ON turns.document = hit"
+        return {transcript for (transcript,) in self._search(statement, values)}
+
     def repeats(self, rowids: Iterable[int]) -> dict[int, int]:
         """For the commands among these, a number that the runs of one command share."""
         commands = [rowid for rowid in rowids if use_of(rowid) in USES_OF_KIND["command"]]

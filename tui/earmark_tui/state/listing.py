@@ -21,7 +21,7 @@ FIRST_ROWS = 60
 # Rows hold whole texts, so a list cannot be endless. Past this, it asks for a narrower search.
 MAX_ROWS = 2000
 # A transcript is read once the keys rest, and the next key calls that off.
-_WHOLE_DELAY_SECONDS = 0.08
+_WHOLE_DELAY_SECONDS = 0.15
 
 
 class Row(NamedTuple):
