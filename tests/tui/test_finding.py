@@ -125,14 +125,19 @@ def test_the_longest_labels_and_signs_leave_a_row_50_characters(opened, project,
             assert "echo " + "q" * 45 in row
 
 
-def test_reading_a_transcript_can_be_interrupted(memory, project, monkeypatch):
-    ClaudeSession(project).run("make walrus", "done")
-    command = memory.search.find(Query("walrus")).items[0]
+@pytest.mark.parametrize("kind", ["command", "conversation"])
+def test_a_previews_read_of_a_transcript_can_be_interrupted(memory, project, monkeypatch, kind):
+    session = ClaudeSession(project)
+    session.user("feed the animals")
+    session.run("make walrus", "done")
+    item = memory.search.find(Query("walrus")).items[0]
+    if kind == "conversation":
+        item = memory.search.conversations(Query())[0].as_item()
     ran = Timeline.ran
     with monkeypatch.context() as patch, pytest.raises(Cancelled):
         patch.setattr(Timeline, "ran", lambda *arguments: memory.search.interrupt() or ran(*arguments))
-        memory.search.whole_text(command)
-    assert memory.search.whole_text(command) == "make walrus\ndone"
+        memory.quoting.whole_texts([item])
+    assert "make walrus" in memory.quoting.whole_texts([item])[item.id]
 
 
 def test_for_a_shell_only_commands_are_listed_and_nothing_can_be_quoted(opened, project):

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property, partial
 from itertools import chain
 from pathlib import Path
@@ -14,6 +14,7 @@ from earmark.context.digest import Digest, continued, make_digest
 from earmark.context.excerpts import safe
 from earmark.context.intent import read_intent
 from earmark.context.last import Candidate, Found, Nearby, Places, last_of, weight_of
+from earmark.errors import Cancelled
 from earmark.history.kept import KeptTranscripts
 from earmark.history.model import Action, Conversation, LiveSession, Message, Reader, Reading
 from earmark.search.entries import Entries, Purges
@@ -32,7 +33,9 @@ _GOAL_CHARACTERS = 500
 class Digests:
     """What was said or run up to the time `since` is left out. Take a new one to see later changes."""
 
-    def __init__(self, backend: Backend, since: int = -1) -> None:
+    def __init__(self, backend: Backend, since: int = -1, *, entries: Collection[str] = ()) -> None:
+        """With `entries` from `Search.interruptible_read`, reading can be interrupted."""
+        self._entries = entries
         self._backend = backend
         self._since = since
         self._hidden = Hidden(backend.personal)
@@ -113,13 +116,15 @@ class Digests:
         if reader is None:
             return None
         try:
-            reading = reader.read(key, "")
+            reading = reader.read(key, "", self._entries)
+        except Cancelled:
+            raise
         except FileNotFoundError:
             return KeptTranscripts(self._backend.paths).read(key, self._forgotten)
         except Exception:  # One bad file never hides the rest. `earmark status` reports it.
             return None
-        start = list(_readings(reader, reader.earlier_keys(key)))
-        others = [*start, *_readings(reader, reader.subagent_keys(key))]
+        start = list(_readings(reader, reader.earlier_keys(key), self._entries))
+        others = [*start, *_readings(reader, reader.subagent_keys(key), self._entries)]
         if not others:
             return reading
         parts = [*others, reading]
@@ -220,7 +225,7 @@ def _ids_in(reading: Reading) -> Iterator[str]:
     yield from (action.id(agent) for action in reading.actions)
 
 
-def _readings(reader: Reader, keys: Sequence[str]) -> Iterator[Reading]:
+def _readings(reader: Reader, keys: Sequence[str], entries: Collection[str]) -> Iterator[Reading]:
     for key in keys:
         with contextlib.suppress(OSError):
-            yield reader.read(key, "")
+            yield reader.read(key, "", entries)

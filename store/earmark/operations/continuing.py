@@ -135,7 +135,9 @@ class Continuing:
         return None
 
     def _digest(self, source: Source) -> Digest:
-        if digest := Digests(self._backend).of(source.reader, source.key):
+        with self._backend.search.interruptible_read() as entries:
+            digest = Digests(self._backend, entries=entries).of(source.reader, source.key)
+        if digest:
             return digest
         raise NotFound(_("Its conversation is gone or hidden."))
 

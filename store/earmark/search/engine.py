@@ -1,7 +1,7 @@
 """`Search`: the one way into the index. It leads a query through the parts that the package describes."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial, wraps
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
@@ -272,19 +272,18 @@ class Search:
     def _unredacted(self, actions: Sequence[Item]) -> dict[str, str]:
         """Outputs and diffs by id. Each transcript is read once."""
         readers = {reader.agent: reader for reader in self._stores.readers}
-        history = self._indexes.history
         ids: dict[tuple[str, str], dict[str, str]] = {}
         for action in actions:
             transcript = self._transcript_of(action)
             # An agent's reader goes with its folder.
             if transcript and transcript.reader in readers:
                 ids.setdefault((transcript.reader, transcript.key), {})[action.details["entry"]] = action.id
-        with self._indexes.interruptible():
-            return {
-                by_entry[entry]: whole
-                for (agent, key), by_entry in ids.items()
-                for entry, whole in readers[agent].whole_actions(key, _Entries(by_entry, history)).items()
-            }
+        wholes: dict[str, str] = {}
+        for (agent, key), by_entry in ids.items():
+            with self.interruptible_read(by_entry) as entries:
+                found = readers[agent].whole_actions(key, entries)
+            wholes |= {by_entry[entry]: whole for entry, whole in found.items()}
+        return wholes
 
     @_guarded
     def has_history_before(self, time: int) -> bool:
@@ -409,6 +408,14 @@ class Search:
                 yield
             finally:
                 self._visibility.checked = None
+
+    @contextlib.contextmanager
+    def interruptible_read(self, entries: Iterable[str] = ()) -> Iterator[Collection[str]]:
+        """Gives the entries in a form with which `Reader.read` can be interrupted like a search."""
+        with self._indexes.lock:
+            wanted = _Entries(entries, self._indexes.history)
+            with self._indexes.interruptible():
+                yield wanted
 
     def interrupt(self) -> None:
         """Makes a search that is running in another thread raise Cancelled."""
