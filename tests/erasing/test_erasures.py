@@ -130,12 +130,10 @@ def test_a_purge_reaches_what_a_killed_sync_or_import_left(laptop, remote, tmp_p
     (tmp_path / "export").write_bytes(other.export())
     killed_at(laptop, "remote.Remote.read", "sync")
     killed_at(laptop, "os.replace", "import", tmp_path / "export")
-    assert list(laptop.home.rglob("FETCH_HEAD"))
+    assert list(laptop.home.rglob("*.pack"))
 
     laptop.change("purge", "under the mat")
-    assert (
-        not list(laptop.home.rglob("FETCH_HEAD")) and world.files_holding("under the mat", laptop.home) == []
-    )
+    assert not list(laptop.home.rglob("*.pack")) and world.files_holding("under the mat", laptop.home) == []
 
 
 @pytest.mark.parametrize("kind", ["fact", "todo"])
