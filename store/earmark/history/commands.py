@@ -6,6 +6,7 @@ from string import ascii_letters, digits
 from typing import Literal
 
 from earmark.text.clean import printable, without_colours
+from earmark.text.mistakes import mistake_in
 
 MOST_ERROR_CHARACTERS = 1500
 _SHORT_CHARACTERS = 600
@@ -97,7 +98,11 @@ def status_of(command: str, exit_code: int | None, output: str, *, only_looks: b
         found_nothing = only_looks and exit_code == 1 and not output.strip()
         return "ok" if found_nothing and re.search(r"grep\b|\brg\b", command) else "failed"
     # Only the last program of a pipe or a list gives the exit status.
-    if only_looks or not ("|" in command or ";" in command or "\n" in command):
+    if not ("|" in command or ";" in command or "\n" in command):
+        return "ok"
+    if len(output) <= _SHORT_CHARACTERS and mistake_in(command, output):
+        return "failed"
+    if only_looks:
         return "ok"
     ending = "\n" + _as_shown(output[-_SUMMARY_CHARACTERS:])
     return "failed" if re.search(_SUMMARY_LINE, ending, re.VERBOSE) else "ok"
