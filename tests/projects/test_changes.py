@@ -82,21 +82,23 @@ def test_everything_follows_a_change_once(folder, home, remote, change, has_git)
         memory.notes.add("todo", "Oil the till")
         memory.trust.set(True)
     sync(folder, remote)
+    before = texts(folder)
+    assert {"Oil the till", "The till is in the cellar"} <= set(before)
 
     folder = change(folder)
     untouched = contents(home / "work")
-    assert texts(folder) == texts(folder, "all") == ["Oil the till", "The till is in the cellar"]
+    assert texts(folder) == texts(folder, "all") == before
     assert texts(folder, "cwd", kinds=("message",)) == ["Said before"]
     assert "cellar" in briefing(folder)
     assert contents(home / "work") == untouched
 
     remember(folder, "Written after")
-    assert texts(folder, "all") == ["Oil the till", "The till is in the cellar", "Written after"]
+    assert texts(folder, "all") == [*before, "Written after"]
     assert texts(folder, kinds=("message",)) == ["Said before"]
     assert len(list((home / "work").glob(f"**/{DATABASE}"))) == 1
     assert doctor(folder) == []
     assert sync(folder).remote == remote
-    assert len(texts(folder)) == 3
+    assert texts(folder) == [*before, "Written after"]
     with Memory(folder) as memory:
         assert memory.trust.is_given == (change is not put_parent_under_git)
         memory.removal.purge(memory.lookup.item(fact.id))

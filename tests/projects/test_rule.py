@@ -8,7 +8,7 @@ from earmark.memory import Memory
 from earmark.system.project import find_project
 from support.projects import add_submodule, briefing, remember, texts
 from support.sessions import conversation
-from support.transcripts import ClaudeSession
+from support.transcripts import ClaudeSession, OpenCodeDatabase
 from support.world import git, git_init
 
 
@@ -104,6 +104,9 @@ def test_both_spellings_of_a_name_are_one_folder(home, on_disk, recorded):
     assert texts(folder / "src", "cwd", kinds=("message",)) == ["Tidied", "Tidy it"]
     assert texts(folder, kinds=("edit",)) == ["src/app.py\nnew"]
     assert texts(folder, "all", kinds=("fact",)) == ["Through the other spelling"]
+    with Memory(folder) as memory:
+        memory.removal.hide_directory(folder)
+    assert texts(folder, "all", kinds=("message",)) == []
 
 
 def test_two_folders_that_differ_only_in_spelling_stay_apart(home):
@@ -121,9 +124,13 @@ def test_two_folders_that_differ_only_in_spelling_stay_apart(home):
 def test_an_agents_folder_is_remembered_once_seen(project, home, monkeypatch):
     ClaudeSession(project, root=home / "claude").exchange("To Claude", "Yes")
     conversation(project, "To pi", folder=home / "pi/sessions/app")
+    database = OpenCodeDatabase(home / "own.db")
+    database.session("one", project)
+    database.say_1x("one", "user", {"type": "text", "text": "To OpenCode"})
     with monkeypatch.context() as shell:
+        shell.setenv("OPENCODE_DB", str(home / "own.db"))
         shell.setenv("CLAUDE_CONFIG_DIR", str(home / "claude"))
         shell.setenv("PI_CODING_AGENT_DIR", str(home / "pi"))
         seen = texts(project, kinds=("message",))
 
-    assert texts(project, kinds=("message",)) == seen == ["To Claude", "To pi", "Yes"]
+    assert texts(project, kinds=("message",)) == seen == ["To Claude", "To OpenCode", "To pi", "Yes"]

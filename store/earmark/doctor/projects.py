@@ -59,7 +59,7 @@ def _check_others_records(backend: Backend) -> Iterator[Finding]:
 
 def _gather(home: Backend, stray: Stray) -> str:
     home.follow()
-    GatheringFile(home, home.settings, home.policy, home.strays, stays_open=False).gather(stray)
+    GatheringFile(home, home.policy, home.stray_finder, stays_open=False).gather(stray)
     return f"Brought the records of {home.project.root} from {stray.path} into {home.database.path}."
 
 

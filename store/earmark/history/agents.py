@@ -59,9 +59,14 @@ def folder_variables() -> list[str]:
 
 
 def moved_homes(paths: Paths) -> dict[str, str]:
-    """The folders that variables name, each with its agent's name."""
-    homes = _homes().items()
-    return {home.all(paths)[0]: name for name, home in homes if paths.from_variable(home.variable)}
+    """The folders that variables name, and the files that stand for one, each with its agent's name."""
+    moved = {}
+    for agent in all_agents():
+        if paths.from_variable(agent.home.variable):
+            moved[agent.home.all(paths)[0]] = agent.name
+        for place in filter(None, map(paths.from_variable, agent.other_variables)):
+            moved[str(place)] = agent.name
+    return moved
 
 
 def all_readers(

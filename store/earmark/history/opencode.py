@@ -99,6 +99,8 @@ class OpenCodeReader(Reader):
         named = self._paths.environ.get(_DATABASE_VARIABLE, "").strip()
         found = [os.path.join(self._homes[0], named)] if named else []
         for home in self._homes:
+            # It may be a database that the variable once named.
+            found.append(home)
             # Each release channel has its own; "opencode.db" sorts last.
             names = sorted((entry.name for entry in entries(home)), reverse=True)
             found += [

@@ -1,6 +1,5 @@
 """What the person keeps out of the index of transcripts."""
 
-import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
@@ -14,6 +13,7 @@ from earmark.search.scopes import local_path
 from earmark.stores.base import ERASED
 from earmark.stores.personal import Personal
 from earmark.system.paths import is_within
+from earmark.system.project import real_folder
 
 if TYPE_CHECKING:
     from earmark.search.erased_text import ErasedText
@@ -109,7 +109,7 @@ def _is_below(cwd: str | None, directories: Collection[str]) -> bool:
     if cwd is None or not directories:
         return False
     path = local_path(cwd)
-    return any(is_within(name, hidden) for name in (path, os.path.realpath(path)) for hidden in directories)
+    return any(is_within(name, hidden) for name in (path, real_folder(path)) for hidden in directories)
 
 
 def _spans(stored: Iterable[str]) -> _Spans:

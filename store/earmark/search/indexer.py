@@ -202,6 +202,11 @@ class Indexer:
                         index.forget_removed_words()
                     self._execute("DELETE FROM state WHERE name IN ('unmerged', 'removed')")
         if has_cleared:
+            if self._try_to_begin(0):
+                with index.connection:
+                    # One at a time, since Python takes only the first step of a statement without columns.
+                    for _ in range(self._execute("PRAGMA freelist_count").fetchone()[0]):
+                        self._execute("PRAGMA incremental_vacuum(1)")
             database.truncate_log(index.connection)
 
     def _urgency(self) -> Callable[[_Job], tuple[bool, int]]:

@@ -90,7 +90,10 @@ class Stores:
     def _is_current(self) -> bool:
         if (find_project(self.cwd), self.project.fingerprint()) != (self.project, self._fingerprint):
             return False
-        return self._has_strays is not False or not self.strays()
+        return self._has_strays is not False or not self._finds_strays()
+
+    def _finds_strays(self) -> bool:
+        return bool(self.strays() or self.stray_finder.others_folders())
 
     def close(self) -> None:
         for close in reversed(self._closers):
@@ -194,12 +197,12 @@ class Stores:
 
         # There may be more projects than a process may have open files.
         stays_open = self is self._first
-        self._has_strays = bool(self.strays())
+        self._has_strays = self._finds_strays()
         if self._has_strays:
             from earmark.stores.gathering import GatheringFile
 
             database: DatabaseFile = GatheringFile(
-                self, self.settings, self.policy, self.strays, stays_open=stays_open
+                self, self.policy, self.stray_finder, stays_open=stays_open
             )
         else:
             database = DatabaseFile(
@@ -261,7 +264,7 @@ class Stores:
                     folders.append(folder)
         seen = self.personal.agent_folders()
         for home, agent in moved_homes(self.paths).items():
-            if home not in seen and os.path.isdir(home):
+            if home not in seen and os.path.exists(home):
                 self.personal.visit_agent_folder(home, agent)
         return all_readers(self.paths, self.settings, folders, seen)
 

@@ -1,18 +1,17 @@
-"""A project's database while some of its records still lie in others. The first write brings them over."""
+"""A project's database while some of its records still lie in others, or others' in it."""
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Set
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from earmark.errors import EarmarkError
 from earmark.item import derived_id
 from earmark.policy import FilePolicy
-from earmark.settings import Settings
 from earmark.stores.caller import Caller
 from earmark.stores.notes.renumbering import renumbered
-from earmark.stores.strays import Stray
+from earmark.stores.strays import Stray, StrayFinder
 from earmark.stores.workspace import bulk, location
 from earmark.stores.workspace.bulk import Rows
 from earmark.stores.workspace.connection import DatabaseFile
@@ -30,32 +29,28 @@ _FAILURES = (EarmarkError, OSError, sqlite3.Error, ValueError, TypeError)
 
 
 class GatheringFile(DatabaseFile):
-    """Reading writes nothing in a project, so until then it sees a copy in memory that holds them all."""
+    """A write first brings its own over. Reading writes nothing, and sees a copy in memory as it will be."""
 
-    def __init__(
-        self,
-        caller: Caller,
-        settings: Settings,
-        policy: FilePolicy,
-        find_strays: Callable[[], Sequence[Stray]],
-        *,
-        stays_open: bool,
-    ) -> None:
-        super().__init__(caller.paths, settings, caller.project, policy, stays_open=stays_open)
+    def __init__(self, caller: Caller, policy: FilePolicy, finder: StrayFinder, *, stays_open: bool) -> None:
+        super().__init__(caller.paths, finder.settings, caller.project, policy, stays_open=stays_open)
         self._caller = caller
-        self._find_strays = find_strays
+        self._finder = finder
         self._view: tuple[str, sqlite3.Connection] | None = None
         self._is_gathering = False
 
+    def _find_strays(self) -> list[Stray]:
+        return self._finder.find([str(self._caller.cwd)])
+
     def stamp(self) -> str:
         strays = [(stray.path, location.stamp(stray.path)) for stray in self._find_strays()]
-        return derived_id(super().stamp(), strays)
+        return derived_id(super().stamp(), strays, sorted(self._finder.others_folders()))
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection | None]:
         with self._lock:
-            if self._depth == 0 and not self._is_gathering and (strays := self._find_strays()):
-                yield self._view_with(strays)
+            is_plain = self._depth > 0 or self._is_gathering or not self.enabled
+            if not is_plain and (self._find_strays() or self._finder.others_folders()):
+                yield self._view_of_own_records()
             else:
                 self._view = None
                 with super().reading() as connection:
@@ -105,13 +100,15 @@ class GatheringFile(DatabaseFile):
         finally:
             self._is_gathering = False
 
-    def _view_with(self, strays: Sequence[Stray]) -> sqlite3.Connection:
+    def _view_of_own_records(self) -> sqlite3.Connection:
         stamp = self.stamp()
         if self._view is None or self._view[0] != stamp:
             with super().reading() as connection, database.naming_errors(self.path):
                 rows = bulk.read_rows(connection) if connection else Rows()
                 file_id = bulk.file_id(connection) if connection else ""
-            for stray in strays:
+            others = _made_in(self._finder.others_folders(), rows)
+            rows = _only(rows.records.keys() - others.records.keys(), rows)
+            for stray in self._find_strays():
                 with suppress(*_FAILURES):
                     rows = merge_rows(rows, self._rows_in(stray))[0]
             self._view = stamp, bulk.in_memory(rows, path=self.path, file_id=file_id, version=stamp)
@@ -133,9 +130,13 @@ def _made_in(folders: frozenset[str], rows: Rows) -> Rows:
     def deciding(record: Record) -> Record:
         return rows.records.get(record.plan or record.source or "", record)
 
-    records = {
-        id_: record for id_, record in rows.records.items() if deciding(deciding(record)).cwd in folders
-    }
+    return _only(
+        {id_ for id_, record in rows.records.items() if deciding(deciding(record)).cwd in folders}, rows
+    )
+
+
+def _only(ids: Set[str], rows: Rows) -> Rows:
+    records = {id_: record for id_, record in rows.records.items() if id_ in ids}
     return Rows(
         records=records,
         events={id_: event for id_, event in rows.events.items() if event.item in records},

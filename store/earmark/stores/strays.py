@@ -78,16 +78,27 @@ class StrayFinder(NamedTuple):
         return project.root / project.place_of(folder)
 
     def _above(self) -> Iterator[Stray]:
-        """What was written in a repository stays with it, even if a folder of it becomes another."""
         root = str(self.project.root)
         for folder in folders_up_from(root)[1:]:
             for path in self._databases_of(folder):
-                if is_tracked(path) or (
-                    self.known.project_of(folder).repository and not is_common_ground(folder)
-                ):
+                if is_tracked(path) or not self._encloses_projects(folder):
                     continue
                 if ours := self.folders_by_root(path, folder).get(root):
                     yield Stray(path, Path(folder), frozenset(ours))
+
+    def others_folders(self) -> frozenset[str]:
+        """The other way round: the folders whose records lie in this project's database but are another's."""
+        root = str(self.project.root)
+        if len(self.known.used().within(root)) < 2 or not self._encloses_projects(root):
+            return frozenset()
+        own = location.database_path(self.paths, self.settings, self.project)
+        by_root = {} if is_tracked(own) else self.folders_by_root(own, root)
+        others = (other for other in by_root if other != root and os.path.isdir(other))
+        return frozenset(folder for other in others for folder in by_root[other])
+
+    def _encloses_projects(self, folder: str) -> bool:
+        """What was written in a repository stays with it, even if a folder of it becomes another."""
+        return self.known.project_of(folder).repository is None or is_common_ground(folder)
 
     def folders_by_root(self, database: Path, top: str) -> dict[str, list[str]]:
         """The folders in which a database's records were made, by the project that each belongs to today."""

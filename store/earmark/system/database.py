@@ -168,6 +168,8 @@ def _enable_wal(path: Path, page_bytes: int) -> None:
         try:
             with closing(connect(path, create=False)) as trial:
                 trial.execute(f"PRAGMA page_size = {page_bytes}")
+                # Like the size of a page, it cannot be set later.
+                trial.execute("PRAGMA auto_vacuum = INCREMENTAL")
                 trial.execute("PRAGMA journal_mode = WAL")
                 # Folders shared with a virtual machine accept the switch, and fail only here.
                 trial.execute("BEGIN IMMEDIATE")

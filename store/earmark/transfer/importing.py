@@ -25,6 +25,9 @@ from earmark.text.clean import counted
 from earmark.transfer import jsonl
 from earmark.transfer.apply import apply
 
+# Each keeps some files open until all are written, and a process may have as few as 256.
+PROJECTS_AT_ONCE = 25
+
 
 class Import:
     """`project` picks one project of an export, or one Keepwise workspace, to go into this project."""
@@ -82,7 +85,7 @@ class Import:
         with locked(self._backend.paths, pending):
             files.replace_file(pending, b"".join(jsonl.write_export("all", self._snapshots)))
             try:
-                return apply(plans, needs_room=True)
+                return _apply_in_batches(plans, needs_room=True)
             finally:
                 pending.unlink()
 
@@ -128,12 +131,18 @@ def finish_interrupted(backend: Backend) -> list[str]:
     ):
         try:
             _, snapshots = jsonl.read_export(file, str(pending))
-            apply([_plan(backend, snapshot) for snapshot in snapshots])
+            _apply_in_batches([_plan(backend, snapshot) for snapshot in snapshots], needs_room=False)
         except (EarmarkError, OSError) as error:
             problem = f"An import was cut short and could not be finished: {explain(error)}"
             problems.append(f"{problem} Then import the file again.")
         pending.unlink()
     return problems
+
+
+def _apply_in_batches(plans: list[MergePlan], *, needs_room: bool) -> list[MergePlan]:
+    starts = range(0, len(plans), PROJECTS_AT_ONCE)
+    batches = (plans[start : start + PROJECTS_AT_ONCE] for start in starts)
+    return [plan for batch in batches for plan in apply(batch, needs_room=needs_room)]
 
 
 def _plan(backend: Backend, snapshot: Snapshot) -> MergePlan:

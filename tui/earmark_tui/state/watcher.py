@@ -1,5 +1,6 @@
 """Notices what other processes change, and how far the indexer has come."""
 
+import time
 from functools import partial
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ from earmark_tui.state.worker import Job
 
 _SECONDS_WHILE_INDEXING = 0.15
 _SECONDS = 0.7
+# A look at a thousand projects is long, and the pause after it grows to this many times its length.
+_PAUSE_FACTOR = 30
+_LONGEST_SECONDS = 10.0
 
 
 class _Seen(NamedTuple):
@@ -39,6 +43,7 @@ class Watcher:
         self._picker.worker.submit(Job(self._compare, slot="watch", delay=delay))
 
     def _compare(self) -> None:
+        started = time.thread_time()
         try:
             seen = self._read()
         except Exception as error:
@@ -46,7 +51,10 @@ class Watcher:
         if seen != self._seen:
             self._seen = seen
             self._picker.host.post(partial(self._show, seen))
-        self._look(_SECONDS_WHILE_INDEXING if seen.is_indexing or seen.progress else _SECONDS)
+        if seen.is_indexing or seen.progress:
+            self._look(_SECONDS_WHILE_INDEXING)
+        else:
+            self._look(min(max(_SECONDS, _PAUSE_FACTOR * (time.thread_time() - started)), _LONGEST_SECONDS))
 
     def _read(self) -> _Seen:
         memory = self._picker.memory
