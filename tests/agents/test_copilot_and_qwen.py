@@ -10,7 +10,7 @@ from earmark.search.query import Query
 from earmark_agent.drafts import is_draft
 from earmark_agent.hooks import answer
 from support.recorded import append, recorded
-from support.world import EARMARK, earmark
+from support.world import EARMARK
 
 PINNED = "Deploys go through the blue-green script"
 RELATED = "The upload test is flaky because its temp dir is shared"
@@ -93,10 +93,13 @@ def test_their_prompts_failures_and_edits_are_found(project, memory, agent):
         assert {item.agent for item in memory.search.find(Query(query)).items} == {agent}
 
 
-def test_a_search_loads_the_reader_of_an_installed_agent_only(project):
+def test_a_search_loads_only_the_readers_that_have_something_new_to_read(project):
+    def readers_loaded():
+        script = "import sys, earmark_cli.main as cli; cli.main(['search', 'pelican']); print(*sys.modules)"
+        loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
+        assert "earmark.history.agents" in loaded
+        return {"earmark.history.copilot", "earmark.history.qwen"}.intersection(loaded)
+
     recorded("qwen-scripted", project)
-    earmark("index")
-    script = "import sys; from earmark_cli.main import main; main(['search', 'pelican']); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
-    assert "earmark.history.qwen" in loaded
-    assert "earmark.history.copilot" not in loaded
+    assert readers_loaded() == {"earmark.history.qwen"}
+    assert readers_loaded() == set()

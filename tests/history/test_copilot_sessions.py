@@ -151,7 +151,7 @@ def test_each_message_has_the_place_in_which_it_was_said(log, project):
     first, *_, last = followed("copilot", log).messages
     assert (first.cwd, first.branch) == (str(project), "main")
     assert (last.cwd, last.branch) == (f"{project}/web", "topic")
-    assert read_one("copilot").conversation.cwd == reader_of("copilot").began_in(str(log)) == str(project)
+    assert read_one("copilot").conversation.cwd == str(project)
 
 
 def test_skills_are_not_typed_and_a_steering_prompt_is(log):

@@ -134,10 +134,11 @@ def test_unknown_and_unpaired_records_are_counted(log):
     assert (len(reading.messages), reading.skipped) == (3, 3)
 
 
-def test_moved_and_archived_transcripts_are_found_and_ledgers_are_not(log, home, monkeypatch):
+def test_moved_and_archived_transcripts_are_read_and_ledgers_are_not(log, home, monkeypatch):
     moved = home / "runtime/projects/app/chats/archive/old.jsonl"
     moved.parent.mkdir(parents=True)
     moved.write_text(log.read_text())
     log.with_suffix(".ledger.jsonl").touch()
     monkeypatch.setenv("QWEN_RUNTIME_DIR", str(home / "runtime"))
-    assert {found.key for found in reader_of("qwen").discover()} == {str(log), str(moved)}
+    readings = [reading for reading in read_all("qwen") if reading.conversation or reading.problem]
+    assert [reading.conversation.session for reading in readings] == ["212b3795", "old"]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark.errors import Refused
+from earmark.history.discovery import Layout, UnloadedReader
 from earmark.history.model import Agent, Folders, Home, Reader
 from earmark.history.model import LiveSession as LiveSession
 from earmark.history.model import Message as Message
@@ -24,10 +25,15 @@ MODULES = {
     "copilot": "earmark.history.copilot",
     "qwen": "earmark.history.qwen",
 }
-# An agent whose home is stated here is not loaded for a search unless that folder exists.
-HOMES = {
-    "copilot": Home(default=".copilot", variable="COPILOT_HOME"),
-    "qwen": Home(default=".qwen", variable="QWEN_HOME"),
+# An agent whose layout is stated here is loaded only when one of its transcripts has to be read.
+LAYOUTS = {
+    "copilot": Layout(Home(".copilot", "COPILOT_HOME"), places=["session-state"], suffix="events.jsonl"),
+    "qwen": Layout(
+        Home(".qwen", "QWEN_HOME"),
+        places=["projects/*/chats", "projects/*/subagents"],
+        suffix=".jsonl",
+        other_variables=["QWEN_RUNTIME_DIR"],
+    ),
 }
 
 
@@ -61,11 +67,11 @@ def folder_variables() -> list[str]:
 def moved_homes(paths: Paths) -> dict[str, str]:
     """The folders that variables name, and the files that stand for one, each with its agent's name."""
     moved = {}
-    for agent in all_agents():
+    for name, agent in _places().items():
         if paths.from_variable(agent.home.variable):
-            moved[agent.home.all(paths)[0]] = agent.name
+            moved[agent.home.all(paths)[0]] = name
         for place in filter(None, map(paths.from_variable, agent.other_variables)):
-            moved[str(place)] = agent.name
+            moved[str(place)] = name
     return moved
 
 
@@ -73,15 +79,15 @@ def all_readers(
     paths: Paths, settings: Settings, pi_folders: Iterable[str | Path], seen: Mapping[str, str] = {}
 ) -> list[Reader]:
     """`pi_folders` are searched for pi's sessions too. `seen` is what `moved_homes` has given before."""
-    homes = {name: home.all(paths) for name, home in _homes().items()}
+    homes = {name: agent.home.all(paths) for name, agent in _places().items()}
     for folder, name in seen.items():
         if name in homes and folder not in homes[name]:
             homes[name].append(folder)
     extra = [*settings["history.folders"], *pi_folders, *(f"{home}/sessions" for home in homes["pi"][1:])]
     return [
-        agent_named(name).reader(Folders(paths, folders, extra))
+        _reader(name, Folders(paths, folders, extra))
         for name, folders in homes.items()
-        if name not in HOMES or any(map(os.path.isdir, folders))
+        if name not in LAYOUTS or any(map(os.path.isdir, folders))
     ]
 
 
@@ -97,8 +103,16 @@ def pi_messages(entries: Sequence[dict[str, Any]]) -> list[Message]:
     return branch_messages(entries)
 
 
-def _homes() -> dict[str, Home]:
-    return {name: HOMES.get(name) or agent_named(name).home for name in MODULES}
+def _places() -> dict[str, Layout | Agent]:
+    """By name, what tells each agent's home and variables at the least cost."""
+    return {name: LAYOUTS.get(name) or agent_named(name) for name in MODULES}
+
+
+def _reader(name: str, folders: Folders) -> Reader:
+    def load() -> Reader:
+        return agent_named(name).reader(folders)
+
+    return UnloadedReader(name, LAYOUTS[name], folders, load) if name in LAYOUTS else load()
 
 
 def _with_dashes(name: str) -> str:

@@ -9,11 +9,10 @@ import sqlite3
 from collections.abc import Collection, Container, Iterator
 
 from earmark.history import diffs
-from earmark.history.agents import HOMES
-from earmark.history.discovery import find_files
+from earmark.history.agents import LAYOUTS
 from earmark.history.foreign import open_read_only
 from earmark.history.growing import GrowingTimeline
-from earmark.history.jsonl import Lines, fields, first_record, read_lines
+from earmark.history.jsonl import Lines, fields, read_lines
 from earmark.history.model import Agent, Conversation, Folders, Reader, Reading, Step, Transcript
 from earmark.history.records import (
     Record,
@@ -29,7 +28,7 @@ from earmark.history.timeline import At, Call, Tool
 from earmark.item import derived_id
 
 _NAME = "copilot"
-_LOG = "events.jsonl"
+_LAYOUT = LAYOUTS[_NAME]
 _EVENT = fields(
     "type id timestamp agentId",
     data=fields(
@@ -77,19 +76,16 @@ class CopilotReader(Reader):
     agent = _NAME
 
     def __init__(self, folders: Folders) -> None:
-        self._roots = [f"{home}/session-state" for home in folders.homes]
+        self._folders = folders
 
     def discover(self) -> Iterator[Transcript]:
-        return find_files(self._roots, (_LOG,), depth=1)
+        return _LAYOUT.discover(self._folders)
 
     def read(self, key: str, cursor: str, whole: Collection[str] = ()) -> Reading:
         return read_lines(key, cursor, lambda lines: _Session(lines, whole).read())
 
     def key_of(self, session: str) -> str | None:
-        return f"{self._roots[0]}/{os.path.basename(session)}/{_LOG}"
-
-    def began_in(self, key: str) -> str | None:
-        return directory(mapping(mapping(first_record(key).get("data")).get("context")).get("cwd"))
+        return f"{self._folders.homes[0]}/session-state/{os.path.basename(session)}/events.jsonl"
 
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:
         return ["copilot", f"--resume={conversation.session}"]
@@ -303,7 +299,7 @@ def _todos(database: str) -> dict[str, Step]:
 AGENT = Agent(
     name=_NAME,
     title="Copilot CLI",
-    home=HOMES[_NAME],
+    home=_LAYOUT.home,
     reader=CopilotReader,
     start_command=lambda prompt, file: ["copilot", "--interactive", prompt],
 )

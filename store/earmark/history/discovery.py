@@ -1,11 +1,12 @@
 """Listing transcript files. This runs on every start, so it keeps to `scandir` and plain strings."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from stat import S_ISREG
+from typing import NamedTuple
 
-from earmark.history.model import Transcript
+from earmark.history.model import Conversation, Folders, Home, Reader, Reading, Transcript
 
 
 def entries(folder: str) -> list[os.DirEntry[str]]:
@@ -66,3 +67,55 @@ def _list(folder: str, suffixes: tuple[str, ...]) -> tuple[list[Transcript], lis
 def file_stem(path: str) -> str:
     """A transcript's file name without `.json`, `.jsonl` or what follows those."""
     return os.path.basename(path).partition(".json")[0]
+
+
+class Layout(NamedTuple):
+    """Where an agent's transcripts lie, by which they are listed without loading its module."""
+
+    home: Home
+    # Below the home. They hold the files, also one folder down. A `*` stands for any one folder.
+    places: Sequence[str]
+    suffix: str
+    # Each names one more folder that is laid out as the home is.
+    other_variables: Sequence[str] = ()
+
+    def discover(self, folders: Folders) -> Iterator[Transcript]:
+        homes = [*folders.homes, *filter(None, map(folders.paths.from_variable, self.other_variables))]
+        roots = (root for home in homes for place in self.places for root in _expanded(f"{home}/", place))
+        return find_files(roots, (self.suffix,), depth=1)
+
+
+def _expanded(start: str, place: str) -> list[str]:
+    above, star, below = place.partition("/*")
+    return [folder + below for folder in subfolders(start + above)] if star else [start + place]
+
+
+class UnloadedReader(Reader):
+    """Stands for the reader that `load` gives, until more than a listing is needed."""
+
+    def __init__(self, agent: str, layout: Layout, folders: Folders, load: Callable[[], Reader]) -> None:
+        self.agent = agent
+        self._layout = layout
+        self._folders = folders
+        self._load = load
+
+    def discover(self) -> Iterator[Transcript]:
+        return self._layout.discover(self._folders)
+
+    def read(self, key: str, cursor: str, whole: Collection[str] = ()) -> Reading:
+        return self._load().read(key, cursor, whole)
+
+    def subagent_keys(self, key: str) -> list[str]:
+        return self._load().subagent_keys(key)
+
+    def earlier_keys(self, key: str) -> list[str]:
+        return self._load().earlier_keys(key)
+
+    def key_of(self, session: str) -> str | None:
+        return self._load().key_of(session)
+
+    def began_in(self, key: str) -> str | None:
+        return self._load().began_in(key)
+
+    def resume_command(self, key: str, conversation: Conversation) -> list[str]:
+        return self._load().resume_command(key, conversation)

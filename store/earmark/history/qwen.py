@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Container, Iterator
 
 from earmark.history import diffs
-from earmark.history.agents import HOMES
-from earmark.history.discovery import file_stem, find_files, subfolders
+from earmark.history.agents import LAYOUTS
+from earmark.history.discovery import file_stem, find_files
 from earmark.history.gemini_tools import shell_outcome
 from earmark.history.growing import GrowingTimeline
 from earmark.history.jsonl import Lines, fields, read_lines
@@ -28,7 +28,7 @@ from earmark.history.tree import Tree
 from earmark.item import derived_id
 
 _NAME = "qwen"
-_RUNTIME_VARIABLE = "QWEN_RUNTIME_DIR"
+_LAYOUT = LAYOUTS[_NAME]
 _RECORD = fields(
     "type subtype uuid parentUuid timestamp cwd gitBranch provenance message toolCallResult",
     systemPayload=fields(
@@ -58,17 +58,14 @@ class QwenReader(Reader):
     agent = _NAME
 
     def __init__(self, folders: Folders) -> None:
-        self._homes = list(folders.homes)
-        if runtime := folders.paths.from_variable(_RUNTIME_VARIABLE):
-            self._homes.insert(0, str(runtime))
+        self._folders = folders
 
     def discover(self) -> Iterator[Transcript]:
-        projects = (project for home in self._homes for project in subfolders(f"{home}/projects"))
-        roots = (f"{project}/{place}" for project in projects for place in ("chats", "subagents"))
-        found = find_files(roots, (".jsonl",), depth=1)
-        return (transcript for transcript in found if not transcript.key.endswith(".ledger.jsonl"))
+        return _LAYOUT.discover(self._folders)
 
     def read(self, key: str, cursor: str, whole: Collection[str] = ()) -> Reading:
+        if key.endswith(".ledger.jsonl"):
+            return Reading(None)
         return read_lines(key, cursor, lambda lines: _Session(lines, whole).read())
 
     def subagent_keys(self, key: str) -> list[str]:
@@ -234,8 +231,8 @@ def _calls_in(record: Record) -> Iterator[tuple[str, Tool, Record]]:
 AGENT = Agent(
     name=_NAME,
     title="Qwen Code",
-    home=HOMES[_NAME],
+    home=_LAYOUT.home,
     reader=QwenReader,
     start_command=lambda prompt, file: ["qwen", "--prompt-interactive", prompt],
-    other_variables=(_RUNTIME_VARIABLE,),
+    other_variables=_LAYOUT.other_variables,
 )
