@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -13,7 +14,7 @@ from support.host import StandIn
 from support.picker import Driver
 from support.projects import add_submodule, briefing, contents, doctor, items, remember, texts
 from support.sessions import conversation
-from support.world import files_holding, git, git_init, wait_until
+from support.world import earmark, files_holding, git, git_init, wait_until
 
 DATABASE = ".pi/memory/earmark.sqlite"
 
@@ -36,6 +37,11 @@ def move_to_another_disk(folder):
 
 def restore(folder):
     return move_to_another_disk(folder).rename(folder)
+
+
+def replace_by_a_copy(folder):
+    aside = folder.rename(folder.parent.parent.parent / "aside")
+    return shutil.copytree(aside, folder)
 
 
 def put_under_git(folder):
@@ -115,6 +121,7 @@ def test_git_init_above_two_projects_joins_them_with_pins_citations_and_plans(fo
         memory.records.pin(todo, True)
         memory.plans.create("Reopen", tasks=["Sweep"])
     top = git_init(folder.parent)
+    assert not any("cannot be used" in message for message in doctor(top))
 
     for _ in ("before a write", "after one"):
         found = {item.text: item for item in items(top)}
@@ -126,6 +133,17 @@ def test_git_init_above_two_projects_joins_them_with_pins_citations_and_plans(fo
             assert memory.lookup.item(todo.id).text == "Oil the till"
             assert memory.plans.active().item.text == "Reopen"
         remember(top, "Written after")
+    assert not (folder / ".pi").exists()
+
+
+def test_writers_that_start_together_bring_the_records_over_once(folder):
+    remember(folder, "Stored before")
+    top = git_init(folder.parent)
+    new = [f"Written by writer {number}" for number in range(4)]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda text: earmark("remember", text, cwd=top), new))
+
+    assert texts(top, "all") == ["Stored before", *new]
     assert not (folder / ".pi").exists()
 
 
@@ -238,7 +256,9 @@ def test_a_new_folder_at_the_old_path_gets_neither_records_nor_the_remote(folder
     assert texts(moved, kinds=("fact", "message")) == ["The first client's"]
 
 
-@pytest.mark.parametrize("change", [*MOVES[:2], restore, put_under_git, put_parent_under_git])
+@pytest.mark.parametrize(
+    "change", [*MOVES[:2], restore, replace_by_a_copy, put_under_git, put_parent_under_git]
+)
 def test_a_running_mcp_server_notices(folder, home, monkeypatch, change):
     monkeypatch.chdir(folder)
     places = [folder]

@@ -162,7 +162,8 @@ def check_workspace(backend: Backend) -> Iterator[Finding]:
             ) from None
         damage: str | None = str(error.__cause__)
     else:
-        if not is_made:
+        # Its records may all still lie in other databases.
+        if not is_made or not workspace.path.exists():
             yield Finding("ok", "none yet")
             return
         # The full check opens the file for writing, side files and all.
