@@ -27,6 +27,8 @@ GROUPS = {
     "Remember": {
         "remember": "store a fact or a lesson",
         "record": "edit, confirm, pin, tag, count or clear records",
+        "promote": "write a record into an instruction file",
+        "instructions": "list the agents' instruction files and their problems",
         "notes": "read and write this directory's pi.md",
         "todo": "list and tick the TODOs of pi.md",
         "decision": "record and list decisions",
@@ -107,6 +109,10 @@ def _add_arguments(name: str, parser: "ArgumentParser") -> None:
             from earmark_cli.commands.remember import configure_remember as configure
         case "record":
             from earmark_cli.commands.remember import configure_record as configure
+        case "promote":
+            from earmark_cli.commands.instructions import configure_promote as configure
+        case "instructions":
+            from earmark_cli.commands.instructions import configure_instructions as configure
         case "notes":
             from earmark_cli.commands.notes import configure_notes as configure
         case "todo":

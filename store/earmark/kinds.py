@@ -88,4 +88,6 @@ RECORD_KINDS = kinds_in_store(WORKSPACE)
 PROJECT_KINDS = tuple(name for name in KINDS if name not in HISTORY_KINDS)
 # What someone chose to keep: all but the transcripts.
 KEPT_KINDS = tuple(name for name in KINDS if _BY_NAME[name].store != HISTORY)
+# What holds for long enough to go into an instruction file.
+PROMOTED_KINDS = ("fact", "lesson", "decision", "gotcha", "note")
 CREATABLE_KINDS = tuple(kind.name for kind in TABLE if kind.is_creatable)

@@ -34,6 +34,10 @@ if TYPE_CHECKING:
     from earmark.doctor.checkup import Doctor
     from earmark.operations.continuing import Continuation as Continuation
     from earmark.operations.continuing import Continuing
+    from earmark.operations.instructions.front import InstructionFile as InstructionFile
+    from earmark.operations.instructions.front import Instructions
+    from earmark.operations.instructions.problem import Problem as Problem
+    from earmark.operations.instructions.promoting import Promotion as Promotion
     from earmark.operations.links import Links
     from earmark.operations.links import Node as Node
     from earmark.operations.links import Tree as Tree
@@ -206,6 +210,13 @@ class Memory(_Operations):
         from earmark.operations.continuing import Continuing
 
         return Continuing(self.backend)
+
+    @property
+    def instructions(self) -> "Instructions":
+        """The agents' instruction files as they are at this moment: their `problems`, and promoting a record."""
+        from earmark.operations.instructions.front import Instructions
+
+        return Instructions(self.backend)
 
     @cached_property
     def trust(self) -> "Trust":

@@ -59,6 +59,13 @@ class FilePolicy:
                 "Read it and run `earmark trust`, or make it yours with `git rm --cached`."
             )
 
+    def may_leave_project(self) -> bool:
+        """Whether an instruction file's link or import is followed out of the project, to the user's other files.
+
+        What git tracks makes no difference: a stranger's project may have come as an archive.
+        """
+        return self._is_project_trusted()
+
     def accepted_exception(self, path: Path) -> Rule | None:
         """The person's own rule by which git would take a private file. A clone's is refused."""
         rule = deciding_rule(path)

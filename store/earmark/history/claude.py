@@ -1,5 +1,6 @@
 """Where Claude Code keeps its transcripts: a file per session, and one per subagent."""
 
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -11,11 +12,14 @@ from earmark.history.model import (
     Expiry,
     Folders,
     Home,
+    Loading,
+    OwnMemory,
     Reader,
     Reading,
     Transcript,
 )
 from earmark.history.records import parse_object, read_small_file
+from earmark.system.paths import Paths
 
 _SUBAGENT = "agent-"
 
@@ -58,11 +62,29 @@ def _deletes_transcripts(home: Path) -> bool:
     return not isinstance(days, int) or days <= 365
 
 
+def _loading(paths: Paths, home: str, checkout: str) -> Loading:
+    def memory_folder(root: str) -> str:
+        return f"{home}/projects/{re.sub('[^A-Za-z0-9]', '-', root)}/memory"
+
+    return Loading(
+        home=home,
+        of_user=[["CLAUDE.md"]],
+        in_folder=[["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"], ["AGENTS.md"]],
+        rules=[".claude/rules/**/*.md"],
+        user_rules=["rules/**/*.md"],
+        looks_above=True,
+        looks_below=True,
+        import_depth=4,
+        memory=OwnMemory(memory_folder, most_lines=200),
+    )
+
+
 AGENT = Agent(
     name=CLAUDE,
     title="Claude Code",
     home=Home(default=".claude", variable="CLAUDE_CONFIG_DIR"),
     reader=ClaudeReader,
+    loading=_loading,
     start_command=_start_command,
     expiry=Expiry(default_days=30, is_on=_deletes_transcripts),
 )

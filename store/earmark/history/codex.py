@@ -3,13 +3,26 @@
 import os
 import sqlite3
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from earmark.history.discovery import entries, file_stem, find_files
 from earmark.history.foreign import open_read_only, select_present
-from earmark.history.model import CODEX, Agent, Conversation, Folders, Home, Reader, Reading, Transcript
+from earmark.history.model import (
+    CODEX,
+    Agent,
+    Conversation,
+    Folders,
+    Home,
+    Loading,
+    OwnMemory,
+    Reader,
+    Reading,
+    Transcript,
+)
 from earmark.history.records import directory, mapping, parse_object, read_small_file, sequence, string
+from earmark.system.paths import Paths
 
 if TYPE_CHECKING:
     from earmark.history.codex_rollout import Rollout
@@ -17,6 +30,7 @@ if TYPE_CHECKING:
 _ID_START = len("rollout-2026-01-31T23-59-59-")
 # How many forks of forks are followed back to the first time that something was said.
 _MAX_ANCESTORS = 8
+_INSTRUCTION_BYTES = 32 * 1024
 
 
 class CodexReader(Reader):
@@ -116,11 +130,33 @@ class CodexReader(Reader):
         return None
 
 
+def _loading(paths: Paths, home: str, checkout: str) -> Loading:
+    settings = {}
+    for text in map(read_small_file, (f"{home}/config.toml", f"{checkout}/.codex/config.toml")):
+        if "project_doc_" in text or "memories" in text:
+            import tomllib  # Slow to import, and few set these.
+
+            with suppress(ValueError):
+                settings.update(tomllib.loads(text))
+    own = [["AGENTS.override.md"], ["AGENTS.md"]]
+    fallbacks = filter(None, map(string, sequence(settings.get("project_doc_fallback_filenames"))))
+    most_bytes = settings.get("project_doc_max_bytes")
+    has_memories = mapping(settings.get("features")).get("memories") is True
+    return Loading(
+        home=home,
+        of_user=own,
+        in_folder=[*own, *([name] for name in fallbacks)],
+        most_bytes=most_bytes if isinstance(most_bytes, int) else _INSTRUCTION_BYTES,
+        memory=OwnMemory(lambda root: f"{home}/memories", "memory_summary.md" if has_memories else ""),
+    )
+
+
 AGENT = Agent(
     name=CODEX,
     title="Codex CLI",
     home=Home(default=".codex", variable="CODEX_HOME"),
     reader=CodexReader,
+    loading=_loading,
 )
 
 

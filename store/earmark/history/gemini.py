@@ -1,5 +1,6 @@
 """Where Gemini CLI keeps its chats."""
 
+import os
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -12,11 +13,14 @@ from earmark.history.model import (
     Expiry,
     Folders,
     Home,
+    Loading,
+    OwnMemory,
     Reader,
     Reading,
     Transcript,
 )
-from earmark.history.records import mapping, parse_object, read_small_file
+from earmark.history.records import mapping, parse_object, read_small_file, sequence, string
+from earmark.system.paths import Paths
 
 
 class GeminiReader(Reader):
@@ -38,12 +42,16 @@ class GeminiReader(Reader):
         return read_chat(key, whole)
 
     def began_in(self, key: str) -> str | None:
-        from earmark.history.gemini_chat import project_root
-
-        return project_root(key.rpartition("/chats/")[0])
+        return _root_of(key.rpartition("/chats/")[0])
 
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:
         return ["gemini", "--resume", conversation.session.partition("/")[0]]
+
+
+def _root_of(folder: str) -> str | None:
+    from earmark.history.gemini_chat import project_root
+
+    return project_root(folder)
 
 
 def _start_command(prompt: str, file: str) -> list[str]:
@@ -59,11 +67,39 @@ def _deletes_transcripts(home: Path) -> bool:
     return mapping(general.get("sessionRetention")).get("enabled") is not False
 
 
+def context_names(*settings_files: str) -> list[str]:
+    """What the last of these files to set `context.fileName` says. Qwen Code has that setting too."""
+    for file in reversed(settings_files):
+        named = mapping(parse_object(read_small_file(file)).get("context")).get("fileName")
+        if names := list(filter(None, map(string, sequence(named) or [named]))):
+            return names
+    return []
+
+
+def _loading(paths: Paths, home: str, checkout: str) -> Loading:
+    def memory_folder(root: str) -> str | None:
+        for folder in subfolders(f"{home}/tmp"):
+            if os.path.isdir(f"{folder}/memory") and _root_of(folder) == root:
+                return f"{folder}/memory"
+        return None
+
+    names = context_names(f"{home}/settings.json", f"{checkout}/.gemini/settings.json") or ["GEMINI.md"]
+    return Loading(
+        home=home,
+        of_user=[names],
+        in_folder=[names],
+        looks_below=True,
+        import_depth=5,
+        memory=OwnMemory(memory_folder),
+    )
+
+
 AGENT = Agent(
     name=GEMINI,
     title="Gemini CLI",
     home=Home(default=".gemini", variable="GEMINI_CLI_HOME", suffix="/.gemini"),
     reader=GeminiReader,
+    loading=_loading,
     start_command=_start_command,
     expiry=Expiry(default_days=30, is_on=_deletes_transcripts),
 )

@@ -253,6 +253,42 @@ class Expiry(NamedTuple):
     is_on: Callable[[Path], bool]
 
 
+class OwnMemory(NamedTuple):
+    """Markdown files that an agent writes for itself."""
+
+    # Given a project's root.
+    folder: Callable[[str], str | None]
+    # The one that it loads. It reads the others when it wants them.
+    loaded: str = "MEMORY.md"
+    most_lines: int | None = None
+
+
+# Groups of paths. Only the first group of which any file exists is loaded.
+Choices = Sequence[Sequence[str]]
+
+
+class Loading(NamedTuple):
+    """Which instruction files an agent loads. A path may hold `*` and `**`."""
+
+    # The folder of the user's own files.
+    home: str
+    of_user: Choices = ()
+    # In each folder from the project's top down to the working directory.
+    in_folder: Choices = ()
+    # From the project's top, and from `home`. Front matter may tie one to some paths, and then it comes with those.
+    rules: Sequence[str] = ()
+    user_rules: Sequence[str] = ()
+    # It also looks in the folders above the project; and in any other subfolder, once it reads a file there.
+    looks_above: bool = False
+    looks_below: bool = False
+    # How deep it follows `@path`, and the names of the files in which it does not.
+    import_depth: int = 0
+    without_imports: Sequence[str] = ()
+    # For the project's files together, so that the deepest is cut first.
+    most_bytes: int | None = None
+    memory: OwnMemory | None = None
+
+
 class Agent(NamedTuple):
     # The name of its command. Message ids are derived from it, so it never changes.
     name: str
@@ -266,3 +302,5 @@ class Agent(NamedTuple):
     # Given a prompt and a file that it names: the arguments that start a conversation in which the model gets both.
     # None if the prompt is the one argument, and the model may read the file itself.
     start_command: Callable[[str, str], list[str]] | None = None
+    # Given the user's paths, its folder and a checkout, whose settings may change the answer.
+    loading: Callable[[Paths, str, str], Loading] | None = None

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from earmark.history import pi
 from earmark.history.discovery import find_files, subfolders
-from earmark.history.model import OH_MY_PI, Agent, Conversation, Home, Transcript
+from earmark.history.model import OH_MY_PI, Agent, Conversation, Home, Loading, Transcript
+from earmark.system.paths import Paths
 
 
 class OhMyPiReader(pi.PiReader):
@@ -32,10 +33,21 @@ class OhMyPiReader(pi.PiReader):
         return ["omp", "--resume", conversation.session if key.endswith(".gz") else key]
 
 
+def _loading(paths: Paths, home: str, checkout: str) -> Loading:
+    of_others = [".claude/CLAUDE.md", ".gemini/GEMINI.md", ".github/copilot-instructions.md"]
+    return Loading(
+        home=f"{paths.home}/.omp/agent",
+        of_user=[["AGENTS.md", "RULES.md"]],
+        in_folder=[[".omp/AGENTS.md", ".omp/RULES.md", "AGENTS.md", "CLAUDE.md", *of_others]],
+        looks_above=True,
+    )
+
+
 AGENT = Agent(
     name=OH_MY_PI,
     title="oh-my-pi",
     home=Home(default=".local/share/omp", variable="XDG_DATA_HOME", suffix="/omp"),
     reader=OhMyPiReader,
+    loading=_loading,
     start_command=lambda prompt, file: ["omp", f"@{file}", prompt],
 )

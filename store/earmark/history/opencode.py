@@ -5,6 +5,7 @@ The database also holds credentials. Only the tables named here are ever read.
 
 import errno
 import os
+import re
 import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -14,9 +15,20 @@ from pathlib import Path
 
 from earmark.history.discovery import entries, file_stem, find_files
 from earmark.history.foreign import columns, open_read_only, select_present
-from earmark.history.model import OPENCODE, Agent, Conversation, Folders, Home, Reader, Reading, Transcript
+from earmark.history.model import (
+    OPENCODE,
+    Agent,
+    Conversation,
+    Folders,
+    Home,
+    Loading,
+    Reader,
+    Reading,
+    Transcript,
+)
 from earmark.history.records import directory, moment, parse_object, read_small_file
 from earmark.system.files import stamp
+from earmark.system.paths import Paths
 
 _DATABASE_VARIABLE = "OPENCODE_DB"
 
@@ -109,11 +121,32 @@ class OpenCodeReader(Reader):
         return filter(os.path.isfile, dict.fromkeys(found))
 
 
+def _loading(paths: Paths, home: str, checkout: str) -> Loading:
+    config = Home(default=".config/opencode", variable="XDG_CONFIG_HOME", suffix="/opencode").all(paths)[0]
+    rules = []
+    for file in (
+        f"{folder}/opencode.{ending}" for folder in (config, checkout) for ending in ("json", "jsonc")
+    ):
+        # Either file may hold comments, so it is not read as JSON.
+        text = read_small_file(file)
+        if '"instructions"' in text and (listed := re.search(r'"instructions"\s*:\s*\[([^\]]*)', text)):
+            names = re.findall(r'"([^"\n]+)"', listed[1])
+            rules += [str(paths.expand(name)) if name.startswith("~") else name for name in names]
+    return Loading(
+        home=config,
+        of_user=[["AGENTS.md"], [f"{paths.home}/.claude/CLAUDE.md"]],
+        in_folder=[["AGENTS.md"], ["CLAUDE.md"]],
+        rules=rules,
+        looks_below=True,
+    )
+
+
 AGENT = Agent(
     name=OPENCODE,
     title="OpenCode",
     home=Home(default=".local/share/opencode", variable="XDG_DATA_HOME", suffix="/opencode"),
     reader=OpenCodeReader,
+    loading=_loading,
     start_command=lambda prompt, file: ["opencode", "--prompt", prompt],
     other_variables=(_DATABASE_VARIABLE,),
 )

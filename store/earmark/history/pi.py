@@ -12,6 +12,7 @@ from earmark.history.model import (
     Conversation,
     Folders,
     Home,
+    Loading,
     Reader,
     Reading,
     Transcript,
@@ -43,11 +44,17 @@ class PiReader(Reader):
         return ["omp", "--resume", key] if conversation.agent == OH_MY_PI else ["pi", "--session", key]
 
 
+def _loading(paths: Paths, home: str, checkout: str) -> Loading:
+    names = [["AGENTS.override.md"], ["AGENTS.md"], ["AGENTS.MD"], ["CLAUDE.md"], ["CLAUDE.MD"]]
+    return Loading(home=home, of_user=names, in_folder=names, looks_above=True)
+
+
 AGENT = Agent(
     name=PI,
     title="pi",
     home=Home(default=".pi/agent", variable="PI_CODING_AGENT_DIR"),
     reader=PiReader,
+    loading=_loading,
     start_command=lambda prompt, file: ["pi", f"@{file}", prompt],
     other_variables=(_SESSIONS_VARIABLE,),
 )

@@ -1,0 +1,224 @@
+"""`Instructions`: what a person can ask of the instruction files."""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from earmark import policy
+from earmark.backend import Backend
+from earmark.errors import Refused
+from earmark.history.agents import agent_named, all_agents
+from earmark.item import Item
+from earmark.operations.instructions import promoting
+from earmark.operations.instructions.failing_orders import failing_orders
+from earmark.operations.instructions.gone_paths import gone_paths
+from earmark.operations.instructions.mentions import mentions_in
+from earmark.operations.instructions.problem import Problem
+from earmark.operations.instructions.promoting import Promotion
+from earmark.search.scopes import Scopes
+from earmark.stores.instructions.finder import MAX_BYTES, Finder, loadings, names_in_folders
+from earmark.stores.instructions.survey import Surveyed, is_said_in, sentences_at_start, survey
+from earmark.system.files import read_file
+from earmark.system.paths import is_within
+from earmark.text.clean import preview
+
+_MOST_QUOTED = 300
+
+
+class InstructionFile(NamedTuple):
+    path: str
+    # user, above, project, subfolder, rules, or memory for what an agent writes itself.
+    origin: str
+    # All that would load it, installed or not.
+    agents: Sequence[str]
+    problems: Sequence[Problem]
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"problems": [problem.to_json() for problem in self.problems]}
+
+
+class Instructions:
+    """It sees the folders as they are when it is made."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._checkout = backend.project.checkout
+        self._loadings = loadings(backend.paths, backend.project, all_agents())
+        scopes, names = Scopes(backend), names_in_folders(self._loadings.values())
+        self._subfolders = sorted({folder for name in names for folder in scopes.holding(name)})
+        self._finder = self._finder_at(backend.cwd)
+        self._files = survey(self._finder, self._loadings, self._subfolders)
+        self._installed = list(filter(self._is_installed, self._loadings))
+
+    def _is_installed(self, agent: str) -> bool:
+        paths = self._backend.paths
+        folders = (self._loadings[agent].home, str(agent_named(agent).home.in_use(paths)))
+        return any(map(os.path.isdir, folders)) or bool(
+            shutil.which(agent, path=paths.environ.get("PATH", ""))
+        )
+
+    def files(self) -> list[InstructionFile]:
+        problems = self.problems()
+        return [
+            InstructionFile(
+                path=file.path,
+                origin=file.origin,
+                agents=list(file.loaded_by),
+                problems=[problem for problem in problems if problem.path == file.path],
+            )
+            for file in self._files
+        ]
+
+    def remarks(self) -> list[str]:
+        """Why there may be more files than are listed."""
+        return [
+            f"{path} leads out of the project, to {real}, which is read only after `earmark trust`."
+            for path, real in self._finder.not_followed.items()
+        ]
+
+    def problems(self) -> list[Problem]:
+        """Only those that are certain."""
+        mentions = [mention for file in self._files for mention in mentions_in(file)]
+        orders = (mention for mention in mentions if mention.file.loaded_by)
+        found = [*failing_orders(self._backend, orders), *self._unloaded(), *self._cut_off()]
+        if self._backend.project.repository:
+            found += gone_paths(self._checkout, mentions)
+        return [each._replace(quoted=preview(policy.redacted(each.quoted), _MOST_QUOTED)) for each in found]
+
+    def says(self, text: str) -> bool:
+        """Whether the files hold all of this text's sentences already."""
+        return is_said_in({sentence for file in self._files for sentence in file.sentences()}, text)
+
+    def _unloaded(self) -> Iterator[Problem]:
+        """The user's files and rules are meant for one agent, and a subfolder's for those that start there."""
+        has = {agent: sentences_at_start(self._files, agent) for agent in self._installed}
+        for file in self._files:
+            others = (agent for agent in self._installed if agent not in file.loaded_by)
+            lacking = [agent for agent in others if not file.sentences() <= has[agent]]
+            if lacking and file.origin == "project":
+                text = f"It is not loaded by {_titles(lacking)}."
+                yield Problem(kind="not loaded", path=file.path, line=None, text=text, agents=tuple(lacking))
+
+    def _cut_off(self) -> Iterator[Problem]:
+        for file in self._files:
+            for agent, line in file.cuts.items():
+                if agent in self._installed:
+                    text = f"{_titles([agent])} cuts it off at line {line}."
+                    yield Problem(kind="cut off", path=file.path, line=line, text=text, agents=(agent,))
+
+    # Promoting
+
+    def plan(self, item: Item, to: str | None = None) -> Promotion:
+        """What `promote` would write, or a refusal. `to` is a path from the working directory."""
+        text = promoting.promoted_text(item)
+        if to is None and self._backend.home_of(item).project.root != self._backend.project.root:
+            raise Refused(
+                f"{item.short_id} belongs to {item.cwd}. Promote it there, or name a file with --to."
+            )
+        path = self._usual_target() if to is None else self._named_target(to)
+        real = Path(os.path.realpath(path))
+        before = read_file(real, MAX_BYTES)
+        self._refuse_target(path, real, before)
+        if any(file.real == str(real) and is_said_in(file.sentences(), text) for file in self._files):
+            raise Refused(f"{path} says that already, so nothing was written.")
+        after, line = promoting.appended(before, text)
+        if before is None and (displaced := self._displaced(real, after)):
+            after, line = promoting.appended(
+                before, text, [os.path.relpath(each, real.parent) for each in displaced]
+            )
+            if displaced := self._displaced(real, after):
+                lost, agents = next(iter(displaced.items()))
+                raise Refused(
+                    f"With {path}, {_titles(agents)} would stop loading {lost}. Promote it to that file."
+                )
+        return self._with_readers(Promotion(path=path, real=real, before=before, after=after, line=line))
+
+    def promote(self, promotion: Promotion) -> None:
+        """Raises Conflict if the file has changed since the plan. It can be undone."""
+        promoting.write(self._backend, promotion)
+
+    def _usual_target(self) -> Path:
+        """The top folder's file that most installed agents load, and then most of all. Failing that, a new one."""
+
+        def reach(file: Surveyed) -> tuple[int, int]:
+            return len(file.loaded_by.keys() & self._installed), len(file.loaded_by)
+
+        own = [
+            file
+            for file in self._files
+            if file.origin == "project" and any(not found.is_import for found in file.loaded_by.values())
+            if not file.path.endswith(".local.md")
+        ]
+        at_top = [file for file in own if Path(file.path).parent == self._checkout]
+        return Path(max(at_top or own, key=reach).path) if own else self._checkout / "AGENTS.md"
+
+    def _named_target(self, to: str) -> Path:
+        return self._backend.paths.expand(to if to.startswith("~") else str(self._backend.cwd / to))
+
+    def _refuse_target(self, path: Path, real: Path, content: bytes | None) -> None:
+        top = str(self._checkout)
+        leads_out = is_within(str(path), top) and not is_within(str(real), top)
+        if leads_out and not self._backend.policy.may_leave_project():
+            raise Refused(
+                f"{path} is a link out of the project, to {real}, and may have come with a clone. "
+                "Name that file with --to, or run `earmark trust`."
+            )
+        for name, loading in self._loadings.items():
+            own = loading.memory.folder(str(self._backend.project.root)) if loading.memory else None
+            is_among_memory = is_within(str(real), loading.home) and real.parent.name == "memory"
+            if is_among_memory or (own and is_within(str(real), os.path.realpath(own))):
+                raise Refused(
+                    f"{path} is written by the agent itself, {_titles([name])}, which may overwrite the line. "
+                    "Name another file with --to."
+                )
+        promoting.refuse_generated(real, content, self._checkout)
+        if content is not None and not (os.access(real, os.W_OK) and real.stat().st_mode & 0o222):
+            raise Refused(f"{path} is read-only. Make it writable, or name another file with --to.")
+
+    def _displaced(self, real: Path, content: bytes) -> dict[str, list[str]]:
+        """The files that a new one would keep agents from loading, with those agents."""
+        before, after = self._around(real, {}), self._around(real, {str(real): content})
+        lost: dict[str, list[str]] = {}
+        for path, file in before.items():
+            for agent in file.loaded_by:
+                if path not in after or agent not in after[path].loaded_by:
+                    lost.setdefault(path, []).append(agent)
+        return lost
+
+    def _with_readers(self, promotion: Promotion) -> Promotion:
+        file = self._around(promotion.real, {str(promotion.real): promotion.after}).get(str(promotion.real))
+        if file is None:
+            if promotion.real.suffix.lower() not in (".md", ".mdc", ".markdown"):
+                raise Refused(
+                    f"{promotion.path} is no instruction file. Name one that `earmark instructions` lists."
+                )
+            return promotion._replace(warnings=["No agent loads this file."])
+        last_line = file.passages[-1].last_line if file.passages else promotion.line
+        cuts = {agent: line for agent, line in file.cuts.items() if line <= last_line}
+        warnings = [
+            f"{_titles([agent])} cuts this file off at line {line}, and so will not see it."
+            for agent, line in cuts.items()
+        ]
+        if file.origin != "user" and (
+            others := [name for name in self._installed if name not in file.loaded_by]
+        ):
+            warnings.append(f"This file is not loaded by {_titles(others)}.")
+        agents = [agent_named(name).title for name in file.loaded_by if name not in cuts]
+        return promotion._replace(agents=agents, warnings=warnings)
+
+    def _around(self, real: Path, planned: Mapping[str, bytes]) -> dict[str, Surveyed]:
+        """By real path, the files of an agent that works where this one lies."""
+        cwd = self._backend.cwd
+        if real.is_relative_to(self._checkout) and not cwd.is_relative_to(real.parent):
+            cwd = real.parent
+        return {file.real: file for file in survey(self._finder_at(cwd, planned), self._loadings)}
+
+    def _finder_at(self, cwd: Path, planned: Mapping[str, bytes] | None = None) -> Finder:
+        backend = self._backend
+        return Finder(backend.paths, backend.project, cwd, backend.policy, planned)
+
+
+def _titles(agents: Sequence[str]) -> str:
+    return ", ".join(agent_named(name).title for name in agents)

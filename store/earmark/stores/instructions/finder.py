@@ -1,0 +1,235 @@
+"""Which files an agent loads in a directory. Every search asks, so this keeps to plain strings and few calls."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from earmark.errors import StoreError
+from earmark.history.model import Agent, Choices, Loading
+from earmark.policy import FilePolicy
+from earmark.system.files import decode, read_file, stamp
+from earmark.system.paths import Paths, is_within
+from earmark.system.project import Project
+from earmark.system.repository import folders_up_from
+
+MAX_BYTES = 2 * 1024 * 1024
+
+# `memory` is written by the agent.
+Origin = Literal["user", "above", "project", "subfolder", "rules", "memory"]
+# `later` is once the agent reads something that it applies to. `never` is for one that it passes over.
+When = Literal["start", "later", "never"]
+
+
+class Found(NamedTuple):
+    """One file, as one agent comes upon it."""
+
+    path: str
+    real: str
+    # Of an import: that of the file that imports it.
+    origin: Origin
+    when: When
+    is_import: bool = False
+
+
+class Finder:
+    """It sees the folders as they were when it first looked. `planned` stands in for files, by real path."""
+
+    def __init__(
+        self,
+        paths: Paths,
+        project: Project,
+        cwd: Path,
+        policy: FilePolicy,
+        planned: Mapping[str, bytes] | None = None,
+    ) -> None:
+        self._paths = paths
+        self._root, self._top = str(project.root), str(project.checkout)
+        self._folders = list(folders_up_from(str(cwd)))[::-1]
+        self._policy = policy
+        self._planned = planned or {}
+        self._listings: dict[str, set[str]] = {}
+        self._real: dict[str, str] = {}
+        # The links and imports that lead out of a project which is not trusted.
+        self.not_followed: dict[str, str] = {}
+
+    def files(self, loading: Loading, subfolders: Iterable[str] = ()) -> list[Found]:
+        """Each once, in the order in which the agent loads them."""
+        found: dict[str, Found] = {}
+        for file in self._named(loading, subfolders):
+            for each in self._with_imports(file, loading):
+                if each.real not in found or (found[each.real].when != "start" and each.when != "never"):
+                    found[each.real] = each
+        return list(found.values())
+
+    def content(self, real: str) -> bytes:
+        return self._planned[real] if real in self._planned else _read(real)
+
+    def cuts(self, loading: Loading, files: Iterable[Found]) -> dict[str, int]:
+        """By real path, the first line that the agent does not get whole."""
+        cuts, room = {}, loading.most_bytes
+        most_lines = loading.memory.most_lines if loading.memory else None
+        for file in files:
+            content = self.content(file.real) if file.when == "start" else b""
+            if content and file.origin == "project" and room is not None:
+                if len(content.rstrip()) > room:
+                    cuts[file.real] = content.count(b"\n", 0, room + 1) + 1
+                room = max(0, room - len(content))
+            if file.origin == "memory" and most_lines and content.rstrip().count(b"\n") >= most_lines:
+                cuts[file.real] = most_lines + 1
+        return cuts
+
+    def _named(self, loading: Loading, subfolders: Iterable[str]) -> Iterator[Found]:
+        yield from self._chosen(loading.home, loading.of_user, "user", "start")
+        for folder in self._folders:
+            if is_within(folder, self._top):
+                yield from self._chosen(folder, loading.in_folder, "project", "start")
+            elif loading.looks_above:
+                yield from self._chosen(folder, loading.in_folder, "above", "start")
+        for folder in subfolders:
+            if folder not in self._folders:
+                when: When = "later" if loading.looks_below else "never"
+                yield from self._chosen(folder, loading.in_folder, "subfolder", when)
+        for pattern in loading.rules:
+            yield from self._rules(self._top, pattern, "rules")
+        for pattern in loading.user_rules:
+            yield from self._rules(loading.home, pattern, "user")
+        if loading.memory and (own := loading.memory.folder(self._root)):
+            for name in sorted(self._listing(own)):
+                if name.endswith(".md"):
+                    yield from self._found(
+                        own, name, "memory", "start" if name == loading.memory.loaded else "later"
+                    )
+
+    def _rules(self, folder: str, pattern: str, origin: Origin) -> Iterator[Found]:
+        for rule in self._found(folder, pattern, origin, "start"):
+            yield rule._replace(when="later") if _is_tied_to_paths(self.content(rule.real)) else rule
+
+    def _chosen(self, folder: str, choices: Choices, origin: Origin, when: When) -> Iterator[Found]:
+        for names in choices:
+            found = [file for name in names for file in self._found(folder, name, origin, when)]
+            yield from found
+            if found:
+                when = "never"
+
+    def _found(self, folder: str, pattern: str, origin: Origin, when: When) -> Iterator[Found]:
+        first = pattern.partition("/")[0]
+        if first not in ("", ".", "..") and "*" not in first and first not in self._listing(folder):
+            return
+        names = [os.path.normpath(os.path.join(folder, pattern))]
+        if "*" in pattern:
+            names = self._matching(names[0], origin)
+        for name in names:
+            if real := self._reached(name, origin, named_by=name):
+                yield Found(path=name, real=real, origin=origin, when=when)
+
+    def _matching(self, pattern: str, origin: Origin) -> list[str]:
+        fixed = os.path.dirname(pattern.partition("*")[0])
+        if not (os.path.isdir(fixed) and self._may_follow(os.path.realpath(fixed), origin, named_by=fixed)):
+            return []
+        try:
+            return sorted(map(str, Path(fixed).glob(pattern.removeprefix(fixed).lstrip("/"))))
+        except (OSError, ValueError):
+            # A pattern from an agent's settings may be malformed.
+            return []
+
+    def _with_imports(self, file: Found, loading: Loading) -> Iterable[Found]:
+        found, level = {file.real: file}, [file]
+        if (
+            file.origin == "memory"
+            or file.when == "never"
+            or file.path.endswith(tuple(loading.without_imports))
+        ):
+            return [file]
+        for _ in range(loading.import_depth):
+            importers, level = level, []
+            for importer in importers:
+                for path in self._imports(importer):
+                    real = self._reached(path, file.origin, named_by=importer.path)
+                    if real and real not in found:
+                        found[real] = file._replace(path=path, real=real, is_import=True)
+                        level.append(found[real])
+        return found.values()
+
+    def _imports(self, file: Found) -> list[str]:
+        if file.real in self._planned:
+            names = _imports_in(self._planned[file.real])
+        else:
+            names = _imports_of(file.real, stamp(Path(file.real)))
+        folder = os.path.dirname(file.path)
+        whole = (name if name.startswith("~/") else os.path.join(folder, name) for name in names)
+        return [str(self._paths.expand(name)) for name in whole]
+
+    def _reached(self, path: str, origin: Origin, *, named_by: str) -> str | None:
+        """The real path, if it is a file that may be read."""
+        if path not in self._real:
+            exists = os.path.isfile(path) or (self._planned and os.path.realpath(path) in self._planned)
+            self._real[path] = os.path.realpath(path) if exists else ""
+        real = self._real[path]
+        return real if real and self._may_follow(real, origin, named_by=named_by) else None
+
+    def _may_follow(self, real: str, origin: Origin, *, named_by: str) -> bool:
+        is_beside = origin == "above" and is_within(real, os.path.dirname(named_by))
+        if origin in ("user", "memory") or is_within(real, self._top) or is_beside:
+            return True
+        if self._policy.may_leave_project():
+            return True
+        self.not_followed[named_by] = real
+        return False
+
+    def _listing(self, folder: str) -> set[str]:
+        if folder not in self._listings:
+            planned = (path.removeprefix(f"{folder}/") for path in self._planned if is_within(path, folder))
+            self._listings[folder] = {name.partition("/")[0] for name in planned}
+            with suppress(OSError):
+                self._listings[folder].update(os.listdir(folder))
+        return self._listings[folder]
+
+
+def loadings(paths: Paths, project: Project, agents: Iterable[Agent]) -> dict[str, Loading]:
+    """By the agent's name."""
+    return {
+        agent.name: agent.loading(paths, agent.home.all(paths)[0], str(project.checkout))
+        for agent in agents
+        if agent.loading
+    }
+
+
+def names_in_folders(of_agents: Iterable[Loading]) -> frozenset[str]:
+    """A folder that holds nothing of these names has no instruction file."""
+    groups = (names for loading in of_agents for names in loading.in_folder)
+    return frozenset(name.partition("/")[0] for names in groups for name in names)
+
+
+def _is_tied_to_paths(content: bytes) -> bool:
+    if b"paths:" not in content and b"applyTo:" not in content:
+        return False
+    from earmark.stores.instructions.passages import front_matter
+
+    return bool(
+        re.search(r"""(?m)^(?:paths|applyTo):(?! *["']?\*\*["']? *$)""", front_matter(decode(content)))
+    )
+
+
+@lru_cache(maxsize=1024)
+def _imports_of(real: str, version: str) -> list[str]:
+    return _imports_in(_read(real))
+
+
+def _read(real: str) -> bytes:
+    """Empty for a file that cannot be read, which the index reports."""
+    try:
+        return read_file(Path(real), MAX_BYTES) or b""
+    except StoreError:
+        return b""
+
+
+def _imports_in(content: bytes) -> list[str]:
+    if b"@" not in content:
+        return []
+    from earmark.stores.instructions.passages import imports_in
+
+    return imports_in(decode(content))
