@@ -1,3 +1,6 @@
+import base64
+import os
+
 import pytest
 
 from doors.calls import ask, command, hook, must
@@ -69,6 +72,62 @@ def test_it_warns_when_its_commits_may_have_been_rewritten(memory, day):
     day.run("git fetch && git rebase origin/main")
 
     assert "`git log` may differ" in text_of(memory, day)
+
+
+def test_a_short_report_after_yes_is_the_last_answer(memory, day):
+    day.exchange("Is the loader ready now?", "It is. Shall I push it?")
+    day.user("yes")
+    day.run("git push")
+    day.assistant("Pushed.")
+    day.exchange("thanks", "You're welcome!")
+
+    digest = digest_of(memory, day)
+
+    assert digest.answer.text == digest.requests[-1].reply == "Pushed."
+
+
+def test_a_short_answer_that_had_to_be_asked_for_again_is_kept(memory, day):
+    day.user("Which port does the database use?")
+    day.exchange("continue", "5432.")
+
+    assert digest_of(memory, day).answer.text == "5432."
+
+
+def test_a_last_yes_without_an_answer_is_what_comes_next(memory, day):
+    day.exchange("Add the header row", "I can add it as CSV. Shall I go ahead?")
+    day.user("yes")
+    day.assistant("You have hit your limit", model="<synthetic>")
+    day.user("continue")
+
+    digest = digest_of(memory, day)
+
+    assert not digest.is_answered
+    assert "5) [asked “Shall I go ahead?”] yes\n" in text_of(memory, day)
+    assert "Last request, unanswered: yes\nThat was in reply to: Shall I go ahead?" in must("handoff")
+
+
+def test_a_reply_that_was_cut_short_is_no_answer(memory, project):
+    session = PiSession(project)
+    session.user(GOAL)
+    session.say("assistant", "These errors look new. Did we revert", stopReason="aborted")
+
+    assert "State: it stopped while at work" in text_of(memory, session, "pi")
+
+
+def test_it_names_the_branch_of_the_last_commit_if_that_is_another(memory, day):
+    assert "The last was made on" not in text_of(memory, day)
+
+    day.run("git commit -am Switch", "[orders/switch 5d6e7f8] Switch")
+
+    assert "The last was made on the branch orders/switch." in text_of(memory, day)
+
+
+def test_a_long_summary_loses_its_code_whatever_its_fences(memory, day):
+    day.user(
+        f"Summary:\nWhy.\n```py\n{'x = 1' * 2000}\n```\nNext." + "\n```py" * 30_000, isCompactSummary=True
+    )
+
+    assert digest_of(memory, day).summary.text.startswith("Summary:\nWhy.\n[…]\nNext.")
 
 
 def test_the_handoff_is_its_short_form(day):
@@ -182,6 +241,15 @@ def test_secrets_are_redacted_in_every_part(memory, project):
     session.user(f"Summary: {token}", isCompactSummary=True)
 
     assert token[4:16] not in repr(digest_of(memory, session))
+
+
+def test_no_line_of_a_key_becomes_the_goal(memory, project):
+    session, line = ClaudeSession(project), base64.b64encode(os.urandom(48)).decode()
+    key = "\n".join(["-----BEGIN {0}-----", *[line] * 9, "-----END {0}-----"]).format("RSA PRIVATE KEY")
+    session.user(f"Summary:\n{key}", isCompactSummary=True)
+    session.exchange(GOAL, "Migrated.")
+
+    assert line not in repr(digest_of(memory, session))
 
 
 @pytest.mark.parametrize("flags", [["--yes"], ["--purge", "--yes"]])

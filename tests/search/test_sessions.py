@@ -85,6 +85,7 @@ def test_finding_nothing_points_to_a_wider_scope(home):
     [
         (["/mode", "Modes.", "ok, continue", "With what?", "Add a dark theme"], "Add a dark theme"),
         (["hi", "The build is green."], "The build is green"),
+        (["Where were we?", "At the loader.", "Batch the rows"], "Batch the rows"),
         (["commit"], "commit"),
         (["fix login", "Done.", "Now rewrite all of the docs"], "fix login"),
         (["look at https://github.com/acme/shop/issues/12#issuecomment-3"], "look at shop#12"),

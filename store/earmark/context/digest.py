@@ -2,8 +2,8 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
-from itertools import dropwhile, pairwise
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from math import inf, sqrt
 from typing import Literal, NamedTuple
 
@@ -23,6 +23,7 @@ from earmark.context.outcomes import (
 )
 from earmark.history.model import Conversation, Message, Reading, Step
 from earmark.search.wordlists import SMALL_TALK, STOP_WORDS
+from earmark.text.fences import code_blocks
 
 # The most characters that are kept of each text.
 REQUEST_CHARACTERS = 1500
@@ -50,7 +51,7 @@ _COMMAND = r"/[\w-]+|/(?:model|mode|effort|theme|thinking|name|rename|login|resu
 _SCRATCH = r"/(?:.*/)?(?:\.(?:claude|codex|gemini|pi)|scratchpad)/|(?:/private)?/tmp/[^/]+$"
 _CLOSED = ("completed", "done", "cancelled", "deleted")
 
-# A "refusal" was typed on refusing a tool call or a plan, and a "choice" in a dialog with the agent's questions.
+# A "refusal" was typed on refusing a tool call or a plan, and a "choice" in reply to the agent's questions.
 RequestKind = Literal["request", "correction", "refusal", "choice"]
 
 
@@ -148,6 +149,15 @@ class Digest(NamedTuple):
         return [file for file in self.files if file.time > time and not re.match(_SCRATCH, file.path)]
 
 
+class _Course(NamedTuple):
+    """What was said, less small talk. The fields are as in `Digest`, but neither redacted nor bounded."""
+
+    requests: list[Request]
+    answer: Message | None
+    last_words: list[Message]
+    is_answered: bool
+
+
 def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest:
     """The reading holds only what may be shown. `blanked` takes out what its texts repeat of purged ones."""
     is_subagent, reading = _is_subagent(reading), _own_part(reading)
@@ -173,9 +183,9 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
     edits = [action for action in reading.actions if action.kind == "edit"]
     commits = commits_in(commands, extras.committing)
     changed_at = sorted([*(edit.time for edit in edits), *(commit.time for commit in commits)])
-    requests = _numbered(list(_requests(messages)), changed_at)
-    asked_at = requests[-1].time if requests else 0
-    answer, last_words = _ending(messages, asked_at)
+    course = _course(messages, sorted(action.time for action in reading.actions))
+    requests = _numbered(course.requests, changed_at)
+    summary = dated(extras.summary and _without_code(extras.summary), _SUMMARY_CHARACTERS)
     plans = [message for message in messages if _is_plan(message)]
     test = last_test(commands)
     check = last_check([action for action in commands if test is None or action.time > test.time])
@@ -189,16 +199,16 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
         prompts=sum(message.role == "user" for message in messages),
         is_scripted=extras.is_scripted,
         is_subagent=is_subagent,
-        goal=clean(_goal(reading, messages, requests), REQUEST_CHARACTERS),
+        goal=clean(_goal(summary, messages, requests), REQUEST_CHARACTERS),
         requests=[
             request._replace(
-                text=clean(request.text, REQUEST_CHARACTERS),
+                text=_joined(request.kind, clean(request.text, REQUEST_CHARACTERS)),
                 question=clean(request.question, _LINE_CHARACTERS),
                 reply=clean(request.reply, _REPLY_CHARACTERS),
             )
             for request in most_telling(requests, _MOST_REQUESTS)
         ],
-        summary=dated(extras.summary and _without_code(extras.summary), _SUMMARY_CHARACTERS),
+        summary=summary,
         recap=clean(recap.text, _REPLY_CHARACTERS) if recap else "",
         plan=dated(_without_code(plans[-1]), _SUMMARY_CHARACTERS) if plans else None,
         open_steps=[
@@ -207,12 +217,15 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
             if step.text and step.status not in _CLOSED
         ],
         steps_time=extras.steps_time,
-        answer=dated(answer, ANSWER_CHARACTERS),
-        last_words=[clean(message.text, _REPLY_CHARACTERS) for message in last_words],
-        last_command=cleaned(last_command(commands, after=_last_answer_time(messages))),
-        is_answered=not requests or _is_answered(messages, asked_at),
+        answer=dated(course.answer, ANSWER_CHARACTERS),
+        last_words=[clean(message.text, _REPLY_CHARACTERS) for message in course.last_words],
+        last_command=cleaned(last_command(commands, after=course.answer.time if course.answer else 0)),
+        is_answered=course.is_answered,
         commits=[
-            each._replace(subject=clean(each.subject, _LINE_CHARACTERS)) for each in commits[-_MOST_LISTED:]
+            each._replace(
+                subject=clean(each.subject, _LINE_CHARACTERS), branch=clean(each.branch, _LINE_CHARACTERS)
+            )
+            for each in commits[-_MOST_LISTED:]
         ],
         commit_count=len(commits),
         is_rewritten=bool(commits) and rewrites_history(commands, since=commits[0].time),
@@ -273,17 +286,6 @@ def _numbered(requests: Sequence[Request], changed_at: Sequence[int]) -> list[Re
     ]
 
 
-def _last_answer_time(messages: Sequence[Message]) -> int:
-    return max(
-        (each.time for each in messages if each.role != "user" and each.part != "narration"), default=0
-    )
-
-
-def _is_answered(messages: Sequence[Message], asked_at: int) -> bool:
-    since = dropwhile(lambda message: (message.role, message.time) != ("user", asked_at), messages)
-    return any(message.role != "user" for message in since)
-
-
 def _is_subagent(reading: Reading) -> bool:
     has_parent = reading.parent is not None or bool(reading.conversation and reading.conversation.parent)
     return has_parent or any(first.part == "subagent" for first in reading.messages[:1])
@@ -304,7 +306,11 @@ def _without_code(account: Message) -> Message:
     """Of a long one. The code is in the files, and would take the room of the reasons."""
     if len(account.text) <= _SUMMARY_CHARACTERS:
         return account
-    return account._replace(text=re.sub(r"(?ms)^[ \t]*```\w+\n.*?^[ \t]*```$", GAP, account.text))
+    lines = account.text.split("\n")
+    for block in reversed(code_blocks(lines)):
+        if block.language and block.end < len(lines):
+            lines[block.start - 1 : block.end + 1] = [GAP]
+    return account._replace(text="\n".join(lines))
 
 
 def _is_plan(message: Message) -> bool:
@@ -316,29 +322,51 @@ def _was_a_prompt(message: Message) -> bool:
     return message.released is not None and message.released.role == "user"
 
 
-def _requests(messages: Sequence[Message]) -> Iterator[Request]:
-    request, before = None, None
-    for message in messages:
-        if message.role != "user":
-            if request and message.part != "narration" and not message.entry.endswith("#question"):
-                is_pleasantry = len(message.text) <= _PLEASANTRY_CHARACTERS and request.reply
-                if not is_pleasantry:
-                    request = request._replace(reply=message.text)
-        elif new := _request_in(message, before, is_first=request is None):
-            # One that was interrupted is often sent again, with more.
-            if request and (request.reply or not new.text.startswith(request.text.rstrip(".?!"))):
-                yield request
-            request = new
-        before = message
-    if request:
-        yield request
+def _course(messages: Sequence[Message], acted_at: Sequence[int]) -> _Course:
+    requests: list[Request] = []
+    answer, last_words, is_answered = None, [], True
+    # When the person said something that asks for nothing, like "thanks", with nothing left to do.
+    small_talk_at: int | None = None
+    last_reply = max((at for at, each in enumerate(messages) if each.role != "user"), default=-1)
+    for at, message in enumerate(messages):
+        is_open = bool(requests) and not requests[-1].reply
+        if message.role == "user":
+            before = messages[at - 1] if at else None
+            new = _request_in(message, before, is_first=not requests, has_reply=at < last_reply)
+            small_talk_at = None if new or is_open else message.time
+            if new:
+                # One that was interrupted is often sent again, with more.
+                if is_open and new.text.startswith(requests[-1].text.rstrip(".?!")):
+                    requests.pop()
+                requests.append(new)
+                is_answered = False
+            continue
+        is_answered = True
+        if message.part == "narration":
+            if small_talk_at is None or message.text.strip(".!").lower() not in SMALL_TALK:
+                last_words.append(message)
+            small_talk_at = None
+        elif small_talk_at is None or not _is_pleasantry(message, small_talk_at, acted_at):
+            if requests and not message.entry.endswith("#question"):
+                requests[-1] = requests[-1]._replace(reply=message.text)
+            if not _was_a_prompt(message):
+                answer, last_words = message, []
+    return _Course(requests, answer, last_words[-_MOST_LAST_WORDS:], is_answered)
 
 
-def _request_in(prompt: Message, before: Message | None, *, is_first: bool) -> Request | None:
+def _is_pleasantry(reply: Message, prompted_at: int, acted_at: Sequence[int]) -> bool:
+    """A report like "Pushed." is as short as "You're welcome", but something was done before it."""
+    has_acted = bisect_left(acted_at, prompted_at) < bisect_left(acted_at, reply.time)
+    return len(reply.text) <= _PLEASANTRY_CHARACTERS and not has_acted
+
+
+def _request_in(
+    prompt: Message, before: Message | None, *, is_first: bool, has_reply: bool
+) -> Request | None:
     """None for small talk, "go on", and a command to the agent's own program."""
     text = prompt.text.strip()
     if before and before.entry.endswith("#question"):
-        return Request("choice", text.replace("\n", "; "), prompt.time, before.text)
+        return Request("choice", text, prompt.time, before.text)
     if prompt.entry.endswith("#answer"):
         return Request("refusal", text, prompt.time)
     if re.fullmatch(_COMMAND, text):
@@ -350,7 +378,13 @@ def _request_in(prompt: Message, before: Message | None, *, is_first: bool) -> R
         return Request("correction", text, prompt.time, question)
     if _says_much(text) or read_intent(text, is_opening=True).subject:
         return Request("request", text, prompt.time, question)
-    return None
+    # A last "yes" that the agent never got to, as when its quota ran out, is what comes next.
+    return Request("choice", text, prompt.time, question) if question and not has_reply else None
+
+
+def _joined(kind: RequestKind, text: str) -> str:
+    """A dialog's answers come one to a line."""
+    return text.replace("\n", "; ") if kind == "choice" else text
 
 
 def _says_much(prompt: str) -> bool:
@@ -368,8 +402,8 @@ def plan_title(plan: str) -> str:
     return re.sub(r"^[#\s]*(?:Plan: )?", "", plan).partition("\n")[0]
 
 
-def _goal(reading: Reading, messages: Sequence[Message], requests: Sequence[Request]) -> str:
-    summary = reading.extras.summary
+def _goal(summary: Dated | None, messages: Sequence[Message], requests: Sequence[Request]) -> str:
+    """The summary is redacted already: one line of a key would not be known for a secret."""
     if summary and all(summary.time <= first.time for first in messages[:1]):
         # The first request here is only the next of many. The summary opens with what they were for.
         return next(
@@ -380,19 +414,3 @@ def _goal(reading: Reading, messages: Sequence[Message], requests: Sequence[Requ
     asked = [request.text for request in requests if request.kind == "request"]
     telling = (text for text in asked[:3] if len(text.split(maxsplit=_WORDS_OF_A_GOAL)) >= _WORDS_OF_A_GOAL)
     return next(telling, asked[0] if asked else "")
-
-
-def _ending(messages: Sequence[Message], asked_at: int) -> tuple[Message | None, list[Message]]:
-    """The last answer, and what the agent said after it while at work."""
-    answer, last_words, is_small_talk = None, [], False
-    for message in messages:
-        if message.role == "user":
-            is_small_talk = message.time > asked_at
-        elif message.part == "narration":
-            if not (is_small_talk and message.text.strip(".!").lower() in SMALL_TALK):
-                last_words.append(message)
-        elif _was_a_prompt(message):
-            continue
-        elif not (is_small_talk and len(message.text) <= _PLEASANTRY_CHARACTERS and not last_words):
-            answer, last_words = message, []
-    return answer, last_words[-_MOST_LAST_WORDS:]

@@ -76,6 +76,8 @@ def _sections(digest: Digest, share: float) -> Iterator[list[str]]:
     course = [["## What was asked, and answered", *_requests(digest, share)]]
     if summary := digest.summary:
         heading = f"## The agent's own summary, {_when(digest, summary.time)}"
+        if digest.answer and digest.answer.time > summary.time:
+            heading += "; what it calls pending or next may have been done since"
         course.insert(0 if digest.opens_with_summary else 1, [heading, _quoted(summary.text, room(2800))])
     yield from course
     if (plan := digest.plan) and not digest.ends_with_plan:
@@ -203,8 +205,9 @@ def _when(digest: Digest, time: int) -> str:
 
 
 def _quoted(text: str, most: int) -> str:
-    """Its own headings must not pass for ours."""
-    return "\n".join(f"> {line}" for line in shortened(_plain(text), most).split("\n") if line.strip())
+    """Its own headings must not pass for ours, nor the two sides of a gap for one line."""
+    lines = shortened(_plain(text), most).replace(f" {GAP} ", f"\n{GAP}\n").split("\n")
+    return "\n".join(f"> {line}" for line in lines if line.strip())
 
 
 def _plain(answer: str) -> str:
@@ -235,6 +238,9 @@ def _commits(digest: Digest, most: int) -> Iterator[str]:
     if digest.commit_count > len(shown):
         yield f"({digest.commit_count - len(shown)} left out)"
     yield from (f"- {commit_text(commit)}" for commit in shown)
+    # Codex notes only the branch on which it began, and any agent may commit in another worktree.
+    if shown and shown[-1].branch not in ("", digest.conversation.branch):
+        yield f"The last was made on the branch {shown[-1].branch}."
     if digest.is_rewritten:
         yield "A rebase or a reset came among or after these, so `git log` may differ."
     if shown and (later := digest.edited_after(shown[-1].time)):

@@ -10,7 +10,7 @@ from earmark.history.model import Action
 from earmark.text.clean import without_colours
 
 # These patterns are slow to compile, so they stay strings until one is needed.
-_MADE_COMMIT = r"(?m)^\[(?:detached HEAD|[^\s\]]+)(?: \(root-commit\))? ([0-9a-f]{7,40})\] (.+)"
+_MADE_COMMIT = r"(?m)^\[(?:detached HEAD|([^\s\]]+))(?: \(root-commit\))? ([0-9a-f]{7,40})\] (.+)"
 _GIT_COMMIT = r"\bgit(?: -[cC] \S*| --[\w=-]+)* commit(?![\w-])"
 _REWRITE = r"\bgit (?:rebase(?! --abort)|reset (?:-q )?--(?:soft|hard|mixed))\b"
 # A here-document, PowerShell's here-string, or an argument of `-m`.
@@ -49,6 +49,8 @@ class Commit(NamedTuple):
     time: int
     # It took the place of the one before.
     amends: bool
+    # Empty if the transcript does not tell.
+    branch: str = ""
 
 
 class Run(NamedTuple):
@@ -87,9 +89,9 @@ def _commits_of(action: Action, command: str, output: str) -> Iterator[Commit]:
         return
     made = re.findall(_MADE_COMMIT, without_colours(output))
     if not made and action.status == "ok" and "nothing to commit" not in output:
-        made = [("", subject) for subject in subjects_in(command) if not re.search(r"\$[{(\w]", subject)]
-    for id_, subject in made:
-        yield Commit(id_, subject.strip(), action.time, "--amend" in bare)
+        made = [("", "", subject) for subject in subjects_in(command) if not re.search(r"\$[{(\w]", subject)]
+    for branch, id_, subject in made:
+        yield Commit(id_, subject.strip(), action.time, "--amend" in bare, branch)
 
 
 def subjects_in(command: str) -> list[str]:

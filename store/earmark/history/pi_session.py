@@ -27,6 +27,8 @@ _RECORD = fields(
     ),
 )
 _TOOLS: dict[str, Tool] = {"bash": "command", "edit": "edit", "write": "edit", "ask": "question"}
+# A reply that ended so is no answer.
+_CUT_SHORT = ("aborted", "error")
 _ENTRY_TYPES = frozenset(
     [
         "message",
@@ -187,6 +189,8 @@ def _add_speech(timeline: Timeline, at: At, body: Record) -> bool:
     if body.get("role") not in ROLES or is_blank(text) or body.get("synthetic") is True:
         return False
     timeline.say(at, at.node, body["role"], text)
+    if body.get("stopReason") in _CUT_SHORT:
+        timeline.narrate()
     return True
 
 
@@ -204,7 +208,7 @@ def _unwrap(templates: Templates, role: str, text: str) -> tuple[str, str]:
 
 def _calls_in(record: Record) -> Iterator[tuple[str, Tool, Record]]:
     body = mapping(record.get("message"))
-    if body.get("stopReason") in ("aborted", "error"):
+    if body.get("stopReason") in _CUT_SHORT:
         return  # Its calls were never made.
     for block in map(mapping, sequence(body.get("content"))):
         if block.get("type") == "toolCall":

@@ -45,7 +45,7 @@ def session_facts(row: "Listed", short_sessions: Mapping[str, str]) -> list[str]
     facts = [counted(number, noun) for noun, number in counts.items() if number]
     if row.current.session != row.conversation.session:
         facts[-1] += f", see {short_sessions.get(row.current.session, row.current.session)}"
-    if row.current.branch:
+    if row.current.branch and row.current.branch != "HEAD":
         facts.append(row.current.branch)
     return facts
 

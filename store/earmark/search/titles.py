@@ -16,7 +16,8 @@ _LONGEST_WHOLE_PATH = 24
 _FILLER = frozenset(
     "a again ahead all and change changes clear commit continue do done erased exit fine go good great hello "  # noqa: SIM905
     "hey hi it next no now ok okay on please proceed push resume ship sure test thank thanks that the then "
-    "there this warmup y yeah yep yes you your".split()
+    "there this warmup y yeah yep yes you your "
+    "did doing i leave left off pick stop up was we were what where working".split()
 )
 _LONGEST_FILLER = 60
 _WORD = re.compile(r"[^\W\d_]+")
