@@ -12,6 +12,14 @@ SECRETS = [
     ("private key", "key:\n{}\nend", private_key()),
     ("private key", "{}", private_key("OPENSSH PRIVATE KEY").replace("\n", "\\n")),
     ("private key", "{} and the paste was cut", private_key().partition("\n-----END")[0]),
+    ("private key", "@@\n-{}\n+gone", private_key().replace("\n", "\n-")),
+    (
+        "private key",
+        "-{} and the diff was cut",
+        private_key().partition("\n-----END")[0].replace("\n", "\n-"),
+    ),
+    ("token", "vercel deploy --token {} --prod", noise(24)),
+    ("token", "upload --api-key '{}'", noise(32, HEX)),
     ("age key", "{}", "AGE-SECRET-" + "KEY-1" + noise(58, UPPER)),
     ("AWS access key", "id {}.", "AK" + "IA" + noise(16, UPPER)),
     ("GitHub token", "push with {} today", github_token()),
@@ -97,6 +105,8 @@ SECRETS = [
 
 HARMLESS = [
     f"fixed in commit {noise(40, HEX)}",
+    "deploy --token $DEPLOY_TOKEN --secret production-database",
+    f"rename the design-token {noise(24)}",
     "we use risk-based-authentication-for-all-the-logins",
     "a task-queue-with-exponential-backoff-2",
     "sk-learn-compatible-estimator-wrapper",

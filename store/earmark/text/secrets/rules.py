@@ -179,10 +179,18 @@ RULES = (
         values.is_flagged,
     ),
     Rule(
+        "token",
+        "-token |-api-key |-apikey |-secret |-secret-key |-access-key ",
+        rf"(?!-){_LONG_VALUE}",
+        "deploy --token {} --prod",
+        values.is_flagged_token,
+    ),
+    Rule(
         "private key",
         "private key",
         r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?P<body>"
-        r"(?:[^-]++|-(?!----))*+(?=-----END )|(?:(?:\s|\\[rn])*+[A-Za-z0-9+/=]{16,}+)++)"
+        # A diff puts one more dash before each line that it removes.
+        r"(?:[^-]++|-(?!----[^-]))*+(?=-----END )|(?:(?:\s|\\[rn])*+-?[A-Za-z0-9+/=]{16,}+)++)"
         r"(?:-----END [A-Z0-9 ]{0,40}-----)?",
         "-----BEGIN PRIVATE KEY-----\n{:.64}",
         values.is_key_block,

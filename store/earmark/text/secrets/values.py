@@ -120,6 +120,11 @@ def is_flagged(match: Match) -> bool:
     return _variable(match).startswith("-") and is_argument(match)
 
 
+def is_flagged_token(match: Match) -> bool:
+    """After `--token` or `--api-key`, but not after a name such as `design-token`."""
+    return re.search(r"(?<!\S)--[\w-]+ \Z", _before(match)) is not None and is_token(match)
+
+
 def is_last_field(match: Match) -> bool:
     """Of a line of .pgpass, which has five."""
     line = re.split(r"""[\s"'`]""", _before(match))[-1] + match[0]
