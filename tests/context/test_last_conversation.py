@@ -152,6 +152,14 @@ def test_a_minute_of_talk_gives_way_to_recent_work(project, ended, later, goal):
     assert last_goal(project) == goal
 
 
+def test_a_slash_command_with_words_is_work(project, ended):
+    command = "<command-name>/review</command-name>\n<command-args>the otter flag</command-args>"
+    ended(work(project, "Add the walrus export"))
+    ended(talk(project, command, START + clock.HOUR))
+
+    assert last_goal(project) == "/review the otter flag"
+
+
 def test_a_clock_that_ran_ahead_pins_nothing(project, ended):
     ahead = work(project, "Fix the otter login", clock.now() + clock.YEAR)
     os.utime(ahead.path, (ahead.time / 1000, ahead.time / 1000))
