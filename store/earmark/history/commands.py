@@ -52,6 +52,9 @@ _SUMMARY = r"""
     | [1-9]\d*\ (?:fail(?:ed|ing)?(?:$|[,\n]|\ in\ )|errors?(?:\ generated|\ in\ |$|\n)|issues:|Error\(s\))
     | \d+\ (?:examples?|tests?|runs),\ (?:\d+\ assertions,\ )?[1-9]\d*\ failures?
     | =+\ [1-9]\d*\ (?:failed|errors?)\b | [ℹ\#]\ fail\ [1-9] | \(fail\)\ | test\ result:\ FAILED
+    | (?:=+\ )?(?:\d+\ [a-z]+,\ )++[1-9]\d*\ errors?\ in\ \d | FAILURES! | \*\*\ [A-Z]+\ FAILED\ \*\*
+    | ERROR:\ failed\ to\ (?:solve|build)
+    | \d+%\ tests\ passed,\ [1-9] | Executed\ \d+\ tests?,\ with\ [1-9]\d*\ failure | (?<=\n\n)Node\.js\ v[\d.]+\s*\Z
     | Tests?(?:\ Suites|\ Files)?:?\ +[1-9]\d*\ failed | Found\ [1-9]\d*\ errors?(?!.*\ 0\ remaining)
     | ✖\ \d+\ problems?\ \([1-9] | npm\ (?:ERR!|error)\ | ELIFECYCLE | g?make(?:\[\d+\])?:\ \*\*\*
     | error(?:\[E\d+\]|\ TS\d+|\ during\ build|:?\ (?:could\ not\ compile|failed\ to\ push|Command\ failed))
