@@ -211,6 +211,25 @@ def test_the_background_indexer_keeps_up_and_ends_with_its_parent(project):
         assert background._child.wait(60) == 0
 
 
+def test_searches_read_for_themselves_once_the_background_indexer_is_killed(project):
+    session = conversation(project, "before")
+    with Memory(project) as memory:
+        background = memory.search.index_in_background()
+        background._child.kill()
+        wait_until(lambda: not background.running)
+        session.assistant("after")
+        assert texts(memory) == ["after", "before"]
+
+
+def test_searches_read_for_themselves_if_no_background_indexer_can_start(project, monkeypatch):
+    conversation(project, "before")
+    monkeypatch.setattr("sys.executable", str(project / "removed-python"))
+    with Memory(project) as memory:
+        background = memory.search.index_in_background()
+        wait_until(lambda: not background.running)
+        assert texts(memory) == ["before"]
+
+
 def test_a_damaged_or_deleted_index_is_rebuilt_and_private(project, paths):
     conversation(project, *(f"message {number}" for number in range(200)))
     for damage in (lambda good: b"junk" * 999, lambda good: good[:4096] + b"\xff" * (len(good) - 4096)):

@@ -28,8 +28,10 @@ class Upkeep:
 
     @property
     def is_in_background(self) -> bool:
+        if self._background is None or self._background.has_ended:
+            return False
         # A child cannot fill an index that exists only in this process's memory.
-        return self._background is not None and not self._indexes.history.problem
+        return not self._indexes.history.problem
 
     def freshen(self, *, for_model: bool = False) -> None:
         """Before a search."""
