@@ -3,13 +3,14 @@
 import contextlib
 import shutil
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from earmark.backend import Backend
 from earmark.context.handoff_text import gists_of
 from earmark.errors import EarmarkError, Refused
+from earmark.history.model import Conversation
 from earmark.merge.losses import only_copies
 from earmark.merge.project_files import ProjectFiles
 from earmark.merge.sync_state import remove_abandoned_repositories
@@ -47,7 +48,8 @@ def erasing(
     """
     pending = pending_file(home.paths, home.project.root)
     with locked(home.paths, pending):
-        target = _with_traces_of_messages(home, target)
+        holders = _transcripts_holding(home, target.message_ids)
+        target = _with_traces_of_messages(home, target, holders.values())
         projects = _projects_concerned(home, target)
         # This and a first backup claim the copies that were made under a former path, so that they are searched too.
         for project in projects:
@@ -58,7 +60,7 @@ def erasing(
             write_pending(pending, PendingErasure(str(home.cwd), target, list(original)))
             for project in projects:
                 cut_from_summaries(project, target)
-            transcripts = _transcripts_holding(home, target.message_ids)
+            transcripts = set(holders)
             yield transcripts
         except Exception as error:
             if isinstance(error, Refused) or not is_resumed:
@@ -69,7 +71,8 @@ def erasing(
             _erase_backups(project, target, spared)
         _cut_from_former_backups(home, target)
         messages = home.search.scrub(sought_passages(target), target.message_ids)
-        transcripts |= _transcripts_holding(home, [message.id for message in messages])
+        others = [message.id for message in messages if message.id not in target.message_ids]
+        transcripts.update(_transcripts_holding(home, others))
         home.personal.unhide("message", *target.message_ids)
         # Killed processes may have left copies too.
         remove_abandoned_repositories(home.paths)
@@ -85,21 +88,20 @@ def sought_passages(target: EraseTarget) -> list[str]:
     return spellings(_first(target.passages))[: 2 * MAX_TEXTS_SOUGHT]
 
 
-def _with_traces_of_messages(home: Backend, target: EraseTarget) -> EraseTarget:
+def _with_traces_of_messages(
+    home: Backend, target: EraseTarget, holders: Iterable[Conversation]
+) -> EraseTarget:
     """Adds what a handoff or another message could repeat of each, and the directories in which it was said."""
-    said, directories = list(target.message_texts), list(target.directories)
+    said = list(target.message_texts)
     if target.message_ids:
         for message in home.search.messages(list(target.message_ids)):
             said += [own_words(message), own_words(home.search.as_said(message))]
-    for message_id in target.message_ids:
-        holders = home.search.transcripts_holding(message_id)
-        directories += [found.conversation.cwd for found in holders if found.conversation.cwd]
     gists = distinctive_lines(gist for text in said for gist in gists_of(text))
     lines = [line for line in distinctive_lines(said) if len(line) >= _SHORTEST_REPEATED_LINE]
     return target._replace(
         texts=list(dict.fromkeys([*target.texts, *gists, *_first(lines)])),
         passages=list(dict.fromkeys([*target.passages, *_first(lines)])),
-        directories=directories,
+        directories=[*target.directories, *(holder.cwd for holder in holders if holder.cwd)],
     )
 
 
@@ -163,8 +165,11 @@ def _back_up(projects: Sequence[Backend]) -> None:
             home.database.back_up_if_missing()
 
 
-def _transcripts_holding(home: Backend, message_ids: Sequence[str]) -> set[str]:
-    return {found.key for message_id in message_ids for found in home.search.transcripts_holding(message_id)}
+def _transcripts_holding(home: Backend, message_ids: Sequence[str]) -> dict[str, Conversation]:
+    """By key."""
+    return {
+        found.key: found.conversation for id_ in message_ids for found in home.search.transcripts_holding(id_)
+    }
 
 
 def _first(texts: Sequence[str]) -> list[str]:
