@@ -145,3 +145,58 @@ def test_what_happened_in_a_hidden_directory_is_not_kept(project, memory, kept):
     session.run("make pelican again")
     assert [each.text for each in kept(session).messages] == ["start"]
     assert files_holding("pelican", memory.paths.data) == []
+
+
+@pytest.fixture
+def carried_plan(project):
+    """The id of the copy with which a new conversation opens, once a plan is approved with a clear context."""
+    proposing, opening = ClaudeSession(project), ClaudeSession(project, time=START + clock.HOUR)
+    proposing.user("make a plan")
+    proposing.call("ExitPlanMode", plan=WORDS)
+    opening.user(PROMPTS["plan"][1])
+    return message_id("claude", "user", opening.time, PROMPTS["plan"][1])
+
+
+def test_a_carried_plan_is_one_row_and_each_conversation_still_has_it(memory, carried_plan):
+    rows = found(memory)
+    copies = [
+        memory.search.conversation("claude", each.conversation.session)[-1]
+        for each in memory.search.transcripts()[0]
+    ]
+    assert [row.id for row in rows] == [carried_plan]
+    assert memory.search.count(Query("pelican")) == 1
+    assert [memory.links.end(copy.id).text for copy in copies] == [WORDS, WORDS]
+
+
+@pytest.mark.parametrize("how", ["message", "erased"])
+def test_a_plan_that_was_hidden_or_purged_does_not_return_as_its_proposal(memory, carried_plan, how):
+    memory.backend.personal.hide(how, carried_plan)
+    assert found(memory) == []
+
+
+@pytest.mark.parametrize("days", [-1, 1])
+def test_purged_text_returns_in_no_message_that_the_release_passed_over(project, memory, days):
+    purged, other = ClaudeSession(project), ClaudeSession(project, time=START + days * clock.DAY)
+    other.user(f"<command-name>/note</command-name><command-args>{WORDS}</command-args>")
+    other.result(other.call("Bash", command="make"), "Refused.", True, userFeedback=f"no, {WORDS}")
+    other.write({"type": "queue-operation", "operation": "enqueue", "content": f"also {WORDS}"})
+    other.write({"type": "queue-operation", "operation": "remove"})
+    if days < 0:
+        memory.search.index_history()
+    purged.user(WORDS)
+    memory.backend.personal.hide("erased", message_id("claude", "user", purged.time, WORDS))
+
+    memory.search.index_history()
+
+    said = [message.text for message in memory.search.conversation("claude", other.id)]
+    assert said == ["/note [erased]", "no, [erased]", "also [erased]"]
+    assert files_holding("pelican", memory.paths.cache) == []
+
+
+def test_purged_text_is_not_kept_inside_a_later_refusal(project, memory, kept):
+    session = ClaudeSession(project)
+    session.user(WORDS)
+    memory.backend.personal.hide("erased", message_id("claude", "user", session.time, WORDS))
+    session.user("go on")
+    session.result(session.call("Bash", command="make"), "Refused.", True, userFeedback=f"no, {WORDS}")
+    assert [message.text for message in kept(session).messages] == ["go on"]

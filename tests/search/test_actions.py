@@ -12,7 +12,7 @@ from earmark.operations.quoting import quote
 from earmark.search.query import Query
 from support.secrets import github_token
 from support.sessions import START
-from support.transcripts import ClaudeSession
+from support.transcripts import ClaudeSession, OpenCodeDatabase
 from support.world import earmark, earmark_json, files_holding, git, git_init
 
 
@@ -65,6 +65,13 @@ def test_a_command_that_is_spelt_out_comes_second_though_it_only_looks(memory, s
         session.user(f"grep the src folder for walrus {number}")
     assert texts(memory, "grep walrus src")[1] == "grep -r walrus src"
     assert texts(memory, "walrus src")[-1] == "grep -r walrus src"
+
+
+def test_a_word_that_opens_a_line_of_a_here_document_spells_no_command(memory, project):
+    session = ClaudeSession(project)
+    session.exchange("the tusk is not found", "The tusk is not found yet.")
+    session.run("git commit -F - <<EOF\nfound it\nnot a tusk\nEOF")
+    assert [item.kind for item in items(memory, "tusk not found")] == ["message", "message", "command"]
 
 
 def test_in_a_sentence_only_a_word_that_no_text_holds_is_loosened(memory, session):
@@ -185,6 +192,34 @@ def test_a_files_edits_come_from_every_worktree_even_a_removed_one(project, home
         edits = memory.search.edits_of("src/zoo.py")
     assert [edit.details["transcript"] for edit in edits] == [str(session.path) for session in sessions[::-1]]
     assert {edit.details["path"] for edit in edits} == {"src/zoo.py"}
+
+
+@pytest.mark.parametrize("folder", [".worktrees", "__worktrees"])
+def test_a_removed_worktree_beside_the_project_is_known_by_its_name(project, folder):
+    git_init(project)
+    tree = project.with_name(project.name + folder) / "gone"
+    ClaudeSession(project).edit(tree / "src/zoo.py", "a", "b")
+    ClaudeSession(tree / "src", time=START + clock.DAY).edit(tree / "src/zoo.py", "b", "c")
+    ClaudeSession(project).edit(project.with_name("other" + folder) / "gone/src/zoo.py", "a", "b")
+    with Memory(project) as memory:
+        edits = memory.search.edits_of("src/zoo.py")
+    assert [edit.text for edit in edits] == ["src/zoo.py\nc", "src/zoo.py\nb"]
+
+
+def test_hiding_a_conversation_covers_a_subagent_whose_id_does_not_name_it(memory, project):
+    database = OpenCodeDatabase()
+    database.session("ses_main", project)
+    database.say_1x("ses_main", "user", "feed the walrus")
+    database.session("ses_sub", project, parent="ses_main")
+    database.say_1x("ses_sub", "user", "find the walrus")
+    memory.search.index_history()
+
+    memory.backend.personal.hide("conversation", "opencode:ses_main")
+    while_hidden = texts(memory, "walrus")
+    memory.backend.personal.unhide("conversation", "opencode:ses_main")
+
+    assert while_hidden == []
+    assert texts(memory, "walrus") == ["feed the walrus", "find the walrus"]
 
 
 def test_a_model_finds_actions_only_when_allowed(memory, session):

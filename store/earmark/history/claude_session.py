@@ -147,7 +147,7 @@ class _Session:
         elif kind == "attachment":
             self._add_prompt(self._at(record), f"line-{self._lines.number}", _queued_prompt(record))
         elif kind == "queue-operation":
-            self._queue.change(self._at(record), f"line-{self._lines.number}", record)
+            self._queue.change(self._at(record), f"line-{self._lines.number}#queued", record)
         elif kind == "summary" and "leafUuid" in record:
             self._lines.start_over()
             self._summaries.append(record)
@@ -224,7 +224,7 @@ class _Session:
             return
         self._last_active = entry
         if self._command:
-            timeline.say(self._command.at, self._command.at.node, "user", self._command.text)
+            timeline.say(self._command.at, f"{self._command.at.node}#command", "user", self._command.text)
             self._command = None
         if parts := texts(body.get("content")):
             self._add_speech(record, entry, "assistant", "\n".join(parts))

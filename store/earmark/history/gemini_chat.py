@@ -114,7 +114,7 @@ class _Chat:
             message = self._messages.get(entry)
             at = At(entry, message.time if message else time, cwd, None, is_subagent)
             if record.get("type") in _ASSISTANT and command:
-                timeline.say(command[0], command[0].node, "user", command[1])
+                timeline.say(command[0], f"{command[0].node}#command", "user", command[1])
             typed = _typed(record)
             command = (at, typed) if _is_command(typed) and typed[0] == "/" and " " in typed.strip() else None
             if message:

@@ -219,8 +219,11 @@ def reworded_action(action: Action, change: _Change) -> Action:
 
 
 def repeats(action: Action, texts: Iterable[str]) -> bool:
-    long_enough = (text for text in map(str.strip, texts) if len(text) >= _SHORTEST_REPEAT)
-    return any(text in action.subject or text in action.excerpt for text in long_enough)
+    return holds_any(f"{action.subject}\0{action.excerpt}", texts)
+
+
+def holds_any(whole: str, texts: Iterable[str]) -> bool:
+    return any(text in whole for text in map(str.strip, texts) if len(text) >= _SHORTEST_REPEAT)
 
 
 def advice(paths: Paths, settings: Settings) -> str | None:

@@ -90,6 +90,14 @@ def _before_span(piece: str, opening: str, closing: str) -> str:
     return piece + closing if start < 0 else piece[:start]
 
 
+def is_drawn_out(entry: str) -> bool:
+    """Whether the message with this entry stands in a tool call, a slash command or a queue.
+
+    The first release passed those over, as it did actions, so its purges did not reach them.
+    """
+    return "#" in entry or entry.startswith("plan-")
+
+
 def read_small_file(path: str | Path) -> str:
     """A file beside a transcript, such as an index of titles. Empty if it cannot be read."""
     try:

@@ -5,5 +5,14 @@
 3. `typed` finds the documents that hold every term, in tiers; `question` scores those that hold some.
 4. `results` folds repeats and copies, and loads what is left as items.
 
-`index` is one SQLite file, and `order` lays its rows out best first. `indexer` fills it and `erasing` empties it.
+The other modules, by what they serve:
+
+| For | Start at | Which uses |
+|---|---|---|
+| step 2 | `visible` | `scopes`, `selection`, and `live` for the running conversation |
+| step 3 | `typed`; `question` | `tiers`, `vocabulary`, `named_commands`; `sentence`, `closeness` |
+| lists of conversations | `conversations` | `listed`, `families`, `titles` |
+| storage | `index`, one SQLite file | `order` for its row ids; `history` and `record_index` are the two kinds |
+| filling it | `upkeep`, then `indexer` | `entries`, `history_writer`, `keeping`; `read_ahead`, `background` |
+| hides and purges | `history_store`, `erasing` | `hidden`, `erased_text` |
 """

@@ -166,6 +166,9 @@ class Search:
         return short_sessions(self._indexes.history)
 
     def _visible(self, query: Query, parsed: Parsed) -> Visible:
+        return self._visibility.without_repeated_plans(self._visible_by_id(query, parsed))
+
+    def _visible_by_id(self, query: Query, parsed: Parsed) -> Visible:
         if unknown := set(query.kinds) - set(KINDS):
             raise Refused(f"There is no kind {min(unknown)!r}. The kinds are: {', '.join(KINDS)}.")
         needs_session = query.scope == "session" and not self._stores.session
@@ -222,7 +225,7 @@ class Search:
 
     def _among(self, query: Query, candidates: Callable[[Index], list[int]], most: int) -> list[Item]:
         """Those of each index's candidates that the query may see, up to `most` of each."""
-        visible = self._visible(query, parse(""))
+        visible = self._visible_by_id(query, parse(""))
         hits: list[Hit] = [
             (index, rowid)
             for index, selection, skip in visible.subsets

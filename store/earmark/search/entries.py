@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 from earmark import policy
 from earmark.history.model import Action, Conversation, Reading
+from earmark.history.records import is_drawn_out
 from earmark.item import DIGEST_MARK, Item, without_our_text
 from earmark.search.erased_text import digests_of
 from earmark.search.hidden import Hidden
 from earmark.search.history import message_item
 from earmark.search.index import Words
 from earmark.search.order import Use
-from earmark.search.scopes import local_path
+from earmark.search.scopes import local_path, worktree_beside
 from earmark.system.paths import is_within
 from earmark.system.project import Project, find_project, real_folder
 from earmark.text.clean import encodable
@@ -65,7 +66,16 @@ class Purges:
                 for passage in hidden.released_passages(item.id, released_text):
                     self._note_erased(passage)
             shown = hidden.without_erased(item, released_text)
+            if item.kind == "message":
+                shown = self.blanked(shown, entry.name)
             yield entry if shown is item else entry._replace(item=shown, original=None, words=None)
+
+    def blanked(self, item: Item, entry: str) -> Item:
+        """Without the purged text that is known by its digests."""
+        if item.kind != "message":
+            return self._hidden.without_erased(item)
+        text = self._hidden.erased_text.blanked(item.text) if is_drawn_out(entry) else item.text
+        return item if text == item.text else item._replace(text=text)
 
     def _note_erased(self, text: str) -> None:
         self.digests |= (digests := digests_of(text))
@@ -122,6 +132,10 @@ class Entries:
         """The path from the top of its checkout, which is the same in every worktree; outside one, as it is."""
         path = local_path(file)
         directories = [local_path(directory) for directory in (began_in, cwd) if directory]
+        if beside := worktree_beside(path):
+            main, top = beside
+            if any(self.project_of(each).root == main or is_within(each, top) for each in directories):
+                return os.path.relpath(path, top)
         own = self.project_of(os.path.dirname(path))
         if any(self.project_of(directory).root == own.root for directory in directories):
             directories.insert(0, str(own.checkout))

@@ -44,7 +44,7 @@ def erase_from_history(
     personal.hide("erased", *ids)
     with writing(history, stores) as writer:
         writer.read_again(list(changed))
-        actions = writer.blank_actions() if erased else []
+        actions = writer.blank_erased() if erased else []
         is_renamed = bool(erased) and writer.blank_names()
     if changed or actions or is_renamed:
         kept = KeptTranscripts(stores.paths)

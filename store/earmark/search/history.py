@@ -40,6 +40,8 @@ _TABLES = (
     # `repeat` is the same for all runs of one command line that failed, and for all that did not.
     "CREATE TABLE commands (document INTEGER PRIMARY KEY, repeat INTEGER NOT NULL)",
     "CREATE INDEX commands_by_repeat ON commands (repeat)",
+    # `plan` is the same for a proposed plan and for the copy that is carried into a new conversation.
+    "CREATE TABLE plans (document INTEGER PRIMARY KEY, plan TEXT NOT NULL, is_carried INTEGER NOT NULL)",
     # The role, time and text that a message's id is derived from, where its document has others.
     "CREATE TABLE originals (document INTEGER PRIMARY KEY, said TEXT NOT NULL)",
     # The digests of erased text that was met in a transcript, for a purge that recorded none.
@@ -250,6 +252,14 @@ class HistoryIndex(Index):
         statement = "SELECT document, repeat FROM json_each(?) CROSS JOIN commands ON repeat = value"
         runs = dict(self.connection.execute(statement, (json.dumps(list(repeats)),)))
         return {rowid: runs[rowid] for rowid in self.all(selection, runs)} if runs else {}
+
+    def repeated_plans(self) -> frozenset[int]:
+        """The proposals that a later conversation opens with. That copy is listed, since its id is the older."""
+        carried = "SELECT plan FROM plans WHERE is_carried"
+        statement = f"SELECT document FROM plans WHERE NOT is_carried AND plan IN ({carried})"
+        return self.remembered(
+            statement, None, lambda: frozenset(row for (row,) in self.connection.execute(statement))
+        )
 
     def erased_digests(self) -> list[str]:
         return [digest for (digest,) in self.connection.execute("SELECT digest FROM erased")]

@@ -7,15 +7,15 @@ from json.encoder import encode_basestring_ascii as _quoted
 from typing import NamedTuple
 
 from earmark.history.model import Conversation, Reading
+from earmark.history.records import is_drawn_out
 from earmark.item import Item, derived_id
-from earmark.kinds import ACTION_KINDS
 from earmark.search.entries import Entries, Entry, Purges
 from earmark.search.hidden import Hidden
-from earmark.search.history import HistoryIndex, own_facets
+from earmark.search.history import HistoryIndex, conversation_key, own_facets
 from earmark.search.index import Document
 from earmark.search.order import USES_OF_KIND, Use, use_of
 from earmark.search.scopes import local_path
-from earmark.search.selection import Selection, facet
+from earmark.search.selection import facet
 from earmark.system.paths import is_within
 from earmark.text.clean import encodable
 
@@ -76,7 +76,10 @@ class HistoryWriter:
         if conversation != reading.conversation:
             # A cursor may hold the name.
             reading = reading._replace(cursor="")
-        is_hidden = conversation is not None and self._hidden.covers(conversation)
+        parent = (conversation and conversation.parent) or reading.parent
+        if reading.appended and before.parent is not None:
+            parent = before.parent
+        is_hidden = conversation is not None and self._is_hidden(conversation, parent)
         if before.transcript and (is_hidden or not reading.appended):
             self._drop_turns(before.transcript)
             before = _SoFar(before.transcript)
@@ -88,7 +91,6 @@ class HistoryWriter:
             entries = list(self._purges.left_of(made or self._entries.of(conversation, reading)))
         if covered := set(filter(self._hidden.covers_directory, {entry.cwd for entry in entries})):
             hides, entries = "some", [entry for entry in entries if entry.cwd not in covered]
-        parent = before.parent or (conversation and conversation.parent) or reading.parent
         row = {
             "transcript": before.transcript,
             "key": _quoted(key),
@@ -127,16 +129,22 @@ class HistoryWriter:
         locations = self._execute("SELECT transcript, directory FROM locations WHERE directory NOT NULL")
         entered = {transcript for transcript, path in locations if hidden.covers_directory(json.loads(path))}
         rows = self._execute(
-            "SELECT transcript, conversation, hides FROM transcripts WHERE conversation NOT NULL"
+            "SELECT transcript, conversation, parent, hides FROM transcripts WHERE conversation NOT NULL"
         )
-        for transcript, conversation, hides in rows.fetchall():
-            is_hidden = hidden.covers(Conversation(*json.loads(conversation)))
+        for transcript, conversation, parent, hides in rows.fetchall():
+            is_hidden = self._is_hidden(Conversation(*json.loads(conversation)), parent)
             if is_hidden != (hides == "all") or hides == "some" or transcript in entered:
                 self._execute(
                     "UPDATE transcripts SET stamp = '', cursor = '', turns = 0, hides = ? WHERE transcript = ?",
                     ("all" if is_hidden else None, transcript),
                 )
                 self._drop_turns(transcript)
+
+    def _is_hidden(self, conversation: Conversation, parent: str | None) -> bool:
+        """A subagent goes with the conversation that started it."""
+        if parent and conversation_key(conversation.agent, parent) in self._hidden.conversations:
+            return True
+        return self._hidden.covers(conversation)
 
     def read_again(self, rowids: list[int]) -> None:
         """Drops the documents, and has the next run read their transcripts from the start."""
@@ -147,14 +155,19 @@ class HistoryWriter:
         )
         self._remove_documents(rowids)
 
-    def blank_actions(self) -> list[Item]:
-        """Blanks erased text in the actions that were indexed before it was known. Returns those."""
-        uses = (use for kind in ACTION_KINDS for use in USES_OF_KIND[kind])
+    def blank_erased(self) -> list[Item]:
+        """Blanks erased text in the items that were indexed before it was known. Returns those."""
+        entries = {
+            rowid: entry
+            for rowid, stored in self._execute("SELECT document, entry FROM turns")
+            if is_drawn_out(entry := stored.strip('"')) or use_of(rowid) not in USES_OF_KIND["message"]
+        }
         changed = {
             rowid: blanked
-            for rowid, (item, _, _) in self._index.documents(self._index.all(Selection().of_uses(uses)))
-            if (blanked := self._hidden.without_erased(item)) != item
+            for rowid, (item, _, _) in self._index.documents(sorted(entries))
+            if (blanked := self._purges.blanked(item, entries[rowid])) != item
         }
+        self._index.connection.executemany("DELETE FROM originals WHERE document = ?", zip(changed))
         self._index.replace(
             {
                 rowid: Document(item, self._facets(item, self._locations_of(rowid)))
@@ -184,7 +197,7 @@ class HistoryWriter:
             self._settle(touched[start : start + _DOCUMENTS_AT_ONCE])
         insert = "INSERT OR IGNORE INTO erased VALUES (?)"
         is_news = self._index.connection.executemany(insert, zip(self._purges.digests)).rowcount > 0
-        if is_news and self.blank_actions():
+        if is_news and self.blank_erased():
             self._index.set_state("removed", True)
 
     def _queue(
@@ -280,6 +293,10 @@ class HistoryWriter:
             ((rowid, _repeat_number(entry.item)) for rowid, entry in added if entry.item.kind == "command"),
         )
         insert_all(
+            "INSERT INTO plans VALUES (?, ?, ?)",
+            ((rowid, *plan) for rowid, entry in added if (plan := _plan_in(entry))),
+        )
+        insert_all(
             "INSERT INTO originals VALUES (?, ?)",
             ((rowid, json.dumps(entry.original)) for rowid, entry in added if entry.original),
         )
@@ -318,7 +335,7 @@ class HistoryWriter:
 
     def _remove_documents(self, rowids: list[int]) -> None:
         self._index.remove(rowids)
-        for table in ("originals", "commands", "turns"):
+        for table in ("originals", "commands", "plans", "turns"):
             self._index.connection.executemany(f"DELETE FROM {table} WHERE document = ?", zip(rowids))
 
 
@@ -334,6 +351,14 @@ def _edited_files(entries: list[Entry]) -> set[str]:
 def _knows_less(item: Item, other: Item) -> bool:
     """A fork may have copied a command before its result came."""
     return item.status == "unknown" and other.status != "unknown"
+
+
+def _plan_in(entry: Entry) -> tuple[str, bool] | None:
+    """A digest of it, and whether the agent filed it as the prompt of a new conversation."""
+    is_carried = entry.item.role == "assistant" and entry.original is not None and entry.original[0] == "user"
+    if is_carried or entry.name.startswith("plan-"):
+        return derived_id(entry.item.text, entry.cwd), is_carried
+    return None
 
 
 def _repeat_number(command: Item) -> int:

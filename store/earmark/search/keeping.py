@@ -7,8 +7,9 @@ from functools import cache, partial
 
 from earmark.errors import EarmarkError, explain
 from earmark.history.agents import agent_named
-from earmark.history.kept import KeptTranscripts, repeats, reworded_action
+from earmark.history.kept import KeptTranscripts, holds_any, repeats, reworded_action
 from earmark.history.model import Conversation, Message, Reader, Reading, Transcript
+from earmark.history.records import is_drawn_out
 from earmark.item import Item, without_our_text
 from earmark.search.hidden import Hidden
 from earmark.stores.base import ERASED
@@ -73,11 +74,10 @@ class _KeepingReader(Reader):
         conversation = reading.conversation
         if conversation is None or self._hidden.covers(conversation):
             return reading
-        allowed, withheld = self._allowed(conversation, reading)
+        allowed, passages, withheld = self._allowed(conversation, reading)
         try:
             # An agent that empties a file on its way to deleting it must not empty the copy.
             if allowed.messages or reading.appended:
-                passages = [text for said in allowed.messages for text in self._purged_from(said)]
                 self._kept.keep(
                     key, self._hidden.renamed(conversation), allowed, partial(without_passages, passages)
                 )
@@ -86,19 +86,23 @@ class _KeepingReader(Reader):
         # Only a whole read shows the text that later actions must not repeat.
         return reading._replace(cursor="" if withheld else self._mark + reading.cursor)
 
-    def _allowed(self, conversation: Conversation, reading: Reading) -> tuple[Reading, bool]:
-        """What may be kept of it, and whether any text of a message may not."""
+    def _allowed(self, conversation: Conversation, reading: Reading) -> tuple[Reading, list[str], bool]:
+        """What may be kept of it, the purged passages that are still in that, and whether any text may not."""
         is_in_hidden_folder = cache(lambda cwd: self._hidden.covers(conversation._replace(cwd=cwd)))
-        messages, withheld = [], []
+        messages, passages, withheld = [], [], []
         reworded = ((said.id(self.agent), said.entry) for said in reading.messages if said.released)
         feedback = self._hidden.withheld_feedback(reworded)
         for said in reading.messages:
             if said.id(self.agent) in self._hidden.forgotten or said.entry in feedback:
                 withheld.append(said.text)
                 continue
-            withheld += self._purged_from(said)
+            passages += self._purged_from(said)
             if not is_in_hidden_folder(said.cwd):
                 messages.append(said)
+        messages = [
+            said for said in messages if not (is_drawn_out(said.entry) and holds_any(said.text, withheld))
+        ]
+        withheld += passages
         blanked = (reworded_action(action, self._hidden.erased_text.blanked) for action in reading.actions)
         actions = [
             action
@@ -106,7 +110,7 @@ class _KeepingReader(Reader):
             if action.id(self.agent) not in self._hidden.forgotten
             and not (is_in_hidden_folder(action.cwd) or repeats(action, withheld))
         ]
-        return reading._replace(messages=messages, actions=actions), bool(withheld)
+        return reading._replace(messages=messages, actions=actions), passages, bool(withheld)
 
     def _purged_from(self, said: Message) -> list[str]:
         id_, passages = said.id(self.agent), []

@@ -28,7 +28,9 @@ def named_commands(history: Sequence[Subset], terms: Sequence[Term]) -> list[Hit
         rowids = index.best(selection.of_uses(USES_OF_KIND["command"]), _CANDIDATES, skip)
         for rowid, item in sorted(index.items(rowids).items(), reverse=True):
             line = item.text[: item.details.get("error_at")].strip()
-            if any(not typed.isdisjoint(names) for names in _PROGRAM.findall(line)):
+            # The lines of a here-document name no programs.
+            programs = _PROGRAM.findall(line.partition("<<")[0])
+            if any(not typed.isdisjoint(names) for names in programs):
                 found.setdefault(line, (index, rowid))
     shortest = sorted(found, key=lambda line: len("".join(set(words(line)))))
     return [found[line] for line in shortest[:_MOST_COMMANDS]]

@@ -1,6 +1,7 @@
 """What each scope covers: which directories' messages, and which files of notes and records."""
 
 import os
+import re
 import time
 import unicodedata
 from collections import deque
@@ -17,7 +18,7 @@ from earmark.stores.known import Placed
 from earmark.stores.notes.location import file_name
 from earmark.stores.visited import Visited
 from earmark.system.paths import from_windows, is_within, normalise
-from earmark.system.project import is_common_ground
+from earmark.system.project import is_common_ground, real_folder
 
 # The search for pi.md files in subfolders. Those past it are still found once an agent or earmark ran there.
 MAX_WALKED_FOLDERS = 5000
@@ -69,12 +70,16 @@ class Scopes:
         return ours
 
     def _removed_worktrees(self, placed: Placed) -> list[str]:
-        """Those that are gone, and in which a conversation began at one of this repository's commits."""
+        """Those that are gone, and whose name or first commit tells that they were this repository's."""
         if not (self._history and self._stores.project.repository):
             return []
         homeless = (path for path, root in placed.roots.items() if path == root)
         gone = [directory for directory in homeless if not os.path.lexists(directory)]
-        began = [(path, commit) for path, commit in self._history().first_commits(gone) if commit.isalnum()]
+        named = [path for path in gone if (tree := worktree_beside(path)) and str(tree[0]) == self._root]
+        return [*named, *self._begun_at_our_commits(self._history().first_commits(gone))]
+
+    def _begun_at_our_commits(self, first_commits: list[tuple[str, str]]) -> list[str]:
+        began = [(path, commit) for path, commit in first_commits if commit.isalnum()]
         if not began:
             return []
         # Asking git takes longer than a search, so the answer is kept.
@@ -206,3 +211,9 @@ def _folders_holding(name: str, tops: Iterable[str], is_ours: Callable[[str], bo
             and entry.name not in _NEVER_WALKED
             and entry.is_dir(follow_symlinks=False)
         )
+
+
+def worktree_beside(path: str) -> tuple[Path, str] | None:
+    """Of a path in `NAME.worktrees/TREE`, the checkout NAME and the tree. Once that is removed, only this tells."""
+    found = re.match(r"(.*?[^/])(?:\.|-|__)worktrees/[^/]+", path) if "worktrees/" in path else None
+    return (Path(real_folder(found[1])), found[0]) if found else None

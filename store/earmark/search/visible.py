@@ -127,6 +127,14 @@ class Visibility:
         selection = self._filtered(query, parsed, [], with_directories=True).of_uses(uses)
         return Visible(query, [], self._of_history(selection, self.hidden_ids())[:1] if uses else [])
 
+    def without_repeated_plans(self, visible: Visible) -> Visible:
+        """For a list. By its id, and within its own conversation, each copy is found."""
+        if visible.query.scope == "session" or not visible.history:
+            return visible
+        indexed, *live = visible.history
+        skip = indexed.skip | self._indexes.history.repeated_plans()
+        return visible._replace(history=[indexed._replace(skip=skip), *live])
+
     def with_action_filters(self, visible: Visible, parsed: Parsed) -> Visible:
         if files := parsed.filters.get("file"):
             visible = visible.changed(lambda selection: selection.narrowed(self._file_facets(files)))
