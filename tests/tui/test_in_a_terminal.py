@@ -65,7 +65,7 @@ def test_from_a_conversation_to_a_passage_a_lesson_and_its_links(picker, talk, m
     app = picker()
     app.type("nfs")
     # While the first indexing shows nothing, a cursor key drops the keys that were waiting for a row.
-    app.wait_for("1 of 1")
+    app.wait_for("1 of 1", "Current cwd 1")
     app.press("alt+c", "left", "]")
     app.wait_for("Conversation", "lines 4-5")
     app.press("ctrl+r", "tab")
@@ -308,7 +308,8 @@ def test_the_demo_touches_nothing_and_its_quote_goes_to_the_clipboard(picker, ho
     app.press("alt+enter")
     result(app)
     assert "Sent to the terminal (OSC 52)" in app.text()
-    assert b"upload test flaky" in base64.b64decode(re.search(rb"\x1b\]52;c;(.*)\x07", app.raw)[1])
+    # The saved answer comes first, found by its conversation's name.
+    assert b"The temp dir is shared" in base64.b64decode(re.search(rb"\x1b\]52;c;(.*)\x07", app.raw)[1])
     assert sorted(home.rglob("*")) == before and list(tmp_path.glob("earmark-demo-*")) == []
 
 

@@ -183,3 +183,9 @@ def test_a_plan_is_previewed_and_quoted_with_its_tasks_but_edited_without(opened
     assert memory.plans.active().item.text == "Ship it now"
     quote = ui.press("enter").quote
     assert "\nShip it now\n\n- [x] Tag\n- [ ] Build (blocked: no runner)\n- [ ] Announce\n</" in quote
+
+
+def test_a_range_of_lines_gets_no_fence_even_if_it_is_a_whole_block(opened, project):
+    conversation(project, "Run this:\n```sh\nmake needle\n```")
+    quote = opened().type("needle\nv\n").quote
+    assert 'excerpt="true">\nmake needle\n</' in quote

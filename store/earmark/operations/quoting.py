@@ -63,14 +63,14 @@ def quote_excerpt(item: Item, passage: str, format: str = "xml") -> str:
     return _quoted(item, passage, format, is_excerpt=passage != item.text)
 
 
-def quote_lines(item: Item, chosen: range, format: str = "xml") -> str:
-    """An excerpt by line numbers. A block of code keeps its fence."""
+def quote_lines(item: Item, chosen: range, format: str = "xml", *, is_block: bool = False) -> str:
+    """An excerpt by line numbers. Code keeps its fence in Markdown, and where it was chosen as a block."""
     lines = item.text.rstrip("\r\n").split("\n")
     passage = "\n".join(lines[chosen.start : chosen.stop]).rstrip("\r")
     for block in code_blocks(lines):
         if item.kind in ACTION_KINDS or not block.start <= chosen.start <= block.end:
             continue
-        if format == "markdown" or chosen == range(block.start, block.end):
+        if format == "markdown" or is_block:
             passage = with_fence_closed(f"{block.fence}{block.language}\n{passage}")
     return quote_excerpt(item, passage, format)
 

@@ -57,7 +57,9 @@ def _quoted_passage(picker: Picker, format: str) -> str:
 
     reader = picker.screen
     assert isinstance(reader, Reader)
-    return quoting.quote_lines(reader.current, reader.passage_lines, format)
+    return quoting.quote_lines(
+        reader.current, reader.passage_lines, format, is_block=reader.is_passage_a_block
+    )
 
 
 def _quote_whole(picker: Picker, items: list[Item], format: str, ending: str = "") -> None:

@@ -51,10 +51,10 @@ class Editor(Screen):
             self._place_cursor()
 
     def _place_cursor(self) -> None:
-        """A long answer opens at its title, and a record with files before their line."""
+        """An entry made of an answer opens at its title, and a record with files before their line."""
         text = self.field.text
         statement = self.picker.memory.writing.statement_in(self.kind, text)
-        if self.source and "\n" in text:
+        if self.source and statement is None and "\n" in text:
             self.field.buffer.cursor_position = text.index("\n")
         elif statement and statement.files is not None:
             self.field.buffer.cursor_position = text.rindex("\n")

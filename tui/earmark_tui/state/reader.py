@@ -42,6 +42,8 @@ class Reader(Screen):
         self.cursor = self.scroll.start
         # The line at which the passage was begun; the cursor is its other end.
         self.anchor: int | None = None
+        # The section and lines of the code block that was last chosen as one.
+        self._block: tuple[int, range] | None = None
         self._is_placed = False
         self.has_loaded = not is_excerpt(item)
 
@@ -63,6 +65,10 @@ class Reader(Screen):
         return "\n".join(self.scroll.document(self.cursor.section).lines[lines.start : lines.stop]).rstrip(
             "\r"
         )
+
+    @property
+    def is_passage_a_block(self) -> bool:
+        return self._block == (self.cursor.section, self.passage_lines)
 
     def fetch(self) -> Callable[[], Sequence[Item]]:
         item, memory = self.current, self.picker.memory
@@ -144,6 +150,7 @@ class Reader(Screen):
         self._place()
         self.cursor = max(self.cursor, Place(self.cursor.section, 0))
         self.anchor = self.cursor.line if self.anchor is None else None
+        self._block = None
 
     def choose_code(self, step: int) -> bool:
         """Makes the next or previous code block the passage, going round at the ends."""
@@ -164,6 +171,7 @@ class Reader(Screen):
             ahead = (block for block in blocks if block[:2] < here)
         section, start, end = next(ahead, blocks[0])
         self.anchor, self.cursor = end - 1, Place(section, start)
+        self._block = (section, range(start, end))
         self._is_placed = True
         self.scroll.reveal(self.scroll.last_row(section, end - 1), 1)
         self.scroll.reveal(self.cursor, 1)
