@@ -70,6 +70,7 @@ def test_a_command_that_is_spelt_out_comes_second_though_it_only_looks(memory, s
 def test_a_word_that_opens_a_line_of_a_here_document_spells_no_command(memory, project):
     session = ClaudeSession(project)
     session.exchange("the tusk is not found", "The tusk is not found yet.")
+    session.user("commit that")
     session.run("git commit -F - <<EOF\nfound it\nnot a tusk\nEOF")
     assert [item.kind for item in items(memory, "tusk not found")] == ["message", "message", "command"]
 
