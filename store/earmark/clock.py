@@ -12,6 +12,8 @@ MONTH = 30 * DAY
 YEAR = 365 * DAY
 # The end of JavaScript's dates, and so of the times that agents write.
 LATEST = 8_640_000_000_000_000
+# Two machines' clocks may differ by this much without either being wrong.
+_SLACK = 10 * MINUTE
 
 # The age from which a unit is used, its length and its name.
 _AGE_UNITS = (
@@ -26,6 +28,11 @@ _AGE_UNITS = (
 
 def now() -> int:
     return time.time_ns() // 1_000_000
+
+
+def is_ahead(moment: int) -> bool:
+    """Whether a clock that ran ahead must have given it."""
+    return moment > now() + _SLACK
 
 
 def to_iso(moment: int) -> str:

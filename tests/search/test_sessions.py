@@ -70,6 +70,13 @@ def test_the_size_follows_a_growing_transcript(work, memory, project):
     assert (row["prompts"], row["files"]) == (3, 2)
 
 
+def test_a_clock_that_ran_ahead_does_not_pin_the_first_row(memory, project):
+    conversation(project, "Fix the otter login", time=clock.now() + clock.YEAR)
+    conversation(project, "Paint the shed")
+
+    assert titles(memory) == ["Paint the shed", "Fix the otter login"]
+
+
 def test_finding_nothing_points_to_a_wider_scope(home):
     conversation(home / "other", "Paint the shed")
 

@@ -45,8 +45,6 @@ _WORDS_OF_A_REQUEST = 6
 _WORDS_OF_A_GOAL = 3
 # A longer silence means that the person was away.
 _LONGEST_PAUSE = 2 * clock.MINUTE
-# Two machines' clocks may differ by this much without either being wrong.
-_CLOCK_SLACK = 10 * clock.MINUTE
 _COMMAND = r"/[\w-]+|/(?:model|mode|effort|theme|thinking|name|rename|login|resume) \S+"
 _SCRATCH = r"/(?:.*/)?(?:\.(?:claude|codex|gemini|pi)|scratchpad)/|(?:/private)?/tmp/[^/]+$"
 _CLOSED = ("completed", "done", "cancelled", "deleted")
@@ -178,7 +176,7 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
 
     extras, messages = reading.extras, reading.messages
     times = sorted([*(said.time for said in messages), *(done.time for done in reading.actions)])
-    times = times[: bisect_left(times, True, key=is_ahead)] or times
+    times = times[: bisect_left(times, True, key=clock.is_ahead)] or times
     commands = [action for action in reading.actions if action.kind == "command"]
     edits = [action for action in reading.actions if action.kind == "edit"]
     commits = commits_in(commands, extras.committing)
@@ -257,11 +255,6 @@ def continued(earlier: Digest, digest: Digest) -> Digest:
         files=summed([*earlier.files, *digest.files]),
         test=digest.test or earlier.test,
     )
-
-
-def is_ahead(time: int) -> bool:
-    """Whether a clock that ran ahead must have given it."""
-    return time > clock.now() + _CLOCK_SLACK
 
 
 def most_telling(requests: Sequence[Request], most: int) -> list[Request]:
@@ -399,7 +392,7 @@ def closing_question(answer: str) -> str:
 
 
 def plan_title(plan: str) -> str:
-    return re.sub(r"^[#\s]*(?:Plan: )?", "", plan).partition("\n")[0]
+    return re.sub(r"^[#\s]*(?:Plan ?: )?", "", plan).partition("\n")[0]
 
 
 def _goal(summary: Dated | None, messages: Sequence[Message], requests: Sequence[Request]) -> str:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from earmark import clock
 from earmark.arguments import SessionUpdate
 from earmark.backend import Backend
-from earmark.context.digest import Digest, is_ahead
+from earmark.context.digest import Digest
 from earmark.context.digests import Digests
 from earmark.context.handoff_text import ShortDigest, in_short, short_text, title_of
 from earmark.context.last import ELSEWHERE, Candidate, Found, in_order, last_of, weight_of
@@ -185,7 +185,7 @@ class Handoffs:
         stored = self._stored(digest)
         if stored is None or (stored.time or 0) < digest.time:
             return False
-        if is_ahead(stored.time or 0) and stored.time != digest.time:
+        if clock.is_ahead(stored.time or 0) and stored.time != digest.time:
             return False
         # It may repeat a message that was hidden since. One that was edited is the person's own text.
         return not (digest.has_gaps and "digest" in stored.details)
@@ -257,7 +257,7 @@ class Handoffs:
         time = clock.now() if note or not digest.time else digest.time
         author = self._backend.author if is_asked_for else None
         if earlier:
-            if not is_ahead(earlier.time or 0):
+            if not clock.is_ahead(earlier.time or 0):
                 time = max(time, earlier.time or 0)
             note = note or str(earlier.details.get("note", ""))
             if note and not is_asked_for:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 from earmark import clock
-from earmark.context.digest import Digest, is_ahead
+from earmark.context.digest import Digest
 from earmark.context.unfinished import unfinished_sessions
 from earmark.errors import EarmarkError
 from earmark.history.kept import KeptTranscripts
@@ -107,7 +107,7 @@ def in_order(candidates: Iterable[Candidate[T]]) -> Iterator[Found[T]]:
             yield each
         elif found := each.read():
             # Nothing tells when a conversation really was that is dated in the future. It comes after the others.
-            rank = 0 if is_ahead(found.time) else -found.time
+            rank = 0 if clock.is_ahead(found.time) else -found.time
             heapq.heappush(waiting, (found.distance, rank, number, found))
 
 

@@ -53,7 +53,8 @@ class Continuing:
         digest = Digests(self._backend).last()
         if digest is None:
             raise NotFound(
-                "No conversation has taken place here. `earmark sessions --scope all` lists those elsewhere."
+                "No transcript of a conversation here was found. `earmark sessions --scope all` lists those "
+                "elsewhere, and `earmark handoff` may tell of one that has expired or ran on another machine."
             )
         return Source(digest.conversation, digest.conversation.agent, digest.transcript)
 

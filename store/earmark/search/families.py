@@ -3,8 +3,10 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import NamedTuple
 
+from earmark import clock
 from earmark.history.model import Conversation
 from earmark.search.history import HistoryIndex
 from earmark.search.index import EVERYTHING
@@ -155,4 +157,9 @@ def _members(history: HistoryIndex) -> list[Member]:
         f"FROM transcripts WHERE turns AND NOT ({_IS_WARM_UP}) ORDER BY latest DESC, key DESC"
     ).fetchall()
     conversations = json.loads(f"[{','.join(row[0] for row in rows)}]")
-    return [Member(Conversation(*fields), *row[1:]) for fields, row in zip(conversations, rows, strict=True)]
+    members = [
+        Member(Conversation(*fields), *row[1:]) for fields, row in zip(conversations, rows, strict=True)
+    ]
+    # One that is dated in the future would head every list until then.
+    ahead = list(takewhile(lambda member: clock.is_ahead(member.time), members))
+    return [*members[len(ahead) :], *ahead]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from earmark.item import Item
+from earmark.search.wordlists import SMALL_TALK
 from earmark.text.clean import one_line
 
 LONGEST_TITLE = 80
@@ -13,11 +14,10 @@ _SHORTEST_SENTENCE = 30
 _LONGEST_WHOLE_PATH = 24
 
 # A prompt of only these words could be said in any conversation.
-_FILLER = frozenset(
-    "a again ahead all and change changes clear commit continue do done erased exit fine go good great hello "  # noqa: SIM905
-    "hey hi it next no now ok okay on please proceed push resume ship sure test thank thanks that the then "
-    "there this warmup y yeah yep yes you your "
-    "did doing i leave left off pick stop up was we were what where working".split()
+_FILLER = SMALL_TALK | frozenset(
+    "a again all and change changes clear commit did do doing done erased exit i it leave left next no off on "  # noqa: SIM905
+    "pick push resume ship stop test that the then there this up warmup was we were what where working y you "
+    "your".split()
 )
 _LONGEST_FILLER = 60
 _WORD = re.compile(r"[^\W\d_]+")
