@@ -49,3 +49,14 @@ def test_a_renamed_field_is_named_though_older_transcripts_still_read(project):
         log.path.write_text(log.path.read_text().replace('"content"', '"parts"'))
     (message,) = changes_named()
     assert message.startswith("Claude Code may have changed its format")
+
+
+def test_a_database_that_cannot_be_read_is_named(project, home):
+    database = home / ".local/share/opencode/opencode.db"
+    database.parent.mkdir(parents=True)
+    database.write_bytes(b"junk" * 2000)
+
+    findings = world.earmark_json("doctor")["findings"]
+
+    (message,) = [finding["message"] for finding in findings if str(database) in finding["message"]]
+    assert "not a database" in message

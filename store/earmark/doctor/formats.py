@@ -1,7 +1,6 @@
 """Noticing that an agent has changed its format, which leaves its newest conversations empty or one-sided."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from earmark.backend import Backend
@@ -16,19 +15,25 @@ _MOST_OPENED = 25
 
 def check_formats(backend: Backend) -> Iterator[Finding]:
     for reader in backend.readers:
-        if sign := _sign_of_change(list(islice(_newest(reader), _IN_A_ROW))):
-            title = agent_named(reader.agent).title
+        title, errors = agent_named(reader.agent).title, list[OSError]()
+        if sign := _sign_of_change(list(islice(_newest(reader, errors.append), _IN_A_ROW))):
             yield Finding("note", f"{title} may have changed its format: {sign}. Try a newer earmark.")
+        if errors:
+            cause = f"{errors[0].filename} cannot be read ({errors[0].strerror})"
+            yield Finding("note", f"{cause}, so it is not searched. Check that {title} can open it.")
 
 
-def _newest(reader: Reader) -> Iterator[tuple[str, Reading]]:
+def _newest(reader: Reader, on_error: Callable[[OSError], None]) -> Iterator[tuple[str, Reading]]:
     """Without copies, and without subagents' transcripts, in which no person speaks."""
     for transcript in sorted(reader.discover(), key=lambda found: -found.modified)[:_MOST_OPENED]:
-        with suppress(OSError):
+        try:
             reading = reader.read(transcript.key, "")
-            is_subagent = {message.part for message in reading.messages} == {"subagent"}
-            if (reading.conversation or reading.problem) and not is_subagent:
-                yield transcript.key, reading
+        except OSError as error:
+            on_error(error)
+            continue
+        is_subagent = {message.part for message in reading.messages} == {"subagent"}
+        if (reading.conversation or reading.problem) and not is_subagent:
+            yield transcript.key, reading
 
 
 def _sign_of_change(newest: list[tuple[str, Reading]]) -> str | None:
