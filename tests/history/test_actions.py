@@ -312,6 +312,21 @@ def test_damaged_unknown_and_unpaired_records_are_counted_and_cost_nothing_else(
     assert (done(reading), reading.skipped) == (["ok: make \udc00"], 4)
 
 
+@pytest.mark.parametrize("agent, log", [("claude", ClaudeSession), ("codex", CodexThread)])
+def test_a_record_that_follows_a_cut_one_on_its_line_is_read(project, agent, log):
+    session = log(project)
+    session.exchange("start", "Started.")
+    with session.path.open("a") as file:
+        file.write('{"type":"user","message":{"content":[{"type":"text","text":"half')
+    session.run("make", "no pulp", 2)
+
+    reading = read_one(agent)
+    follower = followed(agent, session.path)
+
+    assert (done(reading), reading.skipped) == (["failed: make"], 1)
+    assert list(follower.actions.values()) == reading.actions
+
+
 def test_a_handoff_names_the_files_that_subagents_edited(memory, project):
     session = ClaudeSession(project)
     session.user("Add dark mode")

@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import islice
 from typing import IO, Any, TypedDict, TypeVar
 
 from earmark.history.model import Conversation, Reading
@@ -27,6 +28,9 @@ _PIECE_BYTES = 1024 * 1024
 _SAMPLE_BYTES = 2048
 _COMPRESSED = (".gz", ".zst")
 _ENCODED_FILE = rb'"(?:data|image_url)":"[\w+/=:;,]{1000,}+"'
+
+_RECORD_START = rb'\{"(?:parentUuid|type|timestamp|id|uuid)":'
+_MOST_STARTS = 20
 
 _parse = json.JSONDecoder(strict=False).decode
 
@@ -104,7 +108,8 @@ class Lines:
         """Reads a line of an earlier pass again."""
         with open(self._descriptor, "rb", closefd=False) as file:
             file.seek(start)
-            return _record(file.readline(MAX_RECORD_BYTES)) or {}
+            line = file.readline(MAX_RECORD_BYTES)
+        return _record(line) or _after_cut(line) or {}
 
     def _records(self, file: IO[bytes], decode: Glance, glance: Glance) -> Iterator[Record]:
         readline = file.readline
@@ -126,7 +131,8 @@ class Lines:
             if record is None:
                 self._unreadable += 1
                 self._first_unreadable = self._first_unreadable or self.number
-            elif record:
+                record = _after_cut(line)
+            if record:
                 yield record
 
     def _damage(self) -> str | None:
@@ -215,6 +221,14 @@ def _record(line: bytes) -> Record | None:
             return _record(line[len(codecs.BOM_UTF8) :].lstrip(codecs.BOM_UTF8))
         return {} if line.isspace() else None
     return record if isinstance(record, dict) else None
+
+
+def _after_cut(line: bytes) -> Record | None:
+    """An agent that died while writing a record puts its next one on the same line."""
+    starts = (found.start() for found in re.finditer(_RECORD_START, line))
+    records = (_record(line[start:]) for start in islice(starts, 1, _MOST_STARTS))
+    # A block inside a record may open alike, but has no time.
+    return next((record for record in records if record and "timestamp" in record), None)
 
 
 def _long_line(start: bytes, file: IO[bytes], *, keep: bool) -> tuple[bytes, int, bool]:
