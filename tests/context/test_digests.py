@@ -106,6 +106,21 @@ def test_a_last_yes_without_an_answer_is_what_comes_next(memory, day):
     assert "Last request, unanswered: yes\nThat was in reply to: Shall I go ahead?" in must("handoff")
 
 
+def test_what_was_done_while_the_clock_ran_ahead_is_not_the_last_thing_done(memory, project):
+    session = ClaudeSession(project, time=clock.now() + clock.YEAR)
+    session.user(GOAL)
+    session.edit(project / "load.py", "a", "b")
+    session.run("make dump")
+    session.time = START
+    session.run("pytest")
+    session.assistant("It is migrated.")
+
+    text = text_of(memory, session)
+
+    assert "State: it ends with an answer" in text
+    assert "`pytest` passed; no edits after it." in text
+
+
 def test_a_reply_that_was_cut_short_is_no_answer(memory, project):
     session = PiSession(project)
     session.user(GOAL)

@@ -105,6 +105,23 @@ def test_a_worktree_has_its_own_and_falls_back_on_the_others(project, home, ende
     assert last_goal(project) == "Fix the otter login"
 
 
+def test_a_removed_worktree_inside_the_checkout_is_still_another(project):
+    git_init(project)
+    work(project / ".claude/worktrees/otter", "Fix the otter login", START + clock.HOUR)
+    assert last_goal(project) == "Fix the otter login"
+
+    work(project, "Add the walrus export")
+
+    assert last_goal(project) == "Add the walrus export"
+
+
+def test_a_warm_up_in_a_file_of_its_own_is_never_it(project):
+    work(project, "Add the walrus export")
+    talk(project, "Warmup", START + clock.MONTH)
+
+    assert last_goal(project) == "Add the walrus export"
+
+
 def test_a_package_has_its_own_and_then_that_of_the_folder_above(project, ended):
     git_init(project)
     for name in ("api", "web", "docs"):

@@ -45,7 +45,8 @@ _WORDS_OF_A_REQUEST = 6
 _WORDS_OF_A_GOAL = 3
 # A longer silence means that the person was away.
 _LONGEST_PAUSE = 2 * clock.MINUTE
-_COMMAND = r"/[\w-]+|/(?:model|mode|effort|theme|thinking|name|rename|login|resume) \S+"
+# Those to the agent's own program, and the request by which it fills its prompt cache.
+_COMMAND = r"Warmup|/[\w-]+|/(?:model|mode|effort|theme|thinking|name|rename|login|resume) \S+"
 _SCRATCH = r"/(?:.*/)?(?:\.(?:claude|codex|gemini|pi)|scratchpad)/|(?:/private)?/tmp/[^/]+$"
 _CLOSED = ("completed", "done", "cancelled", "deleted")
 
@@ -144,7 +145,9 @@ class Digest(NamedTuple):
 
     def edited_after(self, time: int) -> list[File]:
         """An agent's notes to itself and its scratch files outdate no test and belong in no commit."""
-        return [file for file in self.files if file.time > time and not re.match(_SCRATCH, file.path)]
+        # An edit that is dated after the end was made while the clock ran ahead.
+        later = (file for file in self.files if time < file.time <= self.time)
+        return [file for file in later if not re.match(_SCRATCH, file.path)]
 
 
 class _Course(NamedTuple):

@@ -17,6 +17,7 @@ from earmark.errors import EarmarkError
 from earmark.history.kept import KeptTranscripts
 from earmark.history.model import Reader, Transcript
 from earmark.history.records import directory, moment, parse_object
+from earmark.search.entries import INNER_WORKTREE
 from earmark.search.scopes import Scopes, local_path
 from earmark.stores.directory import Stores
 from earmark.system.project import find_project, real_folder
@@ -141,8 +142,10 @@ class Places:
         project = find_project(folder)
         if project.root != self._root:
             return None
-        is_same = project.checkout == self._checkout
-        return self.distance_within(folder.relative_to(project.checkout), is_same_worktree=is_same)
+        inside = folder.relative_to(project.checkout)
+        is_removed_worktree = INNER_WORKTREE.match(f"{inside}/") and not folder.exists()
+        is_same = project.checkout == self._checkout and not is_removed_worktree
+        return self.distance_within(inside, is_same_worktree=is_same)
 
     def transcripts(self, readers: dict[str, Reader]) -> list[Nearby]:
         """Those of this project, by a look at the ends of each file."""

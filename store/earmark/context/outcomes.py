@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from earmark.history.commands import purpose_of, without_inert
@@ -118,8 +119,8 @@ def last_check(commands: Sequence[Action]) -> Run | None:
 
 def last_command(commands: Sequence[Action], after: int) -> Run | None:
     """Of those that did more than look."""
-    for action in reversed(commands):
-        if action.time > after and not (action.only_looks or action.by_subagent):
+    for action in takewhile(lambda action: action.time > after, reversed(commands)):
+        if not (action.only_looks or action.by_subagent):
             return Run(action.subject, action.status or "unknown", "", action.time)
     return None
 

@@ -22,7 +22,7 @@ from earmark.system.project import Project, find_project, real_folder
 from earmark.text.clean import encodable
 
 # Where agents and people put worktrees inside a checkout. Once one is removed, nothing else tells that it was one.
-_WORKTREE = re.compile(r"(?:\.\w+/|\.)worktrees/[^/]+/")
+INNER_WORKTREE = re.compile(r"(?:\.\w+/|\.)worktrees/[^/]+/")
 
 
 class Entry(NamedTuple):
@@ -144,7 +144,7 @@ class Entries:
         for top in directories:
             if path != top and is_within(path, top):
                 relative = path[len(top) :].lstrip("/")
-                worktree = _WORKTREE.match(relative)
+                worktree = INNER_WORKTREE.match(relative)
                 return relative[worktree.end() :] if worktree else relative
         return path
 
