@@ -34,6 +34,9 @@ if TYPE_CHECKING:
     from earmark.doctor.checkup import Doctor
     from earmark.operations.continuing import Continuation as Continuation
     from earmark.operations.continuing import Continuing
+    from earmark.operations.inbox import Inbox
+    from earmark.operations.inbox import Learned as Learned
+    from earmark.operations.inbox import Suggestion as Suggestion
     from earmark.operations.instructions.front import InstructionFile as InstructionFile
     from earmark.operations.instructions.front import Instructions
     from earmark.operations.instructions.problem import Problem as Problem
@@ -210,6 +213,12 @@ class Memory(_Operations):
         from earmark.operations.continuing import Continuing
 
         return Continuing(self.backend)
+
+    @property
+    def inbox(self) -> "Inbox":
+        from earmark.operations.inbox import Inbox
+
+        return Inbox(self.backend)
 
     @property
     def instructions(self) -> "Instructions":

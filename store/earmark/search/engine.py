@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from earmark.search.background import BackgroundIndexer
     from earmark.search.conversations import ConversationSearch
     from earmark.search.listed import Listed
+    from earmark.search.mistakes import Failure
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -266,6 +267,15 @@ class Search:
             for edit in self._loader.items(hits, visible.query).values()
             if (transcript := self._transcript_of(edit))
         ]
+
+    @_guarded
+    def mistakes(self) -> dict[str, list["Failure"]]:
+        """By key, each mistake in calling a command that was made in this project, with its failures in all."""
+        from earmark.search.mistakes import failures_by_key
+
+        _, selection, skip = self._visible(Query("", "project", ("command",)), parse("")).history[0]
+        with self._indexes.interruptible():
+            return failures_by_key(self._indexes.history, selection, skip)
 
     @_guarded
     def diffs_of(self, edits: Sequence[Item]) -> dict[str, str]:

@@ -41,6 +41,7 @@ MIGRATIONS = (
 # An "erased-passage" is a message's id with the start and end of the part that the index leaves out, counted
 # in its text as the first release read it; an "erased-span" is counted in its text as it is shown.
 # "erased-words" are digests, by which purged text is recognised inside commands and edits.
+# "accepted" and "rejected" are the ids of what was in the inbox, each with the project for which it was decided.
 HiddenKind = Literal[
     "message",
     "erased",
@@ -50,6 +51,8 @@ HiddenKind = Literal[
     "erased-words",
     "conversation",
     "directory",
+    "accepted",
+    "rejected",
 ]
 
 

@@ -24,19 +24,19 @@ _LONGEST_LINE = 400
 _LONGEST_KEY_PART = 50
 _SHELL = r"(?:\S*sh(?:\.exe)?|\(eval\)):(?: ?(?:line )?\d+:)?"
 _LEAD = r"(?:(?:npm )?(?i:error|fatal|ERR!):? |[\w./\\:-]+: ){0,3}"
-_WORD = r"""[`'"‘]?(?P<word>[\w.:/+@-]*[\w+])"""
+_WORD = r"""[`'"‘]?(?P<word>[\w.:/+@-]*[\w+])['"’`]?"""
 _PART = r"(?:sub-?command|command|shorthand flag|flag|option|switch|arguments?|file type|JSON field|primary)"
 
 # Each is a text by which most lines are ruled out before a pattern is compiled, the cause, and the line's start.
 _ERRORS: tuple[tuple[str, Cause, str], ...] = (
     ("not found", "missing", rf"{_SHELL} command not found: {_WORD}$"),
     ("not found", "missing", rf"{_SHELL} {_WORD}: (?:command )?not found$"),
-    ("not recognized", "missing", rf"(?:\S+ ?: )?(?:The term )?{_WORD}' is not recognized as "),
-    ("was not found", "missing", r"(?P<word>Python) was not found; run without arguments"),
+    ("not recognized", "missing", rf"(?:\S+ ?: )?(?:The term )?{_WORD} is not recognized"),
+    ("was not found", "missing", r"(?P<word>Python) was not found(?=; run without)"),
     ("no such file", "missing", rf"{_SHELL} no such file or directory: {_WORD}$"),
     ("no such file", "folder", rf"{_SHELL} cd: {_WORD}/?: No such file or directory$"),
     ("no such file", "folder", rf"(?:\S+:)?cd:(?:\d+:)? no such file or directory: {_WORD}/?$"),
-    ("no such file", "missing", rf"(?:{_SHELL}|env:) {_WORD}['’]?: No such file or directory$"),
+    ("no such file", "missing", rf"(?:{_SHELL}|env:) {_WORD}: No such file or directory$"),
     ("can't cd", "folder", rf"{_SHELL} cd: can't cd to {_WORD}/?$"),
     ("no matches", "glob", rf"{_SHELL} no matches found: (?P<word>.+)"),
     ("not found", "equals", rf"{_SHELL} (?P<word>=+) not found$"),
@@ -53,14 +53,14 @@ _ERRORS: tuple[tuple[str, Cause, str], ...] = (
     ("bad option", "unknown", rf"{_LEAD}bad option: {_WORD}"),
     ("no such", "unknown", rf"{_LEAD}(?i:no such) {_PART}:? {_WORD}"),
     ("not defined", "unknown", rf"flag provided but not defined: {_WORD}"),
-    ("is not a", "unknown", rf"{_LEAD}{_WORD}' is not a \w+ command"),
+    ("is not a", "unknown", rf"{_LEAD}{_WORD} is not a \w+ command"),
     ("script", "unknown", rf"(?:{_LEAD}|ERR_PNPM_NO_SCRIPT\s+)(?i:missing script:|script not found) {_WORD}"),
-    ("not found", "unknown", rf'(?:{_LEAD}|ERR_PNPM_\w+\s+)Command {_WORD}" not found'),
-    ("no rule", "unknown", rf"g?make: \*\*\* No rule to make target {_WORD}'\. "),
+    ("not found", "unknown", rf"(?:{_LEAD}|ERR_PNPM_\w+\s+)Command {_WORD} not found"),
+    ("no rule", "unknown", rf"g?make: \*\*\* No rule to make target {_WORD}(?=\. )"),
     ("no module", "unknown", rf"\S*python\S*: No module named {_WORD}$"),
     ("main module", "elsewhere", r"(?P<word>go): cannot find main module"),
     ("go.mod", "elsewhere", r"(?P<word>go): go\.mod file not found in current directory"),
-    ("cargo.toml", "elsewhere", r"error: could not find `(?P<word>Cargo)\.toml` in "),
+    ("cargo.toml", "elsewhere", r"error: could not find `(?P<word>Cargo)\.toml`"),
     ("package.json", "elsewhere", r"(?P<word>npm) (?:ERR!|error) enoent .*package\.json"),
 )
 _ABOUT_THE_SHELL = ("glob", "equals")
@@ -78,7 +78,7 @@ class Mistake(NamedTuple):
     word: str
     # The words of the call at fault, which may be one of several in the command.
     call: tuple[str, ...]
-    # The line of the output that tells of it. It is untrusted, and may hold a secret.
+    # The words of the output that tell of it, without the rest of their line. They may hold a secret.
     error: str
 
     @property
@@ -109,7 +109,7 @@ def mistake_in(command: str, output: str) -> Mistake | None:
         lowered = line.lower()
         for clue, cause, pattern in errors:
             found = re.match(pattern, line[:_LONGEST_LINE]) if clue in lowered else None
-            if found and (mistake := _blamed(command, cause, found["word"], line)):
+            if found and (mistake := _blamed(command, cause, found["word"], found[0])):
                 return mistake
     return None
 
@@ -127,21 +127,21 @@ def calls_in(command: str) -> list[tuple[str, ...]]:
     return calls
 
 
-def _blamed(command: str, cause: Cause, word: str, line: str) -> Mistake | None:
+def _blamed(command: str, cause: Cause, word: str, error: str) -> Mistake | None:
     calls = calls_in(command)
     if cause != "unknown":
         call = next((call for call in calls if _is_at_fault(call, cause, word)), None)
         if call is None:
             return None
         program = call[0].partition("=")[0]
-        return Mistake(cause, program, program if word.lower() == program else word, call, line)
+        return Mistake(cause, program, program if word.lower() == program else word, call, error)
     # Where the error names the program, no other is to blame, nor one that only started it.
-    speaker = line.partition(": ")[0]
+    speaker = error.partition(": ")[0]
     if speaker != "error" and any(speaker in call for call in calls):
         calls = [call[call.index(speaker) :] for call in calls if speaker in call]
     for call in calls:
         if spelled := _spelling(word, call):
-            return Mistake(cause, _called(call, spelled, speaker), spelled, call, line)
+            return Mistake(cause, _called(call, spelled, speaker), spelled, call, error)
     return None
 
 

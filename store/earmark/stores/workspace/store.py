@@ -57,6 +57,11 @@ class Workspace(Store):
         order = "ORDER BY time DESC, rowid DESC LIMIT ?"
         return self.table.items(f"{of_kind} AND entry IS NULL AND {LIVE} {order}", *kinds, limit)
 
+    def stale(self) -> list[Item]:
+        """The facts and lessons that cite a file which has changed, the newest first."""
+        citing = f"kind IN ('fact', 'lesson') AND files != '{{}}' AND {LIVE} ORDER BY time DESC"
+        return [item for item in self.table.items(citing) if item.stale]
+
     def pinned_ids(self, limit: int) -> list[str]:
         """Of records and of pi.md's entries, the newest first."""
         pinned = self.table.select(f"pinned AND {LIVE} ORDER BY time DESC LIMIT ?", limit)
