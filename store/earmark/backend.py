@@ -48,7 +48,7 @@ class Backend(Stores):
 
     def home_of(self, item: Item) -> Self:
         """The backend of the item's project, which the All scope may have found elsewhere."""
-        if item.store in (kinds.SAVED, kinds.HISTORY) or item.cwd is None:
+        if item.store in (kinds.SAVED, kinds.HISTORY, kinds.INSTRUCTIONS) or item.cwd is None:
             return self
         other = self.at(Path(item.cwd))
         # The folder in which a record was made may since have become a repository of its own.

@@ -9,6 +9,7 @@ SAVED = "saved"
 HISTORY = "history"
 NOTES = "notes"
 WORKSPACE = "workspace"
+INSTRUCTIONS = "instructions"
 
 # What a model may do with a kind. `policy.py` applies it.
 #   never        nothing
@@ -56,6 +57,7 @@ TABLE = (
     Kind("task", WORKSPACE, later("task"), _TASKS, model="unasked", is_creatable=True),
     Kind("progress", WORKSPACE, later("progress"), _MEMORY, model="unasked"),
     Kind("handoff", WORKSPACE, later("handoff"), _MEMORY, model="on request"),
+    Kind("instruction", INSTRUCTIONS, later("instruction"), _MEMORY),
     Kind("link", WORKSPACE, later("a link"), model="on request", is_searched=False),
     Kind("conversation", HISTORY, later("conversation"), has_title=True, is_searched=False),
     Kind("directory", HISTORY, later("directory"), is_searched=False),
@@ -84,8 +86,8 @@ ACTION_KINDS = tuple(kind.name for kind in TABLE if kind.is_action)
 MESSAGE_KINDS = tuple(name for name in HISTORY_KINDS if name not in ACTION_KINDS)
 NOTE_KINDS = kinds_in_store(NOTES)
 RECORD_KINDS = kinds_in_store(WORKSPACE)
-# What belongs to a project: all but messages and actions.
-PROJECT_KINDS = tuple(name for name in KINDS if name not in HISTORY_KINDS)
+# What earmark keeps for a project: all but messages, actions and instructions.
+PROJECT_KINDS = kinds_in_store(NOTES, WORKSPACE)
 # What someone chose to keep: all but the transcripts.
 KEPT_KINDS = tuple(name for name in KINDS if _BY_NAME[name].store != HISTORY)
 # What holds for long enough to go into an instruction file.

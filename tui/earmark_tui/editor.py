@@ -8,6 +8,8 @@ from earmark.errors import Refused
 
 _VARIABLES = ("EARMARK_EDITOR", "VISUAL", "EDITOR")
 _USUAL_EDITORS = ("editor", "nano", "vi")
+_WITH_GOTO = {"code", "code-insiders", "codium", "cursor", "windsurf"}
+_WITH_COLON = {"subl", "zed", "hx"}
 
 
 def real_editor() -> list[str]:
@@ -22,6 +24,17 @@ def real_editor() -> list[str]:
     if ours:
         command = f"unset {' '.join(ours)}; {command}"
     return ["/bin/sh", "-c", f'{command} "$@"', editor]
+
+
+def real_editor_at(path: str, line: int) -> list[str]:
+    """The arguments that open the file at a line. Most editors take `+LINE` for that."""
+    command = real_editor()
+    names = {os.path.basename(word.strip("'\"")).removesuffix(".exe") for word in command[-1].split()}
+    if names & _WITH_GOTO:
+        return [*command, "--goto", f"{path}:{line}"]
+    if names & _WITH_COLON:
+        return [*command, f"{path}:{line}"]
+    return [*command, f"+{line}", path]
 
 
 def _usual_editor() -> str:

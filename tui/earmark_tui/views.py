@@ -38,7 +38,7 @@ VIEWS = {
         later("Memory"),
         kinds_in_view("memory"),
         later("{remember} turns a message into memory, and {add} writes a new record."),
-        hints=("open", "quote", "edit", "add", "delete", "more", "next-view", "help"),
+        hints=("open", "quote", "edit", "open-file", "add", "delete", "more", "next-view", "help"),
     ),
     "tasks": View(
         later("Tasks"),

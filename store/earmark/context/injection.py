@@ -11,7 +11,7 @@ from earmark.context.intent import Intent, read_intent
 from earmark.context.relevance import MOST_RECALLED, relevant
 from earmark.errors import StoreError
 from earmark.item import Item
-from earmark.kinds import PROJECT_KINDS
+from earmark.kinds import PROJECT_KINDS, PROMOTED_KINDS
 from earmark.policy import RECALLED_KINDS
 from earmark.search.query import Query
 
@@ -56,7 +56,7 @@ class Context:
 
     def briefing(self, seen: Versions | None = None, limit: int | None = None, weigh: Weigh = len) -> Block:
         """Leaves out what is `seen`. `limit` is an agent's own, in the units of `weigh`."""
-        entries = _unseen(self._briefing_entries(), seen or {}) if self.budget else []
+        entries = self._news(self._briefing_entries(), seen or {}) if self.budget else []
         return _fitted(entries, self.briefing_budget, limit, weigh)
 
     @property
@@ -100,7 +100,25 @@ class Context:
             entries += [
                 make_entry(item, reason) for item, reason in relevant(query.text, self._backend.ask(query))
             ]
-        return _fitted(_unseen(entries, seen), room, limit, weigh)
+        return _fitted(self._news(entries, seen), room, limit, weigh)
+
+    def _news(self, entries: Iterable[Entry], seen: Versions) -> list[Entry]:
+        """Less what the model was told, and what its agent loads from an instruction file."""
+        unseen = _unseen(entries, seen)
+        # A correction or a withdrawal concerns what it was told.
+        records = [
+            entry.item
+            for entry in unseen
+            if entry.item.kind in PROMOTED_KINDS and entry.item.id not in seen and entry.item.id != _LANGUAGE
+        ]
+        if not records:
+            return unseen
+        from earmark.context.instructed import (
+            instructed_ids,  # Slow to load, and most prompts recall nothing.
+        )
+
+        instructed = instructed_ids(self._backend, records)
+        return [entry for entry in unseen if entry.item.id not in instructed]
 
     def _briefing_entries(self) -> Iterator[Entry]:
         if scope := self._scope():

@@ -8,7 +8,7 @@ from typing import Any
 
 from earmark.errors import Refused
 from earmark.history.discovery import Layout, UnloadedReader
-from earmark.history.model import Agent, Folders, Home, Reader
+from earmark.history.model import Agent, Folders, Home, Loading, Reader
 from earmark.history.model import LiveSession as LiveSession
 from earmark.history.model import Message as Message
 from earmark.settings import Settings
@@ -25,14 +25,44 @@ MODULES = {
     "copilot": "earmark.history.copilot",
     "qwen": "earmark.history.qwen",
 }
+
+
+def _copilot_loading(paths: Paths, home: str, checkout: str) -> Loading:
+    return Loading(
+        home=home,
+        of_user=[["copilot-instructions.md"]],
+        in_folder=[[".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"]],
+        rules=[".claude/rules/**/*.md", ".github/instructions/**/*.instructions.md"],
+        looks_below=True,
+        import_depth=7,
+        without_imports=["GEMINI.md"],
+    )
+
+
+def _qwen_loading(paths: Paths, home: str, checkout: str) -> Loading:
+    from earmark.history.gemini import context_names
+
+    names = context_names(f"{home}/settings.json", f"{checkout}/.qwen/settings.json") or [
+        "QWEN.md",
+        "AGENTS.md",
+    ]
+    return Loading(home=home, of_user=[names], in_folder=[names], import_depth=5)
+
+
 # An agent whose layout is stated here is loaded only when one of its transcripts has to be read.
 LAYOUTS = {
-    "copilot": Layout(Home(".copilot", "COPILOT_HOME"), places=["session-state"], suffix="events.jsonl"),
+    "copilot": Layout(
+        Home(".copilot", "COPILOT_HOME"),
+        places=["session-state"],
+        suffix="events.jsonl",
+        loading=_copilot_loading,
+    ),
     "qwen": Layout(
         Home(".qwen", "QWEN_HOME"),
         places=["projects/*/chats", "projects/*/subagents"],
         suffix=".jsonl",
         other_variables=["QWEN_RUNTIME_DIR"],
+        loading=_qwen_loading,
     ),
 }
 
@@ -89,6 +119,16 @@ def all_readers(
         for name, folders in homes.items()
         if name not in LAYOUTS or any(map(os.path.isdir, folders))
     ]
+
+
+def loadings(paths: Paths, checkout: Path, *, only: str | None = None) -> dict[str, Loading]:
+    """By the agent's name, which instruction files it loads."""
+    described = {name: LAYOUTS.get(name) or agent_named(name) for name in MODULES if only in (None, name)}
+    return {
+        name: agent.loading(paths, agent.home.all(paths)[0], str(checkout))
+        for name, agent in described.items()
+        if agent.loading
+    }
 
 
 def transcript_key(paths: Paths, name: str, session: str) -> str | None:

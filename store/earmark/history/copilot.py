@@ -301,5 +301,6 @@ AGENT = Agent(
     title="Copilot CLI",
     home=_LAYOUT.home,
     reader=CopilotReader,
+    loading=_LAYOUT.loading,
     start_command=lambda prompt, file: ["copilot", "--interactive", prompt],
 )

@@ -6,7 +6,8 @@ from contextlib import ExitStack, suppress
 from stat import S_ISREG
 from typing import NamedTuple
 
-from earmark.history.model import Conversation, Folders, Home, Reader, Reading, Transcript
+from earmark.history.model import Conversation, Folders, Home, Loading, Reader, Reading, Transcript
+from earmark.system.paths import Paths
 
 
 def entries(folder: str) -> list[os.DirEntry[str]]:
@@ -78,6 +79,8 @@ class Layout(NamedTuple):
     suffix: str
     # Each names one more folder that is laid out as the home is.
     other_variables: Sequence[str] = ()
+    # As an agent's. Every search asks it too.
+    loading: Callable[[Paths, str, str], Loading] | None = None
 
     def discover(self, folders: Folders) -> Iterator[Transcript]:
         homes = [*folders.homes, *filter(None, map(folders.paths.from_variable, self.other_variables))]

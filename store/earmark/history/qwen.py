@@ -233,6 +233,7 @@ AGENT = Agent(
     title="Qwen Code",
     home=_LAYOUT.home,
     reader=QwenReader,
+    loading=_LAYOUT.loading,
     start_command=lambda prompt, file: ["qwen", "--prompt-interactive", prompt],
     other_variables=_LAYOUT.other_variables,
 )

@@ -123,7 +123,7 @@ class Lookup:
         if len(wanted) >= SHORT_ID_LENGTH:
             # The usual case, an id from nearby, needs no look at transcripts or other projects.
             near = self._indexed(wanted, "cwd", [kind for kind in kinds if kind in KEPT_KINDS])
-            yield links + [item for item in near if item.id == wanted or item.kind in PROJECT_KINDS]
+            yield links + [item for item in near if item.id == wanted or item.kind != "saved"]
         if set(kinds).isdisjoint(HISTORY_KINDS):
             yield links + self._indexed(wanted, "project", kinds)
         yield links + self._indexed(wanted, "all", kinds)

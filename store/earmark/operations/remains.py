@@ -75,8 +75,17 @@ def _copies(home: Backend, texts: Sequence[str]) -> list[Item]:
     for line in lines:
         phrase = " ".join(line[:200].replace('"', " ").split()[:_PHRASE_WORDS])
         hits = home.find(Query(f'"{phrase}"', "project", KEPT_KINDS, limit=20)).items
-        found |= {hit.id: hit for hit in (*hits, *trash) if line in one_line(hit.text)}
+        found |= {
+            hit.id: hit
+            for hit in (*hits, *trash)
+            if _without_code_marks(line) in _without_code_marks(hit.text)
+        }
     return list(found.values())
+
+
+def _without_code_marks(text: str) -> str:
+    """Promoting a record may add some."""
+    return one_line(text).replace("`", "")
 
 
 def _transcripts_repeating(home: Backend, lines: Sequence[str]) -> Iterator[str]:

@@ -95,9 +95,16 @@ def provenance(item: Item, home: Path | None = None) -> str:
         parts.append(_("saved {time}", time=clock.to_local(saved)))
     if item.session_name or item.role:
         parts.append(item.session_name or _("unnamed"))
-    if item.cwd:
-        parts.append(folder(item.cwd, home))
+    if where := place(item):
+        parts.append(folder(where, home))
     return joined(*parts, item.branch)
+
+
+def place(item: Item) -> str:
+    """An instruction's file and line, or else the directory."""
+    if item.kind == "instruction":
+        return f"{item.details['path']}:{item.details['line']}"
+    return item.cwd or ""
 
 
 def full_provenance(item: Item) -> str:
@@ -306,9 +313,12 @@ def statistics(counts: Mapping[str, int]) -> str:
 
 def remains(erasure: "Erasure") -> list[str]:
     """Where an erased text still stands."""
+    in_files = [one_line(place(item)) for item in erasure.copies if item.kind == "instruction"]
+    others = [item for item in erasure.copies if item.kind != "instruction"]
     places = {
         _("earmark never changes transcripts, and these still hold the text:"): erasure.transcripts,
-        _("These items hold the text too, and were left:"): [label(item) for item in erasure.copies],
+        _("These items hold the text too, and were left:"): [label(item) for item in others],
+        _("A purge never changes instruction files, and these still hold the text:"): in_files,
         _("git tracks these, so its history may still hold the text:"): erasure.tracked,
         _("Other machines erase it when they sync. If it was pushed, the history of this remote keeps it:"): (
             [erasure.remote] if erasure.remote else []

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from earmark.present.describe import brief, folder
-from earmark.text.clean import one_line
+from earmark.text.clean import one_line, printable
+from earmark.text.translate import _
 
 if TYPE_CHECKING:
     from earmark.operations.instructions.front import InstructionFile
@@ -35,15 +36,20 @@ def short_path(path: Path | str, cwd: Path, home: Path) -> str:
 
 
 def readers(promotion: "Promotion") -> str:
-    rows = [f"Warning: {warning}" for warning in promotion.warnings]
+    rows = [_("Warning: {text}", text=warning) for warning in promotion.warnings]
     if promotion.agents:
-        rows.insert(0, f"Who will see it: {', '.join(promotion.agents)}.")
+        rows.insert(0, _("Who will see it: {agents}.", agents=", ".join(promotion.agents)))
     return "\n".join(rows)
 
 
+def added_lines(promotion: "Promotion") -> str:
+    """The diff without its head and context, for where there is little room."""
+    return printable("\n".join(line for line in promotion.diff.split("\n")[2:] if line.startswith("+")))
+
+
 def question(promotion: "Promotion", cwd: Path, home: Path) -> str:
-    return f"Add this to {short_path(promotion.path, cwd, home)}?"
+    return _("Add this to {path}?", path=short_path(promotion.path, cwd, home))
 
 
 def promoted(promotion: "Promotion", cwd: Path, home: Path) -> str:
-    return f"Added at {short_path(promotion.path, cwd, home)}:{promotion.line}."
+    return _("Added at {place}.", place=f"{short_path(promotion.path, cwd, home)}:{promotion.line}")

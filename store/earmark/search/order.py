@@ -24,6 +24,8 @@ class Use(IntEnum):
     SAID = 7
     FAILURE = 6
     EDIT = 5
+    # The same number, in the index of records. Instructions too are many and short.
+    INSTRUCTION = 5
     COMMAND = 4
     # The rest follow. Narration, and what was said by or to a subagent:
     ASIDE = 3

@@ -25,7 +25,7 @@ _TABLES = (
     "CREATE INDEX members_by_message ON members (message_id) WHERE message_id NOT NULL",
 )
 
-_COPY_KINDS = ("handoff", "session")
+_USES = {"handoff": Use.COPY, "session": Use.COPY, "instruction": Use.INSTRUCTION}
 _TAGGED = facet("has", "tags")
 _TAGGED_ITEMS_READ = 5000
 _ITEMS_KEPT = 2000
@@ -57,6 +57,8 @@ def _document(item: Item, source: IndexSource) -> Document:
         facets += [_TAGGED, *(facet("tag", tag.lower()) for tag in item.tags)]
     if isinstance(cited := item.details.get("files"), Mapping):
         facets += map(path_facet, cited)
+    if item.kind == "instruction":
+        facets.append(path_facet(item.details["path"]))
     return Document(item, " ".join(facets))
 
 
@@ -158,7 +160,7 @@ class RecordIndex(Index):
         new = [(id_, *fresh[id_]) for id_ in fresh if id_ not in unchanged]
         rowids = self.add(
             [_document(item, source) for _, item, _ in new],
-            [Use.COPY if item.kind in _COPY_KINDS else Use.SAID for _, item, _ in new],
+            [_USES.get(item.kind, Use.SAID) for _, item, _ in new],
         )
         self.connection.executemany(
             "INSERT INTO members VALUES (?, ?, ?, ?, ?)",

@@ -20,7 +20,7 @@ from earmark.stores.visited import Visited
 from earmark.system.paths import from_windows, is_within, normalise
 from earmark.system.project import is_common_ground, real_folder
 
-# The search for pi.md files in subfolders. Those past it are still found once an agent or earmark ran there.
+# The search for pi.md and instruction files in subfolders. A pi.md past it is found once an agent or earmark ran there.
 MAX_WALKED_FOLDERS = 5000
 _NEVER_WALKED = {"node_modules", "__pycache__", "site-packages", "venv", "target", "vendor", "build", "dist"}
 _WALK_KEPT_SECONDS = 10.0
@@ -40,7 +40,8 @@ class Scopes:
         self._history = history
         self._known = stores.known
         self._root = str(stores.project.root)
-        self._walked: dict[str, tuple[float, list[str]]] = {}
+        self._walked: dict[str, list[str]] = {}
+        self._walked_at: float | None = None
 
     def here(self) -> list[str]:
         """The working directory, also by the links, spellings and former names under which it was recorded."""
@@ -178,18 +179,30 @@ class Scopes:
 
     def holding(self, name: str) -> list[str]:
         """The folders of this project, up to a limit, in which there is something of this name."""
+        return [folder for folder, names in self._listings().items() if name in names]
+
+    def in_checkout_holding(self, wanted: frozenset[str]) -> list[str]:
+        """The same for any of several names, and without the main checkout's if this is a worktree."""
+        checkout = str(self._stores.project.checkout)
+        listings = self._listings().items()
+        return [
+            folder
+            for folder, names in listings
+            if not wanted.isdisjoint(names) and is_within(folder, checkout)
+        ]
+
+    def _listings(self) -> dict[str, list[str]]:
         if is_common_ground(self._root):
-            return []
-        walked_at, folders = self._walked.get(name, (None, []))
-        if walked_at is None or time.monotonic() - walked_at > _WALK_KEPT_SECONDS:
+            return {}
+        if self._walked_at is None or time.monotonic() - self._walked_at > _WALK_KEPT_SECONDS:
             tops = {self._root, str(self._stores.project.checkout)}
-            folders = list(_folders_holding(name, tops, lambda top: self._known.root_of(top) == self._root))
-            self._walked[name] = time.monotonic(), folders
-        return folders
+            self._walked = dict(_walk(tops, lambda top: self._known.root_of(top) == self._root))
+            self._walked_at = time.monotonic()
+        return self._walked
 
 
-def _folders_holding(name: str, tops: Iterable[str], is_ours: Callable[[str], bool]) -> Iterator[str]:
-    """`is_ours` tells a submodule from another project's checkout."""
+def _walk(tops: Iterable[str], is_ours: Callable[[str], bool]) -> Iterator[tuple[str, list[str]]]:
+    """Each folder with the names in it. `is_ours` tells a submodule from another project's checkout."""
     waiting = deque(tops)
     for _ in range(MAX_WALKED_FOLDERS):
         if not waiting:
@@ -202,8 +215,7 @@ def _folders_holding(name: str, tops: Iterable[str], is_ours: Callable[[str], bo
             continue
         if ".git" in entries and not is_ours(folder):
             continue
-        if name in entries:
-            yield folder
+        yield folder, list(entries)
         waiting.extend(
             entry.path
             for entry in entries.values()

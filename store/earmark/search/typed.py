@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from earmark.item import SHORT_ID_LENGTH, Item
-from earmark.kinds import HISTORY_KINDS
+from earmark.kinds import HISTORY_KINDS, kinds_in_view
 from earmark.search.index import EVERYTHING, Hit, Index
 from earmark.search.named_commands import named_commands
 from earmark.search.order import ALL_USES, TIME_MASK, Use, leads
@@ -39,14 +39,12 @@ class TypedSearch:
         self._is_saved_view = set(visible.query.kinds or kinds) == {"saved"}
         # The whole of History is no choice of a kind.
         chooses_kinds = bool(kinds) and not kinds.issuperset(HISTORY_KINDS)
-        if not (
-            parsed.terms or chooses_kinds or visible.query.file or parsed.filters.keys() & {"file", "is"}
-        ):
-            history = [
-                subset._replace(selection=subset.selection.of_uses([Use.SAID]))
-                for subset in self.visible.history
-            ]
-            self.visible = self.visible._replace(history=history)
+        asks_for_more = parsed.terms or visible.query.file or parsed.filters.keys() & {"file", "is"}
+        if not (asks_for_more or chooses_kinds):
+            self.visible = self.visible._replace(history=_of_uses(self.visible.history, [Use.SAID]))
+        # Nor is the whole of Memory.
+        if not (asks_for_more or ("instruction" in kinds and not kinds.issuperset(kinds_in_view("memory")))):
+            self.visible = self.visible._replace(records=_of_uses(self.visible.records, [Use.SAID, Use.COPY]))
         # The words that the query stood for, as far as it has been followed.
         self.marks: list[str] = []
 
@@ -146,6 +144,10 @@ class TypedSearch:
                 if (rowid := rowids.get(encodable(item.id))) is not None:
                     found.append(((index, rowid), item))
         return found
+
+
+def _of_uses(subsets: Sequence[Subset], uses: Collection[Use]) -> list[Subset]:
+    return [subset._replace(selection=subset.selection.of_uses(uses)) for subset in subsets]
 
 
 def _newest_of(subsets: Sequence[Subset], uses: Collection[Use], wanted: int) -> list[Hit]:

@@ -79,13 +79,17 @@ class Visibility:
         self.checked: dict[Hashable, list[IndexSource]] | None = None
 
     def refresh(self, scope: Scope, *, for_model: bool = False, explores: bool = True) -> list[IndexSource]:
-        """Rereads the saved messages, notes and records in scope where they have changed."""
+        """Rereads the saved messages, notes, records and instructions in scope where they have changed."""
         records = self._indexes.records
         key = (scope, for_model, explores, records)
         if self.checked and key in self.checked:
             return self.checked[key]
         sources = self.scopes.sources(scope, for_model=for_model, explores=explores)
         sources = [*sources, *_archives_of(sources, only_with_pins=not explores)]
+        if explores and not for_model:
+            from earmark.search.instruction_scopes import instruction_sources  # No hook needs it.
+
+            sources += instruction_sources(self._stores, self.scopes, scope)
         everything = list(sources) if for_model else [self._stores.saved_store.index_source(), *sources]
         if scope == "all":
             records.keep_only(everything)

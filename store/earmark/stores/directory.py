@@ -110,6 +110,10 @@ class Stores:
             from earmark.stores.notes.store import NotesStore
 
             return NotesStore(self.notes)
+        if name == kinds.INSTRUCTIONS:
+            from earmark.stores.instructions.source import InstructionStore
+
+            return InstructionStore()
         # It refuses every change, which is all that a store that is only read needs.
         return Store()
 

@@ -31,6 +31,7 @@ _KIND_STYLES = {
     "command": "accent",
     "edit": "accent",
     "lesson": "good",
+    "instruction": "cyan",
     **dict.fromkeys(("todo", "task", "plan", "progress"), "warning"),
 }
 
@@ -49,7 +50,7 @@ def preview(listing: Listing, width: int, height: int) -> Pane:
     places = scroll.visible()
     lines = [[("", " "), *_row(scroll, place)] for place in places]
     size = wording.size_of_conversation(item) if is_listed_conversation(item) else wording.size_of_items(item)
-    where = describe.joined(listing.picker.folder(item.cwd or ""), item.branch)
+    where = describe.joined(listing.picker.folder(describe.place(item)), item.branch)
     listing.picker.colour(scroll)
     foot, thumb = _foot(where, size, width), _thumb(scroll, places, height - 2)
     boxed = box(notes + lines, width, height, title=_title(item), foot=foot, thumb=thumb)
@@ -164,6 +165,8 @@ def _title(item: Item) -> Line:
     source = (
         [item.agent, item.session_name] if item.kind in HISTORY_KINDS else [describe.word(item.author or "")]
     )
+    if item.kind == "instruction":
+        source = [item.details["section"]]
     rest = describe.joined(*source, None if item.time is None else wording.ago(item.time))
     star = ("accent", "★ " if item.kind == "saved" else "")
     style = kind_style(item).replace("dim", "")

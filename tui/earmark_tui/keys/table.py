@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 from earmark.item import Item
-from earmark.kinds import KINDS, MESSAGE_KINDS, PROJECT_KINDS, kinds_in_view
+from earmark.kinds import KINDS, MESSAGE_KINDS, PROJECT_KINDS, PROMOTED_KINDS, kinds_in_view
 from earmark.present.keys import LAUNCH, LAUNCH_KEY
 from earmark.text import later
-from earmark_tui.actions import deleting, editing, helping, linking, quoting, reading, tasks
+from earmark_tui.actions import deleting, editing, helping, instructions, linking, quoting, reading, tasks
 from earmark_tui.keys import conditions as c
 from earmark_tui.keys.keymap import Action
 from earmark_tui.state.browser import Browser
@@ -122,6 +122,10 @@ GROUPS: dict[str, tuple[Action[Picker], ...]] = {
         Action("edit", "e", later("Edit"), _of_item(editing.edit), c.selected(*PROJECT_KINDS), later("edit")),
         Action("external-editor", "E", later("Edit in $EDITOR"), editing.edit_outside,
                c.either(c.selected(*PROJECT_KINDS), c.on(Editor)), "$EDITOR"),
+        Action("open-file", "e E", later("Open the instruction at its line in $EDITOR"),
+               _of_item(instructions.open_at_line), c.selected("instruction"), later("edit")),
+        Action("promote", "I", later("Promote it into an instruction file"), _of_item(instructions.promote),
+               c.selected(*PROMOTED_KINDS)),
         Action("tag", "t", later("Tag"), editing.tag, c.chosen(*PROJECT_KINDS)),
         Action("pin", "p", later("Pin or unpin"), editing.pin, c.chosen(*PROJECT_KINDS), later("pin")),
         Action("confirm", "o", later("Confirm that it still holds"), editing.confirm, c.chosen(*PROJECT_KINDS)),
@@ -159,7 +163,7 @@ GROUPS: dict[str, tuple[Action[Picker], ...]] = {
                c.in_trash, later("restore")),
         Action("erase", "ctrl+d X", later("Erase for good"), _of_item(deleting.erase), c.in_trash, later("erase")),
         Action("delete", "ctrl+d D", later("Delete: unsave, hide or move to the trash"), deleting.delete,
-               c.chosen(*KINDS, "conversation"), deleting.delete_hint, **_MINOR),
+               c.chosen(*c.OF_CONVERSATIONS, *PROJECT_KINDS), deleting.delete_hint, **_MINOR),
         Action("hide", "H", later("Hide its conversation or directory"), _of_item(deleting.hide_more),
                c.selected(*c.OF_CONVERSATIONS)),
         Action("undo", "ctrl+z u", later("Undo the last change"), deleting.undo, c.on_page),

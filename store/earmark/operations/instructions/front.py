@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from earmark import policy
 from earmark.backend import Backend
 from earmark.errors import Refused
-from earmark.history.agents import agent_named, all_agents
+from earmark.history.agents import agent_named, loadings
 from earmark.item import Item
 from earmark.operations.instructions import promoting
 from earmark.operations.instructions.failing_orders import failing_orders
@@ -18,11 +18,12 @@ from earmark.operations.instructions.mentions import mentions_in
 from earmark.operations.instructions.problem import Problem
 from earmark.operations.instructions.promoting import Promotion
 from earmark.search.scopes import Scopes
-from earmark.stores.instructions.finder import MAX_BYTES, Finder, loadings, names_in_folders
+from earmark.stores.instructions.finder import MAX_BYTES, Finder, names_in_folders
 from earmark.stores.instructions.survey import Surveyed, is_said_in, sentences_at_start, survey
 from earmark.system.files import read_file
 from earmark.system.paths import is_within
 from earmark.text.clean import preview
+from earmark.text.translate import _
 
 _MOST_QUOTED = 300
 
@@ -45,11 +46,10 @@ class Instructions:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._checkout = backend.project.checkout
-        self._loadings = loadings(backend.paths, backend.project, all_agents())
-        scopes, names = Scopes(backend), names_in_folders(self._loadings.values())
-        self._subfolders = sorted({folder for name in names for folder in scopes.holding(name)})
+        self._loadings = loadings(backend.paths, self._checkout)
+        subfolders = Scopes(backend).in_checkout_holding(names_in_folders(self._loadings.values()))
         self._finder = self._finder_at(backend.cwd)
-        self._files = survey(self._finder, self._loadings, self._subfolders)
+        self._files = survey(self._finder, self._loadings, subfolders)
         self._installed = list(filter(self._is_installed, self._loadings))
 
     def _is_installed(self, agent: str) -> bool:
@@ -194,17 +194,21 @@ class Instructions:
                 raise Refused(
                     f"{promotion.path} is no instruction file. Name one that `earmark instructions` lists."
                 )
-            return promotion._replace(warnings=["No agent loads this file."])
+            return promotion._replace(warnings=[_("No agent loads this file.")])
         last_line = file.passages[-1].last_line if file.passages else promotion.line
         cuts = {agent: line for agent, line in file.cuts.items() if line <= last_line}
         warnings = [
-            f"{_titles([agent])} cuts this file off at line {line}, and so will not see it."
+            _(
+                "{agent} cuts this file off at line {line}, and so will not see it.",
+                agent=_titles([agent]),
+                line=line,
+            )
             for agent, line in cuts.items()
         ]
         if file.origin != "user" and (
             others := [name for name in self._installed if name not in file.loaded_by]
         ):
-            warnings.append(f"This file is not loaded by {_titles(others)}.")
+            warnings.append(_("This file is not loaded by {agents}.", agents=_titles(others)))
         agents = [agent_named(name).title for name in file.loaded_by if name not in cuts]
         return promotion._replace(agents=agents, warnings=warnings)
 

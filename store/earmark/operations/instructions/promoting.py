@@ -17,6 +17,7 @@ from earmark.kinds import PROMOTED_KINDS
 from earmark.stores.checks import checked_text, refuse_keyed_secret
 from earmark.stores.instructions.finder import MAX_BYTES
 from earmark.stores.instructions.passages import as_bullet, front_matter, split_lines
+from earmark.stores.instructions.survey import with_key
 from earmark.system import calls
 from earmark.system.files import decode, make_folder, read_file, replace_file
 from earmark.system.locks import locked
@@ -69,10 +70,6 @@ def promoted_text(item: Item) -> str:
     text = printable(checked_text(item.text))
     # An agent would take `@name` for a file to import, and drop a comment.
     return re.sub(r"(`[^`\n]*`)|(?<!\S)(@[^\s`]*[\w/])|(<!--)", _as_code, with_key(item, text))
-
-
-def with_key(item: Item, text: str) -> str:
-    return f"{item.key}: {text}" if item.key else text
 
 
 def _as_code(found: re.Match[str]) -> str:

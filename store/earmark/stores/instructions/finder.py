@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from earmark.errors import StoreError
-from earmark.history.model import Agent, Choices, Loading
+from earmark.history.model import Choices, Loading
 from earmark.policy import FilePolicy
 from earmark.system.files import decode, read_file, stamp
 from earmark.system.paths import Paths, is_within
@@ -64,6 +64,17 @@ class Finder:
                 if each.real not in found or (found[each.real].when != "start" and each.when != "never"):
                     found[each.real] = each
         return list(found.values())
+
+    def at(self, project: Project, policy: FilePolicy) -> "Finder":
+        """For the top of another project. The two share what they have seen."""
+        other = Finder(self._paths, project, project.checkout, policy)
+        other._listings, other._real = self._listings, self._real
+        return other
+
+    def of_project(self, of_agents: Iterable[Loading]) -> set[str]:
+        """The real paths of all but the user's files and those above."""
+        own = (each._replace(of_user=(), user_rules=(), looks_above=False) for each in of_agents)
+        return {file.real for loading in own for file in self.files(loading)}
 
     def content(self, real: str) -> bytes:
         return self._planned[real] if real in self._planned else _read(real)
@@ -187,15 +198,6 @@ class Finder:
             with suppress(OSError):
                 self._listings[folder].update(os.listdir(folder))
         return self._listings[folder]
-
-
-def loadings(paths: Paths, project: Project, agents: Iterable[Agent]) -> dict[str, Loading]:
-    """By the agent's name."""
-    return {
-        agent.name: agent.loading(paths, agent.home.all(paths)[0], str(project.checkout))
-        for agent in agents
-        if agent.loading
-    }
 
 
 def names_in_folders(of_agents: Iterable[Loading]) -> frozenset[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from earmark.history.model import Loading
+from earmark.item import Item
 from earmark.stores.instructions.finder import Finder, Found, Origin
 from earmark.stores.instructions.passages import Passage, as_bullet, passages_of, sentences_in
 from earmark.system.files import decode
@@ -61,6 +62,11 @@ def sentences_at_start(files: Iterable[Surveyed], agent: str) -> set[str]:
     """All that the agent is sure to have in a new conversation."""
     loaded = (file for file in files if agent in file.loaded_by and file.loaded_by[agent].when == "start")
     return {sentence for file in loaded for sentence in file.sentences(agent)}
+
+
+def with_key(record: Item, text: str) -> str:
+    """As a record stands in a file. A value such as "5433" says nothing without its key."""
+    return f"{record.key}: {text}" if record.key else text
 
 
 def is_said_in(sentences: set[str], text: str) -> bool:
