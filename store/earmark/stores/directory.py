@@ -282,7 +282,10 @@ class Stores:
         if here != self._remembered:
             self._remembered = here
             try:
-                self.follow()
+                # Every prompt comes here, so a project that was last written as it is now is left at that.
+                is_as_written = self.known.log.written_mark_at.get(here.root) == here.fingerprint
+                if not is_as_written or self.known.regrouped(self.project):
+                    self.follow()
                 self.personal.note_directories([here])
             except (EarmarkError, OSError):
                 # A write to the project must work without it.
@@ -291,17 +294,18 @@ class Stores:
     def follow(self) -> None:
         """Files under the project what it left in the data folder when it changed."""
         known, project = self.known, self.project
-        formers, is_new = known.formers(project), str(project.root) not in known.log.written_mark_at
-        regrouped = known.regrouped(project)
-        if not (is_new or formers or regrouped or known.predecessor(project)) or not project.root.is_dir():
+        if not project.root.is_dir():
             return
         from earmark.stores.following import Follower
 
-        has_gained_git = any(former.is_filed_by_path for former in formers)
-        if has_gained_git and project.repository and self.database.enabled:
+        has_gained_git = project.repository and any(
+            former.is_filed_by_path for former in known.formers(project)
+        )
+        has_regrouped = bool(known.regrouped(project))
+        if has_gained_git and self.database.enabled:
             from earmark.stores.notes.renumbering import renumber
 
             renumber(self.table, self.settings)
         Follower(self.paths, project, known, self.personal).follow()
-        if has_gained_git or regrouped:
+        if has_gained_git or has_regrouped:
             self.keep_out_of_git()
