@@ -121,6 +121,22 @@ def test_what_was_done_while_the_clock_ran_ahead_is_not_the_last_thing_done(memo
     assert "`pytest` passed; no edits after it." in text
 
 
+def test_a_bare_command_that_the_model_answers_is_a_request_of_its_own(memory, project):
+    session = ClaudeSession(project)
+    session.user(GOAL)
+    session.user("<command-name>/cost</command-name>")
+    session.user("<local-command-stdout>Two cents</local-command-stdout>")
+    session.assistant("It is migrated.")
+    session.exchange("<command-name>/simplify</command-name>", "Two loops are one.")
+
+    digest = digest_of(memory, session)
+
+    assert [(request.text, request.reply) for request in digest.requests] == [
+        (GOAL, "It is migrated."),
+        ("/simplify", "Two loops are one."),
+    ]
+
+
 def test_a_reply_that_was_cut_short_is_no_answer(memory, project):
     session = PiSession(project)
     session.user(GOAL)

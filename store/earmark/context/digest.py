@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from heapq import merge
 from itertools import pairwise
 from math import inf, sqrt
 from typing import Literal, NamedTuple
@@ -46,7 +47,7 @@ _WORDS_OF_A_GOAL = 3
 # A longer silence means that the person was away.
 _LONGEST_PAUSE = 2 * clock.MINUTE
 # Those to the agent's own program, and the request by which it fills its prompt cache.
-_COMMAND = r"Warmup|/[\w-]+|/(?:model|mode|effort|theme|thinking|name|rename|login|resume) \S+"
+_COMMAND = r"Warmup|/(?:model|mode|effort|theme|thinking|name|rename|login|resume|clear|compact)(?: \S+)?"
 _SCRATCH = r"/(?:.*/)?(?:\.(?:claude|codex|gemini|pi)|scratchpad)/|(?:/private)?/tmp/[^/]+$"
 _CLOSED = ("completed", "done", "cancelled", "deleted")
 
@@ -184,7 +185,8 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
     edits = [action for action in reading.actions if action.kind == "edit"]
     commits = commits_in(commands, extras.committing)
     changed_at = sorted([*(edit.time for edit in edits), *(commit.time for commit in commits)])
-    course = _course(messages, sorted(action.time for action in reading.actions))
+    said = list(merge(extras.bare_commands, messages, key=lambda message: message.time))
+    course = _course(said, sorted(action.time for action in reading.actions))
     requests = _numbered(course.requests, changed_at)
     summary = dated(extras.summary and _without_code(extras.summary), _SUMMARY_CHARACTERS)
     plans = [message for message in messages if _is_plan(message)]
@@ -367,6 +369,9 @@ def _request_in(
         return Request("refusal", text, prompt.time)
     if re.fullmatch(_COMMAND, text):
         return None
+    if re.fullmatch(r"/[\w:-]+", text):
+        # Unless the agent knew it for a command, it was mistyped.
+        return Request("request", text, prompt.time) if prompt.entry.endswith("#command") else None
     question = ""
     if before and before.role != "user" and len(text) < _TERSE_CHARACTERS:
         question = closing_question(before.text)

@@ -181,7 +181,10 @@ class Digests:
         actions = [
             each._replace(subject=paths[each.subject]) if each.kind == "edit" else each for each in actions
         ]
-        extras = reading.extras
+        commands = [
+            each for each in reading.extras.bare_commands if each.time > self._since and is_allowed(each)
+        ]
+        extras = reading.extras._replace(bare_commands=commands)
         # The agent's own accounts may retell in other words what was left out.
         if any(
             not (each.abandoned or (each.time > self._since and is_allowed(each)))

@@ -213,6 +213,8 @@ class _Session:
         self._timeline.open_reply = None
         # One that a person has since taken up is theirs.
         self._timeline.is_scripted = str(record.get("entrypoint")).startswith("sdk")
+        if text.startswith("<local-command-stdout") and self._command and " " not in self._command.text:
+            self._command = None  # Claude Code has answered it itself.
         if record.get("isMeta") or text.startswith("<local-command-"):
             return
         command = words.slash_command(text) if text.lstrip().startswith("<command-") else ""
@@ -224,7 +226,7 @@ class _Session:
             return
         self._last_active = entry
         if self._command:
-            timeline.say(self._command.at, f"{self._command.at.node}#command", "user", self._command.text)
+            timeline.command(self._command.at, self._command.text)
             self._command = None
         if parts := texts(body.get("content")):
             self._add_speech(record, entry, "assistant", "\n".join(parts))

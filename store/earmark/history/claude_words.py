@@ -88,10 +88,10 @@ def plan_feedback(prompt: str) -> str:
 
 
 def slash_command(text: str) -> str:
-    """`/name arguments`; empty if the text is no command, or one without arguments."""
+    """`/name arguments`; empty if the text is no command."""
     name = re.search(r"<command-name>/?([^<]+)</command-name>", text)
     arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0].strip()
-    return f"/{name[1]} {arguments}" if name and arguments else ""
+    return f"/{name[1]} {arguments}".rstrip() if name else ""
 
 
 def queued(content: object) -> str:

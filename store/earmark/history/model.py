@@ -142,6 +142,8 @@ class Extras(NamedTuple):
     committing: Mapping[str, tuple[str, str]] = {}
     # A program started it, as `claude -p` and `codex exec` tell.
     is_scripted: bool = False
+    # The slash commands without arguments that the model answered.
+    bare_commands: Sequence[Message] = ()
 
 
 class Reading(NamedTuple):

@@ -65,6 +65,7 @@ class Timeline:
         self._steps_time: int | None = None
         self.is_scripted = False
         self._summaries: list[tuple[str, Said]] = []
+        self._bare_commands: list[Said] = []
         self._committing: dict[str, tuple[str, str]] = {}
         self._narration: set[str] = set()
         self._wanted = wanted
@@ -74,6 +75,13 @@ class Timeline:
         if not is_blank(text):
             self.said[entry] = Said(at, role, text)
             self.open_reply = entry if role == "assistant" else None
+
+    def command(self, at: At, text: str) -> None:
+        """A slash command that the model answered. Without arguments it holds nothing to search for."""
+        if " " in text:
+            self.say(at, f"{at.node}#command", "user", text)
+        else:
+            self._bare_commands.append(Said(at, "user", text))
 
     def propose(self, at: At, entry: str, text: str) -> None:
         """A plan or a question, which the assistant puts to the person."""
@@ -205,6 +213,11 @@ class Timeline:
             steps=list(self.steps.values()),
             steps_time=self._steps_time,
             committing=self._committing,
+            bare_commands=[
+                Message(f"{at.node}#command", role, at.time, text, cwd=at.cwd)
+                for at, role, text in self._bare_commands
+                if not (is_abandoned and is_abandoned(at.node))
+            ],
             is_scripted=self.is_scripted,
         )
         return Reading(
