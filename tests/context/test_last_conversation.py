@@ -169,9 +169,13 @@ def test_a_minute_of_talk_gives_way_to_recent_work(project, ended, later, goal):
     assert last_goal(project) == goal
 
 
-def test_a_slash_command_with_words_is_work(project, ended):
+def test_reasons_for_refusing_do_not_make_work_of_talk(project, ended):
+    refusing = talk(project, "Explain the walrus flag", START)
+    for number in range(6):
+        call = refusing.call("Bash", command="make")
+        refusing.result(call, "Refused.", True, userFeedback=f"skip suite {number}, it is slow")
     command = "<command-name>/review</command-name>\n<command-args>the otter flag</command-args>"
-    ended(work(project, "Add the walrus export"))
+    ended(refusing)
     ended(talk(project, command, START + clock.HOUR))
 
     assert last_goal(project) == "/review the otter flag"

@@ -27,8 +27,6 @@ T = TypeVar("T")
 # "scripted" is a program's run of one prompt, and "talk" a few minutes that changed nothing.
 Weight = Literal["scripted", "talk", "work"]
 
-# One with words, such as "/build the export", sets a task.
-_SLASH_COMMAND = r"/[\w:-]+\s"
 _TALK_REQUESTS = 5
 _TALK_LASTS = 5 * clock.MINUTE
 # Talk gives way to work that is at most this much older.
@@ -75,9 +73,11 @@ class Nearby(NamedTuple):
 def weight_of(digest: Digest) -> Weight:
     if digest.is_scripted and digest.prompts <= 1:
         return "scripted"
-    is_brief = len(digest.own_requests) <= _TALK_REQUESTS and digest.duration < _TALK_LASTS
-    is_task = digest.plan or digest.continues or re.match(_SLASH_COMMAND, digest.goal)
-    return "talk" if is_brief and not (digest.files or digest.commits or is_task) else "work"
+    # What was typed into the agent's own dialogs belongs to the request before it.
+    requests = [request for request in digest.own_requests if request.kind not in ("refusal", "choice")]
+    is_brief = len(requests) <= _TALK_REQUESTS and digest.duration < _TALK_LASTS
+    has_results = digest.files or digest.commits or digest.plan or digest.continues
+    return "talk" if is_brief and not has_results else "work"
 
 
 def last_of(candidates: Iterable[Candidate[T]]) -> T | None:
