@@ -5,6 +5,7 @@ import pytest
 from earmark import clock
 from earmark.history.kept import KeptTranscripts
 from earmark.item import Item, message_id
+from earmark.search.erased_text import digests_of
 from earmark.search.query import Query
 from support.secrets import github_token
 from support.sessions import START, conversation
@@ -200,3 +201,9 @@ def test_purged_text_is_not_kept_inside_a_later_refusal(project, memory, kept):
     session.user("go on")
     session.result(session.call("Bash", command="make"), "Refused.", True, userFeedback=f"no, {WORDS}")
     assert [message.text for message in kept(session).messages] == ["go on"]
+
+
+def test_a_hidden_plan_stays_away_though_a_purge_took_words_from_it(project, memory, carried_plan):
+    memory.backend.personal.hide("message", carried_plan)
+    memory.backend.personal.hide("erased-words", *digests_of("graft the pelican"))
+    assert memory.search.find(Query("pear")).items == []

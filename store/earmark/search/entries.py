@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from earmark import policy
-from earmark.history.model import Action, Conversation, Reading
+from earmark.history.model import Action, Conversation, Message, Reading
 from earmark.history.records import is_drawn_out
-from earmark.item import DIGEST_MARK, Item, without_our_text
+from earmark.item import DIGEST_MARK, Item, derived_id, without_our_text
 from earmark.search.erased_text import digests_of
 from earmark.search.hidden import Hidden
 from earmark.search.history import message_item
@@ -36,6 +36,8 @@ class Entry(NamedTuple):
     # The role, time and text from which a message's id is derived, unless those are the item's own.
     original: tuple[str, int, str] | None = None
     words: Words | None = None
+    # Of a plan: a digest of it as it was said, and whether it was carried into a new conversation as its prompt.
+    plan: tuple[str, bool] | None = None
 
 
 class Purges:
@@ -98,7 +100,14 @@ class Entries:
                 original = None if is_needless else said
                 use = Use.ASIDE if "part" in item.details else Use.SAID
                 yield Entry(
-                    item, use, message.entry, message.cwd, message.branch, message.abandoned, original
+                    item,
+                    use,
+                    message.entry,
+                    message.cwd,
+                    message.branch,
+                    message.abandoned,
+                    original,
+                    plan=_plan_in(message),
                 )
         for action in reading.actions:
             item, use = self._action_item(conversation, action), _use_of_action(action)
@@ -147,6 +156,13 @@ class Entries:
                 worktree = INNER_WORKTREE.match(relative)
                 return relative[worktree.end() :] if worktree else relative
         return path
+
+
+def _plan_in(message: Message) -> tuple[str, bool] | None:
+    is_carried = message.released is not None and message.released.role != message.role
+    if is_carried or message.entry.startswith("plan-"):
+        return derived_id(message.text, message.cwd), is_carried
+    return None
 
 
 def _project_of(directory: str) -> Project:

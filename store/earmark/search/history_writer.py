@@ -294,7 +294,7 @@ class HistoryWriter:
         )
         insert_all(
             "INSERT INTO plans VALUES (?, ?, ?)",
-            ((rowid, *plan) for rowid, entry in added if (plan := _plan_in(entry))),
+            ((rowid, *entry.plan) for rowid, entry in added if entry.plan),
         )
         insert_all(
             "INSERT INTO originals VALUES (?, ?)",
@@ -351,14 +351,6 @@ def _edited_files(entries: list[Entry]) -> set[str]:
 def _knows_less(item: Item, other: Item) -> bool:
     """A fork may have copied a command before its result came."""
     return item.status == "unknown" and other.status != "unknown"
-
-
-def _plan_in(entry: Entry) -> tuple[str, bool] | None:
-    """A digest of it, and whether the agent filed it as the prompt of a new conversation."""
-    is_carried = entry.item.role == "assistant" and entry.original is not None and entry.original[0] == "user"
-    if is_carried or entry.name.startswith("plan-"):
-        return derived_id(entry.item.text, entry.cwd), is_carried
-    return None
 
 
 def _repeat_number(command: Item) -> int:
