@@ -166,3 +166,19 @@ def test_a_killed_picker_leaves_the_draft_and_a_killed_pi_leaves_no_picker(pi):
     tui.wait_for(PICKER)
     tui.process.kill()
     wait_until(lambda: not earmark_processes(), lambda: f"left behind: {earmark_processes()}")
+
+
+def test_the_quote_reaches_the_draft_though_the_bridge_died_under_the_picker(pi):
+    tui = pi.tui()
+    tui.type("\x1brsqlite overlap")
+    tui.wait_for(f"{PICKER} sqlite overlap", "1 of 1")
+    [bridge] = earmark_processes("bridge", parent=tui.process.pid)
+    os.kill(bridge, signal.SIGKILL)
+    wait_until(lambda: bridge not in earmark_processes("bridge"))
+    tui.press("alt+enter")
+    tui.wait_for("<recalled_message", "two writers may overlap.")
+    assert pi.model.requests == []
+
+    tui.press("enter")
+    tui.wait(lambda: pi.model.requests, "the prompt")
+    assert "overlap.\nrm\n</recalled_message>" in pi.model.texts("user")[0]

@@ -4,6 +4,7 @@ import signal
 from typing import Any
 
 from earmark.memory import Memory
+from earmark.text import printable
 from earmark_agent.pi.channel import Channel
 from earmark_agent.pi.screen import serve
 from earmark_tui import picker
@@ -31,8 +32,14 @@ def _picker(memory: Memory, request: dict[str, Any]) -> dict[str, str | None]:
         is_inside_agent=request.get("canSwitch", False),
     )
     outcome = picker.pick(memory, asked)
-    return {"paste": outcome.text, "switch": outcome.switch_to}
+    return {"paste": _safe_to_paste(outcome.text), "switch": outcome.switch_to}
 
 
 def _notes(memory: Memory, request: dict[str, Any]) -> Any:
-    return picker.show_notes_menu(memory, **request["arguments"])
+    outcome = picker.show_notes_menu(memory, **request["arguments"])
+    return outcome | {"paste": _safe_to_paste(outcome["paste"])}
+
+
+def _safe_to_paste(text: str | None) -> str | None:
+    """The extension pastes it by itself if the bridge has died."""
+    return printable(text) if text else text

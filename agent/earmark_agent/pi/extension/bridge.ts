@@ -73,7 +73,11 @@ export class Bridge {
 	private async answer(message: any): Promise<void> {
 		this.questions++;
 		this.watch();
-		this.child.send({ answer: message.question, ...(await this.outcome(message)) });
+		const outcome: any = await this.outcome(message);
+		const text = message.action === "screen" && outcome.result?.result?.paste;
+		// The process would have asked for this paste, but has died while its screen was open.
+		if (text && this.problem) await this.outcome({ action: "paste", arguments: { text } });
+		this.child.send({ answer: message.question, ...outcome });
 		this.questions--;
 		this.watch();
 	}
