@@ -33,7 +33,7 @@ def talk(project):
 @pytest.fixture
 def opened(project, monkeypatch):
     """Opens the picker with a Memory of its own, as another process would."""
-    monkeypatch.setattr(browser, "_COUNT_DELAY_SECONDS", 0.001)
+    monkeypatch.setattr(browser, "_PAUSE_SECONDS", 0.001)
     monkeypatch.setattr(picker, "_COLOUR_DELAY_SECONDS", 0.001)
     drivers = []
 

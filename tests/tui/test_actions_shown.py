@@ -6,10 +6,12 @@ import pytest
 
 from earmark.search.query import Query
 from earmark_tui.demo.world import demo_memory
+from earmark_tui.state import browser
 from support.picker import Driver
 from support.secrets import github_token
 from support.sessions import conversation
 from support.transcripts import ClaudeSession
+from support.world import wait_until
 
 LOG = "".join(f"compiling part {number}\n" for number in range(200))
 ERROR = "error: the tusk is missing"
@@ -143,6 +145,20 @@ def test_related_matches_follow_a_divider_and_are_not_marked_with_the_rest(opene
     assert "walrus likes" in lines[divider - 1] and "is a fish" in lines[divider + 1]
     assert ui.click("is a fish").selected == "a herring is a fish"
     assert "1 marked" in ui.press("alt+*").screen
+
+
+def test_related_rows_follow_the_exact_ones_and_down_does_not_wait_for_the_pause(
+    opened, project, monkeypatch
+):
+    conversation(project, "the walrus likes herring", "a herring is a fish")
+    ui = opened(query="walrus herrin")
+    monkeypatch.setattr(browser, "_PAUSE_SECONDS", 3600)
+    ui.send("g")
+    wait_until(lambda: ui.step() or not ui.picker.screen.is_loading)
+    assert ui.listed == ["the walrus likes herring"]
+    ui.send("down", "alt+enter")
+    wait_until(lambda: ui.step() or ui.picker.finished)
+    assert "a herring is a fish" in ui.quote
 
 
 def test_a_search_for_something_absent_is_empty_above_the_divider(opened, project):

@@ -196,7 +196,7 @@ def test_the_mouse_selects_opens_scrolls_and_switches(opened, talk):
 
 def test_an_empty_screen_gives_no_advice_from_an_earlier_querys_counts(opened, talk, monkeypatch):
     ui = opened()
-    monkeypatch.setattr("earmark_tui.state.browser._COUNT_DELAY_SECONDS", 600)
+    monkeypatch.setattr("earmark_tui.state.browser._PAUSE_SECONDS", 600)
     ui.paste("zzzz")
     wait_until(lambda: ui.step() or "No matches" in ui.screen, lambda: ui.screen)
     assert "All has" not in ui.screen

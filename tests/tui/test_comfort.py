@@ -162,7 +162,7 @@ def test_fitting_is_exact_and_wrapping_loses_nothing(text, room):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_no_sequence_of_keys_clicks_and_sizes_breaks_it(seed, monkeypatch):
-    monkeypatch.setattr(browser, "_COUNT_DELAY_SECONDS", 0.001)
+    monkeypatch.setattr(browser, "_PAUSE_SECONDS", 0.001)
     monkeypatch.setenv("PATH", "/nowhere")
     chance = random.Random(seed)
     keys = [

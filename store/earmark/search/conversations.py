@@ -5,7 +5,7 @@ from heapq import merge
 
 from earmark.item import ROLES, Item
 from earmark.kinds import ACTION_KINDS
-from earmark.search.families import Family, all_families, holders, transcripts_holding
+from earmark.search.families import Family, all_families, families_by_transcript, holders, transcripts_holding
 from earmark.search.history import HistoryIndex
 from earmark.search.listed import Listed, listed
 from earmark.search.selection import facet
@@ -63,16 +63,18 @@ class ConversationSearch:
 
     def _leading(self, families: list[Family], best: dict[int, int]) -> list[Family]:
         """Those whose name holds the terms, then those with one of the best hits; each by its best hit."""
-        of_transcript = {member.transcript: family for family in families for member in family.members}
-        with_hit = [of_transcript[transcript] for transcript in best if transcript in of_transcript]
+        of_transcript, wanted = (
+            families_by_transcript(self._history),
+            {family.own[0].transcript for family in families},
+        )
+        with_hit = [family for family in map(of_transcript.get, best) if family and family.own]
         named = {
             family.own[0].transcript: family
-            for terms in self._parsed.alternatives
             for family in families
-            if family.names and _name_holds(family, terms)
+            if family.names and any(_name_holds(family, terms) for terms in self._parsed.alternatives)
         }
         leading = {family.own[0].transcript: family for family in with_hit}
-        leading |= {key: named[key] for key in of_transcript if key in named}
+        leading = {key: family for key, family in leading.items() if key in wanted} | named
         return [leading[key] for key in sorted(leading, key=lambda key: key not in named)]
 
     def count(self) -> int:
@@ -123,14 +125,13 @@ class ConversationSearch:
     def _with_terms(self, families: list[Family], subsets: list[Subset]) -> list[Family]:
         parsed = self._parsed
         by_id = transcripts_holding(self._history, (rowid for _, rowid in exact_hits(subsets, parsed.text)))
-        holding = {term: self._holding_term(subsets, term) for term in parsed.terms}
         found = {family.own[0].transcript for family in _among(families, by_id)} if by_id else set()
         for terms in parsed.alternatives:
             left = families
-            for term in terms:
-                left = [
-                    family for family in left if _holds(family, holding[term]) or _name_holds(family, [term])
-                ]
+            # A short word is in most conversations, and need not be read once a longer one has left none.
+            for term in sorted(terms, key=lambda term: -len(term.text)):
+                holding = self._holding_term(subsets, term) if left else set()
+                left = [family for family in left if _holds(family, holding) or _name_holds(family, [term])]
             found.update(family.own[0].transcript for family in left)
         return [family for family in families if family.own[0].transcript in found]
 

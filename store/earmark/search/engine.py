@@ -185,7 +185,7 @@ class Search:
         if not self._upkeep.is_in_background:
             return self._visible(query, parsed)
         last, filters = self._typing.get(query.scope), (parsed.filters, parsed.since, parsed.before)
-        basis = (query._replace(text=""), filters, self._stores.session, self._version())
+        basis = (query._replace(text="", related=False), filters, self._stores.session, self._version())
         if last and last[0] == basis and last[1].query.text != query.text:
             visible = last[1]._replace(query=last[1].query._replace(text=query.text))
         else:

@@ -69,6 +69,13 @@ def all_families(history: HistoryIndex) -> list[Family]:
     return history.remembered("families", None, lambda: _families(history))
 
 
+def families_by_transcript(history: HistoryIndex) -> dict[int, Family]:
+    def gather() -> dict[int, Family]:
+        return {member.transcript: family for family in all_families(history) for member in family.members}
+
+    return history.remembered("families by transcript", None, gather)
+
+
 def origin_of(history: HistoryIndex, family: Family) -> Member:
     """The one that the others were forked from: it began first, or else went its own way first."""
     if len(family.own) == 1:

@@ -69,19 +69,31 @@ def listed(
     history: HistoryIndex, families: list[Family], best: Mapping[int, int], hidden: frozenset[str]
 ) -> list[Listed]:
     """`best` has the row id of each transcript's best match, the best first."""
-    origins = [origin_of(history, family) for family in families]
-    openings = _openings(history, [origin.transcript for origin in origins], hidden)
     places = {transcript: place for place, transcript in enumerate(best)}
     hits = {best.get(member.transcript) for family in families for member in family.members}
     matches, rows = history.items(filter(None, hits)), []
-    for family, origin in zip(families, origins, strict=True):
-        item = opening = openings.get(origin.transcript)
-        current = family.own[0]
+    for family, row in zip(families, _plain_rows(history, families, hidden), strict=True):
         if matching := [member.transcript for member in family.members if member.transcript in best]:
             hit = best[min(matching, key=places.__getitem__)]
-            item = matches.get(hit)
-            current = next((member for member in family.own if best.get(member.transcript) == hit), current)
-        row = Listed(
+            holder = next(
+                (member for member in family.own if best.get(member.transcript) == hit), family.own[0]
+            )
+            row = row._replace(current=holder.conversation, item=matches.get(hit), is_match=True)
+        rows.append(row)
+    return rows
+
+
+def _plain_rows(history: HistoryIndex, families: list[Family], hidden: frozenset[str]) -> list[Listed]:
+    """As they are without a query, and so the same from one key to the next."""
+    known: dict[tuple[int, ...], Listed] = history.remembered("plain rows", hidden, dict)
+    keys = [tuple(member.transcript for member in family.members) for family in families]
+    new = {key: family for key, family in zip(keys, families, strict=True) if key not in known}
+    origins = {key: origin_of(history, family) for key, family in new.items()}
+    openings = _openings(history, [origin.transcript for origin in origins.values()], hidden)
+    for key, family in new.items():
+        origin = origins[key]
+        opening = openings.get(origin.transcript)
+        known[key] = Listed(
             conversation=origin.conversation,
             title=_title([origin, *family.own], opening),
             time=family.time,
@@ -90,12 +102,11 @@ def listed(
             files=family.files,
             forks=_others(family.own, origin),
             subagents=_others(family.subagents, origin),
-            current=current.conversation,
-            item=item,
-            is_match=bool(matching),
+            current=family.own[0].conversation,
+            item=opening,
+            is_match=False,
         )
-        rows.append(row)
-    return rows
+    return [known[key] for key in keys]
 
 
 def named(history: HistoryIndex, start: str, hidden: frozenset[str]) -> list[Listed]:

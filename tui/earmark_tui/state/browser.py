@@ -18,8 +18,8 @@ from earmark_tui.state.worker import Job
 from earmark_tui.views import VIEWS, View
 
 T = TypeVar("T")
-# Exact counts cost more than the first rows, so they wait until typing pauses.
-_COUNT_DELAY_SECONDS = 0.12
+# Related rows and exact counts cost more than the first rows, so they wait until typing pauses.
+_PAUSE_SECONDS = 0.12
 SCOPE_NAMES: dict[Scope, str] = {
     "cwd": later("Current cwd"),
     "project": later("Project"),
@@ -127,6 +127,8 @@ class Browser(Listing):
 
     def fetch(self) -> Callable[[], Page]:
         memory, view, query = self.picker.memory, self.views[self.view], self.query._replace(scope=self.scope)
+        # While there are exact rows to show, a key does not wait for the related ones.
+        query = query._replace(related=not (self._is_retyped and self.content.exact))
         wider, plans = self._scopes_to_fall_back_on(), self._plans
         is_partial = self.picker.is_indexing and (
             not view.kinds or bool({"message", "command"} & set(view.kinds))
@@ -159,12 +161,14 @@ class Browser(Listing):
         super().show(content)
         if self._is_untouched and self._wanted is None:
             self.index = self._last_answer()
+        if content.lacks_related:
+            self.read_related(_PAUSE_SECONDS)
         if content.problem:
             self.counts = {}
         else:
             query = self.query._replace(scope="all", limit=0)
             count = partial(_counts, self.picker.memory, self.views[self.view], query)
-            delay = _COUNT_DELAY_SECONDS if self.counts else 0.01
+            delay = _PAUSE_SECONDS if self.counts else 0.01
             self.picker.read("counts", count, partial(self._show_counts, query), lambda error: None, delay)
 
     def typed(self) -> None:

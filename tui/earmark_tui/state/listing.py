@@ -58,6 +58,8 @@ class Page(NamedTuple):
     is_partial: bool = False
     # How many of the rows, at the end, match only in part.
     related: int = 0
+    # Those have not been looked for yet.
+    lacks_related: bool = False
     # Where the rows are from, if the scope that was asked for has none.
     wider_scope: Scope | None = None
 
@@ -179,13 +181,25 @@ class Listing(Screen):
             self._wanted = self.current
         self.is_loading, self.has_loaded, self._is_retyped = False, True, False
 
+    def read_related(self, delay: float) -> None:
+        """They join the rows on show without holding up a key."""
+
+        def arrive(content: Page) -> None:
+            if content.rows[: content.exact] == self.rows:
+                self.content, self.passages = content, {}
+            else:
+                self.show(content)
+
+        self.picker.read(f"rows {id(self)}", self.fetch(), arrive, self._show_problem, delay)
+
     def move(self, rows: int) -> None:
         self.select(self.index + rows)
 
     def select(self, index: int) -> None:
         self.index = max(0, min(index, len(self.rows) - 1))
         self._wanted, self._depth = self.current, 0
-        if not self.content.complete and self.index + self.page >= len(self.rows) and self.limit < MAX_ROWS:
+        is_near_limit = not self.content.complete and self.index + self.page >= len(self.rows)
+        if (is_near_limit and self.limit < MAX_ROWS) or (self.content.lacks_related and index > self.index):
             self._read_more(index)
 
     def accept(self) -> None:

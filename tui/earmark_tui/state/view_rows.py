@@ -45,6 +45,8 @@ def read_nearest_rows(
         page = read_rows(memory, view, query._replace(scope=scope), known)
         if page.exact or (page.rows and not best.rows):
             best = page._replace(wider_scope=scope)
+    if best.lacks_related and not best.rows:
+        return read_nearest_rows(memory, view, query._replace(related=True), wider, known)
     return best
 
 
@@ -55,12 +57,13 @@ def count_matches(memory: Memory, view: View, query: Query) -> int:
 
 
 def _items(memory: Memory, query: Query) -> Page:
-    results = memory.search.find(query._replace(related=True))
+    results = memory.search.find(query)
     related = min(results.related, _MOST_RELATED)
     rows = [Row(item) for item in results.items[: results.exact + related]]
     if query.kinds == ("saved",):
         rows = [row._replace(ordered_by=clock.parse(row.item.details["saved_at"])) for row in rows]
-    return Page(rows, results.complete, results.marks, related=related)
+    lacks_related = not query.related and results.complete and bool(query.text.strip())
+    return Page(rows, results.complete, results.marks, related=related, lacks_related=lacks_related)
 
 
 def _conversations(memory: Memory, query: Query) -> Page:
