@@ -27,6 +27,7 @@ GROUPS = {
     "Remember": {
         "remember": "store a fact or a lesson",
         "record": "edit, confirm, pin, tag, count or clear records",
+        "inbox": "list recurring mistakes and whatever else needs a look",
         "promote": "write a record into an instruction file",
         "instructions": "list the agents' instruction files and their problems",
         "notes": "read and write this directory's pi.md",
@@ -109,6 +110,8 @@ def _add_arguments(name: str, parser: "ArgumentParser") -> None:
             from earmark_cli.commands.remember import configure_remember as configure
         case "record":
             from earmark_cli.commands.remember import configure_record as configure
+        case "inbox":
+            from earmark_cli.commands.inbox import configure_inbox as configure
         case "promote":
             from earmark_cli.commands.instructions import configure_promote as configure
         case "instructions":

@@ -2,6 +2,7 @@
 
 from earmark.item import Item
 from earmark.kinds import kind_named
+from earmark.text import later
 
 # The heading over the TODOs of one notes file.
 CHECKLIST = "checklist"
@@ -15,10 +16,12 @@ MISSING = "missing"
 BRIEFING = "briefing"
 # The commands and edits between two messages of a conversation.
 FOLD = "fold"
+# What needs a look. The name is its label too.
+INBOX = later("inbox")
 
 
 def has_title(item: Item) -> bool:
-    return item.kind == CHECKLIST or kind_named(item.kind).has_title
+    return item.kind in (CHECKLIST, INBOX) or kind_named(item.kind).has_title
 
 
 def is_verbatim(item: Item) -> bool:

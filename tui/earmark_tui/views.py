@@ -9,6 +9,7 @@ from earmark.text import later
 Layout = Literal["items", "plans", "conversations"]
 
 _USUAL_HINTS = ("real-editor", "open", "quote", "save", "delete", "next-scope", "next-view", "more", "help")
+_INBOX_HINTS = ("inbox-accept", "inbox-edit", "inbox-promote", "inbox-reject")
 _NO_HISTORY = later(
     "Your agents' conversations will appear here by themselves.\n"
     "To look around with invented data: earmark --demo\n"
@@ -38,7 +39,18 @@ VIEWS = {
         later("Memory"),
         kinds_in_view("memory"),
         later("{remember} turns a message into memory, and {add} writes a new record."),
-        hints=("open", "quote", "edit", "open-file", "add", "delete", "more", "next-view", "help"),
+        hints=(
+            *_INBOX_HINTS,
+            "open",
+            "quote",
+            "edit",
+            "open-file",
+            "add",
+            "delete",
+            "more",
+            "next-view",
+            "help",
+        ),
     ),
     "tasks": View(
         later("Tasks"),

@@ -13,7 +13,7 @@ from earmark import undo
 from earmark.backend import Backend
 from earmark.errors import NotFound, Refused
 from earmark.item import Item, derived_id
-from earmark.kinds import KINDS, PROMOTED_KINDS
+from earmark.kinds import PROMOTED_KINDS
 from earmark.operations.instructions.front import Instructions
 from earmark.operations.instructions.problem import Problem
 from earmark.operations.instructions.promoting import Promotion
@@ -22,9 +22,10 @@ from earmark.operations.records import Records
 from earmark.search.mistakes import Failure, command_line
 from earmark.search.query import Query
 from earmark.text.clean import preview
+from earmark.text.grammar import Statement, read_statement
 from earmark.text.mistakes import mistake_key
 
-_ADVISING_KINDS = tuple(kind for kind in KINDS if kind in (*PROMOTED_KINDS, "instruction"))
+_ADVISING_KINDS = (*PROMOTED_KINDS, "instruction")
 _MOST_RECORDS_READ = 200
 
 Decision = Literal["accepted", "rejected"]
@@ -98,8 +99,8 @@ class Inbox:
                 found.append(_learned(record, counted, accepted.get(_id_of(key), record.time or 0)))
         return sorted(found, key=lambda each: -each.before)
 
-    def accept(self, suggestion: Suggestion, text: str | None = None) -> Item:
-        """Stores a lesson, in the person's own words if they give a `text`. Confirms a stale record."""
+    def accept(self, suggestion: Suggestion, written: str | None = None) -> Item:
+        """Stores a lesson, as the person has `written` it if they have. Confirms a stale record."""
         records = Records(self._backend)
         if suggestion.record:
             return records.confirm(suggestion.record)
@@ -107,8 +108,9 @@ class Inbox:
             raise Refused(
                 "Only a change of the file mends this. Edit it, or reject this if it is as you want it."
             )
-        key = suggestion.lesson.mistake.key
-        stored = records.remember(suggestion.text if text is None else text, kind="lesson", key=key).item
+        said = Statement(suggestion.text) if written is None else read_statement(written)
+        key = said.key or suggestion.lesson.mistake.key
+        stored = records.remember(said.text, kind="lesson", key=key, files=said.files or ()).item
         # A lesson that is deleted or purged later must not be offered again.
         self._decide("accepted", suggestion)
         return stored

@@ -95,6 +95,9 @@ def store(picker: Picker, replacing: Item | None = None) -> None:
     editor, memory = picker.screen, picker.memory
     assert isinstance(editor, Editor)
     original, text = editor.original, editor.field.text
+    if editor.store:
+        editor.store(text)
+        return
 
     def write() -> Item:
         if original:

@@ -1,5 +1,6 @@
 """Opening an instruction at its line, and promoting a record into an instruction file."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -15,12 +16,14 @@ if TYPE_CHECKING:
 
 
 def open_at_line(picker: Picker, instruction: Item) -> None:
+    open_file(picker, instruction.details["path"], instruction.details["line"])
+
+
+def open_file(picker: Picker, path: str, line: int) -> None:
     from earmark_tui.editor import real_editor_at
 
     try:
-        if status := picker.host.lend(
-            real_editor_at(instruction.details["path"], instruction.details["line"])
-        ):
+        if status := picker.host.lend(real_editor_at(path, line)):
             raise Refused(_("{program} ended with status {status}.", program="$EDITOR", status=status))
     except (Refused, OSError) as error:
         picker.fail(error)
@@ -28,18 +31,19 @@ def open_at_line(picker: Picker, instruction: Item) -> None:
 
 
 def promote(picker: Picker, record: Item) -> None:
-    picker.work(lambda: picker.memory.instructions.plan(record), partial(offer, picker))
+    def write(promotion: "Promotion", said: str) -> None:
+        picker.change(
+            lambda: picker.memory.instructions.promote(promotion), lambda nothing: picker.tell(said)
+        )
+
+    picker.work(lambda: picker.memory.instructions.plan(record), partial(offer, picker, write))
 
 
-def offer(picker: Picker, promotion: "Promotion") -> None:
+def offer(picker: Picker, write: Callable[["Promotion", str], None], promotion: "Promotion") -> None:
     """Who will see it comes first, since a long diff may not fit."""
     from earmark.present import instructions as words
 
     memory = picker.memory
-
-    def write() -> None:
-        said = words.promoted(promotion, memory.cwd, memory.paths.home)
-        picker.change(lambda: memory.instructions.promote(promotion), lambda nothing: picker.tell(said))
-
+    agreed = partial(write, promotion, words.promoted(promotion, memory.cwd, memory.paths.home))
     question = words.question(promotion, memory.cwd, memory.paths.home)
-    show(picker, Confirm(question, write, f"{words.readers(promotion)}\n{words.added_lines(promotion)}"))
+    show(picker, Confirm(question, agreed, f"{words.readers(promotion)}\n{words.added_lines(promotion)}"))

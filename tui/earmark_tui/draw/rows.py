@@ -11,7 +11,7 @@ from earmark.kinds import ACTION_KINDS, kinds_in_view
 from earmark.present import describe
 from earmark.text import _, excerpt, match_spans, one_line
 from earmark_tui import wording
-from earmark_tui.display_kinds import has_title
+from earmark_tui.display_kinds import INBOX, has_title
 from earmark_tui.draw.texts import kind_style
 from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line
@@ -122,7 +122,7 @@ def _signs(item: Item) -> Line:
     if item.status in _STATUS_SIGNS:
         style, sign = _STATUS_SIGNS[item.status]
         signs.append((style, f"{sign} "))
-    if item.kind == "command" and item.details.get("count", 1) > 1:
+    if item.kind in ("command", INBOX) and item.details.get("count", 1) > 1:
         signs.append(("dim", f"{item.details['count']:,}× "))
     if item.stale:
         signs.append(("bold warning", "! "))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from earmark.kinds import HISTORY_KINDS, KINDS
-from earmark_tui.display_kinds import DIAGRAM, FOLD
+from earmark_tui.display_kinds import DIAGRAM, FOLD, INBOX
 from earmark_tui.state.browser import Browser
 from earmark_tui.state.dialogs import MenuDialog
 from earmark_tui.state.editor import Editor
@@ -102,6 +102,12 @@ def has_actions(picker: Picker) -> bool:
 
 def on_fold(picker: Picker) -> bool:
     return selected(FOLD)(picker)
+
+
+def can_accept(picker: Picker) -> bool:
+    """A problem of an instruction file has no text to store."""
+    row = picker.screen.current
+    return row is not None and selected(INBOX)(picker) and row.details["suggestion"].kind != "instruction"
 
 
 def can_mark(picker: Picker) -> bool:

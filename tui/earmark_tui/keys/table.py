@@ -9,6 +9,7 @@ from earmark.kinds import KINDS, MESSAGE_KINDS, PROJECT_KINDS, PROMOTED_KINDS, k
 from earmark.present.keys import LAUNCH, LAUNCH_KEY
 from earmark.text import later
 from earmark_tui.actions import deleting, editing, helping, instructions, linking, quoting, reading, tasks
+from earmark_tui.display_kinds import INBOX
 from earmark_tui.keys import conditions as c
 from earmark_tui.keys.keymap import Action
 from earmark_tui.state.browser import Browser
@@ -38,6 +39,15 @@ def _of_item(action: Callable[[Picker, Item], object]) -> Run:
             action(picker, picker.screen.current)
 
     return run
+
+
+def _of_inbox(decision: str) -> Run:
+    def run(picker: Picker, row: Item) -> None:
+        from earmark_tui.actions.inbox import DECISIONS  # The first frame does without it.
+
+        DECISIONS[decision](picker, row)
+
+    return _of_item(run)
 
 
 def _accept(picker: Picker) -> None:
@@ -126,6 +136,14 @@ GROUPS: dict[str, tuple[Action[Picker], ...]] = {
                _of_item(instructions.open_at_line), c.selected("instruction"), later("edit")),
         Action("promote", "I", later("Promote it into an instruction file"), _of_item(instructions.promote),
                c.selected(*PROMOTED_KINDS)),
+        Action("inbox-accept", "ctrl+s A", later("Accept what the inbox suggests"), _of_inbox("accept"),
+               c.can_accept, later("accept")),
+        Action("inbox-edit", "e", later("Edit what the inbox suggests"), _of_inbox("edit"),
+               c.selected(INBOX), later("edit")),
+        Action("inbox-promote", "I", later("Accept it, and promote it into an instruction file"),
+               _of_inbox("promote"), c.can_accept, later("promote")),
+        Action("inbox-reject", "ctrl+d D", later("Reject it for good"), _of_inbox("reject"),
+               c.chosen(INBOX), later("reject")),
         Action("tag", "t", later("Tag"), editing.tag, c.chosen(*PROJECT_KINDS)),
         Action("pin", "p", later("Pin or unpin"), editing.pin, c.chosen(*PROJECT_KINDS), later("pin")),
         Action("confirm", "o", later("Confirm that it still holds"), editing.confirm, c.chosen(*PROJECT_KINDS)),

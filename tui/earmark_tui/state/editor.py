@@ -22,6 +22,7 @@ class Editor(Screen):
         original: Item | None = None,
         source: Item | None = None,
         plan: Item | None = None,
+        store: Callable[[str], None] | None = None,
     ) -> None:
         """`text_for` gives the text to start from, for a kind."""
         kind = original.kind if original else kinds[0]
@@ -34,6 +35,8 @@ class Editor(Screen):
         # What a new record is made from and linked back to, and the plan that a new task would join.
         self.source = source
         self.plan = plan
+        # Takes the text, if that is not stored as any record is.
+        self.store = store
         self._text_for = text_for
         self._text_at_start = self.field.text
         self._place_cursor()

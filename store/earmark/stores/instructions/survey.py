@@ -9,6 +9,7 @@ from earmark.item import Item
 from earmark.stores.instructions.finder import Finder, Found, Origin
 from earmark.stores.instructions.passages import Passage, as_bullet, passages_of, sentences_in
 from earmark.system.files import decode
+from earmark.text.mistakes import KEY_PREFIX
 
 
 class Surveyed(NamedTuple):
@@ -66,7 +67,7 @@ def sentences_at_start(files: Iterable[Surveyed], agent: str) -> set[str]:
 
 def with_key(record: Item, text: str) -> str:
     """As a record stands in a file. A value such as "5433" says nothing without its key."""
-    return f"{record.key}: {text}" if record.key else text
+    return f"{record.key}: {text}" if record.key and not record.key.startswith(KEY_PREFIX) else text
 
 
 def is_said_in(sentences: set[str], text: str) -> bool:
