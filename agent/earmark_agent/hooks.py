@@ -27,6 +27,7 @@ class _Event(NamedTuple):
     # Why the session starts, such as `startup` or `resume`.
     source: str
     prompt: str
+    prompt_id: str
 
 
 def answer(agent: str, fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -34,19 +35,27 @@ def answer(agent: str, fields: Mapping[str, Any]) -> dict[str, Any]:
     hooks, event = hooks_of(agent), _parse(agent, fields)
     text = ""
     with _opened(hooks, event) as session:
-        mark = hooks.compaction_mark
-        was_compacted = mark and session.has_transcript_gained(mark)
-        has_forgotten = was_compacted or (hooks.forgets_on_resume and event.source == "resume")
+        has_lost_context = hooks.loss_marks and session.has_lost_context(hooks.loss_marks)
+        has_forgotten = has_lost_context or (hooks.forgets_on_resume and event.source == "resume")
         if has_forgotten:
             # The next prompt then brings the briefing again.
             session.compacted()
         if event.name == hooks.events.prompt:
-            text = session.prompt(hooks.typed_prompt(event.prompt))
+            text = _recall(hooks, event, session)
         elif event.name == hooks.events.end:
             session.end()
         elif not has_forgotten:
             text = session.start("startup" if event.source == hooks.new_source else event.source)
     return hooks.reply(event.name, text) if text else {}
+
+
+def _recall(hooks: Hooks, event: _Event, session: "HookSession") -> str:
+    typed = hooks.typed_prompt(event.prompt)
+    if event.prompt.strip() and not typed:
+        return ""  # A notice of the agent's own.
+    if hooks.taken_back:
+        session.forget_taken_back(hooks.taken_back, event.prompt)
+    return session.prompt(typed, event.prompt_id)
 
 
 def note_undelivered(agent: str, fields: Mapping[str, Any]) -> None:
@@ -57,6 +66,9 @@ def note_undelivered(agent: str, fields: Mapping[str, Any]) -> None:
 
 def _parse(agent: str, fields: Mapping[str, Any]) -> _Event:
     texts = {name: value for name, value in fields.items() if isinstance(value, str)}
+    if subagent := texts.get("agent_id"):
+        # It has its parent's session id, but a context of its own, and leaves no handoff.
+        texts |= {"session_id": subagent, "transcript_path": ""}
     return _Event(
         agent=agent,
         name=texts.get("hook_event_name", ""),
@@ -65,6 +77,7 @@ def _parse(agent: str, fields: Mapping[str, Any]) -> _Event:
         cwd=texts.get("cwd") or ".",
         source=texts.get("source") or "startup",
         prompt=texts.get("prompt", ""),
+        prompt_id=texts.get("prompt_id", ""),
     )
 
 

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import uuid
 
 import pytest
 
@@ -181,3 +182,121 @@ def test_claude_that_was_started_above_a_repository_gets_its_memory(home, projec
     git_init(project)
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(home))
     assert RELATED in told("claude", "UserPromptSubmit", cwd=str(project), prompt=QUESTION)
+
+
+def send(log, prompt, *, answered=True):
+    """As Claude Code does: the hook runs, and only then is the prompt written."""
+    prompt_id = str(uuid.uuid4())
+    text = told("claude", "UserPromptSubmit", log, prompt=prompt, prompt_id=prompt_id)
+    log.user(prompt, promptId=prompt_id)
+    if answered:
+        log.assistant([{"type": "tool_use", "id": prompt_id, "name": "Read", "input": {}}])
+        log.user([{"type": "tool_result", "tool_use_id": prompt_id, "content": "x"}], promptId=prompt_id)
+        log.assistant("Done.")
+    return text
+
+
+@pytest.fixture
+def claude(project, facts):
+    log = ClaudeSession(project, entrypoint="cli")
+    told("claude", "SessionStart", log)
+    send(log, "hello")
+    return log
+
+
+def test_a_record_that_the_model_still_has_is_not_given_again(claude):
+    first = send(claude, QUESTION)
+    later = [
+        send(claude, prompt) for prompt in ("Is the flaky upload test mended by now?", "Thanks", QUESTION)
+    ]
+    assert RELATED in first
+    assert later == ["", "", ""]
+
+
+def test_a_record_is_given_again_after_escape_took_its_prompt_back(claude):
+    before = claude.leaf
+    send(claude, QUESTION, answered=False)
+    claude.leaf = before
+    again = send(claude, "Look into that flaky upload test")
+    assert RELATED in again and PINNED not in again
+    assert send(claude, QUESTION) == ""
+
+
+@pytest.mark.parametrize(("entrypoint", "is_given"), [("cli", True), ("sdk-cli", False)])
+def test_an_amended_prompt_counts_as_a_rewind_where_there_is_a_terminal(claude, entrypoint, is_given):
+    claude.fields["entrypoint"] = entrypoint
+    send(claude, QUESTION)
+    again = send(claude, f"{QUESTION} Be brief.")
+    assert (RELATED in again) == is_given
+
+
+def test_a_record_is_given_again_once_the_transcript_shows_its_prompt_abandoned(claude):
+    before = claude.leaf
+    send(claude, QUESTION)
+    send(claude, "Thanks")
+    claude.leaf = before
+    send(claude, "Write a haiku about autumn")
+    assert RELATED in send(claude, QUESTION)
+
+
+def test_a_briefing_that_came_with_a_prompt_goes_with_it(project, facts):
+    log = ClaudeSession(project)
+    send(log, "hello", answered=False)
+    assert PINNED in send(log, "good morning")
+
+
+def test_gemini_is_told_all_again_after_a_rewind(project, facts):
+    chat = GeminiChat(project)
+    told("gemini", "BeforeAgent", chat, prompt=QUESTION)
+    chat.write({"$rewindTo": chat.user(QUESTION)})
+    again = told("gemini", "BeforeAgent", chat, prompt=QUESTION)
+    assert PINNED in again and RELATED in again
+
+
+def test_codex_is_told_all_again_when_a_revert_goes_on_in_another_file(project, facts):
+    thread, reverted = CodexThread(project), CodexThread(project)
+    reverted.id = thread.id
+    told("codex", "UserPromptSubmit", thread, prompt=QUESTION)
+    thread.exchange(QUESTION, "It shares a folder.")
+    told("codex", "SessionStart", thread, source="resume")
+    after_resuming = told("codex", "UserPromptSubmit", thread, prompt=QUESTION)
+    told("codex", "SessionStart", reverted, source="resume")
+    after_reverting = told("codex", "UserPromptSubmit", reverted, prompt=QUESTION)
+    assert after_resuming == ""
+    assert PINNED in after_reverting and RELATED in after_reverting
+
+
+@pytest.mark.parametrize(
+    ("agent", "notice"),
+    [
+        ("claude", f"<task-notification>\n<summary>{QUESTION}</summary>\n</task-notification>"),
+        ("claude", f"Stop hook feedback: {QUESTION}"),
+        ("claude", f"<ide_selection>{QUESTION}</ide_selection>Rename this"),
+        ("codex", f"<subagent_notification>{QUESTION}</subagent_notification>"),
+        ("codex", f"# Context from my IDE setup:\n{QUESTION}\n## My request for Codex:\nRename this"),
+    ],
+    ids=range(5),
+)
+def test_recall_hears_only_what_the_person_typed(facts, agent, notice):
+    told(agent, "SessionStart")
+    for_notice = told(agent, "UserPromptSubmit", prompt=notice)
+    for_person = told(agent, "UserPromptSubmit", prompt=QUESTION)
+    assert for_notice == ""
+    assert RELATED in for_person
+
+
+def test_a_subagent_is_told_apart_from_its_parent(project, facts):
+    parent, child = CodexThread(project), CodexThread(project)
+    told("codex", "SessionStart", parent)
+    fields = {"agent_id": child.id, "transcript_path": str(child.path)}
+    for_child = told("codex", "UserPromptSubmit", parent, prompt=QUESTION, **fields)
+    for_parent = told("codex", "UserPromptSubmit", parent, prompt=QUESTION)
+    assert PINNED in for_child and RELATED in for_child
+    assert RELATED in for_parent and PINNED not in for_parent
+
+
+def test_briefing_a_subagent_of_claude_code_leaves_its_parents_recall_alone(claude):
+    send(claude, QUESTION)
+    briefing = told("claude", "SubagentStart", claude, agent_id="a1", agent_type="general-purpose")
+    assert PINNED in briefing
+    assert send(claude, "Look into that flaky upload test") == ""

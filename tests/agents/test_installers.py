@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earmark.errors import Conflict
+from earmark.system.paths import Paths
 from earmark_agent.connect import installer
 from earmark_agent.connect.jsonc import Document
 from earmark_agent.connect.plan import apply
@@ -70,6 +71,15 @@ def state(paths, agent):
     return next(found.state for found in installer.connections(paths) if found.agent == agent)
 
 
+def approve_codex_hooks(home, group=0):
+    """As its /hooks does."""
+    with (home / ".codex/config.toml").open("a") as config:
+        for event in ("session_start", "user_prompt_submit", "session_end"):
+            config.write(
+                f'[hooks.state."{home}/.codex/hooks.json:{event}:{group}:0"]\ntrusted_hash = "sha256:0"\n'
+            )
+
+
 @pytest.mark.parametrize("agent", AGENTS)
 def test_installing_is_shown_can_be_tried_repeated_and_undone(home, paths, run, agent):
     planned = run("install", agent, "--dry-run")
@@ -77,7 +87,8 @@ def test_installing_is_shown_can_be_tried_repeated_and_undone(home, paths, run, 
     shown = run("install", agent)
     installed = configuration(home)
     assert installed and all(str(path) in shown and str(path) in planned for path in installed)
-    assert "history.modelSearch" in shown and state(paths, agent) == "connected"
+    assert "history.modelSearch" in shown
+    assert state(paths, agent) == ("held back" if agent == "codex" else "connected")
 
     assert "already connected" in run("install", agent)
     assert "Would remove" in run("uninstall", agent, "--dry-run")
@@ -105,15 +116,19 @@ def test_each_agent_gets_its_own_dialect_in_the_place_that_its_variable_names(ho
     def timeouts(name):
         return {event: groups[0]["hooks"][0]["timeout"] for event, groups in read(name)["hooks"].items()}
 
-    server = {"command": EARMARK, "args": ["mcp"]}
+    server = {"command": EARMARK, "args": ["mcp", "--lean"]}
     assert read(".claude.json")["mcpServers"]["earmark"] == server | {"type": "stdio"}
     assert (
         read("mcp.json")["mcpServers"] == read(".gemini/settings.json")["mcpServers"] == {"earmark": server}
     )
     assert read("config.toml")["mcp_servers"]["earmark"].items() >= server.items()
-    assert read("opencode/opencode.json")["mcp"]["earmark"] == {"type": "local", "command": [EARMARK, "mcp"]}
+    assert read("opencode/opencode.json")["mcp"]["earmark"] == {
+        "type": "local",
+        "command": [EARMARK, "mcp", "--lean"],
+    }
     seconds = {"SessionStart": 10, "UserPromptSubmit": 10, "SessionEnd": 3}
-    assert timeouts("settings.json") == timeouts("hooks.json") == seconds
+    assert timeouts("hooks.json") == seconds
+    assert timeouts("settings.json") == seconds | {"SubagentStart": 10}
     assert timeouts(".gemini/settings.json") == {
         "SessionStart": 10_000,
         "BeforeAgent": 10_000,
@@ -161,7 +176,11 @@ def test_a_moved_earmark_is_updated_in_place_and_the_users_additions_stay(home, 
     updated = json.loads(file.read_text())
     (group,) = updated["hooks"]["BeforeAgent"]
     assert group["hooks"][0] == ours | {"command": f"{shlex.quote(EARMARK)} hook gemini || true"}
-    assert updated["mcpServers"]["earmark"] == {"command": EARMARK, "args": ["mcp"], "env": {"A": "b"}}
+    assert updated["mcpServers"]["earmark"] == {
+        "command": EARMARK,
+        "args": ["mcp", "--lean"],
+        "env": {"A": "b"},
+    }
     run("uninstall", "gemini")
     assert json.loads(file.read_text()) == {"hooks": {"BeforeAgent": [{"hooks": [{"command": "theirs"}]}]}}
 
@@ -231,6 +250,7 @@ def test_a_read_only_file_is_left_alone_with_the_lines_to_add(home, run):
 def test_variables_that_the_user_passes_to_our_server_stay(home, paths, run):
     file = put(home / ".codex/config.toml", '[mcp_servers.earmark]\nenv_vars = ["MINE"]\n')
     run("install", "codex")
+    approve_codex_hooks(home)
     assert {"MINE", "CODEX_HOME"} < set(tomllib.loads(file.read_text())["mcp_servers"]["earmark"]["env_vars"])
     assert state(paths, "codex") == "connected"
 
@@ -314,3 +334,164 @@ def test_opencode_2s_own_place_for_servers_is_used_where_it_is_in_use(home, path
 
     run("uninstall", "opencode")
     assert json.loads(file.read_text()) == {"mcp": {"servers": others}}
+
+
+@pytest.fixture
+def machine(home, monkeypatch):
+    """With Claude Code's and Gemini CLI's settings, and Qwen Code not yet started."""
+    put(home / ".claude/settings.json", '{"model": "opus"}\n')
+    put(home / ".gemini/settings.json", SETTINGS)
+    put(home / "bin/qwen", "").chmod(0o755)
+    monkeypatch.setenv("PATH", str(home / "bin"))
+    return configuration(home)
+
+
+def connected(paths):
+    return [found.agent for found in installer.connections(paths) if found.state == "connected"]
+
+
+def test_without_a_name_all_that_are_found_are_shown_and_connected_after_one_yes(
+    home, paths, machine, terminal
+):
+    asking = terminal(EARMARK, "install")
+    asking.wait_for("Connect Claude Code, Gemini CLI, Qwen Code? [y/N]", "Would create")
+    assert configuration(home) == machine
+
+    put(home / ".claude.json", '{"written": "meanwhile"}')
+    asking.type("y\r")
+    assert asking.wait_exit() == 0
+    assert connected(paths) == ["claude", "gemini", "qwen"]
+    assert "meanwhile" in (home / ".claude.json").read_text()
+
+
+def test_a_no_changes_nothing(home, machine, terminal):
+    asking = terminal(EARMARK, "install")
+    asking.wait_for("[y/N]")
+    asking.type("\r")
+    assert asking.wait_exit() != 0
+    assert configuration(home) == machine
+
+
+def test_a_script_needs_yes_to_connect_and_disconnect_all(home, paths, machine, run):
+    refusal = run("install", status=2)
+    planned = run("install", "--dry-run")
+    assert configuration(home) == machine
+    assert "Add --yes" in refusal and "Would change" in planned
+
+    run("install", "--yes")
+    assert connected(paths) == ["claude", "gemini", "qwen"]
+    assert run("install").count("already connected") == 3
+
+    run("uninstall", "--yes")
+    assert configuration(home) == machine
+
+
+def test_one_agents_broken_file_does_not_stop_the_others(home, paths, machine, run):
+    broken = put(home / ".gemini/settings.json", "{ broken")
+    shown = run("install", "--yes", status=2)
+    assert connected(paths) == ["claude", "qwen"]
+    assert str(broken) in shown
+
+
+def test_a_saved_message_does_not_make_pi_count_as_found(home, monkeypatch, run):
+    monkeypatch.setenv("PATH", str(home))
+    put(home / ".pi/agent/pi-recall.jsonl", "")
+    assert "No agent was found" in run("install", "--yes", status=2)
+    assert "No agent is connected" in run("uninstall")
+
+
+@pytest.mark.parametrize(("has_omp", "expected"), [(False, ["pi"]), (True, ["pi", "omp"])])
+def test_a_folder_that_pi_and_omp_may_share(home, paths, monkeypatch, run, has_omp, expected):
+    monkeypatch.setenv("PATH", str(home))
+    monkeypatch.setenv("PI_CODING_AGENT_DIR", str(put(home / "shared/settings.json", "{}").parent))
+    if has_omp:
+        (home / ".omp").mkdir()
+    run("install", "--yes")
+    assert connected(Paths.of_user()) == expected
+
+
+def test_what_the_release_installed_is_brought_up_to_date_and_removed(home, paths, machine, run):
+    handler = {"type": "command", "command": f"{EARMARK} hook claude || true", "timeout": 10}
+    hooks = {event: [{"hooks": [handler]}] for event in ("SessionStart", "UserPromptSubmit", "SessionEnd")}
+    settings = put(home / ".claude/settings.json", json.dumps({"model": "opus", "hooks": hooks}))
+    server = {"command": EARMARK, "args": ["mcp"], "type": "stdio"}
+    servers = put(home / ".claude.json", json.dumps({"mcpServers": {"earmark": server}}))
+    assert state(paths, "claude") == "outdated"
+
+    run("install", "--yes")
+    assert json.loads(servers.read_text())["mcpServers"] == {"earmark": server | {"args": ["mcp", "--lean"]}}
+    assert json.loads(settings.read_text())["hooks"].items() > hooks.items()
+
+    run("uninstall", "--yes")
+    assert json.loads(settings.read_text()) == {"model": "opus"} and not servers.exists()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "{}",
+        "\ufeff{\r\n}\r\n",
+        '{\n  "mcpServers": {},\n  "theme": "dark"\n}\n',
+        '{\n  "hooks": {\n    "SessionEnd": []\n  }\n}\n',
+        '{"hooks": {}}',
+    ],
+    ids=range(6),
+)
+def test_what_was_empty_before_is_there_again_after_uninstalling(home, paths, run, text):
+    file = put(home / ".gemini/settings.json", text)
+    run("install", "gemini")
+    run("install", "gemini")
+    assert state(paths, "gemini") == "connected"
+
+    run("uninstall", "gemini")
+    assert file.read_bytes() == text.encode()
+    assert not (paths.data / "installed").exists()
+
+
+@pytest.mark.parametrize(
+    ("agent", "name", "settings", "named"),
+    [
+        ("claude", ".claude/settings.json", {"disableAllHooks": True}, "disableAllHooks"),
+        ("gemini", ".gemini/settings.json", {"hooksConfig": {"enabled": False}}, "hooksConfig.enabled"),
+        ("qwen", ".qwen/settings.json", {"mcp": {"excluded": ["earmark"]}}, "mcp.excluded"),
+        ("omp", ".omp/agent/mcp.json", {"disabledServers": ["earmark"]}, "disabledServers"),
+        ("opencode", ".config/opencode/opencode.json", {"mcp": {"earmark": {"enabled": False}}}, "enabled"),
+        ("pi", ".pi/agent/settings.json", {"extensions": ["-extensions/earmark/index.ts"]}, "extensions"),
+    ],
+)
+def test_doctor_names_a_setting_that_switches_us_off(home, paths, run, agent, name, settings, named):
+    file = put(home / name, json.dumps(settings))
+    run("install", agent)
+    shown = run("doctor")
+    assert state(paths, agent) == "held back"
+    assert f"{named}` in {file}" in shown and ": connected" not in shown
+
+
+def test_codex_is_connected_once_our_own_hooks_are_approved(home, paths, run):
+    theirs = {"SessionStart": [{"hooks": [{"type": "command", "command": "theirs"}]}]}
+    put(home / ".codex/hooks.json", json.dumps({"hooks": theirs}))
+    run("install", "codex")
+    approve_codex_hooks(home, group=0)
+    assert "approve them in /hooks" in run("doctor")
+
+    approve_codex_hooks(home, group=1)
+    assert state(paths, "codex") == "connected"
+
+
+def test_a_hook_that_the_user_wrapped_follows_a_moved_earmark(home, paths, run):
+    run("install", "claude")
+    file = home / ".claude/settings.json"
+    file.write_text(file.read_text().replace(f"{EARMARK} hook", "LANG=C /gone/earmark hook"))
+    assert state(paths, "claude") == "outdated"
+
+    run("install", "claude")
+    assert file.read_text().count(f"LANG=C {EARMARK} hook claude") == 4
+
+
+def test_doctor_tries_the_program_that_the_agents_are_given(home, monkeypatch, run):
+    put(home / "venv/earmark", "#!/gone/python\n").chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(home / "venv/python"))
+    run("install", "gemini")
+    shown = run("doctor", status=2)
+    assert "does not start" in shown and ": connected" not in shown

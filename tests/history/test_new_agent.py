@@ -123,7 +123,7 @@ def test_it_is_installed_shown_by_doctor_and_uninstalled(folder, run):
     assert "Ferret Code: not connected" in run("doctor")
     shown = run("install", "Ferret Code")
     config = json.loads((folder / "config.json").read_text())
-    assert config["servers"]["earmark"]["args"] == ["mcp"]
+    assert config["servers"]["earmark"]["args"] == ["mcp", "--lean"]
     assert list(config["hooks"]) == ["Wake", "Ask", "Sleep"]
     assert "Restart Ferret Code." in shown
     assert "Ferret Code: connected" in run("doctor")

@@ -4,13 +4,15 @@ Every prompt's hook imports this and one agent's module, and the editor key impo
 import nothing heavy: the means to describe their configuration come to them in a `Setup`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from earmark.errors import Refused
 
 if TYPE_CHECKING:
+    from mmap import mmap
+
     from earmark_agent.connect.setup import Part, Setup
 
 # The module that defines each one's `CONNECTOR`. `earmark.history.agents` lists the same names.
@@ -34,6 +36,8 @@ class Events(NamedTuple):
     start: str = "SessionStart"
     prompt: str = "UserPromptSubmit"
     end: str = "SessionEnd"
+    # For an agent whose subagents fire none of the others.
+    subagent: str | None = None
 
 
 def _utf16_units(text: str) -> int:
@@ -53,7 +57,7 @@ class Hooks(NamedTuple):
     weigh: Callable[[str], int] = _utf16_units
     # The output that brings a text to the model, given the event's name and the text.
     reply: Callable[[str, str], dict[str, Any]] = _additional_context
-    # The prompt without what the agent has added to it.
+    # The prompt without what the agent has added to it. Empty if the person typed none of it.
     typed_prompt: Callable[[str], str] = str
     # Given an event's fields: whether there is nothing to do, as for a prompt that no person sent.
     is_idle: Callable[[Mapping[str, Any]], bool] = lambda fields: False
@@ -61,8 +65,10 @@ class Hooks(NamedTuple):
     new_source: str = "startup"
     # If an event's directory follows the agent's shell: the variable with the one that the session began in.
     start_directory_variable: str | None = None
-    # If it starts no session after compacting: what it writes into its transcript when it has.
-    compaction_mark: bytes | None = None
+    # What it writes into its transcript after compacting or rewinding, where no session starts then.
+    loss_marks: Sequence[bytes] = ()
+    # If its events have a `prompt_id`, and a rewind leaves no such mark: finds the ids of those taken back.
+    taken_back: Callable[["mmap", int, str], set[str]] | None = None
     # Whether it resumes a conversation without the briefing that opened it.
     forgets_on_resume: bool = False
     # If not, its reader finds the transcript by the session's id.
@@ -70,8 +76,12 @@ class Hooks(NamedTuple):
 
 
 class Connector(NamedTuple):
-    # The files that connect it. If the folder of the first one exists, the agent counts as installed.
+    # The files that connect it.
     parts: Callable[["Setup"], Sequence["Part"]]
+    # Whether the first part's folder, if it exists, shows that the agent is on the machine.
+    is_own_folder: Callable[["Setup"], bool] = lambda setup: True
+    # A sentence for each of its settings that keeps it from using those files.
+    obstacles: Callable[["Setup"], Iterable[str]] = lambda setup: ()
     # A pattern for the end of the path of the draft that it hands to `$VISUAL`, if it does. In the pattern,
     # `{temporary}` stands for the name of the folder for temporary files.
     draft: str | None = None

@@ -2,13 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-from earmark_agent.connect import Connector, Hooks
+from earmark.history.claude_prompts import prompts_taken_back, typed_words
+from earmark_agent.connect import RESTART, Connector, Events, Hooks
 
 if TYPE_CHECKING:
     from earmark_agent.connect.setup import Part, Setup
 
-# Past the limit it gives the model only a preview.
-_HOOKS = Hooks(limit=10_000, start_directory_variable="CLAUDE_PROJECT_DIR")
+_HOOKS = Hooks(
+    events=Events(subagent="SubagentStart"),
+    # Past that it gives the model only a preview.
+    limit=10_000,
+    typed_prompt=typed_words,
+    taken_back=prompts_taken_back,
+    start_directory_variable="CLAUDE_PROJECT_DIR",
+)
 
 
 def _parts(setup: "Setup") -> list["Part"]:
@@ -19,4 +26,14 @@ def _parts(setup: "Setup") -> list["Part"]:
     ]
 
 
-CONNECTOR = Connector(parts=_parts, hooks=_HOOKS, draft=r"claude-prompt-[\w-]+\.md", editor_key="Ctrl+G")
+CONNECTOR = Connector(
+    parts=_parts,
+    obstacles=lambda setup: setup.switches(setup.home / "settings.json", {"disableAllHooks": True}),
+    hooks=_HOOKS,
+    draft=r"claude-prompt-[\w-]+\.md",
+    editor_key="Ctrl+G",
+    after_install=(
+        RESTART,
+        "So that it need not ask before each memory tool, allow mcp__earmark in /permissions.",
+    ),
+)

@@ -1,7 +1,11 @@
 """Codex CLI: hooks in a JSON file, and the MCP server in its TOML configuration."""
 
+import os
+import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from earmark.history.codex_words import typed_words
 from earmark_agent.connect import RESTART, Connector, Hooks
 
 if TYPE_CHECKING:
@@ -12,8 +16,14 @@ def _bytes(text: str) -> int:
     return len(text.encode("utf-8", "replace"))
 
 
-# It cuts out the middle past 2,500 tokens, which it takes to be four bytes each.
-_HOOKS = Hooks(limit=10_000, weigh=_bytes)
+_HOOKS = Hooks(
+    # It cuts out the middle past 2,500 tokens, which it takes to be four bytes each.
+    limit=10_000,
+    weigh=_bytes,
+    typed_prompt=typed_words,
+    # Recent versions go on in another file instead.
+    loss_marks=(b'"thread_rolled_back"',),
+)
 
 
 def _parts(setup: "Setup") -> list["Part"]:
@@ -25,8 +35,37 @@ def _parts(setup: "Setup") -> list["Part"]:
     ]
 
 
+def _obstacles(setup: "Setup") -> Iterator[str]:
+    config, hooks = setup.home / "config.toml", setup.home / "hooks.json"
+    yield from setup.switches(config, {"features.hooks": False, "mcp_servers.earmark.enabled": False})
+    # It keeps an approval by the hook's file, event and position.
+    wanted = {
+        f"{os.path.realpath(hooks)}:{_snake_case(hook.event)}:{group}:{number}"
+        for hook in setup.hooks(_HOOKS.events)
+        for group, number in hook.positions(setup.setting(hooks, f"hooks.{hook.event}"))
+    }
+    if not wanted <= _approved(setup.setting(config, "hooks.state")):
+        yield "It has the tools, but skips the hooks until you approve them in /hooks there."
+
+
+def _snake_case(event: str) -> str:
+    return re.sub(r"\B[A-Z]", r"_\g<0>", event).lower()
+
+
+def _approved(states: object) -> set[str]:
+    if not isinstance(states, dict):
+        return set()
+    approved = set()
+    for key, state in states.items():
+        if isinstance(state, dict) and "trusted_hash" in state and state.get("enabled") is not False:
+            file, _, position = key.rpartition(".json:")
+            approved.add(f"{os.path.realpath(f'{file}.json')}:{position}")
+    return approved
+
+
 CONNECTOR = Connector(
     parts=_parts,
+    obstacles=_obstacles,
     hooks=_HOOKS,
     draft=r"\.tmp[A-Za-z0-9]{6}\.md",
     editor_key="Ctrl+G",

@@ -13,7 +13,7 @@ _HOOKS = Hooks(
     # A subagent's prompt, which the assistant wrote.
     is_idle=lambda fields: "parent_agent_id" in fields,
     new_source="new",
-    compaction_mark=b'"type":"session.compaction_complete"',
+    loss_marks=(b'"type":"session.compaction_complete"', b'"infoType":"rewind"'),
     forgets_on_resume=True,
     names_transcript=False,
 )
@@ -27,5 +27,9 @@ def _parts(setup: "Setup") -> list["Part"]:
 
 
 CONNECTOR = Connector(
-    parts=_parts, hooks=_HOOKS, draft=r"copilot-edit-\w+/COPILOT_PROMPT\.md", editor_key="Ctrl+G"
+    parts=_parts,
+    obstacles=lambda setup: setup.switches(setup.home / "settings.json", {"disableAllHooks": True}),
+    hooks=_HOOKS,
+    draft=r"copilot-edit-\w+/COPILOT_PROMPT\.md",
+    editor_key="Ctrl+G",
 )

@@ -1,5 +1,6 @@
 """What we add to an agent's configuration, and how each kind is put into a file and taken out again."""
 
+import os
 import re
 import shlex
 from collections.abc import Mapping, MutableMapping, Sequence
@@ -7,12 +8,13 @@ from typing import Any, NamedTuple
 
 from earmark.history.agents import agent_names
 from earmark_agent.connect.jsonc import Document, Place
-from earmark_agent.connect.program import earmark_command
+from earmark_agent.connect.program import earmark_command, earmark_program
 
 SERVER_NAME = "earmark"
 
 # Wherever earmark was installed at the time.
 _OUR_HOOK = r"""\bearmark(_cli)?['"]? hook \w"""
+_PROGRAM_OF_HOOK = r"""(?:'/[^']*/earmark'|"/[^"$]*/earmark"|(?<!\S)/[^\s$]*/earmark)(?= hook )"""
 
 
 class WrongShape(ValueError):
@@ -38,6 +40,12 @@ class Server(NamedTuple):
     @property
     def fragment(self) -> dict[str, Any]:
         return {self.section: {SERVER_NAME: dict(self.fields)}}
+
+    @property
+    def containers(self) -> list[list[str]]:
+        if self.group is None:
+            return [[self.section]]
+        return [[self.section], [self.section, self.group]]
 
     def add(self, document: Document) -> None:
         _require(document, (self.section,), dict)
@@ -124,6 +132,10 @@ class Hook(NamedTuple):
         handler = {"type": "command", "command": self.command, "timeout": self.timeout}
         return {"hooks": {self.event: [{"hooks": [handler]}]}}
 
+    @property
+    def containers(self) -> list[list[str]]:
+        return [["hooks"], ["hooks", self.event]]
+
     def add(self, document: Document) -> None:
         groups = ("hooks", self.event)
         _require(document, groups[:1], dict)
@@ -131,29 +143,38 @@ class Hook(NamedTuple):
         ours = self._places(document)
         if not ours:
             group = self.fragment["hooks"][self.event][0]
-            document.put((*groups, _length(document, groups)), group)
+            document.put((*groups, len(_listed(document.get(groups)))), group)
         # In place, since an agent may tie its approval of every hook to the hook's position.
         for place in ours:
             present = document.get((*place, "command"))
-            if present != self.command and self._is_only_ours(present):
-                document.put((*place, "command"), self.command)
+            wanted = self.command
+            if not self._is_only_ours(present):
+                wanted = re.sub(_PROGRAM_OF_HOOK, _existing_program, present)
+            if present != wanted:
+                document.put((*place, "command"), wanted)
 
     def remove(self, document: Document) -> None:
         for place in reversed(self._places(document)):
             is_alone = len(document.get(place[:-1])) == 1
             document.remove(place[:-2] if is_alone else place)
 
+    @staticmethod
+    def positions(groups: object) -> list[tuple[int, int]]:
+        """Of our hooks among an event's groups: the group's number, and the hook's in it."""
+        return [
+            (group_number, number)
+            for group_number, group in enumerate(_listed(groups))
+            if isinstance(group, dict)
+            for number, handler in enumerate(_listed(group.get("hooks")))
+            if isinstance(handler, dict) and re.search(_OUR_HOOK, str(handler.get("command")))
+        ]
+
     def _places(self, document: Document) -> list[Place]:
-        places: list[Place] = []
-        for group in range(_length(document, ("hooks", self.event))):
-            handlers = ("hooks", self.event, group, "hooks")
-            for number in range(_length(document, handlers)):
-                if re.search(_OUR_HOOK, str(document.get((*handlers, number, "command")))):
-                    places.append((*handlers, number))
-        return places
+        positions = self.positions(document.get(("hooks", self.event)))
+        return [("hooks", self.event, group, "hooks", number) for group, number in positions]
 
     def _is_only_ours(self, command: str) -> bool:
-        """Whether all after the program is words that we write. One with more is the user's to keep up to date."""
+        """Whether all after the program is words that we write. In one with more, the rest is the user's."""
         try:
             _program, *words = shlex.split(command)
         except ValueError:
@@ -162,10 +183,12 @@ class Hook(NamedTuple):
         return set(words) <= {*shlex.split(self.command)[1:], *earmark_command()[1:], *agent_names()}
 
 
-def _length(document: Document, place: Place) -> int:
-    """Of the list at that place; 0 if there is none."""
-    found = document.get(place)
-    return len(found) if isinstance(found, list) else 0
+def _existing_program(named: re.Match[str]) -> str:
+    return named[0] if os.path.exists(named[0].strip("'\"")) else shlex.join(earmark_program())
+
+
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
 
 
 def _require(document: Document, place: Place, shape: type) -> None:

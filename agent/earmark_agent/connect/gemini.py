@@ -1,5 +1,6 @@
 """Gemini CLI: the MCP server and the hooks in one settings file."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from earmark_agent.connect import Connector, Events, Hooks
@@ -19,8 +20,8 @@ def _typed_prompt(prompt: str) -> str:
 _HOOKS = Hooks(
     events=Events(prompt="BeforeAgent"),
     typed_prompt=_typed_prompt,
-    # The end of a recap. Its PreCompress event is no help, since that fires on every request.
-    compaction_mark=b'</state_snapshot>"',
+    # The first ends a recap. Its PreCompress event is no help, since that fires on every request.
+    loss_marks=(b'</state_snapshot>"', b'{"$rewindTo"'),
     forgets_on_resume=True,
 )
 
@@ -30,8 +31,19 @@ def _parts(setup: "Setup") -> list["Part"]:
     return [setup.config(setup.home / "settings.json", setup.server("mcpServers"), *hooks)]
 
 
+def _obstacles(setup: "Setup") -> Iterator[str]:
+    command = setup.hooks(_HOOKS.events)[0].command
+    off: dict[str, bool | str] = {
+        "hooksConfig.enabled": False,
+        "hooksConfig.disabled": command,
+        "mcp.excluded": "earmark",
+    }
+    return setup.switches(setup.home / "settings.json", off)
+
+
 CONNECTOR = Connector(
     parts=_parts,
+    obstacles=_obstacles,
     hooks=_HOOKS,
     draft=r"gemini-edit-\w+/buffer\.txt",
     editor_key="Ctrl+G",

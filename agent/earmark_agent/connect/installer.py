@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,9 +13,12 @@ from earmark.history.agents import agent_named, all_agents
 from earmark.system import Paths
 from earmark_agent.connect import connector_of
 from earmark_agent.connect.plan import Plan
+from earmark_agent.connect.program import earmark_command, earmark_program
 from earmark_agent.connect.setup import Part, Setup
 
-State = Literal["absent", "not connected", "connected", "outdated", "unreadable"]
+_START_SECONDS = 30
+
+State = Literal["absent", "not connected", "connected", "held back", "outdated", "unreadable"]
 
 
 class Connection(NamedTuple):
@@ -28,36 +32,53 @@ def plan(paths: Paths, agent: str, *, adding: bool) -> Plan:
     connector, title = connector_of(agent), agent_named(agent).title
     wording = connector.after_install if adding else connector.after_uninstall
     notes = [note.format(title=title) for note in wording]
-    if adding and connector.editor_key:
-        notes.append(_editor_advice(connector.editor_key))
-    return _plan_of(_parts(paths, agent), adding=adding)._replace(notes=notes)
+    return _plan_of(connector.parts(Setup(paths, agent)), adding=adding)._replace(notes=notes)
 
 
 def connections(paths: Paths) -> list[Connection]:
     return [Connection(agent.name, agent.title, *_state(paths, agent.name)) for agent in all_agents()]
 
 
+def start_failure(paths: Paths) -> str | None:
+    """Why an agent could not start earmark by the commands that it is given, with none of this shell's variables."""
+    for command in (earmark_program(), earmark_command()):
+        try:
+            done = subprocess.run(
+                [*command, "--version"],
+                env={"HOME": str(paths.home)},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_START_SECONDS,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            return f"`{shlex.join(command)}` does not start ({error})."
+        if done.returncode:
+            last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            return f"`{shlex.join(command)}` does not start ({last_line})."
+    return None
+
+
 def _state(paths: Paths, agent: str) -> tuple[State, str | None]:
     """With the advice that goes with it."""
     install = f"`earmark install {agent}`"
+    connector, setup = connector_of(agent), Setup(paths, agent)
     try:
-        parts = _parts(paths, agent)
+        parts = connector.parts(setup)
+        has_folder = parts[0].folder.is_dir() and connector.is_own_folder(setup)
         adding, removing = _plan_of(parts, adding=True), _plan_of(parts, adding=False)
     except (EarmarkError, OSError) as error:
         return "unreadable", explain(error)
     if adding.by_hand:
         return "unreadable", f"Its configuration cannot be edited; {install} says why."
     if not adding.pending:
+        if obstacles := " ".join(connector.obstacles(setup)):
+            return "held back", obstacles
         return "connected", None
     if removing.pending:
         return "outdated", f"Run {install} again."
-    if parts[0].folder.is_dir() or shutil.which(agent, path=paths.environ.get("PATH", "")):
+    if has_folder or shutil.which(agent, path=paths.environ.get("PATH", "")):
         return "not connected", f"Run {install}."
     return "absent", None
-
-
-def _parts(paths: Paths, agent: str) -> Sequence[Part]:
-    return connector_of(agent).parts(Setup(paths, agent))
 
 
 def _plan_of(parts: Sequence[Part], *, adding: bool) -> Plan:
@@ -68,7 +89,11 @@ def _plan_of(parts: Sequence[Part], *, adding: bool) -> Plan:
     )
 
 
-def _editor_advice(key: str) -> str:
+def editor_advice(agents: Sequence[str]) -> str | None:
+    keys = {key for agent in agents if (key := connector_of(agent).editor_key)}
+    if not keys:
+        return None
+    key = keys.pop() if len(keys) == 1 else "the editor key"
     visual = "earmark-visual"
     if not shutil.which(visual):
         visual = shlex.quote(str(Path(sys.executable).with_name(visual)))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 # Keys and indexes, from the top.
@@ -28,9 +28,10 @@ class _Node(NamedTuple):
 
 
 class Document:
-    """Raises json.JSONDecodeError for text that is not valid."""
+    """Raises json.JSONDecodeError for text that is not valid. The places in `kept` stay when they are emptied."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, kept: Collection[list[str]] = ()) -> None:
+        self._kept = kept
         self._newline = "\r\n" if "\r\n" in text else "\n"
         indented = re.search(r'^([ \t]+)"', text, re.MULTILINE)
         self._indent = indented[1] if indented else "  "
@@ -66,7 +67,7 @@ class Document:
         emptied = self._find(place[:-1])
         if emptied and not self.text[emptied.start + 1 : emptied.end - 1].strip():
             self._splice((emptied.start + 1, emptied.end - 1, ""))
-            if len(place) > 1:
+            if len(place) > 1 and list(place[:-1]) not in self._kept:
                 self.remove(place[:-1])
 
     def _append(self, parent: _Node, key: str | int, value: Any) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from earmark_agent.connect import Connector, Events, Hooks
 from earmark_agent.connect.program import earmark_command
 
 if TYPE_CHECKING:
+    from earmark_agent.connect.configs import Config
     from earmark_agent.connect.setup import Part, Setup
 
 
@@ -19,8 +21,12 @@ _HOOKS = Hooks(
 _PLUGIN = Path(__file__).with_suffix(".js")
 
 
+def _folder(setup: "Setup") -> Path:
+    return (setup.paths.from_variable("XDG_CONFIG_HOME") or setup.paths.home / ".config") / "opencode"
+
+
 def _parts(setup: "Setup") -> list["Part"]:
-    folder = (setup.paths.from_variable("XDG_CONFIG_HOME") or setup.paths.home / ".config") / "opencode"
+    folder = _folder(setup)
     command = json.dumps([*earmark_command(), "hook", setup.agent])
     plugin = _PLUGIN.read_text(encoding="utf-8").replace("COMMAND = []", f"COMMAND = {command}")
     return [
@@ -29,7 +35,7 @@ def _parts(setup: "Setup") -> list["Part"]:
     ]
 
 
-def _configuration(setup: "Setup", folder: Path) -> "Part":
+def _configuration(setup: "Setup", folder: Path) -> "Config":
     server = setup.server("mcp", type="local", command=setup.mcp_command)._replace(group="servers")
     if named := setup.paths.from_variable("OPENCODE_CONFIG"):
         return setup.config(named, server)
@@ -43,6 +49,15 @@ def _configuration(setup: "Setup", folder: Path) -> "Part":
     return plain
 
 
+def _obstacles(setup: "Setup") -> Iterator[str]:
+    off = {"mcp.earmark.enabled": False, "mcp.servers.earmark.disabled": True}
+    return setup.switches(_configuration(setup, _folder(setup)).path, off)
+
+
 CONNECTOR = Connector(
-    parts=_parts, hooks=_HOOKS, draft=r"(?:tmp|T|{temporary})/\d{13}\.md", editor_key="Ctrl+X E"
+    parts=_parts,
+    obstacles=_obstacles,
+    hooks=_HOOKS,
+    draft=r"(?:tmp|T|{temporary})/\d{13}\.md",
+    editor_key="Ctrl+X E",
 )

@@ -51,8 +51,18 @@ def _parts(setup: "Setup") -> list["Part"]:
     return [Extension(setup, setup.home)]
 
 
+def _is_own_folder(setup: "Setup") -> bool:
+    """Saving a message makes it too."""
+    return {path.name.lstrip(".").startswith("pi-recall") for path in setup.home.iterdir()} != {True}
+
+
 CONNECTOR = Connector(
     parts=_parts,
+    is_own_folder=_is_own_folder,
+    # As `pi config` writes it.
+    obstacles=lambda setup: setup.switches(
+        setup.home / "settings.json", {"extensions": f"-{_PLACE}/{_ENTRY}"}
+    ),
     draft=r"pi-editor-\w+(?:/prompt|\.pi)\.md",
     after_install=("Start pi, or run /reload in a running one, and press Alt+R.",),
     after_uninstall=("Your saved messages, notes and records stay where they are.",),

@@ -11,6 +11,7 @@ _HOOKS = Hooks(
     typed_prompt=lambda prompt: prompt.partition("--- Content from referenced files ---")[0],
     # It submits an empty prompt after every tool call.
     is_idle=lambda fields: fields.get("prompt") == "",
+    loss_marks=(b'"subtype":"rewind"',),
     forgets_on_resume=True,
 )
 
@@ -20,4 +21,12 @@ def _parts(setup: "Setup") -> list["Part"]:
     return [setup.config(setup.home / "settings.json", setup.server("mcpServers"), *hooks)]
 
 
-CONNECTOR = Connector(parts=_parts, hooks=_HOOKS, draft=r"qwen-edit-\w+/buffer\.txt", editor_key="Ctrl+X")
+CONNECTOR = Connector(
+    parts=_parts,
+    obstacles=lambda setup: setup.switches(
+        setup.home / "settings.json", {"disableAllHooks": True, "mcp.excluded": "earmark"}
+    ),
+    hooks=_HOOKS,
+    draft=r"qwen-edit-\w+/buffer\.txt",
+    editor_key="Ctrl+X",
+)

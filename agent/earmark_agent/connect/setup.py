@@ -1,13 +1,14 @@
 """The means by which an agent's module describes its configuration."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from earmark.history.agents import agent_named, folder_variables
+from earmark.item import derived_id
 from earmark.system import Paths
-from earmark_agent.connect.configs import Config, Entry
+from earmark_agent.connect.configs import Config, Entry, read_setting
 from earmark_agent.connect.entries import Hook, Server
 from earmark_agent.connect.plan import OwnFiles, Plan
 from earmark_agent.connect.program import earmark_program
@@ -31,14 +32,14 @@ class Setup:
         self.paths = paths
         # The agent's folder, as its module in the library gives it.
         self.home = agent_named(agent).home.in_use(paths)
-        self.mcp_command = [*earmark_program(), "mcp"]
+        self.mcp_command = [*earmark_program(), "mcp", "--lean"]
         # All that move a folder which earmark reads or writes.
         self.folder_variables = ["XDG_CONFIG_HOME", "XDG_CACHE_HOME", *folder_variables()]
         self.agent = agent
 
     def config(self, path: Path, *entries: Entry) -> Config:
         """A JSON or TOML file of the user's, and what we add to it."""
-        return Config(path, entries)
+        return Config(path, entries, note=self.paths.data / f"installed/{derived_id(str(path))}.json")
 
     def own_files(self, folder: Path, contents: Mapping[str, bytes], *, subject: str) -> OwnFiles:
         """By their paths below the folder, in the order of writing."""
@@ -51,12 +52,25 @@ class Setup:
             fields = {"command": command, "args": arguments, **fields}
         return Server(section=section, fields=fields, open_lists=open_lists)
 
-    def hooks(self, events: tuple[str, str, str], *, units_per_second: int = 1) -> list[Hook]:
-        start, prompt, end = events
+    def hooks(self, events: tuple[str, str, str, str | None], *, units_per_second: int = 1) -> list[Hook]:
+        start, prompt, end, subagent = events
         # The shell's own failures, as when earmark has been removed, must not reach the agent either.
         command = f"{shlex.join([*earmark_program(), 'hook', self.agent])} || true"
         limits = {start: _HOOK_SECONDS, prompt: _HOOK_SECONDS, end: _LAST_HOOK_SECONDS}
+        if subagent:
+            limits[subagent] = _HOOK_SECONDS
         return [
             Hook(event=event, command=command, timeout=seconds * units_per_second)
             for event, seconds in limits.items()
         ]
+
+    def setting(self, path: Path, name: str) -> Any:
+        """The value of a dotted name in one of the agent's files, or None."""
+        return read_setting(path, name.split("."))
+
+    def switches(self, path: Path, off: Mapping[str, bool | str]) -> Iterator[str]:
+        """Words for each setting that has the value in `off`, or is a list of names that holds it."""
+        for name, value in off.items():
+            found = self.setting(path, name)
+            if found == value or (isinstance(found, list) and value in found):
+                yield f"`{name}` in {path} keeps it from using earmark."

@@ -6,13 +6,14 @@ from typing import Literal
 
 from earmark.memory import Memory
 from earmark.present.reports import checkup_lines
-from earmark_agent.connect.installer import connections
+from earmark_agent.connect.installer import connections, start_failure
 from earmark_cli.console import add_json_flag, print_json, print_text
 from earmark_cli.exit_status import DONE, FAILED
 from earmark_tui.clipboard import route
 
 _Level = Literal["ok", "note", "problem"]
-_LEVEL_OF_STATE: dict[str, _Level] = {"connected": "ok", "not connected": "note"}
+_LEVEL_OF_STATE: dict[str, _Level] = {"connected": "ok", "not connected": "note", "held back": "note"}
+_CHECKED = "Its settings are up to date, and the earmark that they name starts."
 
 
 def configure_doctor(parser: ArgumentParser) -> None:
@@ -50,7 +51,13 @@ def _clipboard() -> tuple[_Level, str]:
 
 def _agents(memory: Memory) -> Iterator[tuple[_Level, str]]:
     present = [connection for connection in connections(memory.paths) if connection.state != "absent"]
+    failure = None
+    if any(connection.state == "connected" for connection in present):
+        failure = start_failure(memory.paths)
     for _, title, state, advice in present:
-        yield _LEVEL_OF_STATE.get(state, "problem"), f"{title}: {state}. {advice or ''}"
+        if state == "connected" and failure:
+            yield "problem", f"{title}: {failure} Install earmark anew, and run `earmark install`."
+        else:
+            yield _LEVEL_OF_STATE.get(state, "problem"), f"{title}: {state}. {advice or _CHECKED}"
     if not present:
-        yield "note", "None was found. Once one is installed, run `earmark install AGENT`."
+        yield "note", "None was found. Once one is installed, run `earmark install`."

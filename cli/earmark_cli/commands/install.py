@@ -6,13 +6,13 @@ from itertools import groupby
 from operator import attrgetter
 from textwrap import indent
 
-from earmark.errors import Refused
+from earmark.errors import EarmarkError, Refused, explain
 from earmark.history.agents import agent_named, agent_names, find_agent
 from earmark.memory import Memory
 from earmark.system import Paths
 from earmark_agent.connect import installer
 from earmark_agent.connect.plan import Change, Plan, apply
-from earmark_cli.console import agrees, print_text, tell
+from earmark_cli.console import add_yes_flag, agrees, confirm, print_text, tell
 from earmark_cli.exit_status import DONE, FAILED
 
 _MODEL_SEARCH = "history.modelSearch"
@@ -30,8 +30,16 @@ def configure_uninstall(parser: ArgumentParser) -> None:
 
 def _add_arguments(parser: ArgumentParser) -> None:
     names = agent_names()
-    parser.add_argument("agent", type=_agent, choices=names, metavar="AGENT", help=", ".join(names))
+    parser.add_argument(
+        "agent",
+        nargs="?",
+        type=_agent,
+        choices=names,
+        metavar="AGENT",
+        help=f"{', '.join(names)}; without one, all that are on this machine, after a yes",
+    )
     parser.add_argument("--dry-run", action="store_true", help="show the changes without making them")
+    add_yes_flag(parser)
 
 
 def _agent(name: str) -> str:
@@ -42,37 +50,87 @@ def _agent(name: str) -> str:
 
 
 def _install(arguments: Namespace) -> int:
-    plan = installer.plan(Paths.of_user(), arguments.agent, adding=True)
-    title = agent_named(arguments.agent).title
-    status = _carry_out(plan, is_dry_run=arguments.dry_run, if_nothing_to_do=f"{title} is already connected.")
-    if plan.pending and not arguments.dry_run:
-        _offer_model_search()
+    agents = [arguments.agent] if arguments.agent else _agents_found()
+    if not agents:
+        raise Refused(
+            f"No agent was found. To connect one all the same, name it: {', '.join(agent_names())}."
+        )
+    changed, status = _change(agents, arguments, adding=True)
+    if changed:
+        if advice := installer.editor_advice(changed):
+            tell(advice)
+        _offer_model_search(may_ask=bool(arguments.agent) and not arguments.yes)
     return status
 
 
 def _uninstall(arguments: Namespace) -> int:
-    plan = installer.plan(Paths.of_user(), arguments.agent, adding=False)
-    title = agent_named(arguments.agent).title
-    return _carry_out(plan, is_dry_run=arguments.dry_run, if_nothing_to_do=f"{title} is not connected.")
+    agents = [arguments.agent] if arguments.agent else _agents_found()
+    if not agents:
+        print_text("No agent is connected. Nothing to change.")
+    return _change(agents, arguments, adding=False)[1]
 
 
-def _carry_out(plan: Plan, *, is_dry_run: bool, if_nothing_to_do: str) -> int:
-    # Never a diff: the lines around ours may hold the user's keys.
-    for subject, changes in groupby(plan.pending, attrgetter("subject")):
-        for change in changes:
-            if not is_dry_run:
-                apply(change)
-            print_text(_heading(change, is_dry_run=is_dry_run))
-        print_text(indent(subject, "    "))
+def _agents_found() -> list[str]:
+    return [found.agent for found in installer.connections(Paths.of_user()) if found.state != "absent"]
+
+
+def _change(agents: list[str], arguments: Namespace, *, adding: bool) -> tuple[list[str], int]:
+    """The agents whose files were changed, and the exit status. One that was named needs no yes."""
+    plans = {agent: installer.plan(Paths.of_user(), agent, adding=adding) for agent in agents}
+    for agent, plan in plans.items():
+        _show(agent, plan, arguments, adding=adding)
+    status = FAILED if any(plan.by_hand for plan in plans.values()) else DONE
+    pending = [agent for agent, plan in plans.items() if plan.pending]
+    if arguments.dry_run or not pending:
+        return [], status
+    if not arguments.agent:
+        titles = ", ".join(agent_named(agent).title for agent in pending)
+        confirm(f"{'Connect' if adding else 'Disconnect'} {titles}?", yes=arguments.yes)
+    changed = []
+    for agent in pending:
+        try:
+            _carry_out(agent, is_named=bool(arguments.agent), adding=adding)
+            changed.append(agent)
+        except (EarmarkError, OSError) as error:
+            tell(f"earmark: {explain(error)}")
+            status = FAILED
+    return changed, status
+
+
+def _show(agent: str, plan: Plan, arguments: Namespace, *, adding: bool) -> None:
+    if not (plan.pending or plan.by_hand):
+        state = "already connected" if adding else "not connected"
+        print_text(f"{agent_named(agent).title} is {state}. Nothing to change.")
+    elif not arguments.agent:
+        print_text(f"{agent_named(agent).title}:\n{indent(_listing(plan, is_dry_run=True), '  ')}")
+    elif arguments.dry_run:
+        print_text(_listing(plan, is_dry_run=True))
     sys.stdout.flush()
-    if plan.pending and not is_dry_run:
-        for note in plan.notes:
-            tell(note)
-    elif not (plan.pending or plan.by_hand):
-        print_text(f"{if_nothing_to_do} Nothing to change.")
     for advice in plan.by_hand:
         tell(f"earmark: {advice}")
-    return FAILED if plan.by_hand else DONE
+
+
+def _carry_out(agent: str, *, is_named: bool, adding: bool) -> None:
+    # Planned anew: a running agent may have written its file during the question, and two may share a folder.
+    plan = installer.plan(Paths.of_user(), agent, adding=adding)
+    for change in plan.pending:
+        apply(change)
+    if is_named:
+        print_text(_listing(plan, is_dry_run=False))
+    else:
+        print_text(f"{'Connected' if adding else 'Disconnected'} {agent_named(agent).title}.")
+    sys.stdout.flush()
+    for note in plan.notes:
+        tell(note)
+
+
+def _listing(plan: Plan, *, is_dry_run: bool) -> str:
+    """Never a diff: the lines around ours may hold the user's keys."""
+    lines = []
+    for subject, changes in groupby(plan.pending, attrgetter("subject")):
+        lines += [_heading(change, is_dry_run=is_dry_run) for change in changes]
+        lines.append(indent(subject, "    "))
+    return "\n".join(lines)
 
 
 def _heading(change: Change, *, is_dry_run: bool) -> str:
@@ -85,12 +143,12 @@ def _heading(change: Change, *, is_dry_run: bool) -> str:
     return f"Would {verb} {change.path}" if is_dry_run else f"{verb.title()}d {change.path}"
 
 
-def _offer_model_search() -> None:
+def _offer_model_search(*, may_ask: bool) -> None:
     with Memory() as memory:
         if memory.settings.values[_MODEL_SEARCH].origin is not None:
             return
         offer = "let the model search a project's past conversations, with secrets redacted"
-        if sys.stdin.isatty() and sys.stderr.isatty():
+        if may_ask and sys.stdin.isatty() and sys.stderr.isatty():
             # A no is stored too, so that the next installation does not ask again.
             memory.settings.set(_MODEL_SEARCH, agrees(f"Also {offer}?"))
         else:

@@ -3,12 +3,21 @@
 import contextlib
 import mmap
 import os
+import zlib
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from earmark.backend import Backend
 from earmark.context.block import Block, Weigh, joined
 from earmark.context.session import AgentSession
 from earmark.context.session_files import SessionFiles
+
+# Given a transcript, the offset at which it is new and the next prompt: the ids of the prompts that were taken back.
+TakenBack = Callable[[mmap.mmap, int, str], set[str]]
+
+# In place of a record's id, among what came with a prompt.
+_BRIEFING = "briefing"
+_END_BYTES = 256
 
 
 class _State(NamedTuple):
@@ -51,7 +60,7 @@ class HookSession:
         # A fork starts with its parent's conversation, briefing included.
         return "" if source == "fork" else briefing.text
 
-    def prompt(self, text: str) -> str:
+    def prompt(self, text: str, prompt_id: str = "") -> str:
         """What bears on the prompt, after the briefing if the model lacks one. Often nothing."""
         state = self._load()
         briefed = None if state.briefed is None else {id_: state.seen.get(id_, "") for id_ in state.briefed}
@@ -69,7 +78,28 @@ class HookSession:
         self._save(
             _State(state.seen | turn.recall.versions, still_briefed, state.briefing_size, is_opening=False)
         )
+        carried = list(turn.recall.versions)
+        if turn.briefing is not None:
+            carried.append(_BRIEFING)
+        if prompt_id and carried:
+            self._save_carried(self._carried()[0] | {prompt_id: carried})
         return joined(turn.briefing or Block(), turn.recall)
+
+    def forget_taken_back(self, taken_back: TakenBack, next_prompt: str) -> None:
+        """What came with a prompt goes with it, so the model may be told again."""
+        carried, since = self._carried()
+        if not carried:
+            return
+        with self._transcript() as log:
+            prompt_ids = set() if log is None else taken_back(log, since, next_prompt)
+        lost = {id_ for prompt_id in prompt_ids for id_ in carried.pop(prompt_id, ())}
+        self._save_carried(carried)
+        state = self._load()
+        if _BRIEFING in lost:
+            self.compacted()
+        elif lost:
+            seen = {id_: version for id_, version in state.seen.items() if id_ not in lost}
+            self._save(state._replace(seen=seen))
 
     def compacted(self) -> None:
         """For an agent that starts no session after compacting: the next prompt brings the briefing."""
@@ -88,16 +118,42 @@ class HookSession:
                 with contextlib.suppress(FileNotFoundError):
                     keep_now(self._backend, self._live.agent, self._live.file)
 
-    def has_transcript_gained(self, mark: bytes) -> bool:
-        """Whether the agent has written these bytes since the last hook asked."""
-        transcript = self._live.file
-        if not (transcript and os.path.isfile(transcript) and os.path.getsize(transcript)):
-            return False
+    def has_lost_context(self, marks: Sequence[bytes]) -> bool:
+        """Whether, since the last hook asked, the agent has written one of these or taken lines away."""
         key = f"{self._live.agent}-log", self._live.id
-        before = self._files.get(*key).get("size")
-        with open(transcript, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as log:
-            self._files.put(*key, size=len(log))
-            return isinstance(before, int) and log.find(mark, before) >= 0
+        with self._transcript() as log:
+            if log is None:
+                return False
+            stored = self._files.get(*key)
+            self._files.put(*key, size=len(log), end=_checksum(log, len(log)))
+            before = stored.get("size")
+            if not isinstance(before, int):
+                return False
+            # A transcript that is one JSON document is rewritten all the time.
+            is_log = str(self._live.file).endswith(".jsonl")
+            was_cut = is_log and stored.get("end") not in (None, _checksum(log, before))
+            return was_cut or any(log.find(mark, before) >= 0 for mark in marks)
+
+    @contextlib.contextmanager
+    def _transcript(self) -> Iterator[mmap.mmap | None]:
+        path = self._live.file
+        if path and os.path.isfile(path) and os.path.getsize(path):
+            with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as log:
+                yield log
+        else:
+            yield None
+
+    def _carried(self) -> tuple[dict[str, list[str]], int]:
+        """The ids that came with each prompt, and the transcript's size when that was last looked at."""
+        match self._files.get(f"{self._live.agent}-prompts", self._live.id):
+            case {"carried": dict() as carried, "size": int() as size}:
+                return carried, size
+        return {}, 0
+
+    def _save_carried(self, carried: dict[str, list[str]]) -> None:
+        with self._transcript() as log:
+            size = 0 if log is None else len(log)
+        self._files.put(f"{self._live.agent}-prompts", self._live.id, carried=carried, size=size)
 
     def _load(self) -> _State:
         stored = self._files.get(*self._key).get("heard")
@@ -109,3 +165,7 @@ class HookSession:
     def _save(self, state: _State) -> None:
         if state != self._load():
             self._files.put(*self._key, heard=state)
+
+
+def _checksum(log: mmap.mmap, end: int) -> int:
+    return zlib.crc32(log[max(end - _END_BYTES, 0) : end])

@@ -41,6 +41,7 @@ _BOOKKEEPING = frozenset(
         "agent-setting",
         "api-request",
         "api-request-blob",
+        "api-request-route",
         "api-request-shape",
         "atis-latch",
         "attribution-snapshot",
@@ -49,7 +50,10 @@ _BOOKKEEPING = frozenset(
         "result",
         "started",
         "bridge-session",
+        "call-started",
         "content-replacement",
+        "cost-state",
+        "declined-call",
         "file-history-delta",
         "file-history-snapshot",
         "last-prompt",
@@ -60,6 +64,7 @@ _BOOKKEEPING = frozenset(
         "prompt_snapshot",
         "system",
         "tag",
+        "tools-used",
         "worktree-state",
     ]
 )

@@ -76,6 +76,13 @@ def speech_in(record_type: object, payload: Record) -> tuple[str, str, str] | No
     return None if is_blank(text) else (form, role, text)
 
 
+def typed_words(prompt: str) -> str:
+    """What the person typed of a prompt that a hook is given."""
+    speech = speech_in("event_msg", {"type": "user_message", "message": prompt})
+    role, words = _unwrap_prompt(speech[2] if speech else "")
+    return words if role == "user" else ""
+
+
 def summary_in(compacted: Record) -> str:
     """Empty where the provider did the compacting, and keeps its summary encrypted."""
     text = "".join(texts(compacted.get("message")))
