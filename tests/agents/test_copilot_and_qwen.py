@@ -58,8 +58,11 @@ def test_a_resumed_session_is_briefed_again(project, agent):
     assert PINNED in session.told("UserPromptSubmit", prompt="Write a haiku")
 
 
-def test_copilot_is_briefed_again_after_compacting(project):
+@pytest.mark.parametrize("is_first_turn", [True, False])
+def test_copilot_is_briefed_again_after_compacting(project, is_first_turn):
     session = Session("copilot", project)
+    if is_first_turn:
+        session.log.unlink()
     session.told("SessionStart", source="new")
     before = session.told("UserPromptSubmit", prompt="Write a haiku")
     append(session.log, {"type": "session.compaction_complete", "data": {"success": True}})

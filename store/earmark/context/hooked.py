@@ -123,6 +123,8 @@ class HookSession:
         key = f"{self._live.agent}-log", self._live.id
         with self._transcript() as log:
             if log is None:
+                # An agent may begin the file only after the first prompt, and compact within that turn.
+                self._files.put(*key, size=0, end=None)
                 return False
             stored = self._files.get(*key)
             self._files.put(*key, size=len(log), end=_checksum(log, len(log)))
