@@ -42,11 +42,9 @@ def _copilot_loading(paths: Paths, home: str, checkout: str) -> Loading:
 def _qwen_loading(paths: Paths, home: str, checkout: str) -> Loading:
     from earmark.history.gemini import context_names
 
-    names = context_names(f"{home}/settings.json", f"{checkout}/.qwen/settings.json") or [
-        "QWEN.md",
-        "AGENTS.md",
-    ]
-    return Loading(home=home, of_user=[names], in_folder=[names], import_depth=5)
+    names = context_names(f"{home}/settings.json") or ["QWEN.md", "AGENTS.md"]
+    in_project = context_names(f"{checkout}/.qwen/settings.json") or names
+    return Loading(home=home, of_user=[names], in_folder=[in_project], import_depth=5)
 
 
 # An agent whose layout is stated here is loaded only when one of its transcripts has to be read.

@@ -75,7 +75,7 @@ def _loading(paths: Paths, home: str, checkout: str) -> Loading:
         looks_above=True,
         looks_below=True,
         import_depth=4,
-        memory=OwnMemory(memory_folder, most_lines=200),
+        memory=OwnMemory(memory_folder, most_lines=200, others=["agent-memory/*/*.md"]),
     )
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator
+from functools import cache
 from pathlib import Path
 
 from earmark.history.discovery import find_files, subfolders
@@ -67,30 +68,26 @@ def _deletes_transcripts(home: Path) -> bool:
     return mapping(general.get("sessionRetention")).get("enabled") is not False
 
 
-def context_names(*settings_files: str) -> list[str]:
-    """What the last of these files to set `context.fileName` says. Qwen Code has that setting too."""
-    for file in reversed(settings_files):
-        named = mapping(parse_object(read_small_file(file)).get("context")).get("fileName")
-        if names := list(filter(None, map(string, sequence(named) or [named]))):
-            return names
-    return []
+def context_names(settings_file: str) -> list[str]:
+    """What the setting `context.fileName` says. Qwen Code has it too."""
+    named = mapping(parse_object(read_small_file(settings_file)).get("context")).get("fileName")
+    return list(filter(None, map(string, sequence(named) or [named])))
 
 
 def _loading(paths: Paths, home: str, checkout: str) -> Loading:
-    def memory_folder(root: str) -> str | None:
-        for folder in subfolders(f"{home}/tmp"):
-            if os.path.isdir(f"{folder}/memory") and _root_of(folder) == root:
-                return f"{folder}/memory"
-        return None
+    @cache
+    def memory_folders() -> dict[str | None, str]:
+        projects = (folder for folder in subfolders(f"{home}/tmp") if os.path.isdir(f"{folder}/memory"))
+        return {_root_of(folder): f"{folder}/memory" for folder in projects}
 
-    names = context_names(f"{home}/settings.json", f"{checkout}/.gemini/settings.json") or ["GEMINI.md"]
+    names = context_names(f"{home}/settings.json") or ["GEMINI.md"]
     return Loading(
         home=home,
         of_user=[names],
-        in_folder=[names],
+        in_folder=[context_names(f"{checkout}/.gemini/settings.json") or names],
         looks_below=True,
         import_depth=5,
-        memory=OwnMemory(memory_folder),
+        memory=OwnMemory(lambda root: memory_folders().get(root)),
     )
 
 

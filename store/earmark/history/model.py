@@ -260,9 +260,11 @@ class OwnMemory(NamedTuple):
 
     # Given a project's root.
     folder: Callable[[str], str | None]
-    # The one that it loads. It reads the others when it wants them.
+    # The one that it loads; it reads the others when it wants them. Empty while its memory is off.
     loaded: str = "MEMORY.md"
     most_lines: int | None = None
+    # More of them, from the agent's home.
+    others: Sequence[str] = ()
 
 
 # Groups of paths. Only the first group of which any file exists is loaded.
@@ -272,7 +274,7 @@ Choices = Sequence[Sequence[str]]
 class Loading(NamedTuple):
     """Which instruction files an agent loads. A path may hold `*` and `**`."""
 
-    # The folder of the user's own files.
+    # The folder of the user's own files. A project's settings must have no say in which those are.
     home: str
     of_user: Choices = ()
     # In each folder from the project's top down to the working directory.

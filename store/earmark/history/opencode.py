@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import filterfalse
 from pathlib import Path
 
 from earmark.history.discovery import entries, file_stem, find_files
@@ -121,22 +122,24 @@ class OpenCodeReader(Reader):
         return filter(os.path.isfile, dict.fromkeys(found))
 
 
+def _listed_instructions(paths: Paths, folder: str) -> list[str]:
+    """The setting `instructions`. Either file may hold comments, so it is not read as JSON."""
+    text = read_small_file(f"{folder}/opencode.json") + read_small_file(f"{folder}/opencode.jsonc")
+    if '"instructions"' not in text:
+        return []
+    names = re.findall(r'"([^"\n]+)"', "".join(re.findall(r'"instructions"\s*:\s*\[([^\]]*)', text)))
+    return [str(paths.expand(name)) if name.startswith("~") else name for name in names]
+
+
 def _loading(paths: Paths, home: str, checkout: str) -> Loading:
     config = Home(default=".config/opencode", variable="XDG_CONFIG_HOME", suffix="/opencode").all(paths)[0]
-    rules = []
-    for file in (
-        f"{folder}/opencode.{ending}" for folder in (config, checkout) for ending in ("json", "jsonc")
-    ):
-        # Either file may hold comments, so it is not read as JSON.
-        text = read_small_file(file)
-        if '"instructions"' in text and (listed := re.search(r'"instructions"\s*:\s*\[([^\]]*)', text)):
-            names = re.findall(r'"([^"\n]+)"', listed[1])
-            rules += [str(paths.expand(name)) if name.startswith("~") else name for name in names]
+    of_user = _listed_instructions(paths, config)
     return Loading(
         home=config,
         of_user=[["AGENTS.md"], [f"{paths.home}/.claude/CLAUDE.md"]],
         in_folder=[["AGENTS.md"], ["CLAUDE.md"]],
-        rules=rules,
+        rules=[*filterfalse(os.path.isabs, of_user), *_listed_instructions(paths, checkout)],
+        user_rules=list(filter(os.path.isabs, of_user)),
         looks_below=True,
     )
 

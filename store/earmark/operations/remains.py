@@ -24,6 +24,7 @@ from earmark.system.tracked import is_tracked
 from earmark.text.clean import one_line, without_credentials
 
 _PHRASE_WORDS = 12
+_MOST_INSTRUCTIONS = 20_000
 # One of these is in each line that holds a block of ours, or a call of our tools or command, or its result.
 _SIGNS = (b"memory", b"punched_", b"earmark")
 
@@ -70,22 +71,21 @@ def _remote(home: Backend) -> str | None:
 def _copies(home: Backend, texts: Sequence[str]) -> list[Item]:
     """Those in the trash too."""
     lines = distinctive_lines(text.partition("\n")[0] for text in texts)
-    trash = Lookup(home).trash() if lines else []
+    if not lines:
+        return []
+    trash = Lookup(home).trash()
     found: dict[str, Item] = {}
     for line in lines:
         phrase = " ".join(line[:200].replace('"', " ").split()[:_PHRASE_WORDS])
         hits = home.find(Query(f'"{phrase}"', "project", KEPT_KINDS, limit=20)).items
-        found |= {
-            hit.id: hit
-            for hit in (*hits, *trash)
-            if _without_code_marks(line) in _without_code_marks(hit.text)
-        }
+        found |= {hit.id: hit for hit in (*hits, *trash) if line in one_line(hit.text)}
+    # A phrase would miss those in which promoting has marked something as code.
+    unmarked = [line.replace("`", "") for line in lines]
+    for instruction in home.find(Query("", "project", ("instruction",), limit=_MOST_INSTRUCTIONS)).items:
+        text = one_line(instruction.text).replace("`", "")
+        if any(line in text for line in unmarked):
+            found[instruction.id] = instruction
     return list(found.values())
-
-
-def _without_code_marks(text: str) -> str:
-    """Promoting a record may add some."""
-    return one_line(text).replace("`", "")
 
 
 def _transcripts_repeating(home: Backend, lines: Sequence[str]) -> Iterator[str]:

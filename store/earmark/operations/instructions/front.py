@@ -1,6 +1,7 @@
 """`Instructions`: what a person can ask of the instruction files."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -26,6 +27,9 @@ from earmark.text.clean import preview
 from earmark.text.translate import _
 
 _MOST_QUOTED = 300
+_MARKDOWN = (".md", ".mdc", ".markdown", ".txt")
+# Below an agent's home, for any project.
+_MEMORY_FOLDER = r"^/(?:[^/]+/[^/]+/memory|memories|agent-memory)/"
 
 
 class InstructionFile(NamedTuple):
@@ -76,6 +80,7 @@ class Instructions:
         return [
             f"{path} leads out of the project, to {real}, which is read only after `earmark trust`."
             for path, real in self._finder.not_followed.items()
+            if all(file.real != real for file in self._files)
         ]
 
     def problems(self) -> list[Problem]:
@@ -166,20 +171,23 @@ class Instructions:
                 "Name that file with --to, or run `earmark trust`."
             )
         for name, loading in self._loadings.items():
-            own = loading.memory.folder(str(self._backend.project.root)) if loading.memory else None
-            is_among_memory = is_within(str(real), loading.home) and real.parent.name == "memory"
-            if is_among_memory or (own and is_within(str(real), os.path.realpath(own))):
+            below_home = str(real).removeprefix(os.path.realpath(loading.home))
+            if loading.memory and below_home != str(real) and re.search(_MEMORY_FOLDER, below_home):
                 raise Refused(
                     f"{path} is written by the agent itself, {_titles([name])}, which may overwrite the line. "
                     "Name another file with --to."
                 )
-        promoting.refuse_generated(real, content, self._checkout)
+        is_known = any(file.real == str(real) for file in self._files)
+        if real.suffix.lower() not in _MARKDOWN and (real.suffix or not is_known):
+            raise Refused(f"{real} is no Markdown file. Name one that `earmark instructions` lists.")
+        promoting.refuse_marked_as_generated(real, content)
         if content is not None and not (os.access(real, os.W_OK) and real.stat().st_mode & 0o222):
             raise Refused(f"{path} is read-only. Make it writable, or name another file with --to.")
 
     def _displaced(self, real: Path, content: bytes) -> dict[str, list[str]]:
         """The files that a new one would keep agents from loading, with those agents."""
-        before, after = self._around(real, {}), self._around(real, {str(real): content})
+        cwd = real.parent if real.is_relative_to(self._checkout) else self._backend.cwd
+        before, after = self._survey_at(cwd, {}), self._survey_at(cwd, {str(real): content})
         lost: dict[str, list[str]] = {}
         for path, file in before.items():
             for agent in file.loaded_by:
@@ -188,13 +196,12 @@ class Instructions:
         return lost
 
     def _with_readers(self, promotion: Promotion) -> Promotion:
-        file = self._around(promotion.real, {str(promotion.real): promotion.after}).get(str(promotion.real))
-        if file is None:
-            if promotion.real.suffix.lower() not in (".md", ".mdc", ".markdown"):
-                raise Refused(
-                    f"{promotion.path} is no instruction file. Name one that `earmark instructions` lists."
-                )
+        real = str(promotion.real)
+        folders = [str(folder) for folder in promotion.real.parents if folder.is_relative_to(self._checkout)]
+        file = self._survey_at(self._backend.cwd, {real: promotion.after}, folders).get(real)
+        if file is None or not file.loaded_by:
             return promotion._replace(warnings=[_("No agent loads this file.")])
+        promoting.refuse_output_of_rules(promotion.real, self._checkout)
         last_line = file.passages[-1].last_line if file.passages else promotion.line
         cuts = {agent: line for agent, line in file.cuts.items() if line <= last_line}
         warnings = [
@@ -212,12 +219,11 @@ class Instructions:
         agents = [agent_named(name).title for name in file.loaded_by if name not in cuts]
         return promotion._replace(agents=agents, warnings=warnings)
 
-    def _around(self, real: Path, planned: Mapping[str, bytes]) -> dict[str, Surveyed]:
-        """By real path, the files of an agent that works where this one lies."""
-        cwd = self._backend.cwd
-        if real.is_relative_to(self._checkout) and not cwd.is_relative_to(real.parent):
-            cwd = real.parent
-        return {file.real: file for file in survey(self._finder_at(cwd, planned), self._loadings)}
+    def _survey_at(
+        self, cwd: Path, planned: Mapping[str, bytes], subfolders: Sequence[str] = ()
+    ) -> dict[str, Surveyed]:
+        """By real path."""
+        return {file.real: file for file in survey(self._finder_at(cwd, planned), self._loadings, subfolders)}
 
     def _finder_at(self, cwd: Path, planned: Mapping[str, bytes] | None = None) -> Finder:
         backend = self._backend

@@ -26,14 +26,18 @@ from earmark.text.fences import code_blocks
 
 HEADING = "## Remembered"
 
-# How the tools that write such files mark them, near the top.
-_GENERATED = (
-    r"(?im)^(?:<!--|[#>*_ ]*)\W*(?:(?:this (?:file|document) (?:is|was|has been) )?(?:auto(?:matically)?[- ]?|code |@)?"
-    r"generated\b(?! (?:code|files|docs)\b)|do not (?:edit|modify)(?: this file|\W*$| (?:by hand|manually|directly))"
-    r"|source: \.ruler/).*"
-)
+# How the tools that write such files mark them, near the top: in a comment, or in a line of its own.
+_GENERATED = r"""(?imx)
+    ^\ *<!--(?!.*\b(?:begin|start))(?:.*\bgenerated\b | .*\bdo\ not\ (?:edit|modify) | \ source:\ \.ruler/).*
+    | ^[^\w\n]*(?:
+        this\ \S+\ (?:is|was|has\ been)\ (?:auto\w*[-\ ]?)?generated
+        | (?:auto\w*[-\ ]?|code\ )?generated(?:\ (?:by|from|with|file)\b | [^\w\n]*(?:$|do\ not))
+        | do\ not\ (?:edit|modify)(?:\ this\ file | [^\w\n]*$ | \ (?:by\ hand|manually|directly))
+    ).*
+"""
 _HEAD_LINES = 12
-_SOURCE_FOLDERS = (".rulesync", ".ruler")
+# The tools that leave no mark write every agent's file from one of these.
+_SOURCE_FOLDERS = (".rulesync/rules", ".ruler")
 
 
 class Promotion(NamedTuple):
@@ -76,7 +80,7 @@ def _as_code(found: re.Match[str]) -> str:
     return found[1] or f"`{found[0]}`"
 
 
-def refuse_generated(path: Path, content: bytes | None, checkout: Path) -> None:
+def refuse_marked_as_generated(path: Path, content: bytes | None) -> None:
     text = decode(content or b"")
     head = split_lines(text)[: front_matter(text).count("\n") + _HEAD_LINES]
     if mark := re.search(_GENERATED, "\n".join(head)):
@@ -84,6 +88,9 @@ def refuse_generated(path: Path, content: bytes | None, checkout: Path) -> None:
             f'{path} is generated ("{printable(mark[0].strip())[:100]}"), so the line would be lost. '
             "Add it to the file's source, or name another file with --to."
         )
+
+
+def refuse_output_of_rules(path: Path, checkout: Path) -> None:
     for source in (checkout / name for name in _SOURCE_FOLDERS):
         is_output = path.is_relative_to(checkout) and not path.is_relative_to(source)
         if is_output and source.is_dir() and not path.name.endswith(".local.md"):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from earmark.errors import StoreError
-from earmark.history.model import Choices, Loading
+from earmark.history.model import Choices, Loading, OwnMemory
 from earmark.policy import FilePolicy
 from earmark.system.files import decode, read_file, stamp
 from earmark.system.paths import Paths, is_within
@@ -108,12 +108,20 @@ class Finder:
             yield from self._rules(self._top, pattern, "rules")
         for pattern in loading.user_rules:
             yield from self._rules(loading.home, pattern, "user")
-        if loading.memory and (own := loading.memory.folder(self._root)):
-            for name in sorted(self._listing(own)):
-                if name.endswith(".md"):
-                    yield from self._found(
-                        own, name, "memory", "start" if name == loading.memory.loaded else "later"
-                    )
+        if loading.memory:
+            yield from self._memory(loading.home, loading.memory)
+
+    def _memory(self, home: str, memory: OwnMemory) -> Iterator[Found]:
+        when: When = "later" if memory.loaded else "never"
+        places = [(home, pattern) for pattern in memory.others]
+        if folder := memory.folder(self._root):
+            places += [(folder, name) for name in sorted(self._listing(folder)) if name.endswith(".md")]
+        for folder, name in places:
+            for file in self._found(folder, name, "memory", "start" if name == memory.loaded else when):
+                # Nobody can be asked to shorten what an agent writes.
+                with suppress(OSError):
+                    if os.path.getsize(file.real) <= MAX_BYTES:
+                        yield file
 
     def _rules(self, folder: str, pattern: str, origin: Origin) -> Iterator[Found]:
         for rule in self._found(folder, pattern, origin, "start"):
@@ -139,13 +147,17 @@ class Finder:
 
     def _matching(self, pattern: str, origin: Origin) -> list[str]:
         fixed = os.path.dirname(pattern.partition("*")[0])
-        if not (os.path.isdir(fixed) and self._may_follow(os.path.realpath(fixed), origin, named_by=fixed)):
-            return []
-        try:
-            return sorted(map(str, Path(fixed).glob(pattern.removeprefix(fixed).lstrip("/"))))
-        except (OSError, ValueError):
+        rest = pattern.removeprefix(fixed).lstrip("/")
+        found = [
+            path
+            for path in self._planned
+            if is_within(path, fixed) and Path(path).match(os.path.basename(rest))
+        ]
+        if os.path.isdir(fixed) and self._may_follow(os.path.realpath(fixed), origin, named_by=fixed):
             # A pattern from an agent's settings may be malformed.
-            return []
+            with suppress(OSError, ValueError):
+                found += map(str, Path(fixed).glob(rest))
+        return sorted(found)
 
     def _with_imports(self, file: Found, loading: Loading) -> Iterable[Found]:
         found, level = {file.real: file}, [file]
@@ -184,7 +196,8 @@ class Finder:
 
     def _may_follow(self, real: str, origin: Origin, *, named_by: str) -> bool:
         is_beside = origin == "above" and is_within(real, os.path.dirname(named_by))
-        if origin in ("user", "memory") or is_within(real, self._top) or is_beside:
+        is_inside = is_within(real, self._top) and "/.git/" not in real.removeprefix(self._top) + "/"
+        if origin in ("user", "memory") or is_inside or is_beside:
             return True
         if self._policy.may_leave_project():
             return True
@@ -193,8 +206,10 @@ class Finder:
 
     def _listing(self, folder: str) -> set[str]:
         if folder not in self._listings:
-            planned = (path.removeprefix(f"{folder}/") for path in self._planned if is_within(path, folder))
-            self._listings[folder] = {name.partition("/")[0] for name in planned}
+            self._listings[folder] = set()
+            for path in map(Path, self._planned):
+                if path.is_relative_to(real := os.path.realpath(folder)):
+                    self._listings[folder].update(path.relative_to(real).parts[:1])
             with suppress(OSError):
                 self._listings[folder].update(os.listdir(folder))
         return self._listings[folder]

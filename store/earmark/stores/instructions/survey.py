@@ -44,7 +44,7 @@ def survey(finder: Finder, loadings: Mapping[str, Loading], subfolders: Sequence
     surveyed = []
     for real, by_agent in finds.items():
         first = min(
-            by_agent.values(), key=lambda file: (file.path != real, file.is_import, _order(file.origin))
+            by_agent.values(), key=lambda file: (file.path != real, file.is_import, file.origin != "user")
         )
         surveyed.append(
             Surveyed(
