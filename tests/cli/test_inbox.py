@@ -155,6 +155,23 @@ def test_what_a_record_says_is_skipped(project, twice, memory):
     assert waiting(project) == []
 
 
+def test_what_an_instruction_file_says_is_skipped(project, twice):
+    (project / "AGENTS.md").write_text("- Run `bun` without `wrap`.\n")
+    (project / "CLAUDE.md").symlink_to("AGENTS.md")
+
+    assert waiting(project) == []
+
+
+def test_a_call_that_has_passed_since_is_no_mistake_any_more(project, twice):
+    later = ClaudeSession(project, time=START + 2 * clock.DAY)
+    later.run("wrap bun test 2>/dev/null | tail")
+    assert texts(project) == [LESSON]
+
+    later.run("wrap bun run lint")
+
+    assert waiting(project) == []
+
+
 def test_another_project_counts_only_for_a_mistake_about_the_machine(project, home):
     other = home / "other"
     other.mkdir()

@@ -26,7 +26,7 @@ from earmark.text.grammar import Statement, read_statement
 from earmark.text.mistakes import mistake_key
 
 _ADVISING_KINDS = (*PROMOTED_KINDS, "instruction")
-_MOST_RECORDS_READ = 200
+_MOST_READ = 300
 
 Decision = Literal["accepted", "rejected"]
 
@@ -70,7 +70,7 @@ class Inbox:
         found = [
             _of_lesson(lesson, behind[key])
             for key, lesson in lessons.items()
-            if not (self._lesson_record(key) or self._is_known(lesson))
+            if not (self._lesson_record(key) or self._is_known(lesson) or self._works_by_now(lesson))
         ]
         found.sort(key=lambda suggestion: (-suggestion.sessions, suggestion.id))
         found += self._stale()
@@ -138,9 +138,15 @@ class Inbox:
         return next(iter(self._backend.workspace.with_key(key)), None)
 
     def _is_known(self, lesson: Lesson) -> bool:
-        named = re.findall(r"[^\W_]+", " ".join(lesson.subject))
-        query = Query(max(named, key=len, default=""), "project", _ADVISING_KINDS, limit=_MOST_RECORDS_READ)
-        return any(lesson.is_said_in(item.text) for item in self._backend.find(query).items)
+        return any(lesson.is_said_in(item.text) for item in self._about(lesson, _ADVISING_KINDS))
+
+    def _works_by_now(self, lesson: Lesson) -> bool:
+        return any(map(lesson.is_outdated_by, self._about(lesson, ("command",))))
+
+    def _about(self, lesson: Lesson, kinds: tuple[str, ...]) -> list[Item]:
+        """This project's items that hold the words of its subject, none of which may be read as syntax."""
+        words = re.findall(r"[^\W_]{2,}", " ".join(lesson.subject))
+        return self._backend.find(Query(" ".join(words), "project", kinds, limit=_MOST_READ)).items
 
     def _of_problem(self, problem: Problem) -> Suggestion:
         # Its id outlasts a move of the line, and holds in every worktree.

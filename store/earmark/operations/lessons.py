@@ -10,7 +10,7 @@ from earmark.operations.corrections import Correction, Words, correction_in
 from earmark.policy import redacted
 from earmark.search.mistakes import Failure, command_line
 from earmark.text.clean import one_line, preview
-from earmark.text.mistakes import Mistake
+from earmark.text.mistakes import Mistake, calls_in
 
 _LEAST_CONVERSATIONS = 2
 _LONGEST_CALL = 100
@@ -26,7 +26,7 @@ _SYSTEM_PROGRAMS = frozenset(
 _ADVICE = {
     "glob": "zsh stops a command at a pattern that matches no file, so a word with *, ? or [ needs quotes.",
     "equals": "zsh takes a word that starts with = for a program's name, so it needs quotes.",
-    "folder": "The shell may stay in the folder to which an earlier command went.",
+    "folder": "The shell may still be in that folder from an earlier command; a whole path always works.",
 }
 _PLACE_IN_SHELL = r"^\S+: ?(?:line )?\d+: "
 _WARNING = r"\b(?:not|never|no|avoid|fail(?:s|ed)?|instead|without|unsupported|lacks|quoted?|quotes)\b|n't"
@@ -75,6 +75,18 @@ class Lesson(NamedTuple):
         if names_cure and self.mistake.cause == "missing" and re.search(r"\b(?:use|always)\b", lowered):
             return True
         return subject <= words and (names_cure or bool(re.search(_WARNING, lowered)))
+
+    def is_outdated_by(self, command: Item) -> bool:
+        """The wrong call has passed since it last failed, as after an installation. A pipe would hide its status."""
+        mistake, correction = self.mistake, self.correction
+        if mistake.cause not in ("missing", "unknown") or "&&" in correction.wrong + correction.right:
+            return False
+        if command.status != "ok" or (command.time or 0) <= (self.failures[0].command.time or 0):
+            return False
+        return any(
+            call[0] == mistake.call[0] and set(self.subject) <= set(call)
+            for call in calls_in(command_line(command))[-1:]
+        )
 
 
 def count_conversations(failures: Sequence[Failure]) -> int:

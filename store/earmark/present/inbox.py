@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from earmark.operations.inbox import Learned, Suggestion
 
 _LONGEST_QUOTE = 160
-_LONGEST_TEXT = 600
+# No lesson is longer, so each is shown exactly.
+_LONGEST_TEXT = 800
 _KINDS = {
     "mistake": later("Recurring mistake"),
     "stale": later("Stale record"),
@@ -83,8 +84,11 @@ def as_json(suggestion: "Suggestion") -> dict[str, Any]:
 def listing(suggestions: Sequence["Suggestion"], learned: Sequence["Learned"]) -> str:
     parts = []
     for suggestion in suggestions:
-        text = f"  {brief(suggestion.text, _LONGEST_TEXT)}"
-        lines = [heading(suggestion), *evidence(suggestion), f"{effect(suggestion)}:", text]
+        text = brief(suggestion.text, _LONGEST_TEXT)
+        if suggestion.kind == "instruction":
+            lines = [heading(suggestion), text, *evidence(suggestion), f"{effect(suggestion)}."]
+        else:
+            lines = [heading(suggestion), *evidence(suggestion), f"{effect(suggestion)}:", f"  {text}"]
         parts.append(_under(suggestion.id, lines))
     for each in learned:
         parts.append(_under(each.record.id, [f"Accepted. {before_and_since(each)}", brief(each.record.text)]))

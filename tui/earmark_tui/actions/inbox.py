@@ -8,6 +8,7 @@ from earmark.item import Item
 from earmark.present import describe
 from earmark.text import _
 from earmark_tui.actions import editing, instructions
+from earmark_tui.state.browser import browser_of
 from earmark_tui.state.editor import Editor
 from earmark_tui.state.picker import Picker
 
@@ -21,6 +22,7 @@ def accept(picker: Picker, row: Item, text: str | None = None) -> None:
     def done(stored: Item) -> None:
         if isinstance(picker.screen, Editor):
             picker.close()
+        browser_of(picker).drop_from_inbox(row)
         picker.tell(_("Accepted: {kind} {id}", kind=describe.word(stored.kind), id=stored.short_id))
 
     picker.change(lambda: picker.memory.inbox.accept(suggestion, text), done)
@@ -63,6 +65,7 @@ DECISIONS: dict[str, Callable[[Picker, Item], None]] = {
 
 def _settle(picker: Picker, row: Item, write: Callable[[], object], said: str) -> None:
     def done(result: object) -> None:
+        browser_of(picker).drop_from_inbox(row)
         picker.tell(said)
 
     picker.change(write, done)

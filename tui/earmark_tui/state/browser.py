@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
+from earmark.item import Item
 from earmark.memory import Memory
 from earmark.search.query import Query, Scope
 from earmark.text import _, later
@@ -16,6 +17,9 @@ from earmark_tui.state.reader import open_conversation
 from earmark_tui.state.view_rows import KnownPlans, count_matches, read_nearest_rows
 from earmark_tui.state.worker import Job
 from earmark_tui.views import VIEWS, View
+
+if TYPE_CHECKING:
+    from earmark_tui.state.inbox_rows import InboxRows
 
 T = TypeVar("T")
 # Related rows and exact counts cost more than the first rows, so they wait until typing pauses.
@@ -68,6 +72,7 @@ class Browser(Listing):
         self.keeps_queries = True
         self._counted: Query | None = None
         self._plans: KnownPlans = {}
+        self._inbox: InboxRows | None = None
         self._recalled: str | None = None
         self._is_untouched = not picker.request.query
 
@@ -158,6 +163,14 @@ class Browser(Listing):
         )
 
     def show(self, content: Page) -> None:
+        # A running agent changes the index all the time, and seldom the inbox.
+        inbox_delay = _PAUSE_SECONDS if self.is_loading or self._inbox is None else 10 * _PAUSE_SECONDS
+        if self._lists_inbox and not content.problem:
+            if self._inbox:
+                content = self._inbox.above(content)
+            if not self.picker.is_indexing:
+                read = partial(_read_inbox, self.picker.memory)
+                self.picker.read("inbox", read, self._show_inbox, lambda error: None, inbox_delay)
         super().show(content)
         if self._is_untouched and self._wanted is None:
             self.index = self._last_answer()
@@ -170,6 +183,20 @@ class Browser(Listing):
             count = partial(_counts, self.picker.memory, self.views[self.view], query)
             delay = _PAUSE_SECONDS if self.counts else 0.01
             self.picker.read("counts", count, partial(self._show_counts, query), lambda error: None, delay)
+
+    def drop_from_inbox(self, row: Item) -> None:
+        """At once, so that no key decides on it again before the inbox has been read anew."""
+        if self._inbox:
+            self._inbox = self._inbox.without(row)
+
+    @property
+    def _lists_inbox(self) -> bool:
+        return self.view == "memory" and self.scope != "session" and not self.field.text.strip()
+
+    def _show_inbox(self, inbox: "InboxRows") -> None:
+        self._inbox = inbox
+        if self._lists_inbox and not (self.is_loading or self.content.problem):
+            super().show(inbox.above(self.content))
 
     def typed(self) -> None:
         self._is_untouched, self.completion.index = False, 0
@@ -310,6 +337,12 @@ def browser_of(picker: Picker) -> Browser:
     browser = picker.screens[0]
     assert isinstance(browser, Browser)
     return browser
+
+
+def _read_inbox(memory: Memory) -> "InboxRows":
+    from earmark_tui.state.inbox_rows import read_inbox  # The first frame does without it.
+
+    return read_inbox(memory)
 
 
 def _turned(choices: Sequence[T], current: T, step: int) -> T:
