@@ -26,4 +26,4 @@ def has_title(item: Item) -> bool:
 
 def is_verbatim(item: Item) -> bool:
     """Whether it is shown as it is, and not as Markdown."""
-    return item.kind in (BRIEFING, DIAGRAM)
+    return item.kind in (BRIEFING, DIAGRAM, INBOX)
