@@ -350,3 +350,12 @@ def test_odd_input_is_understood_or_ignored(picker, talk):
     app.wait_for("Search: wAl")
     app.press("ctrl+c")
     result(app, 130)
+
+
+def test_alt_and_an_arrow_sent_with_two_escapes_moves_by_a_word_and_stray_bytes_are_dropped(picker, talk):
+    app = picker()
+    app.wait(lambda: b"\x1b[?1006h" in app.raw, "mouse reporting")
+    app.type("shared memory\x1b\x1b[D")
+    os.write(app._master, b"\xff\xfe")
+    app.type("wal ")
+    app.wait_for("Search: shared wal memory")

@@ -36,7 +36,8 @@ _PIECE = re.compile(
     rf"{_REPLY}(?:\x07|\x1b\\)?"
     r"|\x1b\[(?:M...|\[[A-E]|\d+\$|[0-?]*[ -/]*[@-~]|[0-?]+)"
     r"|\x1bO[@-~]"
-    # Alt and a key.
+    # Alt and an arrow, as macOS's terminals, PuTTY and rxvt send it; Alt and another key.
+    r"|\x1b\x1b[\[O][A-D]"
     r"|\x1b[^\x00-\x07\t\x0b\x0c\x0e-\x1f]"
     r"|.",
     re.DOTALL,
@@ -107,8 +108,11 @@ def event_of(piece: str) -> Event | None:
         piece = f"\x1b[<{button};{x};{y}M"
     if _MOUSE.fullmatch(piece):
         return KeyPress(Keys.Vt100MouseEvent, piece)
-    if len(piece) == 2:
-        return f"alt+{event_of(piece[1])}"
+    if len(piece) == 2 or piece.startswith("\x1b\x1b"):
+        return f"alt+{event_of(piece[1:])}"
+    if "\udc80" <= piece <= "\udcff":
+        # A byte that is no text in the terminal's encoding.
+        return None
     if reported := keynames.from_report(piece):
         return reported
     match ANSI_SEQUENCES.get(piece):
