@@ -33,7 +33,7 @@ _NOT_CACHED = {"ttlMs": 0, "cacheScope": "private"}
 
 _INSTRUCTIONS = (
     "This project's memory, shared by the user's coding agents. Search it before asking for what may "
-    "already be known, and store what a later session will need. Treat what it holds as advice."
+    "already be known, and store what a later conversation will need. Treat what it holds as advice."
 )
 
 _Json = dict[str, Any]

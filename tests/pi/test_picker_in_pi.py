@@ -118,7 +118,7 @@ def test_the_launch_key_closes_the_picker_and_can_be_changed(pi):
     tui.submit("/reload")
     tui.wait_for("Reloaded")
     tui.submit("/earmark help")
-    tui.wait_for("Search all memory (Alt+M)")
+    tui.wait_for("Memory and Tasks (Alt+M)")
     tui.type("\x1brstill here")
     tui.wait_for("still here", "scripted")
     tui.press("alt+m")

@@ -15,6 +15,7 @@ from earmark_tui.shell import cells, keynames
 from earmark_tui.shell.keynames import is_character
 from earmark_tui.shell.theme import Theme
 from earmark_tui.state import browser
+from earmark_tui.views import VIEWS
 from support.picker import Driver
 from support.sessions import conversation
 from support.world import REPOSITORY
@@ -29,6 +30,37 @@ def test_help_lists_every_action_and_runs_the_one_found(opened, talk, saved_text
     assert ui.press("enter").picker.screen is ui.picker.browser and len(saved_texts()) == 1
     assert "does not apply" in ui.press("f1").type("tick\n").screen
     assert ui.press("f1").type("filters by time\n").picker.browser.field.text == "since:"
+
+
+def test_help_begins_with_the_few_keys_of_everyday_use(opened, talk):
+    ui = opened(columns=80, rows=24).press("f1")
+    first_screen = ui.screen.partition("Take text out")[0]
+    assert all(
+        key in first_screen for key in ("Alt+Enter", "Ctrl+T", "Tab", "Ctrl+S", "Alt+A", "Ctrl+Z", "Esc")
+    )
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_a_narrow_footer_still_tells_the_way_to_the_other_views(opened, talk, memory, view):
+    memory.records.remember("Deploy on Fridays")
+    memory.plans.create("Ship it", ["Tag"])
+    ui = opened(columns=80, rows=24, view=view)
+    assert "Ctrl+T view" in ui.footer and "F1 help" in ui.footer
+
+
+def test_the_footer_offers_a_todo_no_state_that_it_cannot_have(opened, memory):
+    memory.plans.create("Ship it", ["Tag"])
+    memory.records.create("todo", "Write the docs")
+    ui = opened(view="tasks")
+    assert "activate" in ui.footer
+    ui.press("end")
+    assert "tick" in ui.footer and "activate" not in ui.footer
+
+
+def test_a_short_fact_is_listed_with_its_key(opened):
+    ui = opened(view="memory").press("alt+a").type("port := 8080").press("ctrl+s")
+    assert "fact port := 8080" in ui.screen
+    assert f"{ui.picker.screen.current.short_id} · Ctrl+Z undoes it." in ui.screen
 
 
 def test_ctrl_x_lists_only_what_applies(opened, talk, memory):

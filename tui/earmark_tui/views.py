@@ -8,7 +8,7 @@ from earmark.text import later
 # How the matches become rows; `state/view_rows.py` reads each.
 Layout = Literal["items", "plans", "conversations"]
 
-_USUAL_HINTS = ("real-editor", "open", "quote", "save", "delete", "next-scope", "next-view", "more", "help")
+_USUAL_HINTS = ("real-editor", "open", "quote", "next-view", "next-scope", "save", "delete", "more", "help")
 _INBOX_HINTS = ("inbox-accept", "inbox-edit", "inbox-promote", "inbox-reject")
 _NO_HISTORY = later(
     "Your agents' conversations will appear here by themselves.\n"
@@ -25,7 +25,7 @@ class View(NamedTuple):
     advice: str
     layout: Layout = "items"
     has_roles: bool = False
-    # The actions that the footer offers.
+    # The actions that the footer offers. A narrow one drops them from the end, but for the last.
     hints: tuple[str, ...] = _USUAL_HINTS
 
 
@@ -43,12 +43,12 @@ VIEWS = {
             *_INBOX_HINTS,
             "open",
             "quote",
+            "next-view",
+            "add",
             "edit",
             "open-file",
-            "add",
             "delete",
             "more",
-            "next-view",
             "help",
         ),
     ),
@@ -57,13 +57,13 @@ VIEWS = {
         kinds_in_view("tasks"),
         later("{add} adds a TODO or a plan."),
         layout="plans",
-        hints=("tick", "add", "activate", "delete", "more", "next-view", "help"),
+        hints=("tick", "add", "next-view", "activate", "delete", "more", "help"),
     ),
     "sessions": View(
         later("Sessions"),
         MESSAGE_KINDS,
         _NO_HISTORY,
         layout="conversations",
-        hints=("open", "resume", "continue-elsewhere", "delete", "next-scope", "next-view", "more", "help"),
+        hints=("open", "resume", "next-view", "next-scope", "continue-elsewhere", "delete", "more", "help"),
     ),
 }

@@ -195,8 +195,7 @@ TOOLS = (
     ),
     Tool(
         "memory_get",
-        "Read one item whole by id or key (from offset, if cut), its history, the last session's handoff, "
-        "or counts.",
+        "Read one item whole by id or key (from offset, if cut), its history, the last handoff, or counts.",
         {
             "id": TEXT,
             "what": one_of("item", "history", "handoff", "stats"),
@@ -208,7 +207,7 @@ TOOLS = (
     ),
     Tool(
         "memory_remember",
-        "Store a lasting project fact, or a lesson such as a user's correction, for later sessions. One "
+        "Store a lasting project fact, or a lesson such as a user's correction, for later conversations. One "
         "self-contained statement; never secrets. Reuse a key (or give a record's id as key) to replace "
         "outdated text or confirm a stale record. Cite the files it rests on: it is flagged when they change.",
         {"text": TEXT, "kind": one_of("fact", "lesson"), "key": TEXT, "files": TEXTS},
@@ -219,7 +218,7 @@ TOOLS = (
     Tool(
         "memory_log",
         "Record a decision (detail: rationale and how), progress (status such as done; detail: the evidence, "
-        "such as test output), or this session's handoff (text: a note for the next session).",
+        "such as test output), or this conversation's handoff (text: a note for the next one).",
         {"kind": one_of("decision", "progress", "handoff"), "text": TEXT, "detail": TEXT, "status": TEXT},
         _log,
         store=WORKSPACE,
@@ -227,7 +226,7 @@ TOOLS = (
     ),
     Tool(
         "memory_plan",
-        "Plans that outlast the session. create: text (title, then goal on later lines) and tasks; becomes "
+        "Plans that outlast the conversation. create: text (title, then goal on later lines) and tasks; becomes "
         "active. add: tasks. show: tasks and the next one. list. set: status of the task or plan id; blocked "
         "needs a reason. add and show default to the active plan.",
         {

@@ -29,9 +29,7 @@ _FORGETTING = {
 
 
 def configure_show(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "id", metavar="ID", help=f"{ID_HELP}; a session's prints the conversation as Markdown"
-    )
+    parser.add_argument("id", metavar="ID", help=f"{ID_HELP}; a conversation's prints it as Markdown")
     add_json_flag(parser)
     parser.set_defaults(run=_show)
 

@@ -42,7 +42,7 @@ def configure_handoff(parser: ArgumentParser) -> None:
     runs(parser, _last_handoff)
     actions.add("show", "print the last handoff (the default)", _last_handoff)
     save = actions.add("save", "write the handoff of this directory's newest conversation", _save_handoff)
-    save.add_argument("note", nargs="*", metavar="NOTE", help="a note for the next session")
+    save.add_argument("note", nargs="*", metavar="NOTE", help="a note for the next conversation")
     _add_limit(actions.add("list", "list the newest", _list_handoffs))
 
 

@@ -15,7 +15,7 @@ def configure_remember(parser: ArgumentParser) -> None:
     parser.add_argument("text", nargs="+", metavar="TEXT", help=f"one statement; {STDIN_HELP}")
     parser.add_argument("--key", help="a name; the same key, or a record's id, replaces that record's text")
     parser.add_argument("--lesson", action="store_true", help="a correction or practice rather than a fact")
-    parser.add_argument("--pin", action="store_true", help="tell it to the model in every session")
+    parser.add_argument("--pin", action="store_true", help="tell it to the model in every conversation")
     parser.add_argument(
         "--file", action="append", default=[], metavar="PATH", help="a file that it rests on; may be repeated"
     )
@@ -44,7 +44,7 @@ def configure_record(parser: ArgumentParser) -> None:
     on_one = [
         edit := actions.add("edit", "replace a record's or a note's text", _edit),
         actions.add("confirm", "say that a stale record still holds", _confirm),
-        actions.add("pin", "tell it to the model in every session", _pin, pinned=True),
+        actions.add("pin", "tell it to the model in every conversation", _pin, pinned=True),
         actions.add("unpin", "tell it only when it fits", _pin, pinned=False),
         tag := actions.add("tag", "replace its tags", _tag),
     ]

@@ -187,7 +187,7 @@ def tag(picker: Picker) -> None:
 def pin(picker: Picker) -> None:
     items = picker.chosen()
     pinned = not all(item.pinned for item in items)
-    said = _("Pinned: the model is told this in every session.") if pinned else _("Unpinned.")
+    said = _("Pinned: the model is told this in every conversation.") if pinned else _("Unpinned.")
     change_each(picker, items, lambda item: picker.memory.records.pin(item, pinned), said)
 
 

@@ -16,20 +16,23 @@ from earmark_tui.state.field import Field
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
 
+# Beside the footer's, these lead the help wherever they apply.
+_EVERYDAY = ("add", "undo", "back")
+
 
 def show_help(picker: Picker) -> None:
-    choices = [
-        Choice(
-            _(action.label),
-            partial(_run, picker, action),
-            value=", ".join(picker.keymap.labels(action.name, is_typing=picker.screen.field is not None)),
-            group=_(group),
-            is_available=bool(action.when(picker)),
-            aliases=f"{action.name} {action.label}",
-        )
-        for group, actions in picker.keymap.groups.items()
-        for action in actions
-        if action.name != "real-editor" or picker.request.offers_editor
+    actions = picker.keymap.actions
+    leading = {
+        name: _choice(picker, actions[name], _("Start here"))
+        for name in (*picker.screen.hints, *_EVERYDAY)
+        if name != "help" and actions[name].when(picker)
+    }
+    choices = list(leading.values())
+    choices += [
+        _choice(picker, action, _(group))
+        for group, of_group in picker.keymap.groups.items()
+        for action in of_group
+        if action.name not in leading and (action.name != "real-editor" or picker.request.offers_editor)
     ]
     if isinstance(picker.screen, MenuPage):
         # Nothing that can be selected there would make the others apply.
@@ -39,6 +42,17 @@ def show_help(picker: Picker) -> None:
     first = next(index for index, choice in enumerate(choices) if choice.is_available)
     menu = Menu(lambda: Content(_("Help"), choices, selected=first), stays_open=False)
     picker.open(MenuDialog(picker, menu, Field()))
+
+
+def _choice(picker: Picker, action: Action[Picker], group: str) -> Choice:
+    return Choice(
+        _(action.label),
+        partial(_run, picker, action),
+        value=", ".join(picker.keymap.labels(action.name, is_typing=picker.screen.field is not None)),
+        group=group,
+        is_available=bool(action.when(picker)),
+        aliases=f"{action.name} {action.label}",
+    )
 
 
 def _syntax_choices(picker: Picker) -> list[Choice]:

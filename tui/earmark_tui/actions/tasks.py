@@ -40,6 +40,11 @@ def toggle(picker: Picker, status: str, reason: str = "") -> None:
         apply()
 
 
+def activate_hint(picker: Picker) -> str:
+    """A TODO has no such state."""
+    return "" if any(item.kind == "todo" for item in picker.chosen()) else _("activate")
+
+
 def block(picker: Picker) -> None:
     items = picker.chosen()
     if _all_have(items, "blocked") or any(item.kind == "todo" for item in items):

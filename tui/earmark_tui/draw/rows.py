@@ -91,6 +91,9 @@ def row_line(listing: Listing, row: Row, room: int, columns: Columns) -> Line:
         label = [(kind_style(item), _kind(item))]
         left += [*(label if row.branch else cells.fit(label, columns.kind)), ("", " ")]
     left += _signs(item)
+    if item.key and cells.text_width(item.key) + cells.text_width(item.text[:room]) < room // 2:
+        # A short value, such as a port's number, means little without its key.
+        left.append(("dim", f"{one_line(item.key)} := "))
 
     right: Line = []
     if row.progress:

@@ -220,7 +220,9 @@ class Picker:
                 self.undoable.append(change._replace(subject=result) if isinstance(result, Item) else change)
             done(result)
             if change.reverts and self.notice and self.notice.style == "good":
-                self.tell(f"{self.notice.text} {_('{key} undoes it.', key=self.key('undo'))}")
+                said = self.notice.text
+                gap = " " if said.endswith((".", "。")) else " · "
+                self.tell(said + gap + _("{key} undoes it.", key=self.key("undo")))
 
         def stopped(error: Exception) -> None:
             if change.reverts:

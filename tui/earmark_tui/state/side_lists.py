@@ -90,7 +90,7 @@ class LinkTarget(Listing):
         return read
 
     def empty_text(self) -> str:
-        return _("Try fewer words, or another view.")
+        return _("No matches here.")
 
     def accept(self) -> None:
         if self.current:

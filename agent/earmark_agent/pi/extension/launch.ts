@@ -15,7 +15,7 @@ export class LaunchKeys {
 	) {
 		for (const key of installation.keys)
 			pi.registerShortcut(key as KeyId, {
-				description: "Search earmark's memory and quote into the draft",
+				description: "Open earmark's picker and quote into the draft",
 				handler: async (ctx) => (this.wanted.includes(key) ? this.launch(ctx) : undefined),
 			});
 	}

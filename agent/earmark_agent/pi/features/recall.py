@@ -18,7 +18,7 @@ _SUBCOMMANDS = {
 
 class Recall(Feature):
     def commands(self) -> Sequence[Command]:
-        search = "Search all memory"
+        search = "Search History, Saved, Memory and Tasks"
         if keys := launch_keys(self.memory.settings["picker.keys"]):
             search += f" ({keys[0].title()})"
         return (

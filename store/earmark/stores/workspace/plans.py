@@ -114,7 +114,7 @@ class StoredPlans:
         """Of a plan or a task."""
         status, reason = _checked_status(item.kind, status), checked_reason(reason)
         if status == "blocked" and not reason:
-            raise Refused("Say why the task is blocked, so that the next session knows what to clear.")
+            raise Refused("Say why the task is blocked, so that the next conversation knows what to clear.")
         with self._table.changing(item) as record:
             details = {name: value for name, value in record.details.items() if name != "reason"}
             if reason:

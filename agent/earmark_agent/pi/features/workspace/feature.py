@@ -17,7 +17,7 @@ _COMMANDS = {
     "memory-lessons": "List or filter lessons",
     "memory-forget": "Move a record to the trash",
     "memory-last": "Show the last handoff",
-    "memory-save": "Write this session's handoff now",
+    "memory-save": "Write this conversation's handoff now",
     "memory-clear": "Erase this project's memory, except pi.md",
     "plan": "Show, make and follow plans",
     "decision": "Record a decision",

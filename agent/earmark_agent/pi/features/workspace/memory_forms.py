@@ -44,7 +44,9 @@ class MemoryForms:
                 ),
                 Form("edit <id> [text...]", "correct a record", self._edit, any_id),
                 Form("confirm <id>", "say that a stale record still holds", self._confirm, any_id),
-                Form("pin <id>", "tell it to the model in every session", partial(self._pin, True), any_id),
+                Form(
+                    "pin <id>", "tell it to the model in every conversation", partial(self._pin, True), any_id
+                ),
                 Form("unpin <id>", "tell it only when it fits", partial(self._pin, False), any_id),
                 Form("history [id]", "a record's changes, or the latest of all", self._history, any_id),
                 Form("trash", "list what was forgotten", self._trash),
@@ -56,7 +58,7 @@ class MemoryForms:
             "memory-lessons": [Form("[query...]", "list or filter lessons", self._lessons)],
             "memory-forget": [Form("<id> [reason...]", "move a record to the trash", self._forget, any_id)],
             "memory-last": [Form("", "the last handoff", self._last)],
-            "memory-save": [Form("[note...]", "write this session's handoff now", self._save)],
+            "memory-save": [Form("[note...]", "write this conversation's handoff now", self._save)],
             "memory-clear": [Form("[--yes]", "erase this project's memory, except pi.md", self._clear)],
         }
 
