@@ -14,7 +14,7 @@ from benchmarks.harness.page import rewrite_page
 from benchmarks.harness.table import Row, conditions, markdown
 
 _FOLDER = Path(__file__).parent
-_PAGE = _FOLDER.parent / "docs/performance.md"
+_PAGE = _FOLDER / "README.md"
 _SIZES = [200, 100_000, 1_000_000]
 _NAMES = [
     found.name for found in pkgutil.iter_modules([str(_FOLDER)]) if not (found.ispkg or found.name[0] == "_")
@@ -65,7 +65,7 @@ def _arguments() -> Namespace:
     parser.add_argument("--seed", type=int, default=2, help="of the queries; 1 was used for tuning")
     parser.add_argument("--locomo", type=_absolute, metavar="PATH", help="LoCoMo's JSON file")
     parser.add_argument(
-        "--histories", nargs="+", type=_absolute, default=[], metavar="CLONE", help="see docs/performance.md"
+        "--histories", nargs="+", type=_absolute, default=[], metavar="CLONE", help="see benchmarks/README.md"
     )
     parser.add_argument(
         "--release", type=_absolute, metavar="PATH", help="the earmark command of an earlier release"
@@ -74,7 +74,7 @@ def _arguments() -> Namespace:
         "--cpu", action="store_true", help="count CPU time where possible: for a busy machine"
     )
     parser.add_argument(
-        "--write", action="store_true", help="put the rows into docs/performance.md, keeping those not run"
+        "--write", action="store_true", help="put the rows into benchmarks/README.md, keeping those not run"
     )
     parser.add_argument(
         "--cache",

@@ -53,9 +53,6 @@ PICTURES = {
     "picker": Picture(120, 25, "dark", ("=is:failed", "alt+g", "ctrl+u", "=test"), "8 workers"),
     "conversation": Picture(100, 26, "light", ("=overlap", "alt+c", "]"), "lines 4-9"),
     "tasks": Picture(110, 24, "dark", ("alt+5", *["down"] * 4), "backup volume"),
-    "links": Picture(110, 20, "light", ("=kind:decision", "alt+l", "down"), "implements"),
-    "agent": Picture(120, 25, "dark", ("alt+w", "=why do tests fail in parallel?"), "recall"),
-    "japanese": Picture(80, 24, "dark", ("=検索", "down"), "trigram"),
 }
 
 

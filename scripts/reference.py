@@ -1,15 +1,24 @@
-"""Writes docs/reference.md from the commands and tools themselves. A test fails when the page is stale."""
+"""Writes docs/reference.md from the tables that earmark runs on. A test fails when the page is stale."""
 
 import argparse
+import json
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from unittest.mock import Mock
 
+from earmark.memory import Memory
+from earmark.options import OPTIONS
+from earmark.system.paths import Paths
+from earmark_agent.pi.features.registry import FEATURES
 from earmark_agent.tools.registry import all_tools
 from earmark_cli.table import GROUPS, build_parser
+from earmark_tui.keys.table import GROUPS as KEY_GROUPS
+from earmark_tui.shell.keynames import is_character, label
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/reference.md"
 INTRODUCTION = """\
-# Commands and tools
+# Commands, keys, settings and tools
 
 <!-- Made by scripts/reference.py; change the code, then run it. -->
 
@@ -26,6 +35,8 @@ def page() -> str:
             parser = build_parser(name)
             lines += [f"### earmark {name}", "", parser.description or "", "", "```text"]
             lines += [*_described(f"earmark {name}", parser), "```", ""]
+    lines += ["## Keys", "", *_keys(), "", "## Settings", "", *_settings(), ""]
+    lines += ["## Slash commands", "", "```text", *_slash_commands(), "```", ""]
     lines += ["## Model tools", "", "The same in pi, over MCP and through `earmark tool NAME JSON`.", ""]
     for tool in all_tools().values():
         lines += [
@@ -44,6 +55,43 @@ def page() -> str:
             lines.append(f"| `{name}` | {shape} | {'; '.join(notes)} |")
         lines.append("")
     return "\n".join(lines)
+
+
+def _keys() -> Iterator[str]:
+    yield "A single key works as it is in an open text. Where you type, press Ctrl+X first, or hold Alt."
+    yield ""
+    yield "| Action | Keys | Single key | Name in `picker.keys` |"
+    yield "|---|---|---|---|"
+    for group, actions in KEY_GROUPS.items():
+        yield f"| **{group}** | | | |"
+        for action in actions:
+            keys = action.keys.split()
+            named = ", ".join(label(key) for key in keys if not is_character(key))
+            single = " ".join(_code(key) for key in keys if is_character(key))
+            yield f"| {action.label} | {named} | {single} | `{action.name}` |"
+
+
+def _code(key: str) -> str:
+    return {"`": "`` ` ``", "|": "`\\|`"}.get(key, f"`{label(key)}`")
+
+
+def _settings() -> Iterator[str]:
+    yield "| Name | Default | Values | Meaning |"
+    yield "|---|---|---|---|"
+    for option in OPTIONS.values():
+        yield f"| `{option.name}` | `{json.dumps(option.default)}` | {option.expected} | {option.meaning} |"
+
+
+def _slash_commands() -> Iterator[str]:
+    """Each with its forms, as its own help gives them."""
+    with tempfile.TemporaryDirectory() as home, Memory(home, paths=Paths.inside(Path(home))) as memory:
+        memory.settings.set("notes.language", "en")
+        host = Mock(memory=memory, other_commands=(), other_tools=())
+        commands = {command.name: command for feature in FEATURES for command in feature(host).commands()}
+        forms = [line for name in ("memory", "punched") for line in commands[name].run("help").splitlines()]
+    for name, command in commands.items():
+        yield f"/{name}: {command.description}"
+        yield from (f"    {form}" for form in forms if form.startswith(f"/{name} "))
 
 
 def _described(command: str, parser: argparse.ArgumentParser, summary: str = "") -> Iterator[str]:

@@ -1,13 +1,12 @@
 import re
 import runpy
-import shlex
 
 import pytest
 
 from earmark.item import Item
 from earmark.options import OPTIONS
 from earmark_cli.table import COMMANDS
-from support.world import REPOSITORY, earmark
+from support.world import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 
@@ -28,7 +27,7 @@ def test_a_page_names_only_what_exists(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
             ]
-    assert set(re.findall(r"`earmark ([a-z]+)", text)) <= {*COMMANDS, "hook", "bridge", "screen"}
+    assert set(re.findall(r"`earmark ([a-z]+)", text)) <= {*COMMANDS, "hook", "bridge", "screen", "help"}
     assert set(re.findall(r"earmark config (\w+\.\w+)", text)) <= set(OPTIONS)
 
 
@@ -48,8 +47,5 @@ def test_the_python_example_runs(capsys):
     assert '<recalled_memory kind="fact"' in capsys.readouterr().out
 
 
-def test_the_readme_recalls_what_it_remembers(project):
-    (project / "package.json").write_text("{}")
-    lines = re.findall(r"(?m)^earmark ((?:remember|context) .*)", (REPOSITORY / "README.md").read_text())
-    *_, told = [earmark(*shlex.split(line, comments=True)).stdout for line in lines]
-    assert "Install with pnpm" in told
+def test_the_manual_can_be_read_in_an_evening():
+    assert sum(len(page.read_text().split()) for page in PAGES if page.name != "reference.md") <= 12_000

@@ -1,4 +1,4 @@
-"""The limits of docs/limits.md, tried on the real command under a cap on memory and processor time."""
+"""The limits, tried on the real command under a cap on memory and processor time."""
 
 import json
 import os

@@ -10,7 +10,7 @@ import pytest
 from earmark.options import OPTIONS
 from earmark_cli.main import main
 from support.notes import TIDY, read_as_original
-from support.world import REPOSITORY, earmark, earmark_json
+from support.world import earmark, earmark_json
 
 
 @pytest.fixture
@@ -144,15 +144,3 @@ def test_a_malformed_settings_file_is_named(run, project):
     (project / ".punched-memory.json").write_text('{\n"language": es}')
     for command in ("config", "notes"):
         assert f"{project}/.punched-memory.json, line 2" in run(command).err
-
-
-def test_the_documented_table_is_the_options():
-    rows = [
-        line
-        for line in (REPOSITORY / "docs/settings.md").read_text().split("\n")
-        if re.match(r"\| `\w+\.\w+` \| `", line)
-    ]
-    assert rows == [
-        f"| `{option.name}` | `{json.dumps(option.default)}` | {option.expected} | {option.meaning} |"
-        for option in OPTIONS.values()
-    ]

@@ -1,4 +1,4 @@
-"""The table of docs/performance.md is written in parts."""
+"""The table of benchmarks/README.md is written in parts."""
 
 from benchmarks.harness.page import END, START, rewrite_page
 

@@ -1,7 +1,6 @@
 """Help, rebinding, languages, and a screen that holds together whatever is pressed."""
 
 import random
-import runpy
 
 import pytest
 from hypothesis import given
@@ -18,7 +17,6 @@ from earmark_tui.state import browser
 from earmark_tui.views import VIEWS
 from support.picker import Driver
 from support.sessions import conversation
-from support.world import REPOSITORY
 
 ACTIONS = [action for group in GROUPS.values() for action in group]
 
@@ -78,11 +76,6 @@ def test_every_action_has_a_key_that_any_terminal_delivers():
     lacking = [a.name for a in ACTIONS if not any(is_character(k) or k in plain for k in a.keys.split())]
     # /earmark and Esc do what the launch key does.
     assert lacking == ["launch"]
-
-
-def test_the_manual_lists_the_keys_as_they_are():
-    script = runpy.run_path(str(REPOSITORY / "scripts/key_table.py"))
-    assert script["table"]() in script["PAGE"].read_text(), "run scripts/key_table.py"
 
 
 def test_rebound_keys_work_and_show_in_the_footer(opened, talk, configure, saved_texts):

@@ -1,4 +1,4 @@
-"""The export format, which a sync remote holds too: one JSON object a line. docs/backup.md describes it."""
+"""The export format, which a sync remote holds too: one JSON object a line. docs/formats.md describes it."""
 
 import json
 import os
