@@ -2,21 +2,22 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from earmark.errors import StoreError
 from earmark.history.model import Choices, Loading, OwnMemory
 from earmark.policy import FilePolicy
-from earmark.system.files import decode, read_file, stamp
+from earmark.system.files import decode, read_file
 from earmark.system.paths import Paths, is_within
 from earmark.system.project import Project
 from earmark.system.repository import folders_up_from
 
 MAX_BYTES = 2 * 1024 * 1024
+# An `@` inside a word, as in an address, imports nothing.
+_IMPORT = r"@(?<!\S@)((?:\\ |[^\s`])+)"
 
 # `memory` is written by the agent.
 Origin = Literal["user", "above", "project", "subfolder", "rules", "memory"]
@@ -53,6 +54,7 @@ class Finder:
         self._planned = planned or {}
         self._listings: dict[str, set[str]] = {}
         self._real: dict[str, str] = {}
+        self._imported: dict[str, list[str]] = {}
         # The links and imports that lead out of a project which is not trusted.
         self.not_followed: dict[str, str] = {}
 
@@ -65,19 +67,14 @@ class Finder:
                     found[each.real] = each
         return list(found.values())
 
-    def at(self, project: Project, policy: FilePolicy) -> "Finder":
-        """For the top of another project. The two share what they have seen."""
-        other = Finder(self._paths, project, project.checkout, policy)
-        other._listings, other._real = self._listings, self._real
-        return other
-
-    def of_project(self, of_agents: Iterable[Loading]) -> set[str]:
-        """The real paths of all but the user's files and those above."""
-        own = (each._replace(of_user=(), user_rules=(), looks_above=False) for each in of_agents)
-        return {file.real for loading in own for file in self.files(loading)}
-
     def content(self, real: str) -> bytes:
-        return self._planned[real] if real in self._planned else _read(real)
+        """Empty for a file that cannot be read, which the index reports."""
+        if real in self._planned:
+            return self._planned[real]
+        try:
+            return read_file(Path(real), MAX_BYTES) or b""
+        except StoreError:
+            return b""
 
     def cuts(self, loading: Loading, files: Iterable[Found]) -> dict[str, int]:
         """By real path, the first line that the agent does not get whole."""
@@ -178,13 +175,10 @@ class Finder:
         return found.values()
 
     def _imports(self, file: Found) -> list[str]:
-        if file.real in self._planned:
-            names = _imports_in(self._planned[file.real])
-        else:
-            names = _imports_of(file.real, stamp(Path(file.real)))
         folder = os.path.dirname(file.path)
-        whole = (name if name.startswith("~/") else os.path.join(folder, name) for name in names)
-        return [str(self._paths.expand(name)) for name in whole]
+        if file.path not in self._imported:
+            self._imported[file.path] = _imports_in(self.content(file.real), folder, str(self._paths.home))
+        return self._imported[file.path]
 
     def _reached(self, path: str, origin: Origin, *, named_by: str) -> str | None:
         """The real path, if it is a file that may be read."""
@@ -215,6 +209,18 @@ class Finder:
         return self._listings[folder]
 
 
+def for_any_project(of_agents: Collection[Loading]) -> list[Loading]:
+    """Fewer that find the same in a project, without the user's files and those above, and without telling whose."""
+    together = Loading(
+        home="",
+        in_folder=[sorted({name for each in of_agents for names in each.in_folder for name in names})],
+        rules=sorted({pattern for each in of_agents for pattern in each.rules}),
+        import_depth=max(each.import_depth for each in of_agents),
+    )
+    memories = ((each.home, each.memory) for each in of_agents if each.memory)
+    return [together, *(Loading(home, memory=memory._replace(others=())) for home, memory in memories)]
+
+
 def names_in_folders(of_agents: Iterable[Loading]) -> frozenset[str]:
     """A folder that holds nothing of these names has no instruction file."""
     groups = (names for loading in of_agents for names in loading.in_folder)
@@ -222,31 +228,26 @@ def names_in_folders(of_agents: Iterable[Loading]) -> frozenset[str]:
 
 
 def _is_tied_to_paths(content: bytes) -> bool:
+    """By its front matter. The pattern `**` ties it to none."""
     if b"paths:" not in content and b"applyTo:" not in content:
         return False
-    from earmark.stores.instructions.passages import front_matter
-
-    return bool(
-        re.search(r"""(?m)^(?:paths|applyTo):(?! *["']?\*\*["']? *$)""", front_matter(decode(content)))
-    )
+    text = decode(content)
+    front_matter = text.partition("\n---")[0] if text.startswith("---") else ""
+    return bool(re.search(r"""\n(?:paths|applyTo):(?! *["']?\*\*["']?\s*(?:\n|$))""", front_matter))
 
 
-@lru_cache(maxsize=1024)
-def _imports_of(real: str, version: str) -> list[str]:
-    return _imports_in(_read(real))
+def _imports_in(content: bytes, folder: str, home: str) -> list[str]:
+    """The whole paths of the files that are named after an `@`."""
 
+    def files_in(text: str) -> list[str]:
+        names = (
+            name.replace("\\ ", " ").partition("#")[0].rstrip(".,;:!?)") for name in re.findall(_IMPORT, text)
+        )
+        whole = (home + name[1:] if name.startswith("~/") else os.path.join(folder, name) for name in names)
+        return list(filter(os.path.isfile, map(os.path.normpath, whole)))
 
-def _read(real: str) -> bytes:
-    """Empty for a file that cannot be read, which the index reports."""
-    try:
-        return read_file(Path(real), MAX_BYTES) or b""
-    except StoreError:
-        return b""
-
-
-def _imports_in(content: bytes) -> list[str]:
-    if b"@" not in content:
+    if b"@" not in content or not files_in(decode(content)):
         return []
-    from earmark.stores.instructions.passages import imports_in
+    from earmark.stores.instructions.passages import prose_of  # Most files import nothing.
 
-    return imports_in(decode(content))
+    return files_in(prose_of(decode(content)))

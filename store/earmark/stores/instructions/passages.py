@@ -9,8 +9,6 @@ _FRONT_MATTER = r"\A---[ \t]*\n(?:\w[\w-]*:.*\n)(?:.*\n)*?---[ \t]*$"
 _BULLET = r" *(?:[-*+]|\d{1,9}[.)]) +(?=\S)"
 _HEADING = r" {0,3}#{1,6}(?: +|$)"
 _RULER = r" {0,3}([-=*_])(?: *\1){2,} *$"
-# An `@` in code, or inside a word as in an address, imports nothing.
-_CODE_OR_IMPORT = r"`[^`\n]*`|(?<!\S)@((?:\\ |[^\s`])+)"
 _CODE_OR_COMMENT = r"(?s)`[^`\n]*`|<!--(?:(?!<!--).)*?-->"
 _CODE_LINE = "\0"
 
@@ -73,14 +71,10 @@ def passages_of(text: str) -> list[Passage]:
     return [passage for passage in whole if not re.fullmatch(r"(?:@\S+\s*)+", passage.text)]
 
 
-def imports_in(text: str) -> list[str]:
-    """The paths after `@`, as written."""
-    if not (text.startswith("@") or any(f"{space}@" in text for space in " \t\r\n")):
-        return []
+def prose_of(text: str) -> str:
+    """Without front matter, comments and code."""
     lines, code = _visible_lines(text)
-    prose = "\n".join(line for at, line in enumerate(lines) if at not in code)
-    names = filter(None, re.findall(_CODE_OR_IMPORT, prose))
-    return [name.replace("\\ ", " ").partition("#")[0].rstrip(".,;:!?)") for name in names]
+    return re.sub(r"`[^`\n]*`", "`", "\n".join(line for at, line in enumerate(lines) if at not in code))
 
 
 def as_bullet(text: str) -> str:
