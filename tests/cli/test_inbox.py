@@ -94,6 +94,14 @@ def test_a_call_that_worked_only_after_other_work_is_no_lesson(project, between)
     assert waiting(project) == []
 
 
+def test_a_look_at_a_script_is_no_way_to_run_it(project):
+    for day in range(2):
+        slip(project, day, "python a.py", "zsh: command not found: python", "cat a.py")
+        slip(project, day + 2, "npm run lint", 'npm error Missing script: "lint"', "grep lint package.json")
+
+    assert waiting(project) == []
+
+
 def test_an_unlike_name_needs_a_second_conversation_to_confirm_it(project):
     error = 'npm error Missing script: "types"'
     slip(project, 0, "npm run types", error, "npm run build")

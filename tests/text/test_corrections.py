@@ -28,6 +28,8 @@ def corrected(failed, error, retry):
         ("grep -oP a+ b.txt", "grep: invalid option -- P", "grep -oE a+ b.txt"),
         ("git push --fast", NO_OPTION, "git push"),
         ("npm run lint", NO_SCRIPT, "npm run lint:all"),
+        ("npm run lint", NO_SCRIPT, "make lint"),
+        ("docker-compose up", "sh: docker-compose: command not found", "docker compose up"),
         ("npm run lint", NO_SCRIPT, "cd web && npm run lint"),
         ("gh pr view --json title,merged", 'Unknown JSON field: "merged"', "gh pr view --json title,state"),
         ("cd src && go test", NO_FOLDER, "go test"),

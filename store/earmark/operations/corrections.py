@@ -47,9 +47,10 @@ _BYPASS = r"""(?xi)
         | remove(?:-item)? | delete | destroy | drop | prune | purge | uninstall | rmi | reset | p?kill(?:all)?
         | chmod | chown | xattr | setenforce | set-executionpolicy
     ) (?![\w./-])
-    | \bgit\b [^|;&\n]* \s (?:
-        clean | restore | checkout\ (?:--|\.)(?!\w) | stash\ clear | (?:branch|tag)\ -d | commit\ (?:\S+\ )*?-[a-z]*n\b
-        | (?:push|add|checkout|switch|branch|tag|worktree) [^|;&\n]* \s (?:-[a-z]*[fd]\b|[+:]\w)
+    | \bgit\b [^|;&\n]{0,300} \s (?:
+        clean | restore | checkout\ (?:--|\.)(?!\w) | stash\ clear | (?:branch|tag)\ -d
+        | commit\ (?:\S+\ ){0,20}-[a-z]*n\b
+        | (?:push|add|checkout|switch|branch|tag|worktree) [^|;&\n]{0,300} \s (?:-[a-z]*[fd]\b|[+:]\w)
     )
     | \b(?:curl|wget)\b [^\n]* (?: \s-[a-z]*k | \|\ *\w*sh\b )
     | \b(?:cp|mv|ln|npm\ (?:i|install))\ -[a-z]*f | \s-f$
@@ -149,7 +150,10 @@ def _calls_better(calls: Correction, mistake: Mistake) -> bool:
     if mistake.cause == "unknown" and lost & blamed and not gained:
         # `npm run` lists the scripts. Only one of a list of values can simply be left out.
         return False
-    is_changed = bool(lost & blamed) or calls.wrong[0] != calls.right[0] or mistake.cause != "unknown"
+    if mistake.cause == "unknown" and blamed & right and calls.wrong[0] != calls.right[0]:
+        # Another program knows the name.
+        return _is_alike(calls) or max(len(lost), len(gained)) <= 2
+    is_changed = bool(lost & blamed) or mistake.cause != "unknown"
     return is_changed and _is_alike(calls)
 
 

@@ -116,7 +116,8 @@ def _candidates(failures: Sequence[Failure]) -> Iterator[Lesson]:
         for retry in failure.retries:
             # A look at a script is no way to run it.
             only_looks = retry.details.get("only_looks") and not failed.details.get("only_looks")
-            if retry.status != "ok" or (only_looks and mistake.cause == "missing"):
+            lacks_name = mistake.cause in ("missing", "unknown") and not mistake.word.startswith("-")
+            if retry.status != "ok" or (only_looks and lacks_name):
                 continue
             if correction := correction_in(command_line(retry), command_line(failed), mistake):
                 is_global = _is_about_the_machine(mistake, correction)

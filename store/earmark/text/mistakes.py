@@ -23,14 +23,18 @@ _END_CHARACTERS = 4000
 _LONGEST_LINE = 400
 _LONGEST_KEY_PART = 50
 _SHELL = r"(?:\S*sh(?:\.exe)?|\(eval\)):(?: ?(?:line )?\d+:)?"
-_LEAD = r"(?:(?:npm )?(?i:error|fatal|ERR!):? |[\w./\\:-]+: ){0,3}"
+_LEAD = r"(?:(?:npm )?(?i:error|fatal|ERR!)(?: TS\d+)?:? |[\w./\\:-]+: ){0,3}"
 _WORD = r"""[`'"‘]?(?P<word>[\w.:/+@-]*[\w+])['"’`]?"""
-_PART = r"(?:sub-?command|command|shorthand flag|flag|option|switch|arguments?|file type|JSON field|primary)"
+_PART = (
+    r"(?:(?:sub-?)?command|(?:shorthand )?flag|(?:compiler )?option|switch|arguments?|file type|JSON field)"
+)
 
 # Each is a text by which most lines are ruled out before a pattern is compiled, the cause, and the line's start.
 _ERRORS: tuple[tuple[str, Cause, str], ...] = (
-    ("not found", "missing", rf"{_SHELL} command not found: {_WORD}$"),
-    ("not found", "missing", rf"{_SHELL} {_WORD}: (?:command )?not found$"),
+    ("not found", "missing", rf"(?:{_SHELL} )?command not found: {_WORD}$"),
+    ("not found", "missing", rf"(?:{_SHELL} |pyenv: )?{_WORD}: (?:command )?not found$"),
+    ("not found", "missing", rf"Command {_WORD} not found(?=, )"),
+    ("fish: ", "missing", rf"fish: Unknown command: {_WORD}$"),
     ("not recognized", "missing", rf"(?:\S+ ?: )?(?:The term )?{_WORD} is not recognized"),
     ("was not found", "missing", r"(?P<word>Python) was not found(?=; run without)"),
     ("no such file", "missing", rf"{_SHELL} no such file or directory: {_WORD}$"),
@@ -38,7 +42,7 @@ _ERRORS: tuple[tuple[str, Cause, str], ...] = (
     ("no such file", "folder", rf"(?:\S+:)?cd:(?:\d+:)? no such file or directory: {_WORD}/?$"),
     ("no such file", "missing", rf"(?:{_SHELL}|env:) {_WORD}: No such file or directory$"),
     ("can't cd", "folder", rf"{_SHELL} cd: can't cd to {_WORD}/?$"),
-    ("no matches", "glob", rf"{_SHELL} no matches found: (?P<word>.+)"),
+    ("no matches", "glob", rf"(?:{_SHELL} )?no matches found: (?P<word>.+)"),
     ("not found", "equals", rf"{_SHELL} (?P<word>=+) not found$"),
     ("read-only", "reserved", rf"{_SHELL} read-only variable: {_WORD}$"),
     (
@@ -57,6 +61,7 @@ _ERRORS: tuple[tuple[str, Cause, str], ...] = (
     ("script", "unknown", rf"(?:{_LEAD}|ERR_PNPM_NO_SCRIPT\s+)(?i:missing script:|script not found) {_WORD}"),
     ("not found", "unknown", rf"(?:{_LEAD}|ERR_PNPM_\w+\s+)Command {_WORD} not found"),
     ("no rule", "unknown", rf"g?make: \*\*\* No rule to make target {_WORD}(?=\. )"),
+    ("recipe", "unknown", rf"error: (?i:justfile) does not contain recipe {_WORD}"),
     ("no module", "unknown", rf"\S*python\S*: No module named {_WORD}$"),
     ("main module", "elsewhere", r"(?P<word>go): cannot find main module"),
     ("go.mod", "elsewhere", r"(?P<word>go): go\.mod file not found in current directory"),
@@ -105,18 +110,21 @@ def mistake_in(command: str, output: str) -> Mistake | None:
     errors = [error for error in _ERRORS if error[0] in lowered]
     if not errors:
         return None
-    for line in map(str.strip, output.splitlines()):
+    calls = calls_in(command)
+    for line in dict.fromkeys(map(str.strip, output.splitlines())):
         lowered = line.lower()
         for clue, cause, pattern in errors:
             found = re.match(pattern, line[:_LONGEST_LINE]) if clue in lowered else None
-            if found and (mistake := _blamed(command, cause, found["word"], found[0])):
+            if found and (mistake := _blamed(calls, cause, found["word"], found[0])):
                 return mistake
     return None
 
 
 def calls_in(command: str) -> list[tuple[str, ...]]:
     """The words of each program that the command runs, from its name on. Quotes stay."""
-    command = re.sub(r"""(?s)(<<-? ?['"]?(\w+)['"]?[^\n]*)\n.*?(?:\n\s*\2\b|\Z)""", r"\1", command)
+    command = re.sub(
+        r"""(?s)(<<-? ?['"]?(\w++)['"]?[^\n]*+)(?:\n.*?(?:\n[ \t]*+\2\b|\Z)|\Z)""", r"\1", command
+    )
     calls = []
     for call in re.findall(_CALL, command.replace("\\\n", " ")):
         words = re.findall(_CALL_WORD, call)
@@ -127,8 +135,7 @@ def calls_in(command: str) -> list[tuple[str, ...]]:
     return calls
 
 
-def _blamed(command: str, cause: Cause, word: str, error: str) -> Mistake | None:
-    calls = calls_in(command)
+def _blamed(calls: list[tuple[str, ...]], cause: Cause, word: str, error: str) -> Mistake | None:
     if cause != "unknown":
         call = next((call for call in calls if _is_at_fault(call, cause, word)), None)
         if call is None:
