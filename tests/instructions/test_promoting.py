@@ -186,3 +186,8 @@ def test_a_promoted_record_imports_nothing_is_not_recalled_and_is_named_by_a_pur
     done = earmark("forget", record.id, "--purge", "--yes")
     assert promotion.real.read_bytes() == promotion.after
     assert f"{promotion.real}:3" in done.stderr
+
+
+def test_code_in_a_record_stays_as_it_is(promote, fact):
+    promotion = promote(item=fact._replace(text="Ask @keeper:\n```py\n@cache"))
+    assert promotion.real.read_text().endswith("- Ask `@keeper`:\n  ```py\n  @cache\n  ```\n")

@@ -63,8 +63,8 @@ def columns_of(listing: Listing, room: int) -> Columns:
     origin = 0
     if listing.shows_kinds:
         # In a narrow list, only another directory is worth the room.
-        elsewhere = {item.cwd or "" for item in items} - {"", str(listing.picker.memory.cwd)}
-        name = max((cells.text_width(os.path.basename(directory)) + 1 for directory in elsewhere), default=0)
+        elsewhere = {_elsewhere(listing, item) for item in items} - {""}
+        name = max((cells.text_width(place) + 1 for place in elsewhere), default=0)
         if spare - kind >= _LEAST_ORIGIN:
             origin = min(name, 12, spare - kind)
         origin += max(0, min(room + 3 - FULL_ROW, FULL_ROW // 2))
@@ -157,10 +157,17 @@ def _flag(listing: Listing, item: Item) -> cells.Fragment:
     return ("accent", "◆ " if item.pinned else "  ")
 
 
+def _elsewhere(listing: Listing, item: Item) -> str:
+    """The name of an instruction's file, or of the item's directory if that is another one."""
+    if item.kind == "instruction":
+        return str(os.path.basename(item.details["path"]))
+    return "" if item.cwd in (None, str(listing.picker.memory.cwd)) else os.path.basename(item.cwd or "")
+
+
 def _origin(listing: Listing, item: Item, room: int) -> str:
     """The directory if it is another one, else the conversation's name or the tags."""
-    if item.cwd and item.cwd != str(listing.picker.memory.cwd) and room > 3:
-        return f" {one_line(os.path.basename(item.cwd))}"
+    if room > 3 and (place := _elsewhere(listing, item)):
+        return f" {one_line(place)}"
     if room < 16:
         return ""
     return " " + one_line(" ".join(f"#{tag}" for tag in item.tags) or item.session_name or "")

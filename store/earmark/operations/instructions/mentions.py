@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from earmark.stores.instructions.passages import lines_of_code
 from earmark.stores.instructions.survey import Surveyed
-from earmark.text.fences import code_blocks
 
 # From one of these to its sentence's end, what is named is not asked for.
 _WARNING = (
@@ -26,7 +26,7 @@ class Mention(NamedTuple):
 def mentions_in(file: Surveyed) -> Iterator[Mention]:
     for passage in file.passages:
         lines = passage.text.split("\n")
-        code = {at for block in code_blocks(lines) for at in range(block.start, block.end)}
+        code = lines_of_code(lines)
         is_counterexample = False
         for at, line in enumerate(lines):
             if at in code and (not line.strip() or line.lstrip().startswith("#")):

@@ -16,13 +16,13 @@ from earmark.item import Item
 from earmark.kinds import PROMOTED_KINDS
 from earmark.stores.checks import checked_text, refuse_keyed_secret
 from earmark.stores.instructions.finder import MAX_BYTES
-from earmark.stores.instructions.passages import as_bullet, front_matter, split_lines
+from earmark.stores.instructions.passages import as_bullet, front_matter, lines_of_code, split_lines
 from earmark.stores.instructions.survey import with_key
 from earmark.system import calls
 from earmark.system.files import decode, make_folder, read_file, replace_file
 from earmark.system.locks import locked
 from earmark.text.clean import printable
-from earmark.text.fences import code_blocks
+from earmark.text.fences import code_blocks, with_fence_closed
 
 HEADING = "## Remembered"
 
@@ -71,13 +71,15 @@ def promoted_text(item: Item) -> str:
             f"{', '.join(PROMOTED_KINDS)}. Make one of it with `earmark remember`."
         )
     refuse_keyed_secret(item.key, item.text)
-    text = printable(checked_text(item.text))
-    # An agent would take `@name` for a file to import, and drop a comment.
-    return re.sub(r"(`[^`\n]*`)|(?<!\S)(@[^\s`]*[\w/])|(<!--)", _as_code, with_key(item, text))
+    lines = with_key(item, with_fence_closed(printable(checked_text(item.text)))).split("\n")
+    code = lines_of_code(lines)
+    return "\n".join(line if at in code else _made_inert(line) for at, line in enumerate(lines))
 
 
-def _as_code(found: re.Match[str]) -> str:
-    return found[1] or f"`{found[0]}`"
+def _made_inert(line: str) -> str:
+    """Outside code, an agent would take `@name` for a file to import, and drop a comment."""
+    pattern = r"(`[^`]*`)|(?<!\S)@[^\s`]*[\w/]|<!--"
+    return re.sub(pattern, lambda found: found[1] or f"`{found[0]}`", line)
 
 
 def refuse_marked_as_generated(path: Path, content: bytes | None) -> None:
@@ -104,8 +106,7 @@ def appended(before: bytes | None, text: str, imports: Sequence[str] = ()) -> tu
     content = before or b""
     old = decode(content)
     lines = split_lines(old)
-    blocks = code_blocks(lines)
-    code = {at for block in blocks for at in range(block.start, block.end)}
+    blocks, code = code_blocks(lines), lines_of_code(lines)
     headings = [line.strip() for at, line in enumerate(lines) if line.startswith("#") and at not in code]
     added = [f"@{name}" for name in imports]
     if blocks and blocks[-1].end == len(lines):

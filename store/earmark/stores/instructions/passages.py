@@ -1,6 +1,7 @@
 """An instruction file's bullets and paragraphs."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from earmark.text.fences import code_blocks
@@ -68,7 +69,12 @@ def passages_of(text: str) -> list[Passage]:
             found.append(Passage(at + 1, "", section))
             bodies.append([line[indent or margin :]])
     whole = (passage._replace(text="\n".join(body)) for passage, body in zip(found, bodies, strict=True))
-    return [passage for passage in whole if not re.fullmatch(r"(?:@\S+\s*)+", passage.text)]
+    return [passage for passage in whole if not re.fullmatch(r"(?:@\S++\s*+)++", passage.text)]
+
+
+def lines_of_code(lines: Sequence[str]) -> set[int]:
+    """The places of those between fences."""
+    return {at for block in code_blocks(lines) for at in range(block.start, block.end)}
 
 
 def prose_of(text: str) -> str:
