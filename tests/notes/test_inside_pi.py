@@ -74,6 +74,14 @@ def test_without_a_file_nothing_is_created_until_something_is_saved(project, fil
         assert pi.footer["notes"] == "🪡 (on)" and f"Created {file}" in pi.notices()
 
 
+def test_a_file_made_by_another_command_shows_in_the_footer_and_gets_the_sessions_end(file):
+    with StandIn() as pi:
+        pi.command("/decision Use SQLite")
+        assert pi.footer["notes"] == "🪡 (on)"
+    [session] = read_as_original(file.read_text()).sessions
+    assert not session.is_open
+
+
 @pytest.mark.parametrize(("has_notes", "footer"), [(True, "🪡 Project notes (on)"), (False, "🪡 off")])
 def test_without_records_the_footer_says_what_is_left(memory, tidy, has_notes, footer):
     memory.settings.set("workspace.enabled", False)

@@ -52,6 +52,9 @@ class Feature:
     def after_tool(self, name: str, result: Result) -> None:
         """Follows every `before_tool`, whatever the outcome."""
 
+    def after_command(self) -> None:
+        """Of any of our slash commands, and of the picker."""
+
     def on_settled(self) -> None:
         """The agent has finished a run, retries included."""
 

@@ -130,6 +130,7 @@ class Session:
         if shown := self._host.commands.run(name, text):
             self._host.notify(shown)
         if self._is_open:
+            self._each(lambda feature: feature.after_command())
             # A command may have changed the settings, and with them the tools.
             self._offer()
 

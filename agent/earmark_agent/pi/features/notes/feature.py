@@ -74,11 +74,15 @@ class ProjectNotes(Feature):
             if self.host.has_ui and (notices := result.structured.get("notices")):
                 self.host.notify(" ".join(notices))
 
-    def on_settled(self) -> None:
-        """The run may have created the file, and shows which language the person writes in."""
+    def after_command(self) -> None:
+        """It may have created the file."""
         if not self._notes.left_to_original:
             self._footer.show()
             self._mark_start()
+
+    def on_settled(self) -> None:
+        """So may the run, which also shows which language the person writes in."""
+        self.after_command()
         if self._may_write_unasked():
             self.memory.notes.adapt_language(self._users_text())
             use_language(self._notes.language())
