@@ -211,3 +211,13 @@ def test_a_selection_far_down_the_list_outlasts_typing_and_a_wider_scope(opened,
     assert ui.type("z").press("backspace").selected == chosen
     assert ui.type(chosen[-2:]).press("ctrl+u").selected == chosen
     assert ui.press("tab").selected == chosen and ui.picker.browser.index > 200
+
+
+def test_a_view_that_is_empty_in_the_chosen_scope_says_where_there_is_more_and_what_fills_it(
+    opened, memory, home
+):
+    memory.records.remember("Deploy on Fridays")
+    (home / "new").mkdir()
+    ui = opened(cwd=home / "new", view="memory", scope="cwd")
+    assert ui.listed == []
+    assert "All has 1" in ui.screen and "Alt+A writes" in ui.screen

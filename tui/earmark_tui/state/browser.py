@@ -295,8 +295,10 @@ class Browser(Listing):
             )
         elif self.query.text.strip():
             lines.append(_("Try fewer words, or another view."))
-        elif not self.role_in_force:
-            lines.append(_(self.views[self.view].advice, **keys))
+        if not (self.query.text.strip() or self.role_in_force):
+            # Someone who has conversations elsewhere needs only the first line.
+            advice = _(self.views[self.view].advice, **keys)
+            lines.append(advice.partition("\n")[0] if nearest else advice)
         return "\n".join(lines)
 
     def _dismiss_completion(self) -> None:
