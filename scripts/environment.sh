@@ -1,4 +1,4 @@
-# Shared by the scripts beside it: sets $root and $venv, and offers prepare_environment.
+# Shared by the scripts beside it: sets $root and $venv, and offers prepare_environment and prepare_tools.
 root=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
 venv=$root/.venv
 
@@ -23,4 +23,21 @@ prepare_environment() {
     "$venv/bin/python" -m pip --version >/dev/null 2>&1 || "$python" -m venv --clear "$venv" >&2
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check -e "$root${1:+[$1]}" >&2 </dev/null
     echo "$wanted" | tee "$venv/installed" >"$stamp"
+}
+
+# prepare_tools: installs Node 22, Bun and pi into .tools, unless that is up to date.
+prepare_tools() {
+    tools=$root/.tools
+    packages="node@22 @earendil-works/pi-coding-agent@1.10.0 proper-lockfile@4.1.2 typescript@5.9 bun@1.5.0"
+    if [ "$(cat "$tools/installed" 2>/dev/null)" != "$packages" ]; then
+        if command -v npm >/dev/null; then
+            echo "Installing Node 22, Bun and pi into $tools ..." >&2
+            mkdir -p "$tools"
+            # shellcheck disable=SC2086
+            npm install --prefix "$tools" --no-audit --no-fund --loglevel=error $packages >&2
+            echo "$packages" >"$tools/installed"
+        else
+            echo "npm was not found, so the tests that run real pi cannot run." >&2
+        fi
+    fi
 }
