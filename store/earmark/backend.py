@@ -1,19 +1,21 @@
 """One directory's stores and the index over them, as one caller may use them. Every operation takes one."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, cast
 
 from earmark import kinds, policy
 from earmark.history.model import LiveSession
 from earmark.item import Item
 from earmark.search.query import Progress, Query, Results, Scored
 from earmark.settings import Settings
-from earmark.stores.base import Store
+from earmark.stores.base import IndexSource, Store
 from earmark.stores.directory import Stores
 from earmark.system.paths import Paths
+from earmark.system.project import Project
 
 if TYPE_CHECKING:
     from earmark.search.engine import Search
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 
 class Backend(Stores):
     """The person's, to whom nothing is closed."""
+
+    is_global = False
 
     def __init__(
         self,
@@ -38,6 +42,7 @@ class Backend(Stores):
         super().__init__(cwd, paths, session, first=first)
         self._on_progress = on_progress
         self._search: Search | None = None
+        self._global: Backend | None = None
 
     def for_model(self) -> "Backend":
         return _ModelBackend(self, self.project.root)
@@ -45,9 +50,40 @@ class Backend(Stores):
     def reopen(self, cwd: Path) -> None:
         super().reopen(cwd)
         self._search = None
+        self._global = None
+
+    def at(self, directory: Path) -> Self:
+        first = self._first
+        if directory != self.paths.global_records.parent:
+            return Stores.at(first, directory)
+        if first._global is None:
+            first._global = _GlobalBackend(directory, self.paths, first=cast(_GlobalBackend, first))
+        first._global.session = first.session
+        return cast(Self, first._global)
+
+    @property
+    def global_home(self) -> Self:
+        """That of the records which hold in every project."""
+        return self.at(self.paths.global_records.parent)
+
+    def record_homes(self) -> list[Self]:
+        """Those whose records hold here: this one, and then the global one if it has a database."""
+        if self.is_global or not os.path.exists(self.paths.global_records):
+            return [self]
+        return [self, self.global_home]
+
+    def record_with_key(self, key: str) -> Item | None:
+        """The project's own wins over a global one."""
+        return next((item for home in self.record_homes() for item in home.workspace.with_key(key)), None)
+
+    def project_sources(self) -> list[IndexSource]:
+        homes = self.record_homes() if self is self._first else [self]
+        return [source for home in homes for source in Stores.project_sources(home)]
 
     def home_of(self, item: Item) -> Self:
         """The backend of the item's project, which the All scope may have found elsewhere."""
+        if "global" in item.details:
+            return self.global_home
         if item.store in (kinds.SAVED, kinds.HISTORY, kinds.INSTRUCTIONS) or item.cwd is None:
             return self
         other = self.at(Path(item.cwd))
@@ -111,6 +147,34 @@ class Backend(Stores):
         return first._search
 
 
+class _GlobalBackend(Backend):
+    """The global records, as a project that has a database and nothing else."""
+
+    is_global = True
+
+    def _open(self, cwd: Path) -> None:
+        super()._open(cwd)
+        # Whatever repository or project the data folder lies in.
+        self.cwd, self.project = cwd, Project(root=cwd, checkout=cwd)
+
+    @cached_property
+    def database(self) -> "DatabaseFile":
+        from earmark.stores.workspace.global_file import GlobalFile
+
+        database = GlobalFile(self.paths, self.settings, self.project, self.policy, stays_open=True)
+        self._closers.append(database.close)
+        return database
+
+    def has_trust(self) -> bool:
+        return True
+
+    def remember_directory(self) -> None:
+        """It is found without that."""
+
+    def follow(self) -> None:
+        """It has never been anywhere else."""
+
+
 class _ModelBackend(Backend):
     """The same files and connections, with `policy` asked at every way in.
 
@@ -123,7 +187,7 @@ class _ModelBackend(Backend):
         self._own = own
         self._project_root = project_root
         self.cwd, self.paths, self.project, self.session = own.cwd, own.paths, own.project, own.session
-        self.personal, self.notes_state = own.personal, own.notes_state
+        self.personal, self.notes_state, self.is_global = own.personal, own.notes_state, own.is_global
 
     def for_model(self) -> Backend:
         return self
@@ -132,7 +196,7 @@ class _ModelBackend(Backend):
         return self if directory == self.cwd else type(self)(self._own.at(directory), self._project_root)
 
     def why_withheld(self, *files: Path) -> str | None:
-        if self.project.root != self._project_root:
+        if self.project.root != self._project_root and not self.is_global:
             return policy.OTHER_PROJECT
         return self._own.policy.why_withheld(*files)
 

@@ -314,10 +314,11 @@ class Memory(_Operations):
 
             self._start_problems += finish_interrupted(backend)
         # Someone who may not write still gets to read.
-        with contextlib.suppress(EarmarkError, OSError):
-            if has_unfinished_work(backend.table):
-                backend.journal.settle()
-                backend.database.scrub()
+        for home in backend.record_homes():
+            with contextlib.suppress(EarmarkError, OSError):
+                if has_unfinished_work(home.table):
+                    home.journal.settle()
+                    home.database.scrub()
         with contextlib.suppress(OSError):
             if os.listdir(self.paths.pending_erasures):
                 self._start_problems += self.removal.finish_interrupted()

@@ -24,6 +24,8 @@ RECALLED_KINDS = tuple(kind.name for kind in kinds.TABLE if kind.model == "unask
 # No other project, and outside git no subfolder, since that is a project of its own.
 WIDEST_SCOPE: Final = "project"
 OTHER_PROJECT = "That belongs to another project, which a model may neither read nor change."
+# Or what one project's files talk a model into would be told in all the others.
+GLOBAL_IS_READ_ONLY = "That is a global record, which only the user may change. You may ask them to."
 
 # The setting that lets a model use each store's tools.
 _TOOL_SWITCHES = {kinds.NOTES: "notes.llmToolsEnabled", kinds.WORKSPACE: "workspace.enabled"}

@@ -15,6 +15,7 @@ def configure_remember(parser: ArgumentParser) -> None:
     parser.add_argument("text", nargs="+", metavar="TEXT", help=f"one statement; {STDIN_HELP}")
     parser.add_argument("--key", help="a name; the same key, or a record's id, replaces that record's text")
     parser.add_argument("--lesson", action="store_true", help="a correction or practice rather than a fact")
+    parser.add_argument("--global", action="store_true", dest="is_global", help="it holds in every project")
     parser.add_argument("--pin", action="store_true", help="tell it to the model in every conversation")
     parser.add_argument(
         "--file", action="append", default=[], metavar="PATH", help="a file that it rests on; may be repeated"
@@ -32,6 +33,7 @@ def _remember(memory: Memory, arguments: Namespace) -> None:
         files=arguments.file,
         tags=arguments.tag,
         pin=arguments.pin,
+        is_global=arguments.is_global,
     )
     print_item(stored.item, arguments)
     if stored.outcome != "added" or stored.similar:

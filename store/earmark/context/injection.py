@@ -148,7 +148,7 @@ class Context:
         return next((scopes[folder] for folder in folders if folder in scopes), None)
 
     def _plan_entries(self) -> list[Entry]:
-        plan = self._backend.workspace.plans.active() if self._has_records() else None
+        plan = self._backend.workspace.plans.active() if _has_records(self._backend) else None
         if plan is None:
             return []
         entries = [make_entry(plan.item, "the active plan", "active plan")]
@@ -157,18 +157,12 @@ class Context:
         return entries
 
     def _pinned(self) -> list[Item]:
-        if not self._has_records():
-            return []
+        """The project's own come first."""
+        homes = filter(_has_records, self._backend.record_homes())
+        ids = [id_ for home in homes for id_ in home.workspace.pinned_ids(_MOST_PINNED)]
         # The database also holds the pins of pi.md's entries; the index has the entries themselves.
-        pinned = self._backend.with_ids(self._backend.workspace.pinned_ids(_MOST_PINNED), _READABLE)
-        return sorted(pinned, key=lambda item: (-(item.time or 0), item.id))
-
-    def _has_records(self) -> bool:
-        try:
-            return self._backend.workspace.exists
-        except StoreError:
-            # The notes are still worth telling, and the search reports what is wrong with the database.
-            return False
+        pinned = self._backend.with_ids(ids, _READABLE)
+        return sorted(pinned, key=lambda item: ("global" in item.details, -(item.time or 0), item.id))
 
     def _resuming(self, intent: Intent, room: int, weigh: Weigh) -> list[Entry]:
         # Slow to load, and most prompts never need them.
@@ -195,6 +189,14 @@ class Context:
             if pack([entry], room, weigh).entries:
                 break
         return [entry, *self._plan_entries()]
+
+
+def _has_records(home: Backend) -> bool:
+    try:
+        return home.workspace.exists
+    except StoreError:
+        # The notes are still worth telling, and the search reports what is wrong with the database.
+        return False
 
 
 def _unseen(entries: Iterable[Entry], seen: Versions) -> list[Entry]:

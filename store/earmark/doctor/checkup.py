@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from earmark.backend import Backend
-from earmark.doctor import databases, files, losses, projects, stores
+from earmark.doctor import databases, files, global_records, losses, projects, stores
 from earmark.doctor.finding import Finding, Level
 from earmark.errors import EarmarkError, explain
 
@@ -29,6 +29,7 @@ _CHECKS: dict[str, Check] = {
     "Losses": losses.check_losses,
     "Ignore rules": files.check_ignore_rules,
     "Backups": losses.check_backups,
+    "Global records": global_records.check_global_records,
     "Gone projects": projects.check_gone_projects,
 }
 

@@ -132,6 +132,7 @@ class ProjectFiles:
             unsaved=unsaved,
             notes=notes,
             rows=rows,
+            is_global=backend.is_global,
         )
 
 

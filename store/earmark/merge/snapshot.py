@@ -30,6 +30,8 @@ class Snapshot(NamedTuple):
     erased_saved: frozenset[str] = frozenset()
     notes: Mapping[NotesName, str] = _NONE
     rows: Rows = Rows()
+    # Of the global records, which have only rows.
+    is_global: bool = False
 
     @property
     def is_empty(self) -> bool:

@@ -110,7 +110,11 @@ class Inbox:
             )
         said = Statement(suggestion.text) if written is None else read_statement(written)
         key = said.key or suggestion.lesson.mistake.key
-        stored = records.remember(said.text, kind="lesson", key=key, files=said.files or ()).item
+        # The files that the person has added are this project's.
+        is_global = suggestion.is_global and not said.files
+        stored = records.remember(
+            said.text, kind="lesson", key=key, files=said.files or (), is_global=is_global
+        ).item
         # A lesson that is deleted or purged later must not be offered again.
         self._decide("accepted", suggestion)
         return stored
@@ -135,7 +139,7 @@ class Inbox:
         return {key: lesson for key, failures in mistakes.items() if (lesson := lesson_from(failures))}
 
     def _lesson_record(self, key: str) -> Item | None:
-        return next(iter(self._backend.workspace.with_key(key)), None)
+        return self._backend.record_with_key(key)
 
     def _is_known(self, lesson: Lesson) -> bool:
         return any(lesson.is_said_in(item.text) for item in self._about(lesson, _ADVISING_KINDS))

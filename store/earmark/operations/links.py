@@ -80,8 +80,8 @@ class Links:
         relation, note = checked_word(relation or RELATIONS[0], "The relation"), checked_reason(note)
         if (source.message_id or source.id) == (target.message_id or target.id):
             raise Refused("An item cannot be linked to itself.")
-        # A message is at home in every project, so the other end decides.
-        home = self._backend.home_of(source).home_of(target)
+        # A message or a global record is at home in every project, so the other end decides.
+        home = _home_of_links(_home_of_links(self._backend, source), target)
         ends = Links(home)
         for end in (source, target):
             ends._refuse_other_project(end)
@@ -101,7 +101,7 @@ class Links:
         """Breadth first, so each item unfolds where it is nearest. Links to the trash are left out."""
         if not 1 <= depth <= MAX_DEPTH:
             raise Refused(f"The depth must be from 1 to {MAX_DEPTH}, not {depth}.")
-        home, root = self._backend.home_of(item), Node(item.id, item, [])
+        home, root = _home_of_links(self._backend, item), Node(item.id, item, [])
         start = home.store_of(item).link_id(item)
         if start is None:
             return Tree(root, complete=True)
@@ -125,6 +125,8 @@ class Links:
     def prepare_end(self, item: Item) -> str:
         """The id by which this project's links refer to a live item."""
         self._refuse_other_project(item)
+        if "global" in item.details:
+            return item.id
         return self._backend.store_of(item).prepare_link(item)
 
     def end(self, end_id: str) -> Item | None:
@@ -140,8 +142,12 @@ class Links:
             return None
 
     def _refuse_other_project(self, item: Item) -> None:
-        if self._backend.home_of(item) is not self._backend:
+        if _home_of_links(self._backend, item) is not self._backend:
             raise Refused("These belong to different projects, and a link stays within one.")
+
+
+def _home_of_links(backend: Backend, item: Item) -> Backend:
+    return backend if "global" in item.details else backend.home_of(item)
 
 
 def _label(node: Node) -> str:

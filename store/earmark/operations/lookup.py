@@ -96,7 +96,8 @@ class Lookup:
 
     def trash(self) -> list[Item]:
         """All that can be restored, the latest first; `details["trashed"]` says when it went."""
-        stores = map(self._backend.store_named, dict.fromkeys(kind.store for kind in TABLE))
+        stores = [self._backend.store_named(name) for name in dict.fromkeys(kind.store for kind in TABLE)]
+        stores += (home.workspace for home in self._backend.record_homes()[1:])
         found = [item for store in stores for item in store.trash()]
         return sorted(found, key=lambda item: item.details["trashed"], reverse=True)
 
@@ -118,7 +119,8 @@ class Lookup:
         """What the text could name. The first that is not empty counts."""
         backend, prefix = self._backend, wanted.lower()
         # Before ids: the key `db` could also be the start of one.
-        yield backend.workspace.with_key(wanted)
+        if keyed := backend.record_with_key(wanted):
+            yield [keyed]
         links = backend.workspace.links.starting_with(prefix) if "link" in kinds else []
         if len(wanted) >= SHORT_ID_LENGTH:
             # The usual case, an id from nearby, needs no look at transcripts or other projects.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from earmark import clock
 from earmark.arguments import MAX_ENTRY
@@ -39,11 +40,19 @@ class Records:
         files: Sequence[str] = (),
         tags: Iterable[str] = (),
         pin: bool = False,
+        is_global: bool = False,
     ) -> Remembered:
         """Stores a fact or lesson. A `key` that is a record's key or id replaces that record's text."""
-        return self._backend.workspace.facts.remember(
-            text, kind=kind, key=key, files=files, tags=tags, pin=pin
-        )
+        home = self._backend.global_home if is_global else self._home_of_id(key or "")
+        return home.workspace.facts.remember(text, kind=kind, key=key, files=files, tags=tags, pin=pin)
+
+    def _home_of_id(self, key: str) -> Backend:
+        """A global record's id names that record, while its key makes one of the project's own."""
+        if re.fullmatch(r"[0-9a-fA-F]+", key := key.strip()):
+            for home in self._backend.record_homes():
+                if home.workspace.facts.with_id(key):
+                    return home
+        return self._backend
 
     def decide(
         self, title: str, why: str = "", tradeoffs: str = "", alternatives: Sequence[str] = ()
@@ -128,9 +137,10 @@ class Records:
     # Reading
 
     def listed(self, *kinds: str, limit: int = 100_000) -> list[Item]:
-        """This project's, newest first."""
+        """This project's and the global ones, newest first."""
         if set(kinds) <= set(RECORD_KINDS):
-            return self._backend.workspace.newest(kinds, limit)
+            found = (home.workspace.newest(kinds, limit) for home in self._backend.record_homes())
+            return sorted(chain(*found), key=lambda item: -(item.time or 0))[:limit]
         return self._backend.find(Query("", "project", kinds, limit=limit)).items
 
     def retrieve(self, query: Query) -> list[tuple[Item, tuple[str, ...]]]:

@@ -99,6 +99,8 @@ def _transcripts_repeating(home: Backend, lines: Sequence[str]) -> Iterator[str]
 
     @cache
     def is_ours(directory: str | None) -> bool:
+        if home.is_global:
+            return True
         return directory is not None and find_project(Path(directory)).root == home.project.root
 
     for found in home.search.transcripts()[0]:

@@ -2,6 +2,7 @@
 
 from earmark.arguments import MAX_ENTRY
 from earmark.backend import Backend
+from earmark.errors import Refused
 from earmark.item import Item
 from earmark.kinds import NOTES, kind_named
 from earmark.operations.links import Links
@@ -74,6 +75,8 @@ class Writing:
                 records.edit(item, text)
                 return home.workspace.facts.relabel(item, kind=kind, key=key, files=files)
         if kind != item.kind:
+            if "global" in item.details:
+                raise Refused(f"A global record is a fact or a lesson, and cannot become a {kind}.")
             return Writing(home)._convert(item, kind, written)
         if kind == "plan":
             text, tasks = grammar.split_new_tasks(written, item.text)

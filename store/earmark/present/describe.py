@@ -77,6 +77,10 @@ def states(item: Item) -> list[str]:
         found.append(one_line(item.status))
     if item.kind == "command" and item.details.get("count", 1) > 1:
         found.append(f"{item.details['count']:,} times")
+    if "global" in item.details:
+        found.append("global")
+    if "overridden_by" in item.details:
+        found.append("overridden here")
     if item.pinned:
         found.append("pinned")
     if item.stale:

@@ -145,7 +145,10 @@ class Loader:
 
     def _load(self, index: Index, rowids: list[int], query: Query) -> dict[int, Item]:
         if isinstance(index, RecordIndex):
-            return {rowid: self._checked(item) for rowid, item in index.items(rowids).items()}
+            records = {rowid: self._checked(item) for rowid, item in index.items(rowids).items()}
+            if query.for_model:
+                return {rowid: item for rowid, item in records.items() if "overridden_by" not in item.details}
+            return records
         if isinstance(index, HistoryIndex):
             found = index.placed_items(rowids, self._preferred(query))
         else:

@@ -56,6 +56,11 @@ class Paths(NamedTuple):
         return self.from_variable("PI_CODING_AGENT_DIR") or self.home / ".pi/agent"
 
     @property
+    def global_records(self) -> Path:
+        """Its folder stands in for a project's."""
+        return self.data / "global/earmark.sqlite"
+
+    @property
     def pending_import(self) -> Path:
         """Exists only while an import is under way, or after one was killed."""
         return self.data / "pending-import.jsonl"

@@ -43,12 +43,16 @@ def take_snapshots(backend: Backend, scope: str, problems: list[str]) -> list[Sn
     roots = {*trash, *(Path(backend.known.root_of(directory)) for directory in directories)}
     found, taken = [own], {*own.saved, *own.unsaved}
     # A renamed project claims the messages of its former name, so those that are gone come last.
-    for root in sorted(roots - {project.root}, key=lambda root: (not os.path.isdir(root), root)):
+    for root in sorted(
+        roots - {project.root, backend.paths.global_records.parent},
+        key=lambda root: (not os.path.isdir(root), root),
+    ):
         snapshot = ProjectFiles(backend.at(root)).snapshot(problems, trash[root])
         saved = {id_: message for id_, message in snapshot.saved.items() if id_ not in taken}
         unsaved = {id_: message for id_, message in snapshot.unsaved.items() if id_ not in taken}
         found.append(snapshot._replace(saved=saved, unsaved=unsaved))
         taken.update(snapshot.saved, snapshot.unsaved)
+    found += (ProjectFiles(home).snapshot(problems, []) for home in backend.record_homes()[1:])
     return [snapshot for snapshot in found if not snapshot.is_empty]
 
 
@@ -58,6 +62,8 @@ def passed_over(backend: Backend, scope: str) -> list[str]:
         for name in ("notes.enabled", "workspace.enabled")
         if not backend.settings[name]
     ]
+    if scope == "project" and backend.paths.global_records.exists():
+        remarks.append("Global records belong to no project. `--scope all` exports them too.")
     if scope == "all" and (gone := backend.known.gone_roots()):
         listed = ", ".join(gone[:_MOST_LISTED]) + (", …" if len(gone) > _MOST_LISTED else "")
         remarks.append(

@@ -65,9 +65,7 @@ class Import:
                 roots = ", ".join(each.root for each in snapshots)
                 raise Refused(f"{name} has no single project {self._project!r}. Choose one of: {roots}.")
             scope, snapshots = "project", chosen
-        self._snapshots = [
-            each._replace(root=self._top) if scope == "project" else self._placed(each) for each in snapshots
-        ]
+        self._snapshots = [self._placed(snapshot, scope) for snapshot in snapshots]
 
     def run(self, *, dry_run: bool) -> None:
         plans = [_plan(self._backend, snapshot) for snapshot in self._snapshots]
@@ -89,8 +87,12 @@ class Import:
             finally:
                 pending.unlink()
 
-    def _placed(self, snapshot: Snapshot) -> Snapshot:
-        """A project goes to its own folder, else to the one known project of that name."""
+    def _placed(self, snapshot: Snapshot, scope: str) -> Snapshot:
+        """One of several projects goes to its own folder, else to the one known project of that name."""
+        if snapshot.is_global:
+            return snapshot._replace(root=str(self._backend.global_home.cwd))
+        if scope == "project":
+            return snapshot._replace(root=self._top)
         if os.path.isdir(snapshot.root):
             return snapshot
         name = os.path.basename(snapshot.root)

@@ -31,7 +31,7 @@ _SHAPES = {str: "text", int: "a whole number", bool: "true or false", list: "a l
 _TYPES: dict[str, type] = {
     **dict.fromkeys(("time", "position", "created", "updated", "revision", "trashed"), int),
     **dict.fromkeys(("files", "details", "before"), dict),
-    **dict.fromkeys(("pinned", "archive"), bool),
+    **dict.fromkeys(("pinned", "archive", "global"), bool),
     "tags": list,
 }
 _REQUIRED_OF_EVENT = ("id", "item", "kind", "action", "time", "revision", "before")
@@ -45,7 +45,7 @@ def write_export(scope: str, snapshots: Iterable[Snapshot]) -> Iterator[bytes]:
 
 
 def _lines_of(snapshot: Snapshot) -> Iterator[bytes]:
-    yield _line("project", root=snapshot.root)
+    yield _line("project", root=snapshot.root, **{"global": snapshot.is_global or None})
     for message in snapshot.saved.values():
         yield _line("saved", message=message)
     for message, time in snapshot.unsaved.values():
@@ -111,8 +111,9 @@ def _read_text(file: BinaryIO, name: str) -> str:
 
 
 class _Project:
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, *, is_global: bool) -> None:
         self.root = root
+        self.is_global = is_global
         self.saved: dict[str, Portable] = {}
         self.unsaved: dict[str, tuple[Portable, int]] = {}
         self.erased_saved: set[str] = set()
@@ -159,6 +160,8 @@ class _Project:
 
     def snapshot(self) -> Snapshot:
         rows = Rows(self.records, self.events, self.aliases, self.tombstones)
+        if self.is_global:
+            return Snapshot(self.root, rows=rows, is_global=True)
         return Snapshot(self.root, self.saved, self.unsaved, frozenset(self.erased_saved), self.notes, rows)
 
 
@@ -183,7 +186,8 @@ class _Reader:
                 or (self.scope == "all" and not root.startswith("/"))
             ):
                 raise _Invalid('its "root" must be an absolute path')
-            self.projects.append(_Project(root))
+            is_global = self.scope == "all" and _field(line, "global", False)
+            self.projects.append(_Project(root, is_global=is_global))
         elif self.projects:
             self.projects[-1].add(line)
         else:

@@ -21,7 +21,7 @@ def write_markdown(snapshots: Iterable[Snapshot]) -> str:
 
 
 def _project(snapshot: Snapshot) -> Iterator[str]:
-    yield f"# Memory of {_plain(snapshot.root)}"
+    yield "# Global memory" if snapshot.is_global else f"# Memory of {_plain(snapshot.root)}"
     rows = snapshot.rows
     records = sorted(rows.records.values(), key=lambda record: (record.position or 0, record.created))
     live = [record for record in records if record.trashed is None and record.entry is None]

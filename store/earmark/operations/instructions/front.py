@@ -118,6 +118,10 @@ class Instructions:
     def plan(self, item: Item, to: str | None = None) -> Promotion:
         """What `promote` would write, or a refusal. `to` is a path from the working directory."""
         text = promoting.promoted_text(item)
+        if to is None and "global" in item.details:
+            raise Refused(
+                f"{item.short_id} is global, so name the file: --to ~/.claude/CLAUDE.md, for example."
+            )
         if to is None and self._backend.home_of(item).project.root != self._backend.project.root:
             raise Refused(
                 f"{item.short_id} belongs to {item.cwd}. Promote it there, or name a file with --to."

@@ -42,7 +42,7 @@ class Facts:
         text, new_tags = checked_text(text), checked_tags(tags)
         key = checked_name(key, "The key") if key and key.strip() else None
         refuse_keyed_secret(key, text)
-        cited = citations.cite(files, table.caller.cwd, table.project)
+        cited = self._cite(files)
         with table.writing():
             known, similar = (self._named(key, text), []) if key else self._alike(text)
             if known is None:
@@ -89,18 +89,29 @@ class Facts:
             if files is not None and set(files) != set(known):
                 kept = {name: digest for name, digest in record.files.items() if name in files}
                 new = [name for name in files if name not in known]
-                fields["files"] = kept | citations.cite(new, table.caller.cwd, table.project)
+                fields["files"] = kept | self._cite(new)
             return table.checked_item(table.change(record, "edited", **fields))
+
+    def with_id(self, start: str) -> Record | None:
+        """The one whose id starts so, if that is as long as ids are shown."""
+        if len(start) < SHORT_ID_LENGTH:
+            return None
+        found = self._table.select(f"id >= ?1 AND id < ?1 || '~' AND +{_FACT_OR_LESSON}", start.lower())
+        return found[0] if len(found) == 1 else None
+
+    def _cite(self, files: Sequence[str]) -> dict[str, str]:
+        table = self._table
+        if files and table.is_global:
+            raise Refused("A global record cannot cite a project's file. Leave the file out.")
+        return citations.cite(files, table.caller.cwd, table.project)
 
     def _named(self, key: str, text: str) -> Record | None:
         """The record that the key replaces. It may also be an id."""
         table = self._table
         if record := table.first(f"key = ? AND {LIVE} ORDER BY time DESC", key):
             return record
-        if len(key) >= SHORT_ID_LENGTH:
-            by_id = table.select(f"id >= ?1 AND id < ?1 || '~' AND +{_FACT_OR_LESSON}", key.lower())
-            if len(by_id) == 1:
-                return by_id[0]
+        if record := self.with_id(key):
+            return record
         # The same words, stored earlier without a key, take this one instead of gaining a twin.
         return table.first(f"{_FACT_OR_LESSON} AND key IS NULL AND text = ?", text)
 

@@ -7,7 +7,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -15,6 +15,7 @@ from earmark import clock, undo
 from earmark.errors import Conflict, NotFound, Refused, StoreError
 from earmark.item import Item, random_id
 from earmark.kinds import NOTES, WORKSPACE, kind_named
+from earmark.policy import GLOBAL_IS_READ_ONLY
 from earmark.stores.base import Event, Version
 from earmark.stores.workspace import citations, location, rows
 from earmark.stores.workspace.connection import DatabaseFile
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 
 # Fields whose old values tell a reader of the history nothing.
 _BOOKKEEPING = ("time", "files", "trashed", "trash_reason", "agent", "session", "cwd")
+# Details that an item does not take from its row. A clone's record must not pass for a global one.
+_NOT_SHOWN = ("snippet", "global")
 
 _Row = TypeVar("_Row")
 
@@ -42,6 +45,11 @@ class RecordTable:
         self._polled: dict[str, tuple[str, list[Any]]] = {}
         # What the open transaction has written so far.
         self._written: list[RowChange] | None = None
+
+    @cached_property
+    def is_global(self) -> bool:
+        records = self.caller.paths.global_records
+        return self.project.root == records.parent and self.file.path == records
 
     @property
     def is_open(self) -> bool:
@@ -64,6 +72,8 @@ class RecordTable:
     def writing(self, *, back_up: bool = True) -> Iterator[sqlite3.Connection]:
         """A transaction, or a part of the enclosing one. The first creates the file."""
         self.refuse_if_closed()
+        if self.is_global and self.caller.author != "person":
+            raise Refused(GLOBAL_IS_READ_ONLY)
         with self.file.writing(back_up=back_up) as connection:
             self.caller.remember_directory()
             if self._written is not None:
@@ -185,8 +195,9 @@ class RecordTable:
             "trash_reason": record.trash_reason,
             # Two entries in the trash may have had the same id in pi.md.
             "record": record.id if record.entry else None,
+            "global": self.is_global or None,
         }
-        details = {name: value for name, value in record.details.items() if name != "snippet"}
+        details = {name: value for name, value in record.details.items() if name not in _NOT_SHOWN}
         details |= {name: value for name, value in extras.items() if value is not None}
         store = NOTES if record.entry else WORKSPACE
         return Item(
@@ -194,7 +205,7 @@ class RecordTable:
             record.kind,
             record.text,
             record.time,
-            cwd=self._directory(record),
+            cwd=None if self.is_global else self._directory(record),
             agent=record.agent,
             session=record.session,
             branch=record.branch,
@@ -209,6 +220,9 @@ class RecordTable:
 
     def with_staleness(self, item: Item) -> Item:
         """Marks an item of any project if a file that it cites has changed, and names those files."""
+        may_be_overridden = "global" in item.details and item.key and not self.is_global
+        if may_be_overridden and (own := self.first(f"key = ? AND {LIVE}", item.key)):
+            return item._replace(details={**item.details, "overridden_by": own.id})
         files = item.details.get("files")
         if not files or not isinstance(files, Mapping) or item.cwd is None:
             return item
