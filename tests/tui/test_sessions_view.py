@@ -1,3 +1,5 @@
+import pytest
+
 from support.sessions import conversation
 from support.transcripts import ClaudeSession
 
@@ -54,3 +56,13 @@ def test_a_key_carries_a_conversation_to_another_agent(opened, program, project,
     ui.press("y")
     assert "Use the walrus schema" in (home / "digest").read_text()
     assert list(paths.carried_digests.iterdir()) == []
+
+
+@pytest.mark.parametrize("columns", [80, 100, 120])
+def test_a_title_keeps_fifty_characters_at_every_width(opened, project, columns):
+    title = "move the orders table to Postgres without any downtime for the shop"
+    ClaudeSession(project, gitBranch="a-branch-with-a-name-that-is-much-too-long").exchange(title, "Done.")
+
+    ui = opened(view="sessions", columns=columns)
+
+    assert title[:50] in ui.screen.splitlines()[3]

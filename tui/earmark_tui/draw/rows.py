@@ -29,6 +29,7 @@ _SPACING = 5
 _LEAST_ORIGIN = 6
 _LEAST_FOR_REMARKS = 100
 _WIDEST_OF_A_CONVERSATION = 48
+_ROOM_FOR_FORKS = 5
 _REACH = 800
 _LEAST_FOR_TWO_PARTS = 30
 _MARKUP = r"```\w* ?|\*\*|`|^# |(?<![^ ])#{2,6} "
@@ -68,8 +69,9 @@ def columns_of(listing: Listing, room: int) -> Columns:
         if spare - kind >= _LEAST_ORIGIN:
             origin = min(name, 12, spare - kind)
         origin += max(0, min(room + 3 - FULL_ROW, FULL_ROW // 2))
-    if any(map(is_listed_conversation, items)):
-        origin = min(room // 3, _WIDEST_OF_A_CONVERSATION)
+    if places := {(item.cwd, item.branch): item for item in items if is_listed_conversation(item)}:
+        widest = max(cells.text_width(" ".join(_place_and_size(listing, item))) for item in places.values())
+        origin = max(0, min(widest + _ROOM_FOR_FORKS, spare - kind, _WIDEST_OF_A_CONVERSATION))
     relation = max(map(cells.text_width, {row.relation for row in listing.rows}), default=0)
     return Columns(kind=kind, relation=relation, origin=origin, age=age)
 
@@ -105,7 +107,7 @@ def row_line(listing: Listing, row: Row, room: int, columns: Columns) -> Line:
     elif row.figure and room >= _LEAST_FOR_REMARKS:
         right += [("", "  "), *cells.fit([("dim italic", one_line(row.remark))], room // 4)]
     elif is_listed_conversation(item):
-        right += _place_and_size(listing, item, columns.origin)
+        right += _beside_conversation(listing, item, columns.origin)
     elif columns.origin and not row.branch:
         right += cells.fit([("dim", _origin(listing, item, columns.origin))], columns.origin)
     if room > 30:
@@ -173,15 +175,23 @@ def _origin(listing: Listing, item: Item, room: int) -> str:
     return " " + one_line(" ".join(f"#{tag}" for tag in item.tags) or item.session_name or "")
 
 
-def _place_and_size(listing: Listing, conversation: Item, room: int) -> Line:
+def _beside_conversation(listing: Listing, conversation: Item, room: int) -> Line:
+    """Where not both fit, another directory's name matters more than the size."""
+    place, size = _place_and_size(listing, conversation)
+    is_elsewhere = conversation.cwd != str(listing.picker.memory.cwd)
+    if cells.text_width(size) + 1 + (_LEAST_ORIGIN if is_elsewhere else 0) > room:
+        return cells.fit([("dim", f" {place}")], room)
+    return cells.spread([("dim", f" {place}")], [("dim", f" {size}")], room)
+
+
+def _place_and_size(listing: Listing, conversation: Item) -> tuple[str, str]:
     """`+2` counts the forks and subagents that are folded into the row."""
     details, cwd = conversation.details, conversation.cwd or ""
     size = _("prompts: {count}", count=f"{details['prompts']:<2}")
     if folded := len(details["forks"]) + len(details["subagents"]):
         size = f"+{folded} {size}"
     elsewhere = None if cwd == str(listing.picker.memory.cwd) else os.path.basename(cwd)
-    place = describe.joined(elsewhere, conversation.branch)
-    return cells.spread([("dim", f" {place}")], [("dim", f" {size}")], room)
+    return describe.joined(elsewhere, conversation.branch), size
 
 
 def _passage(listing: Listing, item: Item, room: int) -> Line:
