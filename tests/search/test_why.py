@@ -266,3 +266,8 @@ def test_a_file_that_a_command_wrote_out_has_an_edit(project):
     session.run(f"cat > zoo.py <<'EOF'\n{FEED}EOF")
     (project / "zoo.py").write_text(FEED)
     assert writers("zoo.py") == [(session.id, [[1, 4]])]
+
+
+def test_a_short_line_is_claimed_by_an_edit_that_made_nothing_else(project):
+    session = conversation(project, "retries = 3\n")
+    assert writers("zoo.py:1") == [(session.id, [[1, 1]])]

@@ -12,6 +12,7 @@ from earmark.item import Item
 _REACH = 3
 # Characters that an edit must share with the file. Fewer, as in `return None`, are shared by chance.
 _ENOUGH = 20
+_SHORTEST_ALONE = 6
 # One long line must not outvote all the others.
 _MOST_WEIGHT = 40
 
@@ -47,20 +48,20 @@ class Authorship:
 
     def writer(self, number: int, changes: Sequence[Change]) -> Item | None:
         key, neighbours = self._keys[number - 1], _neighbours(self._keys, number - 1)
-        votes = [
-            (
-                self._weight(key) + sum(self._weight(text) for _, text in neighbours & change.added[key]),
-                change,
-            )
-            for change in changes
-            if key in change.added
-        ]
+        votes = [(self._vote(key, neighbours, change), change) for change in changes if key in change.added]
         needed = max([_ENOUGH, *(weight / 2 for weight, _ in votes)])
         likely = [change for weight, change in votes if weight >= needed]
         if not likely:
             return None
         # An edit that also removed the line only moved or indented it.
         return max(likely, key=lambda change: (key not in change.removed, change.edit.time or 0)).edit
+
+    def _vote(self, key: str, neighbours: set[_Neighbour], change: Change) -> float:
+        weight = self._weight(key) + sum(self._weight(text) for _, text in neighbours & change.added[key])
+        # An edit that made just this line, which the file has once, did not match it by chance.
+        if len(change.added) == 1 and self._counts[key] == 1 and len(key) >= _SHORTEST_ALONE:
+            return max(weight, _ENOUGH)
+        return weight
 
     def _weight(self, key: str) -> float:
         """A line that the file repeats says less about which place is meant."""
