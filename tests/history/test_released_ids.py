@@ -1,5 +1,8 @@
 """The first release derived ids from messages as it read them. What it stored under those ids still holds."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from earmark import clock
@@ -10,7 +13,7 @@ from earmark.search.query import Query
 from support.secrets import github_token
 from support.sessions import START, conversation
 from support.transcripts import ClaudeSession, CodexThread, read_one
-from support.world import files_holding
+from support.world import earmark_json, files_holding
 
 WORDS = "graft the pelican pear"
 # An agent, and a prompt whose text or role reads differently since.
@@ -207,3 +210,54 @@ def test_a_hidden_plan_stays_away_though_a_purge_took_words_from_it(project, mem
     memory.backend.personal.hide("message", carried_plan)
     memory.backend.personal.hide("erased-words", *digests_of("graft the pelican"))
     assert memory.search.find(Query("pear")).items == []
+
+
+@pytest.mark.parametrize("days", [-1, 1])
+def test_purged_text_that_another_transcript_repeats_outlives_neither_it_nor_the_index(
+    project, memory, kept, days
+):
+    purged, other = ClaudeSession(project), ClaudeSession(project, time=START + days * clock.DAY)
+    purged.user(WORDS)
+    other.user("make a plan")
+    other.call("ExitPlanMode", plan=f"First {WORDS}, then rest.")
+    other.run(f"announce '{WORDS}'")
+    memory.backend.personal.hide("erased", message_id("claude", "user", purged.time, WORDS))
+
+    kept(other)
+    purged.path.unlink()
+    memory.search.rebuild()
+    other.call("ExitPlanMode", plan=f"Again {WORDS}.")
+    copy = kept(other)
+
+    assert [each.text for each in copy.messages[1:]] == ["First [erased], then rest.", "Again [erased]."]
+    assert found(memory) == []
+    assert files_holding("pelican", memory.paths.data, memory.paths.cache) == []
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        "<memory>\n- [fact {id}, today] orchard: {text}\n</memory>",
+        "Remembered {id} fact (now): {text}",
+        "{id} fact (2d, key: orchard)\nby the person\n{text}",
+        "Listed:\n{id}  fact       now  {text}",
+        '[{{"id": "{id}01234567", "kind": "fact", "text": "{text}"}}]',
+    ],
+)
+def test_a_purged_record_is_known_by_its_id_where_an_agent_was_shown_it(project, memory, shown):
+    purged, other = earmark_json("remember", WORDS), earmark_json("remember", "prune the walrus plum")
+    with closing(sqlite3.connect(project / ".pi/memory/earmark.sqlite")) as connection, connection:
+        connection.execute("DELETE FROM records WHERE id = ?", (purged["id"],))
+        connection.execute("INSERT INTO tombstones VALUES (?, 1)", (purged["id"],))
+    told, later = ClaudeSession(project), ClaudeSession(project, time=START + clock.DAY)
+    for fact in (purged, other):
+        told.result(told.call("memory_search"), shown.format(id=fact["id"][:8], text=fact["text"]))
+        later.run(f"announce '{fact['text']}'")
+
+    commands = memory.search.find(Query("announce")).items
+
+    assert sorted(each.text for each in commands) == [
+        "announce '[erased]'",
+        "announce 'prune the walrus plum'",
+    ]
+    assert found(memory) == []

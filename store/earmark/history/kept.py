@@ -4,10 +4,12 @@ import json
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 
 from earmark import clock
 from earmark.history.agents import all_agents
 from earmark.history.model import Action, Conversation, Message, Reading, Transcript
+from earmark.history.records import is_drawn_out
 from earmark.item import with_empty_digests
 from earmark.settings import Settings
 from earmark.system import database
@@ -47,10 +49,16 @@ class KeptTranscripts:
         with self._open() as connection:
             return str(connection.execute("SELECT token FROM birth").fetchone()[0])
 
-    def keep(self, key: str, conversation: Conversation, reading: Reading, without: _Change = str) -> None:
+    def keep(
+        self,
+        key: str,
+        conversation: Conversation,
+        reading: Reading,
+        without: Callable[[str, str], str] = lambda entry, text: text,
+    ) -> None:
         """Stores what was read, after what was kept so far if it was appended, else in its place.
 
-        `without` takes purged passages out of a message.
+        `without` takes a message's entry and text, and gives the text less what was purged.
         """
         from earmark.text.secrets import redact
 
@@ -58,7 +66,8 @@ class KeptTranscripts:
         named = conversation._replace(name=conversation.name and redact(conversation.name))
         messages, actions = [], []
         for said in reading.messages:
-            copy = _reworded(said, lambda text: redact(without(with_empty_digests(text))))
+            copy = _reworded(_reworded(said, with_empty_digests), partial(without, said.entry))
+            copy = _reworded(copy, redact)
             messages.append(
                 (stored_key, json.dumps(said.entry), copy.id(agent), said.id(agent), json.dumps(copy))
             )
@@ -155,15 +164,23 @@ class KeptTranscripts:
                     connection.execute("UPDATE messages SET id = ?, message = ? WHERE rowid = ?", values)
             database.empty_log(connection, self.path)
 
-    def blank_actions_and_names(self, ids: Collection[str], without: _Change) -> None:
-        """Of the actions with these ids, and of every conversation."""
+    def blank_words(self, without: _Change, hidden: Collection[str]) -> None:
+        """In every action, name and drawn-out message."""
         if not self.path.exists():
             return
         with self._open() as connection:
-            statement = "SELECT rowid, action FROM actions WHERE id IN (SELECT value FROM json_each(?))"
-            for row, stored in connection.execute(statement, (json.dumps(list(ids)),)).fetchall():
+            changed = [
+                id_
+                for id_, entry, stored in connection.execute("SELECT id, entry, message FROM messages")
+                if is_drawn_out(json.loads(entry))
+                and _reworded(said := Message.from_json(json.loads(stored)), without) != said
+            ]
+        self.blank_messages(changed, without, hidden)
+        with self._open() as connection:
+            for row, stored in connection.execute("SELECT rowid, action FROM actions").fetchall():
                 action = json.dumps(reworded_action(Action(*json.loads(stored)), without))
-                connection.execute("UPDATE actions SET action = ? WHERE rowid = ?", (action, row))
+                if action != stored:
+                    connection.execute("UPDATE actions SET action = ? WHERE rowid = ?", (action, row))
             for key, stored in connection.execute("SELECT key, conversation FROM transcripts").fetchall():
                 conversation = Conversation(*json.loads(stored))
                 if conversation.name and (name := without(conversation.name)) != conversation.name:

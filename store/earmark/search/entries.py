@@ -57,7 +57,7 @@ class Purges:
             item, released_text = entry.item, None
             if item.id in hidden.messages:
                 if item.kind == "message":
-                    self._note_erased(item.text)
+                    self.note_erased(item.text)
                 continue
             if entry.name in withheld:
                 continue
@@ -66,7 +66,7 @@ class Purges:
                     encodable(without_our_text(entry.original[2])) if entry.original else item.text
                 )
                 for passage in hidden.released_passages(item.id, released_text):
-                    self._note_erased(passage)
+                    self.note_erased(passage)
             shown = hidden.without_erased(item, released_text)
             if item.kind == "message":
                 shown = self.blanked(shown, entry.name)
@@ -79,7 +79,7 @@ class Purges:
         text = self._hidden.erased_text.blanked(item.text) if is_drawn_out(entry) else item.text
         return item if text == item.text else item._replace(text=text)
 
-    def _note_erased(self, text: str) -> None:
+    def note_erased(self, text: str) -> None:
         self.digests |= (digests := digests_of(text))
         self._hidden.erased_text.add(digests)
 

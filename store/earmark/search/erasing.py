@@ -51,7 +51,7 @@ def erase_from_history(
         kept.erase([item.id for item in purged])
         others = [item.id for item in changed.values() if item.id not in ids]
         kept.blank_messages(others, partial(without_passages, passages), personal.hidden("message"))
-        kept.blank_actions_and_names([item.id for item in actions], Hidden(personal).erased_text.blanked)
+        kept.blank_words(Hidden(personal).erased_text.blanked, personal.hidden("message"))
         indexer.run()
     if changed or actions or is_renamed or ids:
         history.scrub()

@@ -16,6 +16,7 @@ from earmark.search.index import Document
 from earmark.search.order import USES_OF_KIND, Use, use_of
 from earmark.search.scopes import local_path
 from earmark.search.selection import facet
+from earmark.search.tombstoned import Tombstoned
 from earmark.system.paths import is_within
 from earmark.text.clean import encodable
 
@@ -52,7 +53,8 @@ class _SoFar(NamedTuple):
 
 
 class HistoryWriter:
-    def __init__(self, index: HistoryIndex, hidden: Hidden) -> None:
+    def __init__(self, index: HistoryIndex, hidden: Hidden, tombstoned: Tombstoned) -> None:
+        self._tombstoned = tombstoned
         self._index = index
         self._execute = index.connection.execute
         self._hidden = hidden
@@ -72,6 +74,9 @@ class HistoryWriter:
         """`made` are the reading's entries, if another process has made them."""
         statement = f"SELECT {', '.join(_SoFar._fields)} FROM transcripts WHERE key = ?"
         before = _SoFar(*self._execute(statement, (_quoted(key),)).fetchone() or ())
+        if before.transcript is None and reading.conversation and reading.conversation.cwd:
+            for text in self._tombstoned.texts_in(key, reading.conversation.cwd):
+                self._purges.note_erased(text)
         conversation = reading.conversation and self._hidden.renamed(reading.conversation)
         if conversation != reading.conversation:
             # A cursor may hold the name.

@@ -14,19 +14,19 @@ import time
 from binascii import crc32
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from json.encoder import encode_basestring_ascii as _quoted
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from earmark import clock
-from earmark.errors import explain
+from earmark.errors import EarmarkError, explain
 from earmark.history.model import Reader, Reading, Transcript
 from earmark.item import derived_id
 from earmark.search.hidden import Hidden
 from earmark.search.history import HistoryIndex
-from earmark.search.keeping import readers_with_kept
+from earmark.search.keeping import complete_purges, readers_with_kept
 from earmark.search.query import Progress
 from earmark.stores.directory import Stores
 from earmark.system import database
@@ -50,10 +50,11 @@ _Job = tuple[Reader, Transcript]
 @contextmanager
 def writing(index: HistoryIndex, stores: Stores) -> "Iterator[HistoryWriter]":
     from earmark.search.history_writer import HistoryWriter  # Most starts find nothing new.
+    from earmark.search.tombstoned import Tombstoned
 
     with database.transaction(index.connection):
         # What is hidden is read under the lock, so that no purge can fall between that and the writing.
-        writer = HistoryWriter(index, Hidden(stores.personal))
+        writer = HistoryWriter(index, Hidden(stores.personal), Tombstoned(stores))
         yield writer
         writer.finish()
 
@@ -116,6 +117,10 @@ class Indexer:
 
         with closing(ReadAhead(self._stores)) as ahead:
             self._store_all(changed, gone, deadline, ahead)
+        if digests := self._index.erased_digests():
+            # On a disk that takes no writes, the index still knows them.
+            with suppress(EarmarkError, OSError):
+                complete_purges(self._stores, digests)
 
     def _store_all(self, changed: list[_Job], gone: list[str], deadline: float, ahead: "ReadAhead") -> None:
         waiting = deque(sorted(changed, key=self._urgency(), reverse=True))

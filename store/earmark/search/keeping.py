@@ -34,6 +34,15 @@ def keep_now(stores: Stores, agent: str, key: str) -> None:
             reader.read(key, "")
 
 
+def complete_purges(stores: Stores, digests: Iterable[str]) -> None:
+    """The first release recorded no digests, and the transcript from which these were made may expire."""
+    if new := set(digests).difference(stores.personal.hidden("erased-words")):
+        hidden = Hidden(stores.personal)
+        hidden.erased_text.add(new)
+        KeptTranscripts(stores.paths).blank_words(hidden.erased_text.blanked, hidden.forgotten)
+        stores.personal.hide("erased-words", *new)
+
+
 def without_passages(passages: Iterable[str], text: str) -> str:
     for passage in sorted(filter(None, passages), key=len, reverse=True):
         text = re.sub(re.escape(passage), ERASED, text, flags=re.IGNORECASE)
@@ -79,12 +88,16 @@ class _KeepingReader(Reader):
             # An agent that empties a file on its way to deleting it must not empty the copy.
             if allowed.messages or reading.appended:
                 self._kept.keep(
-                    key, self._hidden.renamed(conversation), allowed, partial(without_passages, passages)
+                    key, self._hidden.renamed(conversation), allowed, partial(self._without, passages)
                 )
         except (EarmarkError, OSError) as error:
             return reading._replace(problem=f"not kept: {explain(error)}")
         # Only a whole read shows the text that later actions must not repeat.
         return reading._replace(cursor="" if withheld else self._mark + reading.cursor)
+
+    def _without(self, passages: list[str], entry: str, text: str) -> str:
+        text = without_passages(passages, text)
+        return self._hidden.erased_text.blanked(text) if is_drawn_out(entry) else text
 
     def _allowed(self, conversation: Conversation, reading: Reading) -> tuple[Reading, list[str], bool]:
         """What may be kept of it, the purged passages that are still in that, and whether any text may not."""
@@ -103,10 +116,9 @@ class _KeepingReader(Reader):
             said for said in messages if not (is_drawn_out(said.entry) and holds_any(said.text, withheld))
         ]
         withheld += passages
-        blanked = (reworded_action(action, self._hidden.erased_text.blanked) for action in reading.actions)
         actions = [
-            action
-            for action in blanked
+            reworded_action(action, self._hidden.erased_text.blanked)
+            for action in reading.actions
             if action.id(self.agent) not in self._hidden.forgotten
             and not (is_in_hidden_folder(action.cwd) or repeats(action, withheld))
         ]
