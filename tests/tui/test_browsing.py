@@ -221,3 +221,16 @@ def test_a_view_that_is_empty_in_the_chosen_scope_says_where_there_is_more_and_w
     ui = opened(cwd=home / "new", view="memory", scope="cwd")
     assert ui.listed == []
     assert "All has 1" in ui.screen and "Alt+A writes" in ui.screen
+
+
+def test_while_indexing_only_keys_typed_ahead_wait_for_nearer_rows(opened, memory, home, monkeypatch):
+    memory.records.remember("The walrus is blue")
+    (home / "new").mkdir()
+    monkeypatch.setattr("earmark_tui.state.browser._SEEN_SECONDS", 600)
+    ui = opened(cwd=home / "new")
+    ui.picker.is_indexing = True
+    ui.type("walrus").press("enter")
+    assert ui.picker.screen is ui.picker.browser and ui.listed == ["The walrus is blue"]
+    monkeypatch.setattr("earmark_tui.state.browser._SEEN_SECONDS", 0)
+    ui.press("enter")
+    assert "The walrus is blue" in ui.quote

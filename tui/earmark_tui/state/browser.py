@@ -1,5 +1,6 @@
 """The first screen: one search line, one scope and one role filter over six views."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 # Related rows and exact counts cost more than the first rows, so they wait until typing pauses.
 _PAUSE_SECONDS = 0.12
+# A key that comes so long after the rows is aimed at them, and was not typed ahead.
+_SEEN_SECONDS = 1.0
 SCOPE_NAMES: dict[Scope, str] = {
     "cwd": later("Current cwd"),
     "project": later("Project"),
@@ -74,6 +77,8 @@ class Browser(Listing):
         self._plans: KnownPlans = {}
         self._inbox: InboxRows | None = None
         self._recalled: str | None = None
+        self._shown_at = 0.0
+        self._are_rows_seen = False
         self._is_untouched = not picker.request.query
 
     @property
@@ -107,6 +112,10 @@ class Browser(Listing):
 
     @property
     def awaits_index(self) -> bool:
+        return self._may_find_nearer and not self._are_rows_seen
+
+    @property
+    def _may_find_nearer(self) -> bool:
         return self.content.is_partial and bool(self.content.wider_scope or not self.content.exact)
 
     @property
@@ -162,7 +171,13 @@ class Browser(Listing):
             wider=_(SCOPE_NAMES[wider]),
         )
 
+    def before_key(self) -> None:
+        is_settled = bool(self.rows) and not self._is_retyped
+        self._are_rows_seen = is_settled and time.monotonic() - self._shown_at >= _SEEN_SECONDS
+
     def show(self, content: Page) -> None:
+        if self._is_retyped or not self.rows:
+            self._shown_at, self._are_rows_seen = time.monotonic(), False
         # A running agent changes the index all the time, and seldom the inbox.
         inbox_delay = _PAUSE_SECONDS if self.is_loading or self._inbox is None else 10 * _PAUSE_SECONDS
         if self._lists_inbox and not content.problem:
@@ -272,7 +287,7 @@ class Browser(Listing):
         names = ("next-scope", "next-role", "save", "remember", "add")
         keys = {name.removeprefix("next-"): self.picker.key(name) for name in names}
         scope = _(SCOPE_NAMES[self.scope_in_force])
-        if self.awaits_index:
+        if self._may_find_nearer:
             return _("Reading your conversations…")
         if self.query.text.strip():
             lines = [_("No matches in {scope}.", scope=scope)]

@@ -144,6 +144,7 @@ class Picker:
 
     def admit(self, key: str, run: Callable[[], None]) -> None:
         """Runs what a key does, now or when the rows that it needs are there."""
+        self.screen.before_key()
         follows_leader = bool(self._held) and self._held[-1][0] in self.keymap.keys["more"]
         awaits_index = self.screen.awaits_index and not follows_leader
         if awaits_index and not (self.screen.is_loading or self.keymap.needs_rows(self, key)):

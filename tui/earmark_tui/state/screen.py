@@ -69,6 +69,9 @@ class Screen:
         """The footer's words for actions, by name, where they are not the usual ones."""
         return {}
 
+    def before_key(self) -> None:
+        """Hears that a key has been pressed, before it is held back or run."""
+
     def typed(self) -> None:
         """Hears that the field's text has changed."""
 
