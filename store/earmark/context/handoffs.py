@@ -161,6 +161,7 @@ class Handoffs:
         session, weight = handoff.session or "", handoff.details.get("weight")
         if self._digests.is_hidden(Conversation(handoff.agent or "", session, handoff.cwd)):
             return None
+        handoff = self._without_hidden(handoff)
         for nearby in self._digests.nearby:
             digest = (
                 self._digests.of(nearby.reader, nearby.key) if session and session in nearby.key else None
@@ -179,7 +180,18 @@ class Handoffs:
         return self._backend.workspace.handoffs.preview(built.handoff) if built else None
 
     def _stored(self, digest: Digest) -> Item | None:
-        return self._backend.workspace.handoffs.of_session(*digest.conversation[:2])
+        stored = self._backend.workspace.handoffs.of_session(*digest.conversation[:2])
+        return stored and self._without_hidden(stored)
+
+    def _without_hidden(self, stored: Item) -> Item:
+        if not self._backend.personal.hidden("message"):
+            return stored
+        told = self._model.with_ids([stored.id], Query("", "project", ("handoff",)))
+        if not told:
+            return stored
+        # A note is no repeat, and is stored again from here.
+        details = {**told[0].details, "note": stored.details.get("note", "")}
+        return stored._replace(text=told[0].text, details=details)
 
     def _is_up_to_date(self, digest: Digest) -> bool:
         stored = self._stored(digest)

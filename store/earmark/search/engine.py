@@ -91,7 +91,7 @@ class Search:
                 related = folded(search, list(dict.fromkeys(rows + partial)))[len(rows) : query.limit]
                 search.marks += words if related else []
             runs, items = runs_of_rows(search, rows + related), []
-            for hit, item in self._loader.items(rows + related, visible.query).items():
+            for hit, item in self._shown(rows + related, visible.query).items():
                 added = {"count": len(runs.get(hit[1], [hit]))} if item.kind == "command" else {}
                 if hit in related:
                     added["related"] = True
@@ -124,7 +124,7 @@ class Search:
         visible = self._visible(query, parse(""))
         with self._indexes.interruptible():
             found = answers(visible, query.text, query.limit)
-            items = self._loader.items(without_repeats(list(found)), visible.query)
+            items = self._shown(without_repeats(list(found)), visible.query)
         # A message and its saved copy may both have matched.
         first = {item.id: hit for hit, item in reversed(items.items())}
         return [Scored(item, *found[hit]) for hit, item in items.items() if first[item.id] == hit]
@@ -233,7 +233,20 @@ class Search:
             if (among := candidates(index))
             for rowid in index.best(selection, most, skip, among)
         ]
-        return list(self._loader.items(hits, visible.query).values())
+        return list(self._shown(hits, visible.query).values())
+
+    def _shown(self, hits: list[Hit], query: Query) -> dict[Hit, Item]:
+        items = self._loader.items(hits, query)
+        if not (query.for_model and any(item.kind in ("handoff", "session") for item in items.values())):
+            return items
+        from earmark.search.retold import without_hidden  # Few searches meet a summary.
+
+        def load(ids: list[str]) -> list[Item]:
+            self._upkeep.freshen(for_model=True)
+            history = self._indexes.history
+            return list(history.placed_items(history.rowids_of(ids)).values())
+
+        return without_hidden(items, self._stores.personal, load, are_matches=bool(query.text))
 
     @_guarded
     def messages(self, ids: list[str]) -> list[Item]:
