@@ -1,7 +1,7 @@
 """A conversation with its forks and subagents, which a list shows as one row."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
 from typing import NamedTuple
@@ -51,12 +51,11 @@ class Family(NamedTuple):
     def members(self) -> list[Member]:
         return self.own + self.subagents
 
-    @property
-    def prompts(self) -> int:
-        """Of the longest branch, since a fork repeats those before it."""
+    def prompts(self, hidden: Counter[int]) -> int:
+        """Of the longest branch, since a fork repeats those before it. `hidden` is from `hidden_prompts`."""
         counts: dict[str, int] = defaultdict(int)
         for member in self.own:
-            counts[member.conversation.session] += member.prompts
+            counts[member.conversation.session] += member.prompts - hidden[member.transcript]
         return max(counts.values())
 
     @property
@@ -97,6 +96,15 @@ def holders(history: HistoryIndex, rowids: Iterable[int]) -> dict[int, list[int]
     for rowid, transcript in history.connection.execute(statement, (json.dumps(list(rowids)),)):
         found[rowid].append(transcript)
     return found
+
+
+def hidden_prompts(history: HistoryIndex, hidden: Iterable[str]) -> Counter[int]:
+    """By transcript, how many of the prompts on its active branch have one of these ids."""
+    prompts = [
+        rowid for rowid, item in history.items(history.rowids_of(hidden)).items() if item.role == "user"
+    ]
+    statement = "SELECT transcript FROM json_each(?) CROSS JOIN turns ON document = value WHERE NOT abandoned"
+    return Counter(found for (found,) in history.connection.execute(statement, (json.dumps(prompts),)))
 
 
 def transcripts_holding(history: HistoryIndex, rowids: Iterable[int]) -> set[int]:

@@ -119,6 +119,8 @@ class HistoryWriter:
         transcript = self._execute(f"REPLACE INTO transcripts VALUES (:{', :'.join(row)})", row).lastrowid
         if transcript and conversation and entries:
             self._queue(transcript, conversation, entries, position=before.turns, step=before.steps)
+        if conversation and parent and is_hidden and not self._hidden.covers_directory(conversation.cwd):
+            self._hide_subagents(encodable(conversation.session))
 
     def remove(self, key: str) -> None:
         for (transcript,) in self._execute(
@@ -139,17 +141,33 @@ class HistoryWriter:
         for transcript, conversation, parent, hides in rows.fetchall():
             is_hidden = self._is_hidden(Conversation(*json.loads(conversation)), parent)
             if is_hidden != (hides == "all") or hides == "some" or transcript in entered:
-                self._execute(
-                    "UPDATE transcripts SET stamp = '', cursor = '', turns = 0, hides = ? WHERE transcript = ?",
-                    ("all" if is_hidden else None, transcript),
-                )
-                self._drop_turns(transcript)
+                self._empty(transcript, hides="all" if is_hidden else None)
 
     def _is_hidden(self, conversation: Conversation, parent: str | None) -> bool:
-        """A subagent goes with the conversation that started it."""
-        if parent and conversation_key(conversation.agent, parent) in self._hidden.conversations:
-            return True
-        return self._hidden.covers(conversation)
+        """A subagent goes with the conversation that started it, and with those above that."""
+        above: set[str] = set()
+        while parent and self._hidden.conversations and parent not in above:
+            above.add(parent)
+            statement = "SELECT max(parent) FROM transcripts WHERE session = ?"
+            (parent,) = self._execute(statement, (encodable(parent),)).fetchone()
+        keys = (conversation_key(conversation.agent, session) for session in above)
+        return any(key in self._hidden.conversations for key in keys) or self._hidden.covers(conversation)
+
+    def _hide_subagents(self, parent: str) -> None:
+        """Those that were read before the transcript that leads from them to a hidden conversation."""
+        statement = "SELECT transcript, session FROM transcripts WHERE parent = ? AND hides IS NOT 'all'"
+        for transcript, session in self._execute(statement, (parent,)).fetchall():
+            self._store_waiting()
+            self._empty(transcript, hides="all")
+            self._hide_subagents(session)
+
+    def _empty(self, transcript: int, hides: str | None) -> None:
+        """The next run reads it again."""
+        statement = (
+            "UPDATE transcripts SET stamp = '', cursor = '', turns = 0, hides = ? WHERE transcript = ?"
+        )
+        self._execute(statement, (hides, transcript))
+        self._drop_turns(transcript)
 
     def read_again(self, rowids: list[int]) -> None:
         """Drops the documents, and has the next run read their transcripts from the start."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from earmark.history.model import Conversation
 from earmark.item import SHORT_ID_LENGTH, Item, derived_id
-from earmark.search.families import Family, Member, all_families, first_said, origin_of
+from earmark.search.families import Family, Member, all_families, first_said, hidden_prompts, origin_of
 from earmark.search.history import HistoryIndex
 from earmark.search.titles import is_telling, opening_of, title_from
 from earmark.text.clean import one_line
@@ -90,6 +90,7 @@ def _plain_rows(history: HistoryIndex, families: list[Family], hidden: frozenset
     new = {key: family for key, family in zip(keys, families, strict=True) if key not in known}
     origins = {key: origin_of(history, family) for key, family in new.items()}
     openings = _openings(history, [origin.transcript for origin in origins.values()], hidden)
+    left_out = history.remembered("hidden prompts", hidden, lambda: hidden_prompts(history, hidden))
     for key, family in new.items():
         origin = origins[key]
         opening = openings.get(origin.transcript)
@@ -98,7 +99,7 @@ def _plain_rows(history: HistoryIndex, families: list[Family], hidden: frozenset
             title=_title([origin, *family.own], opening),
             time=family.time,
             messages=origin.messages,
-            prompts=family.prompts,
+            prompts=family.prompts(left_out),
             files=family.files,
             forks=_others(family.own, origin),
             subagents=_others(family.subagents, origin),
