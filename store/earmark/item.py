@@ -110,16 +110,30 @@ def message_id(agent: str, role: str, time: int, text: str) -> str:
 
 # Quoted text has no raw "<", and a block no raw tag of its own, so each pattern stops at the next opening
 # and unclosed tags cost linear time. A block starts or ends a line; `<memory>` in a sentence is just a word.
+_INSIDE_BLOCK = rf"(?:[^<]++|<(?!/?{BLOCK_TAG}[ >]))*+"
 _OUR_TEXT = (
     rf"<({MESSAGE_QUOTE_TAG}|{MEMORY_QUOTE_TAG}) [^<>]*>[^<]*</\1>"
     rf"(?:\s*(?:{re.escape(MESSAGE_QUOTE_NOTICE)}|{re.escape(MEMORY_QUOTE_NOTICE)}))?\s*"
-    rf"|(?:^<{BLOCK_TAG}(?: [^<>]*)?>|<{BLOCK_TAG}(?: [^<>]*)?>(?=\r?\n))"
-    rf"(?:[^<]++|<(?!/?{BLOCK_TAG}[ >]))*+</{BLOCK_TAG}>\s*"
+    rf"|(?:^<{BLOCK_TAG}(?: [^<>]*)?>|<{BLOCK_TAG}(?: [^<>]*)?>(?=\r?\n)|{DIGEST_MARK}[^<>]*>(?=\r))"
+    rf"{_INSIDE_BLOCK}</{BLOCK_TAG}>\s*"
 )
+_BREAK = r"(?:\r\n?+|\n)"
+# Its first paragraph, and then its sections, which hold no blank line. The last has one line.
+_UNCLOSED_DIGEST = (
+    rf'{DIGEST_MARK}"\w+">(?!{_INSIDE_BLOCK}</{BLOCK_TAG}>){_BREAK}[^\r\n]*+'
+    rf"(?:{_BREAK}{{2}}(?:Source: |## (?!More\b))[^\r\n]*+(?:{_BREAK}[^\r\n]++)*+)*+"
+    rf"(?:{_BREAK}{{2}}## More(?:{_BREAK}`earmark show [^\r\n]*+)?)?"
+)
+
+
+def _with_closed_digests(text: str) -> str:
+    """A paste may have been cut short."""
+    return re.sub(_UNCLOSED_DIGEST, rf"\g<0>\n</{BLOCK_TAG}>", text) if DIGEST_MARK in text else text
 
 
 def without_our_text(text: str) -> str:
     """Cuts our quotes and `<memory>` blocks, which would otherwise be found again as new messages."""
+    text = _with_closed_digests(text)
     if "</recalled_" not in text and f"</{BLOCK_TAG}>" not in text:
         return text
     cut, count = re.subn(_OUR_TEXT, "", text, flags=re.MULTILINE)
@@ -131,5 +145,5 @@ def with_empty_digests(text: str) -> str:
     if DIGEST_MARK not in text:
         return text
     return re.sub(
-        rf'({DIGEST_MARK}"\w+">)(?:[^<]++|<(?!/?{BLOCK_TAG}[ >]))*+(?=</{BLOCK_TAG}>)', "\\1\n", text
+        rf'({DIGEST_MARK}"\w+">){_INSIDE_BLOCK}(?=</{BLOCK_TAG}>)', "\\1\n", _with_closed_digests(text)
     )

@@ -10,7 +10,7 @@ from earmark.history.model import Action
 from support.secrets import github_token
 from support.sessions import START, PiSession
 from support.transcripts import ClaudeSession, CodexThread, GeminiChat, OpenCodeDatabase
-from support.world import files_holding
+from support.world import files_holding, git_init
 
 GOAL = "Migrate the orders table to Postgres"
 LATER = START + clock.HOUR
@@ -406,3 +406,33 @@ def test_a_commits_subject_is_read_from_the_command(line):
 )
 def test_a_test_run_is_told_from_a_mention_of_one(line, is_test):
     assert (last_test([Action("1", "command", START, line)]) is not None) == is_test
+
+
+@pytest.mark.parametrize("began_in", ["", ".worktrees/first"])
+def test_files_in_removed_worktrees_are_named_without_those(memory, project, began_in):
+    git_init(project)
+    session = ClaudeSession(f"{project}{began_in}")
+    session.user(GOAL)
+    for top in (project, f"{project}.worktrees/first", f"{project}.worktrees/second"):
+        session.edit(f"{top}/db/load.py", "a", "b")
+    session.edit(project.parent / "docs__worktrees/draft/index.md", "a", "b")
+
+    files = [file[:2] for file in digest_of(memory, session).files]
+
+    assert files == [("db/load.py", 3), (str(project.parent / "docs/index.md"), 1)]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(("cut_at", "gap"), [("\n</memory>", "\n"), (" The switch is next", "\n\n")])
+def test_a_pasted_digest_that_lost_its_end_is_not_the_users_words(
+    memory, day, project, line_end, cut_at, gap
+):
+    memory.settings.set("history.keepExpired", True)
+    pasted = f"See this:\n{text_of(memory, day).rpartition(cut_at)[0]}{gap}Carry on, walrus."
+    later = ClaudeSession(project, time=LATER)
+    later.user(pasted.replace("\n", line_end))
+
+    (said,) = memory.search.conversation("claude", later.id)
+
+    assert said.text == f"See this:{line_end}Carry on, walrus."
+    assert files_holding("What was asked", memory.paths.data, memory.paths.cache) == []

@@ -1,6 +1,7 @@
 """Finds and reads the conversations to digest, and leaves out what was hidden or purged."""
 
 import contextlib
+import os
 import time
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property, partial
@@ -20,6 +21,7 @@ from earmark.history.model import Action, Conversation, LiveSession, Message, Re
 from earmark.search.entries import Entries, Purges
 from earmark.search.erased_text import digests_of
 from earmark.search.hidden import Hidden
+from earmark.search.scopes import worktree_beside
 
 # How many conversations back a goal is followed.
 _LONGEST_CHAIN = 6
@@ -177,7 +179,9 @@ class Digests:
         ]
         edits = {action.subject: action._replace(excerpt="") for action in actions if action.kind == "edit"}
         named = entries.of(conversation, Reading(conversation, actions=list(edits.values())))
-        paths = {file: entry.item.text for file, entry in zip(edits, named, strict=True)}
+        paths = {
+            file: _out_of_removed_worktree(entry.item.text) for file, entry in zip(edits, named, strict=True)
+        }
         actions = [
             each._replace(subject=paths[each.subject]) if each.kind == "edit" else each for each in actions
         ]
@@ -220,6 +224,15 @@ class Digests:
             if digest_text.mark_of(key) == mark:
                 return self.of(agent, key) or nobody
         return nobody._replace(goal=safe(self._hidden.erased_text.blanked(stated_goal), _GOAL_CHARACTERS))
+
+
+def _out_of_removed_worktree(path: str) -> str:
+    """Of another project's file, which keeps its whole path: where it is to be looked for."""
+    beside = worktree_beside(path) if os.path.isabs(path) else None
+    if beside is None or os.path.exists(beside[1]):
+        return path
+    main, top = beside
+    return f"{main}{path.removeprefix(top)}"
 
 
 def _ids_in(reading: Reading) -> Iterator[str]:

@@ -143,10 +143,10 @@ class Entries:
         directories = [local_path(directory) for directory in (began_in, cwd) if directory]
         if beside := worktree_beside(path):
             main, top = beside
-            if any(self.project_of(each).root == main or is_within(each, top) for each in directories):
+            if any(main in self._roots(each) for each in directories):
                 return os.path.relpath(path, top)
         own = self.project_of(os.path.dirname(path))
-        if any(self.project_of(directory).root == own.root for directory in directories):
+        if any(own.root in self._roots(directory) for directory in directories):
             directories.insert(0, str(own.checkout))
             if not is_within(path, directories[0]):
                 path = os.path.join(real_folder(os.path.dirname(path)), os.path.basename(path))
@@ -156,6 +156,11 @@ class Entries:
                 worktree = INNER_WORKTREE.match(relative)
                 return relative[worktree.end() :] if worktree else relative
         return path
+
+    def _roots(self, directory: str) -> list[Path]:
+        """Of its project, which a removed worktree tells only by its name."""
+        root, beside = self.project_of(directory).root, worktree_beside(directory)
+        return [root, beside[0]] if beside else [root]
 
 
 def _plan_in(message: Message) -> tuple[str, bool] | None:
