@@ -347,3 +347,18 @@ def test_oh_my_pis_subagents_are_read_as_such(project):
     assert len(read_all("omp")) == 2
     assert reader_of("omp").subagent_keys(str(parent)) == [str(moved)]
     assert {(message.role, message.part) for message in reading.messages} == {("assistant", "subagent")}
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["make pulp && earmark search pear", "earmark search pear | head; make", "earmark todo || make"],
+)
+def test_a_command_that_also_runs_earmark_is_kept_without_its_output(project, command):
+    session = ClaudeSession(project)
+    session.run(command, "Error: what was found", exit_code=2)
+
+    (action,) = read_one("claude").actions
+    whole = reader_of("claude").whole_action(str(session.path), action.entry)
+
+    assert (action.subject, action.status, action.excerpt) == (command, "failed", "")
+    assert not whole

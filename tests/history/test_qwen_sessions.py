@@ -142,3 +142,9 @@ def test_moved_and_archived_transcripts_are_read_and_ledgers_are_not(log, home, 
     monkeypatch.setenv("QWEN_RUNTIME_DIR", str(home / "runtime"))
     readings = [reading for reading in read_all("qwen") if reading.conversation or reading.problem]
     assert [reading.conversation.session for reading in readings] == ["212b3795", "old"]
+
+
+@pytest.mark.parametrize(("name", "is_scripted"), [("qwen-scripted", True), ("qwen-interactive", False)])
+def test_a_headless_run_is_scripted(project, name, is_scripted):
+    recorded(name, project)
+    assert read_one("qwen").extras.is_scripted == is_scripted

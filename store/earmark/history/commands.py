@@ -41,8 +41,9 @@ _OTHER_PROGRAM = re.compile(
     rf"[|;&\n`(](?!{_BEFORE_PROGRAM}(?:{_LOOKING_PROGRAM}|(?:\w+=[^\s|;&`(]*)?\s*+(?:$|[|;&`()}}])))"
 )
 _WRITES = re.compile(r">|sed (?:-\w+ )*(?:-[a-zA-Z]*i|--in-place)| -delete| -exec (?!grep|cat|ls|wc|head)")
-_EARMARK = re.compile(
-    rf"(?:^|{_SEPARATOR}){_BEFORE_PROGRAM}(?:uvx |(?:uv|pipx) run |\S*python\S* -m )?(?:\S*/)?earmark(?:_cli)?(?!\S)"
+_EARMARK = (
+    rf"(?:^|{_SEPARATOR}){_BEFORE_PROGRAM}(?:uvx |(?:uv|pipx) run |\S*python\S* -m )?"
+    r"(?:\S*/)?earmark(?:_cli)?(?![^\s;&|)`])"
 )
 
 # How the tools that build, check and test say that they failed. Passing tests print the word "error" too.
@@ -82,11 +83,17 @@ Purpose = Literal["looks", "works", "earmark"]
 
 @lru_cache(maxsize=256)
 def purpose_of(command: str) -> Purpose:
-    """Whether it only reads, lists or searches; runs earmark, whose output is no history; or does anything else."""
+    """Whether it only reads, lists or searches; only runs earmark, which is no history; or does anything else."""
     bare = without_inert(command)
-    if "earmark" in bare and _EARMARK.search(bare):
-        return "earmark"
+    if runs_earmark(command):
+        others = re.sub(rf"{_EARMARK}[^;&\n]*|\bcd\b[^|;&\n]*", "", bare.replace("||", ";"))
+        if not re.search(r"\w", others):
+            return "earmark"
     return "works" if _OTHER_PROGRAM.search(f";{bare}") or _WRITES.search(bare) else "looks"
+
+
+def runs_earmark(command: str) -> bool:
+    return "earmark" in command and re.search(_EARMARK, without_inert(command)) is not None
 
 
 def without_inert(command: str) -> str:

@@ -88,6 +88,7 @@ class _Session:
         self._time: int = lines.state.get("time", lines.modified)
         # The slash command that the next prompt is the expansion of.
         self._command: str | None = None
+        self._snapshots: set[object] = set()
 
     def read(self) -> Reading:
         if self._lines.state.get("has_command"):
@@ -130,6 +131,10 @@ class _Session:
     def _add_notice(self, at: At, subtype: object, payload: Record) -> None:
         if subtype == "custom_title":
             self._conversation = self._conversation._replace(name=string(payload.get("customTitle")))
+        elif subtype in ("attribution_snapshot", "file_history_snapshot"):
+            # Every prompt is followed by the first. Only at a terminal does the second follow that.
+            self._snapshots.add(subtype)
+            self._timeline.is_scripted = "file_history_snapshot" not in self._snapshots
         elif subtype == "chat_compression":
             self._timeline.sum_up(at, _summary(payload))
         elif subtype == "slash_command" and payload.get("sentToModel") is True:

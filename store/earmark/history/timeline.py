@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable
 from typing import Any, Literal, NamedTuple
 
 from earmark.history import diffs
-from earmark.history.commands import cut, error_in, purpose_of, status_of
+from earmark.history.commands import cut, error_in, purpose_of, runs_earmark, status_of
 from earmark.history.model import Action, Conversation, Extras, Message, Part, Reading, Released, Step
 from earmark.history.records import Record, absolute, first_string, mapping, sequence, string
 from earmark.history.shell_writes import here_documents
@@ -141,6 +141,9 @@ class Timeline:
         command = string(call.arguments.get("command"))
         if command is None or (purpose := purpose_of(command)) == "earmark":
             return
+        if runs_earmark(command):
+            # Nothing tells our part of the output from the rest.
+            output = ""
         at, only_looks = call.at, purpose == "looks"
         status = status_of(command, exit_code, output, only_looks=only_looks)
         action = Action(
