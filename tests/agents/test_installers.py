@@ -390,7 +390,14 @@ def test_one_agents_broken_file_does_not_stop_the_others(home, paths, machine, r
     broken = put(home / ".gemini/settings.json", "{ broken")
     shown = run("install", "--yes", status=2)
     assert connected(paths) == ["claude", "qwen"]
-    assert str(broken) in shown
+    assert str(broken) in shown and "Gemini CLI:" not in shown
+
+
+def test_an_agent_with_one_file_left_alone_is_not_called_connected(home, paths, machine, run):
+    put(home / ".claude.json", "{ broken")
+    shown = run("install", "--yes", status=2)
+    assert connected(paths) == ["gemini", "qwen"]
+    assert "Claude Code is only partly connected" in shown and "Connected Claude Code" not in shown
 
 
 def test_a_saved_message_does_not_make_pi_count_as_found(home, monkeypatch, run):

@@ -101,9 +101,9 @@ def _show(agent: str, plan: Plan, arguments: Namespace, *, adding: bool) -> None
     if not (plan.pending or plan.by_hand):
         state = "already connected" if adding else "not connected"
         print_text(f"{agent_named(agent).title} is {state}. Nothing to change.")
-    elif not arguments.agent:
+    elif plan.pending and not arguments.agent:
         print_text(f"{agent_named(agent).title}:\n{indent(_listing(plan, is_dry_run=True), '  ')}")
-    elif arguments.dry_run:
+    elif plan.pending and arguments.dry_run:
         print_text(_listing(plan, is_dry_run=True))
     sys.stdout.flush()
     for advice in plan.by_hand:
@@ -115,10 +115,13 @@ def _carry_out(agent: str, *, is_named: bool, adding: bool) -> None:
     plan = installer.plan(Paths.of_user(), agent, adding=adding)
     for change in plan.pending:
         apply(change)
+    title, done = agent_named(agent).title, "connected" if adding else "disconnected"
     if is_named:
         print_text(_listing(plan, is_dry_run=False))
-    else:
-        print_text(f"{'Connected' if adding else 'Disconnected'} {agent_named(agent).title}.")
+    if plan.by_hand:
+        print_text(f"{title} is only partly {done}: a file was left alone, as told above.")
+    elif not is_named:
+        print_text(f"{done.title()} {title}.")
     sys.stdout.flush()
     for note in plan.notes:
         tell(note)
