@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from earmark.history.agents import all_agents, has_expiry
 from earmark.search.query import Query
 from earmark_agent.drafts import is_draft
 from earmark_agent.hooks import answer
@@ -96,13 +97,19 @@ def test_their_prompts_failures_and_edits_are_found(project, memory, agent):
         assert {item.agent for item in memory.search.find(Query(query)).items} == {agent}
 
 
-def test_a_search_loads_only_the_readers_that_have_something_new_to_read(project):
+def test_no_layout_hides_an_expiry():
+    assert [agent.name for agent in all_agents() if has_expiry(agent.name) != bool(agent.expiry)] == []
+
+
+@pytest.mark.parametrize("keeps_expired", [False, True])
+def test_a_search_loads_only_the_readers_that_have_something_new_to_read(project, memory, keeps_expired):
     def readers_loaded():
         script = "import sys, earmark_cli.main as cli; cli.main(['search', 'pelican']); print(*sys.modules)"
         loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
         assert "earmark.history.agents" in loaded
         return {"earmark.history.copilot", "earmark.history.qwen"}.intersection(loaded)
 
+    memory.settings.set("history.keepExpired", keeps_expired)
     recorded("qwen-scripted", project)
     assert readers_loaded() == {"earmark.history.qwen"}
     assert readers_loaded() == set()

@@ -78,6 +78,11 @@ def all_agents() -> list[Agent]:
     return [agent_named(name) for name in MODULES]
 
 
+def has_expiry(name: str) -> bool:
+    """Whether it deletes old transcripts. One that does needs its module on every search, so has no layout."""
+    return name not in LAYOUTS and agent_named(name).expiry is not None
+
+
 def find_agent(typed: str) -> Agent:
     """By its name or its title, in any case, with spaces or dashes."""
     for agent in all_agents():

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cache, partial
 
 from earmark.errors import EarmarkError, explain
-from earmark.history.agents import agent_named
+from earmark.history.agents import has_expiry
 from earmark.history.kept import KeptTranscripts, holds_any, repeats, reworded_action
 from earmark.history.model import Conversation, Message, Reader, Reading, Transcript
 from earmark.history.records import is_drawn_out
@@ -22,7 +22,7 @@ def readers_with_kept(stores: Stores) -> list[Reader]:
     if not (stores.settings["history.keepExpired"] or kept.path.exists()):
         return stores.readers
     return [
-        _KeepingReader(reader, kept, stores) if agent_named(reader.agent).expiry else reader
+        _KeepingReader(reader, kept, stores) if has_expiry(reader.agent) else reader
         for reader in stores.readers
     ]
 
