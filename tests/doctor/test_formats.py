@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from real_agents.agents import AGENTS
+from real_agents.recordings import restore
 from support import world
 from support.recorded import recorded
 from support.transcripts import ClaudeSession
@@ -37,6 +39,24 @@ def test_unknown_records_in_place_of_speech_are_named(project, name, known, chan
     log.write_text(log.read_text().replace(known, changed))
     (message,) = changes_named()
     assert sign in message and str(log) in message
+
+
+@pytest.mark.parametrize(
+    ("agent", "known", "changed", "sign"),
+    [
+        ("omp", '"role"', '"speaker"', "oh-my-pi may have changed its format"),
+        ("pi", '"content"', '"blocks"', "pi may have changed its format"),
+        ("qwen", "real_user", "person", "Qwen Code may have changed its format: no prompt"),
+        ("copilot", '"toolName"', '"tool"', "Skipped 3 records"),
+    ],
+)
+def test_a_renamed_field_is_never_silent(home, memory, agent, known, changed, sign):
+    restore(agent, home)
+    (log,) = home.glob(AGENTS[agent].transcripts)
+    log.write_text(log.read_text().replace(known, changed))
+    memory.search.index_history()
+    findings = world.earmark_json("doctor")["findings"]
+    assert any(sign in finding["message"] for finding in findings)
 
 
 def test_a_renamed_field_is_named_though_older_transcripts_still_read(project):

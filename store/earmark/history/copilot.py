@@ -192,6 +192,8 @@ class _Session:
                 timeline.begin_turn()
 
     def _add_call(self, at: At, event: Record) -> None:
+        if "toolName" not in mapping(event.get("data")):
+            self._timeline.skipped += 1
         for id_, tool, arguments in _calls_in(event):
             call = Call(at, f"{id_}@{at.time}", tool, arguments)
             self._timeline.call(id_, call)

@@ -164,6 +164,8 @@ class _Session:
     def _add_message(self, record: Record, entry: str) -> None:
         timeline, body, time = self._timeline, mapping(record.get("message")), _time_of(record)
         at = At(entry, self._time if time is None else time, by_subagent=self._parent is not None)
+        if "role" not in body or (body["role"] in ROLES and "content" not in body):
+            timeline.skipped += 1
         if body.get("role") == "toolResult":
             _add_result(timeline, at, body)
             return

@@ -47,6 +47,8 @@ _TOOLS: dict[str, Tool] = {
 }
 # The subtypes of the user's records that a person made.
 _TYPED = (None, "mid_turn_user_message", "realtime_message")
+# The provenances of those that it makes itself.
+_AUTOMATIC = ("system", "goal_control", "goal_runtime", "tool_result", "assistant_output")
 _ADDED_SPANS = ("system-reminder", "qwen:user-prompt-submit-context")
 _ATTACHED = "--- Content from referenced files ---"
 _AFTER_SUMMARY = "Resume the prior task using the summary above"
@@ -146,7 +148,11 @@ class _Session:
     def _add_prompt(self, at: At, record: Record) -> None:
         timeline = self._timeline
         timeline.open_reply = None
-        if record.get("subtype") not in _TYPED or record.get("provenance", "real_user") != "real_user":
+        if record.get("subtype") not in _TYPED:
+            return
+        if (provenance := record.get("provenance", "real_user")) != "real_user":
+            if provenance not in _AUTOMATIC:
+                timeline.skipped += 1
             return
         if self._command is None:
             timeline.say(at, at.node, "user", _typed(record))
