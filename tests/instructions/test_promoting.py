@@ -138,6 +138,7 @@ def test_a_line_beyond_an_agents_limit_brings_a_warning(promote):
             "~/.claude/projects/-other/memory/MEMORY.md",
             "itself",
         ),
+        ({}, ".", "is a folder"),
         ({}, "~/.codex/memories/MEMORY.md", "itself"),
         ({"CLAUDE.md": "Be kind."}, "AGENTS.md", "would stop loading"),
         ({"CLAUDE.md": "@package.json", "package.json": "{}"}, "package.json", "no Markdown"),

@@ -113,9 +113,8 @@ class Context:
         ]
         if not records:
             return unseen
-        from earmark.context.instructed import (
-            instructed_ids,  # Slow to load, and most prompts recall nothing.
-        )
+        # Slow to load, and most prompts recall nothing.
+        from earmark.context.instructed import instructed_ids
 
         instructed = instructed_ids(self._backend, records)
         return [entry for entry in unseen if entry.item.id not in instructed]

@@ -128,6 +128,8 @@ class Instructions:
             )
         path = self._usual_target() if to is None else self._named_target(to)
         real = Path(os.path.realpath(path))
+        if real.is_dir():
+            raise Refused(f"{path} is a folder. Name a file, such as {path / 'AGENTS.md'}.")
         before = read_file(real, MAX_BYTES)
         self._refuse_target(path, real, before)
         if any(file.real == str(real) and is_said_in(file.sentences(), text) for file in self._files):
@@ -149,10 +151,11 @@ class Instructions:
         promoting.write(self._backend, promotion)
 
     def _usual_target(self) -> Path:
-        """The top folder's file that most installed agents load, and then most of all. Failing that, a new one."""
+        """The top folder's file that most installed agents load whole, then most of all; or else a new one."""
 
         def reach(file: Surveyed) -> tuple[int, int]:
-            return len(file.loaded_by.keys() & self._installed), len(file.loaded_by)
+            readers = file.loaded_by.keys() - file.cuts.keys()
+            return len(readers.intersection(self._installed)), len(readers)
 
         own = [
             file
