@@ -1,4 +1,4 @@
-"""Answering an agent's hooks: the briefing, recall for each prompt, and the handoff."""
+"""Answering an agent's hooks: the briefing, recall for each prompt and tool call, and the handoff."""
 
 import contextlib
 import os
@@ -11,6 +11,7 @@ from earmark.history.agents import LiveSession, transcript_key
 from earmark.memory import Memory
 from earmark.system import Paths
 from earmark_agent.connect import Hooks, hooks_of
+from earmark_agent.tool_events import call_in, cues_of
 
 if TYPE_CHECKING:
     from earmark.memory import HookSession
@@ -42,10 +43,14 @@ def answer(agent: str, fields: Mapping[str, Any]) -> dict[str, Any]:
             session.compacted()
         if event.name == hooks.events.prompt:
             text = _recall(hooks, event, session)
+        elif event.name in hooks.events.of_calls:
+            if call := call_in(fields):
+                text = session.called(call, cues_of(agent, fields), event.prompt_id)
         elif event.name == hooks.events.end:
             session.end()
         elif not has_forgotten:
             text = session.start("startup" if event.source == hooks.new_source else event.source)
+            session.list_cues(cues_of(agent, fields))
     return hooks.reply(event.name, text) if text else {}
 
 
@@ -83,7 +88,7 @@ def _parse(agent: str, fields: Mapping[str, Any]) -> _Event:
 
 @contextlib.contextmanager
 def _opened(hooks: Hooks, event: _Event) -> Iterator["HookSession"]:
-    if event.name not in hooks.events or not event.session:
+    if event.name not in hooks.events.names or not event.session:
         raise Refused(f"This is no hook event of {event.agent!r}. `earmark install AGENT` sets up the hooks.")
     if not os.path.isdir(event.cwd):
         raise Refused(f"The session's directory {event.cwd!r} does not exist, so it has no memory.")

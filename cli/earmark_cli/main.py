@@ -8,13 +8,13 @@ import io
 import os
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from earmark import __version__
 from earmark.errors import Cancelled, NotFound, explain
 from earmark_cli.exit_status import CANCELLED, DONE, FAILED, NOTHING_FOUND
-from earmark_cli.table import COMMANDS, build_parser
 
+# A hook that has nothing to say has no time to load `typing`.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
@@ -97,6 +97,8 @@ def _run(arguments: list[str]) -> int:
         return _run(["pick", *arguments])
     if run := _raw_runner(first, arguments[1:]):
         return run(arguments[1:])
+    from earmark_cli.table import COMMANDS, build_parser
+
     if first not in COMMANDS:
         from earmark_cli.help import unknown_command
 

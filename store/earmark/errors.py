@@ -2,7 +2,6 @@
 
 import errno
 import os
-import sqlite3
 import sys
 import time
 
@@ -66,6 +65,8 @@ def explain(error: BaseException) -> str:
     """What a door shows for any failure, in place of a traceback."""
     if isinstance(error, EarmarkError):
         return str(error)
+    import sqlite3  # Slow to load, and every process starts with this module.
+
     may_be_of_code = isinstance(error, FileNotFoundError) or not isinstance(error, OSError | sqlite3.Error)
     if may_be_of_code and _was_code_replaced(error):
         return (

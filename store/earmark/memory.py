@@ -263,6 +263,12 @@ class Memory(_Operations):
 
         return AgentSession(self.backend)
 
+    def told_at_calls(self, told: "Injection") -> "list[Entry]":
+        """What tool calls may add to what a model was `told`, each with its occasion as the reason."""
+        from earmark.context.at_call import waiting
+
+        return waiting(self.backend, told)
+
     def hook_session(self, limit: int, weigh: Callable[[str], int] = len) -> "HookSession":
         from earmark.context.hooked import HookSession
 

@@ -67,14 +67,20 @@ class Settings:
         return self.values[name].value
 
     @property
+    def files(self) -> list[Path]:
+        """All that are read if they exist."""
+        return [layer.path for layer in self._layers]
+
+    @property
     def project_files(self) -> list[Path]:
         """Those that exist."""
         return [layer.path for layer in self._layers if layer.of_project and os.path.lexists(layer.path)]
 
     def refresh(self) -> bool:
         """Rereads the files if any has changed, or the trust in one, and says whether it had."""
-        files = (layer.path for layer in self._layers)
-        stamps = [stamp(Path(os.path.realpath(file)) if os.path.islink(file) else file) for file in files]
+        stamps = [
+            stamp(Path(os.path.realpath(file)) if os.path.islink(file) else file) for file in self.files
+        ]
         untrusted = [file for file in self.project_files if not self._policy.is_trusted(file)]
         if (stamps, untrusted) == (self._stamps, self.untrusted_files):
             return False

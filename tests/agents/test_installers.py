@@ -74,7 +74,7 @@ def state(paths, agent):
 def approve_codex_hooks(home, group=0):
     """As its /hooks does."""
     with (home / ".codex/config.toml").open("a") as config:
-        for event in ("session_start", "user_prompt_submit", "session_end"):
+        for event in ("session_start", "user_prompt_submit", "session_end", "post_tool_use"):
             config.write(
                 f'[hooks.state."{home}/.codex/hooks.json:{event}:{group}:0"]\ntrusted_hash = "sha256:0"\n'
             )
@@ -126,13 +126,14 @@ def test_each_agent_gets_its_own_dialect_in_the_place_that_its_variable_names(ho
         "type": "local",
         "command": [EARMARK, "mcp", "--lean"],
     }
-    seconds = {"SessionStart": 10, "UserPromptSubmit": 10, "SessionEnd": 3}
+    seconds = {"SessionStart": 10, "UserPromptSubmit": 10, "SessionEnd": 3, "PostToolUse": 10}
     assert timeouts("hooks.json") == seconds
-    assert timeouts("settings.json") == seconds | {"SubagentStart": 10}
+    assert timeouts("settings.json") == seconds | {"SubagentStart": 10, "PostToolUseFailure": 10}
     assert timeouts(".gemini/settings.json") == {
         "SessionStart": 10_000,
         "BeforeAgent": 10_000,
         "SessionEnd": 3000,
+        "AfterTool": 10_000,
     }
 
 
@@ -493,7 +494,7 @@ def test_a_hook_that_the_user_wrapped_follows_a_moved_earmark(home, paths, run):
     assert state(paths, "claude") == "outdated"
 
     run("install", "claude")
-    assert file.read_text().count(f"LANG=C {EARMARK} hook claude") == 4
+    assert file.read_text().count(f"LANG=C {EARMARK} hook claude") == 6
 
 
 def test_doctor_tries_the_program_that_the_agents_are_given(home, monkeypatch, run):

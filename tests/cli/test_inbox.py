@@ -4,9 +4,9 @@ import pytest
 
 from earmark import clock
 from earmark.memory import Memory
+from earmark.mistakes import mistake_key
 from earmark.present.inbox import as_json
 from earmark.search.query import Query
-from earmark.text.mistakes import mistake_key
 from support.mistakes import ERROR, LESSON, slip
 from support.secrets import github_token
 from support.sessions import START

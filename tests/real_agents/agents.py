@@ -28,6 +28,8 @@ class Agent(NamedTuple):
     search: Callable[[str], list]
     shell: Callable[[str], list]
     edit: Callable[[str, str, str], list]
+    # Those that read a file, if it has a tool for that.
+    read: Callable[[str], list] | None = None
     variables: Mapping[str, str] = {}
 
 
@@ -59,6 +61,7 @@ PI = Agent(
     variables={"PI_OFFLINE": "1"},
     transcripts=".pi/agent/sessions/*/*.jsonl",
     search=lambda query: [Call("memory_search", {"query": query})],
+    read=lambda path: [Call("read", {"path": path})],
     shell=lambda command: [Call("bash", {"command": command})],
     edit=lambda path, old, new: [Call("edit", {"path": path, "edits": [{"oldText": old, "newText": new}]})],
 )
@@ -80,6 +83,7 @@ CLAUDE = Agent(
     transcripts=".claude/projects/*/*.jsonl",
     search=lambda query: [Call("mcp__earmark__memory_search", {"query": query})],
     shell=lambda command: [Call("Bash", {"command": command})],
+    read=lambda path: [Call("Read", {"file_path": path})],
     edit=lambda path, old, new: [
         Call("Read", {"file_path": path}),
         Call("Edit", {"file_path": path, "old_string": old, "new_string": new}),
@@ -136,6 +140,7 @@ GEMINI = Agent(
     },
     variables={"GOOGLE_GEMINI_BASE_URL": URL, "GEMINI_API_KEY": "none", "GEMINI_CLI_NO_RELAUNCH": "true"},
     transcripts=".gemini/tmp/*/chats/*.jsonl",
+    read=lambda path: [Call("read_file", {"file_path": path})],
     search=lambda query: [Call("mcp_earmark_memory_search", {"query": query})],
     shell=lambda command: [Call("run_shell_command", {"command": command})],
     edit=lambda path, old, new: [
@@ -171,6 +176,7 @@ OPENCODE_1 = Agent(
     },
     transcripts=".local/share/opencode/opencode*.db",
     search=lambda query: [Call("earmark_memory_search", {"query": query})],
+    read=lambda path: [Call("read", {"filePath": path})],
     shell=lambda command: [Call("bash", {"command": command, "description": "Check"})],
     edit=lambda path, old, new: [
         Call("read", {"filePath": path}),
@@ -186,6 +192,7 @@ OPENCODE_2 = OPENCODE_1._replace(
         Call("execute", {"code": f"return await tools.earmark.memory_search({{query: {query!r}}})"})
     ],
     shell=lambda command: [Call("shell", {"command": command})],
+    read=lambda path: [Call("read", {"path": path})],
     edit=lambda path, old, new: [
         Call("read", {"path": path}),
         Call("edit", {"path": path, "oldString": old, "newString": new}),
@@ -232,6 +239,7 @@ OMP = Agent(
     ],
     shell=lambda command: [Call("bash", {"i": "Check", "command": command})],
     edit=_omp_edit,
+    read=lambda path: [Call("read", {"i": "Read", "path": path})],
 )
 
 COPILOT = Agent(
@@ -249,6 +257,7 @@ COPILOT = Agent(
         "COPILOT_MODEL": "scripted",
     },
     transcripts=".copilot/session-state/*/events.jsonl",
+    read=lambda path: [Call("view", {"path": path})],
     search=lambda query: [Call("earmark-memory_search", {"query": query})],
     shell=lambda command: [Call("bash", {"command": command, "description": "Check"})],
     edit=lambda path, old, new: [Call("edit", {"path": path, "old_str": old, "new_str": new})],
@@ -271,6 +280,7 @@ QWEN = Agent(
     },
     variables={"OPENAI_BASE_URL": f"{URL}/v1", "OPENAI_API_KEY": "none", "OPENAI_MODEL": "scripted"},
     transcripts=".qwen/projects/*/chats/*.jsonl",
+    read=lambda path: [Call("read_file", {"file_path": path})],
     search=lambda query: [
         Call("tool_call", {"name": "mcp__earmark__memory_search", "arguments": {"query": query}})
     ],

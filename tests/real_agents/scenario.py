@@ -17,6 +17,8 @@ COMMAND = "sh check.sh"
 ERROR = "error: the pelican buffer overflowed"
 FILE, OLD, NEW = "exporter.ini", "write_strategy = whole_table", "write_strategy = chunks_of_500_rows"
 ANSWER = "The exporter has its setting, and the export is whole again."
+CITED_FILE, CITING = "money.py", "Amounts are whole cents and never floats"
+MISTAKE, LESSON = "error: unrecognized subcommand 'bun'", "Call bun without the wrapper"
 
 _CONVERSATION_SECONDS = 180
 # A handoff may be finished in the background, after the agent has gone.
@@ -128,6 +130,24 @@ class Scenario:
         missing = [text for text in (PROMPT, ANSWER, FILE) if text not in first]
         require(not missing, f"the next conversation was not told {missing}")
 
+    def at_call(self):
+        Path(CITED_FILE).write_text("CENTS = 100\n")
+        Path("wrap").write_text(f'#!/bin/sh\necho "{MISTAKE}"; sleep 0.3; exit 2\n')
+        Path("wrap").chmod(0o755)
+        run("earmark", "remember", CITING, "--file", CITED_FILE)
+        run("earmark", "remember", LESSON, "--key", "mistake:wrap/bun/unknown")
+        agent = self.agent
+        failing, reading = agent.shell("./wrap bun test"), agent.shell(f"cat {CITED_FILE}")
+        if agent.read:
+            reading = agent.read(str(Path(CITED_FILE).resolve()))
+        heard = self.converse("Tidy up", [*failing, *reading, *failing, *reading, "Tidied."])
+        counts = [(request.count(LESSON), request.count(CITING)) for request in heard]
+        wanted = [(0, 0), (1, 0), (1, 1), (1, 1), (1, 1)]
+        require(counts == wanted, f"the requests hold the lesson and the fact {counts} times")
+        history = found("--kind", "command", "") + found("--kind", "message", "")
+        repeats = [item["text"] for item in history if LESSON in item["text"] or CITING in item["text"]]
+        require(not repeats, f"what was added is indexed in {repeats}")
+
     def uninstall(self):
         run("earmark", "doctor")
         rewritten = [file for file, content in self.installed.items() if _content(file) != content]
@@ -151,6 +171,7 @@ STEPS = (
     Scenario.failure,
     Scenario.edit,
     Scenario.handoff,
+    Scenario.at_call,
     Scenario.uninstall,
 )
 

@@ -46,9 +46,9 @@ class Allowance(NamedTuple):
 
 PATHS = {
     "search": Allowance(f"{UPKEEP}|earmark_tui|earmark_agent", 106, frozenset({"shutil"})),
-    "hook": Allowance(f"{UPKEEP}|earmark_tui|tools|mcp|bridge", 129, frozenset({"argparse", "shutil"})),
+    "hook": Allowance(f"{UPKEEP}|earmark_tui|tools|mcp|bridge", 134, frozenset({"argparse", "shutil"})),
     "mcp": Allowance(f"{UPKEEP}|earmark_tui|memory|search|operations", 12, frozenset({"argparse", "shutil"})),
-    "picker": Allowance(f"{UPKEEP}|earmark_agent", 116),
+    "picker": Allowance(f"{UPKEEP}|earmark_agent", 117),
 }
 
 

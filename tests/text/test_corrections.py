@@ -1,7 +1,7 @@
 import pytest
 
+from earmark.mistakes import mistake_in
 from earmark.operations.corrections import correction_in
-from earmark.text.mistakes import mistake_in
 
 NO_PYTHON = "zsh: command not found: python"
 NO_SCRIPT = 'npm error Missing script: "lint"'

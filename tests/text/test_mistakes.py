@@ -1,7 +1,7 @@
 import pytest
 
 from earmark.history.commands import error_in, status_of
-from earmark.text.mistakes import mistake_key
+from earmark.mistakes import mistake_key
 
 MISTAKES = [
     ("wrap bun test", "error: unrecognized subcommand 'bun'\n\nUsage: wrap <COMMAND>", "wrap/bun/unknown"),

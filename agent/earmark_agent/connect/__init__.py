@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from earmark.errors import Refused
+from earmark_agent.connect.events import Events as Events
 
 if TYPE_CHECKING:
     from mmap import mmap
@@ -28,16 +29,6 @@ MODULES = {
 }
 
 RESTART = "Restart {title}."
-
-
-class Events(NamedTuple):
-    """The agent's names for the moments at which it runs our hook."""
-
-    start: str = "SessionStart"
-    prompt: str = "UserPromptSubmit"
-    end: str = "SessionEnd"
-    # For an agent whose subagents fire none of the others.
-    subagent: str | None = None
 
 
 def _utf16_units(text: str) -> int:

@@ -4,17 +4,23 @@ from typing import TYPE_CHECKING
 
 from earmark.history.claude_prompts import prompts_taken_back, typed_words
 from earmark_agent.connect import RESTART, Connector, Events, Hooks
+from earmark_agent.tool_events import CLAUDE_START_DIRECTORY
 
 if TYPE_CHECKING:
     from earmark_agent.connect.setup import Part, Setup
 
 _HOOKS = Hooks(
-    events=Events(subagent="SubagentStart"),
+    events=Events(
+        subagent="SubagentStart",
+        after_call="PostToolUse",
+        after_failed_call="PostToolUseFailure",
+        tools="Read|Bash|PowerShell",
+    ),
     # Past that it gives the model only a preview.
     limit=10_000,
     typed_prompt=typed_words,
     taken_back=prompts_taken_back,
-    start_directory_variable="CLAUDE_PROJECT_DIR",
+    start_directory_variable=CLAUDE_START_DIRECTORY,
 )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from earmark.history.codex_words import typed_words
-from earmark_agent.connect import RESTART, Connector, Hooks
+from earmark_agent.connect import RESTART, Connector, Events, Hooks
 
 if TYPE_CHECKING:
     from earmark_agent.connect.setup import Part, Setup
@@ -17,6 +17,8 @@ def _bytes(text: str) -> int:
 
 
 _HOOKS = Hooks(
+    # It reads files through its shell too.
+    events=Events(after_call="PostToolUse", tools="Bash"),
     # It cuts out the middle past 2,500 tokens, which it takes to be four bytes each.
     limit=10_000,
     weigh=_bytes,

@@ -2,13 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from earmark_agent.connect import Connector, Hooks
+from earmark_agent.connect import Connector, Events, Hooks
 
 if TYPE_CHECKING:
     from earmark_agent.connect.setup import Part, Setup
 
 # Under these events' usual names it sends the usual fields; under its own, such as `sessionStart`, others.
 _HOOKS = Hooks(
+    events=Events(after_call="PostToolUse", tools="Read|Bash"),
     reply=lambda event, text: {"additionalContext": text},
     # A subagent's prompt, which the assistant wrote.
     is_idle=lambda fields: "parent_agent_id" in fields,

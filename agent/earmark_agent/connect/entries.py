@@ -122,6 +122,8 @@ class Hook(NamedTuple):
     command: str
     # In the agent's own unit.
     timeout: int
+    # A pattern for the names of the tools whose calls it follows.
+    matcher: str | None = None
 
     @property
     def description(self) -> str:
@@ -130,7 +132,8 @@ class Hook(NamedTuple):
     @property
     def fragment(self) -> dict[str, Any]:
         handler = {"type": "command", "command": self.command, "timeout": self.timeout}
-        return {"hooks": {self.event: [{"hooks": [handler]}]}}
+        group = {"matcher": self.matcher} if self.matcher else {}
+        return {"hooks": {self.event: [{**group, "hooks": [handler]}]}}
 
     @property
     def containers(self) -> list[list[str]]:

@@ -18,7 +18,7 @@ def _typed_prompt(prompt: str) -> str:
 
 # It states no limit, so the usual one is kept.
 _HOOKS = Hooks(
-    events=Events(prompt="BeforeAgent"),
+    events=Events(prompt="BeforeAgent", after_call="AfterTool", tools="^(read_file|run_shell_command)$"),
     typed_prompt=_typed_prompt,
     # The first ends a recap. Its PreCompress event is no help, since that fires on every request.
     loss_marks=(b'</state_snapshot>"', b'{"$rewindTo"'),

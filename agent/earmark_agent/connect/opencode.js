@@ -1,11 +1,13 @@
 // Placed here by `earmark install opencode`, and removed by `earmark uninstall opencode`.
-// It relays prompts and the ends of turns to `earmark hook`, and holds no logic of memory.
+// It relays prompts, tool calls and the ends of turns to `earmark hook`, and holds no logic of memory.
 // OpenCode 1 calls `server`, and OpenCode 2 `setup`.
 import { spawn } from "node:child_process";
 
 const COMMAND = [];
 // The hook gives up by itself after three seconds.
 const LONGEST_WAIT_MS = 4000;
+// Those that read a file or run a command.
+const TOOLS = ["read", "bash", "shell"];
 
 /** Gives the text for the model, which is empty after any failure. */
 function hook(event) {
@@ -37,6 +39,11 @@ function conversations(cwd) {
 			await forgetting.get(id);
 			return send("prompt", id, { prompt });
 		},
+		async called(id, tool, input, output) {
+			if (!TOOLS.includes(tool)) return "";
+			await forgetting.get(id);
+			return send("called", id, { tool_name: tool, tool_input: input, tool_response: output });
+		},
 		idle(id) {
 			if (prompted.has(id)) send("idle", id);
 		},
@@ -61,6 +68,10 @@ async function server({ directory }) {
 			const id = `${typed.at(-1).id}earmark`;
 			if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
 		},
+		async "tool.execute.after"({ sessionID, tool, args }, result) {
+			const text = await earmark.called(sessionID, tool, args, result?.output);
+			if (text) result.output += `\n\n${text}`;
+		},
 		async event({ event: { type, properties } }) {
 			if (type === "session.idle") earmark.idle(properties.sessionID);
 			if (type === "session.compacted" || type === "message.removed") earmark.forgot(properties.sessionID);
@@ -83,6 +94,14 @@ async function setup(ctx) {
 			if (!text) continue;
 			messages[at] = { ...message, content: [...message.content, { type: "text", text: `\n\n${text}` }] };
 		}
+	});
+	await ctx.tool?.hook("execute.after", async (event) => {
+		if (event.status !== "completed") return;
+		const { content = [] } = event.result;
+		const parts = typeof content === "string" ? [{ type: "text", text: content }] : content;
+		const output = parts.map((part) => part.text);
+		const text = await earmark.called(event.sessionID, event.tool, event.input, output);
+		if (text) event.result = { ...event.result, content: [...parts, { type: "text", text: `\n\n${text}` }] };
 	});
 	const unloading = new AbortController();
 	async function listen() {

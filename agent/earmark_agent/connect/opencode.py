@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 # The plugin says `resume` when a conversation goes on without what its model was told.
 _HOOKS = Hooks(
-    events=Events(start="forgot", prompt="prompt", end="idle"), forgets_on_resume=True, names_transcript=False
+    events=Events(start="forgot", prompt="prompt", end="idle", after_call="called"),
+    forgets_on_resume=True,
+    names_transcript=False,
 )
 _PLUGIN = Path(__file__).with_suffix(".js")
 

@@ -2,12 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-from earmark_agent.connect import Connector, Hooks
+from earmark_agent.connect import Connector, Events, Hooks
 
 if TYPE_CHECKING:
     from earmark_agent.connect.setup import Part, Setup
 
 _HOOKS = Hooks(
+    events=Events(
+        after_call="PostToolUse",
+        after_failed_call="PostToolUseFailure",
+        tools="^(read_file|run_shell_command)$",
+    ),
     typed_prompt=lambda prompt: prompt.partition("--- Content from referenced files ---")[0],
     # It submits an empty prompt after every tool call.
     is_idle=lambda fields: fields.get("prompt") == "",

@@ -10,6 +10,7 @@ from earmark.item import derived_id
 from earmark.system import Paths
 from earmark_agent.connect.configs import Config, Entry, read_setting
 from earmark_agent.connect.entries import Hook, Server
+from earmark_agent.connect.events import Events
 from earmark_agent.connect.plan import OwnFiles, Plan
 from earmark_agent.connect.program import earmark_program
 
@@ -52,17 +53,17 @@ class Setup:
             fields = {"command": command, "args": arguments, **fields}
         return Server(section=section, fields=fields, open_lists=open_lists)
 
-    def hooks(self, events: tuple[str, str, str, str | None], *, units_per_second: int = 1) -> list[Hook]:
-        start, prompt, end, subagent = events
+    def hooks(self, events: Events, *, units_per_second: int = 1) -> list[Hook]:
         # The shell's own failures, as when earmark has been removed, must not reach the agent either.
         command = f"{shlex.join([*earmark_program(), 'hook', self.agent])} || true"
-        limits = {start: _HOOK_SECONDS, prompt: _HOOK_SECONDS, end: _LAST_HOOK_SECONDS}
-        if subagent:
-            limits[subagent] = _HOOK_SECONDS
-        return [
-            Hook(event=event, command=command, timeout=seconds * units_per_second)
-            for event, seconds in limits.items()
-        ]
+        hooks = []
+        for event in events.names:
+            seconds = _LAST_HOOK_SECONDS if event == events.end else _HOOK_SECONDS
+            matcher = events.tools if event in events.of_calls else None
+            hooks.append(
+                Hook(event=event, command=command, timeout=seconds * units_per_second, matcher=matcher)
+            )
+        return hooks
 
     def setting(self, path: Path, name: str) -> Any:
         """The value of a dotted name in one of the agent's files, or None."""

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from earmark.tool_call import ToolCall
 from earmark_agent.pi.commands import Command
 from earmark_agent.pi.host import Host
 from earmark_agent.tools.tool import Result
 
 
 class Injection(NamedTuple):
-    """What the model is told with one prompt."""
+    """What the model is told with one prompt, or after one tool call."""
 
     # For the system prompt, without the `<memory>` tags, which pi adds. Give it with every prompt.
     section: str = ""
@@ -44,6 +45,10 @@ class Feature:
 
     def on_prompt(self, prompt: str) -> Injection | None:
         """pi goes on without a late answer, so trust `host.branch` for what was really delivered."""
+        return None
+
+    def on_called(self, call: ToolCall) -> Injection | None:
+        """pi has read a file or run a command. The `message` is added to the result, and the model waits."""
         return None
 
     def before_tool(self, name: str) -> None:

@@ -13,6 +13,7 @@ from earmark_agent.pi.commands import Commands
 from earmark_agent.pi.feature import Feature, Injection
 from earmark_agent.pi.features.registry import FEATURES
 from earmark_agent.pi.host import Host, Link, Mode
+from earmark_agent.tool_events import call_in
 from earmark_agent.tools import registry as tools
 
 # Raise it, here and in session.ts, when an older copy of the extension could no longer follow.
@@ -23,6 +24,7 @@ _CALLS: dict[str, dict[str, type]] = {
     "hello": {"protocol": int, "cwd": str, "agent": str, "mode": str, "commands": list, "tools": list},
     "start": {"reason": str},
     "prompt": {"text": str},
+    "called": {"event": dict},
     "command": {"name": str, "text": str},
     "complete": {"name": str, "text": str},
     "tool": {"name": str, "arguments": object},
@@ -63,6 +65,7 @@ class Session:
         handlers: dict[object, Callable[..., Any]] = {
             "start": self._start,
             "prompt": self._prompt,
+            "called": self._called,
             "command": self._command,
             "complete": self._complete,
             "tool": self._tool,
@@ -118,13 +121,13 @@ class Session:
         self._offer()
 
     def _prompt(self, text: str) -> dict[str, Any]:
-        parts: list[Injection] = self._each(lambda feature: feature.on_prompt(text))
-        return {
-            "section": encodable("\n\n".join(part.section for part in parts if part.section)),
-            "message": encodable("\n\n".join(part.message for part in parts if part.message)),
-            "details": {key: value for part in parts for key, value in (part.details or {}).items()},
-            "line": one_line(" · ".join(part.line for part in parts if part.line)),
-        }
+        return _joined(self._each(lambda feature: feature.on_prompt(text)))
+
+    def _called(self, event: dict[str, Any]) -> dict[str, Any] | None:
+        call = call_in(event)
+        if call is None:
+            return None
+        return _joined(self._each(lambda feature: feature.on_called(call)))
 
     def _command(self, name: str, text: str) -> None:
         if shown := self._host.commands.run(name, text):
@@ -232,6 +235,15 @@ class Session:
         if problem not in self._warned:
             self._warned.add(problem)
             self._host.notify(f"earmark: {problem}", "warning")
+
+
+def _joined(parts: list[Injection]) -> dict[str, Any]:
+    return {
+        "section": encodable("\n\n".join(part.section for part in parts if part.section)),
+        "message": encodable("\n\n".join(part.message for part in parts if part.message)),
+        "details": {key: value for part in parts for key, value in (part.details or {}).items()},
+        "line": one_line(" · ".join(part.line for part in parts if part.line)),
+    }
 
 
 def _checked(call: object, arguments: object) -> dict[str, Any]:

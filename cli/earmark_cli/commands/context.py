@@ -26,9 +26,10 @@ def _context(arguments: Namespace) -> None:
     with open_memory() as memory:
         told = memory.context.preview(" ".join(arguments.prompt))
         if arguments.json:
-            print_json(_to_json(told))
+            at_calls = [_record_json("tool call", entry) for entry in memory.told_at_calls(told)]
+            print_json(_to_json(told) | {"at_tool_calls": at_calls})
         elif arguments.explain:
-            print_text("\n\n".join(filter(None, (told.text, _explanation(told)))))
+            print_text("\n\n".join(filter(None, (told.text, _explanation(told, memory.told_at_calls(told))))))
         elif told.text:
             print_text(told.text)
         if not told.text:
@@ -42,10 +43,11 @@ def _parts(told: "Injection") -> "list[tuple[str, Entry]]":
     return [(part, entry) for part, entries in parts.items() for entry in entries]
 
 
-def _explanation(told: "Injection") -> str:
+def _explanation(told: "Injection", at_calls: "list[Entry]") -> str:
+    parts = [*_parts(told), *(("tool call", entry) for entry in at_calls)]
     rows = [
         f"{part:<9} {one_line(entry.item.short_id):<8}  {entry.item.kind:<9} {entry.cost:>6,}  {entry.reason}"
-        for part, entry in _parts(told)
+        for part, entry in parts
     ]
     heading = [f"{'Part':<9} {'Id':<8}  {'Kind':<9} {'Chars':>6}  Why"] if rows else []
     total = (
@@ -59,17 +61,13 @@ def _to_json(told: "Injection") -> dict[str, Any]:
         "briefing": told.briefing.text,
         "recall": told.recall.text,
         "budget": told.budget,
-        "records": [
-            {
-                "id": entry.item.id,
-                "kind": entry.item.kind,
-                "part": part,
-                "reason": entry.reason,
-                "cost": entry.cost,
-            }
-            for part, entry in _parts(told)
-        ],
+        "records": [_record_json(part, entry) for part, entry in _parts(told)],
     }
+
+
+def _record_json(part: str, entry: "Entry") -> dict[str, Any]:
+    item = entry.item
+    return {"id": item.id, "kind": item.kind, "part": part, "reason": entry.reason, "cost": entry.cost}
 
 
 def _why_nothing(memory: Memory, told: "Injection", *, has_prompt: bool) -> str:

@@ -2,20 +2,26 @@
 
 Whatever goes wrong, it exits with 0 and soon: status 2 would block the user's prompt. So the work is done
 by a child process, which can crash or wait for a lock without holding up the agent.
+
+Most events are tool calls for which there is nothing to tell. Until that is known, nothing slow is imported.
 """
+
+from __future__ import annotations
 
 import contextlib
 import gc
 import json
 import os
 import select
-import signal
 import sys
 import time
-from typing import Any, NoReturn
 
 from earmark.errors import Refused, explain
-from earmark_agent.connect import hooks_of
+from earmark_agent import tool_events
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
 
 MAX_EVENT_BYTES = 16 * 1024 * 1024
 _INPUT_SECONDS = 2.0
@@ -51,6 +57,10 @@ def _read_event() -> dict[str, Any]:
 
 
 def _ask_child(agent: str, event: dict[str, Any]) -> dict[str, Any]:
+    if tool_events.is_of_call(event) and tool_events.is_ruled_out(agent, event):
+        return {}
+    from earmark_agent.connect import hooks_of
+
     hooks = hooks_of(agent)
     if hooks.is_idle(event):
         return {}
@@ -71,6 +81,8 @@ def _ask_child(agent: str, event: dict[str, Any]) -> dict[str, Any]:
 
 def _work(agent: str, event: dict[str, Any], pipe: int) -> NoReturn:
     try:
+        import signal
+
         gc.disable()
         signal.alarm(_CHILD_SECONDS)
         # The agent waits until nothing holds its pipes, and ends the hook's process group as it quits.

@@ -5,12 +5,16 @@ import mmap
 import os
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from earmark.backend import Backend
 from earmark.context.block import Block, Weigh, joined
 from earmark.context.session import AgentSession
 from earmark.context.session_files import SessionFiles
+from earmark.cues import Cues
+from earmark.system.locks import folder_locked
+from earmark.tool_call import ToolCall
 
 # Given a transcript, the offset at which it is new and the next prompt: the ids of the prompts that were taken back.
 TakenBack = Callable[[mmap.mmap, int, str], set[str]]
@@ -29,6 +33,8 @@ class _State(NamedTuple):
     briefed: list[str] | None = None
     briefing_size: int = 0
     is_opening: bool = True
+    # The characters that were recalled with the latest prompt and its tool calls.
+    spent: int = 0
 
     def with_briefing(self, briefing: Block) -> "_State":
         return self._replace(
@@ -75,15 +81,40 @@ class HookSession:
         if turn.briefing is not None:
             state = state.with_briefing(turn.briefing)
         still_briefed = [id_ for id_ in state.briefed or () if id_ not in turn.withdrawn]
-        self._save(
-            _State(state.seen | turn.recall.versions, still_briefed, state.briefing_size, is_opening=False)
-        )
+        seen, spent = state.seen | turn.recall.versions, len(turn.recall.text)
+        self._save(_State(seen, still_briefed, state.briefing_size, is_opening=False, spent=spent))
         carried = list(turn.recall.versions)
         if turn.briefing is not None:
             carried.append(_BRIEFING)
         if prompt_id and carried:
             self._save_carried(self._carried()[0] | {prompt_id: carried})
         return joined(turn.briefing or Block(), turn.recall)
+
+    def called(self, call: ToolCall, cues: Cues, prompt_id: str = "") -> str:
+        """The records that cite a file which was read, or the lesson about the call's mistake. Often nothing."""
+        from earmark.context import cue_lists
+
+        given = cue_lists.given_by_records(self._backend, cues, call)
+        if not given:
+            return ""
+        # An agent runs several calls at once, each with a hook of its own.
+        with folder_locked(Path(cues.listed.path).parent):
+            state, answered = self._load(), (cues.answered.read() or "").split()
+            recall = self._session.at_call(call, state.seen, spent=state.briefing_size + state.spent)
+            self._save(
+                state._replace(seen=state.seen | recall.versions, spent=state.spent + len(recall.text))
+            )
+            if prompt_id and recall.entries:
+                self._add_carried(prompt_id, list(recall.versions))
+            told = self._files.path(*self._key)
+            cue_lists.note_answered(self._backend, cues, [*answered, *given], told=told)
+        return recall.text
+
+    def list_cues(self, cues: Cues) -> None:
+        """So that the first tool call need not."""
+        from earmark.context import cue_lists
+
+        cue_lists.renew(self._backend, cues)
 
     def forget_taken_back(self, taken_back: TakenBack, next_prompt: str) -> None:
         """What came with a prompt goes with it, so the model may be told again."""
@@ -157,10 +188,16 @@ class HookSession:
             size = 0 if log is None else len(log)
         self._files.put(f"{self._live.agent}-prompts", self._live.id, carried=carried, size=size)
 
+    def _add_carried(self, prompt_id: str, ids: list[str]) -> None:
+        """Within a turn, whose part of the transcript the next prompt has yet to look at."""
+        carried, size = self._carried()
+        carried[prompt_id] = [*carried.get(prompt_id, ()), *ids]
+        self._files.put(f"{self._live.agent}-prompts", self._live.id, carried=carried, size=size)
+
     def _load(self) -> _State:
         stored = self._files.get(*self._key).get("heard")
         match stored:
-            case [dict(), list() | None, int(), bool()]:
+            case [dict(), list() | None, int(), bool()] | [dict(), list() | None, int(), bool(), int()]:
                 return _State(*stored)
         return _State({})
 

@@ -11,6 +11,7 @@ from earmark.item import Item
 
 if TYPE_CHECKING:
     from earmark.context.handoffs import Handoffs
+    from earmark.tool_call import ToolCall
 
 
 class Turn(NamedTuple):
@@ -77,6 +78,12 @@ class AgentSession:
             )
         expect_handoff(self._backend)
         return Turn(briefing, recall, [id_ for id_ in gone if id_ in recall.versions])
+
+    def at_call(self, call: "ToolCall", seen: Versions, *, spent: int) -> Block:
+        """What to tell after a tool call. `spent` is the size of the briefing and of this turn's recall."""
+        from earmark.context.at_call import recall_at  # Most prompts never need it.
+
+        return recall_at(self._backend, call, seen, spent=spent, limit=self._limit, weigh=self._weigh)
 
     def end(self, *, is_scripted: bool = False) -> None:
         self._backend.keep_out_of_git()

@@ -23,17 +23,17 @@ class SessionFiles:
         self._folder = folder
 
     def get(self, agent: str, session: str) -> dict[str, Any]:
-        return _read(self._path(agent, session))
+        return _read(self.path(agent, session))
 
     def put(self, agent: str, session: str, **values: Any) -> None:
         """A full or read-only disk must not cost the model its answer, so this is then left undone."""
         content = {"version": _VERSION, "agent": agent, "session": session, **values}
         with contextlib.suppress(OSError):
             make_private_folder(self._folder)
-            replace_file(self._path(agent, session), json.dumps(content).encode())
+            replace_file(self.path(agent, session), json.dumps(content).encode())
 
     def drop(self, agent: str, session: str) -> None:
-        self._path(agent, session).unlink(missing_ok=True)
+        self.path(agent, session).unlink(missing_ok=True)
 
     def all(self) -> list[dict[str, Any]]:
         return [content for path in sorted(self._folder.glob("*.json")) if (content := _read(path))]
@@ -44,7 +44,7 @@ class SessionFiles:
                 if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
                     os.unlink(entry.path)
 
-    def _path(self, agent: str, session: str) -> Path:
+    def path(self, agent: str, session: str) -> Path:
         return self._folder / f"{derived_id(agent, session)}.json"
 
 

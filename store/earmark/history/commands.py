@@ -5,8 +5,8 @@ from functools import lru_cache
 from string import ascii_letters, digits
 from typing import Literal
 
+from earmark.mistakes import mistake_in
 from earmark.text.clean import printable, without_colours
-from earmark.text.mistakes import mistake_in
 
 MOST_ERROR_CHARACTERS = 1500
 _SHORT_CHARACTERS = 600

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from earmark.text.mistakes import Mistake, calls_in
+from earmark.mistakes import Mistake, calls_in
 
 Words = tuple[str, ...]
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from earmark.item import Item
+from earmark.mistakes import Mistake, calls_in
 from earmark.operations.corrections import Correction, Words, correction_in
 from earmark.policy import redacted
 from earmark.search.mistakes import Failure, command_line
 from earmark.text.clean import one_line, preview
-from earmark.text.mistakes import Mistake, calls_in
 
 _LEAST_CONVERSATIONS = 2
 _LONGEST_CALL = 100

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from earmark.item import Item
+from earmark.mistakes import Mistake, mistake_in
 from earmark.search.families import all_families, holders
 from earmark.search.history import HistoryIndex
 from earmark.search.index import EVERYTHING
 from earmark.search.order import FAILURES, TIME_MASK, Use, has_use_sql
 from earmark.search.selection import Selection
-from earmark.text.mistakes import Mistake, mistake_in
 
 _MOST_RETRIES = 3
 # Of one mistake, only so many of the latest failures here, and as many elsewhere, are followed up.

@@ -2,12 +2,12 @@
 
 import os
 import re
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from earmark.errors import Refused
+from earmark.folders import cache_folder, config_folder, data_folder
 
 
 class Paths(NamedTuple):
@@ -22,21 +22,11 @@ class Paths(NamedTuple):
 
     @classmethod
     def of_user(cls) -> "Paths":
-        home = Path.home()
-        if sys.platform == "darwin":
-            support, caches = home / "Library/Application Support", home / "Library/Caches"
-            return cls(
-                home=home,
-                config=_macos_folder("XDG_CONFIG_HOME", default=support, content="settings.json"),
-                data=_macos_folder("XDG_DATA_HOME", default=support),
-                cache=_macos_folder("XDG_CACHE_HOME", default=caches),
-                environ=os.environ,
-            )
         return cls(
-            home=home,
-            config=_xdg_folder("XDG_CONFIG_HOME", default=home / ".config"),
-            data=_xdg_folder("XDG_DATA_HOME", default=home / ".local/share"),
-            cache=_xdg_folder("XDG_CACHE_HOME", default=home / ".cache"),
+            home=Path.home(),
+            config=Path(config_folder()),
+            data=Path(data_folder()),
+            cache=Path(cache_folder()),
             environ=os.environ,
         )
 
@@ -94,22 +84,6 @@ class Paths(NamedTuple):
         if path == "~" or path.startswith("~/"):
             path = f"{self.home}{path[1:]}"
         return Path(os.path.abspath(path))
-
-
-def _xdg_folder(variable: str, *, default: Path) -> Path:
-    """An empty or a relative value is ignored, as the XDG specification says."""
-    base = os.environ.get(variable, "")
-    if os.path.isabs(base):
-        return Path(base, "earmark")
-    return default / "earmark"
-
-
-def _macos_folder(variable: str, *, default: Path, content: str = "") -> Path:
-    """Some installations have ignored the variable. What they stored stays in use until it is moved."""
-    wanted, usual = _xdg_folder(variable, default=default), default / "earmark"
-    if os.path.exists(usual / content) and not os.path.exists(wanted / content):
-        return usual
-    return wanted
 
 
 def normalise(directory: str) -> str:

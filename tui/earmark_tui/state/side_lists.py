@@ -183,6 +183,7 @@ class AgentView(Listing):
                 _("briefing"): told.briefing.entries,
                 _("recall"): told.recall.entries,
                 _("left out"): told.left_out,
+                _("at a tool call"): self.picker.memory.told_at_calls(told),
             }
             rows = [
                 Row(entry.item, relation=part, figure=wording.size_of(entry.line), remark=entry.reason)

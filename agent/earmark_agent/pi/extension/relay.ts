@@ -8,6 +8,8 @@ import { Session } from "./session.ts";
 
 // oh-my-pi's own, which it does not list to extensions.
 const COMMANDS_OF_OMP = ["memory", "plan"];
+// Those that read a file or run a command.
+const WATCHED_TOOLS = ["read", "bash", "powershell"];
 // pi tells its mode only once the session starts. A wrong guess costs a moment, and nothing else.
 let promptComesAtOnce = process.argv.some((word) => /^(-p|--print|(--mode=)?json)$/.test(word));
 
@@ -112,6 +114,22 @@ export function relay(pi: ExtensionAPI, agent: string): void {
 		});
 	}
 
+	/** Keeps in the session what the model was told, and shows the quiet line. */
+	function note({ details, line }: any, ctx: ExtensionContext): void {
+		pi.appendEntry(ENTRY_TYPE, { ...details, line });
+		// It draws no entries.
+		if (isOmp) ctx.ui.notify(line, "info");
+	}
+
+	async function addAdvice({ toolName, input, content, structuredContent }: any, ctx: ExtensionContext) {
+		const output = toolName === "read" ? [] : content.map((block: any) => block.text);
+		const event = { cwd: ctx.cwd, tool_name: toolName, tool_input: input, tool_response: output };
+		const told = await session?.adviceAfter(event, ctx);
+		if (!told?.message) return undefined;
+		note(told, ctx);
+		return { content: [...content, { type: "text", text: told.message }], structuredContent };
+	}
+
 	const launchKeys = new LaunchKeys(pi, async (ctx) => {
 		const screens = session?.ui.screens;
 		screens?.catchKeys(ctx);
@@ -138,11 +156,7 @@ export function relay(pi: ExtensionAPI, agent: string): void {
 		if (told?.message) {
 			const details = { ...told.details, line: told.line };
 			result.message = { customType: ENTRY_TYPE, content: told.message, display: true, details };
-		} else if (told?.line) {
-			pi.appendEntry(ENTRY_TYPE, { ...told.details, line: told.line });
-			// It draws no entries.
-			if (isOmp) ctx.ui.notify(told.line, "info");
-		}
+		} else if (told?.line) note(told, ctx);
 		const { section } = session;
 		if (!section) return result;
 		const block = `<memory>\n${section}\n</memory>`;
@@ -152,6 +166,14 @@ export function relay(pi: ExtensionAPI, agent: string): void {
 			result.systemPrompt = `${event.systemPrompt}\n\n${block}`;
 		else event.systemPromptOptions.sections.memory = section;
 		return result;
+	});
+
+	// Calls that end together take turns, so that each finds in the session what the others were told.
+	let advising: Promise<any> = Promise.resolve();
+	pi.on("tool_result", (event: any, ctx) => {
+		// What a script gets from a tool is data for that script, and may never reach the model.
+		if (!WATCHED_TOOLS.includes(event.toolName) || event.parentToolCallId) return undefined;
+		return (advising = advising.then(() => addAdvice(event, ctx)).catch(() => undefined));
 	});
 
 	const announce = (name: string) => (_event: unknown, ctx: ExtensionContext) =>

@@ -29,6 +29,7 @@ export class Session {
 	private bridge?: Bridge;
 	private toolsOffered?: Promise<unknown>;
 	private promptUnanswered = false;
+	private callUnanswered = false;
 	private starts = 0;
 	private ended = false;
 
@@ -79,6 +80,14 @@ export class Session {
 		const told = await within(installation.waitSeconds.prompt, answer);
 		this.section = told?.section ?? this.section;
 		return told;
+	}
+
+	/** For a tool call that has ended. Here too, a process that is late is not waited for again. */
+	async adviceAfter(event: object, ctx: ExtensionContext): Promise<any> {
+		if (this.promptUnanswered || this.callUnanswered) return undefined;
+		this.callUnanswered = true;
+		const answer = this.call("called", { event }, ctx).finally(() => (this.callUnanswered = false));
+		return within(installation.waitSeconds.prompt, answer);
 	}
 
 	report(error: Error, level: "warning" | "error"): void {

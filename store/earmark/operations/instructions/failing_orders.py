@@ -9,12 +9,12 @@ from typing import NamedTuple
 from earmark.backend import Backend
 from earmark.history.commands import purpose_of
 from earmark.item import Item
+from earmark.mistakes import calls_in, mistake_in
 from earmark.operations.instructions.mentions import Mention
 from earmark.operations.instructions.problem import Problem
 from earmark.policy import redacted
 from earmark.search.query import Query
 from earmark.text.clean import preview
-from earmark.text.mistakes import calls_in, mistake_in
 
 # A call that has worked before needs more, since work in progress fails too.
 _FEWEST_CONVERSATIONS, _FEWEST_AFTER_SUCCESS = 2, 3

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from earmark.history.model import Loading
 from earmark.item import Item
+from earmark.mistakes import KEY_PREFIX
 from earmark.stores.instructions.finder import Finder, Found, Origin
 from earmark.stores.instructions.passages import Passage, as_bullet, passages_of, sentences_in
 from earmark.system.files import decode
-from earmark.text.mistakes import KEY_PREFIX
 
 
 class Surveyed(NamedTuple):

@@ -10,6 +10,7 @@ from earmark_agent.pi.feature import MESSAGE_TYPE
 # The keys of an entry's details. They are in users' session files, so they stay as they are.
 BRIEFING = "briefing"
 RECALLED = "recalled"
+SIZE = "size"
 
 
 class Briefing(NamedTuple):
@@ -31,6 +32,8 @@ class Told(NamedTuple):
     recalled: dict[str, str]
     # When the model last saw this briefing; None if it has not been asked anything since the compaction.
     last_turn: int | None
+    # The characters that were recalled with the latest prompt and its tool calls.
+    spent: int
 
 
 def read_branch(branch: Sequence[dict[str, Any]]) -> Told:
@@ -43,16 +46,21 @@ def read_branch(branch: Sequence[dict[str, Any]]) -> Told:
         kept = next((at for at in range(compacted) if branch[at].get("id") == first_kept), compacted)
     briefing, last_turn = Briefing("", {}), None
     recalled: dict[str, str] = {}
+    spent = 0
     for at, entry in enumerate(branch[kept:], kept):
         if entry.get("customType") == MESSAGE_TYPE:
             details = _object(entry.get("details") or entry.get("data"))
             recalled |= _marks(details.get(RECALLED))
+            if isinstance(size := details.get(SIZE), int):
+                spent += size
             if at >= since and isinstance(body := _object(details.get(BRIEFING)).get("body"), str):
                 briefing = Briefing(body, _marks(details[BRIEFING].get("marks")))
         elif at >= since and entry.get("type") == "message":
             last_turn = entry.get("timestamp")
+            if _object(entry.get("message")).get("role") == "user":
+                spent = 0
     compaction = None if compacted is None else branch[compacted].get("id")
-    return Told(compaction, briefing, recalled, clock.parse(last_turn))
+    return Told(compaction, briefing, recalled, clock.parse(last_turn), spent)
 
 
 def _object(value: Any) -> dict[str, Any]:

@@ -1,12 +1,13 @@
-"""Joins the briefing, per-prompt recall and handoffs to the events of a pi session."""
+"""Joins the briefing, recall and handoffs to the events of a pi session."""
 
 from typing import TYPE_CHECKING, Any
 
 from earmark import clock
 from earmark.present.describe import brief
 from earmark.text import _
+from earmark.tool_call import ToolCall
 from earmark_agent.pi.feature import Feature, Injection
-from earmark_agent.pi.features.context.branch import BRIEFING, RECALLED, Briefing, Told, read_branch
+from earmark_agent.pi.features.context.branch import BRIEFING, RECALLED, SIZE, Briefing, Told, read_branch
 
 if TYPE_CHECKING:
     from earmark.memory import Block
@@ -60,11 +61,22 @@ class ContextFeature(Feature):
             details[BRIEFING] = briefing._asdict()
             said.append(line)
         if turn.recall.entries:
-            details[RECALLED] = turn.recall.versions
+            details |= _recall_details(turn.recall)
             said.append(_recall_line(turn.recall))
         return Injection(
             briefing.body, turn.recall.text, details, f"earmark: {'; '.join(said)}" if said else ""
         )
+
+    def on_called(self, call: ToolCall) -> Injection | None:
+        told = read_branch(self.host.branch)
+        briefing = self._standing(told) or told.briefing
+        recall = self.memory.agent_session.at_call(
+            call, briefing.marks | told.recalled, spent=briefing.size + told.spent
+        )
+        if not recall.entries:
+            return None
+        line = f"earmark: {_recall_line(recall)}"
+        return Injection(message=recall.text, details=_recall_details(recall), line=line)
 
     def _standing(self, told: Told) -> Briefing | None:
         """The briefing that the model has had since the last compaction, also from before a reload."""
@@ -88,6 +100,10 @@ def _briefing_line(briefing: "Block") -> str:
     labels = [entry.label for entry in briefing.entries]
     named = ", ".join(labels[:_MOST_NAMED]) + (", …" if len(labels) > _MOST_NAMED else "")
     return _("briefing of {count}", count=len(labels)) + (f" ({named})" if named else "")
+
+
+def _recall_details(recall: "Block") -> dict[str, Any]:
+    return {RECALLED: recall.versions, SIZE: len(recall.text)}
 
 
 def _recall_line(recall: "Block") -> str:
