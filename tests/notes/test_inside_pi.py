@@ -249,3 +249,10 @@ def test_in_the_tui_the_recall_prompt_does_not_take_the_keyboard(memory, tidy, p
         assert pasted(pi) == [CARD] and pi.seen("widget")[-1]["lines"] == []
         pi.command("/punched never")
     assert json.loads((project / ".earmark.json").read_text()) == {"notes": {"promptRecall": False}}
+
+
+def test_the_logged_summary_of_an_answer_with_headings_needs_no_escapes(tidy):
+    with StandIn() as pi:
+        pi.say("user", "Which journal mode should the store use?")
+        pi.say("assistant", "## Analysis\n\nTwo writers overlap.\n\n### Choice\n\nUse WAL.")
+    assert "\nAnalysis Two writers overlap. Choice Use WAL.\n" in tidy.read_text()

@@ -26,6 +26,7 @@ from earmark.stores.workspace.handoffs import SHELL, NewHandoff
 from earmark.system.files import stamp
 from earmark.system.project import Project
 from earmark.text.clean import is_blank, one_line
+from earmark.text.grammar import without_heading_marks
 from earmark.text.words import words
 
 MAX_NOTE = 4000
@@ -309,7 +310,7 @@ class Handoffs:
         ]
         summary = SessionUpdate(
             title=conversation.name or short.goal,
-            summary=short.outcome or short.last_words,
+            summary=without_heading_marks(short.outcome or short.last_words),
             decisions=[title_of(decision) for decision in decisions],
             files=list(short.files),
             notes=[one_line(note)] if note else [],

@@ -97,6 +97,11 @@ def answer_as_entry(answer: str) -> str:
     return f"{title}\n\n{body}".strip()
 
 
+def without_heading_marks(flattened: str) -> str:
+    """Of an answer that was put on one line. pi.md would have to escape the first."""
+    return re.sub(r"^# |(?<!\S)#{2,6} ", "", flattened)
+
+
 def _plain_prose(line: str) -> str:
     if re.fullmatch(_RULE, line):
         return ""
