@@ -14,6 +14,7 @@ from earmark.errors import EarmarkError
 from earmark.item import SHORT_ID_LENGTH
 from earmark.search.scopes import local_path
 from earmark.stores.directory import Stores
+from earmark.stores.workspace.source import erased_ids
 from earmark.system.project import find_project
 
 # No summary, since that repeats messages which were not purged with it.
@@ -54,8 +55,7 @@ class Tombstoned:
         if str(root) in self._roots:
             # `doctor` reports a database that cannot be read.
             with contextlib.suppress(EarmarkError, OSError):
-                rows = self._stores.at(root).table.query("SELECT id FROM tombstones")
-                return {id_[:SHORT_ID_LENGTH] for (id_,) in rows}
+                return {id_[:SHORT_ID_LENGTH] for id_ in erased_ids(self._stores.at(root).table)}
         return set()
 
 

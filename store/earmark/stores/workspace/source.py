@@ -29,6 +29,10 @@ def has_unfinished_work(table: RecordTable) -> bool:
     return bool(table.query("SELECT 1 FROM intents UNION ALL SELECT 1 FROM unscrubbed LIMIT 1"))
 
 
+def erased_ids(table: RecordTable) -> list[str]:
+    return [id_ for (id_,) in table.query("SELECT id FROM tombstones")]
+
+
 def _changes(table: RecordTable, since: str) -> Changes:
     sequence, _, token = since.partition("-")
     with table.reading():
