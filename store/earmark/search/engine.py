@@ -39,7 +39,7 @@ MAX_CANDIDATES = 10
 _EDITS_READ_FOR_PATHS = 1000
 
 
-def _guarded(method: Callable[Concatenate["Search", P], T]) -> Callable[Concatenate["Search", P], T]:
+def _guarded(method: "Callable[Concatenate[Search, P], T]") -> "Callable[Concatenate[Search, P], T]":
     @wraps(method)
     def call(self: "Search", /, *arguments: P.args, **options: P.kwargs) -> T:
         return self._indexes.using(lambda: method(self, *arguments, **options))

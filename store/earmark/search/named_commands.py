@@ -15,7 +15,7 @@ _FEWEST_WORDS = 3
 _CANDIDATES = 60
 _MOST_COMMANDS = 4
 # The first two words of each part of a command line: a program, and perhaps its subcommand.
-_PROGRAM = re.compile(r"(?:^|[|;&\n]) *([\w-]+)(?: +(\w[\w-]*)(?!\S))?")
+_PROGRAM = r"(?:^|[|;&\n]) *([\w-]+)(?: +(\w[\w-]*)(?!\S))?"
 
 
 def named_commands(history: Sequence[Subset], terms: Sequence[Term]) -> list[Hit]:
@@ -29,7 +29,7 @@ def named_commands(history: Sequence[Subset], terms: Sequence[Term]) -> list[Hit
         for rowid, item in sorted(index.items(rowids).items(), reverse=True):
             line = item.text[: item.details.get("error_at")].strip()
             # The lines of a here-document name no programs.
-            programs = _PROGRAM.findall(line.partition("<<")[0])
+            programs = re.findall(_PROGRAM, line.partition("<<")[0])
             if any(not typed.isdisjoint(names) for names in programs):
                 found.setdefault(line, (index, rowid))
     shortest = sorted(found, key=lambda line: len("".join(set(words(line)))))

@@ -6,13 +6,13 @@ It is a file of its own, so that a long run of transcript indexing never holds i
 import json
 from collections.abc import Iterable, Mapping
 
+from earmark import kinds
 from earmark.errors import EarmarkError, explain
 from earmark.item import Item, derived_id
 from earmark.search.index import Document, Index
 from earmark.search.order import Use
 from earmark.search.selection import Selection, facet, path_facet
 from earmark.stores.base import Changes, IndexSource
-from earmark.stores.saved.store import SOURCE_NAME
 from earmark.system import database
 from earmark.system.paths import Paths, normalise
 from earmark.text.clean import encodable
@@ -34,7 +34,7 @@ _ITEMS_KEPT = 2000
 _Digested = dict[str, tuple[Item, str]]
 
 
-SAVED = facet("source", SOURCE_NAME)
+SAVED = facet("source", kinds.SAVED)
 
 
 def source_facet(source: IndexSource) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from earmark import clock
 from earmark.errors import Refused
@@ -21,6 +21,13 @@ class Changes(NamedTuple):
     problem: str | None = None
 
 
+if TYPE_CHECKING:
+    _Archive: TypeAlias = "IndexSource | None"
+else:
+    # A named tuple compiles a quoted annotation, and a process's first compiling is slow.
+    _Archive = object
+
+
 class IndexSource(NamedTuple):
     """A file whose items the search index holds."""
 
@@ -34,7 +41,7 @@ class IndexSource(NamedTuple):
     # Given the stamp at which it was last read, if any.
     changes: Callable[[str], Changes]
     # A second file, indexed apart so that a change to the first does not cost reading it.
-    archive: "IndexSource | None" = None
+    archive: _Archive = None
     # Of an archive: whether a model may be told any of it unasked. If not, a briefing leaves it unread.
     has_pins: Callable[[], bool] = lambda: True
 

@@ -65,6 +65,8 @@ def _is_plain(text: str) -> bool:
 
 def clean_query(query: str) -> str:
     """Each control, separator and bidi character becomes a space."""
+    if query.isprintable():
+        return query
     return encodable(re.sub(rf"[\x00-\x1f\x7f-\x9f\u2028\u2029{_BIDI}]", " ", query))
 
 

@@ -4,14 +4,13 @@ import contextlib
 from collections.abc import Sequence
 from functools import partial
 
-from earmark import undo
+from earmark import kinds, undo
 from earmark.errors import NotFound, StoreError
 from earmark.item import Item
 from earmark.stores.base import Changes, EraseTarget, IndexSource, Store, as_trashed
 from earmark.stores.personal import Personal
 from earmark.stores.saved.file import SavedFile
 
-SOURCE_NAME = "saved"
 WHY_MESSAGES_STAY = "a message is kept as it was said. Make a fact or a lesson of it, and change that."
 
 
@@ -33,7 +32,7 @@ class SavedStore(Store):
             contents = file.load()
             return Changes(contents.items, problem=contents.problem)
 
-        return IndexSource(SOURCE_NAME, file.path.parent, [file.path], stamp, changes)
+        return IndexSource(kinds.SAVED, file.path.parent, [file.path], stamp, changes)
 
     def trash(self) -> list[Item]:
         saved = {item.id for item in self._file.load().items}
