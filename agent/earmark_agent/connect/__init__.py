@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from earmark.errors import Refused
-from earmark_agent.connect.events import Events as Events
+from earmark_agent.hook_events import Events as Events
 
 if TYPE_CHECKING:
     from mmap import mmap

@@ -10,9 +10,9 @@ from earmark.item import derived_id
 from earmark.system import Paths
 from earmark_agent.connect.configs import Config, Entry, read_setting
 from earmark_agent.connect.entries import Hook, Server
-from earmark_agent.connect.events import Events
 from earmark_agent.connect.plan import OwnFiles, Plan
 from earmark_agent.connect.program import earmark_program
+from earmark_agent.hook_events import Events
 
 _HOOK_SECONDS = 10
 # The most that any agent allows at the end of a session.
