@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from earmark.backend import Backend
 from earmark.context.block import Block, Entry, Injection, Weigh, make_entry
-from earmark.context.injection import Context, Versions, _fitted
+from earmark.context.injection import Context, Versions
 from earmark.mistakes import KEY_PREFIX
 from earmark.policy import RECALLED_KINDS
 from earmark.stores.workspace import cued
@@ -28,8 +28,9 @@ def recall_at(
     lessons = list(_lessons(backend, call))
     if not lessons:
         spent += int(context.budget * _LESSONS_SHARE)
-    news = context._news([*lessons, *_citing(backend, call)], seen)
-    return _fitted(news, context.budget - spent, limit, weigh)
+    return context.fitted_news(
+        [*lessons, *_citing(backend, call)], seen, spent=spent, limit=limit, weigh=weigh
+    )
 
 
 def waiting(backend: Backend, told: Injection) -> list[Entry]:

@@ -87,9 +87,7 @@ class Context:
         weigh: Weigh = len,
     ) -> Block:
         """`spent` is the briefing's size, and `updates` to it go first. Small talk brings nothing at all."""
-        room = self.budget
-        if spent:
-            room -= spent + _GAP
+        room = self._room_after(spent)
         if room <= 0 or (intent.resume == "no" and not intent.subject):
             return Block()
         entries = [*updates, *self._language_entries()]
@@ -100,7 +98,16 @@ class Context:
             entries += [
                 make_entry(item, reason) for item, reason in relevant(query.text, self._backend.ask(query))
             ]
-        return _fitted(self._news(entries, seen), room, limit, weigh)
+        return self.fitted_news(entries, seen, spent=spent, limit=limit, weigh=weigh)
+
+    def fitted_news(
+        self, entries: Iterable[Entry], seen: Versions, *, spent: int, limit: int | None, weigh: Weigh
+    ) -> Block:
+        """Those that the model lacks, as far as the turn's budget goes."""
+        return _fitted(self._news(entries, seen), self._room_after(spent), limit, weigh)
+
+    def _room_after(self, spent: int) -> int:
+        return self.budget - spent - _GAP if spent else self.budget
 
     def _news(self, entries: Iterable[Entry], seen: Versions) -> list[Entry]:
         """Less what the model was told, and what its agent loads from an instruction file."""
