@@ -82,7 +82,7 @@ class Backend(Stores):
 
     def home_of(self, item: Item) -> Self:
         """The backend of the item's project, which the All scope may have found elsewhere."""
-        if "global" in item.details:
+        if item.is_global:
             return self.global_home
         if item.store in (kinds.SAVED, kinds.HISTORY, kinds.INSTRUCTIONS) or item.cwd is None:
             return self

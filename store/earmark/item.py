@@ -68,6 +68,11 @@ class Item(NamedTuple):
     def abandoned(self) -> bool:
         return self.status == "abandoned"
 
+    @property
+    def is_global(self) -> bool:
+        """Whether it is a record that holds in every project. It then has no `cwd`."""
+        return "global" in self.details
+
     def to_json(self) -> dict[str, Any]:
         """The public form, as `--json` and the tools give it. Every field is always present."""
         fields = self._asdict()

@@ -32,7 +32,7 @@ def told(folder, prompt=""):
 
 def global_texts(folder):
     with Memory(folder) as memory:
-        return [item.text for item in memory.records.listed("fact", "lesson") if "global" in item.details]
+        return [item.text for item in memory.records.listed("fact", "lesson") if item.is_global]
 
 
 def test_it_is_found_and_told_in_another_project_and_writes_to_none(project, other):
@@ -112,7 +112,7 @@ def test_a_model_reads_it_and_cannot_change_it(memory, stored, attempt):
 def test_a_projects_record_cannot_pass_for_a_global_one(memory):
     item = memory.backend.table.item(memory.backend.table.add("fact", TEXT, details={"global": True}))
 
-    assert "global" not in item.details
+    assert not item.is_global
 
 
 def test_it_cites_no_file_and_stays_a_statement(memory, stored, project):

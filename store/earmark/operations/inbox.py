@@ -33,7 +33,7 @@ Decision = Literal["accepted", "rejected"]
 
 class Suggestion(NamedTuple):
     id: str
-    kind: Literal["mistake", "stale", "instruction"]
+    kind: Literal["mistake", "stale", "conflict", "instruction"]
     # Of a mistake, exactly what is stored. Of a record, its text. Of a file, what is wrong with it.
     text: str
     # In how many conversations it happened, and when it last did.
@@ -42,6 +42,8 @@ class Suggestion(NamedTuple):
     lesson: Lesson | None = None
     # The record in doubt.
     record: Item | None = None
+    # The newer one that conflicts with it.
+    newer: Item | None = None
     # Of an instruction file. With a lesson, it is the line that leads to the mistake.
     problem: Problem | None = None
 
@@ -73,7 +75,7 @@ class Inbox:
             if not (self._lesson_record(key) or self._is_known(lesson) or self._works_by_now(lesson))
         ]
         found.sort(key=lambda suggestion: (-suggestion.sessions, suggestion.id))
-        found += self._stale()
+        found += self._in_doubt()
         # A line is decided with the mistake that it leads to.
         covered = [behind[key] for key in lessons if _id_of(key) in {*decided, *(each.id for each in found)}]
         found += (self._of_problem(problem) for problem in problems if problem not in covered)
@@ -100,8 +102,15 @@ class Inbox:
         return sorted(found, key=lambda each: -each.before)
 
     def accept(self, suggestion: Suggestion, written: str | None = None) -> Item:
-        """Stores a lesson, as the person has `written` it if they have. Confirms a stale record."""
+        """Stores a lesson, as the person has `written` it if they have.
+
+        Confirms a stale record, and moves the older of two that conflict to the trash.
+        """
         records = Records(self._backend)
+        if suggestion.record and suggestion.newer:
+            reason = f"outdated by {suggestion.newer.short_id}"
+            self._backend.store_of(suggestion.record).forget(suggestion.record, reason)
+            return suggestion.newer
         if suggestion.record:
             return records.confirm(suggestion.record)
         if suggestion.lesson is None:
@@ -123,7 +132,7 @@ class Inbox:
         """What `promote` would write into an instruction file. Nothing is stored yet."""
         if suggestion.kind == "instruction":
             raise Refused("This is about an instruction file, and has no text to write into one.")
-        draft = suggestion.record or Item(suggestion.id, "lesson", suggestion.text)
+        draft = suggestion.newer or suggestion.record or Item(suggestion.id, "lesson", suggestion.text)
         return Instructions(self._backend).plan(draft)
 
     def promote(self, suggestion: Suggestion, promotion: Promotion) -> Item:
@@ -132,7 +141,12 @@ class Inbox:
         return self.accept(suggestion)
 
     def reject(self, suggestion: Suggestion) -> None:
-        self._decide("rejected", suggestion)
+        if suggestion.record and suggestion.newer:
+            # Kept with the record, so that it loses its mark too.
+            facts = self._backend.home_of(suggestion.record).workspace.facts
+            facts.keep_beside(suggestion.record, suggestion.newer.id)
+        else:
+            self._decide("rejected", suggestion)
 
     def _lessons(self) -> dict[str, Lesson]:
         mistakes = self._backend.search.mistakes()
@@ -165,11 +179,20 @@ class Inbox:
             problem=problem,
         )
 
-    def _stale(self) -> Iterator[Suggestion]:
-        for record in self._backend.workspace.stale():
-            # Once it is restated or confirmed, its next staleness is another matter.
-            id_ = derived_id("stale", record.id, record.time)
-            yield Suggestion(id=id_, kind="stale", text=record.text, time=record.time, record=record)
+    def _in_doubt(self) -> Iterator[Suggestion]:
+        for home in self._backend.record_homes():
+            for record in home.workspace.in_doubt():
+                newer = home.table.get(record.details.get("outdated_by", ""))
+                kind: Literal["conflict", "stale"] = "conflict" if newer else "stale"
+                yield Suggestion(
+                    # Once it is restated or confirmed, its next staleness is another matter.
+                    id=derived_id(kind, record.id, record.time),
+                    kind=kind,
+                    text=record.text,
+                    time=record.time,
+                    record=record,
+                    newer=home.table.item(newer) if newer else None,
+                )
 
     def _decided(self, decision: Decision) -> dict[str, int]:
         """The ids that are decided for this project, each with the time of that."""

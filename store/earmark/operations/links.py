@@ -125,7 +125,7 @@ class Links:
     def prepare_end(self, item: Item) -> str:
         """The id by which this project's links refer to a live item."""
         self._refuse_other_project(item)
-        if "global" in item.details:
+        if item.is_global:
             return item.id
         return self._backend.store_of(item).prepare_link(item)
 
@@ -147,7 +147,7 @@ class Links:
 
 
 def _home_of_links(backend: Backend, item: Item) -> Backend:
-    return backend if "global" in item.details else backend.home_of(item)
+    return backend if item.is_global else backend.home_of(item)
 
 
 def _label(node: Node) -> str:

@@ -8,6 +8,8 @@ from earmark.stores.base import Store
 
 def store_owed_handoffs(home: Backend, shown: Item | None = None) -> None:
     """Also before any erasure, since no handoff is built from what was said before one."""
+    if home.is_global:
+        return
     from earmark.context.handoffs import Handoffs  # Slow to load, and most changes do not need it.
 
     # It is no part of the change that happens to need it.

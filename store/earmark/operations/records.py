@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
+from typing import Any
 
 from earmark import clock
 from earmark.arguments import MAX_ENTRY
@@ -115,9 +116,12 @@ class Records:
         )
 
     def confirm(self, item: Item) -> Item:
-        """Says that it still holds, with its cited files as they are now."""
-        files = citations.renewed(item.details.get("files", ()), self._backend.home_of(item).project.checkout)
-        return store_to_change(self._backend, item).mark(item, "confirmed", files=files, time=clock.now())
+        """Says that it still holds: on this branch, and with its cited files as they are now."""
+        project = self._backend.home_of(item).project
+        fields: dict[str, Any] = {"files": citations.renewed(item.details.get("files", ()), project.checkout)}
+        if "unmerged_branch" in item.details:
+            fields["branch"] = self._backend.table.provenance()["branch"]
+        return store_to_change(self._backend, item).mark(item, "confirmed", time=clock.now(), **fields)
 
     def backdate(self, item: Item, time: int) -> Item:
         """Says that it was made at another time, as the demo's invented records were."""

@@ -75,7 +75,7 @@ class Writing:
                 records.edit(item, text)
                 return home.workspace.facts.relabel(item, kind=kind, key=key, files=files)
         if kind != item.kind:
-            if "global" in item.details:
+            if item.is_global:
                 raise Refused(f"A global record is a fact or a lesson, and cannot become a {kind}.")
             return Writing(home)._convert(item, kind, written)
         if kind == "plan":

@@ -12,6 +12,7 @@ from earmark import clock
 from earmark.item import SHORT_ID_LENGTH, Item
 from earmark.kinds import HISTORY, RECORD_KINDS, SAVED, kind_named
 from earmark.policy import redacted
+from earmark.stores.workspace.doubts import where_it_holds
 from earmark.text.clean import counted, one_line, preview
 from earmark.text.translate import _, later
 
@@ -77,15 +78,26 @@ def states(item: Item) -> list[str]:
         found.append(one_line(item.status))
     if item.kind == "command" and item.details.get("count", 1) > 1:
         found.append(f"{item.details['count']:,} times")
-    if "global" in item.details:
-        found.append("global")
-    if "overridden_by" in item.details:
-        found.append("overridden here")
+    found += map(one_line, where_it_holds(item))
     if item.pinned:
         found.append("pinned")
     if item.stale:
         found.append("possibly stale")
     return found
+
+
+def doubts(item: Item) -> list[str]:
+    """Why it may not hold here, in sentences for people."""
+    details, found = item.details, []
+    if item.stale:
+        found.append(_("Possibly stale: {files} changed.", files=", ".join(details.get("changed_files", ()))))
+    if own := details.get("overridden_by"):
+        found.append(_("This project's own record {id} overrides it.", id=own[:SHORT_ID_LENGTH]))
+    if branch := details.get("unmerged_branch"):
+        found.append(_("From the branch {branch}, which is not merged here.", branch=branch))
+    if newer := details.get("outdated_by"):
+        found.append(_("Possibly outdated: the newer {id} says otherwise.", id=newer[:SHORT_ID_LENGTH]))
+    return [one_line(doubt) for doubt in found]
 
 
 def provenance(item: Item, home: Path | None = None) -> str:

@@ -18,6 +18,7 @@ _LONGEST_TEXT = 800
 _KINDS = {
     "mistake": later("Recurring mistake"),
     "stale": later("Stale record"),
+    "conflict": later("Conflicting records"),
     "instruction": later("Instruction file"),
 }
 
@@ -42,7 +43,11 @@ def evidence(suggestion: "Suggestion") -> list[str]:
         if problem.quoted:
             place += f' "{brief(problem.quoted, _LONGEST_QUOTE)}"'
         lines.append(_("The line behind it: {place}", place=place) if lesson else place)
-    if record := suggestion.record:
+    if newer := suggestion.newer:
+        lines.append(
+            _("The newer says: {text}", text=f'"{brief(newer.text, _LONGEST_TEXT)}" ({newer.short_id})')
+        )
+    elif record := suggestion.record:
         changed = brief(", ".join(record.details.get("changed_files", ())), _LONGEST_QUOTE)
         lines.append(f"{record.short_id}: {_('Possibly stale: {files} changed.', files=changed)}")
     return lines
@@ -52,6 +57,8 @@ def effect(suggestion: "Suggestion") -> str:
     """What accepting it does."""
     if suggestion.kind == "instruction":
         return _("Only a change of the file mends this")
+    if suggestion.newer:
+        return _("Accepting moves the older to the trash")
     if suggestion.record:
         return _("Accepting confirms that this still holds")
     if suggestion.is_global:

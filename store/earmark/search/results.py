@@ -145,7 +145,8 @@ class Loader:
 
     def _load(self, index: Index, rowids: list[int], query: Query) -> dict[int, Item]:
         if isinstance(index, RecordIndex):
-            records = {rowid: self._checked(item) for rowid, item in index.items(rowids).items()}
+            stored = index.items(rowids)
+            records = dict(zip(stored, self._checked(list(stored.values())), strict=True))
             if query.for_model:
                 return {rowid: item for rowid, item in records.items() if "overridden_by" not in item.details}
             return records
@@ -164,12 +165,19 @@ class Loader:
         near = visibility.directories(query) if query.for_model else visibility.scopes.here()
         return [facet("dir", directory) for directory in near]
 
-    def _checked(self, item: Item) -> Item:
-        if item.kind == "saved":
-            return item
+    def _checked(self, items: list[Item]) -> list[Item]:
+        """With all that puts them in doubt. A database that cannot be read adds nothing."""
+        if all(item.kind == "saved" for item in items):
+            return items
+        homes = [self._stores]
+        if any(item.is_global for item in items):
+            homes.append(self._stores.at(self._stores.paths.global_records.parent))
         with contextlib.suppress(EarmarkError):
-            return self._stores.table.with_staleness(item)
-        return item
+            items = [self._stores.table.with_staleness(item) for item in items]
+        for home in homes:
+            with contextlib.suppress(EarmarkError):
+                items = home.table.as_they_hold(items)
+        return items
 
     def as_they_stand(self, items: list[Item], *, for_model: bool = False) -> list[Item]:
         """Each as its saved copy if it has one, else as the live session has it."""

@@ -93,6 +93,11 @@ def row_line(listing: Listing, row: Row, room: int, columns: Columns) -> Line:
         label = [(kind_style(item), _kind(item))]
         left += [*(label if row.branch else cells.fit(label, columns.kind)), ("", " ")]
     left += _signs(item)
+    if item.is_global:
+        left.append(("cyan", f"[{_('global')}] "))
+    if branch := item.details.get("unmerged_branch"):
+        name = f"[{one_line(branch)}]"
+        left += [*cells.fit([("warning", name)], min(cells.text_width(name), room // 4)), ("", " ")]
     if item.key and cells.text_width(item.key) + cells.text_width(item.text[:room]) < room // 2:
         # A short value, such as a port's number, means little without its key.
         left.append(("dim", f"{one_line(item.key)} := "))
@@ -129,7 +134,7 @@ def _signs(item: Item) -> Line:
         signs.append((style, f"{sign} "))
     if item.kind in ("command", INBOX) and item.details.get("count", 1) > 1:
         signs.append(("dim", f"{item.details['count']:,}× "))
-    if item.stale:
+    if item.stale or "outdated_by" in item.details or "overridden_by" in item.details:
         signs.append(("bold warning", "! "))
     return signs
 

@@ -181,6 +181,8 @@ def _title(item: Item) -> Line:
 def _notes(item: Item, remark: str, width: int, height: int) -> list[Line]:
     """What there is to know besides the text; a blank line sets it apart."""
     facts: Line = []
+    if item.is_global:
+        facts.append(("cyan", f"{_('global')}  "))
     if item.pinned:
         facts.append(("accent", f"◆ {_('pinned')}  "))
     if item.kind in ACTION_KINDS:
@@ -191,9 +193,8 @@ def _notes(item: Item, remark: str, width: int, height: int) -> list[Line]:
         facts.append(("dim", _("key: {key}", key=one_line(item.key)) + "  "))
     if item.tags:
         facts.append(("cyan", one_line(" ".join(f"#{tag}" for tag in item.tags))))
-    changed = one_line(", ".join(item.details.get("changed_files", ())))
-    stale = _("Possibly stale: {files} changed.", files=changed) if item.stale else ""
-    paragraphs = [[("italic accent", one_line(remark))], facts, [("warning", stale)]]
+    doubts = " ".join(describe.doubts(item))
+    paragraphs = [[("italic accent", one_line(remark))], facts, [("warning", doubts)]]
     lines = [
         [("", " "), *row] for line in paragraphs if cells.plain(line) for row in cells.wrap(line, width - 5)
     ]

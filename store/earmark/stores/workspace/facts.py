@@ -1,6 +1,6 @@
 """Facts and lessons. A key replaces a record's text, and a repeat is not stored twice."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from earmark.errors import Refused
@@ -8,10 +8,8 @@ from earmark.item import SHORT_ID_LENGTH, Item
 from earmark.stores.checks import checked_name, checked_tags, checked_text, refuse_keyed_secret
 from earmark.stores.workspace import citations
 from earmark.stores.workspace.duplicates import compare
-from earmark.stores.workspace.model import LIVE, Record
+from earmark.stores.workspace.model import FACT_OR_LESSON, LIVE, Record
 from earmark.stores.workspace.table import RecordTable
-
-_FACT_OR_LESSON = f"kind IN ('fact', 'lesson') AND {LIVE}"
 
 
 class Remembered(NamedTuple):
@@ -54,12 +52,17 @@ class Facts:
             }
             renewed = citations.renewed(known.files, table.project.checkout)
             if key is None:
+                # Said again here and now, it is out of doubt.
+                if not {"unmerged_branch", "outdated_by"}.isdisjoint(self._details_here(known)):
+                    marks |= self._said_again(known)
                 record = table.change(known, "marked", files={**known.files, **renewed, **cited}, **marks)
                 return Remembered(table.checked_item(record), "duplicate", similar)
             refuse_keyed_secret(known.key, text)
             if known.key or known.id.startswith(key.lower()):
                 key = known.key
-            outcome = "confirmed" if known.text == text else "superseded"
+            outcome, restated = "superseded", table.provenance()
+            if known.text == text:
+                outcome, restated = "confirmed", self._said_again(known)
             record = table.change(
                 known,
                 outcome,
@@ -67,7 +70,7 @@ class Facts:
                 kind=kind or known.kind,
                 key=key,
                 files=cited or renewed,
-                **marks | table.provenance(),
+                **marks | restated,
             )
             return Remembered(table.checked_item(record), outcome)
 
@@ -92,12 +95,27 @@ class Facts:
                 fields["files"] = kept | self._cite(new)
             return table.checked_item(table.change(record, "edited", **fields))
 
+    def keep_beside(self, item: Item, other_id: str) -> None:
+        """Says that it still holds, though it seems to conflict with the other."""
+        with self._table.changing(item) as record:
+            others = f"{record.details.get('holds_beside', '')} {other_id}".strip()
+            self._table.change(record, "confirmed", details={**record.details, "holds_beside": others})
+
     def with_id(self, start: str) -> Record | None:
         """The one whose id starts so, if that is as long as ids are shown."""
         if len(start) < SHORT_ID_LENGTH:
             return None
-        found = self._table.select(f"id >= ?1 AND id < ?1 || '~' AND +{_FACT_OR_LESSON}", start.lower())
+        found = self._table.select(f"id >= ?1 AND id < ?1 || '~' AND +{FACT_OR_LESSON}", start.lower())
         return found[0] if len(found) == 1 else None
+
+    def _said_again(self, record: Record) -> dict[str, Any]:
+        """Its new provenance. What held on the trunk does not become this branch's alone."""
+        if "unmerged_branch" in self._details_here(record):
+            return self._table.provenance()
+        return self._table.provenance() | {"branch": record.branch}
+
+    def _details_here(self, record: Record) -> Mapping[str, Any]:
+        return self._table.as_they_hold([self._table.item(record)])[0].details
 
     def _cite(self, files: Sequence[str]) -> dict[str, str]:
         table = self._table
@@ -113,13 +131,13 @@ class Facts:
         if record := self.with_id(key):
             return record
         # The same words, stored earlier without a key, take this one instead of gaining a twin.
-        return table.first(f"{_FACT_OR_LESSON} AND key IS NULL AND text = ?", text)
+        return table.first(f"{FACT_OR_LESSON} AND key IS NULL AND text = ?", text)
 
     def _alike(self, text: str) -> tuple[Record | None, list[Item]]:
         """The record that says the same, and those on the same subject."""
         table = self._table
         stored = dict(
-            table.query(f"SELECT id, text FROM records WHERE {_FACT_OR_LESSON} ORDER BY time DESC, id")
+            table.query(f"SELECT id, text FROM records WHERE {FACT_OR_LESSON} ORDER BY time DESC, id")
         )
         if not stored:
             return None, []

@@ -17,6 +17,7 @@ NO_MAKER: dict[str, Any] = {"author": None, "agent": None, "session": None, "bra
 # SQL conditions on records: not in the trash; an item in its own right.
 LIVE = "trashed IS NULL"
 STANDALONE = f"entry IS NULL AND kind != '{LINK}'"
+FACT_OR_LESSON = f"kind IN ('fact', 'lesson') AND {LIVE}"
 
 
 class Record(NamedTuple):

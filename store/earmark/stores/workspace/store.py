@@ -16,7 +16,7 @@ from earmark.stores.workspace.facts import Facts
 from earmark.stores.workspace.handoff_layout import said_in
 from earmark.stores.workspace.handoffs import StoredHandoffs
 from earmark.stores.workspace.links import LinkRows
-from earmark.stores.workspace.model import LINK, LIVE, Record
+from earmark.stores.workspace.model import FACT_OR_LESSON, LINK, LIVE, Record
 from earmark.stores.workspace.plans import StoredPlans
 from earmark.stores.workspace.source import latest_change
 from earmark.stores.workspace.table import RecordTable
@@ -57,10 +57,10 @@ class Workspace(Store):
         order = "ORDER BY time DESC, rowid DESC LIMIT ?"
         return self.table.items(f"{of_kind} AND entry IS NULL AND {LIVE} {order}", *kinds, limit)
 
-    def stale(self) -> list[Item]:
-        """The facts and lessons that cite a file which has changed, the newest first."""
-        citing = f"kind IN ('fact', 'lesson') AND files != '{{}}' AND {LIVE} ORDER BY time DESC"
-        return [item for item in self.table.items(citing) if item.stale]
+    def in_doubt(self) -> list[Item]:
+        """The facts and lessons that are stale, or that a newer one conflicts with. The newest first."""
+        stated = self.table.items(f"{FACT_OR_LESSON} ORDER BY time DESC")
+        return [item for item in stated if item.stale or "outdated_by" in item.details]
 
     def pinned_ids(self, limit: int) -> list[str]:
         """Of records and of pi.md's entries, the newest first."""

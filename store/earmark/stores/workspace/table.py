@@ -18,9 +18,11 @@ from earmark.kinds import NOTES, WORKSPACE, kind_named
 from earmark.policy import GLOBAL_IS_READ_ONLY
 from earmark.stores.base import Event, Version
 from earmark.stores.workspace import citations, location, rows
+from earmark.stores.workspace.conflicts import MAX_CHARACTERS, Statements
 from earmark.stores.workspace.connection import DatabaseFile
+from earmark.stores.workspace.doubts import Doubts
 from earmark.stores.workspace.marks import Finder, Mark, Reach, phrases_of
-from earmark.stores.workspace.model import LINK, LIVE, Record, RowChange
+from earmark.stores.workspace.model import FACT_OR_LESSON, LINK, LIVE, Record, RowChange
 from earmark.system.project import find_project
 from earmark.text.clean import encodable
 
@@ -29,8 +31,8 @@ if TYPE_CHECKING:
 
 # Fields whose old values tell a reader of the history nothing.
 _BOOKKEEPING = ("time", "files", "trashed", "trash_reason", "agent", "session", "cwd")
-# Details that an item does not take from its row. A clone's record must not pass for a global one.
-_NOT_SHOWN = ("snippet", "global")
+# Details that an item does not take from its row: a clone's record must not pass for a global one.
+_NOT_SHOWN = ("snippet", "global", "overridden_by", "outdated_by", "unmerged_branch")
 
 _Row = TypeVar("_Row")
 
@@ -43,6 +45,7 @@ class RecordTable:
         self.caller = caller
         self.project = caller.project
         self._polled: dict[str, tuple[str, list[Any]]] = {}
+        self._read_statements: tuple[object, Statements] | None = None
         # What the open transaction has written so far.
         self._written: list[RowChange] | None = None
 
@@ -176,7 +179,7 @@ class RecordTable:
     # Records as items
 
     def items(self, condition: str, *values: Any) -> list[Item]:
-        return [self.checked_item(record) for record in self.select(condition, *values)]
+        return self.as_they_hold([self.checked_item(record) for record in self.select(condition, *values)])
 
     def checked_item(self, record: Record) -> Item:
         return self.with_staleness(self.item(record))
@@ -220,9 +223,6 @@ class RecordTable:
 
     def with_staleness(self, item: Item) -> Item:
         """Marks an item of any project if a file that it cites has changed, and names those files."""
-        may_be_overridden = "global" in item.details and item.key and not self.is_global
-        if may_be_overridden and (own := self.first(f"key = ? AND {LIVE}", item.key)):
-            return item._replace(details={**item.details, "overridden_by": own.id})
         files = item.details.get("files")
         if not files or not isinstance(files, Mapping) or item.cwd is None:
             return item
@@ -232,6 +232,17 @@ class RecordTable:
         if changed := citations.changed_files(files, checkout):
             details["changed_files"] = changed
         return item._replace(stale=bool(changed), details=details)
+
+    def as_they_hold(self, items: Sequence[Item]) -> list[Item]:
+        """Adds to each item's details why it may not hold in the caller's checkout."""
+        return Doubts(self.project, self.select, self._statements).added_to(items)
+
+    def _statements(self) -> Statements:
+        version = self.query("SELECT sequence, token FROM changes ORDER BY sequence DESC LIMIT 1")
+        if self._read_statements is None or self._read_statements[0] != version:
+            short = f"SELECT id, text FROM records WHERE {FACT_OR_LESSON} AND length(text) <= ?"
+            self._read_statements = version, Statements(self.query(short, MAX_CHARACTERS))
+        return self._read_statements[1]
 
     def _directory(self, record: Record) -> str:
         """Always inside the project, whatever a database that came with a clone says."""
