@@ -32,7 +32,11 @@ def now() -> int:
 
 def is_ahead(moment: int) -> bool:
     """Whether a clock that ran ahead must have given it."""
-    return moment > now() + _SLACK
+    return moment > latest_believable()
+
+
+def latest_believable() -> int:
+    return now() + _SLACK
 
 
 def to_iso(moment: int) -> str:

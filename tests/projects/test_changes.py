@@ -331,3 +331,68 @@ def test_doctor_lists_the_backups_of_projects_that_are_gone_but_not_of_moved_one
     [message] = doctor(project)
     assert f"{folder} is gone" in message
     assert str(paths.data / "backups") in message
+
+
+@pytest.mark.parametrize("has_git", [False, True])
+@pytest.mark.parametrize("change", [rename, move_to_another_disk])
+def test_backups_go_with_a_project_whose_path_another_has_taken(folder, home, change, has_git):
+    if has_git:
+        git_init(folder)
+    fact = remember(folder, "Pays 40k")
+    moved = change(folder)
+    remember(folder, "The second client's")
+    doctor(folder, fix=True)
+    with Memory(moved) as memory:
+        memory.removal.purge(memory.lookup.item(fact.id))
+
+    assert texts(folder) == ["The second client's"]
+    assert files_holding("Pays 40k", home) == []
+
+
+def test_the_remote_follows_although_a_repository_stands_at_the_old_path(folder, remote):
+    remember(folder, "Stored before")
+    sync(folder, remote)
+    moved = rename(folder)
+    folder.mkdir()
+    git_init(folder)
+
+    assert sync(moved).remote == remote
+
+
+def test_a_lost_database_is_restored_although_a_copy_of_the_project_has_it(folder):
+    remember(folder, "Stored before")
+    (folder / "docs").mkdir()
+    with Memory(folder / "docs") as memory:
+        memory.notes.add("todo", "Proofread")
+    shutil.copytree(folder, folder.with_name("copy"))
+    shutil.rmtree(folder / ".pi")
+    doctor(folder, fix=True)
+
+    assert texts(folder) == ["Proofread", "Stored before"]
+    assert not (folder / "pi.md").exists()
+
+
+@pytest.mark.parametrize("has_link", [False, True])
+def test_a_project_that_is_moved_into_a_new_repository_is_found_at_once(folder, project, has_link):
+    remember(folder, "Moved in")
+    moved = folder.rename(git_init(project) / ("linked" if has_link else "shop"))
+    if has_link:
+        folder.symlink_to(moved)
+
+    assert texts(project, for_model=True) == ["Moved in"]
+
+
+@pytest.mark.parametrize("has_git", [False, True])
+def test_records_outside_the_project_follow_a_rename(folder, memory, has_git):
+    memory.settings.set("workspace.dbPath", "~/memory/all.db")
+    if has_git:
+        git_init(folder)
+    remember(folder, "The shop's")
+    moved = rename(folder)
+    (moved / "src").mkdir()
+    assert texts(moved / "src") == ["The shop's"]
+
+    remember(moved, "Written after")
+    remember(folder, "The second client's")
+    assert texts(moved) == ["The shop's", "Written after"]
+    assert texts(folder) == ["The second client's"]

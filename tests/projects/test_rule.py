@@ -1,5 +1,6 @@
 """Which project a folder belongs to."""
 
+import shutil
 import unicodedata
 
 import pytest
@@ -36,6 +37,17 @@ def test_a_folder_below_a_project_without_git_gets_its_memory(project):
     assert texts(project) == texts(project / "src") == ["From below", "From the top"]
     assert "From the top" in briefing(project / "src/deep")
     assert list((project / "src/deep").iterdir()) == []
+
+
+def test_notes_alone_make_a_project_of_a_folder_without_git(project):
+    (project / "pi.md").write_text(
+        "---\npunched-version: 1\n---\n\n## Tasks & TODO Checklist\n\n- [ ] Sweep\n"
+    )
+    (project / "src").mkdir()
+    assert texts(project / "src", for_model=True) == ["Sweep"]
+
+    remember(project / "src", "From below")
+    assert list((project / "src").iterdir()) == []
 
 
 def test_a_folder_that_has_memory_of_its_own_keeps_it(project):
@@ -134,3 +146,14 @@ def test_an_agents_folder_is_remembered_once_seen(project, home, monkeypatch):
         seen = texts(project, kinds=("message",))
 
     assert texts(project, kinds=("message",)) == seen == ["To Claude", "To OpenCode", "To pi", "Yes"]
+
+
+def test_an_agents_folder_outlasts_the_cache_after_a_write(project, home, paths, monkeypatch):
+    ClaudeSession(project, root=home / "claude").exchange("To Claude", "Yes")
+    with monkeypatch.context() as shell:
+        shell.setenv("CLAUDE_CONFIG_DIR", str(home / "claude"))
+        texts(project, kinds=("message",))
+    remember(project, "Written after")
+    shutil.rmtree(paths.cache)
+
+    assert texts(project, kinds=("message",)) == ["To Claude", "Yes"]

@@ -10,9 +10,11 @@ from earmark.errors import EarmarkError, StoreError
 from earmark.merge.plan import Mode, plan_merge
 from earmark.merge.project_files import ProjectFiles
 from earmark.merge.snapshot import NotesName, Snapshot
+from earmark.search.scopes import Scopes
 from earmark.stores.notes.file import NotesFile, read_files, why_foreign
 from earmark.stores.notes.location import ARCHIVE_FOLDER, archive_file
 from earmark.stores.workspace.bulk import Rows, file_id, rows_of_backup
+from earmark.stores.workspace.location import file_id_of
 from earmark.system.backups import Copy, series_of
 from earmark.system.salvage import is_database
 
@@ -55,7 +57,7 @@ def _generations(project: ProjectFiles) -> Iterator[Lost]:
     series = series_by_file(project)
     present = {_identity(path, own) for path, own in series.items() if own}
     lost: dict[str, dict[str, tuple[Copy, Snapshot]]] = {}
-    for copy in project.backups.copies():
+    for copy in _own_copies(project):
         original = project.root / copy.original
         # Of a file that cannot be read, the check of its store says what comes first.
         is_here = _identity(original, copy.series) in present or series.get(original, "") is None
@@ -69,6 +71,34 @@ def _generations(project: ProjectFiles) -> Iterator[Lost]:
             known[copy.series] = copy, snapshot
     for generation in zip_longest(*(known.values() for known in lost.values())):
         yield list(filter(None, generation))
+
+
+def _own_copies(project: ProjectFiles) -> list[Copy]:
+    """Without those of a folder that once had this path, and whose files live on in another place."""
+    backend, copies = project.backend, project.backups.copies()
+    own = None if backend.known.predecessor(backend.project) else backend.project.id()
+    series_here = series_by_file(project).values()
+    unclaimed = (copy for copy in copies if copy.is_daily and copy.series not in series_here)
+    doubtful = [copy for copy in unclaimed if copy.path.parent.name != own]
+    if not doubtful:
+        return copies
+    files = {copy.original: copy for copy in doubtful if not os.path.isabs(copy.original)}.values()
+    alive = {_series_in(root, copy) for root in Scopes(backend).other_roots() for copy in files}
+    others = {copy.path.parent.name for copy in doubtful if copy.series in alive}
+    return [copy for copy in copies if copy.path.parent.name not in others]
+
+
+def _series_in(root: str, copy: Copy) -> str | None:
+    """Of the file that has the original's place in another project, if it says which it is."""
+    path = Path(root, copy.original)
+    if is_database(copy.path):
+        name = file_id_of(path)
+    else:
+        try:
+            name = NotesFile(path).front_matter.get("created")
+        except (StoreError, OSError):
+            return None
+    return series_of(name) if name else None
 
 
 def _identity(path: Path, series: str) -> tuple[object, str]:

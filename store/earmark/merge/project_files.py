@@ -92,9 +92,11 @@ class ProjectFiles:
         """A worktree usually shares the main checkout's notes, but may have a file of its own."""
         return find_project(path.parent).checkout != self.top
 
-    @staticmethod
-    def folder_of(path: Path) -> str:
+    def folder_of(self, path: Path) -> str:
         folder = Path(real_folder(str(path.parent)))
+        # Without git, a folder passes for a project of its own while the database above it is lost.
+        if self.backend.project.repository is None and folder.is_relative_to(self.root):
+            return folder.relative_to(self.root).as_posix()
         return find_project(folder).place_of(folder).as_posix()
 
     def snapshot(self, problems: list[str], trash: Iterable[Unsaved]) -> Snapshot:

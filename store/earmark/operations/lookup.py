@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from earmark import clock
 from earmark.backend import Backend
 from earmark.errors import EarmarkError, NotFound, Refused, StoreError
 from earmark.item import SHORT_ID_LENGTH, Item
@@ -99,7 +100,9 @@ class Lookup:
         stores = [self._backend.store_named(name) for name in dict.fromkeys(kind.store for kind in TABLE)]
         stores += (home.workspace for home in self._backend.record_homes()[1:])
         found = [item for store in stores for item in store.trash()]
-        return sorted(found, key=lambda item: item.details["trashed"], reverse=True)
+        found.sort(key=lambda item: item.details["trashed"], reverse=True)
+        # Or what went under a clock that ran ahead would stay on top.
+        return sorted(found, key=lambda item: clock.is_ahead(item.details["trashed"]))
 
     def _live(self, wanted: str, kinds: Sequence[str]) -> list[Item]:
         if not wanted:

@@ -266,7 +266,9 @@ class Stores:
             for folder in self.personal.session_folders():
                 if file_policy(self.paths, find_project(folder)).is_trusted(folder):
                     folders.append(folder)
-        seen = self.personal.agent_folders()
+        seen: dict[str, str] = {}
+        with contextlib.suppress(EarmarkError, OSError):
+            seen = self.personal.agent_folders()
         for home, agent in moved_homes(self.paths).items():
             if home not in seen and os.path.exists(home):
                 self.personal.visit_agent_folder(home, agent)
@@ -287,6 +289,7 @@ class Stores:
                 if not is_as_written or self.known.regrouped(self.project):
                     self.follow()
                 self.personal.note_directories([here])
+                self.personal.note_agent_folders()
             except (EarmarkError, OSError):
                 # A write to the project must work without it.
                 self._remembered = None

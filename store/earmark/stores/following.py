@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from earmark.item import derived_id
-from earmark.stores.known import Former, KnownFolders
+from earmark.stores.known import KnownFolders
 from earmark.stores.personal import KnownDirectory, Personal
-from earmark.system.backups import Backups
+from earmark.system.backups import Backups, set_aside
 from earmark.system.paths import Paths
 from earmark.system.project import Project
 
@@ -24,28 +24,29 @@ class Follower(NamedTuple):
         project, known = self.project, self.known
         formers, regrouped = known.formers_by_top(project), known.regrouped(project)
         rows = [KnownDirectory.of(Path(path), project) for path in known.directories_in(project)]
-        self._set_aside_predecessors_remote([former for _, former in formers])
-        if project.repository is None:
-            self._take_remote(derived_id(project.folder_mark()))
+        if predecessor := known.predecessor(project):
+            self._set_aside(predecessor)
+        if mark := project.folder_mark():
+            self._take(derived_id(mark), project.root)
         for top, former in formers:
-            is_taken = known.is_taken(former, project)
-            if not (is_taken and former.is_filed_by_path):
-                self._follow_former(former, top)
-            if not is_taken:
+            for former_id in known.filed_under(former, project):
+                self._take(former_id, top)
+            if top == project.root and former.id != project.id():
+                self.personal.pass_trust(former.trust_key, project)
+            if not known.is_taken(former, project):
                 # Under the project's mark, they go on telling where its conversations were held.
                 rows[:0] = (row._replace(fingerprint=project.lasting_mark()) for row in known.rows_of(former))
         self._follow_regrouped(regrouped)
         if formers or regrouped:
             self.personal.note_directories(list({row.path: row for row in rows}.values()))
 
-    def _follow_former(self, former: Former, top: Path) -> None:
-        self._backups.take_over(former.id, top, lambda original: True)
-        if former.id == self.project.id():
+    def _take(self, former_id: str, top: Path) -> None:
+        self._backups.take_over(former_id, top, lambda original: True)
+        if former_id == self.project.id():
             return
-        self._take_sessions(former.id)
+        self._take_sessions(former_id)
         if top == self.project.root:
-            self._take_remote(former.id)
-            self.personal.pass_trust(former.trust_key, self.project)
+            self._take_remote(former_id)
 
     def _follow_regrouped(self, rows: list[KnownDirectory]) -> None:
         """Trust does not pass between a part and the whole, and a remote only where the project has just grown."""
@@ -64,11 +65,16 @@ class Follower(NamedTuple):
         if len(inner) == 1 and self.project.lasting_mark() not in self.known.log.written_marks:
             self._take_remote(derived_id(*inner))
 
-    def _set_aside_predecessors_remote(self, formers: list[Former]) -> None:
-        """Outside git a remote is filed by path, and must not pass to another folder that is made there."""
-        mark = self.known.predecessor(self.project)
-        if mark and all(former.mark != mark for former in formers):
-            _rename(self.paths.sync_state(self.project.id()), self.paths.sync_state(derived_id(mark)))
+    def _set_aside(self, mark: str) -> None:
+        """Outside git things are filed by path, and must not pass to another folder that is made there."""
+        root = str(self.project.root)
+        by_path, by_mark = derived_id(root), derived_id(mark)
+        set_aside(self.paths, by_path, by_mark)
+        for place in (self.paths.sync_state, self.paths.unfinished_sessions):
+            _rename(place(by_path), place(by_mark))
+        # From here on, what is filed under the path is this project's.
+        theirs = [row for row in self.known.log.by_mark[mark] if row.root == root]
+        self.personal.note_directories([row._replace(fingerprint=None) for row in theirs])
 
     def _take_remote(self, former_id: str) -> None:
         _rename(self.paths.sync_state(former_id), self.paths.sync_state(self.project.id()))

@@ -83,7 +83,7 @@ class GatheringFile(DatabaseFile):
                 ours = bulk.rows_of(table)
                 bulk.write_rows(table, ours, merge_rows(ours, theirs)[0])
             if stray.folders is None:
-                self.backups.mark_restored(stray.path, series_of(bulk.file_id(there)))
+                self.backups.mark_taken_in(series_of(bulk.file_id(there)))
                 location.remove_database(stray.path)
             else:
                 bulk.hand_over(there, theirs.records)

@@ -214,6 +214,19 @@ class KnownFolders:
         """Of the projects that are gone, and have not been seen in another place."""
         return sorted({row.root for row in self.log.rows if not os.path.isdir(row.root)} - self.moved_roots())
 
+    def moved_into(self, project: Project) -> list[str]:
+        """Its folders that may be projects which were moved there: by a link to one, or by its name."""
+        root, log = str(project.root), self.log
+        names = self.remembered("gone", [log], lambda: set(map(os.path.basename, self.gone_roots())))
+        links = self.remembered(
+            "links", [log], lambda: Placed(self, dict.fromkeys(self.used().by_real_name, ""))
+        )
+        found = set(links.within(root))
+        if names and project.repository:
+            with contextlib.suppress(OSError):
+                found.update(f"{root}/{name}" for name in names.intersection(os.listdir(root)))
+        return [folder for folder in found if self.root_of(folder) == root]
+
     def moved_roots(self) -> set[str]:
         rows = self.log.rows
         alive = {row.fingerprint for row in rows if os.path.isdir(row.root)} - {None}
@@ -256,12 +269,20 @@ class KnownFolders:
         return _holds_project(former.root) or self._log.last_mark_at[former.root] != former.mark
 
     def predecessor(self, project: Project) -> str | None:
-        """Outside git: the mark of another folder that was written to at the same path."""
+        """The mark of another project that was the last to be written to at the same path."""
         mark = self.log.written_mark_at.get(str(project.root))
         inode = inode_of(project.root)
-        if project.repository or mark is None or inode is None or mark.startswith(f"{inode[1]}-"):
+        if mark is None or inode is None or mark == project.fingerprint() or mark.startswith(f"{inode[1]}-"):
             return None
-        return mark
+        return None if any(former.mark == mark for former in self.formers(project)) else mark
+
+    def filed_under(self, former: Former, project: Project) -> list[str]:
+        """The ids under which its things may lie. Those of a path are set aside when another writes there."""
+        ids = [derived_id(former.mark)]
+        is_last_writer = self._log.written_mark_at.get(former.root) == former.mark
+        if former.is_filed_by_path and (is_last_writer or not self.is_taken(former, project)):
+            ids.append(former.id)
+        return ids
 
     def _marked(self, mark: str | None) -> list[tuple[str, str]]:
         if mark is None:

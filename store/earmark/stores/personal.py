@@ -42,7 +42,9 @@ MIGRATIONS = (
 # in its text as the first release read it; an "erased-span" is counted in its text as it is shown.
 # "erased-words" are digests, by which purged text is recognised inside commands and edits.
 # "accepted" and "rejected" are the ids of what was in the inbox, each with the project for which it was decided.
+# An "agent-folder" hides nothing: it is an agent's name and a folder, kept here since that needs no new format.
 HiddenKind = Literal[
+    "agent-folder",
     "message",
     "erased",
     "erased-saved",
@@ -130,7 +132,16 @@ class Personal:
 
     def agent_folders(self) -> dict[str, str]:
         """The folders to which a variable was seen to move an agent's files, each with the agent's name."""
-        return dict(self._visited.rows("agent_folders"))
+        return {**self._noted_agent_folders(), **dict(self._visited.rows("agent_folders"))}
+
+    def note_agent_folders(self) -> None:
+        """For a writer: those that readers have seen then outlast the cache."""
+        if new := self.agent_folders().items() - self._noted_agent_folders().items():
+            self.hide("agent-folder", *(f"{agent}:{folder}" for folder, agent in sorted(new)))
+
+    def _noted_agent_folders(self) -> dict[str, str]:
+        noted = (target.partition(":") for target in self.hidden("agent-folder"))
+        return {folder: agent for agent, _, folder in noted}
 
     def visit_agent_folder(self, folder: str, agent: str) -> None:
         self._visited.add("agent_folders", [folder, agent])

@@ -48,7 +48,11 @@ class StrayFinder(NamedTuple):
         project, root = self.project, str(self.project.root)
         folders = {
             folder
-            for directory in {*directories, *self.known.directories_in(project)}
+            for directory in {
+                *directories,
+                *self.known.directories_in(project),
+                *self.known.moved_into(project),
+            }
             for folder in folders_up_from(directory)
             if is_within(folder, root) or is_within(folder, str(project.checkout))
         }

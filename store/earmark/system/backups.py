@@ -27,7 +27,7 @@ from earmark.system.files import create_private, make_private_folder, replace_fi
 from earmark.system.ignore_rules import ids_in_exclude_file
 from earmark.system.locks import locked
 from earmark.system.paths import Paths
-from earmark.system.project import Project
+from earmark.system.project import Project, find_project
 from earmark.system.tracked import is_in_doubt, is_tracked
 
 COPIES_PER_SERIES = 7
@@ -77,7 +77,15 @@ def backups_of_gone_projects(paths: Paths) -> dict[str, list[Copy]]:
 
 
 def copies_of_former_projects(paths: Paths) -> list[Copy]:
-    return [copy for copies in backups_of_gone_projects(paths).values() for copy in copies]
+    return [copy for folder in filter(_is_abandoned, _all_folders(paths)) for copy in _copies_in(folder)]
+
+
+def set_aside(paths: Paths, project_id: str, other_id: str) -> None:
+    """Files a project's copies under an id that no project adds to."""
+    with locked(paths, paths.data / "backups" / project_id):
+        for parent in (paths.data / "backups", paths.cache / "backups"):
+            if (parent / project_id).is_dir() and not (parent / other_id).exists():
+                (parent / project_id).rename(parent / other_id)
 
 
 def project_ids_by_series(paths: Paths) -> dict[str, set[str]]:
@@ -174,11 +182,18 @@ class Backups:
 
     def mark_restored(self, path: Path, series: str) -> None:
         """The series lives on in the present file, so it no longer counts as lost."""
+        self._mark_restored(lambda copy: copy.original == self._relative(path) and copy.series == series)
+
+    def mark_taken_in(self, series: str) -> None:
+        """Of another database whose records have joined this project's, wherever its copies were filed."""
+        self._adopt_orphans(series)
+        self._mark_restored(lambda copy: copy.series == series)
+
+    def _mark_restored(self, is_restored: Callable[[Copy], bool]) -> None:
         with locked(self._paths, self.folder):
-            for copy in self.copies():
-                if copy.original == self._relative(path) and copy.series == series:
-                    name, _, label = copy.path.name.rsplit(".", 2)
-                    copy.path.rename(copy.path.with_name(f"{name}.{RESTORED}.{label}-{series}"))
+            for copy in filter(is_restored, self.copies()):
+                name, series, label = copy.path.name.rsplit(".", 2)
+                copy.path.rename(copy.path.with_name(f"{name}.{RESTORED}.{label}-{series}"))
 
     def reassign(self, old: Path, new: Path) -> None:
         """The daily copies of a file whose place is gone become those of a file that was lost at `new`."""
@@ -245,20 +260,19 @@ class Backups:
         target = self.todays_copy(path, file_id)
         try:
             if file_id and not self._is_a_readers and not target.exists():
-                self._adopt_orphans(self._relative(path), series_of(file_id))
+                self._adopt_orphans(series_of(file_id))
             self._keep(target, write)
         except (OSError, sqlite3.Error, EarmarkError):
             # The write that this follows has succeeded and must be reported so. `doctor` notices missing copies.
             if now:
                 raise
 
-    def _adopt_orphans(self, original: str, series: str) -> None:
+    def _adopt_orphans(self, series: str) -> None:
         """A project outside git that was renamed, or one that went to another disk, is known by its files."""
         for folder in _all_folders(self._paths):
-            root = _root_of(folder)
-            if root is None or os.path.exists(root):
+            if _root_of(folder) in (None, self._root):
                 continue
-            if any(copy.original == original and copy.series == series for copy in _copies_in(folder)):
+            if any(f".{series}." in name for name in os.listdir(folder)) and _is_abandoned(folder):
                 replace_file(folder / _ROOT_FILE, os.fsencode(self._root))
 
     def _keep(self, target: Path, write: Callable[[Path], None]) -> Path:
@@ -358,6 +372,15 @@ def _root_of(folder: Path) -> Path | None:
         return Path(os.fsdecode((folder / _ROOT_FILE).read_bytes()))
     except OSError:
         return None
+
+
+def _is_abandoned(folder: Path) -> bool:
+    """Whether its project's folder is gone, or holds a project with another id."""
+    root = _root_of(folder)
+    if root is None or not root.is_dir():
+        return True
+    # The user's own files are filed under the data folder, whichever project that lies in.
+    return root != folder.parent.parent and find_project(root).id() != folder.name
 
 
 def _copies_in(folder: Path) -> list[Copy]:

@@ -5,6 +5,7 @@ import os
 import stat
 import unicodedata
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,9 @@ from earmark.system.tracked import is_in_doubt, is_tracked
 
 DATABASE = ".pi/memory/earmark.sqlite"
 SETTINGS_FILE = ".earmark.json"
-_WRITTEN_ONCE = ".pi/memory/.gitignore"
+NOTES_FILE = "pi.md"
+# Written once. A project without git has it wherever its database lies.
+MARKER = ".pi/memory/.gitignore"
 
 
 class Project(NamedTuple):
@@ -48,7 +51,7 @@ class Project(NamedTuple):
     def folder_mark(self) -> str | None:
         """The like of a fingerprint, with or without git, once the folder has a database of ours."""
         try:
-            return f"{self.root.stat().st_ino}-{(self.root / _WRITTEN_ONCE).stat().st_mtime_ns}"
+            return f"{self.root.stat().st_ino}-{(self.root / MARKER).stat().st_mtime_ns}"
         except OSError:
             return None
 
@@ -66,14 +69,13 @@ def find_project(directory: Path) -> Project:
     repository = find_repository(directory)
     if repository and not is_common_ground(str(repository.checkout)):
         return _project_of(repository)
-    for folder in folders_up_from(str(directory)):
-        if is_common_ground(folder):
-            break
-        if has_own_memory(folder):
-            return Project(root=Path(folder), checkout=Path(folder))
-    if repository and (directory == repository.checkout or _is_surely_tracked(directory)):
+    folders = list(takewhile(lambda folder: not is_common_ground(folder), folders_up_from(str(directory))))
+    top = next(filter(has_own_memory, folders), None)
+    if top is None and repository and (directory == repository.checkout or _is_surely_tracked(directory)):
         return _project_of(repository)
-    return Project(root=directory, checkout=directory)
+    # Notes count for less, since any folder of a project may have its own.
+    root = Path(top or next(filter(_has_notes, folders), directory))
+    return Project(root=root, checkout=root)
 
 
 def _project_of(repository: Repository) -> Project:
@@ -95,7 +97,11 @@ def _is_surely_tracked(directory: Path) -> bool:
 
 
 def has_own_memory(folder: str) -> bool:
-    return os.path.exists(f"{folder}/{DATABASE}") or os.path.exists(f"{folder}/{SETTINGS_FILE}")
+    return any(os.path.exists(f"{folder}/{name}") for name in (DATABASE, MARKER, SETTINGS_FILE))
+
+
+def _has_notes(folder: str) -> bool:
+    return os.path.isfile(f"{folder}/{NOTES_FILE}")
 
 
 def is_common_ground(folder: str) -> bool:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from earmark.settings import Settings
 from earmark.system import files
-from earmark.system.project import Project
+from earmark.system.project import NOTES_FILE, Project
 from earmark.text.translate import _
 
-DEFAULT_NAME = "pi.md"
+DEFAULT_NAME = NOTES_FILE
 # punched-memory reserves this folder, and has git ignore it.
 ARCHIVE_FOLDER = ".punched-memory"
 PROJECT_SETTINGS = (".earmark.json", ".punched-memory.json")

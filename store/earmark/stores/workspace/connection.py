@@ -120,9 +120,12 @@ class DatabaseFile:
                 return
             self._refuse_damage(connection)
             location.check_rules(self._paths, self.path, self._policy)
+            location.mark_folder(self._project)
             changes_before = connection.total_changes
             was_scrub_due = bool(_unscrubbed(connection))
             with database.transaction(connection):
+                if location.is_shared_setting(self._settings):
+                    location.note_owner(connection, self._project)
                 yield connection
             # The write has succeeded and must be reported so. A scrub that fails stays due.
             with suppress(sqlite3.Error, OSError, EarmarkError):

@@ -14,7 +14,7 @@ from earmark.settings import Settings
 from earmark.system import files, ignore_rules
 from earmark.system.database import connect_to_look, has_content
 from earmark.system.paths import Paths
-from earmark.system.project import DATABASE, Project
+from earmark.system.project import DATABASE, MARKER, Project, is_common_ground
 from earmark.system.repository import find_repository
 from earmark.system.tracked import SIDE_FILES, is_tracked
 
@@ -116,6 +116,25 @@ def keep_out_of_git(paths: Paths, path: Path, policy: FilePolicy) -> None:
         elif {rule, b"*"}.isdisjoint(ignore_rules.read_rules(ignore_file)):
             ignore_rules.append_rules(ignore_file, [rule])
     check_rules(paths, path, policy)
+
+
+def mark_folder(project: Project) -> None:
+    """Without git and without the database in its usual place, nothing else tells a project after a move."""
+    marker = project.root / MARKER
+    if project.repository is None and not is_common_ground(str(project.root)) and not os.path.lexists(marker):
+        # The database may have been put elsewhere because the project cannot be written to.
+        with suppress(EarmarkError, OSError):
+            files.make_private_folder(marker.parent)
+            ignore_rules.append_rules(marker, _OUR_RULES)
+
+
+def note_owner(connection: sqlite3.Connection, project: Project) -> None:
+    """A repository that was moved gives up its old path, by which another there would claim the database."""
+    if project.fingerprint():
+        connection.execute(
+            "UPDATE meta SET value = ?1 WHERE name = 'project' AND value != ?1 AND instr(value, ?2)",
+            (" ".join(sorted(identities(project))), project.id()),
+        )
 
 
 def check_rules(paths: Paths, path: Path, policy: FilePolicy) -> None:

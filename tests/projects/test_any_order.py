@@ -1,0 +1,146 @@
+"""Projects that are changed in any order, whether or not earmark runs between two changes."""
+
+import os
+import random
+import shutil
+
+import pytest
+
+from earmark.memory import Memory
+from support.projects import contents, doctor, items, remember, texts
+from support.world import files_holding, git, git_init
+
+STEPS = 16
+SEEDS = range(60 if os.environ.get("EARMARK_THOROUGH") else 4)
+
+
+class Machine:
+    def __init__(self, home, seed):
+        self.home, self.random = home, random.Random(seed)
+        # By each project's folder, the texts of its records.
+        self.projects = {}
+        # Where a project stood before it was moved.
+        self.vacant = []
+        self.number = 0
+
+    def name(self, start):
+        self.number += 1
+        return f"{start}{self.number}x"
+
+    def new_place(self):
+        place = self.home / "work" / self.name("area") / self.name("project")
+        place.parent.mkdir(parents=True)
+        return place
+
+    def make(self, _):
+        self.start(self.new_place())
+
+    def make_at_an_old_path(self, _):
+        free = [place for place in self.vacant if not os.path.lexists(place) and place.parent.is_dir()]
+        free = [place for place in free if self.projects.keys().isdisjoint(place.parents)]
+        self.start(free[-1] if free else self.new_place())
+
+    def start(self, folder):
+        folder.mkdir()
+        if self.random.random() < 0.4:
+            git_init(folder)
+        self.projects[folder] = []
+        self.write(folder)
+
+    def write(self, folder):
+        fact = self.name("The fact is number ")
+        remember(folder, fact, key=self.name("key"))
+        self.projects[folder].append(fact)
+
+    def note_below(self, folder):
+        todo = self.name("The task is number ")
+        (folder / "docs").mkdir(exist_ok=True)
+        with Memory(folder / "docs") as memory:
+            memory.notes.add("todo", todo)
+        self.projects[folder].append(todo)
+
+    def arrive(self, old, new):
+        self.projects[new] = self.projects.pop(old)
+        self.vacant.append(old)
+
+    def rename(self, folder):
+        self.arrive(folder, folder.rename(folder.with_name(self.name("renamed"))))
+
+    def move(self, folder):
+        self.arrive(folder, folder.rename(self.new_place()))
+
+    def move_with_a_link(self, folder):
+        new = folder.rename(self.new_place())
+        folder.symlink_to(new)
+        self.arrive(folder, new)
+
+    def move_to_another_disk(self, folder):
+        new = shutil.copytree(folder, self.new_place(), symlinks=True)
+        shutil.rmtree(folder)
+        self.arrive(folder, new)
+
+    def restore(self, folder):
+        copy = shutil.copytree(folder, self.new_place(), symlinks=True)
+        shutil.rmtree(folder)
+        copy.rename(folder)
+
+    def put_under_git(self, folder):
+        git(folder, "init", "-q")
+
+    def put_parent_under_git(self, folder):
+        top = folder.parent
+        if top.name != "work" and not (folder / ".git").exists() and list(top.iterdir()) == [folder]:
+            items(folder)
+            git(top, "init", "-q")
+            self.arrive(folder, top)
+
+    def remove_git(self, folder):
+        if (folder / ".pi").exists():
+            shutil.rmtree(folder / ".git", ignore_errors=True)
+
+    def read(self, folder):
+        before = contents(self.home / "work")
+        assert texts(folder, for_model=True) == sorted(self.projects[folder])
+        assert contents(self.home / "work") == before
+
+    def repair(self, folder):
+        doctor(folder, fix=True)
+        self.read(folder)
+
+    def lose_the_database(self, folder):
+        self.write(folder)
+        shutil.rmtree(folder / ".pi")
+        self.repair(folder)
+
+    def purge(self, folder):
+        self.write(folder)
+        text = self.projects[folder].pop(0)
+        [item] = [item for item in items(folder) if item.text == text]
+        with Memory(folder) as memory:
+            memory.removal.purge(item)
+        assert files_holding(text, self.home) == []
+
+    def step(self):
+        changes = [self.rename, self.move, self.move_with_a_link, self.move_to_another_disk, self.restore]
+        changes += [self.put_under_git, self.put_parent_under_git, self.remove_git]
+        uses = [self.write, self.note_below, self.read, self.repair, self.lose_the_database, self.purge]
+        action = self.random.choice([*changes, *uses, self.make_at_an_old_path, self.make_at_an_old_path])
+        folder = self.random.choice(sorted(self.projects))
+        print(action.__name__, folder.relative_to(self.home), (folder / ".git").exists())
+        action(folder)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_no_record_is_lost_doubled_or_shown_to_another_project(home, project, seed):
+    machine = Machine(home, seed)
+    machine.make(None)
+    for _ in range(STEPS):
+        machine.step()
+
+    for folder in machine.projects:
+        machine.repair(folder)
+        if (folder / "docs").is_dir():
+            items(folder / "docs")
+    assert texts(project, "all") == sorted(text for own in machine.projects.values() for text in own)
+    for folder in machine.projects:
+        machine.purge(folder)
