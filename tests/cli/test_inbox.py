@@ -192,6 +192,13 @@ def test_another_project_counts_only_for_a_mistake_about_the_machine(project, ho
     assert (suggestion["sessions"], suggestion["global"]) == (2, True)
     assert "`python3 a.py` worked" in suggestion["text"]
 
+    said = earmark("inbox", "accept", suggestion["id"]).stderr
+
+    with Memory(other) as elsewhere:
+        assert [lesson.is_global for lesson in elsewhere.records.listed("lesson")] == [True]
+    assert waiting(other) == []
+    assert "2 before, 0 since" in said
+
 
 def test_a_model_is_told_nothing_before_a_yes(project, twice, memory):
     assert texts(project) == [LESSON]

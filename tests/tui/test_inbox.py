@@ -24,7 +24,7 @@ def lessons(memory):
 
 def test_a_suggestion_stands_above_the_records_with_its_count_and_evidence(ui):
     assert ui.listed == [LESSON, "The port is 8080."]
-    assert "2× " in ui.screen and LESSON in ui.screen
+    assert f"2× {LESSON}" in ui.screen
     assert "Worked: `bun test`" in ui.screen
     assert all(word in ui.footer for word in ("accept", "edit", "promote", "reject"))
 

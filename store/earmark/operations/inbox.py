@@ -93,11 +93,11 @@ class Inbox:
         return found[0]
 
     def learned(self) -> list[Learned]:
-        """Of the mistakes that were made in this project."""
+        """Of the mistakes that were made in this project. A global one counts in all."""
         accepted, found = self._decided("accepted"), []
         for key, failures in self._backend.search.mistakes().items():
             if record := self._lesson_record(key):
-                counted = [failure for failure in failures if failure.is_in_project]
+                counted = [failure for failure in failures if failure.is_in_project or record.is_global]
                 found.append(_learned(record, counted, accepted.get(_id_of(key), record.time or 0)))
         return sorted(found, key=lambda each: -each.before)
 

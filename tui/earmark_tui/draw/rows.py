@@ -209,7 +209,7 @@ def _passage(listing: Listing, item: Item, room: int) -> Line:
         if has_title(item) or item.kind in kinds_in_view("tasks"):
             title = text.partition("\n")[0]
             text = title if match_spans(title, marks) or not match_spans(text, marks) else text
-        listing.passages[key] = _matching_part(text, marks, room)
+        listing.passages[key] = _matching_part(text, marks, room, is_markdown=item.kind != INBOX)
     return listing.passages[key]
 
 
