@@ -10,10 +10,11 @@ from collections.abc import Collection, Container, Iterator
 
 from earmark.history import diffs
 from earmark.history.agents import LAYOUTS
+from earmark.history.discovery import LayoutReader
 from earmark.history.foreign import open_read_only
 from earmark.history.growing import GrowingTimeline
 from earmark.history.jsonl import Lines, fields, read_lines
-from earmark.history.model import Agent, Conversation, Folders, Reader, Reading, Step, Transcript
+from earmark.history.model import Agent, Conversation, Reading, Step
 from earmark.history.records import (
     Record,
     directory,
@@ -72,14 +73,9 @@ _REFUSAL = "The user rejected this tool call. User feedback: "
 _ANSWER = re.compile(r"(?s)User (?:responded|selected): (.*)")
 
 
-class CopilotReader(Reader):
+class CopilotReader(LayoutReader):
     agent = _NAME
-
-    def __init__(self, folders: Folders) -> None:
-        self._folders = folders
-
-    def discover(self) -> Iterator[Transcript]:
-        return _LAYOUT.discover(self._folders)
+    layout = _LAYOUT
 
     def read(self, key: str, cursor: str, whole: Collection[str] = ()) -> Reading:
         return read_lines(key, cursor, lambda lines: _Session(lines, whole).read())

@@ -93,17 +93,26 @@ def _expanded(start: str, place: str) -> list[str]:
     return [folder + below for folder in subfolders(start + above)] if star else [start + place]
 
 
-class UnloadedReader(Reader):
+class LayoutReader(Reader):
+    """Lists its transcripts by their layout."""
+
+    layout: Layout
+
+    def __init__(self, folders: Folders) -> None:
+        self._folders = folders
+
+    def discover(self) -> Iterator[Transcript]:
+        return self.layout.discover(self._folders)
+
+
+class UnloadedReader(LayoutReader):
     """Stands for the reader that `load` gives, until more than a listing is needed."""
 
     def __init__(self, agent: str, layout: Layout, folders: Folders, load: Callable[[], Reader]) -> None:
+        super().__init__(folders)
         self.agent = agent
-        self._layout = layout
-        self._folders = folders
+        self.layout = layout
         self._load = load
-
-    def discover(self) -> Iterator[Transcript]:
-        return self._layout.discover(self._folders)
 
     def read(self, key: str, cursor: str, whole: Collection[str] = ()) -> Reading:
         return self._load().read(key, cursor, whole)

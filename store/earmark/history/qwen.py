@@ -6,11 +6,11 @@ from collections.abc import Collection, Container, Iterator
 
 from earmark.history import diffs
 from earmark.history.agents import LAYOUTS
-from earmark.history.discovery import file_stem, find_files
+from earmark.history.discovery import LayoutReader, file_stem, find_files
 from earmark.history.gemini_tools import shell_outcome
 from earmark.history.growing import GrowingTimeline
 from earmark.history.jsonl import Lines, fields, read_lines
-from earmark.history.model import Agent, Conversation, Folders, Reader, Reading, Transcript
+from earmark.history.model import Agent, Conversation, Reading
 from earmark.history.records import (
     Record,
     absolute,
@@ -56,14 +56,9 @@ _AFTER_SUMMARY = "Resume the prior task using the summary above"
 _ESCAPED_BLOCK = re.compile(r"(?s)\n+&lt;memory(?:&gt;| ).*&lt;/memory&gt;\s*\Z")
 
 
-class QwenReader(Reader):
+class QwenReader(LayoutReader):
     agent = _NAME
-
-    def __init__(self, folders: Folders) -> None:
-        self._folders = folders
-
-    def discover(self) -> Iterator[Transcript]:
-        return _LAYOUT.discover(self._folders)
+    layout = _LAYOUT
 
     def read(self, key: str, cursor: str, whole: Collection[str] = ()) -> Reading:
         if key.endswith(".ledger.jsonl"):
