@@ -11,7 +11,8 @@ from pathlib import Path
 
 from benchmarks.harness.bench import Bench
 from benchmarks.harness.table import Row
-from earmark.memory import Memory, Suggestion
+from earmark.memory import Memory
+from earmark.operations.inbox import Suggestion
 
 _LABELS = Path(__file__).parent / "data/real_inbox.json"
 
