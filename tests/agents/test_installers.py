@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from earmark.errors import Conflict
 from earmark.system.paths import Paths
-from earmark_agent.connect import installer
+from earmark_agent.connect import codex, installer
 from earmark_agent.connect.jsonc import Document
 from earmark_agent.connect.plan import apply
 from earmark_cli.main import main
@@ -73,11 +73,13 @@ def state(paths, agent):
 
 def approve_codex_hooks(home, group=0):
     """As its /hooks does."""
+    path = home / ".codex/hooks.json"
     with (home / ".codex/config.toml").open("a") as config:
-        for event in ("session_start", "user_prompt_submit", "session_end", "post_tool_use"):
-            config.write(
-                f'[hooks.state."{home}/.codex/hooks.json:{event}:{group}:0"]\ntrusted_hash = "sha256:0"\n'
-            )
+        for name, groups in json.loads(path.read_text())["hooks"].items():
+            if group < len(groups):
+                event = codex._snake_case(name)
+                trusted = codex._fingerprint(event, groups[group], 0)
+                config.write(f'[hooks.state."{path}:{event}:{group}:0"]\ntrusted_hash = "{trusted}"\n')
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -463,6 +465,10 @@ def test_what_was_empty_before_is_there_again_after_uninstalling(home, paths, ru
         ("claude", ".claude/settings.json", {"disableAllHooks": True}, "disableAllHooks"),
         ("gemini", ".gemini/settings.json", {"hooksConfig": {"enabled": False}}, "hooksConfig.enabled"),
         ("qwen", ".qwen/settings.json", {"mcp": {"excluded": ["earmark"]}}, "mcp.excluded"),
+        ("qwen", ".qwen/settings.json", {"mcp": {"allowed": ["git*"]}}, "mcp.allowed"),
+        ("gemini", ".gemini/settings.json", {"mcp": {"allowed": ["github"]}}, "mcp.allowed"),
+        ("gemini", ".gemini/mcp-server-enablement.json", {"earmark": {"enabled": False}}, "enabled"),
+        ("copilot", ".copilot/settings.json", {"disabledMcpServers": ["earmark"]}, "disabledMcpServers"),
         ("omp", ".omp/agent/mcp.json", {"disabledServers": ["earmark"]}, "disabledServers"),
         ("opencode", ".config/opencode/opencode.json", {"mcp": {"earmark": {"enabled": False}}}, "enabled"),
         ("pi", ".pi/agent/settings.json", {"extensions": ["-extensions/earmark/index.ts"]}, "extensions"),
@@ -485,6 +491,39 @@ def test_codex_is_connected_once_our_own_hooks_are_approved(home, paths, run):
 
     approve_codex_hooks(home, group=1)
     assert state(paths, "codex") == "connected"
+
+
+def test_codex_holds_back_a_hook_that_has_changed_since_its_approval(home, paths, run):
+    run("install", "codex")
+    file = home / ".codex/hooks.json"
+    file.write_text(file.read_text().replace(str(EARMARK), "/earlier/earmark"))
+    approve_codex_hooks(home)
+    run("install", "codex")
+    assert state(paths, "codex") == "held back"
+
+
+def test_a_hook_has_the_fingerprint_that_codex_0_177_gives_it():
+    handler = {"type": "command", "command": "'/é x/earmark' hook codex || true", "timeout": 10}
+    fingerprint = codex._fingerprint("post_tool_use", {"matcher": "Bash", "hooks": [handler]}, 0)
+    assert fingerprint == "sha256:7a7dc1930152f03be771d762b286d5a8b122ec3f3fa61c3efbfaf57546d8c49e"
+
+
+@pytest.mark.parametrize(
+    ("command", "left"),
+    [
+        ("./notify; /bin/earmark hook claude || true", ["./notify; true"]),
+        ("tee log | '/o'\"'\"'n eil/python' -P -m earmark_cli hook claude", ["tee log | true"]),
+        ("sh -c 'earmark hook claude && ./notify'", ["sh -c 'true && ./notify'"]),
+        ("echo earmark hook ran", ["echo earmark hook ran"]),
+        ("LANG=C '/my tools/earmark' hook claude 2>&1", []),
+    ],
+)
+def test_uninstalling_keeps_a_command_that_the_user_joined_to_ours(home, run, command, left):
+    groups = [{"hooks": [{"type": "command", "command": command}]}]
+    file = put(home / ".claude/settings.json", json.dumps({"model": "opus", "hooks": {"SessionEnd": groups}}))
+    run("uninstall", "claude")
+    groups = json.loads(file.read_text()).get("hooks", {}).get("SessionEnd", [])
+    assert [group["hooks"][0]["command"] for group in groups] == left
 
 
 def test_a_hook_that_the_user_wrapped_follows_a_moved_earmark(home, paths, run):

@@ -1,9 +1,10 @@
 """Codex CLI: hooks in a JSON file, and the MCP server in its TOML configuration."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from earmark.history.codex_words import typed_words
 from earmark_agent.connect import RESTART, Connector, Events, Hooks
@@ -40,13 +41,14 @@ def _parts(setup: "Setup") -> list["Part"]:
 def _obstacles(setup: "Setup") -> Iterator[str]:
     config, hooks = setup.home / "config.toml", setup.home / "hooks.json"
     yield from setup.switches(config, {"features.hooks": False, "mcp_servers.earmark.enabled": False})
-    # It keeps an approval by the hook's file, event and position.
-    wanted = {
-        f"{os.path.realpath(hooks)}:{_snake_case(hook.event)}:{group}:{number}"
-        for hook in setup.hooks(_HOOKS.events)
-        for group, number in hook.positions(setup.setting(hooks, f"hooks.{hook.event}"))
-    }
-    if not wanted <= _approved(setup.setting(config, "hooks.state")):
+    # It keeps an approval by the hook's file, event and position, until the hook changes.
+    wanted = {}
+    for hook in setup.hooks(_HOOKS.events):
+        event, groups = _snake_case(hook.event), setup.setting(hooks, f"hooks.{hook.event}")
+        for group, number in hook.positions(groups):
+            key = f"{os.path.realpath(hooks)}:{event}:{group}:{number}"
+            wanted[key] = _fingerprint(event, groups[group], number)
+    if not wanted.items() <= _approved(setup.setting(config, "hooks.state")).items():
         yield "It has the tools, but skips the hooks until you approve them in /hooks there."
 
 
@@ -54,14 +56,25 @@ def _snake_case(event: str) -> str:
     return re.sub(r"\B[A-Z]", r"_\g<0>", event).lower()
 
 
-def _approved(states: object) -> set[str]:
+def _fingerprint(event: str, group: dict[str, Any], number: int) -> str:
+    """As Codex computes it for one hook of a group."""
+    import hashlib  # Slow to import, and every hook loads this module.
+
+    identity = {"event_name": event, "hooks": [{"async": False, "timeout": 600} | group["hooks"][number]]}
+    if "matcher" in group and event != "user_prompt_submit":
+        identity["matcher"] = group["matcher"]
+    text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return f"sha256:{hashlib.sha256(text.encode('utf-8', 'replace')).hexdigest()}"
+
+
+def _approved(states: object) -> dict[str, object]:
     if not isinstance(states, dict):
-        return set()
-    approved = set()
+        return {}
+    approved = {}
     for key, state in states.items():
         if isinstance(state, dict) and "trusted_hash" in state and state.get("enabled") is not False:
             file, _, position = key.rpartition(".json:")
-            approved.add(f"{os.path.realpath(f'{file}.json')}:{position}")
+            approved[f"{os.path.realpath(f'{file}.json')}:{position}"] = state["trusted_hash"]
     return approved
 
 

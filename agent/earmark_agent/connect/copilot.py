@@ -29,7 +29,9 @@ def _parts(setup: "Setup") -> list["Part"]:
 
 CONNECTOR = Connector(
     parts=_parts,
-    obstacles=lambda setup: setup.switches(setup.home / "settings.json", {"disableAllHooks": True}),
+    obstacles=lambda setup: setup.switches(
+        setup.home / "settings.json", {"disableAllHooks": True, "disabledMcpServers": "earmark"}
+    ),
     hooks=_HOOKS,
     draft=r"copilot-edit-\w+/COPILOT_PROMPT\.md",
     editor_key="Ctrl+G",

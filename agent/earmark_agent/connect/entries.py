@@ -12,8 +12,9 @@ from earmark_agent.connect.program import earmark_command, earmark_program
 
 SERVER_NAME = "earmark"
 
-# Wherever earmark was installed at the time.
-_OUR_HOOK = r"""\bearmark(_cli)?['"]? hook \w"""
+_WORD = r"""(?:'[^']*'|"[^"]*"|[^\s;&|()'"])+"""
+_AFTER_OUR_NAME = r"""(?:(?<=\bearmark)|(?<=\bearmark['"])|(?: -P)? -m earmark_cli)"""
+_SECOND_COMMAND = r"[;|\n]|&&"
 _PROGRAM_OF_HOOK = r"""(?:'/[^']*/earmark'|"/[^"$]*/earmark"|(?<!\S)/[^\s$]*/earmark)(?= hook )"""
 
 
@@ -158,8 +159,13 @@ class Hook(NamedTuple):
 
     def remove(self, document: Document) -> None:
         for place in reversed(self._places(document)):
-            is_alone = len(document.get(place[:-1])) == 1
-            document.remove(place[:-2] if is_alone else place)
+            rest = re.sub(_our_command(), "true", document.get((*place, "command")))
+            if re.search(_SECOND_COMMAND, rest):
+                # The user has joined a command of their own to ours, and that must go on running.
+                document.put((*place, "command"), rest)
+            else:
+                is_alone = len(document.get(place[:-1])) == 1
+                document.remove(place[:-2] if is_alone else place)
 
     @staticmethod
     def positions(groups: object) -> list[tuple[int, int]]:
@@ -169,7 +175,9 @@ class Hook(NamedTuple):
             for group_number, group in enumerate(_listed(groups))
             if isinstance(group, dict)
             for number, handler in enumerate(_listed(group.get("hooks")))
-            if isinstance(handler, dict) and re.search(_OUR_HOOK, str(handler.get("command")))
+            if isinstance(handler, dict)
+            and isinstance(command := handler.get("command"), str)
+            and re.search(_our_command(), command)
         ]
 
     def _places(self, document: Document) -> list[Place]:
@@ -184,6 +192,11 @@ class Hook(NamedTuple):
             return False
         # Also as another installation spelt it, or as it was copied from another agent's file.
         return set(words) <= {*shlex.split(self.command)[1:], *earmark_command()[1:], *agent_names()}
+
+
+def _our_command() -> str:
+    """A pattern, for earmark wherever it was installed at the time."""
+    return rf"{_WORD}{_AFTER_OUR_NAME} hook (?:{'|'.join(agent_names())})\b(?: \|\| true)?"
 
 
 def _existing_program(named: re.Match[str]) -> str:

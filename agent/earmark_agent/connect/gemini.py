@@ -1,6 +1,7 @@
 """Gemini CLI: the MCP server and the hooks in one settings file."""
 
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from earmark_agent.connect import Connector, Events, Hooks
@@ -36,9 +37,23 @@ def _obstacles(setup: "Setup") -> Iterator[str]:
     off: dict[str, bool | str] = {
         "hooksConfig.enabled": False,
         "hooksConfig.disabled": command,
-        "mcp.excluded": "earmark",
     }
-    return setup.switches(setup.home / "settings.json", off)
+    yield from setup.switches(setup.home / "settings.json", off)
+    yield from setup.switches(setup.home / "mcp-server-enablement.json", {"earmark.enabled": False})
+    yield from lists_of_servers(setup)
+
+
+def lists_of_servers(setup: "Setup") -> Iterator[str]:
+    """Words for those that shut ours out. Qwen Code has the same lists."""
+    path = setup.home / "settings.json"
+    yield from setup.switches(path, {"mcp.excluded": "earmark"})
+    allowed = setup.setting(path, "mcp.allowed")
+    if (
+        allowed
+        and isinstance(allowed, list)
+        and not any(fnmatchcase("earmark", str(name)) for name in allowed)
+    ):
+        yield f"`mcp.allowed` in {path} does not list earmark."
 
 
 CONNECTOR = Connector(

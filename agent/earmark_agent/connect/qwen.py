@@ -1,8 +1,10 @@
 """Qwen Code: the MCP server and the hooks in one settings file."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from earmark_agent.connect import Connector, Events, Hooks
+from earmark_agent.connect.gemini import lists_of_servers
 
 if TYPE_CHECKING:
     from earmark_agent.connect.setup import Part, Setup
@@ -26,11 +28,14 @@ def _parts(setup: "Setup") -> list["Part"]:
     return [setup.config(setup.home / "settings.json", setup.server("mcpServers"), *hooks)]
 
 
+def _obstacles(setup: "Setup") -> Iterator[str]:
+    yield from setup.switches(setup.home / "settings.json", {"disableAllHooks": True})
+    yield from lists_of_servers(setup)
+
+
 CONNECTOR = Connector(
     parts=_parts,
-    obstacles=lambda setup: setup.switches(
-        setup.home / "settings.json", {"disableAllHooks": True, "mcp.excluded": "earmark"}
-    ),
+    obstacles=_obstacles,
     hooks=_HOOKS,
     draft=r"qwen-edit-\w+/buffer\.txt",
     editor_key="Ctrl+X",
