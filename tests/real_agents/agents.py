@@ -31,6 +31,8 @@ class Agent(NamedTuple):
     # Those that read a file, if it has a tool for that.
     read: Callable[[str], list] | None = None
     variables: Mapping[str, str] = {}
+    # Whether `program` is to be compiled by Bun into one file, as pi's standalone binary is.
+    is_compiled: bool = False
 
 
 def _json(**content):
@@ -66,6 +68,9 @@ PI = Agent(
     edit=lambda path, old, new: [Call("edit", {"path": path, "edits": [{"oldText": old, "newText": new}]})],
 )
 PI_BUN = PI._replace(title="pi, Bun", command=("sh", "-c", 'exec bun "$(command -v pi)" -p "$0"'))
+PI_BINARY = PI._replace(
+    title="pi, binary", program="@earendil-works/pi-coding-agent/dist/bun/cli.js", is_compiled=True
+)
 
 CLAUDE = Agent(
     name="claude",
@@ -294,6 +299,7 @@ QWEN = Agent(
 AGENTS = {
     "pi": PI,
     "pi-bun": PI_BUN,
+    "pi-binary": PI_BINARY,
     "claude": CLAUDE,
     "codex": CODEX,
     "gemini": GEMINI,

@@ -1,6 +1,7 @@
 """Getting an agent, and running a command beside it with no network, no variables and a scratch home."""
 
 import platform
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -32,10 +33,30 @@ def installed_program(agent):
     return folder / "node_modules" / agent.program.format(cpu=_CPU)
 
 
+def _compiled_pi(source, folder):
+    """As pi's own `build:binary` script makes it, with the files that it looks for beside itself."""
+    package = source.parents[2]
+    shutil.copytree(package / "dist/modes/interactive/theme", folder / "theme")
+    shutil.copy(package / "package.json", folder)
+    options = [
+        "--no-compile-autoload-bunfig",
+        "--no-compile-autoload-dotenv",
+        "--compile-autoload-package-json",
+    ]
+    command = [_TOOLS / "node_modules/.bin/bun", "build", "--compile", *options, source, "--outfile", "pi"]
+    subprocess.run(
+        [*_UNSHARE, *command], cwd=folder, env={"PATH": _SYSTEM_PATH}, stdout=sys.stderr, check=True
+    )
+    return folder / "pi"
+
+
 def make_home(agent, home):
     """With the agent on its PATH, the user's own settings and a project."""
     (home / "bin").mkdir(parents=True)
-    (home / "bin" / agent.name).symlink_to(installed_program(agent))
+    program = installed_program(agent)
+    if agent.is_compiled:
+        program = _compiled_pi(program, home / "compiled")
+    (home / "bin" / agent.name).symlink_to(program)
     for tool in ("node", "bun"):
         (home / "bin" / tool).symlink_to(_TOOLS / "node_modules/.bin" / tool)
     for name, content in agent.files.items():

@@ -82,7 +82,9 @@ class Scenario:
         run("earmark", "install", "--yes")
         self.installed = {file: _content(file) for file in files}
         require(self.installed != self.before, "no file has changed")
-        run("earmark", "doctor")
+        # Codex is told by a flag to do without the approval that doctor looks for.
+        state = "held back" if self.agent.name == "codex" else "connected"
+        require(f": {state}." in run("earmark", "doctor"), f"doctor does not call it {state}")
         run("earmark", "remember", "--pin", PINNED)
         run("earmark", "remember", RECALLED)
         run("earmark", "remember", SEARCHED)
@@ -112,7 +114,9 @@ class Scenario:
         texts = [item["text"].strip('"') for item in prompts]
         require(texts == [PROMPT], f"the person is read as having said {texts}")
         require(prompts[0]["agent"] == self.agent.name, f"it is read as {prompts[0]['agent']}'s")
-        require("Skipped" not in run("earmark", "doctor"), "doctor tells of records that were skipped")
+        checkup = run("earmark", "doctor")
+        require("Skipped" not in checkup, "doctor tells of records that were skipped")
+        require("changed its format" not in checkup, "doctor tells of a changed format")
 
     def failure(self):
         texts = [item["text"] for item in found("is:failed")]
