@@ -4,12 +4,17 @@ import json
 import os
 import re
 from collections.abc import Mapping
-from hashlib import blake2b
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from earmark import clock
 from earmark.kinds import kind_named
+
+try:
+    # The class that hashlib offers, without loading OpenSSL, which is a twentieth of a search.
+    from _blake2 import blake2b as blake2b
+except ImportError:
+    from hashlib import blake2b as blake2b
 
 ROLES = ("user", "assistant")
 

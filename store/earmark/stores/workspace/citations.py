@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from hashlib import blake2b
 from pathlib import Path
 
 from earmark.errors import Refused
+from earmark.item import blake2b
 from earmark.system.files import stamp
 from earmark.system.project import Project
 from earmark.text.clean import encodable, preview

@@ -8,14 +8,13 @@ import json
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from hashlib import blake2b
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from earmark import clock
 from earmark.arguments import SOURCE_RELATION
 from earmark.errors import EarmarkError, Refused
-from earmark.item import Item, random_id
+from earmark.item import Item, blake2b, random_id
 from earmark.stores.workspace.entry_rows import EntryRows
 from earmark.stores.workspace.marks import cut_stretches, phrases_of
 from earmark.stores.workspace.model import LINK, NO_MAKER, Record
