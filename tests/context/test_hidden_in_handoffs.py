@@ -22,6 +22,7 @@ def told(handoff):
         ("memory_search", {"query": "zebra"}),
         ("memory_search", {"query": "walrus"}),
         ("memory_get", {"id": handoff["id"]}),
+        ("memory_get", {"id": handoff["id"], "what": "history"}),
         ("memory_get", {"what": "handoff"}),
     ]
     results = [ask("tool", name, json.dumps(arguments)) for name, arguments in calls]

@@ -160,7 +160,12 @@ class Records:
 
     def history(self, item: Item) -> list[Version]:
         """Newest first."""
-        return self._backend.store_of(item).history(item)
+        backend = self._backend
+        versions = backend.store_of(item).history(item)
+        if item.kind == "handoff" and backend.author == "model" and backend.personal.hidden("message"):
+            # Any of them may repeat what is hidden.
+            return [version._replace(text="") for version in versions]
+        return versions
 
     def events(self, limit: int = 50) -> list[Version]:
         """The project's latest changes, newest first."""
