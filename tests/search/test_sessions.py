@@ -285,3 +285,40 @@ def test_a_short_list_is_the_start_of_the_whole_one(memory, project, query):
     assert len(whole) >= 4
     for limit in (1, 3):
         assert [row.title for row in memory.search.conversations(Query(query, limit=limit))] == whole[:limit]
+
+
+def test_a_hidden_row_takes_its_fork_along_and_brings_it_back(memory, project):
+    origin = conversation(project, "Move the orders table", "Moved.")
+    origin.fork(project).user("Try the narwhal schema")
+
+    earmark("forget", "--yes", origin.id)
+    while_hidden = earmark_json("sessions", status=1)
+    (trashed,) = earmark_json("restore")
+    earmark("restore", trashed["id"])
+
+    assert while_hidden == []
+    assert [len(row["forks"]) for row in earmark_json("sessions")] == [1]
+    assert earmark_json("restore", status=1) == []
+
+
+@pytest.mark.parametrize("is_indexed", [False, True])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_hidden_conversation_takes_the_subagents_of_its_subagents_along(memory, project, is_indexed, order):
+    database = OpenCodeDatabase()
+    for session, parent in [("top", None), ("child", "top"), ("grandchild", "child")][::order]:
+        database.session(session, project, parent=parent)
+        database.say_1x(session, "user", f"narwhals of the {session}")
+    if is_indexed:
+        assert len(memory.search.find(Query("narwhals")).items) == 3
+
+    hidden = memory.removal.hide_conversation("opencode", "top")
+    while_hidden = memory.search.find(Query("narwhals")).items
+    memory.removal.restore(hidden)
+
+    assert while_hidden == []
+    assert len(memory.search.find(Query("narwhals")).items) == 3
+
+
+def test_a_hidden_prompt_is_not_counted(work, memory):
+    memory.removal.forget(memory.search.find(Query("walrus")).items[0])
+    assert [row["prompts"] for row in earmark_json("sessions")] == [1]

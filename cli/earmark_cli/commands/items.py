@@ -119,7 +119,7 @@ def _hide_surroundings(memory: Memory, item: Item, arguments: Namespace) -> Item
     if not arguments.directory and item.agent and item.session:
         name = one_line(item.details.get("title") or item.session_name or item.session)
         confirm(f"Hide the whole conversation {name!r} from earmark?", yes=arguments.yes)
-        return memory.removal.hide_conversation(item.agent, item.session)
+        return memory.removal.hide_conversation(item.agent, item.session, item.details.get("forks", ()))
     if arguments.directory and item.cwd:
         confirm(f"Hide every conversation in and below {item.cwd} from earmark?", yes=arguments.yes)
         return memory.removal.hide_directory(item.cwd)

@@ -33,9 +33,9 @@ class Removal:
         """With one write, however many they are."""
         self._backend.history.hide_messages(messages)
 
-    def hide_conversation(self, agent: str, session: str) -> Item:
-        """Returns the item that stands for it in the trash. Its saved messages stay."""
-        return self._backend.history.hide_conversation(agent, session)
+    def hide_conversation(self, agent: str, session: str, forks: Sequence[str] = ()) -> Item:
+        """Returns the item that stands for it and these forks in the trash. Its saved messages stay."""
+        return self._backend.history.hide_conversation(agent, session, forks)
 
     def hide_directory(self, directory: Path | str) -> Item:
         """Hides the conversations held in it and below it, later ones too."""

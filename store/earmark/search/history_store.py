@@ -1,5 +1,6 @@
 """Transcripts as a store. They are never changed: to forget a message is to hide it."""
 
+import json
 import os
 from collections.abc import Sequence
 from functools import partial
@@ -33,11 +34,18 @@ class HistoryStore(Store):
     def hide_messages(self, messages: Sequence[Item]) -> None:
         self._set_hidden("message", [message.id for message in messages], is_hidden=True)
 
-    def hide_conversation(self, agent: str, session: str) -> Item:
-        return self._hide("conversation", conversation_key(agent, session))
+    def hide_conversation(self, agent: str, session: str, forks: Sequence[str] = ()) -> Item:
+        """The forks go with it, and come back with it."""
+        key, hidden = conversation_key(agent, session), self._personal.hidden("conversation")
+        along = [other for fork in forks if (other := conversation_key(agent, fork)) not in hidden]
+        self._set_hidden("fork", [json.dumps([key, other]) for other in along], is_hidden=True)
+        self._set_hidden("conversation", [key, *along], is_hidden=True)
+        return _group("conversation", key, self._personal.hidden("conversation")[key])
 
     def hide_directory(self, directory: Path) -> Item:
-        return self._hide("directory", normalise(str(directory)))
+        path = normalise(str(directory))
+        self._set_hidden("directory", [path], is_hidden=True)
+        return _group("directory", path, self._personal.hidden("directory")[path])
 
     def trash(self) -> list[Item]:
         found = []
@@ -45,8 +53,8 @@ class HistoryStore(Store):
             found += [as_trashed(item, hidden[item.id]) for item in self._search.messages(list(hidden))]
         if hidden := self._personal.hidden("conversation"):
             known = self._search.hidden_conversations()
-            for key, time in hidden.items():
-                item = _group("conversation", key, time)
+            for key in sorted(hidden.keys() - self._forks().keys()):
+                item = _group("conversation", key, hidden[key])
                 # An agent's id for a conversation means nothing to a person.
                 if conversation := known.get(key):
                     item = item._replace(
@@ -60,13 +68,15 @@ class HistoryStore(Store):
 
     def forget(self, item: Item, reason: str) -> None:
         if item.kind == "conversation":
-            self.hide_conversation(item.agent or "", item.session or "")
+            self.hide_conversation(item.agent or "", item.session or "", item.details.get("forks", ()))
         else:
             self.hide_messages([item])
 
     def restore(self, item: Item) -> Item:
         if item.kind in _GROUPS:
-            self._set_hidden(_GROUPS[item.kind], [item.details["target"]], is_hidden=False)
+            target, *forks = self._targets(item)
+            self._set_hidden("fork", [json.dumps([target, fork]) for fork in forks], is_hidden=False)
+            self._set_hidden(_GROUPS[item.kind], [target, *forks], is_hidden=False)
         else:
             self._set_hidden("message", [item.id], is_hidden=False)
         return item._replace(
@@ -80,7 +90,7 @@ class HistoryStore(Store):
         if item.kind not in _GROUPS:
             return self._stores.saved_store.erase(item)
         # It stays hidden. All that we can hold of it is the copy of a transcript that its agent deletes.
-        target = [item.details["target"]]
+        target = self._targets(item)
         named = (target, []) if item.kind == "conversation" else ([], target)
         keys = KeptTranscripts(self._stores.paths).erase_conversations(lambda each: is_among(each, *named))
         if not keys:
@@ -90,9 +100,13 @@ class HistoryStore(Store):
         self._search.scrub_hidden()
         return list(filter(os.path.exists, keys))
 
-    def _hide(self, what: HiddenKind, target: str) -> Item:
-        self._set_hidden(what, [target], is_hidden=True)
-        return _group(what, target, self._personal.hidden(what)[target])
+    def _forks(self) -> dict[str, str]:
+        """The key of each fork that was hidden with a conversation, and the key of that."""
+        return {fork: key for key, fork in map(json.loads, self._personal.hidden("fork"))}
+
+    def _targets(self, group: Item) -> list[str]:
+        target = group.details["target"]
+        return [target, *(fork for fork, key in self._forks().items() if key == target)]
 
     def _set_hidden(self, what: HiddenKind, targets: Sequence[str], *, is_hidden: bool) -> None:
         hidden = self._personal.hidden(what)
@@ -104,7 +118,7 @@ class HistoryStore(Store):
         else:
             self._personal.unhide(what, *changed)
         undo.note(partial(self._set_hidden, what, changed, is_hidden=not is_hidden))
-        if what != "message":
+        if what in _GROUPS:
             self._search.index_history(seconds=0)
 
 

@@ -43,6 +43,7 @@ MIGRATIONS = (
 # "erased-words" are digests, by which purged text is recognised inside commands and edits.
 # "accepted" and "rejected" are the ids of what was in the inbox, each with the project for which it was decided.
 # An "agent-folder" hides nothing: it is an agent's name and a folder, kept here since that needs no new format.
+# A "fork" is a pair of hidden conversations, of which the second went with the first and comes back with it.
 HiddenKind = Literal[
     "agent-folder",
     "message",
@@ -52,6 +53,7 @@ HiddenKind = Literal[
     "erased-span",
     "erased-words",
     "conversation",
+    "fork",
     "directory",
     "accepted",
     "rejected",

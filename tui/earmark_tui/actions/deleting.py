@@ -134,10 +134,11 @@ def hide_more(picker: Picker, item: Item) -> None:
         picker.change(place, done, is_deletion=True)
 
     agent, session, cwd = item.agent or "", item.session or "", item.cwd or ""
+    forks = item.details.get("forks", ())
     choices = [
         Choice(
             _("This conversation"),
-            partial(hide, lambda: picker.memory.removal.hide_conversation(agent, session)),
+            partial(hide, lambda: picker.memory.removal.hide_conversation(agent, session, forks)),
         )
     ]
     if cwd:
