@@ -214,6 +214,37 @@ def test_a_hand_edit_that_a_search_copied_outranks_a_backup_from_ahead(machine):
     assert machine.texts("todo") == ["Edited by hand"]
 
 
+def test_what_went_under_a_clock_ahead_does_not_head_the_trash(memory, monkeypatch):
+    first, second = (memory.records.remember(text).item for text in ("Kiwis are ripe", "Oil the till"))
+    with monkeypatch.context() as wrong:
+        ahead = clock.now() + clock.YEAR
+        wrong.setattr(clock, "now", lambda: ahead)
+        memory.removal.forget(first)
+    memory.removal.forget(second)
+
+    assert [item.id for item in memory.removal.trash()] == [second.id, first.id]
+
+
+def test_a_reader_takes_the_first_gap_between_writers(memory, monkeypatch):
+    memory.records.remember("Kiwis are ripe")
+    path, pauses = memory.backend.database.path, []
+    with closing(database.connect(path, create=False)) as writer:
+        writer.execute("BEGIN EXCLUSIVE")
+
+        def pause(seconds):
+            pauses.append(seconds)
+            if len(pauses) == 20:
+                writer.rollback()
+
+        monkeypatch.setattr(database.time, "sleep", pause)
+        with closing(database.connect(path, create=False)) as reader, database.snapshot(reader, path):
+            found = reader.execute("SELECT text FROM records").fetchall()
+
+    assert found == [("Kiwis are ripe",)]
+    assert len(pauses) == 20
+    assert max(pauses) < 0.01
+
+
 def test_hooks_answer_without_a_cache(home, project):
     (home / ".cache").touch()
     with Memory(project) as memory:

@@ -3,7 +3,9 @@
 import io
 import json
 import shutil
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -396,3 +398,20 @@ def test_records_outside_the_project_follow_a_rename(folder, memory, has_git):
     remember(folder, "The second client's")
     assert texts(moved) == ["The shop's", "Written after"]
     assert texts(folder) == ["The second client's"]
+
+
+def test_backups_from_before_folders_had_marks_do_not_pass_to_a_new_folder(folder, home, paths):
+    fact = remember(folder, "Pays 40k")
+    with closing(sqlite3.connect(paths.data / "personal.sqlite")) as personal, personal:
+        personal.execute("UPDATE directories SET fingerprint = NULL")
+    shutil.rmtree(paths.cache)
+    moved = rename(folder)
+    folder.mkdir()
+    doctor(folder, fix=True)
+    remember(folder, "The second client's")
+    doctor(folder, fix=True)
+    with Memory(moved) as memory:
+        memory.removal.purge(fact)
+
+    assert texts(folder) == ["The second client's"]
+    assert files_holding("Pays 40k", home) == []

@@ -12,6 +12,8 @@ from earmark.search.scopes import Scopes
 from earmark.stores.gathering import GatheringFile
 from earmark.stores.strays import Stray
 from earmark.system.backups import backups_of_gone_projects
+from earmark.system.project import has_own_memory
+from earmark.system.repository import folders_up_from
 from earmark.text.clean import counted
 
 
@@ -49,8 +51,13 @@ def _check_others_records(backend: Backend) -> Iterator[Finding]:
     for top in dict.fromkeys([backend.project.root, backend.paths.home]):
         outer = backend.at(top)
         roots = outer.stray_finder.folders_by_root(outer.database.path, str(outer.project.root))
-        for root in sorted(roots.keys() - {str(backend.project.root), str(outer.project.root)}):
+        others = roots.keys() - {str(backend.project.root), str(outer.project.root)}
+        for root in sorted(others):
             home = backend.at(Path(root))
+            # It joins the folder above, once that has a database.
+            is_plain_folder = not home.project.repository and not has_own_memory(root)
+            if is_plain_folder and not others.isdisjoint(folders_up_from(root)[1:]):
+                continue
             for stray in home.strays():
                 if stray.path == outer.database.path and os.path.isdir(root):
                     message = f"{stray.path} holds records of {root}, which is a project of its own."

@@ -76,7 +76,8 @@ def _generations(project: ProjectFiles) -> Iterator[Lost]:
 def _own_copies(project: ProjectFiles) -> list[Copy]:
     """Without those of a folder that once had this path, and whose files live on in another place."""
     backend, copies = project.backend, project.backups.copies()
-    own = None if backend.known.predecessor(backend.project) else backend.project.id()
+    is_new = backend.known.predecessor(backend.project) or backend.known.may_have_predecessor(backend.project)
+    own = None if is_new else backend.project.id()
     series_here = series_by_file(project).values()
     unclaimed = (copy for copy in copies if copy.is_daily and copy.series not in series_here)
     doubtful = [copy for copy in unclaimed if copy.path.parent.name != own]

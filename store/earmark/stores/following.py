@@ -26,6 +26,8 @@ class Follower(NamedTuple):
         rows = [KnownDirectory.of(Path(path), project) for path in known.directories_in(project)]
         if predecessor := known.predecessor(project):
             self._set_aside(predecessor)
+        elif project.folder_mark() and known.may_have_predecessor(project):
+            set_aside(self.paths, project.id(), derived_id(project.root, "unmarked"))
         if mark := project.folder_mark():
             self._take(derived_id(mark), project.root)
         for top, former in formers:

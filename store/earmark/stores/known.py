@@ -93,6 +93,7 @@ class _Log:
     def __init__(self, written: Sequence[KnownDirectory], visited: Sequence[KnownDirectory]) -> None:
         self.rows = [*written, *visited]
         self.written_marks = {row.fingerprint for row in written}
+        self.written_roots = {row.root for row in written}
         self.written_mark_at = {row.root: row.fingerprint for row in written if row.fingerprint}
         self.recorded = {row.root: row.root for row in self.rows} | {row.path: row.root for row in self.rows}
         self.by_path = _grouped(self.rows, lambda row: row.path)
@@ -275,6 +276,13 @@ class KnownFolders:
         if mark is None or inode is None or mark == project.fingerprint() or mark.startswith(f"{inode[1]}-"):
             return None
         return None if any(former.mark == mark for former in self.formers(project)) else mark
+
+    def may_have_predecessor(self, project: Project) -> bool:
+        """The first release noted no mark outside git, so that only the database tells whose the backups are."""
+        root, log = str(project.root), self.log
+        if project.repository or root in log.written_mark_at or root not in log.written_roots:
+            return False
+        return project.id() not in self._backed_up_as(project.root / DATABASE)
 
     def filed_under(self, former: Former, project: Project) -> list[str]:
         """The ids under which its things may lie. Those of a path are set aside when another writes there."""

@@ -13,6 +13,7 @@ from earmark.system.files import create_private, make_private_folder
 
 WAIT_SECONDS = 20.0
 _PROBE_MILLISECONDS = 250
+_READERS_PAUSE_SECONDS = 0.002
 
 # The statements that take a database from one version to the next.
 Migration = Sequence[str]
@@ -126,10 +127,10 @@ def _is_in_memory(connection: sqlite3.Connection) -> bool:
 
 def checked_version(connection: sqlite3.Connection, path: Path, application_id: int, newest: int) -> int:
     """The schema version, 0 for an empty database. Refuses a foreign or a newer one."""
-    _raise_if_without_locks(connection, path)
-    owner, version, objects = connection.execute(
-        "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
-    ).fetchone()
+    with snapshot(connection, path):
+        owner, version, objects = connection.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
     if owner != application_id and (owner or version or objects):
         raise StoreError(f"{path} is another program's database, so it was left alone. Move it aside.")
     if version > newest:
@@ -140,23 +141,49 @@ def checked_version(connection: sqlite3.Connection, path: Path, application_id: 
     return int(version)
 
 
-def _raise_if_without_locks(connection: sqlite3.Connection, path: Path) -> None:
-    """SQLite takes a file system without locks for a busy one, and would wait for it in vain."""
+@contextmanager
+def snapshot(connection: sqlite3.Connection, path: Path) -> Iterator[None]:
+    """A read transaction; inside another one it simply takes part in that."""
+    if connection.in_transaction:
+        yield
+        return
+    connection.execute("BEGIN")
     try:
-        with waiting(connection, milliseconds=_PROBE_MILLISECONDS):
-            connection.execute("PRAGMA schema_version")
-    except sqlite3.Error as error:
-        if not is_busy(error) or lacks_locks(path, error):
-            raise
+        _wait_to_read(connection, path)
+        yield
+    finally:
+        connection.rollback()
+
+
+def _wait_to_read(connection: sqlite3.Connection, path: Path) -> None:
+    """SQLite would soon look only ten times a second, and miss the gaps between busy writers' commits.
+
+    It would also take a file system without locks for a busy one, and wait for that in vain.
+    """
+    start, has_probed = time.monotonic(), False
+    with waiting(connection, milliseconds=0) as usual_wait:
+        while True:
+            try:
+                connection.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchall()
+                return
+            except sqlite3.Error as error:
+                waited = (time.monotonic() - start) * 1000
+                if not is_busy(error) or waited >= usual_wait:
+                    raise
+                if waited > _PROBE_MILLISECONDS and not has_probed:
+                    has_probed = True
+                    if lacks_locks(path, error):
+                        raise
+            time.sleep(_READERS_PAUSE_SECONDS)
 
 
 @contextmanager
-def waiting(connection: sqlite3.Connection, *, milliseconds: int) -> Iterator[None]:
-    """Changes for a while how long the connection waits for a lock."""
+def waiting(connection: sqlite3.Connection, *, milliseconds: int) -> Iterator[int]:
+    """Changes for a while how long the connection waits for a lock. It gives the usual wait."""
     (usual_wait,) = connection.execute("PRAGMA busy_timeout").fetchone()
     connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
     try:
-        yield
+        yield usual_wait
     finally:
         connection.execute(f"PRAGMA busy_timeout = {usual_wait}")
 

@@ -100,14 +100,11 @@ class DatabaseFile:
     def reading(self) -> Iterator[sqlite3.Connection | None]:
         """One consistent view of the database, or None if it is off or does not exist yet."""
         with self._using(create=False) as connection:
-            if connection is None or connection.in_transaction:
-                yield connection
+            if connection is None:
+                yield None
                 return
-            connection.execute("BEGIN")
-            try:
+            with database.snapshot(connection, self.path):
                 yield connection
-            finally:
-                connection.rollback()
 
     @contextmanager
     def writing(self, *, back_up: bool = True) -> Iterator[sqlite3.Connection]:
@@ -212,11 +209,12 @@ class DatabaseFile:
             _try_to_leave_wal(path)
         connection = database.connect(path, create=True)
         try:
+            with database.snapshot(connection, path):
+                self._is_in_wal_mode = database.is_in_wal_mode(connection)
             database.tune_rollback_journal(connection)
             connection.execute("PRAGMA temp_store = MEMORY")
             if version < len(MIGRATIONS):
                 self._migrate(connection)
-            self._is_in_wal_mode = database.is_in_wal_mode(connection)
         except BaseException:
             connection.close()
             raise
