@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -105,7 +106,8 @@ def _described(command: str, parser: argparse.ArgumentParser, summary: str = "")
     yield " ".join([command, *map(_usage, arguments), *([f"  # {summary}"] if summary else [])])
     for action in arguments:
         if action.help and action.dest not in ("json", "id", "ids", "yes"):
-            yield f"    {_usage(action).strip('[]'):<22} {action.help % vars(action)}"
+            name = re.sub(r"^\[(.*)\]$", r"\1", _usage(action))
+            yield f"    {name:<22} {action.help % vars(action)}"
     for branch in branches:
         for choice in branch._choices_actions:
             yield from _described(f"{command} {choice.dest}", branch.choices[choice.dest], choice.help or "")

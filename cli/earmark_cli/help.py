@@ -24,12 +24,29 @@ History: what was said, run and edited
 Saved, Memory and Tasks: what you keep
   earmark save               save the latest answer
   earmark remember TEXT      store a fact or a lesson for every agent
-  earmark todo add TEXT      add a task; `earmark todo` lists them
+  earmark todo add TEXT      add a TODO; `earmark todo` lists them
   earmark forget ID          put an item in the trash; `restore` undoes it
 
   earmark doctor             check the set-up, and repair it
 
 `earmark help all` lists every command, and `earmark help COMMAND` explains one."""
+
+# Words that people try as commands, and what does that here.
+_USUAL_WORDS = {
+    **dict.fromkeys(("find", "grep", "list", "ls"), "search"),
+    **dict.fromkeys(("delete", "remove", "rm", "hide"), "forget"),
+    **dict.fromkeys(("undo", "trash"), "restore"),
+    **dict.fromkeys(("add", "fact"), "remember"),
+    **dict.fromkeys(("init", "setup", "connect"), "install"),
+    **{view: f"pick --view {view}" for view in ("history", "saved", "memory", "tasks")},
+    "conversations": "sessions",
+    "resume": "continue",
+    "blame": "why",
+    "lesson": "remember --lesson",
+    "settings": "config",
+    "demo": "--demo",
+    "version": "--version",
+}
 
 
 def all_commands() -> str:
@@ -50,7 +67,9 @@ def unknown_command(arguments: list[str]) -> Refused:
     name = arguments[0]
     words = [word for word in arguments if word != "--help"]
     sentences = [f"There is no command {name!r}."]
-    if close := get_close_matches(name.lower(), COMMANDS, n=1, cutoff=0.7):
+    if meant := _USUAL_WORDS.get(name.lower()):
+        sentences.append(f"Did you mean `earmark {meant}`?")
+    elif close := get_close_matches(name.lower(), COMMANDS, n=1, cutoff=0.7):
         sentences.append(f"Did you mean `earmark {close[0]}`?")
     sentences.append(f"To search for these words: earmark pick {shlex.join(words)}")
     return Refused(" ".join(sentences))

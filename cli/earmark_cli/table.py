@@ -12,33 +12,39 @@ if TYPE_CHECKING:
 
 # The commands with their summaries, as the help lists them.
 GROUPS = {
-    "Find and quote": {
+    "Any item": {
         "pick": "open the picker (the default)",
         "search": "list the best matches",
-        "why": "find the conversation that wrote a line",
-        "sessions": "list conversations",
-        "continue": "pick a conversation up, in its own agent or in another",
         "show": "print one item, or a conversation",
         "quote": "print items as a quote",
-        "save": "save a message, by default this directory's latest answer",
         "forget": "unsave, trash or hide an item",
-        "restore": "bring back what was forgotten",
+        "restore": "list the trash, or bring an item back",
+        "link": "link items and follow the links",
     },
-    "Remember": {
+    "History": {
+        "sessions": "list conversations",
+        "continue": "pick a conversation up, in its own agent or in another",
+        "why": "find the conversation that wrote a line",
+    },
+    "Saved": {
+        "save": "save a message, by default this directory's latest answer",
+    },
+    "Memory": {
         "remember": "store a fact or a lesson",
         "record": "edit, confirm, pin, tag, count or clear records",
+        "decision": "record and list decisions",
+        "notes": "read and write this directory's pi.md",
+        "progress": "record milestones with their evidence",
+        "handoff": "read or write the summary for the next conversation",
         "inbox": "list recurring mistakes and whatever else needs a look",
         "promote": "write a record into an instruction file",
         "instructions": "list the agents' instruction files and their problems",
-        "notes": "read and write this directory's pi.md",
-        "todo": "list and tick the TODOs of pi.md",
-        "decision": "record and list decisions",
+        "events": "list the changes to this project's memory",
+    },
+    "Tasks": {
+        "todo": "add, list and tick the TODOs of pi.md",
         "plan": "make and follow plans",
         "task": "add and finish the tasks of a plan",
-        "progress": "record milestones with their evidence",
-        "handoff": "read or write the summary for the next conversation",
-        "link": "link items and follow the links",
-        "events": "list the changes to this project's memory",
     },
     "Agents": {
         "install": "connect an agent",

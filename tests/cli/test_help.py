@@ -34,3 +34,21 @@ def test_words_are_answered_with_the_command_that_searches_for_them(words):
 )
 def test_a_mistyped_command_gets_the_nearest(typed, meant):
     assert f"Did you mean `earmark {meant}`?" in earmark(typed, "pi", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("undo", "restore"),
+        ("Delete", "forget"),
+        ("lesson", "remember --lesson"),
+        ("tasks", "pick --view tasks"),
+    ],
+)
+def test_a_usual_word_gets_the_command_that_does_it(typed, meant):
+    assert f"Did you mean `earmark {meant}`?" in earmark(typed, status=2).stderr
+
+
+def test_help_all_groups_by_the_four_words():
+    headings = re.findall(r"(?m)^(\w+):$", earmark("help", "all").stdout)
+    assert headings[:4] == ["History", "Saved", "Memory", "Tasks"]

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from earmark.item import ROLES
 from earmark.kinds import KINDS
 from earmark.memory import Memory
-from earmark.search.query import SCOPES, Query, Results
+from earmark.search.query import FILTER_VALUES, SCOPES, Query, Results
 from earmark_cli.console import add_json_flag, open_memory, positive_number, print_items, tell
 from earmark_cli.exit_status import NOTHING_FOUND
 
@@ -57,14 +57,22 @@ def _search(arguments: Namespace) -> int | None:
             print_items(found.items[found.exact :], marks=found.marks)
         if not found.items:
             tell(_advice(memory, query, is_question=arguments.question))
+        if not arguments.question:
+            for word in memory.search.parse(query).not_filters:
+                tell(_filter_advice(word))
     return None if found.items else NOTHING_FOUND
+
+
+def _filter_advice(word: str) -> str:
+    name = word.partition(":")[0].lower()
+    return f"{word!r} was searched for as text. The filter {name}: takes {', '.join(FILTER_VALUES[name])}."
 
 
 def _advice(memory: Memory, query: Query, *, is_question: bool) -> str:
     exact = query._replace(limit=1, related=False)
     if not is_question and query.scope != "all" and memory.search.find(exact._replace(scope="all")).items:
         return "Nothing found in this scope, but --scope all has matches."
-    if not (is_question or query.related) and " " in query.text.strip():
+    if not (is_question or query.related) and len(memory.search.parse(query).terms) > 1:
         return "Nothing found with all these words. --related lists what has some of them."
     if query.scope == "all":
         return "Nothing found. `earmark status` shows what earmark has read."

@@ -80,5 +80,5 @@ def _print_rows(rows: Sequence["Listed"], short_sessions: Mapping[str, str], her
 
 def _advice(memory: Memory, query: Query) -> str:
     if query.scope != "all" and memory.search.count_conversations(query._replace(scope="all")):
-        return "No such conversation in this scope, but --scope all has some."
+        return "No conversation found in this scope, but --scope all has some."
     return "No conversation found. `earmark status` shows what earmark has read."

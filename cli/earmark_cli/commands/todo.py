@@ -28,8 +28,8 @@ def configure_todo(parser: ArgumentParser) -> None:
 
 def _list(memory: Memory, arguments: Namespace) -> int | None:
     todos = [todo for todo in memory.notes.todos() if todo.status == "open" or not arguments.open]
-    if_none = "There are no such TODOs. `earmark todo add TEXT` adds one."
-    return print_list(todos, arguments, if_none)
+    if_none = "No TODO is open." if arguments.open else "There are no TODOs."
+    return print_list(todos, arguments, f"{if_none} `earmark todo add TEXT` adds one.")
 
 
 def _add(memory: Memory, arguments: Namespace) -> None:

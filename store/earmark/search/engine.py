@@ -108,6 +108,10 @@ class Search:
         runs = [(history, run) for found in runs_of_rows(search, rows).values() for run in found]
         return list(self._loader.items(runs, query).values())
 
+    def parse(self, query: Query) -> Parsed:
+        """How `find` reads the query's text."""
+        return parse(query.text)
+
     @_guarded
     def count(self, query: Query) -> int:
         """How many exact matches `find` would give with no limit."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from earmark import clock
 from earmark.errors import Refused
 from earmark.kinds import KINDS
+from earmark.search.query import FILTER_VALUES
 from earmark.text.clean import clean_query
 from earmark.text.words import camel_parts, fold, is_unspaced, words
 
@@ -62,6 +63,8 @@ class Parsed(NamedTuple):
     text: str
     # If it has syntax that ordinary text holds too, as `ls | wc` and `file:///tmp` do: its terms read as text.
     as_text: list[Term]
+    # What has a filter's name but none of its values, as `is:faild` does. It is among the terms.
+    not_filters: list[str]
 
     @property
     def terms(self) -> list[Term]:
@@ -80,6 +83,7 @@ def parse(query: str) -> Parsed:
     filters: dict[str, list[str]] = {}
     times: dict[str, int] = {}
     plain = []
+    not_filters = []
     for match in re.finditer(_TOKEN, clean_query(query)):
         token, negated, name, phrase = match[0], match[1], match[2], match[3]
         name, value = (name or "", phrase) if phrase else token.partition(":")[::2]
@@ -92,6 +96,8 @@ def parse(query: str) -> Parsed:
                 as_text.append(make_term(token))
         else:
             plain.append(token)
+            if name in FILTER_VALUES and value and not negated:
+                not_filters.append(token)
             term = make_term(phrase, quoted=True) if phrase and not name else _unquoted_term(token)
             if term.text and _is_exclusion(token, is_phrase=term.quoted):
                 excluded.append(term)
@@ -107,6 +113,7 @@ def parse(query: str) -> Parsed:
         before=times.get("before"),
         text=" ".join(plain),
         as_text=[] if [as_text] == alternatives else [term._replace(exact=True) for term in as_text],
+        not_filters=not_filters,
     )
 
 

@@ -151,8 +151,8 @@ GROUPS: dict[str, tuple[Action[Picker], ...]] = {
                _of_item(lambda picker, item: picker.open(Versions(picker, item))), c.selected(*PROJECT_KINDS)),
         Action("restore-version", "r", later("Go back to this version"), _of_item(editing.restore_version),
                c.both(c.on(Versions), _in_list), later("restore")),
-        Action("agent-view", "w", later("What the agent sees"), lambda picker: picker.open(AgentView(picker)),
-               c.on_page, needs_rows=False),
+        Action("agent-view", "w", later("What the model is told"),
+               lambda picker: picker.open(AgentView(picker)), c.on_page, needs_rows=False),
     ),
     later("Tasks"): (
         Action("tick", "x", later("Tick or untick"), partial(tasks.toggle, status="done"),

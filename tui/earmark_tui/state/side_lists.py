@@ -1,4 +1,4 @@
-"""The lists that open over the first screen: links, history, the trash, and what the agent sees."""
+"""The lists that open over the first screen: links, history, the trash, and what the model is told."""
 
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
@@ -169,7 +169,7 @@ class AgentView(Listing):
     field: Field
 
     def __init__(self, picker: Picker) -> None:
-        super().__init__(picker, _("What the agent sees"), Field())
+        super().__init__(picker, _("What the model is told"), Field())
 
     def field_label(self) -> str:
         return _("Prompt:")
