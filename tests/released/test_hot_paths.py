@@ -33,7 +33,16 @@ IN_FIRST_FRAME = b"History"
 
 THIRD_PARTIES = {"yaml", "portalocker", "rapidfuzz", "pygments", "prompt_toolkit", "platformdirs"}
 SLOW_STANDARD = {"subprocess", "dataclasses", "inspect", "asyncio", "logging", "ssl", "socket"}
-SLOW_STANDARD |= {"tempfile", "uuid", "difflib", "email", "tomllib", "multiprocessing", "concurrent"}
+SLOW_STANDARD |= {
+    "tempfile",
+    "uuid",
+    "difflib",
+    "email",
+    "tomllib",
+    "multiprocessing",
+    "concurrent",
+    "hashlib",
+}
 UPKEEP = r"doctor|exchange|transfer|keepwise|install|connect\.(?!claude)\w+|demo"
 
 
@@ -46,8 +55,8 @@ class Allowance(NamedTuple):
 
 PATHS = {
     "search": Allowance(f"{UPKEEP}|earmark_tui|earmark_agent", 106, frozenset({"shutil"})),
-    "hook": Allowance(f"{UPKEEP}|earmark_tui|tools|mcp|bridge", 134, frozenset({"argparse", "shutil"})),
-    "mcp": Allowance(f"{UPKEEP}|earmark_tui|memory|search|operations", 12, frozenset({"argparse", "shutil"})),
+    "hook": Allowance(f"{UPKEEP}|earmark_tui|tools|mcp|bridge", 132, frozenset({"argparse", "shutil"})),
+    "mcp": Allowance(f"{UPKEEP}|earmark_tui|memory|search|operations", 10, frozenset({"argparse", "shutil"})),
     "picker": Allowance(f"{UPKEEP}|earmark_agent", 117),
 }
 
