@@ -14,6 +14,7 @@ from earmark_agent.connect import installer
 from earmark_agent.connect.plan import apply
 from earmark_agent.hooks import answer
 from support.mistakes import ERROR, LESSON, slip
+from support.transcripts import ClaudeSession
 from support.world import EARMARK, earmark, earmark_json, git, git_init
 
 FACT = "Amounts are whole cents, never floats"
@@ -122,6 +123,14 @@ def test_a_failure_brings_its_lesson(memory, agent, name, tool, result):
     assert told(call | result, agent) == ""
 
 
+def test_what_an_agent_keeps_inside_a_result_is_not_indexed(project, memory):
+    memory.records.remember(LESSON + " Mind that." * 60, kind="lesson", key=KEY)
+    added = told(event("PostToolUseFailure", **FAILURE))
+    ClaudeSession(project).run("wrap bun test | tail", f"{ERROR}\n\n{added}", exit_code=0)
+    [failure] = earmark_json("search", "is:failed")
+    assert failure["text"] == f"wrap bun test | tail\n{ERROR}"
+
+
 def test_only_an_accepted_lesson_is_told(project):
     slip(project, 1)
     slip(project, 2)
@@ -187,6 +196,18 @@ def test_a_turn_keeps_to_the_budget_and_leaves_room_for_a_lesson(project, memory
 
     told(event("UserPromptSubmit", prompt="Go on"))
     assert "Rule 7" in told(reading("7.py"))
+
+
+@pytest.mark.parametrize("name", ["größe 1.py", 'say "hi".py'])
+def test_an_odd_name_is_found_and_a_secret_is_redacted(project, memory, name):
+    (project / name).write_text("pass\n")
+    token = "ghp_" + "a1B2c3" * 6
+    record = memory.records.remember("It signs in", files=[name]).item
+    with memory.backend.table.changing(record) as row:
+        memory.backend.table.change(row, "updated", text=f"It signs in with {token}")
+    text = told(reading(str(project / name)))
+    assert "It signs in with" in text
+    assert token not in text
 
 
 def test_no_budget_no_recall(memory, cited):

@@ -157,6 +157,14 @@ def test_what_the_agent_sees_is_exact_and_can_be_corrected_there(opened, memory)
     assert "upload" not in memory.context.preview(prompt).text
 
 
+def test_what_the_agent_sees_lists_what_a_tool_call_would_bring(opened, memory, project):
+    (project / "money.py").write_text("CENTS = 100\n")
+    memory.records.remember("Amounts are whole cents", files=["money.py"])
+    ui = opened().press("alt+w")
+    assert [row.relation for row in ui.picker.screen.rows] == ["at a tool call"]
+    assert "when money.py is read" in ui.screen
+
+
 def test_a_near_duplicate_is_not_called_stored_and_can_replace_the_record(opened, memory):
     memory.records.remember("Deploy staging from the release branch")
     ui = opened().press("alt+a").type(text := "deploy staging from the release branch.")

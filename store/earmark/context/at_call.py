@@ -42,6 +42,8 @@ def waiting(backend: Backend, told: Injection) -> list[Entry]:
         for item in cued.newest(home.table, _MOST_READ):
             occasions = [f"{name} is read" for name in item.details.get("files", ())]
             if (item.key or "").lower().startswith(KEY_PREFIX):
+                if item.is_global and backend.workspace.with_key(item.key or ""):
+                    continue
                 occasions.insert(0, "a command fails in this way")
             entries.append(make_entry(item, f"when {', or '.join(occasions)}"))
     seen = told.briefing.versions | told.recall.versions
@@ -57,9 +59,7 @@ def _lessons(backend: Backend, call: ToolCall) -> Iterator[Entry]:
 
 def _citing(backend: Backend, call: ToolCall) -> Iterator[Entry]:
     top = os.path.realpath(backend.project.checkout)
-    names = [os.path.relpath(path, top) for path in call.files_read()]
-    if not names:
-        return
-    for item in cued.citing(backend.table, names, _MOST_READ):
-        name = next(name for name in names if name in item.details["files"])
-        yield make_entry(item, f"it cites {name}")
+    for path in call.files_read():
+        name = os.path.relpath(path, top)
+        for item in cued.citing(backend.table, name, _MOST_READ):
+            yield make_entry(item, f"it cites {name}")

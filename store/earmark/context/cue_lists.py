@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from earmark.backend import Backend
@@ -10,6 +11,7 @@ from earmark.cues import CueList, Cues, file_cue, given_by, mistake_cue, stamps_
 from earmark.errors import EarmarkError
 from earmark.stores.workspace import cued
 from earmark.system.files import make_private_folder, replace_file
+from earmark.system.locks import folder_locked
 from earmark.system.project import DATABASE, SETTINGS_FILE
 from earmark.system.repository import folders_up_from
 from earmark.tool_call import ToolCall
@@ -42,9 +44,15 @@ def renew(backend: Backend, cues: Cues) -> str:
     return " ".join(listed)
 
 
-def note_answered(backend: Backend, cues: Cues, answered: list[str], *, told: Path) -> None:
-    """It holds until the records change, or the trust in them, or the file that says what the session was `told`."""
-    _write(cues.answered, answered, stamps_of([cues.listed.path, str(backend.personal.path), str(told)]))
+@contextlib.contextmanager
+def answering(backend: Backend, cues: Cues, given: list[str], *, told: Path) -> Iterator[None]:
+    """Rules the `given` cues out afterwards, until the records change, or trust, or what the session was `told`."""
+    # An agent runs several calls at once, each with a hook of its own.
+    with folder_locked(Path(cues.listed.path).parent):
+        answered = (cues.answered.read() or "").split()
+        stamps = stamps_of([cues.listed.path, str(backend.personal.path)])
+        yield
+        _write(cues.answered, [*answered, *given], stamps | stamps_of([str(told)]))
 
 
 def _deciding_files(backend: Backend) -> list[str]:

@@ -5,7 +5,6 @@ import mmap
 import os
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from earmark.backend import Backend
@@ -13,7 +12,7 @@ from earmark.context.block import Block, Weigh, joined
 from earmark.context.session import AgentSession
 from earmark.context.session_files import SessionFiles
 from earmark.cues import Cues
-from earmark.system.locks import folder_locked
+from earmark.errors import EarmarkError
 from earmark.tool_call import ToolCall
 
 # Given a transcript, the offset at which it is new and the next prompt: the ids of the prompts that were taken back.
@@ -97,24 +96,21 @@ class HookSession:
         given = cue_lists.given_by_records(self._backend, cues, call)
         if not given:
             return ""
-        # An agent runs several calls at once, each with a hook of its own.
-        with folder_locked(Path(cues.listed.path).parent):
-            state, answered = self._load(), (cues.answered.read() or "").split()
+        with cue_lists.answering(self._backend, cues, given, told=self._files.path(*self._key)):
+            state = self._load()
             recall = self._session.at_call(call, state.seen, spent=state.briefing_size + state.spent)
-            self._save(
-                state._replace(seen=state.seen | recall.versions, spent=state.spent + len(recall.text))
-            )
+            seen, spent = state.seen | recall.versions, state.spent + len(recall.text)
+            self._save(state._replace(seen=seen, spent=spent))
             if prompt_id and recall.entries:
                 self._add_carried(prompt_id, list(recall.versions))
-            told = self._files.path(*self._key)
-            cue_lists.note_answered(self._backend, cues, [*answered, *given], told=told)
         return recall.text
 
     def list_cues(self, cues: Cues) -> None:
-        """So that the first tool call need not."""
+        """So that the first tool call need not. A failure must not cost the model its briefing."""
         from earmark.context import cue_lists
 
-        cue_lists.renew(self._backend, cues)
+        with contextlib.suppress(EarmarkError, OSError):
+            cue_lists.renew(self._backend, cues)
 
     def forget_taken_back(self, taken_back: TakenBack, next_prompt: str) -> None:
         """What came with a prompt goes with it, so the model may be told again."""

@@ -144,6 +144,8 @@ class Timeline:
         if runs_earmark(command):
             # Nothing tells our part of the output from the rest.
             output = ""
+        # Some agents keep what a hook has added inside the result.
+        output = without_our_text(output)
         at, only_looks = call.at, purpose == "looks"
         status = status_of(command, exit_code, output, only_looks=only_looks)
         action = Action(
@@ -151,7 +153,7 @@ class Timeline:
             kind="command",
             time=at.time,
             subject=cut(command.strip(), MOST_ACTION_CHARACTERS),
-            excerpt=error_in(without_our_text(output)) if status == "failed" else "",
+            excerpt=error_in(output) if status == "failed" else "",
             status=status,
             cwd=at.cwd,
             branch=at.branch,

@@ -14,6 +14,7 @@ from earmark.backend import Backend
 from earmark.errors import NotFound, Refused
 from earmark.item import Item, derived_id
 from earmark.kinds import PROMOTED_KINDS
+from earmark.mistakes import mistake_key
 from earmark.operations.instructions.front import Instructions
 from earmark.operations.instructions.problem import Problem
 from earmark.operations.instructions.promoting import Promotion
@@ -23,7 +24,6 @@ from earmark.search.mistakes import Failure, command_line
 from earmark.search.query import Query
 from earmark.text.clean import preview
 from earmark.text.grammar import Statement, read_statement
-from earmark.text.mistakes import mistake_key
 
 _ADVISING_KINDS = (*PROMOTED_KINDS, "instruction")
 _MOST_READ = 300

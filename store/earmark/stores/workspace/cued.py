@@ -1,10 +1,10 @@
 """The records that wait for a tool call: those that cite a file, and the lessons about a mistake."""
 
 import json
-from collections.abc import Collection
 
 from earmark.item import Item
 from earmark.mistakes import KEY_PREFIX
+from earmark.stores.workspace import rows
 from earmark.stores.workspace.model import LIVE
 from earmark.stores.workspace.table import RecordTable
 
@@ -16,13 +16,16 @@ _NEWEST_FIRST = "ORDER BY time DESC, rowid DESC"
 
 def cited_files(table: RecordTable) -> set[str]:
     """By their paths in the project."""
-    return {name for _id, names in _citations(table) for name in names}
+    found = table.query(f"SELECT files FROM records WHERE {_CITES} AND {_ADVICE}")
+    with table.decoding():
+        return {name for (files,) in found for name in dict(json.loads(files))}
 
 
-def citing(table: RecordTable, files: Collection[str], limit: int) -> list[Item]:
+def citing(table: RecordTable, file: str, limit: int) -> list[Item]:
     """The newest first."""
-    ids = [id_ for id_, names in _citations(table) if any(file in names for file in files)]
-    return [item for id_ in ids[:limit] for item in table.items("id = ?", id_)]
+    named = f"instr(files, ?) AND {_ADVICE} {_NEWEST_FIRST} LIMIT ?"
+    found = table.items(named, rows.to_json(file), limit)
+    return [item for item in found if file in item.details["files"]]
 
 
 def mistake_keys(table: RecordTable) -> list[str]:
@@ -31,9 +34,3 @@ def mistake_keys(table: RecordTable) -> list[str]:
 
 def newest(table: RecordTable, limit: int) -> list[Item]:
     return table.items(f"({_CITES} OR {_IS_OF_MISTAKE}) AND {_ADVICE} {_NEWEST_FIRST} LIMIT ?", limit)
-
-
-def _citations(table: RecordTable) -> list[tuple[str, dict[str, str]]]:
-    found = table.query(f"SELECT id, files FROM records WHERE {_CITES} AND {_ADVICE} {_NEWEST_FIRST}")
-    with table.decoding():
-        return [(id_, dict(json.loads(files))) for id_, files in found]
