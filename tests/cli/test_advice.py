@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.world import earmark
+from support.world import earmark, git_init
 
 
 @pytest.mark.parametrize(("word", "offered"), [("is:faild", "failed"), ("since:lately", "yesterday")])
@@ -19,3 +19,11 @@ def test_related_is_offered_only_for_several_words(project):
     two = earmark("search", "is:failed", "numbat", "quoll", cwd=project, status=1)
     assert one.stderr.strip() == "Nothing found."
     assert "--related" in two.stderr
+
+
+def test_the_nearest_scope_with_matches_is_offered(project):
+    git_init(project)
+    (project / "src").mkdir()
+    earmark("todo", "add", "Feed the numbat", cwd=project)
+    done = earmark("search", "numbat", cwd=project / "src", status=1)
+    assert "--scope project" in done.stderr

@@ -70,8 +70,9 @@ def _filter_advice(word: str) -> str:
 
 def _advice(memory: Memory, query: Query, *, is_question: bool) -> str:
     exact = query._replace(limit=1, related=False)
-    if not is_question and query.scope != "all" and memory.search.find(exact._replace(scope="all")).items:
-        return "Nothing found in this scope, but --scope all has matches."
+    for scope in ("project", "all"):
+        if not is_question and scope != query.scope and memory.search.find(exact._replace(scope=scope)).items:
+            return f"Nothing found in this scope, but --scope {scope} has matches."
     if not (is_question or query.related) and len(memory.search.parse(query).terms) > 1:
         return "Nothing found with all these words. --related lists what has some of them."
     if query.scope == "all":
