@@ -15,7 +15,7 @@ class Paths(NamedTuple):
     config: Path
     # Durable, private state that spans projects.
     data: Path
-    # All that reading writes. docs/architecture.md says what deleting it loses.
+    # All that reading writes. docs/formats.md says what deleting it loses.
     cache: Path
     # The variables by which agents move their folders.
     environ: Mapping[str, str]

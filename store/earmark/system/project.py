@@ -1,4 +1,4 @@
-"""The one rule that says which project a directory belongs to. docs/workspace.md states it."""
+"""The one rule that says which project a directory belongs to. docs/concepts.md states it."""
 
 import contextlib
 import os
