@@ -139,8 +139,9 @@ def test_no_record_is_lost_doubled_or_shown_to_another_project(home, project, se
 
     for folder in machine.projects:
         machine.repair(folder)
-        if (folder / "docs").is_dir():
-            items(folder / "docs")
+        # The All scope does not search other projects' folders for notes.
+        for notes in folder.rglob("pi.md"):
+            items(notes.parent)
     assert texts(project, "all") == sorted(text for own in machine.projects.values() for text in own)
     for folder in machine.projects:
         machine.purge(folder)

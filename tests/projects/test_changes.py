@@ -415,3 +415,15 @@ def test_backups_from_before_folders_had_marks_do_not_pass_to_a_new_folder(folde
 
     assert texts(folder) == ["The second client's"]
     assert files_holding("Pays 40k", home) == []
+
+
+def test_an_entry_that_was_indexed_before_git_init_above_it_can_be_purged(folder, home):
+    with Memory(folder) as memory:
+        memory.notes.add("todo", "Oil the till")
+    items(folder)
+    top = git_init(folder.parent)
+    [todo] = items(top)
+    with Memory(top) as memory:
+        memory.removal.purge(todo)
+
+    assert files_holding("Oil the till", home) == []

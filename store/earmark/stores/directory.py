@@ -309,6 +309,6 @@ class Stores:
             from earmark.stores.notes.renumbering import renumber
 
             renumber(self.table, self.settings)
-        Follower(self.paths, project, known, self.personal).follow()
+        Follower(self.paths, project, known, self.personal).follow(self.database.path)
         if has_gained_git or has_regrouped:
             self.keep_out_of_git()

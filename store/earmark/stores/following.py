@@ -8,6 +8,7 @@ from typing import NamedTuple
 from earmark.item import derived_id
 from earmark.stores.known import KnownFolders
 from earmark.stores.personal import KnownDirectory, Personal
+from earmark.stores.workspace.location import folders_of_records
 from earmark.system.backups import Backups, set_aside
 from earmark.system.paths import Paths
 from earmark.system.project import Project
@@ -19,7 +20,7 @@ class Follower(NamedTuple):
     known: KnownFolders
     personal: Personal
 
-    def follow(self) -> None:
+    def follow(self, database: Path) -> None:
         """Each step can be repeated, and the directories, which say that one is due, are noted last."""
         project, known = self.project, self.known
         formers, regrouped = known.formers_by_top(project), known.regrouped(project)
@@ -40,6 +41,12 @@ class Follower(NamedTuple):
                 rows[:0] = (row._replace(fingerprint=project.lasting_mark()) for row in known.rows_of(former))
         self._follow_regrouped(regrouped)
         if formers or regrouped:
+            # After several changes in a row, only the records still tell which folders have notes.
+            folders = (os.path.normpath(project.root / folder) for folder in folders_of_records(database))
+            ours = (
+                path for path in filter(os.path.isdir, folders) if known.root_of(path) == str(project.root)
+            )
+            rows += (KnownDirectory.of(Path(path), project) for path in ours)
             self.personal.note_directories(list({row.path: row for row in rows}.values()))
 
     def _take(self, former_id: str, top: Path) -> None:

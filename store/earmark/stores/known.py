@@ -22,6 +22,8 @@ from earmark.system.tracked import is_tracked
 
 # For so long a process that stays open trusts what it found out about other projects' folders.
 _KEPT_SECONDS = 30.0
+# Longer where there are many, or finding it out again would keep an idle picker busy.
+_KEPT_SECONDS_PER_FOLDER = 0.5
 
 T = TypeVar("T")
 
@@ -128,7 +130,8 @@ class KnownFolders:
         """Drops what is out of date: at once if that is in this project, else in time."""
         tops = {str(project.root), str(project.checkout)}
         near = [path for path in self._projects if any(is_within(path, top) for top in tops)]
-        is_old = time.monotonic() - self._since > _KEPT_SECONDS
+        kept = max(_KEPT_SECONDS, _KEPT_SECONDS_PER_FOLDER * len(self._projects))
+        is_old = time.monotonic() - self._since > kept
         if is_old or any(self._find_project(path) != self._projects.get(path) for path in near):
             self._forget()
 

@@ -14,7 +14,7 @@ _SECONDS_WHILE_INDEXING = 0.15
 _SECONDS = 0.7
 # A look at a thousand projects is long, and the pause after it grows to this many times its length.
 _PAUSE_FACTOR = 30
-_LONGEST_SECONDS = 10.0
+_LONGEST_SECONDS = 20.0
 
 
 class _Seen(NamedTuple):

@@ -27,6 +27,9 @@ def _source_of(notes: Path, rows: EntryRows, policy: FilePolicy, *, is_archive: 
 
     def stamp() -> str:
         of_file = files.stamp(path)
+        if of_file and rows.table.project.repository:
+            # An entry's id goes by its folder's place in the repository.
+            of_file += f"+{len(rows.table.project.root.parts)}"
         if of_file and is_archive and _may_be_archiving(notes):
             of_file += f"+{files.stamp(notes)}"
         if of_file and is_annotated():
