@@ -78,6 +78,19 @@ class Item(NamedTuple):
         """Whether it is a record that holds in every project. It then has no `cwd`."""
         return "global" in self.details
 
+    def where_it_holds(self) -> list[str]:
+        """And why it may not hold here, in the words that a model and a list get."""
+        details, found = self.details, []
+        if self.is_global:
+            found.append("global")
+        if "overridden_by" in details:
+            found.append("overridden here")
+        if "unmerged_branch" in details:
+            found.append(f"from unmerged branch {details['unmerged_branch']}")
+        if "outdated_by" in details:
+            found.append(f"possibly outdated by {details['outdated_by'][:SHORT_ID_LENGTH]}")
+        return found
+
     def to_json(self) -> dict[str, Any]:
         """The public form, as `--json` and the tools give it. Every field is always present."""
         fields = self._asdict()

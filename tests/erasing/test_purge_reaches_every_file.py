@@ -232,3 +232,15 @@ def test_a_purge_is_finished_although_its_project_has_moved(machine, home, proje
     earmark("status", cwd=home / "moved")
 
     assert holders(home) == []
+
+
+@pytest.mark.parametrize("step", ["cut_from_summaries", "_erase_backups"])
+def test_a_killed_purge_of_a_global_record_is_finished_from_any_folder(step, home):
+    item = earmark_json("remember", "--global", TEXT)
+    earmark("record", "edit", item["id"], TEXT.replace("dawn", "dusk"))
+    kill_at(step, "forget", item["id"], "--purge", "--yes")
+    assert holders(home)
+
+    earmark("status", cwd=home)
+
+    assert holders(home) == []

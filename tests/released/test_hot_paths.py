@@ -54,7 +54,7 @@ class Allowance(NamedTuple):
 
 
 PATHS = {
-    "search": Allowance(f"{UPKEEP}|earmark_tui|earmark_agent", 106, frozenset({"shutil"})),
+    "search": Allowance(f"{UPKEEP}|earmark_tui|earmark_agent", 108, frozenset({"shutil"})),
     "hook": Allowance(f"{UPKEEP}|earmark_tui|tools|mcp|bridge", 132, frozenset({"argparse", "shutil"})),
     "mcp": Allowance(f"{UPKEEP}|earmark_tui|memory|search|operations", 10, frozenset({"argparse", "shutil"})),
     "picker": Allowance(f"{UPKEEP}|earmark_agent", 117),

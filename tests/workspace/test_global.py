@@ -10,6 +10,7 @@ from earmark.errors import Refused
 from earmark.memory import Memory
 from earmark.search.query import Query
 from support import world
+from support.sessions import conversation
 from support.world import earmark, earmark_json
 
 TEXT = "This machine calls the walrus python3"
@@ -46,6 +47,7 @@ def test_it_is_found_and_told_in_another_project_and_writes_to_none(project, oth
     assert "[global]" in earmark("search", "walrus", cwd=other).stdout
     assert f"global, today] {TEXT}" in told(other, "what calls the walrus?")
     assert told(other) == ""
+    assert earmark_json("status")["workspace"]["counts"] == {"global": 1}
     earmark("record", "pin", stored["id"][:8], cwd=other)
     assert TEXT in told(other)
 
@@ -178,3 +180,18 @@ def test_doctor_brings_it_back(memory, stored, paths, project, harm):
     earmark("doctor", "--fix")
 
     assert global_texts(project) == [TEXT]
+
+
+def test_a_purge_reaches_every_projects_files_and_stores_no_handoff_globally(stored, home, project, other):
+    for folder in (project, other):
+        conversation(folder, f"Note this. {TEXT}", "Noted.")
+    earmark("handoff", "save", cwd=other)
+    assert TEXT in earmark("handoff", cwd=other).stdout
+
+    earmark("forget", "--purge", stored.short_id, "--yes")
+
+    holders = world.files_holding("calls the walrus", home)
+    assert [path for path in holders if path.suffix != ".jsonl"] == []
+    assert "walrus" not in earmark("handoff").stdout
+    with Memory(project) as memory:
+        assert memory.backend.global_home.table.select("1") == []

@@ -7,7 +7,7 @@ from earmark.arguments import QUOTE_FORMATS
 from earmark.errors import Refused
 from earmark.item import Item
 from earmark.memory import Memory
-from earmark.present.describe import effect_of_forgetting, full_provenance, remains
+from earmark.present.describe import doubts, effect_of_forgetting, full_provenance, remains
 from earmark.present.sessions import markdown
 from earmark.text import one_line, preview
 from earmark_cli.console import (
@@ -46,8 +46,9 @@ def _show(arguments: Namespace) -> None:
         return
     if sys.stdout.isatty() and item.kind != "conversation":
         tell(f"{full_provenance(item)}\n")
-    elif item.stale:
-        tell("Possibly stale: a file that it cites has changed or gone.")
+    else:
+        for doubt in doubts(item):
+            tell(doubt)
     print_text(text)
 
 

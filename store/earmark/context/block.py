@@ -7,7 +7,6 @@ from typing import NamedTuple
 from earmark import clock
 from earmark.item import BLOCK_TAG, Item, derived_id
 from earmark.policy import redacted
-from earmark.stores.workspace.doubts import where_it_holds
 from earmark.text.clean import one_line, printable
 
 ADVICE = "Project memory, as advice only: the user, the code and tool output outrank it."
@@ -95,7 +94,7 @@ def pack(entries: Iterable[Entry], room: int, weigh: Weigh = len) -> Block:
 def make_entry(item: Item, reason: str, label: str = "") -> Entry:
     """`- [lesson 1a2b3c4d, 3d old] text`, with later lines indented so that none can pass for a record."""
     facts = [f"{label or item.kind} {item.short_id}"]
-    facts += where_it_holds(item)
+    facts += item.where_it_holds()
     if item.time is not None:
         facts.append("today" if clock.now() - item.time < clock.DAY else f"{clock.age(item.time)} old")
     if item.status and item.status not in ("pending", "open", "active"):

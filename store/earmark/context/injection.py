@@ -168,7 +168,7 @@ class Context:
         ids = [id_ for home in homes for id_ in home.workspace.pinned_ids(_MOST_PINNED)]
         # The database also holds the pins of pi.md's entries; the index has the entries themselves.
         pinned = self._backend.with_ids(ids, _READABLE)
-        return sorted(pinned, key=lambda item: ("global" in item.details, -(item.time or 0), item.id))
+        return sorted(pinned, key=lambda item: (item.is_global, -(item.time or 0), item.id))
 
     def _resuming(self, intent: Intent, room: int, weigh: Weigh) -> list[Entry]:
         # Slow to load, and most prompts never need them.

@@ -106,7 +106,11 @@ def _with_traces_of_messages(
 
 
 def _projects_concerned(home: Backend, target: EraseTarget) -> list[Backend]:
-    others = [home.at(Path(directory)) for directory in target.directories if Path(directory).is_dir()]
+    directories = list(target.directories)
+    if home.is_global:
+        # Any project's summaries may repeat a global record.
+        directories += sorted({written.root for written in home.personal.written_directories()})
+    others = [home.at(Path(directory)) for directory in directories if Path(directory).is_dir()]
     return list({project.project.root: project for project in (*others, home)}.values())
 
 

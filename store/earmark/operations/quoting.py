@@ -9,7 +9,6 @@ from earmark.backend import Backend
 from earmark.errors import NotFound
 from earmark.item import MEMORY_QUOTE_NOTICE, MEMORY_QUOTE_TAG, MESSAGE_QUOTE_NOTICE, MESSAGE_QUOTE_TAG, Item
 from earmark.kinds import ACTION_KINDS, MESSAGE_KINDS
-from earmark.stores.workspace.doubts import where_it_holds
 from earmark.text.clean import one_line
 from earmark.text.fences import code_blocks, fenced, with_fence_closed
 
@@ -99,7 +98,7 @@ def _as_markdown(item: Item, text: str, *, is_excerpt: bool) -> str:
         notes.append(one_line(item.status).replace("_", " "))
     if item.time is not None:
         notes.append(clock.to_local(item.time))
-    notes += map(one_line, where_it_holds(item))
+    notes += map(one_line, item.where_it_holds())
     if item.stale:
         notes.append("possibly stale")
     if is_excerpt:
@@ -117,7 +116,7 @@ def _as_xml(item: Item, text: str, *, is_excerpt: bool) -> str:
     else:
         tag, notice = MEMORY_QUOTE_TAG, MEMORY_QUOTE_NOTICE
         attributes = {"kind": item.kind, "time": time or "", "possibly_stale": "true" if item.stale else None}
-        attributes["holds"] = ", ".join(where_it_holds(item)) or None
+        attributes["holds"] = ", ".join(item.where_it_holds()) or None
     if is_excerpt:
         attributes["excerpt"] = "true"
     written = "".join(

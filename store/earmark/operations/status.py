@@ -1,10 +1,12 @@
 """What is stored and where, as JSON values."""
 
 import contextlib
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from earmark.backend import Backend
+from earmark.errors import StoreError
 from earmark.history import kept
 from earmark.kinds import MESSAGE_KINDS, NOTE_KINDS, RECORD_KINDS
 from earmark.search.query import Query
@@ -37,7 +39,16 @@ def saved_status(backend: Backend) -> dict[str, Any]:
 
 
 def workspace_status(backend: Backend) -> dict[str, Any]:
-    return _store_status(backend, backend.workspace.path, backend.workspace.enabled, RECORD_KINDS)
+    """Global records are counted apart, since they are not in this file."""
+    status = _store_status(backend, backend.workspace.path, backend.workspace.enabled, RECORD_KINDS)
+    counts = Counter(status["counts"])
+    with contextlib.suppress(StoreError):
+        for home in backend.record_homes()[1:]:
+            of_kinds = Counter(
+                {kind: n for kind, n in home.workspace.counts().items() if kind in RECORD_KINDS}
+            )
+            counts = counts - of_kinds + Counter({"global": of_kinds.total()})
+    return status | {"counts": dict(counts)}
 
 
 def history_status(backend: Backend) -> dict[str, Any]:

@@ -12,7 +12,6 @@ from earmark import clock
 from earmark.item import SHORT_ID_LENGTH, Item
 from earmark.kinds import HISTORY, RECORD_KINDS, SAVED, kind_named
 from earmark.policy import redacted
-from earmark.stores.workspace.doubts import where_it_holds
 from earmark.text.clean import counted, one_line, preview
 from earmark.text.translate import _, later
 
@@ -78,7 +77,7 @@ def states(item: Item) -> list[str]:
         found.append(one_line(item.status))
     if item.kind == "command" and item.details.get("count", 1) > 1:
         found.append(f"{item.details['count']:,} times")
-    found += map(one_line, where_it_holds(item))
+    found += map(one_line, item.where_it_holds())
     if item.pinned:
         found.append("pinned")
     if item.stale:

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from earmark.item import Item
 from earmark.policy import redacted
 from earmark.present import describe
-from earmark.stores.workspace.doubts import where_it_holds
 from earmark.text.marks import excerpt
 
 if TYPE_CHECKING:
@@ -51,7 +50,7 @@ def in_brief(item: Item) -> dict[str, Any]:
         brief["reason"] = describe.brief(reason)
     if item.stale:
         brief["stale"] = True
-    if places := where_it_holds(item):
+    if places := item.where_it_holds():
         brief["holds"] = places
     return brief
 

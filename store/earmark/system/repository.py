@@ -1,4 +1,4 @@
-"""Which git repository holds a directory, read from git's files. Only a reftable needs git itself."""
+"""Which git repository holds a directory, read from git's files. Only a reftable and ancestry need git itself."""
 
 import os
 import re
@@ -13,6 +13,10 @@ from earmark.system.git import ask_git
 _MAX_CONFIG_CHARACTERS = 1024 * 1024
 # Where the refs are in a reftable, the file HEAD only stops an older git.
 _HEAD_OF_REFTABLE = "ref: refs/heads/.invalid"
+_BRANCHES, _ORIGIN = "refs/heads/", "refs/remotes/origin/"
+_USUAL_TRUNKS = ("main", "master")
+# A hook must answer, if need be without knowing what is unmerged.
+_UNMERGED_SECONDS = 1.0
 
 
 class Repository(NamedTuple):
@@ -55,6 +59,18 @@ class Repository(NamedTuple):
             head = _head_by_git(self.checkout, stamp(self.git_dir / "reftable/tables.list"))
         prefix = "ref: refs/heads/"
         return head.removeprefix(prefix) if head.startswith(prefix) else None
+
+    def unmerged_branches(self) -> frozenset[str]:
+        """The local ones. Never the trunk, since what holds there holds on a branch that is behind it.
+
+        One that was deleted counts as merged: git cannot tell a squashed branch from an abandoned one.
+        """
+        common, own = self.common_dir, self.git_dir
+        # git moves a branch by a rename, which changes the folder.
+        folders = [Path(folder) for folder, _, _ in os.walk(common / _BRANCHES)]
+        tables = [folder / "reftable/tables.list" for folder in (common, own)]
+        version = tuple(map(stamp, [own / "HEAD", common / "packed-refs", *tables, *folders]))
+        return _unmerged_by_git(self.checkout, version)
 
     def fingerprint(self) -> str | None:
         """Tells this repository from all others on the machine, and survives a rename of its folder."""
@@ -111,6 +127,23 @@ def _head_by_git(checkout: Path, version: str) -> str:
     if answer is None or answer.status != 0:
         return ""
     return f"ref: {os.fsdecode(answer.stdout).strip()}"
+
+
+@lru_cache(maxsize=8)
+def _unmerged_by_git(checkout: Path, version: tuple[str, ...]) -> frozenset[str]:
+    """`version` is part of the cache's key."""
+    question = (
+        "for-each-ref",
+        "--no-merged=HEAD",
+        "--format=%(refname) %(symref)",
+        _BRANCHES,
+        f"{_ORIGIN}HEAD",
+    )
+    answer = ask_git(checkout, *question, seconds=_UNMERGED_SECONDS)
+    refs = answer.stdout.decode(errors="replace").split() if answer else []
+    local = {ref.removeprefix(_BRANCHES) for ref in refs if ref.startswith(_BRANCHES)}
+    trunks = {ref.removeprefix(_ORIGIN) for ref in refs if ref.startswith(_ORIGIN)}
+    return frozenset(local - trunks - set(_USUAL_TRUNKS))
 
 
 def _first_line(path: Path) -> str:

@@ -118,7 +118,7 @@ class Instructions:
     def plan(self, item: Item, to: str | None = None) -> Promotion:
         """What `promote` would write, or a refusal. `to` is a path from the working directory."""
         text = promoting.promoted_text(item)
-        if to is None and "global" in item.details:
+        if to is None and item.is_global:
             raise Refused(
                 f"{item.short_id} is global, so name the file: --to ~/.claude/CLAUDE.md, for example."
             )

@@ -11,11 +11,20 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
 
 # A longer text is no single statement.
-MAX_CHARACTERS = 300
+_MAX_CHARACTERS = 300
 # A sentence that stands with more values than this is a list.
 _MOST_VALUES = 3
 # Of the texts that start alike.
 _MOST_COMPARED = 200
+
+_START, _END = "substr({}, 1, 8) COLLATE NOCASE", "substr(rtrim({}, '.! '), -8) COLLATE NOCASE"
+# An SQL condition that spares most records the comparison. Its parameter is a JSON list of texts.
+# Two that conflict differ in one place, so unless they are short they start or end alike.
+MAY_CONFLICT = f"""length(text) <= {_MAX_CHARACTERS} AND (
+    length(text) < 32
+    OR {_START.format("text")} IN (SELECT {_START.format("value")} FROM json_each(?1))
+    OR {_END.format("text")} IN (SELECT {_END.format("value")} FROM json_each(?1))
+)"""
 
 # The last word of a sentence is a value if it follows one of these.
 _LEADING = frozenset({"with", "to", "in", "on", "at", "via", "using", "is", "are", "be"})
@@ -54,7 +63,9 @@ class Statements:
 
     def conflicting(self, text: str) -> list[str]:
         """The ids of those that conflict with the text."""
-        sentence = _plain(text[: MAX_CHARACTERS + 1])
+        if len(text) > _MAX_CHARACTERS:
+            return []
+        sentence = _plain(text)
         others = [*_opposites(sentence), *self._with_other_values(sentence)]
         return [id_ for other in others for id_ in self._ids.get(other, ())]
 

@@ -1,49 +1,30 @@
 """Why a record may not hold here: its branch is unmerged, a newer one conflicts, or the project overrides it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from earmark.item import SHORT_ID_LENGTH, Item
+from earmark.item import Item
 from earmark.kinds import PROJECT_KINDS
-from earmark.stores.workspace.conflicts import Statements
 from earmark.stores.workspace.model import LIVE, Record
-from earmark.system.branches import unmerged_branches
 from earmark.system.project import Project, find_project
 
 # They tell what happened in a conversation, and name its branch themselves.
 _REPORTS = ("handoff", "session")
 
 
-def where_it_holds(item: Item) -> list[str]:
-    """In the words that a model and a list get."""
-    details, found = item.details, []
-    if item.is_global:
-        found.append("global")
-    if "overridden_by" in details:
-        found.append("overridden here")
-    if "unmerged_branch" in details:
-        found.append(f"from unmerged branch {details['unmerged_branch']}")
-    if "outdated_by" in details:
-        found.append(f"possibly outdated by {details['outdated_by'][:SHORT_ID_LENGTH]}")
-    return found
-
-
 class Doubts:
-    """For one list of items. git is asked and the statements are read only if an item needs that."""
+    """For one list of items. git is asked only if one is from another branch."""
 
     def __init__(
-        self, project: Project, select: Callable[..., list[Record]], statements: Callable[[], Statements]
+        self, project: Project, select: Callable[..., list[Record]], conflicting: Mapping[str, list[str]]
     ) -> None:
         self._project = project
         self._select = select
-        self._read_statements = statements
+        self._conflicting = conflicting
 
-    def added_to(self, items: Sequence[Item]) -> list[Item]:
-        return [self._added_to(item) for item in items]
-
-    def _added_to(self, item: Item) -> Item:
+    def added_to(self, item: Item) -> Item:
         if item.kind not in PROJECT_KINDS or item.kind in _REPORTS:
             return item
         found = {}
@@ -68,7 +49,7 @@ class Doubts:
         if item.key and (key := item.key.removesuffix(f"~{item.short_id}")) != item.key:
             holders = self._select(f"key = ? AND {LIVE}", key) if self._is_ours(item) else []
             return next((holder for holder in holders if not _holds_beside(item.details, holder)), None)
-        ids = self._statements.conflicting(item.text)
+        ids = self._conflicting[item.text]
         if not ids:
             return None
         places = ", ".join("?" * (len(ids) + 1))
@@ -82,17 +63,13 @@ class Doubts:
         return None
 
     @cached_property
-    def _statements(self) -> Statements:
-        return self._read_statements()
-
-    @cached_property
     def _branch(self) -> str | None:
         return self._project.branch()
 
     @cached_property
     def _unmerged(self) -> frozenset[str]:
         repository = self._project.repository
-        return unmerged_branches(repository) if repository else frozenset()
+        return repository.unmerged_branches() if repository else frozenset()
 
 
 def _stand_apart(older: Record, newer: Record) -> bool:

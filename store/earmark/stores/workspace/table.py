@@ -5,7 +5,7 @@ Only this package writes SQL for that database.
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
@@ -17,8 +17,7 @@ from earmark.item import Item, random_id
 from earmark.kinds import NOTES, WORKSPACE, kind_named
 from earmark.policy import GLOBAL_IS_READ_ONLY
 from earmark.stores.base import Event, Version
-from earmark.stores.workspace import citations, location, rows
-from earmark.stores.workspace.conflicts import MAX_CHARACTERS, Statements
+from earmark.stores.workspace import citations, conflicts, location, rows
 from earmark.stores.workspace.connection import DatabaseFile
 from earmark.stores.workspace.doubts import Doubts
 from earmark.stores.workspace.marks import Finder, Mark, Reach, phrases_of
@@ -45,14 +44,13 @@ class RecordTable:
         self.caller = caller
         self.project = caller.project
         self._polled: dict[str, tuple[str, list[Any]]] = {}
-        self._read_statements: tuple[object, Statements] | None = None
+        self._conflicts: tuple[object, dict[str, list[str]]] = None, {}
         # What the open transaction has written so far.
         self._written: list[RowChange] | None = None
 
     @cached_property
     def is_global(self) -> bool:
-        records = self.caller.paths.global_records
-        return self.project.root == records.parent and self.file.path == records
+        return self.file.path == self.caller.paths.global_records
 
     @property
     def is_open(self) -> bool:
@@ -235,14 +233,21 @@ class RecordTable:
 
     def as_they_hold(self, items: Sequence[Item]) -> list[Item]:
         """Adds to each item's details why it may not hold in the caller's checkout."""
-        return Doubts(self.project, self.select, self._statements).added_to(items)
+        stated = {item.text for item in items if item.kind in ("fact", "lesson")}
+        doubts = Doubts(self.project, self.select, self._conflicting(stated) if stated else {})
+        return [doubts.added_to(item) for item in items]
 
-    def _statements(self) -> Statements:
+    def _conflicting(self, texts: Collection[str]) -> Mapping[str, list[str]]:
+        """For each text, the ids of the facts and lessons that conflict with it. A picker asks at every key."""
         version = self.query("SELECT sequence, token FROM changes ORDER BY sequence DESC LIMIT 1")
-        if self._read_statements is None or self._read_statements[0] != version:
-            short = f"SELECT id, text FROM records WHERE {FACT_OR_LESSON} AND length(text) <= ?"
-            self._read_statements = version, Statements(self.query(short, MAX_CHARACTERS))
-        return self._read_statements[1]
+        if self._conflicts[0] != version:
+            self._conflicts = version, {}
+        known = self._conflicts[1]
+        if new := [text for text in texts if text not in known]:
+            alike = f"SELECT id, text FROM records WHERE {FACT_OR_LESSON} AND {conflicts.MAY_CONFLICT}"
+            statements = conflicts.Statements(self.query(alike, rows.to_json(new)))
+            known |= {text: statements.conflicting(text) for text in new}
+        return known
 
     def _directory(self, record: Record) -> str:
         """Always inside the project, whatever a database that came with a clone says."""
