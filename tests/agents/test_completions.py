@@ -10,7 +10,7 @@ from support.transcripts import ClaudeSession
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("se", ["search"]),
+        ("se", ["search", "sessions"]),
         ("--ve", ["--version"]),
         ("--de", ["--demo"]),
         ("install co", ["codex", "copilot"]),

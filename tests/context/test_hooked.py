@@ -1,8 +1,9 @@
 """Sessions of other agents, in which each event meets a new Memory, as it would a new process."""
 
+from earmark import clock
 from earmark.history.model import LiveSession
 from earmark.memory import Memory
-from support.sessions import conversation
+from support.sessions import START, conversation
 
 WEBHOOKS = "Stripe webhooks can arrive twice, so handlers must be idempotent"
 
@@ -56,7 +57,7 @@ def test_damaged_state_only_repeats_the_briefing(memory, paths):
 
 def test_the_next_session_gets_the_handoff_whether_or_not_this_one_ended(project):
     for goal, ends in (("Tune the cache", True), ("Migrate the orders", False)):
-        session = conversation(project, goal, "Half done.", time=1_800_000_000_000 - ends * 10**6)
+        session = conversation(project, goal, "Half done.", time=START - ends * clock.HOUR)
         hook("prompt", goal, session=session.id, transcript=str(session.path))
         if ends:
             hook("end", session=session.id, transcript=str(session.path))

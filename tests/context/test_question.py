@@ -81,7 +81,7 @@ def test_another_project_does_not_sway_the_ranking(memory, home):
     (home / "other").mkdir()
     for number in range(20):
         memory.backend.at(home / "other").table.add("fact", f"Postgres note {number}")
-    memory.backend.personal.note_directory(home / "other", memory.backend.at(home / "other").project)
+    memory.backend.at(home / "other").remember_directory()
     assert len(ask(memory, "postgres", scope="all")) == 21
     assert memory.search.ask(Query("redis or postgres")) == before
 

@@ -9,6 +9,7 @@ import re
 import pytest
 
 from earmark.memory import Memory
+from earmark.operations.owed import store_owed_handoffs
 from earmark.transfer.importing import Import
 from support.faults import THOROUGH, Saboteur, in_child
 from support.filled_project import OPERATIONS, Snapshot, damaged_databases, fill_project, leftovers, state
@@ -74,6 +75,10 @@ def check_every_step(home, project, operation, erased=None):
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_a_write_is_whole_or_absent(home, project, name):
     fill_project(project)
+    if name in ERASED_TEXTS:
+        # An erasure first stores the last conversation's handoff, which is a write of its own.
+        with Memory(project) as memory:
+            store_owed_handoffs(memory.backend)
     check_every_step(home, project, OPERATIONS[name], ERASED_TEXTS.get(name))
 
 
