@@ -214,7 +214,7 @@ def test_a_hand_edit_that_a_search_copied_outranks_a_backup_from_ahead(machine):
     assert machine.texts("todo") == ["Edited by hand"]
 
 
-def test_what_went_under_a_clock_ahead_does_not_head_the_trash(memory, monkeypatch):
+def test_what_went_under_a_clock_ahead_heads_neither_the_trash_nor_the_events(memory, monkeypatch):
     first, second = (memory.records.remember(text).item for text in ("Kiwis are ripe", "Oil the till"))
     with monkeypatch.context() as wrong:
         ahead = clock.now() + clock.YEAR
@@ -223,6 +223,7 @@ def test_what_went_under_a_clock_ahead_does_not_head_the_trash(memory, monkeypat
     memory.removal.forget(second)
 
     assert [item.id for item in memory.removal.trash()] == [second.id, first.id]
+    assert [event.item for event, _ in memory.records.events()] == [second.id, first.id, second.id, first.id]
 
 
 def test_a_reader_takes_the_first_gap_between_writers(memory, monkeypatch):

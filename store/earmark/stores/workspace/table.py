@@ -131,7 +131,10 @@ class RecordTable:
         return self._events("WHERE item = ? ORDER BY revision DESC, time DESC, rowid DESC", record_id)
 
     def latest_events(self, limit: int) -> list[Event]:
-        return self._events("ORDER BY time DESC, rowid DESC LIMIT ?", limit)
+        """One from a clock that ran ahead counts as having happened with the one that was stored before it."""
+        before = "SELECT time FROM events e WHERE e.rowid < events.rowid AND time <= ?1 ORDER BY rowid DESC"
+        order = f"CASE WHEN time <= ?1 THEN time ELSE ({before} LIMIT 1) END DESC, rowid DESC"
+        return self._events(f"ORDER BY {order} LIMIT ?2", clock.latest_believable(), limit)
 
     def versions(self, record: Record, text: str) -> list[Version]:
         """Works back from the present text. Events name the item by its present id."""
