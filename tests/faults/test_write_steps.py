@@ -45,6 +45,16 @@ def worth_trying(steps, how):
     return sorted({*chosen, *after_saving})
 
 
+def with_log_of(new, old):
+    """An erasure cuts the log's copies before the original, so one that fails may have cut just those."""
+    log = "Working Session Log"
+    blocks = [item for item in new["items"] if item[0] == "session"]
+    items = sorted([item for item in old["items"] if item[0] != "session"] + blocks)
+    sessions = [re.search(r"(?s)sessions:.*?---", each["pi.md"])[0] for each in (old, new)]
+    notes = old["pi.md"].partition(log)[0].replace(*sessions) + log + new["pi.md"].partition(log)[2]
+    return old | {"items": items, "pi.md": notes}
+
+
 def check_every_step(home, project, operation, erased=None):
     old, snapshot = state(project), Snapshot(home, project)
     steps, error, _ = attempt(project, operation)
@@ -65,7 +75,8 @@ def check_every_step(home, project, operation, erased=None):
 
             left = state(project) | ignored
             if left != new | ignored:
-                assert left == (new if is_acknowledged else old) | ignored, where
+                assert not is_acknowledged, where
+                assert left in (old | ignored, with_log_of(new, old) | ignored if erased else None), where
                 assert attempt(project, operation).error is None, where
                 assert state(project) | ignored == new | ignored, where
                 assert leftovers(home) == [], where

@@ -101,14 +101,22 @@ def _erase_original(home: Backend, target: EraseTarget, original: Sequence[str])
             item = Item.unpack(packed)
             if item.kind not in PROJECT_KINDS or _is_unchanged(home, item):
                 home.store_named(item.store).erase(item)
-        case ["records", started] if home.workspace.last_erasure() < int(started):
-            # A session that was already running may have stored something since.
-            if any((item.time or 0) > int(started) for item in home.workspace.newest(RECORD_KINDS, 1)):
-                raise Refused("Records were added since. Run `earmark record clear` again.")
-            home.workspace.clear()
+        case ["records", started]:
+            _finish_clear(home, int(started))
         # Notes that someone has written since are not the ones that were meant.
         case ["notes", version] if stamp(target.files[0]) == version:
             _erase_notes_file(home)
+
+
+def _finish_clear(home: Backend, started: int) -> None:
+    times = [item.time or 0 for item in home.workspace.newest(RECORD_KINDS, -1)]
+    # Cutting the log's copies counts as an erasure too, so only the records show that the clear itself is done.
+    if home.workspace.last_erasure() >= started and all(time > started for time in times):
+        return
+    # A session that was already running may have stored something since.
+    if any(time > started for time in times):
+        raise Refused("Records were added since. Run `earmark record clear` again.")
+    home.workspace.clear()
 
 
 def _is_unchanged(home: Backend, item: Item) -> bool:
