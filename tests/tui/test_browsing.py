@@ -17,7 +17,7 @@ def test_it_opens_on_the_newest_with_counts_and_a_preview(opened, talk):
     assert "Current cwd 4 · All 4 · Current session 4" in ui.screen
     assert "assistant · pi · Choose task storage" in ui.screen
     assert "1 of 4" in ui.screen
-    assert ui.footer.startswith(" Enter open   Alt+Enter quote   Ctrl+S save   Ctrl+D hide   Tab scope")
+    assert ui.footer.startswith(" Enter open   Alt+Enter quote   Ctrl+T view   Tab scope   Ctrl+S save")
 
 
 def test_a_row_shows_the_passage_that_matched_with_the_match_marked(opened, project):
