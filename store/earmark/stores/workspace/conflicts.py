@@ -1,7 +1,7 @@
 """Whether two facts conflict: they are the same sentence, but for a negation or one word that gives a value.
 
 "Install with npm" and "Install with pnpm" do. "The app uses React" and "The app uses Redis" do not, nor do
-"Staging is down" and "Production is down".
+"Staging is down" and "Production is down", nor "The API is public" and "The API is versioned".
 """
 
 import re
@@ -26,11 +26,22 @@ MAY_CONFLICT = f"""length(text) <= {_MAX_CHARACTERS} AND (
     OR {_END.format("text")} IN (SELECT {_END.format("value")} FROM json_each(?1))
 )"""
 
-# The last word of a sentence is a value if it follows one of these.
+# After such a start, a last word is the one way to do a thing, or the one value of a setting.
+_BEFORE_ONLY_VALUE = r"""(?x)
+    (?:we\ |always\ )? (?:install|build|format|lint|deploy|indent|manage|publish|run|test)\b.*\ (?:with|via|using|to)
+    | .*\ (?:installed|built|formatted|linted|deployed|hosted|managed|published|written)\ (?:with|via|using|to|on|in)
+    | .*\b(?:name|owner|manager|formatter|linter|framework|language|region|license|default(?:\ \S+)?)\ is
+"""
+# A last word after one of these is a value if it is a path or an address.
+_PLACING = frozenset({"is", "are", "be", "in", "at"})
+# A number after one of these is a value.
 _LEADING = frozenset({"with", "to", "in", "on", "at", "via", "using", "is", "are", "be"})
 _CHOOSING = frozenset({"use", "uses", "prefer"})
 _PURPOSE = frozenset({"for", "as", "to"})
-_NEGATION = r"\b(?:not|never|no|don't|doesn't|avoid)\b"
+# Prohibitions add up, and so do the things that something works or fails with.
+_ADDING_UP = (
+    r"\b(?:not|never|no|don't|doesn't|avoid|also|supports?|works?|compatible|fails?|breaks?|depends?|can)\b"
+)
 _OPPOSITES = (
     ("always ", "never "),
     ("always ", "do not "),
@@ -70,8 +81,7 @@ class Statements:
         return [id_ for other in others for id_ in self._ids.get(other, ())]
 
     def _with_other_values(self, sentence: str) -> Iterator[str]:
-        # Prohibitions add up.
-        if re.search(_NEGATION, sentence):
+        if re.search(_ADDING_UP, sentence):
             return
         words = sentence.split()
         for place in range(1, len(words)):
@@ -105,15 +115,22 @@ def _opposites(sentence: str) -> Iterator[str]:
 
 def _replacements(before: list[str], word: str, after: list[str]) -> Callable[[str], bool] | None:
     """Tells the words that would give another value in its place. None if it gives no value."""
-    is_last_value = before[-1] in _LEADING and not after
+    is_last_value = not after and re.fullmatch(_BEFORE_ONLY_VALUE, " ".join(before))
     is_choice = before[-1] in _CHOOSING and not _PURPOSE.isdisjoint(after[:1])
     if is_last_value or is_choice:
         return bool
     # Before the verb, a number says what the sentence is about.
     if _is_number(word) and not (_LEADING.isdisjoint(before) and _CHOOSING.isdisjoint(before)):
         return _is_number
+    if before[-1] in _PLACING and not after and _is_place(word):
+        return _is_place
     return next((family.__contains__ for family in _ALTERNATIVES if word in family), None)
 
 
 def _is_number(word: str) -> bool:
     return word.removeprefix("v")[:1].isdigit()
+
+
+def _is_place(word: str) -> bool:
+    """A path or an address."""
+    return "/" in word or "." in word
