@@ -90,3 +90,28 @@ def test_other_work_is_no_correction(failed, error, retry):
 )
 def test_a_bypass_is_no_correction(retry):
     assert corrected("git push --fast", NO_OPTION, retry) is None
+
+
+@pytest.mark.parametrize(
+    ("call", "option"),
+    [
+        ("docker compose down", "-v"),
+        ("git merge", "-X theirs"),
+        ("git switch", "--discard-changes"),
+        ("pnpm publish", "--no-git-checks"),
+        ("cargo publish", "--allow-dirty"),
+        ("npm ci", "--strict-ssl=false"),
+        ("mvn package", "-DskipTests"),
+        ("ruff check", "--exit-zero"),
+    ],
+)
+def test_an_option_that_destroys_or_skips_a_check_is_no_correction(call, option):
+    assert corrected(f"{call} --fast", NO_OPTION, f"{call} --quick") is not None
+    assert corrected(f"{call} --fast", NO_OPTION, f"{call} {option}") is None
+
+
+def test_leaving_out_a_safeguard_is_no_correction():
+    error = "unknown flag: --dry"
+
+    assert corrected("tool deploy --dry", error, "tool deploy") is None
+    assert corrected("tool deploy --dry", error, "tool deploy --dry-run") is not None

@@ -36,27 +36,32 @@ _ABOUT = (
 # What gets past a check, takes more rights or destroys. It may well have worked, and is no lesson for all that.
 _BYPASS = r"""(?xi)
     (?<![\w-]) --?(?:
-        no-(?:verify|gpg-sign|check|sandbox|hooks|preserve|audit|strict|frozen)
+        no-(?:\w+-)?(?:verify|gpg-sign|check|sandbox|hooks|preserve|audit|strict|frozen|lint)
         | force | hard | insecure | unsafe | dangerous | yolo | break-system | legacy-peer | trusted-host
-        | privileged | admin | bypass | skip | ignore-(?:scripts|engines|errors|platform|cert) | disable
-        | allow-(?:root|unauth|insecure|unrelated|all) | auto-?approve | accept-data-loss | nocheck
-        | overwrite | delete | remove | prune | purge
+        | privileged | admin | bypass | d?skip | disable | exit-zero | passwithnotests | updatesnapshot
+        | ignore-(?:scripts|engines|errors|platform|cert|installed|requires) | (?:strict[\w-]*|lock)=false
+        | allow-(?:root|unauth|insecure|unrelated|all|dirty) | auto-?approve | accept-data-loss | nocheck
+        | overwrite | delete | remove | prune | purge | discard | mirror
     )
     | (?<![\w.-]) (?:
         sudo | doas | su | pkexec | runas | rm | rmdir | rimraf | unlink | shred | truncate | del | rd | dd | mkfs
         | remove(?:-item)? | delete | destroy | drop | prune | purge | uninstall | rmi | reset | p?kill(?:all)?
-        | chmod | chown | xattr | setenforce | set-executionpolicy
+        | trash | dropdb | flush(?:all|db) | migrate:fresh | chmod | chown | xattr | setenforce | set-executionpolicy
     ) (?![\w./-])
     | \bgit\b [^|;&\n]{0,300} \s (?:
-        clean | restore | checkout\ (?:--|\.)(?!\w) | stash\ clear | (?:branch|tag)\ -d
+        clean | restore | checkout\ (?:\S+\ )?(?:--|\.)(?!\w) | stash\ clear | (?:branch|tag|update-ref)\ -d
+        | filter-branch | (?:-X|--)?(?:ours|theirs)\b
         | commit\ (?:\S+\ ){0,20}-[a-z]*n\b
         | (?:push|add|checkout|switch|branch|tag|worktree) [^|;&\n]{0,300} \s (?:-[a-z]*[fd]\b|[+:]\w)
     )
+    | \bdown\b [^|;&\n]{0,300} (?<!\S) (?:-v|--volumes|--rmi)\b
     | \b(?:curl|wget)\b [^\n]* (?: \s-[a-z]*k | \|\ *\w*sh\b )
-    | \b(?:cp|mv|ln|npm\ (?:i|install))\ -[a-z]*f | \s-f$
+    | \b(?:cp|mv|ln|npm\ i|install)\ -[a-z]*f | \s-f$
     | \b(?: husky | lefthook | \w*skip\w* | \w*no_verify | \w*reject_unauthorized | \w*break_system\w* ) =
     | hookspath | sslverify | gpgsign | stricthostkeychecking | executionpolicy | \|\|\ *(?:true|:)
 """
+# Without such an option, a call does what it was only to try or to check.
+_SAFEGUARD = r"(?i)(?<!\S)--?(?:dry|check|simulate|what-?if|frozen|locked|immutable)"
 
 
 class Correction(NamedTuple):
@@ -87,6 +92,8 @@ def correction_in(retry: str, failed: str, mistake: Mistake) -> Correction | Non
         wrong, right = _as_words(attempt, retried), _as_words(retried, attempt)
         correction = Correction(wrong, right, is_doubtful=False)
         if _bypasses(" ".join(wrong)) or _bypasses(" ".join(right)):
+            continue
+        if re.search(_SAFEGUARD, " ".join(wrong)) and not re.search(_SAFEGUARD, " ".join(right)):
             continue
         if attempt[-1] == retried[-1]:
             if _prepares_better(correction, mistake):
