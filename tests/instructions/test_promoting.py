@@ -64,6 +64,15 @@ def test_the_bytes_stay_and_the_record_follows_in_their_form(promote, before, ad
     assert [item.details["line"] for item in instructions("walrus")] == [promotion.line]
 
 
+@pytest.mark.parametrize("before", [b"one", b"one\n", b"zero\r\none", b"one\r\n"])
+def test_the_diff_shows_the_added_lines_whatever_the_line_ends(promote, before):
+    write("AGENTS.md", before)
+
+    promotion = promote()
+
+    assert promotion.diff.endswith("\n one\n+\n+## Remembered\n+\n+- Feed the walrus.")
+
+
 @pytest.mark.parametrize("link", [os.symlink, os.link])
 def test_a_link_stays_one_also_when_it_is_undone(promote, project, link):
     file = write("AGENTS.md", "# Zoo\n")

@@ -57,7 +57,8 @@ class Promotion(NamedTuple):
 
     @property
     def diff(self) -> str:
-        old, new = (split_lines(decode(each or b"").removesuffix("\n")) for each in (self.before, self.after))
+        texts = ("\n".join(split_lines(decode(each or b""))) for each in (self.before, self.after))
+        old, new = (text.removesuffix("\n").split("\n") for text in texts)
         lines = difflib.unified_diff(
             old if self.before else [], new, str(self.path), str(self.path), lineterm="", n=2
         )
