@@ -3,10 +3,12 @@ import shutil
 import pytest
 
 from earmark import clock
+from earmark.errors import Refused
 from earmark.memory import Memory
 from earmark.mistakes import mistake_key
 from earmark.present.inbox import as_json
 from earmark.search.query import Query
+from support.instructions import write
 from support.mistakes import ERROR, LESSON, slip
 from support.secrets import github_token
 from support.sessions import START
@@ -198,6 +200,23 @@ def test_another_project_counts_only_for_a_mistake_about_the_machine(project, ho
         assert [lesson.is_global for lesson in elsewhere.records.listed("lesson")] == [True]
     assert waiting(other) == []
     assert "2 before, 0 since" in said
+
+
+def test_a_lesson_about_the_machine_is_promoted_to_no_file_of_the_project(project, memory):
+    (project / "AGENTS.md").write_text("- Be brief.\n")
+    (project / "CLAUDE.md").symlink_to("AGENTS.md")
+    for day in range(2):
+        slip(project, day, "python a.py", "zsh: command not found: python", "python3 a.py")
+    [suggestion] = memory.inbox.suggestions()
+    with pytest.raises(Refused, match="--to"):
+        memory.inbox.plan(suggestion)
+    own = write("~/.claude/CLAUDE.md", "- Be kind.\n")
+
+    stored = memory.inbox.promote(suggestion, memory.inbox.plan(suggestion))
+
+    assert stored.is_global
+    assert suggestion.text in own.read_text()
+    assert (project / "AGENTS.md").read_text() == "- Be brief.\n"
 
 
 def test_a_model_is_told_nothing_before_a_yes(project, twice, memory):

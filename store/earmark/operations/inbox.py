@@ -132,8 +132,9 @@ class Inbox:
         """What `promote` would write into an instruction file. Nothing is stored yet."""
         if suggestion.kind == "instruction":
             raise Refused("This is about an instruction file, and has no text to write into one.")
-        draft = suggestion.newer or suggestion.record or Item(suggestion.id, "lesson", suggestion.text)
-        return Instructions(self._backend).plan(draft)
+        details = {"global": True} if suggestion.is_global else {}
+        draft = Item(suggestion.id, "lesson", suggestion.text, details=details)
+        return Instructions(self._backend).plan(suggestion.newer or suggestion.record or draft)
 
     def promote(self, suggestion: Suggestion, promotion: Promotion) -> Item:
         """It is accepted too, so that its mistake goes on being counted."""

@@ -118,15 +118,7 @@ class Instructions:
     def plan(self, item: Item, to: str | None = None) -> Promotion:
         """What `promote` would write, or a refusal. `to` is a path from the working directory."""
         text = promoting.promoted_text(item)
-        if to is None and item.is_global:
-            raise Refused(
-                f"{item.short_id} is global, so name the file: --to ~/.claude/CLAUDE.md, for example."
-            )
-        if to is None and self._backend.home_of(item).project.root != self._backend.project.root:
-            raise Refused(
-                f"{item.short_id} belongs to {item.cwd}. Promote it there, or name a file with --to."
-            )
-        path = self._usual_target() if to is None else self._named_target(to)
+        path = self._usual_target(item) if to is None else self._named_target(to)
         real = Path(os.path.realpath(path))
         if real.is_dir():
             raise Refused(f"{path} is a folder. Name a file, such as {path / 'AGENTS.md'}.")
@@ -150,21 +142,37 @@ class Instructions:
         """Raises Conflict if the file has changed since the plan. It can be undone."""
         promoting.write(self._backend, promotion)
 
-    def _usual_target(self) -> Path:
-        """The top folder's file that most installed agents load whole, then most of all; or else a new one."""
-
-        def reach(file: Surveyed) -> tuple[int, int]:
-            readers = file.loaded_by.keys() - file.cuts.keys()
-            return len(readers.intersection(self._installed)), len(readers)
-
-        own = [
-            file
-            for file in self._files
-            if file.origin == "project" and any(not found.is_import for found in file.loaded_by.values())
-            if not file.path.endswith(".local.md")
-        ]
+    def _usual_target(self, item: Item) -> Path:
+        """The top folder's file with the widest reach, or else a new one. A global record stays out of a project."""
+        if item.is_global:
+            return self._users_file()
+        if self._backend.home_of(item).project.root != self._backend.project.root:
+            raise Refused(
+                f"{item.short_id} belongs to {item.cwd}. Promote it there, or name a file with --to."
+            )
+        own = [file for file in self._loaded_directly("project") if not file.path.endswith(".local.md")]
         at_top = [file for file in own if Path(file.path).parent == self._checkout]
-        return Path(max(at_top or own, key=reach).path) if own else self._checkout / "AGENTS.md"
+        return Path(max(at_top or own, key=self._reach).path) if own else self._checkout / "AGENTS.md"
+
+    def _users_file(self) -> Path:
+        homes = {loading.home for loading in self._loadings.values()}
+        # Rules lie further down, and may be tied to paths.
+        files = [file for file in self._loaded_directly("user") if os.path.dirname(file.path) in homes]
+        if not files:
+            raise Refused(
+                "This holds in all projects, and you have no instruction file for all of them. "
+                "Once it is stored, `earmark promote ID --to ~/.claude/CLAUDE.md` starts one, for example."
+            )
+        return Path(max(files, key=self._reach).path)
+
+    def _loaded_directly(self, origin: str) -> list[Surveyed]:
+        files = (file for file in self._files if file.origin == origin)
+        return [file for file in files if any(not found.is_import for found in file.loaded_by.values())]
+
+    def _reach(self, file: Surveyed) -> tuple[int, int]:
+        """How many installed agents load it whole, and how many of all."""
+        readers = file.loaded_by.keys() - file.cuts.keys()
+        return len(readers.intersection(self._installed)), len(readers)
 
     def _named_target(self, to: str) -> Path:
         return self._backend.paths.expand(to if to.startswith("~") else str(self._backend.cwd / to))
