@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -35,6 +36,14 @@ def move_to_another_disk(folder):
     shutil.copytree(folder, folder.with_name("elsewhere"), copy_function=shutil.copy)
     shutil.rmtree(folder)
     return folder.with_name("elsewhere")
+
+
+def move_and_reuse_the_inode(folder):
+    """A file system may give a new folder the inode of one that was just removed."""
+    moved = shutil.copytree(folder, folder.with_name("elsewhere"), copy_function=shutil.copy)
+    for child in filter(Path.is_dir, list(folder.iterdir())):
+        shutil.rmtree(child)
+    return moved
 
 
 def restore(folder):
@@ -336,7 +345,7 @@ def test_doctor_lists_the_backups_of_projects_that_are_gone_but_not_of_moved_one
 
 
 @pytest.mark.parametrize("has_git", [False, True])
-@pytest.mark.parametrize("change", [rename, move_to_another_disk])
+@pytest.mark.parametrize("change", [rename, move_to_another_disk, move_and_reuse_the_inode])
 def test_backups_go_with_a_project_whose_path_another_has_taken(folder, home, change, has_git):
     if has_git:
         git_init(folder)

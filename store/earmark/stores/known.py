@@ -281,9 +281,14 @@ class KnownFolders:
         return None if any(former.mark == mark for former in self.formers(project)) else mark
 
     def may_have_predecessor(self, project: Project) -> bool:
-        """The first release noted no mark outside git, so that only the database tells whose the backups are."""
+        """Whether only the database can tell whose the backups are.
+
+        The first release noted no mark outside git, and a new folder may get the inode of the one before it.
+        """
         root, log = str(project.root), self.log
-        if project.repository or root in log.written_mark_at or root not in log.written_roots:
+        if project.repository or root not in log.written_roots:
+            return False
+        if root in log.written_mark_at and log.written_mark_at[root] == project.folder_mark():
             return False
         return project.id() not in self._backed_up_as(project.root / DATABASE)
 
