@@ -154,8 +154,13 @@ class Memory(_Operations):
     @staticmethod
     def preload() -> None:
         """For a process that waits to be used: imports the parts that the picker needs."""
+        from earmark.history import claude, codex, gemini, omp, opencode, pi  # noqa: F401
         from earmark.operations import quoting, removal, saving  # noqa: F401
-        from earmark.search import background, engine, syntax  # noqa: F401
+        from earmark.search import background, engine, instruction_scopes, syntax  # noqa: F401
+        from earmark.stores import strays  # noqa: F401
+        from earmark.stores.instructions import source as _instructions  # noqa: F401
+        from earmark.stores.notes import source as _notes  # noqa: F401
+        from earmark.stores.workspace import source as _workspace  # noqa: F401
 
         syntax.parse("a")
 
