@@ -45,14 +45,14 @@ def worth_trying(steps, how):
     return sorted({*chosen, *after_saving})
 
 
-def with_log_of(new, old):
-    """An erasure cuts the log's copies before the original, so one that fails may have cut just those."""
+def with_log_of(one, other):
+    """The other state, but with this one's log in pi.md."""
     log = "Working Session Log"
-    blocks = [item for item in new["items"] if item[0] == "session"]
-    items = sorted([item for item in old["items"] if item[0] != "session"] + blocks)
-    sessions = [re.search(r"(?s)sessions:.*?---", each["pi.md"])[0] for each in (old, new)]
-    notes = old["pi.md"].partition(log)[0].replace(*sessions) + log + new["pi.md"].partition(log)[2]
-    return old | {"items": items, "pi.md": notes}
+    blocks = [item for item in one["items"] if item[0] == "session"]
+    items = sorted([item for item in other["items"] if item[0] != "session"] + blocks)
+    sessions = [re.search(r"(?s)sessions:.*?---", each["pi.md"])[0] for each in (other, one)]
+    notes = other["pi.md"].partition(log)[0].replace(*sessions) + log + one["pi.md"].partition(log)[2]
+    return other | {"items": items, "pi.md": notes}
 
 
 def check_every_step(home, project, operation, erased=None):
@@ -60,6 +60,12 @@ def check_every_step(home, project, operation, erased=None):
     steps, error, _ = attempt(project, operation)
     new = state(project)
     assert steps and error is None and new != old
+    # The log only copies. An erasure cuts it before the original, and a handoff is stored before its copy.
+    unfinished = [old]
+    if erased:
+        unfinished.append(with_log_of(new, old))
+    elif operation is OPERATIONS["hand off"]:
+        unfinished.append(with_log_of(old, new))
 
     for how in ("fail", "kill"):
         # While the database cannot be written, pi.md still can, and its change then goes unlogged.
@@ -76,7 +82,7 @@ def check_every_step(home, project, operation, erased=None):
             left = state(project) | ignored
             if left != new | ignored:
                 assert not is_acknowledged, where
-                assert left in (old | ignored, with_log_of(new, old) | ignored if erased else None), where
+                assert left in [each | ignored for each in unfinished], where
                 assert attempt(project, operation).error is None, where
                 assert state(project) | ignored == new | ignored, where
                 assert leftovers(home) == [], where

@@ -7,7 +7,7 @@ import pytest
 
 from earmark.errors import Refused
 from earmark.history import agents
-from earmark.history.discovery import UnloadedReader, file_stem, find_files
+from earmark.history.discovery import LayoutReader, UnloadedReader, file_stem, find_files
 from earmark.history.kept import advice
 from earmark.history.model import Action, Agent, Conversation, Expiry, Home, Message, Reader, Reading
 from earmark.search.query import Query
@@ -102,7 +102,7 @@ def test_the_two_lists_name_the_same_agents():
 def test_an_unloaded_reader_passes_on_all_that_a_reader_can_do():
     methods = {name for name in vars(Reader) if not name.startswith("_")}
     # These two go through `read`.
-    assert methods - set(vars(UnloadedReader)) == {"whole_action", "whole_actions"}
+    assert methods - {*vars(UnloadedReader), *vars(LayoutReader)} == {"whole_action", "whole_actions"}
 
 
 def test_it_is_searched(transcript, memory):
