@@ -84,7 +84,9 @@ def check_every_step(home, project, operation, erased=None):
                 assert not is_acknowledged, where
                 assert left in [each | ignored for each in unfinished], where
                 assert attempt(project, operation).error is None, where
-                assert state(project) | ignored == new | ignored, where
+                # Saving a stored handoff again is an event of its own.
+                repeated = {"events": None} if left["items"] != old["items"] and not erased else ignored
+                assert state(project) | repeated == new | repeated, where
                 assert leftovers(home) == [], where
             assert damaged_databases(home) == [], where
 
