@@ -76,15 +76,17 @@ def _generations(project: ProjectFiles) -> Iterator[Lost]:
 def _own_copies(project: ProjectFiles) -> list[Copy]:
     """Without those of a folder that once had this path, and whose files live on in another place."""
     backend, copies = project.backend, project.backups.copies()
-    is_new = backend.known.predecessor(backend.project) or backend.known.may_have_predecessor(backend.project)
     series_here = series_by_file(project).values()
+    unclaimed = [copy for copy in copies if copy.is_daily and copy.series not in series_here]
+    if not unclaimed:
+        return copies
     # A file that is still here vouches for the copies that were filed with its own.
     inside = (copy for copy in copies if not os.path.isabs(copy.original))
     each_once = {(copy.path.parent, copy.original, copy.series): copy for copy in inside}.values()
     own = {copy.path.parent.name for copy in each_once if _series_in(str(project.root), copy) == copy.series}
-    if not is_new:
+    known = backend.known
+    if not (known.predecessor(backend.project) or known.may_have_predecessor(backend.project)):
         own.add(backend.project.id())
-    unclaimed = (copy for copy in copies if copy.is_daily and copy.series not in series_here)
     doubtful = [copy for copy in unclaimed if copy.path.parent.name not in own]
     if not doubtful:
         return copies
