@@ -227,3 +227,13 @@ def test_notes_left_from_a_shell_in_two_projects_have_two_ids(memory, home):
     (home / "other").mkdir()
     with Memory(home / "other") as other:
         assert other.handoffs.save("Start here").id != memory.handoffs.save("Start here").id
+
+
+def test_a_reopened_task_is_listed_with_its_reason_alone(memory):
+    [task] = memory.plans.create("Feed the zoo", ["Weigh the walrus"]).tasks
+    memory.records.set_status(task, "done")
+    memory.records.set_status(task, "open", "the scale was off")
+
+    handoff = memory.handoffs.save()
+
+    assert "- Weigh the walrus (the scale was off)" in handoff.text.split("\n")

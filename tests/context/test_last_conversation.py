@@ -181,6 +181,13 @@ def test_reasons_for_refusing_do_not_make_work_of_talk(project, ended):
     assert last_goal(project) == "/review the otter flag"
 
 
+def test_a_conversation_of_one_bare_command_can_be_the_last(project, ended):
+    ended(talk(project, "Explain the walrus flag", START))
+    ended(talk(project, "<command-name>/review</command-name>", START + clock.HOUR))
+
+    assert last_goal(project) == "/review"
+
+
 def test_a_clock_that_ran_ahead_pins_nothing(project, ended):
     ahead = work(project, "Fix the otter login", clock.now() + clock.YEAR)
     os.utime(ahead.path, (ahead.time / 1000, ahead.time / 1000))

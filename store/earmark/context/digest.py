@@ -179,8 +179,6 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
         )
 
     extras, messages = reading.extras, reading.messages
-    times = sorted([*(said.time for said in messages), *(done.time for done in reading.actions)])
-    times = times[: bisect_left(times, True, key=clock.is_ahead)] or times
     commands = [action for action in reading.actions if action.kind == "command"]
     edits = [action for action in reading.actions if action.kind == "edit"]
     commits = commits_in(commands, extras.committing)
@@ -188,6 +186,9 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
     said = list(merge(extras.bare_commands, messages, key=lambda message: message.time))
     course = _course(said, sorted(action.time for action in reading.actions))
     requests = _numbered(course.requests, changed_at)
+    # A request may be a bare command, which is no message.
+    times = sorted({each.time for happened in (messages, reading.actions, requests) for each in happened})
+    times = times[: bisect_left(times, True, key=clock.is_ahead)] or times
     summary = dated(extras.summary and _without_code(extras.summary), _SUMMARY_CHARACTERS)
     plans = [message for message in messages if _is_plan(message)]
     test = last_test(commands)

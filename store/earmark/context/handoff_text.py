@@ -174,10 +174,10 @@ def _line(item: Item) -> str:
 
 
 def _entry(item: Item) -> str:
-    state = "" if item.status in (None, "pending", "open") else str(item.status).replace("_", " ")
+    state = [] if item.status in (None, "pending", "open") else [str(item.status).replace("_", " ")]
     if reason := item.details.get("reason"):
-        state += f": {one_line(safe(str(reason), _LISTED_CHARACTERS))}"
-    return title_of(item) + (f" ({state})" if state else "")
+        state.append(one_line(safe(str(reason), _LISTED_CHARACTERS)))
+    return title_of(item) + (f" ({': '.join(state)})" if state else "")
 
 
 def still_true(handoff: Item, mentioned: Iterable[Item]) -> str:
