@@ -74,6 +74,11 @@ class Item(NamedTuple):
         return self.status == "abandoned"
 
     @property
+    def command_line(self) -> str:
+        """Of a command, whose text goes on with the error if it failed."""
+        return self.text[: self.details.get("error_at")].strip()
+
+    @property
     def is_global(self) -> bool:
         """Whether it is a record that holds in every project. It then has no `cwd`."""
         return "global" in self.details

@@ -248,3 +248,14 @@ def test_a_problem_of_an_instruction_file_can_only_be_rejected(project, twice):
     earmark("inbox", "reject", problem["id"])
 
     assert texts(project) == [LESSON]
+
+
+def test_a_mistake_about_a_very_long_path_does_not_break_the_inbox(project):
+    folder = "/".join(["walrus"] * 40)
+    error = f"bash: cd: {folder}: No such file or directory"
+    for day in range(2):
+        slip(project, day, wrong=f"cd {folder} && bun test", error=error)
+
+    [suggestion] = waiting(project)
+
+    assert suggestion["sessions"] == 2

@@ -6,7 +6,7 @@ import pytest
 
 from support.instructions import install, problems, write
 from support.sessions import START
-from support.transcripts import ClaudeSession
+from support.transcripts import ClaudeSession, CodexThread
 from support.world import earmark, earmark_json, git, git_init
 
 UNKNOWN = "error: unrecognized subcommand 'bun'\n\nUsage: wrap <COMMAND>"
@@ -154,4 +154,27 @@ TYPO = ("git log --onelin", "fatal: unrecognized argument: --onelin", 128)
 def test_a_failure_that_is_not_surely_the_lines_fault(project, content, runs):
     write("CLAUDE.md", content)
     ran(project, *runs)
+    assert problems("failing") == []
+
+
+def test_a_conversation_and_its_subagent_count_as_one(project):
+    write("CLAUDE.md", "Run `make test`.")
+    thread = CodexThread(project)
+    thread.user("go on")
+    thread.run(*FAILS)
+    spawn = {"subagent": {"thread_spawn": {"parent_thread_id": thread.id}}}
+    subagent = CodexThread(project, source=spawn, time=START + HOUR)
+    subagent.user("See whether the tests pass")
+    subagent.run(*FAILS)
+    assert problems("failing") == []
+
+
+@pytest.mark.parametrize("command", ['pytest -m "not slow"', "pytest" + " tests/walrus.py" * 20])
+def test_a_command_with_quotes_or_of_great_length_is_seen_to_work_again(project, command):
+    write("CLAUDE.md", f"Run `{command}`.")
+    fails = (command, "FAILED test_walrus", 1)
+    ran(project, fails, fails)
+    while_failing = problems("failing")
+    ClaudeSession(project, time=START + 9 * HOUR).run(command, "3 passed")
+    assert len(while_failing) == 1
     assert problems("failing") == []

@@ -143,6 +143,20 @@ def test_a_subagents_edit_gives_the_persons_request(project):
     assert edit["details"]["request"]["text"] == REQUEST
 
 
+def test_so_does_that_of_a_subagents_subagent_whose_id_names_no_parent(project):
+    thread = CodexThread(project)
+    thread.user(REQUEST)
+    for task in ("See to the animals, the walrus first", "Write the function that the walrus needs"):
+        spawn = {"subagent": {"thread_spawn": {"parent_thread_id": thread.id}}}
+        thread = CodexThread(project, source=spawn, time=thread.time + clock.MINUTE)
+        thread.user(task)
+    thread.run(f"cat > zoo.py <<'EOF'\n{FEED}EOF")
+    (project / "zoo.py").write_text(FEED)
+    [edit] = earmark_json("why", "zoo.py:2")
+    assert edit["session"] == thread.id
+    assert edit["details"]["request"]["text"] == REQUEST
+
+
 def test_an_approved_plan_stands_for_the_request(project):
     conversation(project, request=f"Implement the following plan:\n{REQUEST}")
     [edit] = earmark_json("why", "zoo.py:2")

@@ -155,6 +155,13 @@ def test_a_purge_says_where_the_text_still_stands(memory, project):
     assert (erasure.transcripts, [item.id for item in erasure.copies]) == ([str(session.path)], [saved.id])
 
 
+@pytest.mark.parametrize("text", ['Set "mode": strict for quokkas', "Quokkas " + "\N{KANGAROO}" * 150])
+def test_a_purge_names_a_copy_whatever_signs_it_holds(memory, text):
+    note = memory.records.create("note", text)
+    erasure = memory.removal.purge(memory.records.remember(text).item)
+    assert [item.id for item in erasure.copies] == [note.id]
+
+
 def test_a_scrub_that_a_reader_blocks_is_reported_and_finished_later(memory, home, monkeypatch):
     monkeypatch.setattr(connection, "CHECKPOINT_WAIT_MILLISECONDS", 1)
     fact = memory.records.remember("Quokkas guard the queue").item

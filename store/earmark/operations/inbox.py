@@ -20,13 +20,15 @@ from earmark.operations.instructions.problem import Problem
 from earmark.operations.instructions.promoting import Promotion
 from earmark.operations.lessons import Lesson, count_conversations, lesson_from
 from earmark.operations.records import Records
-from earmark.search.mistakes import Failure, command_line
+from earmark.search.mistakes import Failure
 from earmark.search.query import Query
 from earmark.text.clean import preview
 from earmark.text.grammar import Statement, read_statement
 
 _ADVISING_KINDS = (*PROMOTED_KINDS, "instruction")
 _MOST_READ = 300
+# A query has a limit, which a long path would pass.
+_SUBJECT_CHARACTERS = 120
 
 Decision = Literal["accepted", "rejected"]
 
@@ -164,7 +166,7 @@ class Inbox:
 
     def _about(self, lesson: Lesson, kinds: tuple[str, ...]) -> list[Item]:
         """This project's items that hold the words of its subject, none of which may be read as syntax."""
-        words = re.findall(r"[^\W_]{2,}", " ".join(lesson.subject))
+        words = re.findall(r"[^\W_]{2,}", " ".join(lesson.subject)[:_SUBJECT_CHARACTERS])
         return self._backend.find(Query(" ".join(words), "project", kinds, limit=_MOST_READ)).items
 
     def _of_problem(self, problem: Problem) -> Suggestion:
@@ -233,7 +235,7 @@ def _of_lesson(lesson: Lesson, problem: Problem | None) -> Suggestion:
 
 
 def _line_behind(lesson: Lesson, problems: Sequence[Problem]) -> Problem | None:
-    command = command_line(lesson.example.command)
+    command = lesson.example.command.command_line
     failing = (
         problem for problem in problems if mistake_key(command, problem.error or "") == lesson.mistake.key
     )

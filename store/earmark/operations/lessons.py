@@ -9,7 +9,7 @@ from earmark.item import Item
 from earmark.mistakes import Mistake, calls_in
 from earmark.operations.corrections import Correction, Words, correction_in
 from earmark.policy import redacted
-from earmark.search.mistakes import Failure, command_line
+from earmark.search.mistakes import Failure
 from earmark.text.clean import one_line, preview
 
 _LEAST_CONVERSATIONS = 2
@@ -85,7 +85,7 @@ class Lesson(NamedTuple):
             return False
         return any(
             call[0] == mistake.call[0] and set(self.subject) <= set(call)
-            for call in calls_in(command_line(command))[-1:]
+            for call in calls_in(command.command_line)[-1:]
         )
 
 
@@ -119,12 +119,11 @@ def _candidates(failures: Sequence[Failure]) -> Iterator[Lesson]:
             lacks_name = mistake.cause in ("missing", "unknown") and not mistake.word.startswith("-")
             if retry.status != "ok" or (only_looks and lacks_name):
                 continue
-            if correction := correction_in(command_line(retry), command_line(failed), mistake):
+            if correction := correction_in(retry.command_line, failed.command_line, mistake):
                 is_global = _is_about_the_machine(mistake, correction)
                 counted = list(failures) if is_global else own
-                if (is_global or failure.is_in_project) and count_conversations(
-                    counted
-                ) >= _LEAST_CONVERSATIONS:
+                recurs = count_conversations(counted) >= _LEAST_CONVERSATIONS
+                if recurs and (is_global or failure.is_in_project):
                     yield Lesson(mistake, correction, is_global, counted, example=failure, worked=retry)
                 break
 

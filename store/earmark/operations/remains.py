@@ -18,12 +18,12 @@ from earmark.operations.erase import MAX_TEXTS_SOUGHT, sought_passages
 from earmark.operations.lookup import Lookup
 from earmark.operations.summaries import distinctive_lines
 from earmark.search.query import Query
+from earmark.search.syntax import opening_phrase
 from earmark.stores.base import EraseTarget
 from earmark.system.project import find_project
 from earmark.system.tracked import is_tracked
 from earmark.text.clean import one_line, without_credentials
 
-_PHRASE_WORDS = 12
 _MOST_INSTRUCTIONS = 20_000
 # One of these is in each line that holds a block of ours, or a call of our tools or command, or its result.
 _SIGNS = (b"memory", b"punched_", b"earmark")
@@ -76,10 +76,9 @@ def _copies(home: Backend, texts: Sequence[str]) -> list[Item]:
     trash = Lookup(home).trash()
     found: dict[str, Item] = {}
     for line in lines:
-        phrase = " ".join(line[:200].replace('"', " ").split()[:_PHRASE_WORDS])
-        hits = home.find(Query(f'"{phrase}"', "project", KEPT_KINDS, limit=20)).items
+        hits = home.find(Query(opening_phrase(line), "project", KEPT_KINDS, limit=20)).items
         found |= {hit.id: hit for hit in (*hits, *trash) if line in one_line(hit.text)}
-    # A phrase would miss those in which promoting has marked something as code.
+    # Promoting may have marked something in it as code.
     unmarked = [line.replace("`", "") for line in lines]
     for instruction in home.find(Query("", "project", ("instruction",), limit=_MOST_INSTRUCTIONS)).items:
         text = one_line(instruction.text).replace("`", "")

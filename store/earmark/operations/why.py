@@ -2,7 +2,6 @@
 
 import os
 import re
-import textwrap
 from collections import defaultdict
 from functools import cache, cached_property
 from pathlib import Path
@@ -15,7 +14,9 @@ from earmark.item import Item
 from earmark.operations.authorship import Authorship, Change
 from earmark.operations.occasion import occasion_of
 from earmark.search.engine import Search
+from earmark.search.families import Parents
 from earmark.search.query import Query
+from earmark.search.syntax import opening_phrase
 from earmark.system.blame import Commit, blame
 from earmark.system.project import Project, find_project
 from earmark.system.repository import find_repository
@@ -26,7 +27,6 @@ _MOST_NAMESAKES = 2000
 # How many of a file's lines are looked for in other files' edits, and how many words make one worth it.
 _SAMPLED_LINES, _TELLING_WORDS = 24, 5
 _TELLING_SUBJECT_WORDS = 4
-_PHRASE_LENGTH = 80
 # Compilers and grep add a column, or a last colon.
 _PLACE = re.compile(r"(?s)(.+?):(\d{1,12})(?:-(\d{1,12})|:\d+)?:?")
 
@@ -97,25 +97,29 @@ class _Changes:
         self._search, self._file, self._lines, self._checkout = search, file, lines, project.checkout
         # A submodule's commits name files from its own top.
         self._blamed_in = (find_repository(file.parent) or project).checkout
-        self._of_path = cache(self._read)
+        self._own, self._moved = cache(self._read_own), cache(self._read_moved)
 
-    def before(self, commit: Commit | None) -> list[list[Change]]:
-        """The file's own, then those of files that it may have been. A later edit only copied the line."""
-        if commit is None:
-            return self._of_path(self._file)
-        return [
-            [change for change in changes if (change.edit.time or 0) < commit.time]
-            for changes in self._of_path(self._blamed_in / commit.path)
-        ]
+    def own(self, commit: Commit | None) -> list[Change]:
+        return _before(commit, self._own(self._path_in(commit)))
 
-    def _read(self, path: Path) -> list[list[Change]]:
-        own = self._search.edits_of(str(path))
-        # Git never saw a move before the first commit, nor a worktree that was removed.
-        names = {path.name, *self._former_names}
-        moved = [edit for name in sorted(names) for edit in self._of_gone_files(name)]
-        moved = [edit for edit in moved if self._place(edit) != path]
-        diffs = self._search.diffs_of(own + moved)
-        return [[Change.of(edit, diffs.get(edit.id)) for edit in edits] for edits in (own, moved)]
+    def moved(self, commit: Commit | None) -> list[Change]:
+        """Of files that it may have been. Git never saw a move before the first commit, nor a removed worktree."""
+        return _before(commit, self._moved(self._path_in(commit)))
+
+    def _path_in(self, commit: Commit | None) -> Path:
+        return self._blamed_in / commit.path if commit else self._file
+
+    def _read_own(self, path: Path) -> list[Change]:
+        return self._read(self._search.edits_of(str(path)))
+
+    def _read_moved(self, path: Path) -> list[Change]:
+        names = sorted({path.name, *self._former_names})
+        edits = (edit for name in names for edit in self._of_gone_files(name))
+        return self._read([edit for edit in edits if self._place(edit) != path])
+
+    def _read(self, edits: list[Item]) -> list[Change]:
+        diffs = self._search.diffs_of(edits)
+        return [Change.of(edit, diffs.get(edit.id)) for edit in edits]
 
     def _of_gone_files(self, name: str) -> list[Item]:
         named = self._search.find(Query("", "project", ("edit",), limit=_MOST_NAMESAKES, file=name)).items
@@ -136,20 +140,25 @@ class _Changes:
         return not os.path.exists(self._place(edit))
 
 
+def _before(commit: Commit | None, changes: list[Change]) -> list[Change]:
+    """A later edit only copied the line."""
+    return [change for change in changes if commit is None or (change.edit.time or 0) < commit.time]
+
+
 def _holding(search: Search, kind: str, text: str) -> list[Item]:
     """Some of the project's items that hold the text's first words in order."""
-    phrase = textwrap.shorten(" ".join(words(text)), _PHRASE_LENGTH, placeholder="")
-    return search.find(Query(f'"{phrase}"', "project", (kind,))).items if phrase else []
+    phrase = opening_phrase(text)
+    return search.find(Query(phrase, "project", (kind,))).items if phrase else []
 
 
 def _writers(changes: _Changes, lines: list[str], numbers: range, commits: dict[int, Commit]) -> list[Item]:
-    candidates = cache(changes.before)
+    own, moved = cache(changes.own), cache(changes.moved)
     authorship = Authorship(lines)
     edits: dict[str, Item] = {}
     written: dict[str, list[int]] = defaultdict(list)
     for number in numbers:
-        own, moved = candidates(commits.get(number))
-        if edit := authorship.writer(number, own) or authorship.writer(number, moved):
+        commit = commits.get(number)
+        if edit := authorship.writer(number, own(commit)) or authorship.writer(number, moved(commit)):
             edits[edit.id] = edit
             written[edit.id].append(number)
     ranked = sorted(edits.values(), key=lambda edit: (len(written[edit.id]), edit.time or 0), reverse=True)
@@ -168,15 +177,13 @@ def _runs(numbers: list[int]) -> list[list[int]]:
 
 
 def _with_occasions(backend: Backend, edits: list[Item]) -> list[Item]:
-    conversation = cache(backend.search.conversation)
+    conversation, parents = cache(backend.search.conversation), Parents(backend.search.transcripts()[0])
     explained = []
     for edit in edits:
-        # The person spoke to a subagent's parent, whose id stands before the slash.
-        sessions = {edit.session or "", (edit.session or "").partition("/")[0]}
-        messages = [
-            message for session in sorted(sessions) for message in conversation(edit.agent or "", session)
-        ]
-        request, objections = occasion_of(edit, messages)
+        sessions = parents.down_to(edit.session or "")
+        # A subagent's transcript may begin with a copy of its parent's.
+        messages = {said.id: said for session in sessions for said in conversation(edit.agent or "", session)}
+        request, objections = occasion_of(edit, list(messages.values()))
         details = {
             **edit.details,
             "request": _said(request) if request else None,

@@ -86,7 +86,7 @@ def _speaker(item: Item) -> str:
 def _action(action: Item) -> str:
     if action.kind == "edit":
         return f"- Edited {_code(action.details['path'])} ({action.short_id})"
-    command = _code(preview(action.text[: action.details.get("error_at")], _LONGEST_COMMAND))
+    command = _code(preview(action.command_line, _LONGEST_COMMAND))
     return f"- Ran {command}{', which failed' if action.status == 'failed' else ''} ({action.short_id})"
 
 

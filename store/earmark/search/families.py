@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from earmark import clock
 from earmark.history.model import Conversation
-from earmark.search.history import HistoryIndex
+from earmark.search.history import HistoryIndex, IndexedConversation
 from earmark.search.index import EVERYTHING
 from earmark.search.order import TIME_MASK
 from earmark.text.words import fold
@@ -61,6 +61,20 @@ class Family(NamedTuple):
     @property
     def files(self) -> int:
         return len({word for member in self.members for word in member.edited.split()})
+
+
+class Parents:
+    """Which session started each subagent."""
+
+    def __init__(self, transcripts: Iterable[IndexedConversation]) -> None:
+        self._of = {found.conversation.session: found.parent for found in transcripts if found.parent}
+
+    def down_to(self, session: str) -> list[str]:
+        """From the session that the person spoke to, down to this one."""
+        sessions = [session]
+        while (parent := self._of.get(sessions[0])) and parent not in sessions:
+            sessions.insert(0, parent)
+        return sessions
 
 
 def all_families(history: HistoryIndex) -> list[Family]:

@@ -58,7 +58,7 @@ _TABLES = (
 _MOST_HOLDERS = 100
 _IS_COMMAND = has_use_sql("found.rowid", USES_OF_KIND["command"])
 _IS_FIRST_LOCATION = "recorded = '[null, null]'"
-_CONVERSATION = "conversation, key, reader, messages, latest"
+_CONVERSATION = "conversation, key, reader, messages, latest, parent"
 
 
 class IndexedConversation(NamedTuple):
@@ -69,6 +69,8 @@ class IndexedConversation(NamedTuple):
     messages: int
     # Of its latest message.
     time: int
+    # The session that started it, if it is a subagent.
+    parent: str | None
 
 
 def message_item(agent: str, message: Message) -> Item | None:
@@ -340,8 +342,8 @@ def _placed(item: Item, conversation: Conversation, recorded: str, entry: str, a
 
 
 def _indexed(row: Any) -> IndexedConversation:
-    conversation, key, reader, messages, latest = row
-    return IndexedConversation(_conversation(conversation), _unquoted(key), reader, messages, latest)
+    conversation, key, *rest = row
+    return IndexedConversation(_conversation(conversation), _unquoted(key), *rest)
 
 
 def _unquoted(stored: str) -> str:

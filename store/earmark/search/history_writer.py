@@ -377,5 +377,4 @@ def _knows_less(item: Item, other: Item) -> bool:
 
 
 def _repeat_number(command: Item) -> int:
-    line = command.text[: command.details.get("error_at")].strip()
-    return int(derived_id(line, command.status == "failed"), 16) >> 1
+    return int(derived_id(command.command_line, command.status == "failed"), 16) >> 1

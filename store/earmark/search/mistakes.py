@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from earmark.item import Item
 from earmark.mistakes import Mistake, mistake_in
-from earmark.search.families import all_families, holders
+from earmark.search.families import families_by_transcript, holders
 from earmark.search.history import HistoryIndex
 from earmark.search.index import EVERYTHING
 from earmark.search.order import FAILURES, TIME_MASK, Use, has_use_sql
@@ -29,10 +29,6 @@ class Failure(NamedTuple):
     retries: list[Item]
 
 
-def command_line(command: Item) -> str:
-    return command.text[: command.details.get("error_at")].strip()
-
-
 def failures_by_key(
     history: HistoryIndex, project: Selection, skip: Collection[int]
 ) -> dict[str, list[Failure]]:
@@ -47,7 +43,7 @@ def _failures_by_key(
     commands = history.items(rowids)
     by_key: dict[str, dict[int, Mistake]] = defaultdict(dict)
     for rowid in rowids:
-        line = command_line(commands[rowid])
+        line = commands[rowid].command_line
         if mistake := mistake_in(line, commands[rowid].text[len(line) :]):
             by_key[mistake.key][rowid] = mistake
     found: dict[str, list[Failure]] = {}
@@ -75,15 +71,7 @@ def _failures_by_key(
 
 def _conversations(history: HistoryIndex, copies: Iterable[list[int]]) -> dict[int, int]:
     """By transcript. Those that share a command are forks, even if one of them lacks the other's start."""
-    families = history.remembered(
-        "family of each transcript",
-        None,
-        lambda: {
-            member.transcript: family.members[0].transcript
-            for family in all_families(history)
-            for member in family.members
-        },
-    )
+    families = families_by_transcript(history)
     numbers: dict[int, int] = {}
     joined: dict[int, int] = {}
 
@@ -93,7 +81,9 @@ def _conversations(history: HistoryIndex, copies: Iterable[list[int]]) -> dict[i
         return number
 
     for transcripts in copies:
-        numbers |= {transcript: families.get(transcript, transcript) for transcript in transcripts}
+        for transcript in transcripts:
+            family = families.get(transcript)
+            numbers[transcript] = family.members[0].transcript if family else transcript
         tops = {top(numbers[transcript]) for transcript in transcripts}
         joined |= {number: min(tops) for number in tops if number != min(tops)}
     return {transcript: top(number) for transcript, number in numbers.items()}

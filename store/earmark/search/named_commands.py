@@ -27,7 +27,7 @@ def named_commands(history: Sequence[Subset], terms: Sequence[Term]) -> list[Hit
     for index, selection, skip in Tiers(history, terms).up_to(WHOLE):
         rowids = index.best(selection.of_uses(USES_OF_KIND["command"]), _CANDIDATES, skip)
         for rowid, item in sorted(index.items(rowids).items(), reverse=True):
-            line = item.text[: item.details.get("error_at")].strip()
+            line = item.command_line
             # The lines of a here-document name no programs.
             programs = re.findall(_PROGRAM, line.partition("<<")[0])
             if any(not typed.isdisjoint(names) for names in programs):

@@ -19,6 +19,7 @@ MAX_QUERY_LENGTH = 256
 ACTION_FILTERS = ("file", "branch", "is")
 
 _MOST_ALTERNATIVES = 64
+_PHRASE_WORDS = 16
 _TOKEN = r'(!?)(?:(\w+):)?"([^"]+)"(?=\s|$)|\S+'
 _ROLES = {"user": "user", "you": "user", "assistant": "assistant"}
 _UNITS = {
@@ -71,11 +72,20 @@ class Parsed(NamedTuple):
         return list(dict.fromkeys(term for terms in self.alternatives for term in terms))
 
 
+def opening_phrase(text: str) -> str:
+    """The query for what holds the text's first words in order, whatever its signs. Empty if none fits."""
+    opening = words(text)[:_PHRASE_WORDS]
+    while _is_too_long(query := f'"{" ".join(opening)}"'):
+        opening.pop()
+    return query if opening else ""
+
+
+def _is_too_long(query: str) -> bool:
+    return len(query.encode("utf-16-le", "surrogatepass")) > 2 * MAX_QUERY_LENGTH
+
+
 def parse(query: str) -> Parsed:
-    if (
-        len(query) > MAX_QUERY_LENGTH
-        or len(query.encode("utf-16-le", "surrogatepass")) > 2 * MAX_QUERY_LENGTH
-    ):
+    if _is_too_long(query):
         raise Refused(f"The query is too long: the limit is {MAX_QUERY_LENGTH} characters. Shorten it.")
     terms: list[Term] = []
     excluded: list[Term] = []

@@ -13,7 +13,9 @@ from earmark.mistakes import calls_in, mistake_in
 from earmark.operations.instructions.mentions import Mention
 from earmark.operations.instructions.problem import Problem
 from earmark.policy import redacted
+from earmark.search.families import Parents
 from earmark.search.query import Query
+from earmark.search.syntax import opening_phrase
 from earmark.text.clean import preview
 
 # A call that has worked before needs more, since work in progress fails too.
@@ -52,15 +54,22 @@ def failing_orders(backend: Backend, mentions: Iterable[Mention]) -> list[Proble
             order, failure = blamed
             key = order.mention.file.real, order.mention.line, re.sub(r"\d+", "0", failure.error)
             groups.setdefault(key, (order.mention, []))[1].append(failure)
-    last_success = cache(partial(_last_success, backend))
+    if not groups:
+        return []
+    last_success, parents = cache(partial(_last_success, backend)), Parents(backend.search.transcripts()[0])
+
+    def conversations(failures: Sequence[_Failure]) -> int:
+        return len({parents.down_to(failure.run.session or "")[0] for failure in failures})
+
     problems = []
     for mention, failures in groups.values():
-        if _conversations(failures) < _FEWEST_CONVERSATIONS:
+        if conversations(failures) < _FEWEST_CONVERSATIONS:
             continue
         since = [failure for failure in failures if (failure.run.time or 0) > last_success(failure.call)]
         has_worked = any(last_success(failure.call) for failure in since)
-        if _conversations(since) >= (_FEWEST_AFTER_SUCCESS if has_worked else _FEWEST_CONVERSATIONS):
-            problems.append(_problem(mention, since))
+        count = conversations(since)
+        if count >= (_FEWEST_AFTER_SUCCESS if has_worked else _FEWEST_CONVERSATIONS):
+            problems.append(_problem(mention, since, count))
     return problems
 
 
@@ -79,7 +88,7 @@ def _calls_in(command: str) -> list[_Call]:
 
 def _blamed(run: Item, orders: dict[str, list[_Order]]) -> tuple[_Order, _Failure] | None:
     """One of several calls is to blame only if the error says so, or if the others only look around."""
-    command = _command_line(run)
+    command = run.command_line
     output = run.text[len(command) :]
     if mistake := mistake_in(command, output):
         call, error = mistake.call, mistake.error
@@ -102,12 +111,12 @@ def _blamed(run: Item, orders: dict[str, list[_Order]]) -> tuple[_Order, _Failur
 
 def _last_success(backend: Backend, call: _Call) -> int:
     """0 if it has never worked."""
-    runs = _runs(backend, '"{}"'.format(" ".join(call).replace('"', " ")))
+    runs = _runs(backend, opening_phrase(" ".join(call)))
     worked = (run for run in runs if run.status == "ok")
     times = (
         run.time or 0
         for run in worked
-        if any(part[: len(call)] == call for part in _calls_in(_command_line(run)))
+        if any(part[: len(call)] == call for part in _calls_in(run.command_line))
     )
     return max(times, default=0)
 
@@ -117,17 +126,9 @@ def _runs(backend: Backend, text: str) -> list[Item]:
     return backend.search.runs(backend.find(query).items, query)
 
 
-def _command_line(run: Item) -> str:
-    return run.text[: run.details.get("error_at")]
-
-
-def _conversations(failures: Sequence[_Failure]) -> int:
-    return len({(failure.run.session or "").partition("/")[0] for failure in failures})
-
-
-def _problem(mention: Mention, failures: Sequence[_Failure]) -> Problem:
+def _problem(mention: Mention, failures: Sequence[_Failure], count: int) -> Problem:
     call = Counter(failure.call for failure in failures).most_common(1)[0][0]
-    last, count = max(failures, key=lambda failure: failure.run.time or 0), _conversations(failures)
+    last = max(failures, key=lambda failure: failure.run.time or 0)
     subject = " ".join(call)
     return Problem(
         kind="failing",
