@@ -267,6 +267,41 @@ def test_a_new_folder_at_the_old_path_gets_neither_records_nor_the_remote(folder
     assert texts(moved, kinds=("fact", "message")) == ["The first client's"]
 
 
+@pytest.mark.parametrize("is_written_to", [False, True])
+def test_a_new_folder_with_the_old_ones_inode_does_not_get_its_remote(folder, remote, is_written_to):
+    remember(folder, "The first client's")
+    sync(folder, remote)
+    move_and_reuse_the_inode(folder)
+    (folder / "contract.txt").touch()
+    if is_written_to:
+        remember(folder, "The second client's")
+
+    with pytest.raises(Refused, match="Name a git remote"):
+        sync(folder)
+
+
+def test_a_folder_that_only_lost_its_database_keeps_its_remote(folder, remote):
+    (folder / "contract.txt").touch()
+    remember(folder, "Stored before")
+    sync(folder, remote)
+    shutil.rmtree(folder / ".pi")
+    sync(folder)
+
+    assert texts(folder) == ["Stored before"]
+
+
+def test_trusted_notes_that_git_tracks_take_the_first_write_after_a_move(folder):
+    with Memory(git_init(folder)) as memory:
+        memory.notes.add("todo", "Oil the till")
+        memory.trust.set(True)
+    git(folder, "add", "--force", "pi.md")
+    moved = move_to_another_disk(folder)
+    with Memory(moved) as memory:
+        memory.notes.add("todo", "Written after")
+
+    assert "Written after" in (moved / "pi.md").read_text()
+
+
 @pytest.mark.parametrize(
     "change", [*MOVES[:2], restore, replace_by_a_copy, put_under_git, put_parent_under_git]
 )

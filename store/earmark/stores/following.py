@@ -27,8 +27,10 @@ class Follower(NamedTuple):
         rows = [KnownDirectory.of(Path(path), project) for path in known.directories_in(project)]
         if predecessor := known.predecessor(project):
             self._set_aside(predecessor)
-        elif project.folder_mark() and known.may_have_predecessor(project):
-            set_aside(self.paths, project.id(), derived_id(project.root, "unmarked"))
+        elif known.may_have_predecessor(project):
+            self._set_aside_doubtful_remote()
+            if project.folder_mark():
+                set_aside(self.paths, project.id(), derived_id(project.root, "unmarked"))
         if mark := project.folder_mark():
             self._take(derived_id(mark), project.root)
         for top, former in formers:
@@ -85,6 +87,13 @@ class Follower(NamedTuple):
         theirs = [row for row in self.known.log.by_mark[mark] if row.root == root]
         self.personal.note_directories([row._replace(fingerprint=None) for row in theirs])
 
+    def _set_aside_doubtful_remote(self) -> None:
+        """A new folder may have the old one's inode, but nothing in it is older than that one's last sync."""
+        root, state = self.project.root, self.paths.sync_state(self.project.id())
+        mark = self.known.log.written_mark_at.get(str(root))
+        if mark and state.exists() and not _has_entry_older_than(root, state.stat().st_mtime_ns):
+            _rename(state, self.paths.sync_state(derived_id(mark)))
+
     def _take_remote(self, former_id: str) -> None:
         _rename(self.paths.sync_state(former_id), self.paths.sync_state(self.project.id()))
 
@@ -99,6 +108,13 @@ class Follower(NamedTuple):
     @property
     def _backups(self) -> Backups:
         return Backups(self.paths, self.project)
+
+
+def _has_entry_older_than(folder: Path, nanoseconds: int) -> bool:
+    """By ctime, which no copy or archive brings along."""
+    with suppress(OSError):
+        return any(entry.lstat().st_ctime_ns < nanoseconds for entry in folder.iterdir())
+    return False
 
 
 def _rename(old: Path, new: Path) -> None:

@@ -59,8 +59,10 @@ class WritableNotes(NotesSetup):
         self, change: Callable[[NotesEdit], T], *, is_archive: bool = False, purpose: Purpose | None = None
     ) -> T:
         """A write that someone asked for. It creates the file if need be, and keeps it out of git."""
-        path, writer = self.required_path(), self.writer(purpose)
-        is_new = not self.exists
+        path = self.required_path()
+        # First, since this also brings a moved project's trust to where the writer looks for it.
+        self._caller.remember_directory()
+        writer, is_new = self.writer(purpose), not self.exists
 
         def begun(edit: NotesEdit) -> T:
             if edit.is_blank:
@@ -73,7 +75,6 @@ class WritableNotes(NotesSetup):
                     make_folder(path.parent)
             return result
 
-        self._caller.remember_directory()
         with writer.lock():
             result = writer.write(begun, is_archive=is_archive)
         if is_new and not is_archive:
