@@ -76,12 +76,13 @@ def test_a_submodule_and_its_worktree_get_the_enclosing_projects_memory(project,
     git(module, "worktree", "add", "-q", home / "tree")
     remember(project, "Of the whole")
     remember(module, "Of the module")
-    remember(home / "tree", "Of its worktree")
+    fact = remember(home / "tree", "Of its worktree")
     with Memory(home / "tree") as memory:
         memory.notes.add("todo", "Noted in the worktree")
 
     everything = ["Noted in the worktree", "Of its worktree", "Of the module", "Of the whole"]
     assert texts(project) == texts(module) == texts(home / "tree") == everything
+    assert fact.cwd == str(module)
     assert "Noted in the worktree" in (module / "pi.md").read_text()
     assert git(module, "status", "--porcelain") == ""
 

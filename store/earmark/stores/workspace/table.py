@@ -277,9 +277,10 @@ class RecordTable:
 
     def relative(self, path: Path) -> str | None:
         """The place in the project, which is the same in all its worktrees. None outside it."""
-        for top in (self.project.checkout, self.project.root):
-            if path.is_relative_to(top):
-                return encodable(str(path.relative_to(top)))
+        if path.is_relative_to(self.project.checkout):
+            return encodable(str(self.project.place_of(path)))
+        if path.is_relative_to(self.project.root):
+            return encodable(str(path.relative_to(self.project.root)))
         return None
 
     def new_record(self, kind: str, text: str, **fields: Any) -> Record:
