@@ -95,8 +95,13 @@ def test_a_purge_reaches_backups_in_another_encoding(encoding, machine, home):
     assert holders(home) == [] and machine.texts() == ["Buy twine"]
 
 
-def test_a_purge_cuts_the_text_from_a_former_clones_backups_and_leaves_their_rest(machine, home, project):
-    machine.notes.write_text(f"## Tasks & TODO Checklist\n- [ ] {TEXT}\n- [ ] Buy twine for the beans\n")
+@pytest.mark.parametrize("start", ["", "A stray \0\n"], ids=["clean", "with a NUL"])
+def test_a_purge_cuts_the_text_from_a_former_clones_backups_and_leaves_their_rest(
+    start, machine, home, project
+):
+    machine.notes.write_text(
+        f"{start}## Tasks & TODO Checklist\n- [ ] {TEXT}\n- [ ] Buy twine for the beans\n"
+    )
     machine.add("todo", "Oil the gate")
     assert holders(machine.paths.data)
     notes = machine.notes.read_text().replace("twine for the beans", "nails")

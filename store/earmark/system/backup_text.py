@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from earmark.system.database import connect, read_only, transaction
-from earmark.system.files import replace_file
+from earmark.system.files import encoding_of, replace_file
 from earmark.system.salvage import is_database
 
 # Spaces and ASCII signs, which escaping and editors change.
@@ -39,7 +39,7 @@ def cut_out(path: Path, without: Callable[[str], str]) -> None:
         _cut_from_database(path, without)
     else:
         content = path.read_bytes()
-        encoding = "utf-16" if b"\0" in content[:64] else "utf-8"
+        encoding = encoding_of(content)
         replace_file(path, without(content.decode(encoding, "replace")).encode(encoding))
     os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
 

@@ -16,6 +16,7 @@ from earmark.system import calls
 PRIVATE_FILE = 0o600
 PRIVATE_FOLDER = 0o700
 _BY_UMASK = 0o777
+_UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 # It starts with the writer's process id.
 _TEMPORARY = r"\.earmark-([0-9a-f]{6})[0-9a-f]{6}\.tmp"
@@ -95,10 +96,14 @@ def read_file(path: Path, limit: int, *, follow_symlink: bool = False) -> bytes 
         os.close(descriptor)
 
 
+def encoding_of(content: bytes) -> str:
+    """UTF-16 if a BOM says so. Decoding by this name keeps the BOM, so the text encodes to the same bytes."""
+    return _UTF16.get(content[:2], "utf-8")
+
+
 def decode(content: bytes) -> str:
     """Text as editors save it: UTF-8 with or without a BOM, or UTF-16 with one. A stray byte becomes U+FFFD."""
-    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return content.decode("utf-16" if is_utf16 else "utf-8-sig", "replace")
+    return content.decode(encoding_of(content), "replace").removeprefix("\ufeff")
 
 
 def replace_file(

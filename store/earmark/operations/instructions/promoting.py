@@ -1,6 +1,5 @@
 """Appending a record to an instruction file, which is the only change that earmark makes to one."""
 
-import codecs
 import difflib
 import re
 import stat
@@ -19,7 +18,7 @@ from earmark.stores.instructions.finder import MAX_BYTES
 from earmark.stores.instructions.passages import as_bullet, front_matter, lines_of_code, split_lines
 from earmark.stores.instructions.survey import with_key
 from earmark.system import calls
-from earmark.system.files import decode, make_folder, read_file, replace_file
+from earmark.system.files import decode, encoding_of, make_folder, read_file, replace_file
 from earmark.system.locks import locked
 from earmark.text.clean import printable
 from earmark.text.fences import code_blocks, with_fence_closed
@@ -119,8 +118,7 @@ def appended(before: bytes | None, text: str, imports: Sequence[str] = ()) -> tu
     start = "\n" if lines[-1] else ""
     lead = start + "".join(f"{line}\n" for line in added)
     line_end = "\r\n" if 2 * old.count("\r\n") > old.count("\n") else "\n"
-    marks = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-    addition = f"{lead}{as_bullet(text)}\n".replace("\n", line_end).encode(marks.get(content[:2], "utf-8"))
+    addition = f"{lead}{as_bullet(text)}\n".replace("\n", line_end).encode(encoding_of(content))
     return content + addition, len(lines) + lead.count("\n")
 
 

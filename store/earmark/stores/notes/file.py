@@ -1,6 +1,5 @@
 """One pi.md or its archive, read from disk: whether it is ours to use, and its entries as items."""
 
-import codecs
 import re
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +12,7 @@ from earmark.stores.notes.entry import Entry
 from earmark.stores.notes.front_matter import FrontMatter
 from earmark.stores.notes.location import archive_file
 from earmark.stores.notes.outline import PARTS, plain_title
-from earmark.system.files import read_file
+from earmark.system.files import encoding_of, read_file
 from earmark.system.repository import find_repository
 from earmark.text.clean import encodable
 
@@ -21,8 +20,6 @@ FORMAT_VERSION = 1
 MAX_BYTES = 8 * 1024 * 1024
 # The archive only grows, and nobody edits it by hand.
 MAX_ARCHIVE_BYTES = 8 * MAX_BYTES
-
-_UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class NotesFile:
@@ -43,7 +40,7 @@ class NotesFile:
             raise StoreError(f"{self.path.parent} is a symbolic link. Replace it with the folder itself.")
         # None when there is no file.
         self.content = read_file(self.path, self.limit) if content is None else content
-        self.encoding = _UTF16.get((self.content or b"")[:2], "utf-8")
+        self.encoding = encoding_of(self.content or b"")
         # A stray byte in UTF-8 is written back as it was. A merge compares it as other machines have it.
         self._errors = "surrogateescape" if keeps_bytes and self.encoding == "utf-8" else "replace"
         self.document = Document((self.content or b"").decode(self.encoding, self._errors))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from earmark.item import Item
 from earmark.stores.saved.lines import BadLine, Line, NewerLine, parse_line
-from earmark.system.files import decode
+from earmark.system.files import decode, encoding_of
 from earmark.text.clean import is_blank
 
 PI_RECALL_COUNT = 200
@@ -95,7 +95,7 @@ def joined(lines: Iterable[Line]) -> bytes:
 
 def _split_lines(content: bytes) -> Iterator[tuple[int, bytes]]:
     """Yield the number and the UTF-8 bytes of each line that is not blank, without a byte order mark."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if encoding_of(content) != "utf-8":
         content = decode(content).encode()
     # Only a line feed ends a line, since U+2028 and U+0085 occur raw in text; or CR, in a file without any.
     if b"\n" not in content and b"}\r{" in content:
