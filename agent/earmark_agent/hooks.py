@@ -81,7 +81,7 @@ def _parse(agent: str, fields: Mapping[str, Any]) -> _Event:
         transcript=texts.get("transcript_path", ""),
         cwd=texts.get("cwd") or ".",
         source=texts.get("source") or "startup",
-        prompt=texts.get("prompt", ""),
+        prompt=hooks_of(agent).prompt_in(texts),
         prompt_id=texts.get("prompt_id", ""),
     )
 

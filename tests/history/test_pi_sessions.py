@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from earmark.history import jsonl
 from earmark.history.pi import configured_folders
 from earmark.history.pi_session import branch_messages
+from earmark.history.templates import Templates
 from support.sessions import START, PiSession, conversation
 from support.transcripts import Follower, read_all, read_one, reader_of, spoken
 
@@ -228,7 +229,7 @@ def test_custom_folders_are_found_once_however_they_overlap(home, project, paths
 def test_a_live_branch_gives_the_same_messages_as_its_file(project):
     session = conversation(project, "question", "answer")
     entries = [*map(json.loads, session.path.read_text().splitlines()), None, {"type": "message"}]
-    assert branch_messages(entries) == read_one("pi").messages
+    assert branch_messages(entries, Templates(())) == read_one("pi").messages
 
 
 def test_sessions_written_by_real_pi(samples):

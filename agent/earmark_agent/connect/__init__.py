@@ -50,6 +50,8 @@ class Hooks(NamedTuple):
     reply: Callable[[str, str], dict[str, Any]] = _additional_context
     # The prompt without what the agent has added to it. Empty if the person typed none of it.
     typed_prompt: Callable[[str], str] = str
+    # Given an event's texts: its prompt, for an agent that sends several forms of it.
+    prompt_in: Callable[[Mapping[str, str]], str] = lambda texts: texts.get("prompt", "")
     # Given an event's fields: whether there is nothing to do, as for a prompt that no person sent.
     is_idle: Callable[[Mapping[str, Any]], bool] = lambda fields: False
     # The `source` of a conversation that has just begun.

@@ -4,23 +4,16 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
+from earmark.history.wrappers import gemini_prompt, without_nudge
 from earmark_agent.connect import Connector, Events, Hooks
 
 if TYPE_CHECKING:
     from earmark_agent.connect.setup import Part, Setup
 
-
-def _typed_prompt(prompt: str) -> str:
-    """`gemini -p` puts our briefing in front of the prompt."""
-    if prompt.startswith("<hook_context>"):
-        return prompt.split("</hook_context>", maxsplit=1)[-1].strip()
-    return prompt
-
-
 # It states no limit, so the usual one is kept.
 _HOOKS = Hooks(
     events=Events(prompt="BeforeAgent", after_call="AfterTool", tools="^(read_file|run_shell_command)$"),
-    typed_prompt=_typed_prompt,
+    typed_prompt=lambda prompt: without_nudge(gemini_prompt(prompt)),
     # The first ends a recap. Its PreCompress event is no help, since that fires on every request.
     loss_marks=(b'</state_snapshot>"', b'{"$rewindTo"'),
     forgets_on_resume=True,

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from earmark.history.wrappers import opencode_prompt
 from earmark_agent.connect import Connector, Events, Hooks
 from earmark_agent.connect.program import earmark_command
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 # The plugin says `resume` when a conversation goes on without what its model was told.
 _HOOKS = Hooks(
     events=Events(start="forgot", prompt="prompt", end="idle", after_call="called"),
+    typed_prompt=opencode_prompt,
     forgets_on_resume=True,
     names_transcript=False,
 )

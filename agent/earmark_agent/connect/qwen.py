@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from earmark.history.wrappers import qwen_prompt
 from earmark_agent.connect import Connector, Events, Hooks
 from earmark_agent.connect.gemini import lists_of_servers
 
@@ -15,7 +16,7 @@ _HOOKS = Hooks(
         after_failed_call="PostToolUseFailure",
         tools="^(read_file|run_shell_command)$",
     ),
-    typed_prompt=lambda prompt: prompt.partition("--- Content from referenced files ---")[0],
+    prompt_in=lambda texts: qwen_prompt(texts.get("submitted_prompt"), [texts.get("prompt", "")]),
     # It submits an empty prompt after every tool call.
     is_idle=lambda fields: fields.get("prompt") == "",
     loss_marks=(b'"subtype":"rewind"',),

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from earmark.errors import Cancelled, Refused, explain
-from earmark.history.agents import LiveSession, pi_messages
+from earmark.history.agents import LiveSession, pi_messages, templates_of
 from earmark.memory import Memory
 from earmark.present.keys import launch_keys
 from earmark.text import encodable, one_line
@@ -207,7 +207,8 @@ class Session:
         # A new list, as a call that waits for a dialog may be going through the old one.
         host.branch = host.branch[:kept] + added
         earlier = (known.messages or ()) if only_grew else ()
-        messages = [*earlier, *pi_messages(added if only_grew else host.branch)]
+        templates = templates_of(host.memory.paths, self._agent, str(host.memory.cwd))
+        messages = [*earlier, *pi_messages(added if only_grew else host.branch, templates)]
         host.memory.session = LiveSession(self._agent, session, name, messages, file=file)
         if self._agent == "pi" and file and folder and folder != self._session_folder:
             self._session_folder = folder

@@ -8,6 +8,7 @@ from earmark.item import DIGEST_MARK, without_our_text
 from earmark.search.sentence import keywords, shortened
 from earmark.search.wordlists import SMALL_TALK, STOP_WORDS
 from earmark.text.attached import as_typed
+from earmark.text.clean import without_colours
 from earmark.text.words import words
 
 # Latin letters are written without accents, so that a plain prompt needs no Unicode tables.
@@ -94,7 +95,7 @@ def read_intent(prompt: str, *, is_opening: bool) -> Intent:
         # It brings the conversation to take up, and no word of that is the person's.
         own = without_our_text(prompt).replace(DIGEST_MARK, "")
         return Intent("no", read_intent(own, is_opening=False).subject)
-    prompt = as_typed(prompt)
+    prompt = without_our_text(without_colours(as_typed(prompt)))
     text = whole = re.sub(_AT_A_LOSS, "", f" {' '.join(words(shortened(prompt)))} ")
     before_question, text = _cut(_QUESTIONS, text)
     before_bare, text = _cut(_BARE_QUESTIONS, text)

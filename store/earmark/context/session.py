@@ -7,6 +7,7 @@ from earmark.context.block import Block, Weigh, make_entry
 from earmark.context.injection import Context, Versions
 from earmark.context.intent import read_intent
 from earmark.context.unfinished import expect_handoff
+from earmark.history.agents import templates_of
 from earmark.item import Item
 
 if TYPE_CHECKING:
@@ -54,6 +55,8 @@ class AgentSession:
         """
         self._backend.remember_directory()
         self._backend.keep_out_of_git()
+        if live := self._backend.session:
+            prompt = templates_of(self._backend.paths, live.agent, str(self._backend.cwd)).as_typed(prompt)
         intent, context = read_intent(prompt, is_opening=is_opening), Context(self._backend)
         if intent.resume != "no" and context.budget:
             self._handoffs().recover()

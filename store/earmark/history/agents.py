@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from earmark.errors import Refused
 from earmark.history.discovery import Layout, UnloadedReader
@@ -13,6 +13,9 @@ from earmark.history.model import LiveSession as LiveSession
 from earmark.history.model import Message as Message
 from earmark.settings import Settings
 from earmark.system.paths import Paths
+
+if TYPE_CHECKING:
+    from earmark.history.templates import Templates
 
 # The module that defines each one's `AGENT`. `earmark_agent.connect` lists the same names.
 MODULES = {
@@ -100,7 +103,8 @@ def folder_variables() -> list[str]:
 def moved_homes(paths: Paths) -> dict[str, str]:
     """The folders that variables name, and the files that stand for one, each with its agent's name."""
     moved = {}
-    for name, agent in _places().items():
+    for name in MODULES:
+        agent = _described(name)
         if paths.from_variable(agent.home.variable):
             moved[agent.home.all(paths)[0]] = name
         for place in filter(None, map(paths.from_variable, agent.other_variables)):
@@ -112,7 +116,7 @@ def all_readers(
     paths: Paths, settings: Settings, pi_folders: Iterable[str | Path], seen: Mapping[str, str] = {}
 ) -> list[Reader]:
     """`pi_folders` are searched for pi's sessions too. `seen` is what `moved_homes` has given before."""
-    homes = {name: agent.home.all(paths) for name, agent in _places().items()}
+    homes = {name: _described(name).home.all(paths) for name in MODULES}
     for folder, name in seen.items():
         if name in homes and folder not in homes[name]:
             homes[name].append(folder)
@@ -126,7 +130,7 @@ def all_readers(
 
 def loadings(paths: Paths, checkout: Path, *, only: str | None = None) -> dict[str, Loading]:
     """By the agent's name, which instruction files it loads."""
-    described = {name: LAYOUTS.get(name) or agent_named(name) for name in MODULES if only in (None, name)}
+    described = {name: _described(name) for name in MODULES if only in (None, name)}
     return {
         name: agent.loading(paths, agent.home.all(paths)[0], str(checkout))
         for name, agent in described.items()
@@ -139,16 +143,24 @@ def transcript_key(paths: Paths, name: str, session: str) -> str | None:
     return agent.reader(Folders(paths, agent.home.all(paths), ())).key_of(session)
 
 
-def pi_messages(entries: Sequence[dict[str, Any]]) -> list[Message]:
+def templates_of(paths: Paths, name: str, cwd: str | None) -> "Templates":
+    """An agent with a layout has none."""
+    from earmark.history.templates import Templates  # A search has no use for it.
+
+    commands = None if name in LAYOUTS else agent_named(name).commands
+    return Templates(commands.folders(paths, cwd) if commands else ())
+
+
+def pi_messages(entries: Sequence[dict[str, Any]], templates: "Templates") -> list[Message]:
     """What was said in entries that a running pi has sent."""
     from earmark.history.pi_session import branch_messages
 
-    return branch_messages(entries)
+    return branch_messages(entries, templates)
 
 
-def _places() -> dict[str, Layout | Agent]:
-    """By name, what tells each agent's home and variables at the least cost."""
-    return {name: LAYOUTS.get(name) or agent_named(name) for name in MODULES}
+def _described(name: str) -> Layout | Agent:
+    """What tells an agent's folders and files at the least cost."""
+    return LAYOUTS.get(name) or agent_named(name)
 
 
 def _reader(name: str, folders: Folders) -> Reader:

@@ -10,6 +10,7 @@ from earmark.history.discovery import find_files, subfolders
 from earmark.history.model import (
     GEMINI,
     Agent,
+    Commands,
     Conversation,
     Expiry,
     Folders,
@@ -22,6 +23,8 @@ from earmark.history.model import (
 )
 from earmark.history.records import mapping, parse_object, read_small_file, sequence, string
 from earmark.system.paths import Paths
+
+_HOME = Home(default=".gemini", variable="GEMINI_CLI_HOME", suffix="/.gemini")
 
 
 class GeminiReader(Reader):
@@ -94,9 +97,10 @@ def _loading(paths: Paths, home: str, checkout: str) -> Loading:
 AGENT = Agent(
     name=GEMINI,
     title="Gemini CLI",
-    home=Home(default=".gemini", variable="GEMINI_CLI_HOME", suffix="/.gemini"),
+    home=_HOME,
     reader=GeminiReader,
     loading=_loading,
+    commands=Commands(".gemini", _HOME, ["commands"]),
     start_command=_start_command,
     expiry=Expiry(default_days=30, is_on=_deletes_transcripts),
 )

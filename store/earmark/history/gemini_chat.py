@@ -18,19 +18,15 @@ from earmark.history.records import (
     sequence,
     string,
     with_problem,
-    without_spans,
 )
 from earmark.history.timeline import At, Timeline
+from earmark.history.wrappers import gemini_prompt, without_nudge
 from earmark.text.clean import is_blank
 
 _ASSISTANT = ("gemini", "model")
-_ADDED_SPANS = ("session_context", "hook_context")
-_ATTACHED_FILES = "--- Content from referenced files ---"
 # Compression puts a recap and this reply in place of the older messages.
 _RECAP = "<state_snapshot>"
 _RECAP_REPLY = "Got it. Thanks for the additional context!"
-# Gemini CLI says this itself when a reply breaks off.
-_NUDGE = "System: Please continue."
 
 
 def read_chat(path: str, wanted: Container[str]) -> Reading:
@@ -67,7 +63,9 @@ def _read(path: str, records: Iterable[Record], modified: int, wanted: Container
 
 
 def _unwrap(role: str, text: str) -> tuple[str, str]:
-    return role, "" if role == "user" and text == _NUDGE else text
+    if role == "user":
+        return role, without_nudge(text)
+    return role, text
 
 
 def project_root(folder: str) -> str | None:
@@ -209,10 +207,7 @@ def _shown(record: Record) -> str:
 
 
 def _typed(record: Record) -> str:
-    typed = without_spans(_shown(record) if record.get("type") == "user" else "", _ADDED_SPANS)
-    if _ATTACHED_FILES in typed:
-        typed = typed.partition(_ATTACHED_FILES)[0].rstrip()
-    return "" if typed.lstrip().startswith(("<session_context>", "<hook_context>")) else typed
+    return gemini_prompt(_shown(record)) if record.get("type") == "user" else ""
 
 
 def _is_command(typed: str) -> bool:

@@ -247,6 +247,21 @@ class Folders(NamedTuple):
     extra: Sequence[str | Path]
 
 
+class Commands(NamedTuple):
+    """Where the templates of an agent's custom commands lie."""
+
+    # Its folder in the working directory, and the user's.
+    in_project: str
+    home: Home
+    # Below both.
+    names: Sequence[str]
+
+    def folders(self, paths: Paths, cwd: str | None) -> list[str]:
+        owners = [f"{cwd}/{self.in_project}"] if cwd else []
+        owners.append(self.home.all(paths)[0])
+        return [f"{owner}/{name}" for owner in owners for name in self.names]
+
+
 class Expiry(NamedTuple):
     """How an agent deletes its old transcripts."""
 
@@ -308,3 +323,5 @@ class Agent(NamedTuple):
     start_command: Callable[[str, str], list[str]] | None = None
     # Given the user's paths, its folder and a checkout, whose settings may change the answer.
     loading: Callable[[Paths, str, str], Loading] | None = None
+    # None if its transcripts and its hooks tell which command was typed.
+    commands: Commands | None = None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from earmark.history import pi
 from earmark.history.discovery import find_files, subfolders
-from earmark.history.model import OH_MY_PI, Agent, Conversation, Home, Loading, Transcript
+from earmark.history.model import OH_MY_PI, Agent, Commands, Conversation, Home, Loading, Transcript
 from earmark.system.paths import Paths
 
 
@@ -49,5 +49,6 @@ AGENT = Agent(
     home=Home(default=".local/share/omp", variable="XDG_DATA_HOME", suffix="/omp"),
     reader=OhMyPiReader,
     loading=_loading,
+    commands=Commands(".omp", Home(".omp/agent", "PI_CODING_AGENT_DIR"), ["commands", "prompts"]),
     start_command=lambda prompt, file: ["omp", f"@{file}", prompt],
 )

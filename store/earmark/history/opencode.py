@@ -10,15 +10,17 @@ import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import filterfalse
 from pathlib import Path
 
+from earmark.history.agents import templates_of
 from earmark.history.discovery import entries, file_stem, find_files
 from earmark.history.foreign import columns, open_read_only, select_present
 from earmark.history.model import (
     OPENCODE,
     Agent,
+    Commands,
     Conversation,
     Folders,
     Home,
@@ -32,6 +34,7 @@ from earmark.system.files import stamp
 from earmark.system.paths import Paths
 
 _DATABASE_VARIABLE = "OPENCODE_DB"
+_CONFIG = Home(default=".config/opencode", variable="XDG_CONFIG_HOME", suffix="/opencode")
 
 # An upgrade copies the sessions and leaves the old table behind, so the first one that has a session counts.
 _SESSION_TABLES = ("session_v2", "session")
@@ -63,8 +66,7 @@ class OpenCodeReader(Reader):
     def read(self, key: str, cursor: str, whole: Collection[str] = ()) -> Reading:
         from earmark.history.opencode_session import Request, read_files, read_rows
 
-        config = self._paths.from_variable("XDG_CONFIG_HOME") or f"{self._paths.home}/.config"
-        request = Request(whole, f"{config}/opencode")
+        request = Request(whole, partial(templates_of, self._paths, OPENCODE))
         if key.endswith(".json"):
             return read_files(key, request)
         path, _, session = key.rpartition("#")
@@ -132,7 +134,7 @@ def _listed_instructions(paths: Paths, folder: str) -> list[str]:
 
 
 def _loading(paths: Paths, home: str, checkout: str) -> Loading:
-    config = Home(default=".config/opencode", variable="XDG_CONFIG_HOME", suffix="/opencode").all(paths)[0]
+    config = _CONFIG.all(paths)[0]
     of_user = _listed_instructions(paths, config)
     return Loading(
         home=config,
@@ -150,6 +152,7 @@ AGENT = Agent(
     home=Home(default=".local/share/opencode", variable="XDG_DATA_HOME", suffix="/opencode"),
     reader=OpenCodeReader,
     loading=_loading,
+    commands=Commands(".opencode", _CONFIG, ["command", "commands"]),
     start_command=lambda prompt, file: ["opencode", "--prompt", prompt],
     other_variables=(_DATABASE_VARIABLE,),
 )

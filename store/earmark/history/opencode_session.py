@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -23,18 +23,17 @@ from earmark.history.records import (
 )
 from earmark.history.templates import Templates
 from earmark.history.timeline import At, Timeline
+from earmark.history.wrappers import opencode_prompt
 from earmark.item import ROLES
 
 _SESSION_COLUMNS = ("id", "directory", "title", "parent_id", "revert", "time_created")
 _UNTITLED = ("New session - ", "Child session - ")
-_SUBAGENT_OPENING = "You are a subagent spawned by another session.\n"
 
 
 class Request(NamedTuple):
     # The entries of the actions that are wanted whole.
     wanted: Container[str]
-    # The folder of the person's own settings and commands.
-    config: str
+    templates_in: Callable[[str | None], Templates]
 
 
 class _Row(NamedTuple):
@@ -126,9 +125,9 @@ def _reading(session: Record, rows: Iterable[_Row], request: Request) -> Reading
             time = moment(mapping(row.info.get("time")).get("created")) or moment(row.time) or began
             cwd = directory(mapping(row.info.get("path")).get("cwd")) or conversation.cwd
             _add(timeline, At(is_undone, time, cwd, None, bool(session["parent_id"])), row)
-    owners = (f"{conversation.cwd}/.opencode", request.config)
-    templates = Templates(f"{owner}/{name}" for owner in owners for name in ("command", "commands"))
-    reading = timeline.reading(conversation, partial(_unwrap, templates), bool)
+    unwrap = partial(_unwrap, request.templates_in(conversation.cwd))
+    # Each node says itself whether it was undone.
+    reading = timeline.reading(conversation, unwrap, is_abandoned=bool)
     return with_problem(reading._replace(parent=string(session["parent_id"])))
 
 
@@ -153,4 +152,6 @@ def _add(timeline: Timeline, at: At, row: _Row) -> None:
 
 
 def _unwrap(templates: Templates, role: str, text: str) -> tuple[str, str]:
-    return role, templates.as_typed(text.removeprefix(_SUBAGENT_OPENING)) if role == "user" else text
+    if role == "user":
+        return role, templates.as_typed(opencode_prompt(text))
+    return role, text

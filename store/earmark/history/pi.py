@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Collection, Iterator
+from functools import partial
 from pathlib import Path
 
+from earmark.history.agents import templates_of
 from earmark.history.discovery import find_files
 from earmark.history.model import (
     OH_MY_PI,
     PI,
     Agent,
+    Commands,
     Conversation,
     Folders,
     Home,
@@ -21,6 +24,7 @@ from earmark.history.records import parse_object, read_small_file, string
 from earmark.system.paths import Paths
 
 PROJECT_SETTINGS = ".pi/settings.json"
+_HOME = Home(default=".pi/agent", variable="PI_CODING_AGENT_DIR")
 _SESSIONS_VARIABLE = "PI_CODING_AGENT_SESSION_DIR"
 
 
@@ -38,7 +42,7 @@ class PiReader(Reader):
     def read(self, key: str, cursor: str, whole: Collection[str] = ()) -> Reading:
         from earmark.history.pi_session import read_session
 
-        return read_session(key, cursor, whole, self.agent, self._folders.paths.home)
+        return read_session(key, cursor, whole, self.agent, partial(templates_of, self._folders.paths))
 
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:
         return ["omp", "--resume", key] if conversation.agent == OH_MY_PI else ["pi", "--session", key]
@@ -52,9 +56,10 @@ def _loading(paths: Paths, home: str, checkout: str) -> Loading:
 AGENT = Agent(
     name=PI,
     title="pi",
-    home=Home(default=".pi/agent", variable="PI_CODING_AGENT_DIR"),
+    home=_HOME,
     reader=PiReader,
     loading=_loading,
+    commands=Commands(".pi", _HOME, ["prompts"]),
     start_command=lambda prompt, file: ["pi", f"@{file}", prompt],
     other_variables=(_SESSIONS_VARIABLE,),
 )

@@ -2,9 +2,8 @@
 
 import os
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import partial
-from pathlib import Path
 
 from earmark.history import diffs
 from earmark.history.discovery import file_stem
@@ -61,12 +60,17 @@ _EXIT_CODE = re.compile(r"\s*Command exited with code (-?\d{1,10})\s*\Z")
 _LINE_NUMBER = re.compile(r"(?m)^([-+ ]) *\d+[ |]")
 _TAGGED_PATH = re.compile(r"(?m)^\[(.+)#\w+\]$")
 
+# Given an agent's name and a directory.
+_TemplatesOf = Callable[[str, str | None], Templates]
 
-def read_session(path: str, cursor: str, wanted: Container[str], agent: str, home: Path) -> Reading:
-    return read_lines(path, cursor, lambda lines: _Session(lines, wanted, agent, home).read())
+
+def read_session(
+    path: str, cursor: str, wanted: Container[str], agent: str, templates_of: _TemplatesOf
+) -> Reading:
+    return read_lines(path, cursor, lambda lines: _Session(lines, wanted, agent, templates_of).read())
 
 
-def branch_messages(entries: Iterable[object]) -> list[Message]:
+def branch_messages(entries: Iterable[object], templates: Templates) -> list[Message]:
     """What was said in the entries that a running pi gives for `getBranch()`, oldest first."""
     timeline = Timeline()
     for record in map(mapping, entries):
@@ -75,13 +79,13 @@ def branch_messages(entries: Iterable[object]) -> list[Message]:
             _add_speech(timeline, At(entry, time), mapping(record.get("message")))
             if any(_calls_in(record)):
                 timeline.narrate()
-    return timeline.messages(partial(_unwrap, Templates(())))
+    return timeline.messages(partial(_unwrap, templates))
 
 
 class _Session:
-    def __init__(self, lines: Lines, wanted: Container[str], agent: str, home: Path) -> None:
+    def __init__(self, lines: Lines, wanted: Container[str], agent: str, templates_of: _TemplatesOf) -> None:
         self._lines = lines
-        self._home = home
+        self._templates_of = templates_of
         self._agent = agent
         self._tree = Tree(lines)
         self._timeline = GrowingTimeline(lines, _calls_in, wanted)
@@ -103,10 +107,7 @@ class _Session:
             conversation = conversation._replace(session=file_stem(self._lines.path).rpartition("_")[2])
         if self._origin and not timeline.said:
             return Reading(None)
-        owners = (
-            (f"{conversation.cwd}/.omp", f"{self._home}/.omp/agent") if conversation.agent == OH_MY_PI else ()
-        )
-        unwrap = partial(_unwrap, Templates(f"{owner}/commands" for owner in owners))
+        unwrap = partial(_unwrap, self._templates_of(conversation.agent, conversation.cwd))
         reading = timeline.reading(conversation, unwrap, self._tree.off_branch(self._tree.leaf))
         reading = reading._replace(parent=self._parent)
         return timeline.resumable(reading, leaf=self._tree.leaf, time=self._time, origin=self._origin)
@@ -205,7 +206,9 @@ def _starter_of(path: str) -> str | None:
 
 
 def _unwrap(templates: Templates, role: str, text: str) -> tuple[str, str]:
-    return role, templates.as_typed(as_typed(text)) if role == "user" else text
+    if role == "user":
+        return role, templates.as_typed(as_typed(text))
+    return role, text
 
 
 def _calls_in(record: Record) -> Iterator[tuple[str, Tool, Record]]:

@@ -21,10 +21,10 @@ from earmark.history.records import (
     parse_object,
     sequence,
     string,
-    without_spans,
 )
 from earmark.history.timeline import At, Call, Tool
 from earmark.history.tree import Tree
+from earmark.history.wrappers import qwen_prompt
 from earmark.item import derived_id
 
 _NAME = "qwen"
@@ -49,8 +49,6 @@ _TOOLS: dict[str, Tool] = {
 _TYPED = (None, "mid_turn_user_message", "realtime_message")
 # The provenances of those that it makes itself.
 _AUTOMATIC = ("system", "goal_control", "goal_runtime", "tool_result", "assistant_output")
-_ADDED_SPANS = ("system-reminder", "qwen:user-prompt-submit-context")
-_ATTACHED = "--- Content from referenced files ---"
 _AFTER_SUMMARY = "Resume the prior task using the summary above"
 # What our hook added to a tool's result, which Qwen Code escapes.
 _ESCAPED_BLOCK = re.compile(r"(?s)\n+&lt;memory(?:&gt;| ).*&lt;/memory&gt;\s*\Z")
@@ -206,12 +204,8 @@ def _texts(parts: list[Record]) -> list[str]:
 
 
 def _typed(record: Record) -> str:
-    """The text as displayed has only a placeholder for a long paste."""
     displayed = string(mapping(record.get("systemPayload")).get("displayText"))
-    if displayed and "[Pasted Content " not in displayed:
-        return displayed
-    sent = "\n".join(without_spans(text, _ADDED_SPANS) for text in _texts(_parts(record)))
-    return sent.partition(_ATTACHED)[0].strip()
+    return qwen_prompt(displayed, _texts(_parts(record)))
 
 
 def _summary(payload: Record) -> str:
