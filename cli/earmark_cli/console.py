@@ -12,11 +12,10 @@ from typing import Any
 
 from earmark.errors import Cancelled, Refused
 from earmark.item import Item
-from earmark.kinds import ACTION_KINDS
 from earmark.memory import Memory
 from earmark.present import describe
 from earmark.search.query import Progress
-from earmark.text import encodable, excerpt, excerpt_after_first_line, match_spans, printable, strictest_marks
+from earmark.text import encodable, match_spans, printable, strictest_marks
 
 _BAR_CELLS = 24
 # Indexing that ends sooner than this is not worth a word.
@@ -66,9 +65,8 @@ def print_items(items: Iterable[Item], *, as_json: bool = False, marks: Sequence
     for item in items:
         start = describe.columns(item)
         width = _terminal_columns(sys.stdout.fileno()) - len(start) if on_terminal else _PIPED_TEXT_WIDTH
-        cut = excerpt_after_first_line if item.kind in ACTION_KINDS else excerpt
         held = strictest_marks(item.text, marks, is_related="related" in item.details)
-        passage = cut(item.text, held, max(width, 20))
+        passage = describe.passage(item, held, max(width, 20))
         print(start + (_emphasised(passage, held) if on_terminal else passage))
 
 

@@ -5,10 +5,7 @@ arguments. That function sets the default `run`, which takes the parsed argument
 or None for success. Each case imports its own module, so that only the one in use is loaded.
 """
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from argparse import ArgumentParser
+from argparse import ArgumentParser, HelpFormatter
 
 # The commands with their summaries, as the help lists them.
 GROUPS = {
@@ -69,9 +66,7 @@ GROUPS = {
 COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}
 
 
-def build_parser(name: str) -> "ArgumentParser":
-    from argparse import ArgumentParser, HelpFormatter  # Slow to import, and `hook` and `mcp` do without.
-
+def build_parser(name: str) -> ArgumentParser:
     # Each added argument makes a formatter, which would import shutil just to learn the terminal's width.
     def fixed_width_formatter(prog: str) -> HelpFormatter:
         return HelpFormatter(prog, width=80)
@@ -90,7 +85,7 @@ def build_parser(name: str) -> "ArgumentParser":
     return parser
 
 
-def _add_arguments(name: str, parser: "ArgumentParser") -> None:
+def _add_arguments(name: str, parser: ArgumentParser) -> None:
     match name:
         case "pick":
             from earmark_cli.commands.pick import configure_pick as configure
@@ -170,6 +165,4 @@ def _add_arguments(name: str, parser: "ArgumentParser") -> None:
             from earmark_cli.commands.sync import configure_sync as configure
         case "completions":
             from earmark_cli.commands.completions import configure_completions as configure
-        case _:
-            return
     configure(parser)

@@ -11,7 +11,7 @@ from support.picker import Driver
 from support.secrets import github_token
 from support.sessions import conversation
 from support.transcripts import ClaudeSession
-from support.world import wait_until
+from support.world import earmark, wait_until
 
 LOG = "".join(f"compiling part {number}\n" for number in range(200))
 ERROR = "error: the tusk is missing"
@@ -40,6 +40,19 @@ def test_a_failed_command_is_one_marked_row_and_its_preview_opens_at_the_error(o
     assert f"✗ 2× make walrus · {ERROR}" in ui.screen
     assert "✗ failed" in ui.styled("error")
     assert f"│ {ERROR}" in ui.screen
+
+
+@pytest.mark.parametrize(
+    ("query", "shown"),
+    [("is:failed zoo", "zoo feed · error: no such"), ("zoo pen", "zoo [OPTIONS] PEN")],
+)
+def test_a_row_shows_the_error_unless_a_word_is_found_only_further_down(opened, project, query, shown):
+    output = f"starting\nerror: no such subcommand\n{'See the manual. ' * 20}\nUsage: zoo [OPTIONS] PEN"
+    ClaudeSession(project).run("zoo feed", output, exit_code=2)
+    row = next(line for line in opened(query=query).screen.split("\n") if "▌" in line)
+    printed = earmark("search", query).stdout
+    assert shown in row
+    assert shown in printed
 
 
 def test_hiding_a_folded_row_hides_all_its_runs_in_one_step(opened, work):

@@ -1,15 +1,10 @@
 """Commands and edits with their whole output or diff, plans with their tasks, conversations as their digest."""
 
-import re
 from collections.abc import Sequence
 
 from earmark.item import Item
 from earmark.kinds import ACTION_KINDS
 from earmark.memory import Memory
-
-_NAMES_AN_ERROR = (
-    r"(?im)^.*(?:error|fail|fatal|panic|not found|no such|denied|cannot|invalid|unknown|:\d+:\d+: )"
-)
 
 
 def is_excerpt(item: Item) -> bool:
@@ -27,21 +22,9 @@ def lacks_rest(item: Item) -> bool:
     return "lacks_rest" in item.details
 
 
-def excerpt_of(item: Item) -> str:
-    """Its text as the index holds it."""
-    return str(item.details.get("excerpt", item.text))
-
-
-def command_and_error(command: Item) -> tuple[str, str]:
-    text = excerpt_of(command)
-    end = command.details.get("error_at", len(text))
-    return text[:end].rstrip("\n"), text[end:]
-
-
-def from_its_error(output: str) -> str:
-    """An excerpt of a failure begins with some context, which would be all that a row has room for."""
-    line = re.search(_NAMES_AN_ERROR, output)
-    return output[line.start() :] if line else output
+def as_indexed(item: Item) -> Item:
+    """With the text that it had before it was made whole."""
+    return item._replace(text=item.details.get("excerpt", item.text))
 
 
 def made_whole(memory: Memory, items: Sequence[Item]) -> list[Item]:

@@ -1,14 +1,11 @@
 """An age and a size, as the picker words them. `present.describe` words the item itself."""
 
-import re
-
 from earmark import clock
 from earmark.item import Item
 from earmark.text import _, approximate_tokens, later
 from earmark_tui.whole import is_excerpt
 
 DATED_AFTER = 2 * clock.WEEK
-_CHANGE_OF_DIRECTORY = r"""^cd +(?:"[^"\n]*"|'[^'\n]*'|[^\s;&]+) *&&\s*"""
 
 
 def ago(time: int) -> str:
@@ -38,8 +35,3 @@ def size_of_conversation(item: Item) -> str:
         (later("subagents: {count}"), len(details["subagents"])),
     )
     return " · ".join(_(label, count=count) for label, count in counts if count)
-
-
-def short_command(command: str) -> str:
-    """Agents begin many commands with `cd` and a long path, which would fill a row."""
-    return re.sub(_CHANGE_OF_DIRECTORY, "… ", command)

@@ -1,1 +1,1 @@
-"""One module per family of commands; `earmark_cli.main` says what a module must offer."""
+"""One module per family of commands; `earmark_cli.table` says what a module must offer."""

@@ -40,8 +40,8 @@ def configure_search(parser: ArgumentParser) -> None:
 
 def _search(arguments: Namespace) -> int | None:
     text = " ".join(arguments.query)
-    query = Query(text, arguments.scope, tuple(arguments.kind or ()), arguments.role, arguments.limit)
-    query = query._replace(related=arguments.related)
+    kinds = tuple(arguments.kind or ())
+    query = Query(text, arguments.scope, kinds, arguments.role, arguments.limit, related=arguments.related)
     with open_memory() as memory:
         if arguments.question and text.strip():
             answers = memory.search.ask(query)

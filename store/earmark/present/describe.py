@@ -4,15 +4,17 @@ What a model or a program reads (`line`, `label`, `row`, `columns`) names kinds 
 What only people read (`word`, `kind_label`, `provenance`) is in the interface's language.
 """
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from earmark import clock
 from earmark.item import SHORT_ID_LENGTH, Item
-from earmark.kinds import HISTORY, RECORD_KINDS, SAVED, kind_named
+from earmark.kinds import ACTION_KINDS, HISTORY, RECORD_KINDS, SAVED, kind_named
 from earmark.policy import redacted
 from earmark.text.clean import counted, one_line, preview
+from earmark.text.marks import excerpt, match_spans
 from earmark.text.translate import _, later
 
 if TYPE_CHECKING:
@@ -27,6 +29,11 @@ _BOXES = {"pending": "[ ]", "in_progress": "[>]", "blocked": "[!]", "done": "[x]
 _SPARED = "pi.md and saved messages are spared, but for what the session log has copied from handoffs."
 _MAX_LISTED = 50
 _MAX_BRIEFED_CHARACTERS = 8000
+_SHORTEST_WITH_TWO_PARTS = 20
+_CHANGE_OF_DIRECTORY = r"""^cd +(?:"[^"\n]*"|'[^'\n]*'|[^\s;&]+) *&&\s*"""
+_NAMES_AN_ERROR = (
+    r"(?im)^.*(?:error|fail|fatal|panic|not found|no such|denied|cannot|invalid|unknown|:\d+:\d+: )"
+)
 # Roles, authors and states. Kinds have their labels in `kinds.py`.
 _WORDS = {
     "user": later("you"),
@@ -141,10 +148,47 @@ def columns(item: Item) -> str:
     return f"{one_line(item.short_id):<8}  {kind:<9} {age:>4}  {marks}"
 
 
+def passage(item: Item, marks: Sequence[str], length: int) -> str:
+    """The line that shows why it matched. A command or an edit's path stays in view, whatever else did."""
+    if item.kind not in ACTION_KINDS or length < _SHORTEST_WITH_TWO_PARTS:
+        return excerpt(item.text, marks, length)
+    subject, rest, marks_in_rest = two_parts(item, marks)
+    if not rest.strip():
+        return excerpt(subject, marks, length)
+    start = excerpt(subject, marks, length // 2)
+    return f"{start} · {excerpt(rest, marks_in_rest, length - len(start) - 3)}"
+
+
+def two_parts(item: Item, marks: Sequence[str]) -> tuple[str, str, Sequence[str]]:
+    """A command and its error, or else the first line and the others; and the marks to show of the second part."""
+    text = short_command(item) if item.kind == "command" else item.text
+    first, _newline, others = text.partition("\n")
+    if "error_at" not in item.details:
+        return first, others, marks
+    # An output often repeats its command, as in a line of usage, which must not displace the error.
+    lacking = [mark for mark in marks if not match_spans(text, [mark])]
+    output, error = item.text[item.details["error_at"] :], error_of(item)
+    if match_spans(output, lacking):
+        return first, error if match_spans(error, lacking) else output, lacking
+    return text, error, lacking
+
+
+def short_command(command: Item) -> str:
+    """Agents begin many commands with `cd` and a long path, which would fill a row."""
+    return re.sub(_CHANGE_OF_DIRECTORY, "… ", command.command_line)
+
+
+def error_of(command: Item) -> str:
+    """What is kept of a failure's output, without the context before its first error."""
+    output = command.text[command.details.get("error_at", len(command.text)) :]
+    line = re.search(_NAMES_AN_ERROR, output)
+    return output[line.start() :] if line else output
+
+
 def folder(path: str, home: Path | None) -> str:
     """With `~` in place of `home`."""
     if home and Path(path).is_relative_to(home):
-        path = "~" + path.removeprefix(str(home))
+        path = str("~" / Path(path).relative_to(home))
     return one_line(path)
 
 

@@ -10,7 +10,7 @@ from earmark.text.clean import (
     printable,
 )
 from earmark.text.languages import NAMES, SAMPLE_LENGTH
-from earmark.text.marks import excerpt, excerpt_after_first_line, match_spans, strictest_marks
+from earmark.text.marks import excerpt, match_spans, strictest_marks
 from earmark.text.translate import _, later, use_language
 from earmark.text.words import fold
 
@@ -23,7 +23,6 @@ __all__ = [
     "counted",
     "encodable",
     "excerpt",
-    "excerpt_after_first_line",
     "fold",
     "later",
     "match_spans",

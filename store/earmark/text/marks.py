@@ -13,7 +13,6 @@ MAX_SPANS = 2000
 _SHORTEST_INSIDE = 3
 # So short a word begins many others by chance.
 _LONGEST_KEPT_WHOLE = 3
-_SHORTEST_WITH_TWO_PARTS = 20
 
 
 class Correction(str):
@@ -105,15 +104,6 @@ def excerpt(text: str, marks: Sequence[str], length: int) -> str:
     if len(line) > length or end < len(text):
         return line[: max(length - 1, 0)].rstrip() + "…"
     return line
-
-
-def excerpt_after_first_line(text: str, marks: Sequence[str], length: int) -> str:
-    """Like `excerpt`, but a command's line or an edit's path stays in view, whatever else matched."""
-    first, _, rest = text.partition("\n")
-    if not rest.strip() or length < _SHORTEST_WITH_TWO_PARTS:
-        return excerpt(text, marks, length)
-    start = excerpt(first, marks, length // 2)
-    return f"{start} · {excerpt(rest, marks, length - len(start) - 3)}"
 
 
 def _best_start(text: str, spans: list[tuple[int, int]], length: int) -> int:

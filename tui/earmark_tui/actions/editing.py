@@ -18,7 +18,7 @@ from earmark_tui.state.editor import Editor
 from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
 from earmark_tui.state.side_lists import Versions
-from earmark_tui.whole import excerpt_of
+from earmark_tui.whole import as_indexed
 
 # A task is offered only where a plan is selected for it to join.
 _NEW_KINDS = tuple(kind for kind in CREATABLE_KINDS if kind != "task")
@@ -30,7 +30,7 @@ _MAX_EDITED_BYTES = 1024 * 1024
 def remember(picker: Picker, item: Item) -> None:
     """A whole output or diff is too long for a record, so that starts from the excerpt."""
     passage = passage_of(picker)
-    text = excerpt_of(item) if passage is None else passage
+    text = as_indexed(item).text if passage is None else passage
     picker.open(
         Editor(
             picker, lambda kind: picker.memory.writing.as_draft(kind, text.strip()), _FROM_TALK, source=item
@@ -55,7 +55,7 @@ def _empty(kind: str) -> str:
 
 
 def edit(picker: Picker, item: Item) -> None:
-    record = item._replace(text=excerpt_of(item))
+    record = as_indexed(item)
     kinds = _FROM_TALK if record.kind in _FROM_TALK else (record.kind,)
     picker.open(Editor(picker, partial(picker.memory.writing.as_written, record), kinds, original=record))
 

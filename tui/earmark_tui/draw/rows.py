@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from earmark import clock
@@ -17,7 +18,7 @@ from earmark_tui.shell import cells
 from earmark_tui.shell.cells import Line
 from earmark_tui.state.listing import Listing, Row
 from earmark_tui.state.screen import identity
-from earmark_tui.whole import command_and_error, from_its_error, is_listed_conversation
+from earmark_tui.whole import is_listed_conversation
 
 # Up to this width of a list, all further room goes to the text. The next half as much says where items are from.
 FULL_ROW = 120
@@ -119,7 +120,10 @@ def row_line(listing: Listing, row: Row, room: int, columns: Columns) -> Line:
         right.append(("dim", f" {row.figure:>12}" if row.figure else f" {_age(row.time):>{columns.age}}"))
     right.append(("", " "))
 
-    passage = _passage(listing, item, room - cells.width(left) - cells.width(right))
+    spare = room - cells.width(left) - cells.width(right)
+    if (item.text, spare) not in listing.passages:
+        listing.passages[item.text, spare] = _passage(listing, item, spare)
+    passage = listing.passages[item.text, spare]
     if item.status in ("done", "closed", "cancelled", "abandoned"):
         passage = cells.restyle(passage, "dim strike" if item.status == "cancelled" else "dim")
     elif row.progress:
@@ -183,75 +187,51 @@ def _origin(listing: Listing, item: Item, room: int) -> str:
 def _beside_conversation(listing: Listing, conversation: Item, room: int) -> Line:
     """Where not both fit, another directory's name matters more than the size."""
     place, size = _place_and_size(listing, conversation)
-    is_elsewhere = conversation.cwd != str(listing.picker.memory.cwd)
-    if cells.text_width(size) + 1 + (_LEAST_ORIGIN if is_elsewhere else 0) > room:
+    least_place = _LEAST_ORIGIN if _elsewhere(listing, conversation) else 0
+    if least_place + 1 + cells.text_width(size) > room:
         return cells.fit([("dim", f" {place}")], room)
     return cells.spread([("dim", f" {place}")], [("dim", f" {size}")], room)
 
 
 def _place_and_size(listing: Listing, conversation: Item) -> tuple[str, str]:
     """`+2` counts the forks and subagents that are folded into the row."""
-    details, cwd = conversation.details, conversation.cwd or ""
+    details = conversation.details
     size = _("prompts: {count}", count=f"{details['prompts']:<2}")
     if folded := len(details["forks"]) + len(details["subagents"]):
         size = f"+{folded} {size}"
-    elsewhere = None if cwd == str(listing.picker.memory.cwd) else os.path.basename(cwd)
-    return describe.joined(elsewhere, conversation.branch), size
+    return describe.joined(_elsewhere(listing, conversation), conversation.branch), size
 
 
 def _passage(listing: Listing, item: Item, room: int) -> Line:
-    key = (item.text, room)
-    if key not in listing.passages:
-        text, marks = item.text, listing.marks_of(item)
-        if item.kind in ACTION_KINDS or is_listed_conversation(item):
-            listing.passages[key] = _two_parts(item, marks, room)
-            return listing.passages[key]
-        if has_title(item) or item.kind in kinds_in_view("tasks"):
-            title = text.partition("\n")[0]
-            text = title if match_spans(title, marks) or not match_spans(text, marks) else text
-        listing.passages[key] = _matching_part(text, marks, room, is_markdown=item.kind != INBOX)
-    return listing.passages[key]
+    text, marks = item.text, listing.marks_of(item)
+    if item.kind in ACTION_KINDS or is_listed_conversation(item):
+        return _two_parts(item, marks, room)
+    if has_title(item) or item.kind in kinds_in_view("tasks"):
+        title = text.partition("\n")[0]
+        text = title if match_spans(title, marks) or not match_spans(text, marks) else text
+    return _matching_part(text, marks, room, is_markdown=item.kind != INBOX)
 
 
 def _two_parts(action: Item, marks: tuple[str, ...], room: int) -> Line:
     """The command, the path or the title stays in view, whatever else matched. The rest follows."""
-    if action.kind == "command":
-        subject, rest = _parts_of_command(action, marks)
-    else:
-        subject, _newline, rest = action.text.partition("\n")
+    subject, rest, marks_in_rest = describe.two_parts(action, marks)
     if action.kind == "conversation" and (match_spans(subject, marks) or room < _LEAST_FOR_TWO_PARTS):
         rest = ""
     if not rest.strip() or room < _LEAST_FOR_TWO_PARTS:
         return _matching_part(f"{subject}\n{rest}", marks, room, is_markdown=False)
     share = max(room // 2, room - 3 - cells.text_width(one_line(rest)))
     if action.kind == "edit":
-        start = _matching_part(_end_of(subject, share), marks, share, is_markdown=False)
-    else:
-        start = _matching_part(subject, marks, share, is_markdown=False)
-    start = cells.cut(start, share)
-    end = _matching_part(rest, marks, room - cells.width(start) - 3, is_markdown=False)
+        subject = _end_of(subject, share)
+    start = cells.cut(_matching_part(subject, marks, share, is_markdown=False), share)
+    end = _matching_part(rest, marks_in_rest, room - cells.width(start) - 3, is_markdown=False)
     return [*start, ("dim", " · "), *cells.restyle(end, "dim")]
-
-
-def _parts_of_command(action: Item, marks: tuple[str, ...]) -> tuple[str, str]:
-    """The command and its error; without an error, a script's first line and the others."""
-    command, output = command_and_error(action)
-    command, error = wording.short_command(command), from_its_error(output)
-    first, _newline, others = command.partition("\n")
-    if not output:
-        return first, others
-    if match_spans(error, marks):
-        return first, error
-    if match_spans(output, marks) and not match_spans(command, marks):
-        return command, output
-    return command, error
 
 
 def _end_of(path: str, length: int) -> str:
     return path if len(path) < length else "…" + path[2 - length :]
 
 
-def _matching_part(text: str, marks: tuple[str, ...], room: int, *, is_markdown: bool = True) -> Line:
+def _matching_part(text: str, marks: Sequence[str], room: int, *, is_markdown: bool = True) -> Line:
     """Markup takes no cells and Japanese takes two, so the length that shows the match must be tried out."""
     text, tried = _near_first_match(text, marks), []
     for length in (room + 8, room, room // 2):
@@ -268,7 +248,7 @@ def _matching_part(text: str, marks: tuple[str, ...], room: int, *, is_markdown:
     return cells.mark([("", line)], spans, "match")
 
 
-def _near_first_match(text: str, marks: tuple[str, ...]) -> str:
+def _near_first_match(text: str, marks: Sequence[str]) -> str:
     """Weighing every match of a screenful of long messages would take ten frames' time."""
     if len(text) <= 2 * _REACH or not marks:
         return text

@@ -9,7 +9,6 @@ from earmark_tui.request import Outcome
 from earmark_tui.state.browser import Browser
 from earmark_tui.state.picker import Picker
 from earmark_tui.views import View
-from earmark_tui.whole import command_and_error
 
 # The actions that make sense here. Any that gives a quote would put that on the command line.
 _ACTIONS = {
@@ -45,7 +44,7 @@ class CommandBrowser(Browser):
     def accept(self) -> None:
         if self.current is None:
             return
-        command = command_and_error(self.current)[0]
+        command = self.current.command_line
         if len(command) > _LONGEST_COMMAND:
             self.picker.fail(Refused(_("This command is too long to have been kept whole.")))
         else:

@@ -7,10 +7,10 @@ from itertools import groupby
 from earmark.item import Item
 from earmark.kinds import ACTION_KINDS
 from earmark.memory import Memory
+from earmark.present import describe
 from earmark.text import preview
 from earmark_tui.display_kinds import FOLD
-from earmark_tui.whole import command_and_error, excerpt_of, is_excerpt, made_whole
-from earmark_tui.wording import short_command
+from earmark_tui.whole import as_indexed, is_excerpt, made_whole
 
 _NAME_LENGTH = 40
 
@@ -29,7 +29,7 @@ def unfolded(memory: Memory, items: Sequence[Item], shown: Sequence[Item], at: I
     The output of a command that only looks around would bury the rest, so it is left out unless one came for it.
     """
     known = {
-        (item.id, item.status, excerpt_of(item)): item
+        (item.id, item.status, as_indexed(item).text): item
         for item in shown
         if item.kind in ACTION_KINDS and not is_excerpt(item)
     }
@@ -48,4 +48,4 @@ def _fold(actions: list[Item]) -> Item:
 def _name(action: Item) -> str:
     if action.kind == "edit":
         return os.path.basename(action.text.partition("\n")[0])
-    return short_command(command_and_error(action)[0])
+    return describe.short_command(action)

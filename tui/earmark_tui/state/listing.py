@@ -7,6 +7,7 @@ from typing import NamedTuple
 from earmark.errors import explain
 from earmark.item import Item
 from earmark.kinds import KINDS
+from earmark.present import describe
 from earmark.search.query import Scope
 from earmark.text import strictest_marks
 from earmark_tui.shell.cells import Line
@@ -15,7 +16,7 @@ from earmark_tui.state.picker import Picker
 from earmark_tui.state.reader import Reader
 from earmark_tui.state.screen import Screen, identity
 from earmark_tui.text.scroll import Place, Scroll
-from earmark_tui.whole import command_and_error, from_its_error, is_excerpt, made_whole
+from earmark_tui.whole import as_indexed, is_excerpt, made_whole
 
 FIRST_ROWS = 60
 # Rows hold whole texts, so a list cannot be endless. Past this, it asks for a narrower search.
@@ -131,7 +132,10 @@ class Listing(Screen):
 
     def reload(self, *, quietly: bool = False) -> None:
         self.is_loading = self.is_loading or not quietly
-        self.picker.read(f"rows {id(self)}", self.fetch(), self.show, self._show_problem)
+        self._read(self.show)
+
+    def _read(self, arrive: Callable[[Page], None], delay: float = 0) -> None:
+        self.picker.read(f"rows {id(self)}", self.fetch(), arrive, self._show_problem, delay)
 
     def typed(self) -> None:
         if self._wanted and self._wanted == self.current:
@@ -158,9 +162,8 @@ class Listing(Screen):
     def show(self, content: Page) -> None:
         sought = self._wanted if self._is_sought else None
         self._is_sought = False
-        if sought and not (
-            content.complete or identity(sought) in (identity(row.item) for row in content.rows)
-        ):
+        listed = (identity(row.item) for row in content.rows)
+        if sought and not content.complete and identity(sought) not in listed:
             self.limit = MAX_ROWS
             self.reload()
             return
@@ -190,7 +193,7 @@ class Listing(Screen):
             else:
                 self.show(content)
 
-        self.picker.read(f"rows {id(self)}", self.fetch(), arrive, self._show_problem, delay)
+        self._read(arrive, delay)
 
     def move(self, rows: int) -> None:
         self.select(self.index + rows)
@@ -206,15 +209,9 @@ class Listing(Screen):
         self.open_current()
 
     def open_current(self) -> None:
-        if self.current:
-            self.picker.open(
-                Reader(
-                    self.picker,
-                    self._as_read(self.current),
-                    self.marks_of(self.current),
-                    is_live=self.is_live and self.current.kind in KINDS,
-                )
-            )
+        if item := self.current:
+            is_live = self.is_live and item.kind in KINDS
+            self.picker.open(Reader(self.picker, self._as_read(item), self.marks_of(item), is_live=is_live))
 
     def visible(self, height: int) -> range:
         """The rows to draw, with the selection among them."""
@@ -260,8 +257,9 @@ class Listing(Screen):
             self.index = max(0, min(index, len(self.rows) - 1))
             self._wanted = self.current
 
-        self.limit, self.is_loading = min(MAX_ROWS, max(2 * self.limit, index + 2 * self.page)), True
-        self.picker.read(f"rows {id(self)}", self.fetch(), arrive, self._show_problem)
+        self.limit = min(MAX_ROWS, max(2 * self.limit, index + 2 * self.page))
+        self.is_loading = True
+        self._read(arrive)
 
     def _first_found(self, items: list[Item]) -> int:
         # Typing leaves an item that no longer matches, even if it is still listed as related.
@@ -281,6 +279,6 @@ def _error_in(scroll: Scroll) -> Place:
     item = scroll.items[0]
     if item.status != "failed":
         return scroll.start
-    error = from_its_error(command_and_error(item)[1]).strip().partition("\n")[0]
+    error = describe.error_of(as_indexed(item)).strip().partition("\n")[0]
     lines = scroll.document(0).lines
     return next((Place(0, number) for number, line in enumerate(lines) if error in line), scroll.start)

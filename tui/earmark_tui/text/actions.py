@@ -2,7 +2,7 @@
 
 from earmark.item import Item
 from earmark_tui.text.markdown import Styled
-from earmark_tui.whole import command_and_error
+from earmark_tui.whole import as_indexed
 
 _DIFF_STYLES = {"+": "good", "-": "error", "@": "cyan"}
 
@@ -19,8 +19,7 @@ def styled(action: Item, line: int, text: str) -> Styled:
 
 
 def _of_command(action: Item, line: int, text: str) -> Styled:
-    command, _error = command_and_error(action)
-    if line > command.count("\n"):
+    if line > as_indexed(action).command_line.count("\n"):
         return Styled([("", text)], [], [])
     indent = [("", "  ")]
     return Styled([("bold", text)], indent if line else [("dim", "$ ")], indent)
