@@ -5,7 +5,7 @@ import os
 import re
 import sys
 import time
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -26,11 +26,13 @@ _RAW_CONTROLS = "[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]"
 
 @contextmanager
 def open_memory() -> Iterator[Memory]:
-    """This directory's memory. Whatever could not be read is reported at the end."""
+    """This directory's memory. At the end it tells what a write did besides, and what could not be read."""
     with Memory(on_progress=ProgressBar()) as memory:
         try:
             yield memory
         finally:
+            for notice in memory.notes_setup.take_notices():
+                tell(notice)
             # The cause of a failure is told once, as the error.
             failure = str(sys.exception())
             for problem in memory.problems():
@@ -54,6 +56,13 @@ def print_json(value: Any) -> None:
     if not text.isascii() or "\x7f" in text:
         text = re.sub(_RAW_CONTROLS, lambda control: f"\\u{ord(control[0]):04x}", text)
     print(text)
+
+
+def print_result(arguments: Namespace, text: str, as_json: Any) -> None:
+    if arguments.json:
+        print_json(as_json)
+    else:
+        print_text(text)
 
 
 def print_items(items: Iterable[Item], *, as_json: bool = False, marks: Sequence[str] = ()) -> None:

@@ -9,7 +9,7 @@ from earmark.errors import Refused
 from earmark.item import Item
 from earmark.memory import Memory
 from earmark.system import decode
-from earmark_cli.console import add_json_flag, open_memory, print_items, print_json, tell
+from earmark_cli.console import add_json_flag, open_memory, print_items, print_json, print_text, tell
 from earmark_cli.exit_status import NOTHING_FOUND
 
 ID_HELP = "an id, or any unambiguous start of one"
@@ -59,6 +59,17 @@ def print_item(item: Item, arguments: Namespace) -> None:
         print_json(item.to_json())
     else:
         print_items([item])
+
+
+def print_rows(arguments: Namespace, text: str, as_json: Sequence[object]) -> int | None:
+    """Where there are no rows, the text says so."""
+    if arguments.json:
+        print_json(as_json)
+    elif as_json:
+        print_text(text)
+    else:
+        tell(text)
+    return None if as_json else NOTHING_FOUND
 
 
 def print_list(items: Sequence[Item], arguments: Namespace, if_none: str) -> int | None:

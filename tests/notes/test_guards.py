@@ -14,7 +14,7 @@ from earmark.memory import Memory
 from earmark.search.query import Query
 from earmark.system import files
 from support.notes import TIDY, read_as_original
-from support.world import files_holding, git, git_init
+from support.world import earmark, earmark_json, files_holding, git, git_init
 
 
 def untracked(folder):
@@ -25,6 +25,15 @@ def add_todo(folder):
     with Memory(folder) as memory:
         memory.notes.add("todo", "x")
         return memory.notes.take_notices()
+
+
+def test_any_command_that_changes_the_exclude_file_says_so(project):
+    exclude = git_init(project) / ".git/info/exclude"
+    (project / "pi.md").write_text("## Tasks & TODO Checklist\n- [ ] Paint the shed\n")
+    (todo,) = earmark_json("todo")
+    edited = earmark("record", "edit", todo["id"], "Paint the fence")
+    assert "pi.md" in exclude.read_text().split()
+    assert f"Added pi.md to {exclude}." in edited.stderr
 
 
 def test_the_first_write_adds_the_originals_lines_to_the_exclude_file_once(project):

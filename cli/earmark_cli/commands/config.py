@@ -53,7 +53,8 @@ def _name_and_value(arguments: Namespace) -> tuple[str | None, str | None]:
     verb = words.pop(0) if words and words[0] in ("set", "get", "list") else None
     if len(words) == 1:
         words = words[0].split("=", 1)
-    if len(words) > 2 or (verb and (verb == "set") != (len(words) == 2)):
+    counts = {None: (0, 1, 2), "set": (2,), "get": (0, 1), "list": (0, 1)}
+    if len(words) not in counts[verb]:
         raise Refused("Give a NAME to see a setting, or a NAME and one VALUE to change it.")
     name, value, *_ = [*words, None, None]
     return name, value
@@ -78,7 +79,7 @@ def _described(settings: Settings, option: Option) -> dict[str, Any]:
     return {
         "name": option.name,
         "value": value,
-        "origin": origin and str(origin),
+        "origin": str(origin) if origin else None,
         "default": option.default,
         "expected": option.expected,
         "meaning": option.meaning,

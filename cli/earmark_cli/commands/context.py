@@ -26,10 +26,10 @@ def _context(arguments: Namespace) -> None:
     with open_memory() as memory:
         told = memory.context.preview(" ".join(arguments.prompt))
         if arguments.json:
-            at_calls = [_record_json("tool call", entry) for entry in memory.told_at_calls(told)]
-            print_json(_to_json(told) | {"at_tool_calls": at_calls})
+            print_json(_to_json(told, memory.told_at_calls(told)))
         elif arguments.explain:
-            print_text("\n\n".join(filter(None, (told.text, _explanation(told, memory.told_at_calls(told))))))
+            explanation = _explanation(told, memory.told_at_calls(told))
+            print_text(f"{told.text}\n\n{explanation}" if told.text else explanation)
         elif told.text:
             print_text(told.text)
         if not told.text:
@@ -56,12 +56,13 @@ def _explanation(told: "Injection", at_calls: "list[Entry]") -> str:
     return "\n".join([*heading, *rows, total])
 
 
-def _to_json(told: "Injection") -> dict[str, Any]:
+def _to_json(told: "Injection", at_calls: "list[Entry]") -> dict[str, Any]:
     return {
         "briefing": told.briefing.text,
         "recall": told.recall.text,
         "budget": told.budget,
         "records": [_record_json(part, entry) for part, entry in _parts(told)],
+        "at_tool_calls": [_record_json("tool call", entry) for entry in at_calls],
     }
 
 
@@ -76,6 +77,6 @@ def _why_nothing(memory: Memory, told: "Injection", *, has_prompt: bool) -> str:
     if told.left_out or not told.budget:
         return f"Nothing fits in the {told.budget:,} characters of workspace.maxInjectedChars."
     reason = "the project has no scope, pinned record or active plan"
-    return (
-        f"The model is told nothing: {reason}{', and no record bears on the prompt' if has_prompt else ''}."
-    )
+    if has_prompt:
+        reason += ", and no record bears on the prompt"
+    return f"The model is told nothing: {reason}."

@@ -7,7 +7,7 @@ from typing import Literal
 from earmark.memory import Memory
 from earmark.present.reports import checkup_lines
 from earmark_agent.connect.installer import connections, start_failure
-from earmark_cli.console import add_json_flag, print_json, print_text
+from earmark_cli.console import add_json_flag, print_result
 from earmark_cli.exit_status import DONE, FAILED
 from earmark_tui.clipboard import route
 
@@ -32,10 +32,7 @@ def _doctor(arguments: Namespace) -> int:
         checkup.add("Clipboard", *_clipboard())
         for level, message in _agents(memory):
             checkup.add("Agents", level, message)
-    if arguments.json:
-        print_json(checkup.to_json())
-    else:
-        print_text("\n".join(checkup_lines(checkup)))
+    print_result(arguments, "\n".join(checkup_lines(checkup)), checkup.to_json())
     return FAILED if checkup.problems else DONE
 
 

@@ -8,7 +8,7 @@ from earmark_cli.console import (
     add_yes_flag,
     confirm,
     open_memory,
-    print_json,
+    print_result,
     print_text,
     tell,
 )
@@ -24,10 +24,8 @@ def _instructions(arguments: Namespace) -> None:
     with open_memory() as memory:
         instructions = memory.instructions
         files = instructions.files()
-        if arguments.json:
-            print_json([file.to_json() for file in files])
-        else:
-            print_text(words.listing(files, memory.cwd, memory.paths.home))
+        text = words.listing(files, memory.cwd, memory.paths.home)
+        print_result(arguments, text, [file.to_json() for file in files])
         for remark in instructions.remarks():
             tell(remark)
 

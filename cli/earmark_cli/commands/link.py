@@ -5,9 +5,8 @@ from argparse import ArgumentParser, Namespace
 from earmark.arguments import DEFAULT_DEPTH, DIRECTIONS, MAX_DEPTH, RELATIONS
 from earmark.memory import Memory
 from earmark.present import describe
-from earmark_cli.console import positive_number, print_json, print_text, tell
-from earmark_cli.exit_status import NOTHING_FOUND
-from earmark_cli.subcommands import ID_HELP, Actions, runs
+from earmark_cli.console import positive_number, print_result
+from earmark_cli.subcommands import ID_HELP, Actions, print_rows, runs
 
 
 def configure_link(parser: ArgumentParser) -> None:
@@ -29,28 +28,17 @@ def configure_link(parser: ArgumentParser) -> None:
 def _add(memory: Memory, arguments: Namespace) -> None:
     source, target = map(memory.lookup.item, (arguments.source, arguments.target))
     link = memory.links.link(source, target, arguments.relation, arguments.note)
-    if arguments.json:
-        print_json(link.to_json())
-    else:
-        print_text(describe.link_line(link))
+    print_result(arguments, describe.link_line(link), link.to_json())
 
 
 def _show(memory: Memory, arguments: Namespace) -> None:
     tree = memory.links.tree(memory.lookup.item(arguments.id), arguments.depth, arguments.direction)
-    if arguments.json:
-        print_json(
-            {"nodes": [node.to_json(depth) for depth, node in tree.root.walk()], "complete": tree.complete}
-        )
-    else:
-        print_text(tree.mermaid() if arguments.mermaid else describe.tree(tree))
+    text = tree.mermaid() if arguments.mermaid else describe.tree(tree)
+    nodes = [node.to_json(depth) for depth, node in tree.root.walk()]
+    print_result(arguments, text, {"nodes": nodes, "complete": tree.complete})
 
 
 def _list(memory: Memory, arguments: Namespace) -> int | None:
     links = memory.links.listed()
-    if arguments.json:
-        print_json([link.to_json() for link in links])
-    elif links:
-        print_text("\n".join(map(describe.link_line, links)))
-    else:
-        tell("There are no links yet.")
-    return None if links else NOTHING_FOUND
+    text = describe.lines(links, "There are no links yet.")
+    return print_rows(arguments, text, [link.to_json() for link in links])

@@ -6,9 +6,8 @@ from earmark.errors import NotFound
 from earmark.item import Item
 from earmark.memory import Memory
 from earmark.present import describe
-from earmark_cli.console import add_json_flag, positive_number, print_json, print_text, tell
-from earmark_cli.exit_status import NOTHING_FOUND
-from earmark_cli.subcommands import ID_HELP, Actions, print_item, print_list, runs
+from earmark_cli.console import add_json_flag, positive_number, print_result
+from earmark_cli.subcommands import ID_HELP, Actions, print_item, print_list, print_rows, runs
 
 _DEFAULT_LIMIT = 50
 
@@ -69,8 +68,6 @@ def _decide(memory: Memory, arguments: Namespace) -> None:
     print_item(
         memory.records.decide(summary, arguments.why, arguments.tradeoffs, arguments.alternative), arguments
     )
-    for notice in memory.notes.take_notices():
-        tell(notice)
 
 
 def _report(memory: Memory, arguments: Namespace) -> None:
@@ -97,10 +94,7 @@ def _save_handoff(memory: Memory, arguments: Namespace) -> None:
 
 
 def _print_handoff(handoff: Item, arguments: Namespace) -> None:
-    if arguments.json:
-        print_json(handoff.to_json())
-    else:
-        print_text(describe.whole(handoff))
+    print_result(arguments, describe.whole(handoff), handoff.to_json())
 
 
 def _events(memory: Memory, arguments: Namespace) -> int | None:
@@ -109,8 +103,5 @@ def _events(memory: Memory, arguments: Namespace) -> int | None:
         versions = records.events(arguments.limit)
     else:
         versions = records.history(memory.lookup.record(arguments.id, or_forgotten=True))[: arguments.limit]
-    if arguments.json:
-        print_json([event.to_json() | {"text": text} for event, text in versions])
-    else:
-        (print_text if versions else tell)(describe.events(versions))
-    return None if versions else NOTHING_FOUND
+    as_json = [event.to_json() | {"text": text} for event, text in versions]
+    return print_rows(arguments, describe.events(versions), as_json)

@@ -4,19 +4,11 @@ from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
 from earmark.arguments import LIST_TYPES, LOG_TYPES, TITLED_TYPES, Logged, SessionUpdate
 from earmark.errors import NotFound, Refused, StoreError
-from earmark.item import Item
 from earmark.kinds import NOTE_KINDS
 from earmark.memory import Memory
-from earmark.present import actions
+from earmark.present.actions import delete_notes, question_before_deleting_notes
 from earmark.present.notes import session_for_draft
-from earmark_cli.console import (
-    add_yes_flag,
-    confirm,
-    positive_number,
-    print_json,
-    print_text,
-    tell,
-)
+from earmark_cli.console import add_yes_flag, confirm, positive_number, print_json, print_result, tell
 from earmark_cli.subcommands import ID_HELP, STDIN_HELP, Actions, print_item, print_list, runs, text_of
 
 _NO_SESSION = "No session has been logged yet."
@@ -71,30 +63,13 @@ def configure_notes(parser: ArgumentParser) -> None:
     add_yes_flag(actions.add("forget", "delete the file and earmark's copies of it", _forget))
 
 
-def print_written(memory: Memory, item: Item, arguments: Namespace) -> None:
-    _tell_notices(memory)
-    print_item(item, arguments)
-
-
-def _tell_notices(memory: Memory) -> None:
-    for notice in memory.notes.take_notices():
-        tell(notice)
-
-
-def _print(text: str, arguments: Namespace, /, **fields: object) -> None:
-    if arguments.json:
-        print_json(fields)
-    else:
-        print_text(text)
-
-
 def _status(memory: Memory, arguments: Namespace) -> None:
     from earmark.present.notes_status import read_status
 
     status = read_status(memory.notes)
     if status.problem and memory.notes.enabled:
         raise StoreError(status.problem)
-    _print(status.text, arguments, **status._asdict())
+    print_result(arguments, status.text, status._asdict())
     if not status.exists and not status.problem:
         tell("The first note creates the file: `earmark notes add decision TITLE`, or `earmark notes init`.")
 
@@ -103,20 +78,19 @@ def _menu(memory: Memory, arguments: Namespace) -> None:
     from earmark_tui.picker import show_notes_menu
 
     if picked := show_notes_menu(memory)["paste"]:
-        _print(picked, arguments, markdown=picked)
+        print_result(arguments, picked, {"markdown": picked})
 
 
 def _init(memory: Memory, arguments: Namespace) -> None:
     memory.notes.create()
-    _tell_notices(memory)
-    _print(str(memory.notes.path), arguments, path=str(memory.notes.path))
+    print_result(arguments, str(memory.notes.path), {"path": str(memory.notes.path)})
 
 
 def _show(memory: Memory, arguments: Namespace) -> None:
     recalled = memory.notes.markdown(arguments.sections, with_log=arguments.log)
     if recalled is None:
         raise NotFound(f"There are no notes in {memory.notes.path} yet. `earmark notes add` starts them.")
-    _print(recalled.markdown, arguments, **recalled._asdict())
+    print_result(arguments, recalled.markdown, recalled._asdict())
     if recalled.left_out:
         tell(f"Sections left out: {recalled.left_out}.")
 
@@ -131,7 +105,8 @@ def _add(memory: Memory, arguments: Namespace) -> None:
     kind, text = arguments.type, text_of(arguments.text)
     title, body, items = "", text, None
     if kind in LIST_TYPES:
-        body, items = arguments.body, text.splitlines() if arguments.text == ["-"] else arguments.text
+        body = arguments.body
+        items = text.splitlines() if arguments.text == ["-"] else arguments.text
     elif arguments.body:
         title, body = text, arguments.body
     elif kind in TITLED_TYPES:
@@ -154,19 +129,25 @@ def _add(memory: Memory, arguments: Namespace) -> None:
         item = memory.notes.add("note", f"{title}\n{body}")
     else:
         item = memory.notes.record(logged, session_id=None)
-    print_written(memory, item, arguments)
+    print_item(item, arguments)
 
 
 def _edit(memory: Memory, arguments: Namespace) -> None:
     memory.notes.required_path()
     edited = memory.records.edit(memory.lookup.item(arguments.id, *NOTE_KINDS), text_of(arguments.text))
-    print_written(memory, edited, arguments)
+    print_item(edited, arguments)
 
 
 def _session(memory: Memory, arguments: Namespace) -> None:
-    lists = (arguments.decision, arguments.file, arguments.question, arguments.note)
-    update = SessionUpdate(arguments.title, arguments.summary, *lists)
-    print_written(memory, memory.notes.log.update(arguments.id or None, update, end=arguments.end), arguments)
+    update = SessionUpdate(
+        title=arguments.title,
+        summary=arguments.summary,
+        decisions=arguments.decision,
+        files=arguments.file,
+        questions=arguments.question,
+        notes=arguments.note,
+    )
+    print_item(memory.notes.log.update(arguments.id or None, update, end=arguments.end), arguments)
 
 
 def _sessions(memory: Memory, arguments: Namespace) -> int | None:
@@ -177,11 +158,11 @@ def _last(memory: Memory, arguments: Namespace) -> None:
     sessions = memory.notes.log.earlier(None)
     if not sessions:
         raise NotFound(_NO_SESSION)
-    _print(session_for_draft(sessions[0]), arguments, **sessions[0].to_json())
+    print_result(arguments, session_for_draft(sessions[0]), sessions[0].to_json())
 
 
 def _forget(memory: Memory, arguments: Namespace) -> None:
-    confirm(" ".join(actions.question_before_deleting_notes(memory)), yes=arguments.yes)
-    tell(actions.delete_notes(memory))
+    confirm(" ".join(question_before_deleting_notes(memory)), yes=arguments.yes)
+    tell(delete_notes(memory))
     if arguments.json:
         print_json({"path": str(memory.notes.path)})

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 from earmark.errors import NotFound
 from earmark.memory import Memory
 from earmark.present import describe
-from earmark_cli.console import print_items, print_json, print_text, tell
-from earmark_cli.exit_status import NOTHING_FOUND
-from earmark_cli.subcommands import ID_HELP, Actions, print_item, print_list, runs
+from earmark_cli.console import print_items, print_json, print_result, print_text
+from earmark_cli.subcommands import ID_HELP, Actions, print_item, print_list, print_rows, runs
 
 if TYPE_CHECKING:
     from earmark.memory import Plan
@@ -95,11 +94,7 @@ def _next(memory: Memory, arguments: Namespace) -> None:
 
 def _list(memory: Memory, arguments: Namespace) -> int | None:
     plans = memory.plans.listed(finished_too=arguments.all)
-    if arguments.json:
-        print_json([plan.to_json() for plan in plans])
-    else:
-        (print_text if plans else tell)(describe.plan_lines(plans))
-    return None if plans else NOTHING_FOUND
+    return print_rows(arguments, describe.plan_lines(plans), [plan.to_json() for plan in plans])
 
 
 def _tasks(memory: Memory, arguments: Namespace) -> int | None:
@@ -129,7 +124,4 @@ def _move(memory: Memory, arguments: Namespace) -> None:
 
 
 def _print_plan(plan: "Plan", arguments: Namespace) -> None:
-    if arguments.json:
-        print_json(plan.to_json())
-    else:
-        print_text(describe.plan_with(plan, plan.tasks))
+    print_result(arguments, describe.plan_with(plan, plan.tasks), plan.to_json())

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from earmark.arguments import MAX_TEXT
 from earmark.memory import Memory
 from earmark.present import describe
-from earmark_cli.console import add_json_flag, add_yes_flag, confirm, print_json, print_text, tell
+from earmark_cli.console import add_json_flag, add_yes_flag, confirm, print_json, print_result, tell
 from earmark_cli.subcommands import STDIN_HELP, Actions, print_item, runs, text_of
 
 _RECORD_HELP = "a key, an id, or any unambiguous start of an id"
@@ -76,10 +76,7 @@ def _tag(memory: Memory, arguments: Namespace) -> None:
 
 def _statistics(memory: Memory, arguments: Namespace) -> None:
     counts = memory.records.statistics()
-    if arguments.json:
-        print_json(counts)
-    else:
-        print_text(describe.statistics(counts))
+    print_result(arguments, describe.statistics(counts), counts)
 
 
 def _clear(memory: Memory, arguments: Namespace) -> None:

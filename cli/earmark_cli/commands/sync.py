@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from earmark.present.reports import new_project_hint, sync_lines
-from earmark_cli.console import add_json_flag, open_memory, print_json, print_text, tell
+from earmark_cli.console import add_json_flag, open_memory, print_result, tell
 
 
 def configure_sync(parser: ArgumentParser) -> None:
@@ -31,10 +31,8 @@ def configure_sync(parser: ArgumentParser) -> None:
 
 def _sync(arguments: Namespace) -> None:
     def show() -> None:
-        if arguments.json:
-            print_json({"dry_run": arguments.dry_run, **sync.to_json()})
-        else:
-            print_text("\n".join(sync_lines(sync, dry_run=arguments.dry_run)))
+        text = "\n".join(sync_lines(sync, dry_run=arguments.dry_run))
+        print_result(arguments, text, {"dry_run": arguments.dry_run, **sync.to_json()})
 
     with open_memory() as memory:
         sync = memory.transfer.sync(arguments.remote, arguments.name, arguments.send)

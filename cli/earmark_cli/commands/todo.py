@@ -3,9 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from earmark.memory import Memory
-from earmark_cli.commands.notes import print_written
 from earmark_cli.console import print_items, tell
-from earmark_cli.subcommands import ID_HELP, STDIN_HELP, Actions, print_list, runs, text_of
+from earmark_cli.subcommands import ID_HELP, STDIN_HELP, Actions, print_item, print_list, runs, text_of
 
 _CHANGES = {
     "done": ("tick a TODO", "done"),
@@ -33,13 +32,13 @@ def _list(memory: Memory, arguments: Namespace) -> int | None:
 
 
 def _add(memory: Memory, arguments: Namespace) -> None:
-    print_written(memory, memory.notes.add("todo", text_of(arguments.text)), arguments)
+    print_item(memory.notes.add("todo", text_of(arguments.text)), arguments)
 
 
 def _change(memory: Memory, arguments: Namespace) -> None:
     records, todo = memory.records, memory.lookup.todo(arguments.id)
     changed = records.set_status(todo, arguments.status) if arguments.status else records.toggle(todo)
-    print_written(memory, changed, arguments)
+    print_item(changed, arguments)
 
 
 def _clear(memory: Memory, arguments: Namespace) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from earmark.errors import StoreError
 from earmark.present.reports import import_lines
-from earmark_cli.console import add_json_flag, open_memory, print_json, print_text, tell
+from earmark_cli.console import add_json_flag, open_memory, print_result, print_text, tell
 
 
 def configure_export(parser: ArgumentParser) -> None:
@@ -57,9 +57,6 @@ def configure_import(parser: ArgumentParser) -> None:
 def _import(arguments: Namespace) -> None:
     source = sys.stdin.buffer if arguments.file == "-" else Path(arguments.file)
     with open_memory() as memory:
-        transfer = memory.transfer
-        imported = transfer.import_from(source, project=arguments.project, dry_run=arguments.dry_run)
-    if arguments.json:
-        print_json({"dry_run": arguments.dry_run, **imported.to_json()})
-    else:
-        print_text("\n".join(import_lines(imported, dry_run=arguments.dry_run)))
+        imported = memory.transfer.import_from(source, project=arguments.project, dry_run=arguments.dry_run)
+    text = "\n".join(import_lines(imported, dry_run=arguments.dry_run))
+    print_result(arguments, text, {"dry_run": arguments.dry_run, **imported.to_json()})
