@@ -26,6 +26,10 @@ def size_of_items(*items: Item) -> str:
     return f"{size} +" if any(map(is_excerpt, items)) else size
 
 
+def marked(*items: Item) -> str:
+    return f"{_('{count} marked', count=len(items))} · {size_of_items(*items)}"
+
+
 def size_of_conversation(item: Item) -> str:
     details = item.details
     counts = (

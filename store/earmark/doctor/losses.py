@@ -66,7 +66,9 @@ def _why_not_restored(project: ProjectFiles, snapshot: Snapshot) -> str | None:
 def _check_removed_worktrees(project: ProjectFiles) -> Iterator[Finding]:
     """A worktree may have had notes of its own. They come back in the same folder of this checkout."""
     outside = [copy for copy in project.backups.copies() if copy.is_daily and os.path.isabs(copy.original)]
-    present = set(series_by_file(project).values()) - {series_of("")} if outside else set()
+    if not outside:
+        return
+    present = set(series_by_file(project).values()) - {series_of("")}
     for old, copy in {Path(copy.original): copy for copy in reversed(outside)}.items():
         new = _place_in_checkout(project, old)
         if new and copy.series not in present and not is_database(copy.path):

@@ -50,9 +50,9 @@ def is_sent_as_another(spelling: str) -> bool:
 
 def _as_spelt(spelling: str) -> str | None:
     spelling = spelling.strip()
-    prefix, base = (
-        (spelling[:-2], "+") if spelling.endswith("++") or spelling == "+" else spelling.rpartition("+")[::2]
-    )
+    prefix, _plus, base = spelling.rpartition("+")
+    if spelling.endswith("++") or spelling == "+":
+        prefix, base = spelling[:-2], "+"
     held = {_MODIFIERS.get(word.strip().lower()) for word in prefix.split("+") if word}
     if len(base) > 1:
         base = _SPELLINGS.get(base.strip().lower(), base.strip().lower())
@@ -64,10 +64,8 @@ def _as_spelt(spelling: str) -> str | None:
         base, held = base.upper(), held - {"shift"}
     if "shift" in held and base not in (*_MOVING, "tab"):
         return None
-    takes_ctrl = base in (*_MOVING, "space") or (
-        len(base) == 1 and base.isascii() and "@" <= base.upper() <= "_"
-    )
-    if "ctrl" in held and not takes_ctrl:
+    has_control_code = len(base) == 1 and base.isascii() and "@" <= base.upper() <= "_"
+    if "ctrl" in held and not (has_control_code or base in (*_MOVING, "space")):
         return None
     name = "".join(f"{modifier}+" for modifier in ("ctrl", "shift") if modifier in held) + base
     return f"alt+{name}" if "alt" in held else name

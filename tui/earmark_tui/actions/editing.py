@@ -31,11 +31,8 @@ def remember(picker: Picker, item: Item) -> None:
     """A whole output or diff is too long for a record, so that starts from the excerpt."""
     passage = passage_of(picker)
     text = as_indexed(item).text if passage is None else passage
-    picker.open(
-        Editor(
-            picker, lambda kind: picker.memory.writing.as_draft(kind, text.strip()), _FROM_TALK, source=item
-        )
-    )
+    draft_for = partial(picker.memory.writing.as_draft, text=text.strip())
+    picker.open(Editor(picker, draft_for, _FROM_TALK, source=item))
 
 
 def add(picker: Picker) -> None:
@@ -82,13 +79,16 @@ def _edited_outside(picker: Picker, text: str) -> str:
 
     from earmark_tui.editor import real_editor
 
-    command = real_editor()
     with tempfile.TemporaryDirectory(prefix="earmark-") as folder:
         path = Path(folder, "record.md")
         path.write_text(text + "\n", encoding="utf-8", errors="replace")
-        if status := picker.host.lend([*command, str(path)]):
-            raise Refused(_("{program} ended with status {status}.", program="$EDITOR", status=status))
+        run_editor(picker, [*real_editor(), str(path)])
         return decode(read_file(path, _MAX_EDITED_BYTES) or b"").replace("\r\n", "\n").rstrip("\n")
+
+
+def run_editor(picker: Picker, command: Sequence[str]) -> None:
+    if status := picker.host.lend(command):
+        raise Refused(_("{program} ended with status {status}.", program="$EDITOR", status=status))
 
 
 def store(picker: Picker, replacing: Item | None = None) -> None:
@@ -170,15 +170,13 @@ def tag(picker: Picker) -> None:
     items = picker.chosen()
     shared = [name for name in items[0].tags if all(name in item.tags for item in items)]
 
+    def retagged(names: list[str], item: Item) -> Item:
+        kept = [name for name in item.tags if name not in shared]
+        return picker.memory.records.tag(item, [*kept, *names])
+
     def entered(text: str) -> None:
         names = [word.lstrip("#") for word in text.replace(",", " ").split()]
-        change_each(
-            picker,
-            items,
-            lambda item: picker.memory.records.tag(
-                item, [*(t for t in item.tags if t not in shared), *names]
-            ),
-        )
+        change_each(picker, items, partial(retagged, names))
 
     text = "".join(f"{name} " for name in shared)
     show(picker, Prompt(_("Tags, separated by spaces"), entered, text, allows_blank=True))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from earmark.errors import Refused
 from earmark.item import Item
 from earmark.present.menus import Confirm
-from earmark.text import _
+from earmark_tui.actions.editing import run_editor
 from earmark_tui.state.dialogs import show
 from earmark_tui.state.picker import Picker
 
@@ -23,8 +23,7 @@ def open_file(picker: Picker, path: str, line: int) -> None:
     from earmark_tui.editor import real_editor_at
 
     try:
-        if status := picker.host.lend(real_editor_at(path, line)):
-            raise Refused(_("{program} ended with status {status}.", program="$EDITOR", status=status))
+        run_editor(picker, real_editor_at(path, line))
     except (Refused, OSError) as error:
         picker.fail(error)
     picker.reload()

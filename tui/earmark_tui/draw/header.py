@@ -2,7 +2,6 @@
 
 from functools import partial
 from itertools import product
-from operator import itemgetter
 from typing import NamedTuple
 
 from earmark.search.query import Scope
@@ -81,15 +80,12 @@ def browser_bars(browser: Browser, width: int) -> Bars:
 def _fitting_scopes(browser: Browser, rooms: tuple[int, int]) -> tuple[int, dict[Scope, Line]]:
     """The fullest form that fits beside the views or else beside the query, and that line's number."""
     for scopes in (browser.scopes, [browser.scope]):
-        for y, is_short in product((0, 1), (False, True)):
+        for row, is_short in product((0, 1), (False, True)):
             buttons = {scope: _scope(browser, scope, is_short) for scope in scopes}
             # Judged as if every count had three digits, so that the form does not flicker as one types.
-            widths = (
-                cells.text_width(name) + max(4, len(count)) + 3
-                for name, count in (map(itemgetter(1), line) for line in buttons.values())
-            )
-            if sum(widths) - 3 <= rooms[y]:
-                return y, buttons
+            widths = (cells.width([name]) + max(4, cells.width([count])) for name, count in buttons.values())
+            if sum(widths) + 3 * (len(buttons) - 1) <= rooms[row]:
+                return row, buttons
     return 1, {}
 
 

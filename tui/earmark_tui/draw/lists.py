@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from earmark.present import describe
 from earmark.text import _, one_line
 from earmark_tui import wording
 from earmark_tui.draw.panes import WHEEL_ROWS, Pane, box, selectable
@@ -112,9 +111,7 @@ def _activity(listing: Listing) -> Line:
     if remark := listing.remark():
         line += [("bold warning", remark)]
     if picker.marked and listing.uses_marks:
-        marked = _("{count} marked", count=len(picker.marked))
-        size = wording.size_of_items(*picker.marked.values())
-        line += [("dim", " · " if line else ""), ("accent", describe.joined(marked, size))]
+        line += [("dim", " · " if line else ""), ("accent", wording.marked(*picker.marked.values()))]
     if progress := picker.progress:
         line += [
             ("dim", f"{' · ' if line else ''}{_('Indexing')} "),

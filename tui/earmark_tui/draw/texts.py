@@ -94,8 +94,7 @@ def reader(reader: Reader, width: int, height: int) -> Pane:
         )
         foot = [("accent", describe.joined(lines_chosen, wording.size_of(passage)))]
     elif picker.marked and reader.uses_marks:
-        size = wording.size_of_items(*picker.marked.values())
-        foot = [("accent", describe.joined(_("{count} marked", count=len(picker.marked)), size))]
+        foot = [("accent", wording.marked(*picker.marked.values()))]
     else:
         foot = _foot(position, "" if item.kind == FOLD else wording.size_of_items(item), width)
     picker.colour(scroll)
@@ -130,7 +129,7 @@ def _heading(reader: Reader, item: Item) -> Line:
     if identity(item) in marked:
         line += [("tab", f" {marked.index(identity(item)) + 1} "), ("", " ")]
     line.append(("accent", "★ " if item.kind == "saved" else ""))
-    time = None if item.time is None else clock.to_local(item.time)
+    time = "" if item.time is None else clock.to_local(item.time)
     if item.kind in ACTION_KINDS:
         line += [(kind_style(item), describe.kind_label(item)), ("dim", f"  {time}  ")]
         return [*line, *_failure(item), ("dim", _shortfall(item))]
@@ -162,11 +161,12 @@ def _shortfall(action: Item) -> str:
 def _title(item: Item) -> Line:
     if item.time is None and item.kind not in KINDS:
         return []
-    source = (
-        [item.agent, item.session_name] if item.kind in HISTORY_KINDS else [describe.word(item.author or "")]
-    )
-    if item.kind == "instruction":
+    if item.kind in HISTORY_KINDS:
+        source = [item.agent, item.session_name]
+    elif item.kind == "instruction":
         source = [item.details["section"]]
+    else:
+        source = [describe.word(item.author or "")]
     rest = describe.joined(*source, None if item.time is None else wording.ago(item.time))
     star = ("accent", "★ " if item.kind == "saved" else "")
     style = kind_style(item).replace("dim", "")
@@ -205,7 +205,8 @@ def _foot(where: str, size: str, width: int) -> Line:
     """A long path loses its start, since its end tells projects apart."""
     room = width - cells.text_width(size) - 9
     if cells.text_width(where) > room:
-        where = "…" + where[len(where) - cells.fitting(where[::-1], room - 1) :] if room > 8 else ""
+        kept = cells.fitting(where[::-1], room - 1)
+        where = "…" + where[len(where) - kept :] if room > 8 else ""
     return [("dim", describe.joined(where, size))]
 
 

@@ -1,6 +1,6 @@
 """Which key runs which action, after the user's settings and the host's have had their say."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from earmark.present.keys import LAUNCH, action_name, can_bind, is_sent_as_another, parse
@@ -90,15 +90,13 @@ class Keymap(Generic[P]):
             for action in self.actions_of(key)
         )
 
-    def available(self, picker: P, actions: Iterable[Action[P]]) -> Action[P] | None:
-        return next((action for action in actions if action.when(picker)), None)
-
     def characters(self, picker: P) -> dict[str, Action[P]]:
         """What each plain character would do on the current screen."""
-        found = {
-            key: self.available(picker, bound) for key, bound in self._by_key.items() if is_character(key)
-        }
-        return {key: action for key, action in found.items() if action}
+        found = {}
+        for key in filter(is_character, self._by_key):
+            if action := next((action for action in self._by_key[key] if action.when(picker)), None):
+                found[key] = action
+        return found
 
     def labels(self, name: str, *, is_typing: bool) -> list[str]:
         """The ways to run an action, the handiest first."""

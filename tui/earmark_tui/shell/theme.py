@@ -88,4 +88,6 @@ def _palette_number(colour: str) -> int:
 def _background_from(colours: str) -> str | None:
     """Some terminals export their palette numbers as `foreground;background`."""
     number = colours.rpartition(";")[2]
-    return ("light" if number in ("7", "15") else "dark") if number.isdigit() else None
+    if not number.isdigit():
+        return None
+    return "light" if number in ("7", "15") else "dark"

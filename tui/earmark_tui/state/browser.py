@@ -95,6 +95,11 @@ class Browser(Listing):
         return Query(text, self.scope_in_force, self.views[self.view].kinds, self.role_in_force, self.limit)
 
     @property
+    def _query_to_count(self) -> Query:
+        """The counts are the same whichever scope is shown, and however many rows."""
+        return self.query._replace(scope="all", limit=0)
+
+    @property
     def scopes(self) -> list[Scope]:
         return [
             scope
@@ -144,9 +149,8 @@ class Browser(Listing):
         # While there are exact rows to show, a key does not wait for the related ones.
         query = query._replace(related=not (self._is_retyped and self.content.exact))
         wider, plans = self._scopes_to_fall_back_on(), self._plans
-        is_partial = self.picker.is_indexing and (
-            not view.kinds or bool({"message", "command"} & set(view.kinds))
-        )
+        lists_history = not view.kinds or "message" in view.kinds or "command" in view.kinds
+        is_partial = self.picker.is_indexing and lists_history
         return lambda: read_nearest_rows(memory, view, query, wider, plans)._replace(is_partial=is_partial)
 
     def _scopes_to_fall_back_on(self) -> list[Scope]:
@@ -194,7 +198,7 @@ class Browser(Listing):
         if content.problem:
             self.counts = {}
         else:
-            query = self.query._replace(scope="all", limit=0)
+            query = self._query_to_count
             count = partial(_counts, self.picker.memory, self.views[self.view], query)
             delay = _PAUSE_SECONDS if self.counts else 0.01
             self.picker.read("counts", count, partial(self._show_counts, query), lambda error: None, delay)
@@ -284,8 +288,7 @@ class Browser(Listing):
             self.picker.worker.submit(Job(partial(self.picker.memory.note_query, self.field.text)))
 
     def empty_text(self) -> str:
-        names = ("next-scope", "next-role", "save", "remember", "add")
-        keys = {name.removeprefix("next-"): self.picker.key(name) for name in names}
+        key = self.picker.key
         scope = _(SCOPE_NAMES[self.scope_in_force])
         if self._may_find_nearer:
             return _("Reading your conversations…")
@@ -296,23 +299,25 @@ class Browser(Listing):
         else:
             lines = [_("Nothing here yet.")]
         if self.role_in_force:
-            lines.append(
-                _(
-                    "The filter is {filter}; {key} changes it.",
-                    filter=_(ROLE_NAMES[self.role]),
-                    key=keys["role"],
-                )
-            )
+            role = _(ROLE_NAMES[self.role])
+            lines.append(_("The filter is {filter}; {key} changes it.", filter=role, key=key("next-role")))
         if nearest := next(filter(self._count, _WIDER_SCOPES[self.scope]), None):
             name, count = _(SCOPE_NAMES[nearest]), f"{self._count(nearest):,}"
             lines.append(
-                _("{scope} has {count}; {key} changes the scope.", scope=name, count=count, key=keys["scope"])
+                _(
+                    "{scope} has {count}; {key} changes the scope.",
+                    scope=name,
+                    count=count,
+                    key=key("next-scope"),
+                )
             )
         elif self.query.text.strip():
             lines.append(_("Try fewer words, or another view."))
         if not (self.query.text.strip() or self.role_in_force):
             # Someone who has conversations elsewhere needs only the first line.
-            advice = _(self.views[self.view].advice, **keys)
+            advice = _(
+                self.views[self.view].advice, save=key("save"), remember=key("remember"), add=key("add")
+            )
             lines.append(advice.partition("\n")[0] if nearest else advice)
         return "\n".join(lines)
 
@@ -322,24 +327,21 @@ class Browser(Listing):
 
     def _count(self, scope: Scope) -> int | None:
         """None while the counts on show are still those of an earlier query."""
-        return self.counts.get(scope) if self._counted == self.query._replace(scope="all", limit=0) else None
+        return self.counts.get(scope) if self._counted == self._query_to_count else None
 
     def _last_answer(self) -> int:
         """Inside an agent, it is what one most often comes to save."""
         live = self.picker.memory.session
-        answers = (
-            index
-            for index, row in enumerate(self.rows)
-            if live
-            and row.item.session == live.id
-            and row.item.role == "assistant"
-            and not row.item.abandoned
-        )
-        return next(answers, 0)
+        for index, row in enumerate(self.rows):
+            item = row.item
+            if live and item.session == live.id and item.role == "assistant" and not item.abandoned:
+                return index
+        return 0
 
     def _show_counts(self, query: Query, found: tuple[dict[Scope, int], bool]) -> None:
-        if query == self.query._replace(scope="all", limit=0):
-            self._counted, (self.counts, self.project_is_wider) = query, found
+        if query == self._query_to_count:
+            self._counted = query
+            self.counts, self.project_is_wider = found
 
     def _offer(self, name: str, values: Sequence[str]) -> None:
         self.completion.known[name] = (
@@ -367,10 +369,8 @@ def _turned(choices: Sequence[T], current: T, step: int) -> T:
 
 
 def _counts(memory: Memory, view: View, query: Query) -> tuple[dict[Scope, int], bool]:
-    is_wider = _project_is_wider(memory)
-    return {
-        scope: count_matches(memory, view, query._replace(scope=scope)) for scope in SCOPE_NAMES
-    }, is_wider
+    counts = {scope: count_matches(memory, view, query._replace(scope=scope)) for scope in SCOPE_NAMES}
+    return counts, _project_is_wider(memory)
 
 
 def _project_is_wider(memory: Memory) -> bool:

@@ -1,5 +1,6 @@
 """Text that is being typed. prompt_toolkit's `Buffer` edits it, but it can be read before that is imported."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -72,7 +73,7 @@ class Field:
         for line in self.text.split("\n"):
             rows += [(offset + start, offset + end) for start, end in cells.breaks(line, self.room)]
             offset += len(line) + 1
-        row = sum(start <= self.cursor for start, _end in rows) - 1
+        row = bisect_right(rows, self.cursor, key=lambda span: span[0]) - 1
         column = cells.text_width(self.text[rows[row][0] : self.cursor])
         start, end = rows[max(0, min(row + step, len(rows) - 1))]
         if self.text[end : end + 1] not in ("\n", ""):

@@ -188,8 +188,8 @@ class Picker:
     def work(self, run: Callable[[], T], done: Callable[[T], None], failed: Failed | None = None) -> None:
         """Runs to its end, while later keys wait their turn."""
         self.is_working = True
-        endings = [self._then(self._stop_working, callback) for callback in (done, failed or self.fail)]
-        self.worker.submit(Job(run, endings[0], endings[1]))
+        stop = self._stop_working
+        self.worker.submit(Job(run, self._then(stop, done), self._then(stop, failed or self.fail)))
 
     def work_and_reload(
         self, run: Callable[[], T], done: Callable[[T], None], failed: Failed | None = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import chain
 
 from earmark.errors import NotFound
 from earmark.item import Item
@@ -62,9 +63,8 @@ class Reader(Screen):
         lines = self.passage_lines
         if not lines:
             return None
-        return "\n".join(self.scroll.document(self.cursor.section).lines[lines.start : lines.stop]).rstrip(
-            "\r"
-        )
+        document = self.scroll.document(self.cursor.section)
+        return "\n".join(document.lines[lines.start : lines.stop]).rstrip("\r")
 
     @property
     def is_passage_a_block(self) -> bool:
@@ -154,7 +154,8 @@ class Reader(Screen):
 
     def choose_code(self, step: int) -> bool:
         """Makes the next or previous code block the passage, going round at the ends."""
-        line = self.passage_lines.start if self.anchor is not None else self.cursor.line - step / 2
+        # Without a passage it looks from half a line back, so that a block at the cursor is the next one.
+        line = self.cursor.line - step / 2 if self.anchor is None else self.passage_lines.start
         here = (self.cursor.section, line)
         blocks = [
             (section, block.start, block.end)
@@ -181,9 +182,7 @@ class Reader(Screen):
         """Goes to the next or previous match, going round at the ends."""
         start, end = self.scroll.start, self.scroll.end
         edge = start._replace(row=-1) if step > 0 else end._replace(row=end.row + 1)
-        found = next(self.scroll.matches(self.cursor, step), None) or next(
-            self.scroll.matches(edge, step), None
-        )
+        found = next(chain(self.scroll.matches(self.cursor, step), self.scroll.matches(edge, step)), None)
         if found:
             self.anchor = None
             self._jump(found)
@@ -218,27 +217,14 @@ class Reader(Screen):
         self.scroll.reveal(place, margin)
 
     def _shifted(self, place: Place, sections: int) -> Place:
-        return max(
-            self.scroll.start, self.scroll.valid(place._replace(section=max(0, place.section + sections)))
-        )
+        shifted = place._replace(section=max(0, place.section + sections))
+        return max(self.scroll.start, self.scroll.valid(shifted))
 
 
 class Conversation(Reader):
     hints = (
-        *(
-            "quote-here",
-            "back",
-            "fold",
-            "next-message",
-            "next-prompt",
-            "next-match",
-            "select",
-            "next-code",
-            "quote-markdown",
-            "resume",
-            "save",
-        ),
-        *("remember", "mark", "find", "help"),
+        *("quote-here", "back", "fold", "next-message", "next-prompt", "next-match", "select", "next-code"),
+        *("quote-markdown", "resume", "save", "remember", "mark", "find", "help"),
     )
     uses_marks = True
 

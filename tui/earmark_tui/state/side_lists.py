@@ -52,11 +52,8 @@ def _branches(parent: "Node", indent: str) -> Iterator[Row]:
     for node in parent.children:
         is_last = node is parent.children[-1]
         item = node.item or Item(node.id, MISSING, _("This no longer exists."))
-        relation = (
-            f"{node.relation.replace('_', ' ')} →"
-            if node.outgoing
-            else f"← {node.relation.replace('_', ' ')}"
-        )
+        words = node.relation.replace("_", " ")
+        relation = f"{words} →" if node.outgoing else f"← {words}"
         remark = node.link.text if node.link else ""
         yield Row(item, indent + ("└─ " if is_last else "├─ "), relation, remark=remark, link=node.link)
         yield from _branches(node, indent + ("   " if is_last else "│  "))

@@ -1,6 +1,6 @@
 """How each view gets its rows. All of this runs on the worker."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from earmark import clock
@@ -80,7 +80,7 @@ def _conversations(memory: Memory, query: Query) -> Page:
 def _plans_and_todos(memory: Memory, query: Query, known: KnownPlans) -> Page:
     """Open plans with their tasks, then each pi.md's TODOs, then finished plans; each in its own order."""
     results = memory.search.find(query._replace(limit=MAX_ROWS))
-    found = {item.id for item in results.items}
+    found = {item.id: item for item in results.items}
     plans = {
         item.details.get("plan", item.id): item for item in results.items if item.kind in ("plan", "task")
     }
@@ -93,24 +93,27 @@ def _plans_and_todos(memory: Memory, query: Query, known: KnownPlans) -> Page:
         tasks = [task for task in plan.tasks if plan_id in found or task.id in found]
         rank = _PLAN_RANKS.get(plan.item.status, _FINISHED_RANK)
         groups.append((rank, [Row(plan.item, progress=(plan.done, plan.total)), *_hanging(tasks)]))
-    by_id = {item.id: item for item in results.items}
-    for path, member in files.items():
-        todos = [item for item in memory.notes.holding(member).items() if item.kind == "todo"]
-        checklist = [f"- [{'x' if todo.status == 'done' else ' '}] {todo.text}" for todo in todos]
-        heading = Item(derived_id(path), CHECKLIST, "\n".join([_("TODOs"), *checklist]), cwd=member.cwd)
-        progress = ([todo.status for todo in todos].count("done"), len(todos))
-        groups.append(
-            (
-                _TODOS_RANK,
-                [Row(heading, progress=progress), *_hanging([by_id[t.id] for t in todos if t.id in by_id])],
-            )
-        )
+    groups += [(_TODOS_RANK, _checklist(memory, member, found)) for member in files.values()]
     # Any other kind of this view stands on its own.
     groups += [
         (_TODOS_RANK, [Row(item)]) for item in results.items if item.kind not in ("plan", "task", "todo")
     ]
     groups.sort(key=lambda group: group[0])
     return Page([row for _rank, rows in groups for row in rows], marks=results.marks)
+
+
+def _checklist(memory: Memory, member: Item, found: Mapping[str, Item]) -> list[Row]:
+    """A heading for all the TODOs of the member's file, and under it those that were found."""
+    todos = [item for item in memory.notes.holding(member).items() if item.kind == "todo"]
+    lines = [f"- [{'x' if todo.status == 'done' else ' '}] {todo.text}" for todo in todos]
+    heading = Item(
+        derived_id(member.details["file"]), CHECKLIST, "\n".join([_("TODOs"), *lines]), cwd=member.cwd
+    )
+    progress = ([todo.status for todo in todos].count("done"), len(todos))
+    return [
+        Row(heading, progress=progress),
+        *_hanging([found[todo.id] for todo in todos if todo.id in found]),
+    ]
 
 
 def _hanging(items: Sequence[Item]) -> list[Row]:

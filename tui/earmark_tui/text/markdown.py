@@ -52,7 +52,9 @@ def prose(text: str) -> Styled:
         bar = [("border", f"{indent}▏ ")]
         return Styled(restyle(body, "italic"), bar, bar)
     if bullet:
-        sign = ("○" if tick == " " else "✓") if tick else bullet if bullet[0].isdigit() else "•"
+        sign = bullet if bullet[0].isdigit() else "•"
+        if tick:
+            sign = "○" if tick == " " else "✓"
         return Styled(body, [("accent", f"{indent}{sign} ")], [("", " " * (len(indent) + len(sign) + 1))])
     return Styled(body, [("", indent)], [("", indent)])
 

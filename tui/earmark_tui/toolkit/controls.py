@@ -1,5 +1,6 @@
 """Controls that show what `draw` makes, and the window of a text field."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from functools import lru_cache, partial
 from itertools import chain, repeat
@@ -243,5 +244,5 @@ class _WrapAtWords(Processor):
         return Transformation(
             [("", shown)],
             source_to_display=lambda index: places[min(index, len(text))],
-            display_to_source=lambda shown_at: max(0, sum(place <= shown_at for place in places) - 1),
+            display_to_source=lambda shown_at: max(0, bisect_right(places, shown_at) - 1),
         )
