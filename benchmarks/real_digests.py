@@ -15,6 +15,7 @@ from typing import Any
 
 from benchmarks.harness.bench import Bench
 from benchmarks.harness.table import Row
+from earmark.context.digest_text import full_text
 from earmark.memory import Memory
 
 _LEAST_PROMPTS = 3
@@ -119,9 +120,8 @@ def _holds_files(digest: str, edits: Counter[str], project: Path) -> bool:
 
 
 def _digest_text(memory: Memory, agent: str, key: str) -> str:
-    digests = memory.digests
-    digest = digests.of(agent, key)
-    return digests.text(digest) if digest else ""
+    digest = memory.digests.of(agent, key)
+    return full_text(digest) if digest else ""
 
 
 def measure(bench: Bench) -> Iterator[Row]:

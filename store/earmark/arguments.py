@@ -10,13 +10,14 @@ from typing import Literal, NamedTuple
 MAX_TEXT = 100_000
 MAX_ENTRY = 200_000
 
+QUOTE_FORMATS = ("xml", "markdown", "plain")
+
 # Links
 
 Direction = Literal["both", "out", "in"]
 DIRECTIONS: tuple[Direction, ...] = ("both", "out", "in")
 SOURCE_RELATION = "derived_from"
 # Suggestions; any word will do.
-QUOTE_FORMATS = ("xml", "markdown", "plain")
 RELATIONS = ("relates_to", "depends_on", "blocks", "implements", "supports", "contradicts", SOURCE_RELATION)
 DEFAULT_DEPTH = 2
 MAX_DEPTH = 10

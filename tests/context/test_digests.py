@@ -5,6 +5,7 @@ import pytest
 
 from doors.calls import ask, command, hook, must
 from earmark import clock
+from earmark.context.digest_text import full_text, opening_prompt
 from earmark.context.outcomes import last_test, subjects_in
 from earmark.history.model import Action
 from support.secrets import github_token
@@ -21,7 +22,7 @@ def digest_of(memory, session, reader="claude"):
 
 
 def text_of(memory, session, reader="claude"):
-    return memory.digests.text(digest_of(memory, session, reader))
+    return full_text(digest_of(memory, session, reader))
 
 
 @pytest.fixture
@@ -311,7 +312,7 @@ def test_a_purge_reaches_both_ends_of_a_long_message_in_a_stored_handoff(memory,
 def carried(memory, source, reader, project, way):
     """A later conversation that was given the source's digest."""
     digest, file = digest_of(memory, source, reader), project / "digest.md"
-    text, opening = memory.digests.text(digest), memory.digests.opening_prompt(digest, file)
+    text, opening = full_text(digest), opening_prompt(digest, file)
     prompts = {
         "pasted": text,
         "named": opening,

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from earmark import clock
 from earmark.context.block import without_block_tags
-from earmark.context.digest import Digest, Request, closing_question, most_telling
+from earmark.context.course import Request, closing_question, most_telling
+from earmark.context.digest import Digest
 from earmark.context.excerpts import GAP, as_line, shortened
 from earmark.context.outcomes import Commit, Run
 from earmark.history.agents import MODULES, agent_named
@@ -181,7 +182,8 @@ def _requests(digest: Digest, share: float) -> Iterator[str]:
     changing = [request for request in shown if request.changes]
     for request in shown:
         is_latest = request in shown[-_LATEST_REQUESTS:] or request in changing[-1:]
-        text = request_text(request, max(int(700 * share), 400) if is_latest else max(int(240 * share), 120))
+        most = max(int(700 * share), 400) if is_latest else max(int(240 * share), 120)
+        text = _request_text(request, most)
         if request.text == digest.goal and len(text) > 80 and not (is_latest and GAP in _goal(digest)):
             text = "The goal above."
         yield f"{request.number}) {text}"
@@ -190,7 +192,7 @@ def _requests(digest: Digest, share: float) -> Iterator[str]:
             yield f"   → {as_line(_plain(request.reply), int((400 if is_latest else 160) * share))}"
 
 
-def request_text(request: Request, most: int) -> str:
+def _request_text(request: Request, most: int) -> str:
     text = as_line(request.text, most)
     if request.question:
         return f"[asked “{one_line(request.question)}”] {text}"

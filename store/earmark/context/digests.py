@@ -6,12 +6,11 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property, partial
 from itertools import chain
-from pathlib import Path
 
 from earmark import clock
 from earmark.backend import Backend
-from earmark.context import digest_text
 from earmark.context.digest import Digest, continued, make_digest
+from earmark.context.digest_text import mark_in, mark_of
 from earmark.context.excerpts import safe
 from earmark.context.intent import read_intent
 from earmark.context.last import Candidate, Found, Nearby, Places, last_of, weight_of
@@ -74,16 +73,6 @@ class Digests:
 
     def is_hidden(self, conversation: Conversation) -> bool:
         return self._hidden.covers(conversation)
-
-    @staticmethod
-    def text(digest: Digest, *, marked: bool = True) -> str:
-        """At most 12,000 characters. Only what goes no further than the screen may lack the mark."""
-        return digest_text.full_text(digest) if marked else digest_text.unmarked_text(digest)
-
-    @staticmethod
-    def opening_prompt(digest: Digest, file: Path) -> str:
-        """With which to start an agent that is to read the digest's text from this file."""
-        return digest_text.opening_prompt(digest, file)
 
     @cached_property
     def places(self) -> Places:
@@ -164,12 +153,15 @@ class Digests:
                 return False
             return not (unwanted and each.id(conversation.agent) in unwanted)
 
+        def is_shown(message: Message) -> bool:
+            return message.time > self._since and is_allowed(message)
+
         messages, said = [], {message.entry: message for message in reading.messages}
         for entry in Purges(self._hidden).left_of(entries.of(conversation, reading._replace(actions=()))):
             if entry.item.id in self._forgotten:
                 # An answer or a commit may repeat it.
                 self._hidden.erased_text.add(digests_of(entry.item.text))
-            elif said[entry.name].time > self._since and is_allowed(said[entry.name]):
+            elif is_shown(said[entry.name]):
                 messages.append(said[entry.name]._replace(text=entry.item.text))
         # The name of a file repeats nothing that was erased, but tells nothing alone.
         actions = [
@@ -177,31 +169,19 @@ class Digests:
             for action in reading.actions
             if is_allowed(action) and (action.time > self._since or (action.kind == "edit" and messages))
         ]
-        edits = {action.subject: action._replace(excerpt="") for action in actions if action.kind == "edit"}
-        named = entries.of(conversation, Reading(conversation, actions=list(edits.values())))
-        paths = {
-            file: _out_of_removed_worktree(entry.item.text) for file, entry in zip(edits, named, strict=True)
-        }
-        actions = [
-            each._replace(subject=paths[each.subject]) if each.kind == "edit" else each for each in actions
-        ]
-        commands = [
-            each for each in reading.extras.bare_commands if each.time > self._since and is_allowed(each)
-        ]
-        extras = reading.extras._replace(bare_commands=commands)
+        extras = reading.extras._replace(bare_commands=list(filter(is_shown, reading.extras.bare_commands)))
         # The agent's own accounts may retell in other words what was left out.
-        if any(
-            not (each.abandoned or (each.time > self._since and is_allowed(each)))
-            for each in reading.messages
-        ):
+        if not all(message.abandoned or is_shown(message) for message in reading.messages):
             extras = extras._replace(summary=None, recap=None, steps=())
-        return reading._replace(messages=messages, actions=actions, extras=extras)
+        return reading._replace(
+            messages=messages, actions=_with_project_paths(actions, conversation, entries), extras=extras
+        )
 
     def _with_earlier(self, digest: Digest, messages: Sequence[Message]) -> Digest:
         """It may have begun with another's digest, or by asking for the last one's."""
         prompts = [each for each in messages if each.role == "user" and not each.abandoned][:_OPENING_PROMPTS]
         for prompt in prompts:
-            if mark := digest_text.mark_in((prompt.released or prompt).text):
+            if mark := mark_in((prompt.released or prompt).text):
                 return continued(self._marked(*mark), digest)
         first_request = digest.requests[0].time if digest.requests else clock.LATEST
         opening = (prompt.text for prompt in prompts if prompt.time < first_request)
@@ -221,9 +201,19 @@ class Digests:
         )
         expired = ((conversation.agent, found.key) for found, conversation in kept.conversations())
         for agent, key in chain(present, expired):
-            if digest_text.mark_of(key) == mark:
+            if mark_of(key) == mark:
                 return self.of(agent, key) or nobody
         return nobody._replace(goal=safe(self._hidden.erased_text.blanked(stated_goal), _GOAL_CHARACTERS))
+
+
+def _with_project_paths(actions: list[Action], conversation: Conversation, entries: Entries) -> list[Action]:
+    """Each edited file by the path that the index gives it."""
+    edits = {action.subject: action._replace(excerpt="") for action in actions if action.kind == "edit"}
+    named = entries.of(conversation, Reading(conversation, actions=list(edits.values())))
+    paths = {
+        file: _out_of_removed_worktree(entry.item.text) for file, entry in zip(edits, named, strict=True)
+    }
+    return [each._replace(subject=paths[each.subject]) if each.kind == "edit" else each for each in actions]
 
 
 def _out_of_removed_worktree(path: str) -> str:

@@ -3,15 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from earmark.context.digest import (
-    ANSWER_CHARACTERS,
-    REQUEST_CHARACTERS,
-    Digest,
-    Request,
-    closing_question,
-    most_telling,
-    plan_title,
-)
+from earmark.context.course import Request, closing_question, most_telling
+from earmark.context.digest import ANSWER_CHARACTERS, REQUEST_CHARACTERS, Digest, plan_title
 from earmark.context.digest_text import commit_text, listed, named, run_text, step_text
 from earmark.context.excerpts import GAP, as_line, safe
 from earmark.context.outcomes import subjects_in

@@ -89,8 +89,10 @@ class Handoffs:
         self.recover()
         if handoff is None and self._has_memory():
             handoff = self.last()
-        stored = handoff and self._backend.table.get(handoff.id)
-        if handoff is None or (stored and stored.text == handoff.text):
+        if handoff is None:
+            return
+        stored = self._backend.table.get(handoff.id)
+        if stored and stored.text == handoff.text:
             return
         for found in islice(in_order(self._digests.candidates(with_live=True)), _MOST_RECENT):
             if found.value.conversation[:2] == (handoff.agent, handoff.session):
@@ -153,9 +155,8 @@ class Handoffs:
         found = candidate.read()
         if found is None or (handoff := self._current(found.value)) is None:
             return None
-        return Found(
-            handoff, found.distance, found.time, "work" if handoff.details.get("note") else found.weight
-        )
+        weight = "work" if handoff.details.get("note") else found.weight
+        return Found(handoff, found.distance, found.time, weight)
 
     def _found_stored(self, handoff: Item, distance: int) -> Found[Item] | None:
         """Its transcript tells best, but may have expired, or be on another machine."""
@@ -164,9 +165,9 @@ class Handoffs:
             return None
         handoff = self._without_hidden(handoff)
         for nearby in self._digests.nearby:
-            digest = (
-                self._digests.of(nearby.reader, nearby.key) if session and session in nearby.key else None
-            )
+            if not session or session not in nearby.key:
+                continue
+            digest = self._digests.of(nearby.reader, nearby.key)
             if digest and digest.conversation[:2] == (handoff.agent, session):
                 if not (weight or handoff.details.get("note")):
                     weight = weight_of(digest)
@@ -242,16 +243,14 @@ class Handoffs:
             digest = digest._replace(is_scripted=True)
         if digest and (built := self._build(digest)):
             self._store(built)
-        # A full disk loses nothing by this: the transcript still tells.
-        with contextlib.suppress(OSError):
-            unfinished_sessions(self._backend).put(
-                session.agent,
-                session.id,
-                file=session.file,
-                cwd=owing.cwd,
-                stamp=owing.stamp,
-                is_scripted=owing.is_scripted,
-            )
+        unfinished_sessions(self._backend).put(
+            session.agent,
+            session.id,
+            file=session.file,
+            cwd=owing.cwd,
+            stamp=owing.stamp,
+            is_scripted=owing.is_scripted,
+        )
 
     def _store(self, built: _Built) -> Item | None:
         handoff = self._backend.workspace.handoffs.put(built.handoff)

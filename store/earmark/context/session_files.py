@@ -32,9 +32,6 @@ class SessionFiles:
             make_private_folder(self._folder)
             replace_file(self.path(agent, session), json.dumps(content).encode())
 
-    def drop(self, agent: str, session: str) -> None:
-        self.path(agent, session).unlink(missing_ok=True)
-
     def all(self) -> list[dict[str, Any]]:
         return [content for path in sorted(self._folder.glob("*.json")) if (content := _read(path))]
 

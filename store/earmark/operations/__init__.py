@@ -1,1 +1,1 @@
-"""What spans the stores: saving, quoting, forgetting, exporting and syncing."""
+"""What spans the stores: finding by id, making, linking, quoting, erasing and explaining."""

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from earmark import clock
 from earmark.backend import Backend
 from earmark.context.digest import Digest
+from earmark.context.digest_text import full_text, opening_prompt, unmarked_text
 from earmark.context.digests import Digests
 from earmark.errors import NotFound, Refused
 from earmark.history.agents import agent_named, all_agents, find_agent
@@ -60,7 +61,8 @@ class Continuing:
 
     def digest(self, source: Source, *, marked: bool = True) -> str:
         """Only what goes no further than the screen may lack the mark."""
-        return Digests.text(self._digest(source), marked=marked)
+        digest = self._digest(source)
+        return full_text(digest) if marked else unmarked_text(digest)
 
     def installed_agents(self) -> list[Agent]:
         return [agent for agent in all_agents() if shutil.which(agent.name)]
@@ -106,7 +108,7 @@ class Continuing:
 
     @staticmethod
     def shown_digest(continuation: Continuation) -> str:
-        return Digests.text(continuation.digest, marked=False) if continuation.digest else ""
+        return unmarked_text(continuation.digest) if continuation.digest else ""
 
     @contextlib.contextmanager
     def command(self, continuation: Continuation) -> Iterator[Sequence[str]]:
@@ -121,8 +123,8 @@ class Continuing:
         descriptor, file = tempfile.mkstemp(prefix="digest-", suffix=".md", dir=folder)
         try:
             with open(descriptor, "w", encoding="utf-8") as opened:
-                opened.write(encodable(Digests.text(digest)))
-            agent, prompt = agent_named(continuation.agent), Digests.opening_prompt(digest, Path(file))
+                opened.write(encodable(full_text(digest)))
+            agent, prompt = agent_named(continuation.agent), opening_prompt(digest, Path(file))
             yield agent.start_command(prompt, file) if agent.start_command else [agent.name, prompt]
         finally:
             Path(file).unlink(missing_ok=True)

@@ -72,14 +72,13 @@ class Inbox:
         problems, lessons = Instructions(self._backend).problems(), self._lessons()
         behind = {key: _line_behind(lesson, problems) for key, lesson in lessons.items()}
         found = [
-            _of_lesson(lesson, behind[key])
-            for key, lesson in lessons.items()
-            if not (self._lesson_record(key) or self._is_known(lesson) or self._works_by_now(lesson))
+            _of_lesson(lesson, behind[key]) for key, lesson in lessons.items() if self._is_needed(lesson)
         ]
         found.sort(key=lambda suggestion: (-suggestion.sessions, suggestion.id))
         found += self._in_doubt()
         # A line is decided with the mistake that it leads to.
-        covered = [behind[key] for key in lessons if _id_of(key) in {*decided, *(each.id for each in found)}]
+        raised = {*decided, *(suggestion.id for suggestion in found)}
+        covered = [problem for key, problem in behind.items() if _id_of(key) in raised]
         found += (self._of_problem(problem) for problem in problems if problem not in covered)
         return [suggestion for suggestion in found if suggestion.id not in decided]
 
@@ -98,7 +97,7 @@ class Inbox:
         """Of the mistakes that were made in this project. A global one counts in all."""
         accepted, found = self._decided("accepted"), []
         for key, failures in self._backend.search.mistakes().items():
-            if record := self._lesson_record(key):
+            if record := self._backend.record_with_key(key):
                 counted = [failure for failure in failures if failure.is_in_project or record.is_global]
                 found.append(_learned(record, counted, accepted.get(_id_of(key), record.time or 0)))
         return sorted(found, key=lambda each: -each.before)
@@ -155,14 +154,13 @@ class Inbox:
         mistakes = self._backend.search.mistakes()
         return {key: lesson for key, failures in mistakes.items() if (lesson := lesson_from(failures))}
 
-    def _lesson_record(self, key: str) -> Item | None:
-        return self._backend.record_with_key(key)
-
-    def _is_known(self, lesson: Lesson) -> bool:
-        return any(lesson.is_said_in(item.text) for item in self._about(lesson, _ADVISING_KINDS))
-
-    def _works_by_now(self, lesson: Lesson) -> bool:
-        return any(map(lesson.is_outdated_by, self._about(lesson, ("command",))))
+    def _is_needed(self, lesson: Lesson) -> bool:
+        """Not if it is stored, or is said in other words, or the wrong call works by now."""
+        if self._backend.record_with_key(lesson.mistake.key):
+            return False
+        if any(lesson.is_said_in(item.text) for item in self._about(lesson, _ADVISING_KINDS)):
+            return False
+        return not any(map(lesson.is_outdated_by, self._about(lesson, ("command",))))
 
     def _about(self, lesson: Lesson, kinds: tuple[str, ...]) -> list[Item]:
         """This project's items that hold the words of its subject, none of which may be read as syntax."""
@@ -200,10 +198,12 @@ class Inbox:
     def _decided(self, decision: Decision) -> dict[str, int]:
         """The ids that are decided for this project, each with the time of that."""
         places = {"", *self._names_of_project()}
-        marks = (
-            (*mark.partition(" "), time) for mark, time in self._backend.personal.hidden(decision).items()
-        )
-        return {id_: time for id_, _, place, time in marks if place in places}
+        decided = {}
+        for mark, time in self._backend.personal.hidden(decision).items():
+            id_, _, place = mark.partition(" ")
+            if place in places:
+                decided[id_] = time
+        return decided
 
     def _decide(self, decision: Decision, suggestion: Suggestion) -> None:
         marks = [suggestion.id]

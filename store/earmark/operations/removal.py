@@ -50,8 +50,9 @@ class Removal:
 
     def purge(self, item: Item) -> Erasure:
         """Leaves the text in none of our files. The item may be live or in the trash."""
-        store_owed_handoffs(self._backend.home_of(item), item)
-        home, store = self._backend.home_of(item), self._backend.store_of(item)
+        home = self._backend.home_of(item)
+        store_owed_handoffs(home, item)
+        store = home.store_named(item.store)
         target = store.erase_target(item)
         with erasing(home, target, ["item", item.pack()]) as transcripts:
             transcripts.update(store.erase(item))
@@ -68,8 +69,8 @@ class Removal:
 
     def erase_notes(self) -> Erasure:
         """Deletes this directory's notes file, and every copy that we made of it."""
-        store_owed_handoffs(self._backend)
         backend = self._backend
+        store_owed_handoffs(backend)
         target = NotesStore(backend.notes).file_target()
         with erasing(backend, target, ["notes", stamp(target.files[0])]) as transcripts:
             _erase_notes_file(backend)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from heapq import merge
+from itertools import chain
 
 from earmark.item import ROLES, Item
 from earmark.kinds import ACTION_KINDS
-from earmark.search.families import Family, all_families, families_by_transcript, holders, transcripts_holding
+from earmark.search.families import Family, all_families, families_by_transcript, holders
 from earmark.search.history import HistoryIndex
 from earmark.search.listed import Listed, listed
 from earmark.search.selection import facet
@@ -54,8 +55,8 @@ class ConversationSearch:
         if len(families) < limit:
             matching = self._matching()
             leading = self._leading(matching, best) if parsed.terms else []
-            placed = {family.own[0].transcript for family in leading}
-            families = leading + [family for family in matching if family.own[0].transcript not in placed]
+            placed = {family.key for family in leading}
+            families = leading + [family for family in matching if family.key not in placed]
         marks = tuple(dict.fromkeys(filter(None, search.marks)))
         return [
             row._replace(marks=marks) for row in listed(self._history, families[:limit], best, self._hidden)
@@ -63,19 +64,15 @@ class ConversationSearch:
 
     def _leading(self, families: list[Family], best: dict[int, int]) -> list[Family]:
         """Those whose name holds the terms, then those with one of the best hits; each by its best hit."""
-        of_transcript, wanted = (
-            families_by_transcript(self._history),
-            {family.own[0].transcript for family in families},
-        )
+        of_transcript, wanted = families_by_transcript(self._history), {family.key for family in families}
         with_hit = [family for family in map(of_transcript.get, best) if family and family.own]
         named = {
-            family.own[0].transcript: family
+            family.key: family
             for family in families
             if family.names and any(_name_holds(family, terms) for terms in self._parsed.alternatives)
         }
-        leading = {family.own[0].transcript: family for family in with_hit}
-        leading = {key: family for key, family in leading.items() if key in wanted} | named
-        return [leading[key] for key in sorted(leading, key=lambda key: key not in named)]
+        leading = {family.key: family for family in with_hit if family.key in wanted} | named
+        return sorted(leading.values(), key=lambda family: family.key not in named)
 
     def count(self) -> int:
         return len(self._matching())
@@ -124,16 +121,17 @@ class ConversationSearch:
 
     def _with_terms(self, families: list[Family], subsets: list[Subset]) -> list[Family]:
         parsed = self._parsed
-        by_id = transcripts_holding(self._history, (rowid for _, rowid in exact_hits(subsets, parsed.text)))
-        found = {family.own[0].transcript for family in _among(families, by_id)} if by_id else set()
+        exact = holders(self._history, (rowid for _, rowid in exact_hits(subsets, parsed.text)))
+        by_id = set(chain.from_iterable(exact.values()))
+        found = {family.key for family in _among(families, by_id)} if by_id else set()
         for terms in parsed.alternatives:
             left = families
             # A short word is in most conversations, and need not be read once a longer one has left none.
             for term in sorted(terms, key=lambda term: -len(term.text)):
                 holding = self._holding_term(subsets, term) if left else set()
                 left = [family for family in left if _holds(family, holding) or _name_holds(family, [term])]
-            found.update(family.own[0].transcript for family in left)
-        return [family for family in families if family.own[0].transcript in found]
+            found.update(family.key for family in left)
+        return [family for family in families if family.key in found]
 
     def _holding_term(self, subsets: list[Subset], term: Term) -> set[int]:
         """A long conversation holds a look-alike of any word, so those count only if nothing holds the word."""

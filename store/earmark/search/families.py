@@ -48,6 +48,11 @@ class Family(NamedTuple):
     names: list[str]
 
     @property
+    def key(self) -> int:
+        """Tells it from every other family that has `own` members."""
+        return self.own[0].transcript
+
+    @property
     def members(self) -> list[Member]:
         return self.own + self.subagents
 
@@ -121,11 +126,6 @@ def hidden_prompts(history: HistoryIndex, hidden: Iterable[str]) -> Counter[int]
     return Counter(found for (found,) in history.connection.execute(statement, (json.dumps(prompts),)))
 
 
-def transcripts_holding(history: HistoryIndex, rowids: Iterable[int]) -> set[int]:
-    statement = "SELECT DISTINCT transcript FROM json_each(?) CROSS JOIN turns ON document = value"
-    return {found for (found,) in history.connection.execute(statement, (json.dumps(list(rowids)),))}
-
-
 def first_said(history: HistoryIndex, transcripts: Iterable[int], count: int) -> dict[int, list[int]]:
     """For each of these transcripts, the row ids of its first prompts and answers."""
     found = defaultdict(list)
@@ -165,9 +165,9 @@ def _families(history: HistoryIndex) -> list[Family]:
     families: dict[_Key, Family] = {}
     for member in members:
         key = top(member.conversation[:2])
-        family = families.get(key) or families.setdefault(
-            key, Family(own=[], subagents=[], time=member.time, names=[])
-        )
+        if key not in families:
+            families[key] = Family(own=[], subagents=[], time=member.time, names=[])
+        family = families[key]
         if member.parent is None:
             family.own.append(member)
             if member.conversation.name:

@@ -123,11 +123,9 @@ class HistoryWriter:
             self._hide_subagents(encodable(conversation.session))
 
     def remove(self, key: str) -> None:
-        for (transcript,) in self._execute(
-            "SELECT transcript FROM transcripts WHERE key = ?", (key,)
-        ).fetchall():
-            self._drop_turns(transcript)
-            self._execute("DELETE FROM transcripts WHERE transcript = ?", (transcript,))
+        if row := self._execute("SELECT transcript FROM transcripts WHERE key = ?", (key,)).fetchone():
+            self._drop_turns(row[0])
+            self._execute("DELETE FROM transcripts WHERE transcript = ?", row)
             self._index.set_state("removed", True)
 
     def apply_hidden(self) -> None:
@@ -201,9 +199,7 @@ class HistoryWriter:
 
     def blank_names(self) -> bool:
         """Has the next run read again the conversations whose name holds erased text. False if there is none."""
-        rows = self._index.connection.execute(
-            "SELECT transcript, conversation FROM transcripts WHERE conversation NOT NULL"
-        )
+        rows = self._execute("SELECT transcript, conversation FROM transcripts WHERE conversation NOT NULL")
         conversations = {transcript: Conversation(*json.loads(stored)) for transcript, stored in rows}
         named = [
             transcript for transcript, each in conversations.items() if self._hidden.renamed(each) != each

@@ -165,11 +165,8 @@ class Indexer:
         self, reader: Reader, transcript: Transcript, writer: "HistoryWriter", ahead: "ReadAhead"
     ) -> None:
         statement = "SELECT stamp, cursor, conversation FROM transcripts WHERE key = ?"
-        stamp, cursor, before = self._execute(statement, (_quoted(transcript.key),)).fetchone() or (
-            None,
-            "",
-            None,
-        )
+        row = self._execute(statement, (_quoted(transcript.key),)).fetchone()
+        stamp, cursor, before = row or (None, "", None)
         if stamp == transcript.stamp:
             # Another indexer has been at work, perhaps for a purge of which the children know nothing.
             ahead.close()

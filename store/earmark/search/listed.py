@@ -117,11 +117,9 @@ def named(history: HistoryIndex, start: str, hidden: frozenset[str]) -> list[Lis
         for member in family.members:
             conversation = member.conversation
             if conversation.session.startswith(start) and "/" not in conversation.session[len(start) :]:
-                around = (
-                    family
-                    if member in family.own
-                    else family._replace(own=[member], subagents=[], time=member.time)
-                )
+                around = family
+                if member not in family.own:
+                    around = family._replace(own=[member], subagents=[])
                 (row,) = listed(history, [around], {}, hidden)
                 found.setdefault(
                     conversation[:2],

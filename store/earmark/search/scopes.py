@@ -181,13 +181,6 @@ class Scopes:
         """The folders of this project, up to a limit, in which there is something of this name."""
         return [folder for folder, names in self._listings().items() if name in names]
 
-    def other_roots(self) -> set[str]:
-        """Of the projects that earmark knows, and of those with memory that lie near this one or in the home."""
-        tops = dict.fromkeys([os.path.dirname(self._root), str(self._stores.paths.home)])
-        listings = _walk(tops, is_ours=lambda folder: True)
-        found = {*self.all_directories().values(), *(folder for folder, names in listings if ".pi" in names)}
-        return {root for root in found if self._known.root_of(root) != self._root}
-
     def in_checkout_holding(self, wanted: frozenset[str]) -> list[str]:
         """The same for any of several names, and without the main checkout's if this is a worktree."""
         checkout = str(self._stores.project.checkout)
@@ -197,6 +190,13 @@ class Scopes:
             for folder, names in listings
             if not wanted.isdisjoint(names) and is_within(folder, checkout)
         ]
+
+    def other_roots(self) -> set[str]:
+        """Of the projects that earmark knows, and of those with memory that lie near this one or in the home."""
+        tops = dict.fromkeys([os.path.dirname(self._root), str(self._stores.paths.home)])
+        listings = _walk(tops, is_ours=lambda folder: True)
+        found = {*self.all_directories().values(), *(folder for folder, names in listings if ".pi" in names)}
+        return {root for root in found if self._known.root_of(root) != self._root}
 
     def _listings(self) -> dict[str, list[str]]:
         if is_common_ground(self._root):

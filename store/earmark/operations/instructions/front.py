@@ -58,10 +58,9 @@ class Instructions:
 
     def _is_installed(self, agent: str) -> bool:
         paths = self._backend.paths
-        folders = (self._loadings[agent].home, str(agent_named(agent).home.in_use(paths)))
-        return any(map(os.path.isdir, folders)) or bool(
-            shutil.which(agent, path=paths.environ.get("PATH", ""))
-        )
+        if os.path.isdir(self._loadings[agent].home) or os.path.isdir(agent_named(agent).home.in_use(paths)):
+            return True
+        return shutil.which(agent, path=paths.environ.get("PATH", "")) is not None
 
     def files(self) -> list[InstructionFile]:
         problems = self.problems()
@@ -91,10 +90,6 @@ class Instructions:
         if self._backend.project.repository:
             found += gone_paths(self._checkout, mentions)
         return [each._replace(quoted=preview(policy.redacted(each.quoted), _MOST_QUOTED)) for each in found]
-
-    def says(self, text: str) -> bool:
-        """Whether the files hold all of this text's sentences already."""
-        return is_said_in({sentence for file in self._files for sentence in file.sentences()}, text)
 
     def _unloaded(self) -> Iterator[Problem]:
         """The user's files and rules are meant for one agent, and a subfolder's for those that start there."""
@@ -227,9 +222,8 @@ class Instructions:
             )
             for agent, line in cuts.items()
         ]
-        if file.origin != "user" and (
-            others := [name for name in self._installed if name not in file.loaded_by]
-        ):
+        others = [name for name in self._installed if name not in file.loaded_by]
+        if others and file.origin != "user":
             warnings.append(_("This file is not loaded by {agents}.", agents=_titles(others)))
         agents = [agent_named(name).title for name in file.loaded_by if name not in cuts]
         return promotion._replace(agents=agents, warnings=warnings)
