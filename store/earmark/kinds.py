@@ -90,6 +90,8 @@ RECORD_KINDS = kinds_in_store(WORKSPACE)
 PROJECT_KINDS = kinds_in_store(NOTES, WORKSPACE)
 # What someone chose to keep: all but the transcripts.
 KEPT_KINDS = tuple(name for name in KINDS if _BY_NAME[name].store != HISTORY)
+# What tells of a conversation, and so repeats what other items say.
+SUMMARY_KINDS = ("handoff", "session")
 # What holds for long enough to go into an instruction file.
 PROMOTED_KINDS = ("fact", "lesson", "decision", "gotcha", "note")
 CREATABLE_KINDS = tuple(kind.name for kind in TABLE if kind.is_creatable)

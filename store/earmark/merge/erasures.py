@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from earmark.errors import Refused
+from earmark.kinds import SUMMARY_KINDS
 from earmark.stores.base import ERASED, Event
 from earmark.stores.notes.document import Document
 from earmark.stores.notes.editing import revise
@@ -28,8 +29,6 @@ from earmark.stores.workspace.marks import (
 )
 from earmark.stores.workspace.merge import CONFLICT_TAG, survivor_of
 from earmark.stores.workspace.model import LINK, Record
-
-_SUMMARIES = ("handoff", "session")
 
 # The ids by which marks may name an entry, and what the other side's copy of it says.
 Counterpart = Callable[[Entry], tuple[Collection[str], str]]
@@ -86,6 +85,7 @@ class Unheard:
         held = self.phrases_in(entry.text for entry in others if entry.kind != "session")
         entries, emptied = read_entries(document), set()
         for at in range(len(entries)):
+            # A revision may have left fewer entries.
             if at >= len(entries):
                 break
             entry = entries[at]
@@ -183,7 +183,7 @@ class Unheard:
                 self.cut.append(found.text)
                 return True
             is_seen = found.phrase in own and (found.is_whole_line or found.is_telling)
-            if is_seen and record.kind not in _SUMMARIES:
+            if is_seen and record.kind not in SUMMARY_KINDS:
                 self.cut.append(found.text)
             return is_seen
 
@@ -200,7 +200,7 @@ class Unheard:
 
     def _clean_record(self, record: Record, there: Record | None) -> Record:
         """Any other record that says the same is an item of its own, as it is where the erasure was made."""
-        if record.kind in _SUMMARIES:
+        if record.kind in SUMMARY_KINDS:
             reaches: tuple[str, ...] = ()
         elif record.entry:
             reaches = ("entry",)
@@ -225,12 +225,12 @@ class Unheard:
 
     def _clean_event(self, event: Event, there: Event | None) -> Event:
         old = event.before.get("text", "")
-        if event.item in self.tombstones and event.kind in _SUMMARIES:
+        if event.item in self.tombstones and event.kind in SUMMARY_KINDS:
             return event
         spared = self.phrases_in([there.before.get("text", "")] if there else [])
 
         def is_unwanted(found: Found) -> bool:
-            if event.kind in _SUMMARIES:
+            if event.kind in SUMMARY_KINDS:
                 return self._is_in_summary(found, spared)
             return found.is_telling and self._reaches(found, ("record", "entry"), spared)
 

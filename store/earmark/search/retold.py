@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 from earmark.history.model import Conversation
 from earmark.item import Item
+from earmark.kinds import SUMMARY_KINDS
 from earmark.search.erased_text import ErasedText, digests_of
 from earmark.search.hidden import Hidden
 from earmark.search.index import Hit
@@ -31,7 +32,7 @@ def without_hidden(
             Conversation(item.agent or "", item.session or "", item.cwd)
         ):
             continue
-        if item.kind in ("handoff", "session"):
+        if item.kind in SUMMARY_KINDS:
             # Other conversations run the same commands.
             own = [each for each in forgotten if each.kind != "message" and each.session == item.session]
             done = ErasedText(digest for each in own for digest in digests_of(each.text))

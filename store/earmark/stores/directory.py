@@ -28,9 +28,9 @@ if TYPE_CHECKING:
     from earmark.stores.strays import Stray, StrayFinder
     from earmark.stores.workspace.connection import DatabaseFile
     from earmark.stores.workspace.entry_rows import EntryRows
+    from earmark.stores.workspace.items import ItemTable
     from earmark.stores.workspace.journal import Journal
     from earmark.stores.workspace.store import Workspace
-    from earmark.stores.workspace.table import RecordTable
 
 
 class Stores:
@@ -226,10 +226,10 @@ class Stores:
         return self.stray_finder.find([str(self.cwd)])
 
     @cached_property
-    def table(self) -> "RecordTable":
-        from earmark.stores.workspace.table import RecordTable
+    def table(self) -> "ItemTable":
+        from earmark.stores.workspace.items import ItemTable
 
-        return RecordTable(self.database, self)
+        return ItemTable(self.database, self)
 
     @cached_property
     def entry_rows(self) -> "EntryRows":

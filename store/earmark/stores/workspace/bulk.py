@@ -8,12 +8,12 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from earmark.stores.base import ERASED, Event
-from earmark.stores.workspace import rows
+from earmark.stores.workspace import location, rows
 from earmark.stores.workspace.model import Record
 from earmark.stores.workspace.schema import APPLICATION_ID, MIGRATIONS
 from earmark.stores.workspace.table import RecordTable
 from earmark.system import database
-from earmark.system.salvage import read_only, readable_rows
+from earmark.system.salvage import readable_rows
 
 _NONE: Mapping[str, Any] = MappingProxyType({})
 
@@ -50,7 +50,7 @@ def rows_of(table: RecordTable) -> Rows:
 
 
 def rows_of_backup(path: Path) -> Rows:
-    with read_only(path) as stored:
+    with database.read_only(path) as stored:
         return _migrated_rows(stored, path)
 
 
@@ -89,12 +89,12 @@ def hand_over(connection: sqlite3.Connection, record_ids: Iterable[str]) -> None
         connection.execute("DELETE FROM records WHERE id = ?", (record_id,))
         connection.execute("DELETE FROM events WHERE item = ?", (record_id,))
         connection.execute("DELETE FROM aliases WHERE record = ?", (record_id,))
-        connection.execute("INSERT OR IGNORE INTO unscrubbed VALUES (?)", (record_id,))
+        connection.execute(rows.PUT_UNSCRUBBED, (record_id,))
 
 
 def file_id(connection: sqlite3.Connection) -> str:
     """Tells this database from any that was, or will be, made in its place."""
-    return str(connection.execute("SELECT value FROM meta WHERE name = 'id'").fetchone()[0])
+    return str(connection.execute(location.SELECT_FILE_ID).fetchone()[0])
 
 
 def is_write_locked(path: Path, wait: float) -> bool:
@@ -133,13 +133,13 @@ def write_rows(table: RecordTable, old: Rows, new: Rows) -> None:
             if known_record != record:
                 connection.execute(rows.PUT_RECORD, rows.record_row(record))
             if known_record and record.text.count(ERASED) > known_record.text.count(ERASED):
-                connection.execute("INSERT OR IGNORE INTO unscrubbed VALUES (?)", (record.id,))
+                connection.execute(rows.PUT_UNSCRUBBED, (record.id,))
         for event in new.events.values():
             known = old.events.get(event.id)
             if known and known != event:
                 # Erased text was cut out of it.
                 connection.execute("DELETE FROM events WHERE id = ?", (event.id,))
-                connection.execute("INSERT OR IGNORE INTO unscrubbed VALUES (?)", (event.item,))
+                connection.execute(rows.PUT_UNSCRUBBED, (event.item,))
             if known != event:
                 connection.execute(rows.PUT_EVENT, rows.event_row(event))
         connection.executemany(

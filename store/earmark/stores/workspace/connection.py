@@ -244,7 +244,7 @@ class DatabaseFile:
         database.migrate(
             connection, self.path, APPLICATION_ID, MIGRATIONS, before_upgrade=keep_copy, wal=False
         )
-        owner = " ".join(sorted(location.identities(self._project)))
+        owner = location.owner_value(self._project)
         connection.execute("INSERT OR IGNORE INTO meta VALUES ('project', ?)", (owner,))
 
     def _refuse_damage(self, connection: sqlite3.Connection) -> None:
@@ -258,7 +258,7 @@ class DatabaseFile:
         self._is_checked = True
 
     def _back_up(self, connection: sqlite3.Connection, *, now: bool = False) -> None:
-        (file_id,) = connection.execute("SELECT value FROM meta WHERE name = 'id'").fetchone()
+        (file_id,) = connection.execute(location.SELECT_FILE_ID).fetchone()
         if self.backups.keep_database(self.path, connection, file_id, now=now):
             self._cancel_due_backup()
         elif self._due_backup is None:

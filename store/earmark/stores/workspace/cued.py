@@ -5,32 +5,33 @@ import json
 from earmark.item import Item
 from earmark.mistakes import KEY_PREFIX
 from earmark.stores.workspace import rows
-from earmark.stores.workspace.model import LIVE
-from earmark.stores.workspace.table import RecordTable
+from earmark.stores.workspace.items import ItemTable
+from earmark.stores.workspace.model import FACT_OR_LESSON
 
-_ADVICE = f"kind IN ('fact', 'lesson') AND {LIVE}"
 _CITES = "files != '{}'"
 _IS_OF_MISTAKE = f"key LIKE '{KEY_PREFIX}%'"
 _NEWEST_FIRST = "ORDER BY time DESC, rowid DESC"
 
 
-def cited_files(table: RecordTable) -> set[str]:
+def cited_files(table: ItemTable) -> set[str]:
     """By their paths in the project."""
-    found = table.query(f"SELECT files FROM records WHERE {_CITES} AND {_ADVICE}")
+    found = table.query(f"SELECT files FROM records WHERE {_CITES} AND {FACT_OR_LESSON}")
     with table.decoding():
         return {name for (files,) in found for name in dict(json.loads(files))}
 
 
-def citing(table: RecordTable, file: str, limit: int) -> list[Item]:
+def citing(table: ItemTable, file: str, limit: int) -> list[Item]:
     """The newest first."""
-    named = f"instr(files, ?) AND {_ADVICE} {_NEWEST_FIRST} LIMIT ?"
+    named = f"instr(files, ?) AND {FACT_OR_LESSON} {_NEWEST_FIRST} LIMIT ?"
     found = table.items(named, rows.to_json(file), limit)
     return [item for item in found if file in item.details["files"]]
 
 
-def mistake_keys(table: RecordTable) -> list[str]:
-    return [key for (key,) in table.query(f"SELECT key FROM records WHERE {_IS_OF_MISTAKE} AND {_ADVICE}")]
+def mistake_keys(table: ItemTable) -> list[str]:
+    return [
+        key for (key,) in table.query(f"SELECT key FROM records WHERE {_IS_OF_MISTAKE} AND {FACT_OR_LESSON}")
+    ]
 
 
-def newest(table: RecordTable, limit: int) -> list[Item]:
-    return table.items(f"({_CITES} OR {_IS_OF_MISTAKE}) AND {_ADVICE} {_NEWEST_FIRST} LIMIT ?", limit)
+def newest(table: ItemTable, limit: int) -> list[Item]:
+    return table.items(f"({_CITES} OR {_IS_OF_MISTAKE}) AND {FACT_OR_LESSON} {_NEWEST_FIRST} LIMIT ?", limit)

@@ -9,12 +9,12 @@ from typing import Any
 from earmark import clock
 from earmark.errors import StoreError
 from earmark.item import Item, random_id
+from earmark.stores.workspace.items import ItemTable
 from earmark.stores.workspace.model import LIVE, NO_MAKER, Record
-from earmark.stores.workspace.table import RecordTable
 
 
 class EntryRows:
-    def __init__(self, table: RecordTable) -> None:
+    def __init__(self, table: ItemTable) -> None:
         self.table = table
 
     def of(self, entry_id: str) -> Record | None:

@@ -8,8 +8,8 @@ from earmark.item import SHORT_ID_LENGTH, Item
 from earmark.stores.checks import checked_name, checked_tags, checked_text, refuse_keyed_secret
 from earmark.stores.workspace import citations
 from earmark.stores.workspace.duplicates import compare
+from earmark.stores.workspace.items import ItemTable
 from earmark.stores.workspace.model import FACT_OR_LESSON, LIVE, Record
-from earmark.stores.workspace.table import RecordTable
 
 
 class Remembered(NamedTuple):
@@ -21,7 +21,7 @@ class Remembered(NamedTuple):
 
 
 class Facts:
-    def __init__(self, table: RecordTable) -> None:
+    def __init__(self, table: ItemTable) -> None:
         self._table = table
 
     def remember(

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from earmark.item import Item, derived_id, random_id
 from earmark.policy import redacted, redacted_json
+from earmark.stores.workspace.items import ItemTable
 from earmark.stores.workspace.model import LIVE, Record
-from earmark.stores.workspace.rows import to_json
-from earmark.stores.workspace.table import RecordTable
+from earmark.stores.workspace.rows import PUT_UNSCRUBBED, SET_BEFORE, to_json
 from earmark.text.clean import encodable
 
 # Stands for the agent and the conversation when a note is left in a directory that has had none.
@@ -31,7 +31,7 @@ class NewHandoff(NamedTuple):
 
 
 class StoredHandoffs:
-    def __init__(self, table: RecordTable) -> None:
+    def __init__(self, table: ItemTable) -> None:
         self._table = table
 
     def newest(self, limit: int = -1) -> list[Item]:
@@ -80,8 +80,8 @@ class StoredHandoffs:
                 ]
                 if earlier or (text, details) != (handoff.text, handoff.details):
                     table.change(handoff, "updated", before={}, text=text, details=details)
-                    connection.executemany("UPDATE events SET before = ? WHERE id = ?", earlier)
-                    connection.execute("INSERT OR IGNORE INTO unscrubbed VALUES (?)", (handoff.id,))
+                    connection.executemany(SET_BEFORE, earlier)
+                    connection.execute(PUT_UNSCRUBBED, (handoff.id,))
 
     def _of_session(self, agent: str, session: str) -> Record | None:
         condition = f"kind = 'handoff' AND agent = ? AND session = ? AND {LIVE} ORDER BY time DESC"
@@ -106,7 +106,7 @@ class StoredHandoffs:
             "id": random_id() if was_removed or new.agent == SHELL else first_id,
             "agent": new.agent,
             "session": encodable(new.session),
-            "branch": new.branch and encodable(new.branch),
+            "branch": encodable(new.branch) if new.branch else None,
             "cwd": self._table.relative(new.cwd) or ".",
         }
 

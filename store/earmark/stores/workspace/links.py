@@ -2,8 +2,8 @@
 
 from earmark.arguments import Direction
 from earmark.item import Item
+from earmark.stores.workspace.items import ItemTable
 from earmark.stores.workspace.model import LINK, LIVE, Record
-from earmark.stores.workspace.table import RecordTable
 
 _TOUCHES = {"both": "(source = ?1 OR target = ?1)", "out": "source = ?1", "in": "target = ?1"}
 # A link is hidden while either of its ends is in the trash.
@@ -14,7 +14,7 @@ _VISIBLE = (
 
 
 class LinkRows:
-    def __init__(self, table: RecordTable) -> None:
+    def __init__(self, table: ItemTable) -> None:
         self._table = table
 
     def add(self, source: str, target: str, relation: str, note: str = "") -> Item:

@@ -21,6 +21,7 @@ from earmark.system.tracked import SIDE_FILES, is_tracked
 SETTING = "workspace.dbPath"
 _LOOKING_SECONDS = 5.0
 _COARSEST_TICK_SECONDS = 2.0
+SELECT_FILE_ID = "SELECT value FROM meta WHERE name = 'id'"
 _OUR_RULES = [b"# earmark's memory is private", b"/.gitignore*"]
 
 
@@ -40,9 +41,8 @@ def database_path(paths: Paths, settings: Settings, project: Project) -> Path:
 
 def databases_of(paths: Paths, settings: Settings, root: str, ids: Collection[str]) -> set[Path]:
     """Those that exist of a project which had this root and went by one of these ids."""
-    wanted = settings[SETTING].strip() or DATABASE
     if not is_shared_setting(settings):
-        path = os.path.normpath(f"{root}/{wanted}")
+        path = os.path.normpath(f"{root}/{_wanted(settings)}")
         # A link may lead to any other project's.
         return {Path(path)} if os.path.isfile(path) and os.path.realpath(path) == path else set()
     shared = _wanted_path(paths, settings, Path(root))
@@ -52,8 +52,12 @@ def databases_of(paths: Paths, settings: Settings, root: str, ids: Collection[st
     return set(filter(os.path.isfile, found))
 
 
+def _wanted(settings: Settings) -> str:
+    return str(settings[SETTING]).strip() or DATABASE
+
+
 def _wanted_path(paths: Paths, settings: Settings, root: Path) -> Path:
-    wanted = settings[SETTING].strip() or DATABASE
+    wanted = _wanted(settings)
     return paths.expand(wanted if wanted.startswith("~") else str(root / wanted))
 
 
@@ -89,6 +93,11 @@ def remove_database(path: Path) -> None:
 def identities(project: Project) -> set[str]:
     """The ids by which a database knows its project. One is enough, since a folder may move or gain git."""
     return {derived_id(name) for name in (project.fingerprint(), project.root) if name}
+
+
+def owner_value(project: Project) -> str:
+    """The identities as a database stores them."""
+    return " ".join(sorted(identities(project)))
 
 
 def refuse_escape(path: Path, settings: Settings, project: Project) -> None:
@@ -133,7 +142,7 @@ def note_owner(connection: sqlite3.Connection, project: Project) -> None:
     if project.fingerprint():
         connection.execute(
             "UPDATE meta SET value = ?1 WHERE name = 'project' AND value != ?1 AND instr(value, ?2)",
-            (" ".join(sorted(identities(project))), project.id()),
+            (owner_value(project), project.id()),
         )
 
 
@@ -162,21 +171,18 @@ def exclude_database(paths: Paths, path: Path) -> None:
 
 def is_shared_setting(settings: Settings) -> bool:
     """Whether the setting leads out of the project, so that other projects may get the same path."""
-    return os.path.normpath(str(settings[SETTING]).strip()).startswith(("/", "~", ".."))
+    return os.path.normpath(_wanted(settings)).startswith(("/", "~", ".."))
 
 
 def _owners(path: Path) -> set[str]:
     """The identities of the project that made the database."""
-    return {
-        owner
-        for row in _look_up(path, "SELECT value FROM meta WHERE name = 'project'")
-        for owner in row.split()
-    }
+    rows = _look_up(path, "SELECT value FROM meta WHERE name = 'project'")
+    return {owner for row in rows for owner in row.split()}
 
 
 def file_id_of(path: Path) -> str | None:
     """A copy of the database has the same."""
-    return next(iter(_look_up(path, "SELECT value FROM meta WHERE name = 'id'")), None)
+    return next(iter(_look_up(path, SELECT_FILE_ID)), None)
 
 
 def folders_of_records(path: Path) -> list[str]:

@@ -59,9 +59,8 @@ def cut_stretches(old: str, new: str) -> list[str]:
     patterns = ["(.+?)".join(map(re.escape, line.split(ERASED))) for line in blanked]
     stretches: list[str] = []
     for line in old.split("\n"):
-        if line not in lines and (
-            found := next(filter(None, (re.fullmatch(p, line) for p in patterns)), None)
-        ):
+        matches = filter(None, (re.fullmatch(pattern, line) for pattern in patterns))
+        if line not in lines and (found := next(matches, None)):
             stretches += [stretch for stretch in found.groups() if stretch != ERASED]
     return stretches
 
@@ -116,10 +115,10 @@ class Finder:
             if first not in self._lengths_by_word:
                 self._lengths_by_word[first] = self._lengths.get(_opening(first), set())
             for length in sorted(self._lengths_by_word[first], reverse=True):
-                if (
-                    at + length > len(words)
-                    or (phrase := _phrase(spelt[at : at + length])) not in self._phrases
-                ):
+                if at + length > len(words):
+                    continue
+                phrase = _phrase(spelt[at : at + length])
+                if phrase not in self._phrases:
                     continue
                 start, end = words[at].start(), words[at + length - 1].end()
                 if is_whole_line := length == len(words):

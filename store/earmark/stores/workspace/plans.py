@@ -7,6 +7,7 @@ from earmark import clock
 from earmark.errors import NotFound, Refused
 from earmark.item import Item
 from earmark.stores.checks import checked_reason, checked_text, checked_word
+from earmark.stores.workspace.items import ItemTable
 from earmark.stores.workspace.model import (
     LIVE,
     OPEN_PLAN_STATES,
@@ -15,7 +16,6 @@ from earmark.stores.workspace.model import (
     TASK_STATES,
     Record,
 )
-from earmark.stores.workspace.table import RecordTable
 from earmark.text.clean import preview
 
 MAX_TASKS = 1000
@@ -69,7 +69,7 @@ class Plan(NamedTuple):
 
 
 class StoredPlans:
-    def __init__(self, table: RecordTable) -> None:
+    def __init__(self, table: ItemTable) -> None:
         self._table = table
 
     def active(self) -> Plan | None:

@@ -15,6 +15,10 @@ PUT_RECORD = (
     f"ON CONFLICT (id) DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in Record._fields[1:])}"
 )
 PUT_EVENT = f"INSERT INTO events ({EVENT_COLUMNS}) VALUES ({', '.join('?' * len(Event._fields))})"
+# An event changes only when erased text is cut out of it.
+SET_BEFORE = "UPDATE events SET before = ? WHERE id = ?"
+# Notes that erased text of a record may linger in free pages, the log or a backup.
+PUT_UNSCRUBBED = "INSERT OR IGNORE INTO unscrubbed VALUES (?)"
 
 _TAGS, _PINNED, _FILES, _DETAILS = map(Record._fields.index, ("tags", "pinned", "files", "details"))
 

@@ -15,15 +15,16 @@ from earmark.stores.workspace import citations
 from earmark.stores.workspace.facts import Facts
 from earmark.stores.workspace.handoff_layout import said_in
 from earmark.stores.workspace.handoffs import StoredHandoffs
+from earmark.stores.workspace.items import ItemTable
 from earmark.stores.workspace.links import LinkRows
 from earmark.stores.workspace.model import FACT_OR_LESSON, LINK, LIVE, Record
 from earmark.stores.workspace.plans import StoredPlans
+from earmark.stores.workspace.rows import PUT_UNSCRUBBED
 from earmark.stores.workspace.source import latest_change
-from earmark.stores.workspace.table import RecordTable
 
 
 class Workspace(Store):
-    def __init__(self, table: RecordTable) -> None:
+    def __init__(self, table: ItemTable) -> None:
         self.table = table
         self.facts = Facts(table)
         self.plans = StoredPlans(table)
@@ -92,9 +93,6 @@ class Workspace(Store):
         record = self.table.get(item.id)
         return self.table.versions(record, record.text) if record else []
 
-    def link_id(self, item: Item) -> str | None:
-        return item.id
-
     def prepare_link(self, item: Item) -> str:
         if item.kind == LINK:
             raise Refused("A link cannot be the end of another link.")
@@ -150,11 +148,11 @@ class Workspace(Store):
                 )
             if record.text != text:
                 # A handoff stays that of its conversation, and in its place among the others.
-                restated = table.provenance()
                 if record.kind == "handoff":
-                    restated = {
-                        "details": {name: part for name, part in record.details.items() if name != "digest"}
-                    }
+                    details = {name: part for name, part in record.details.items() if name != "digest"}
+                    restated: dict[str, Any] = {"details": details}
+                else:
+                    restated = table.provenance()
                 files = citations.renewed(record.files, table.project.checkout)
                 record = table.change(record, "edited", text=text, files=files, **restated)
             return table.checked_item(record)
@@ -258,7 +256,7 @@ class Workspace(Store):
             # What was said before this moment stays out of later handoffs, and the files get scrubbed.
             moment = random_id()
             self.table.add_tombstones({moment: clock.now()})
-            connection.execute("INSERT INTO unscrubbed VALUES (?)", (moment,))
+            connection.execute(PUT_UNSCRUBBED, (moment,))
         return len(records)
 
     def _cleared(self) -> list[Record]:

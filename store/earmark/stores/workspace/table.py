@@ -3,9 +3,8 @@
 Only this package writes SQL for that database.
 """
 
-import os
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,15 +13,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from earmark import clock, undo
 from earmark.errors import Conflict, NotFound, Refused, StoreError
 from earmark.item import Item, random_id
-from earmark.kinds import NOTES, WORKSPACE, kind_named
+from earmark.kinds import SUMMARY_KINDS
 from earmark.policy import GLOBAL_IS_READ_ONLY
 from earmark.stores.base import Event, Version
-from earmark.stores.workspace import citations, conflicts, location, rows
+from earmark.stores.workspace import location, rows
 from earmark.stores.workspace.connection import DatabaseFile
-from earmark.stores.workspace.doubts import Doubts
 from earmark.stores.workspace.marks import Finder, Mark, Reach, phrases_of
-from earmark.stores.workspace.model import FACT_OR_LESSON, LINK, LIVE, Record, RowChange
-from earmark.system.project import find_project
+from earmark.stores.workspace.model import LINK, LIVE, Record, RowChange
 from earmark.text.clean import encodable
 
 if TYPE_CHECKING:
@@ -30,8 +27,6 @@ if TYPE_CHECKING:
 
 # Fields whose old values tell a reader of the history nothing.
 _BOOKKEEPING = ("time", "files", "trashed", "trash_reason", "agent", "session", "cwd")
-# Details that an item does not take from its row: a clone's record must not pass for a global one.
-_NOT_SHOWN = ("snippet", "global", "overridden_by", "outdated_by", "unmerged_branch")
 
 _Row = TypeVar("_Row")
 
@@ -44,7 +39,6 @@ class RecordTable:
         self.caller = caller
         self.project = caller.project
         self._polled: dict[str, tuple[str, list[Any]]] = {}
-        self._conflicts: tuple[object, dict[str, list[str]]] = None, {}
         # What the open transaction has written so far.
         self._written: list[RowChange] | None = None
 
@@ -176,90 +170,6 @@ class RecordTable:
                 f"{self.file.path} is damaged (a row holds invalid JSON) and was left alone. "
                 "Run `earmark doctor`."
             ) from None
-
-    # Records as items
-
-    def items(self, condition: str, *values: Any) -> list[Item]:
-        return self.as_they_hold([self.checked_item(record) for record in self.select(condition, *values)])
-
-    def checked_item(self, record: Record) -> Item:
-        return self.with_staleness(self.item(record))
-
-    def item(self, record: Record) -> Item:
-        """Does not look at the files that the record cites."""
-        extras = {
-            "revision": record.revision,
-            "plan": record.plan,
-            "position": record.position,
-            "source": self._public_id(record.source),
-            "target": self._public_id(record.target),
-            "relation": record.relation,
-            "files": dict(record.files) or None,
-            "trashed": record.trashed,
-            "trash_reason": record.trash_reason,
-            # Two entries in the trash may have had the same id in pi.md.
-            "record": record.id if record.entry else None,
-            "global": self.is_global or None,
-        }
-        details = {name: value for name, value in record.details.items() if name not in _NOT_SHOWN}
-        details |= {name: value for name, value in extras.items() if value is not None}
-        store = NOTES if record.entry else WORKSPACE
-        return Item(
-            record.public_id,
-            record.kind,
-            record.text,
-            record.time,
-            cwd=None if self.is_global else self._directory(record),
-            agent=record.agent,
-            session=record.session,
-            branch=record.branch,
-            author=record.author,
-            key=record.key,
-            status=record.status,
-            tags=record.tags,
-            pinned=record.pinned,
-            details=details,
-            other_store=None if store == kind_named(record.kind).store else store,
-        )
-
-    def with_staleness(self, item: Item) -> Item:
-        """Marks an item of any project if a file that it cites has changed, and names those files."""
-        files = item.details.get("files")
-        if not files or not isinstance(files, Mapping) or item.cwd is None:
-            return item
-        owner = find_project(Path(item.cwd))
-        checkout = self.project.checkout if owner.root == self.project.root else owner.root
-        details = {name: value for name, value in item.details.items() if name != "changed_files"}
-        if changed := citations.changed_files(files, checkout):
-            details["changed_files"] = changed
-        return item._replace(stale=bool(changed), details=details)
-
-    def as_they_hold(self, items: Sequence[Item]) -> list[Item]:
-        """Adds to each item's details why it may not hold in the caller's checkout."""
-        stated = {item.text for item in items if item.kind in ("fact", "lesson")}
-        doubts = Doubts(self.project, self.select, self._conflicting(stated) if stated else {})
-        return [doubts.added_to(item) for item in items]
-
-    def _conflicting(self, texts: Collection[str]) -> Mapping[str, list[str]]:
-        """For each text, the ids of the facts and lessons that conflict with it. A picker asks at every key."""
-        version = self.query("SELECT sequence, token FROM changes ORDER BY sequence DESC LIMIT 1")
-        if self._conflicts[0] != version:
-            self._conflicts = version, {}
-        known = self._conflicts[1]
-        if new := [text for text in texts if text not in known]:
-            alike = f"SELECT id, text FROM records WHERE {FACT_OR_LESSON} AND {conflicts.MAY_CONFLICT}"
-            statements = conflicts.Statements(self.query(alike, rows.to_json(new)))
-            known |= {text: statements.conflicting(text) for text in new}
-        return known
-
-    def _directory(self, record: Record) -> str:
-        """Always inside the project, whatever a database that came with a clone says."""
-        return str(self.project.root) + os.path.normpath(f"/{record.cwd.lstrip('/')}").rstrip("/")
-
-    def _public_id(self, record_id: str | None) -> str | None:
-        if record_id and (record := self.get(record_id)):
-            return record.public_id
-        return record_id
 
     # Writing
 
@@ -413,12 +323,12 @@ class RecordTable:
 
     def add_tombstones(self, times: Mapping[str, int]) -> None:
         """Their times may be by another machine's clock, so ours is noted beside them."""
-        if times:
-            with self.writing() as connection:
-                if connection.executemany(
-                    "INSERT OR IGNORE INTO tombstones VALUES (?, ?)", times.items()
-                ).rowcount:
-                    connection.execute("REPLACE INTO meta VALUES ('erased', ?)", (clock.now(),))
+        if not times:
+            return
+        with self.writing() as connection:
+            added = connection.executemany("INSERT OR IGNORE INTO tombstones VALUES (?, ?)", times.items())
+            if added.rowcount:
+                connection.execute("REPLACE INTO meta VALUES ('erased', ?)", (clock.now(),))
 
     def drop(self, record_id: str, time: int) -> None:
         """Like `erase`, for an erasure that was made elsewhere: it marks nothing as seen."""
@@ -429,7 +339,7 @@ class RecordTable:
             self.add_tombstones({record_id: time})
             if record is None:
                 return
-            connection.execute("INSERT OR IGNORE INTO unscrubbed VALUES (?)", (record_id,))
+            connection.execute(rows.PUT_UNSCRUBBED, (record_id,))
             if record.entry:
                 connection.execute("DELETE FROM aliases WHERE record = ?", (record_id,))
                 connection.execute("DELETE FROM intents WHERE instr(body, ?)", (record.entry,))
@@ -447,14 +357,12 @@ class RecordTable:
         if changed:
             with self.writing() as connection:
                 for event in changed:
-                    connection.execute(
-                        "UPDATE events SET before = ? WHERE id = ?", (rows.to_json(event.before), event.id)
-                    )
-                    connection.execute("INSERT OR IGNORE INTO unscrubbed VALUES (?)", (event.item,))
+                    connection.execute(rows.SET_BEFORE, (rows.to_json(event.before), event.id))
+                    connection.execute(rows.PUT_UNSCRUBBED, (event.item,))
 
 
 def _reach_of(record: Record) -> Reach:
     # A summary repeats what other items say, and erasing it does not erase them.
-    if record.kind in ("handoff", "session", LINK):
+    if record.kind in (*SUMMARY_KINDS, LINK):
         return "own"
     return "entry" if record.entry else "record"
