@@ -37,7 +37,7 @@ def test_every_part_of_a_tidy_file(notes, tidy):
     assert [todo.status for todo in notes.todos()] == ["open", "open", "done"]
     parts = [note.details["section"] for note in of_kind(notes, "note")]
     assert parts == ["scope", "goals", "non_goals", "tech", "components"]
-    assert notes.scope() == "Booking for an island ferry."
+    assert of_kind(notes, "note")[0].details["body"] == "Booking for an island ferry."
     [session] = of_kind(notes, "session")
     assert dict(session.details) == {
         "file": str(tidy),
@@ -247,7 +247,7 @@ def test_a_file_that_is_not_ours_to_change_is_left_alone(notes, file, make, caus
 
 
 def test_looking_creates_nothing(notes, project):
-    assert (notes.items(), notes.todos(), notes.scope(), notes.log.sessions()) == ([], [], "", [])
+    assert (notes.items(), notes.todos(), notes.log.sessions()) == ([], [], [])
     notes.log.mark_start("s")
     notes.log.mark_end("s")
     notes.clear_done()

@@ -87,9 +87,9 @@ def test_mixed_line_ends_and_utf16_are_kept(notes, file):
 
 def test_scope_goes_above_and_lists_can_be_replaced(notes, by_hand):
     notes.add_scope("First line.")
-    assert notes.scope().startswith("First line.\nBooking for")
+    assert named(notes, "Project Scope").details["body"].startswith("First line.\nBooking for")
     notes.add_scope("Only this.", replace=True)
-    assert notes.scope() == "Only this."
+    assert named(notes, "Project Scope").details["body"] == "Only this."
     notes.extend_list("goals", ["a", "b"])
     goals = notes.extend_list("goals", ["book in a minute", "c"], replace=True)
     assert goals.text == "Goals\n\n* book in a minute\n  * on a phone\n- c"
@@ -101,7 +101,7 @@ def test_todo_ids_do_not_shift(notes, tidy):
     assert len(ids) == 5
     notes.set_done(second.id)
     notes.set_done(first.id)
-    notes.set_done(second.id)
+    notes.set_done(second.id, False)
     notes.tick_first("BICYCLES")
     assert {todo.id: todo.text for todo in notes.todos()} == ids
     notes.clear_done()

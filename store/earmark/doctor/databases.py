@@ -24,7 +24,8 @@ from earmark.stores.personal_backups import latest_copies
 from earmark.stores.workspace.bulk import Rows, rows_of, salvage_rows
 from earmark.system import database
 from earmark.system.backups import BEFORE_REPAIR, Backups, Copy
-from earmark.system.salvage import damage_in, pad_if_cut, read_only, readable_rows
+from earmark.system.database import read_only
+from earmark.system.salvage import damage_in, pad_if_cut, readable_rows
 from earmark.system.tracked import SIDE_FILES
 from earmark.text.clean import counted
 from earmark.transfer.apply import apply

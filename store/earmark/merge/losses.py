@@ -111,7 +111,10 @@ def _series_in(root: str, copy: Copy) -> str | None:
 
 def _identity(path: Path, series: str) -> tuple[object, str]:
     """A file is known wherever it was moved to, unless it does not say when it was created."""
-    return path if series == series_of("") else path.parent.name == ARCHIVE_FOLDER, series
+    if series == series_of(""):
+        return path, series
+    # An archive has the series of its notes.
+    return path.parent.name == ARCHIVE_FOLDER, series
 
 
 def series_by_file(project: ProjectFiles) -> dict[Path, str | None]:

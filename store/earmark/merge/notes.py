@@ -10,7 +10,7 @@ from earmark.merge.snapshot import NotesBase
 from earmark.stores.base import ERASED, Event
 from earmark.stores.notes.document import Document
 from earmark.stores.notes.entry import Entry
-from earmark.stores.notes.file import FORMAT_VERSION, MAX_ARCHIVE_BYTES, MAX_BYTES, NotesFile
+from earmark.stores.notes.file import FORMAT_VERSION, NotesFile, size_limit
 from earmark.stores.notes.front_matter import FrontMatter
 from earmark.stores.notes.merge import TOP, Piece, digests, merge_pieces, read_pieces
 from earmark.stores.workspace.bulk import Rows
@@ -102,7 +102,7 @@ class MergedFile(NamedTuple):
 
 
 def their_file(path: Path, is_archive: bool, text: str) -> NotesFile:
-    content, limit = encodable(text).encode(), MAX_ARCHIVE_BYTES if is_archive else MAX_BYTES
+    content, limit = encodable(text).encode(), size_limit(is_archive)
     if len(content) > limit:
         raise StoreError(f"{path} would pass its limit of {limit:,} bytes. Move part of it to another file.")
     return NotesFile(path, is_archive=is_archive, content=content)
@@ -122,34 +122,11 @@ def merge_file(
     # A file that is missing, or was made anew, was lost rather than emptied.
     is_lost = mine.file.is_blank or yours.file.is_blank or (base and base.created != mine.created)
     known = dict(base.digests) if base and not is_lost else {}
-    remaining = [
-        dict(mine.pieces) if is_apart else _without_marked_lines(mine, ours, theirs),
-        _without_marked_lines(yours, theirs, ours),
-    ]
-    for side, other, pieces in ((ours, theirs, remaining[0]), (theirs, ours, remaining[1])):
-        parsed = side.parsed(is_archive)
-        for piece in list(pieces.values()):
-            if (entry := piece.entry) is None:
-                continue
-            ids = parsed.file.id_of(entry), other.notes.file.id_of(entry)
-            if _is_erased_whole(entry, ids, side.history, other):
-                if entry.kind == "note" and known and piece.key not in known:
-                    continue
-                del pieces[piece.key]
-                known.pop(piece.key, None)
-                side.history.unheard.cut.append(piece.text if entry.kind == "note" and known else entry.text)
-            elif other.history.unheard.is_in_own_entry(entry.text, ids) and entry.kind != "session":
-                # It was written again after its erasure, so the other side has not deleted this one.
-                if piece.key not in other.parsed(is_archive).pieces:
-                    known.pop(piece.key, None)
-            elif stretches := _blanked(entry, other.entry(ids[1])):
-                if known.setdefault(piece.key, piece.digest) == piece.digest:
-                    side.history.unheard.cut += stretches
-            elif _is_outdated(entry, ids, side.history, other) or (
-                not is_archive and _is_archived(entry, other)
-            ):
-                known.setdefault(piece.key, piece.digest)
-    merged = merge_pieces(remaining[0], remaining[1], known)
+    our_rest = dict(mine.pieces) if is_apart else _without_marked_lines(mine, ours, theirs)
+    their_rest = _without_marked_lines(yours, theirs, ours)
+    _apply_history(our_rest, known, ours, theirs, is_archive=is_archive)
+    _apply_history(their_rest, known, theirs, ours, is_archive=is_archive)
+    merged = merge_pieces(our_rest, their_rest, known)
     start = yours if mine.file.is_blank else mine
     document = Document(start.text)
     if not merged.equal(start.pieces):
@@ -173,9 +150,38 @@ def merge_file(
         after=after,
         is_news=is_news,
         conflicts=merged.conflicts,
-        their_rest=remaining[1],
+        their_rest=their_rest,
         stays_gone=stays_gone,
     )
+
+
+def _apply_history(
+    pieces: dict[str, Piece], known: dict[str, str], side: NotesSide, other: NotesSide, *, is_archive: bool
+) -> None:
+    """Takes what the other side erased out of one side's pieces, and corrects the base, `known`.
+
+    A version that the other side has had and left behind joins the base, so that it does not count as a change.
+    """
+    parsed = side.parsed(is_archive)
+    for piece in list(pieces.values()):
+        if (entry := piece.entry) is None:
+            continue
+        ids = parsed.file.id_of(entry), other.notes.file.id_of(entry)
+        if _is_erased_whole(entry, ids, side.history, other):
+            if entry.kind == "note" and known and piece.key not in known:
+                continue
+            del pieces[piece.key]
+            known.pop(piece.key, None)
+            side.history.unheard.cut.append(piece.text if entry.kind == "note" and known else entry.text)
+        elif other.history.unheard.is_in_own_entry(entry.text, ids) and entry.kind != "session":
+            # It was written again after its erasure, so the other side has not deleted this one.
+            if piece.key not in other.parsed(is_archive).pieces:
+                known.pop(piece.key, None)
+        elif stretches := _blanked(entry, other.entry(ids[1])):
+            if known.setdefault(piece.key, piece.digest) == piece.digest:
+                side.history.unheard.cut += stretches
+        elif _is_outdated(entry, ids, side.history, other) or (not is_archive and _is_archived(entry, other)):
+            known.setdefault(piece.key, piece.digest)
 
 
 def _without_marked_lines(parsed: ParsedFile, side: NotesSide, other: NotesSide) -> dict[str, Piece]:

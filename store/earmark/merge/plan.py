@@ -99,8 +99,8 @@ def plan_merge(
     base: Base = NO_BASE,
     inherited: Mapping[str, int] | None = None,
 ) -> MergePlan:
-    given, report = MergeInput(project, theirs, mode, base, inherited or {}), Report()
-    saved = SavedPlan()
+    given = MergeInput(project=project, theirs=theirs, mode=mode, base=base, inherited=inherited or {})
+    report, saved = Report(), SavedPlan()
     if mode is Mode.SYNC or theirs.saved or theirs.unsaved or theirs.erased_saved:
         saved = _plan_saved(given, report)
     old_rows = Rows()
@@ -115,7 +115,7 @@ def plan_merge(
         erased = [r for r in theirs.rows.records.values() if r.id in old_rows.tombstones and r.kind != LINK]
         if count := len(erased) + len(theirs.saved.keys() & saved.tombstones):
             report.left_out.append(f"{counted(count, 'erased item')}. What was erased here stays erased.")
-    return MergePlan(given, saved, notes, rows, report, new_here)
+    return MergePlan(input=given, saved=saved, notes=notes, rows=rows, report=report, unheard=new_here)
 
 
 def changes_between(plan: MergePlan, sent: Snapshot) -> ChangeCounts:

@@ -241,8 +241,9 @@ class KnownFolders:
     def formers(self, project: Project) -> list[Former]:
         """The latest first. One whose place another project has taken is among them."""
         log, present = self.log, project.lasting_mark()
-        found = [Former(root, mark, False) for root, mark in self._marked(project.fingerprint())]
-        found += (Former(root, mark, True) for root, mark in self._marked(project.folder_mark()))
+        in_git, outside_git = self._marked(project.fingerprint()), self._marked(project.folder_mark())
+        found = [Former(root, mark, is_filed_by_path=False) for root, mark in in_git]
+        found += (Former(root, mark, is_filed_by_path=True) for root, mark in outside_git)
         # A copy that was written to while its original stood is a project of its own for good.
         if present and present not in log.written_marks:
             found += self._originals(project)
@@ -275,6 +276,7 @@ class KnownFolders:
     def predecessor(self, project: Project) -> str | None:
         """The mark of another project that was the last to be written to at the same path."""
         mark = self.log.written_mark_at.get(str(project.root))
+        # A folder's mark starts with its inode. With the same one, it may only have lost its database.
         inode = inode_of(project.root)
         if mark is None or inode is None or mark == project.fingerprint() or mark.startswith(f"{inode[1]}-"):
             return None
@@ -308,12 +310,10 @@ class KnownFolders:
     def _originals(self, project: Project) -> list[Former]:
         """What it is a copy of, if that is gone. A clone brings neither of the two things that tell."""
         ids = ids_in_exclude_file(project) | self._backed_up_as(project.root / DATABASE)
-        marks = {self._log.marks_by_id.get(id_) for id_ in ids} - {
-            project.fingerprint(),
-            project.folder_mark(),
-        }
+        own_marks = {project.fingerprint(), project.folder_mark()}
+        marks = {self._log.marks_by_id.get(id_) for id_ in ids} - own_marks
         originals = [
-            Former(root, mark, derived_id(root) in ids and derived_id(mark) not in ids)
+            Former(root, mark, is_filed_by_path=derived_id(root) in ids and derived_id(mark) not in ids)
             for each in sorted(filter(None, marks))
             for root, mark in self._marked(each)
         ]

@@ -82,10 +82,11 @@ def copies_of_former_projects(paths: Paths) -> list[Copy]:
 
 def set_aside(paths: Paths, project_id: str, other_id: str) -> None:
     """Files a project's copies under an id that no project adds to."""
-    with locked(paths, paths.data / "backups" / project_id):
-        for parent in (paths.data / "backups", paths.cache / "backups"):
-            if (parent / project_id).is_dir() and not (parent / other_id).exists():
-                (parent / project_id).rename(parent / other_id)
+    folders = _folders_of(paths, project_id)
+    with locked(paths, folders[0]):
+        for folder in folders:
+            if folder.is_dir() and not folder.with_name(other_id).exists():
+                folder.rename(folder.with_name(other_id))
 
 
 def project_ids_by_series(paths: Paths) -> dict[str, set[str]]:
@@ -101,8 +102,9 @@ class Backups:
         self._paths = paths
         self._project = project
         self._root = project.root
-        self.folder = paths.data / "backups" / project.id()
-        self._own_folders = [self.folder, paths.cache / "backups" / project.id()]
+        self._own_folders = _folders_of(paths, project.id())
+        # The one that new copies go into.
+        self.folder = self._own_folders[0]
 
     @classmethod
     def of_user(cls, paths: Paths) -> "Backups":
@@ -113,7 +115,7 @@ class Backups:
     def in_cache(cls, paths: Paths, project: Project) -> "Backups":
         """For a reader, who may write nowhere else. Its copies are found and erased with the others."""
         backups = cls(paths._replace(data=paths.cache), project)
-        backups._own_folders = cls(paths, project)._own_folders
+        backups._own_folders = _folders_of(paths, project.id())
         return backups
 
     @property
@@ -167,17 +169,17 @@ class Backups:
     def _latest_in(self, folders: Iterable[Path], path: Path) -> Copy | None:
         original = self._relative(path)
         daily = (copy for folder in folders for copy in _copies_in(folder) if copy.is_daily)
-        return max(
-            (copy for copy in daily if copy.original == original), key=attrgetter("rank"), default=None
-        )
+        of_file = (copy for copy in daily if copy.original == original)
+        return max(of_file, key=attrgetter("rank"), default=None)
 
     def holds(self, path: Path, content: bytes | None, *, lasting: bool = True) -> bool:
         """Whether the file's latest daily copy has this content. One in the cache is not `lasting`."""
-        folders = self._folders() if lasting else list(filter(Path.is_dir, self._own_folders))
-        latest = [self._latest_in(folders, path)]
         if lasting:
+            folders = self._folders()
             in_data = (folder for folder in folders if not folder.is_relative_to(self._paths.cache))
-            latest.append(self._latest_in(in_data, path))
+            latest = [self._latest_in(folders, path), self._latest_in(in_data, path)]
+        else:
+            latest = [self._latest_in(filter(Path.is_dir, self._own_folders), path)]
         return all(copy and copy.path.read_bytes() == content for copy in latest)
 
     def mark_restored(self, path: Path, series: str) -> None:
@@ -212,8 +214,7 @@ class Backups:
                 continue
             with locked(self._paths, self.folder):
                 make_private_folder(own)
-                if _root_of(own) != self._root:
-                    replace_file(own / _ROOT_FILE, os.fsencode(self._root))
+                _set_root(own, self._root)
                 if former != own:
                     self._move_copies(former, own, top, is_ours)
 
@@ -273,13 +274,12 @@ class Backups:
             if _root_of(folder) in (None, self._root):
                 continue
             if any(f".{series}." in name for name in os.listdir(folder)) and _is_abandoned(folder):
-                replace_file(folder / _ROOT_FILE, os.fsencode(self._root))
+                _set_root(folder, self._root)
 
     def _keep(self, target: Path, write: Callable[[Path], None]) -> Path:
         make_private_folder(self.folder)
         with locked(self._paths, self.folder):
-            if _root_of(self.folder) != self._root:
-                replace_file(self.folder / _ROOT_FILE, os.fsencode(self._root))
+            _set_root(self.folder, self._root)
             is_new = not target.exists()
             _remove_unfinished(self.folder)
             try:
@@ -357,6 +357,11 @@ class Backups:
         return self.folder / f"{flat}.{series}.{label}"
 
 
+def _folders_of(paths: Paths, project_id: str) -> list[Path]:
+    """In the data folder, and in the cache."""
+    return [parent / "backups" / project_id for parent in (paths.data, paths.cache)]
+
+
 def _all_folders(paths: Paths) -> list[Path]:
     return [
         folder for parent in dict.fromkeys((paths.data, paths.cache)) for folder in parent.glob("backups/*")
@@ -372,6 +377,11 @@ def _root_of(folder: Path) -> Path | None:
         return Path(os.fsdecode((folder / _ROOT_FILE).read_bytes()))
     except OSError:
         return None
+
+
+def _set_root(folder: Path, root: Path) -> None:
+    if _root_of(folder) != root:
+        replace_file(folder / _ROOT_FILE, os.fsencode(root))
 
 
 def _is_abandoned(folder: Path) -> bool:

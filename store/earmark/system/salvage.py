@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from earmark.system import database
-from earmark.system.database import read_only as read_only
 
 _HEADER = b"SQLite format 3\0"
 # How far past the last readable row to look for more.

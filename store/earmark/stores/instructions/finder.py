@@ -49,7 +49,7 @@ class Finder:
     ) -> None:
         self._paths = paths
         self._root, self._top = str(project.root), str(project.checkout)
-        self._folders = list(folders_up_from(str(cwd)))[::-1]
+        self._folders = folders_up_from(str(cwd))[::-1]
         self._policy = policy
         self._planned = planned or {}
         self._listings: dict[str, set[str]] = {}

@@ -105,9 +105,8 @@ def _visible_lines(text: str) -> tuple[list[str], set[int]]:
         bare = re.sub(_CODE_OR_COMMENT, _without_comment, prose).split("\n")
         code = {at for at, line in enumerate(bare) if line == _CODE_LINE}
         lines = [lines[at] if at in code else line for at, line in enumerate(bare)]
-    return [
-        line.rstrip() if at in code else line.expandtabs(4).rstrip() for at, line in enumerate(lines)
-    ], code
+    expanded = (line if at in code else line.expandtabs(4) for at, line in enumerate(lines))
+    return [line.rstrip() for line in expanded], code
 
 
 def _without_comment(found: re.Match[str]) -> str:

@@ -4,7 +4,7 @@ import contextlib
 from pathlib import Path
 
 from earmark.errors import EarmarkError
-from earmark.stores.notes.file import MAX_ARCHIVE_BYTES, MAX_BYTES, NotesFile
+from earmark.stores.notes.file import NotesFile, size_limit
 from earmark.stores.notes.location import archive_file
 from earmark.system.backups import Backups
 from earmark.system.files import read_file
@@ -38,12 +38,11 @@ def copy_to_cache(paths: Paths, path: Path) -> None:
 
 def _without_copy(backups: Backups, path: Path, *, lasting: bool) -> list[NotesFile]:
     """A file is parsed only if it lacks a copy, since every session's start asks and the archive is large."""
-    limits = {path: MAX_BYTES, archive_file(path): MAX_ARCHIVE_BYTES}
     files = []
-    for file, limit in limits.items():
-        content = read_file(file, limit)
+    for file, is_archive in ((path, False), (archive_file(path), True)):
+        content = read_file(file, size_limit(is_archive))
         if content and not backups.holds(file, content, lasting=lasting):
-            files.append(NotesFile(path, is_archive=file != path, content=content))
+            files.append(NotesFile(path, is_archive=is_archive, content=content))
     return [file for file in files if not file.is_blank]
 
 

@@ -60,10 +60,6 @@ class Notes(WritableNotes):
         file = self.read()
         return None if file.is_blank else recall(file.document, max_sections, with_log=with_log)
 
-    def scope(self) -> str:
-        scope = read_part(self.read().document, "scope") if self.exists else None
-        return scope.fields["body"] if scope else ""
-
     def todos(self) -> list[Item]:
         """The open ones, then those that are done."""
         file = self.read()
@@ -152,8 +148,7 @@ class Notes(WritableNotes):
             name, lambda edit: prose.extend_list(edit.document, name, listed, replace, self.compact)
         )
 
-    def set_done(self, todo_id: str, done: bool | None = None) -> Item:
-        """None toggles."""
+    def set_done(self, todo_id: str, done: bool = True) -> Item:
         return self._annotated(self._with_entry(todo_id, lambda edit, todo: self._tick(edit, todo, done)))
 
     def tick_first(self, words: str) -> Item:
@@ -262,14 +257,11 @@ class Notes(WritableNotes):
     def _annotated(self, entry: Item) -> Item:
         return self.journal.rows.annotated([entry])[0]
 
-    def _tick(self, edit: NotesEdit, todo: Entry, done: bool | None) -> Item:
-        if done is None:
-            done = todo.status == "open"
+    def _tick(self, edit: NotesEdit, todo: Entry, done: bool) -> Item:
         ticked = edit.item(todo._replace(status="done" if done else "open"))
         if ticked.status != todo.status:
-            edit.changes.append(
-                EntryChange(edit.item(todo), ticked, place=todos.place_of(edit.document, todo))
-            )
+            place = todos.place_of(edit.document, todo)
+            edit.changes.append(EntryChange(edit.item(todo), ticked, place=place))
         todos.set_done(edit.document, todo, done, self.compact)
         return ticked
 

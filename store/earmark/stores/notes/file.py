@@ -18,8 +18,11 @@ from earmark.text.clean import encodable
 
 FORMAT_VERSION = 1
 MAX_BYTES = 8 * 1024 * 1024
-# The archive only grows, and nobody edits it by hand.
-MAX_ARCHIVE_BYTES = 8 * MAX_BYTES
+
+
+def size_limit(is_archive: bool) -> int:
+    """The archive only grows, and nobody edits it by hand."""
+    return 8 * MAX_BYTES if is_archive else MAX_BYTES
 
 
 class NotesFile:
@@ -35,7 +38,7 @@ class NotesFile:
         self.notes_path = notes_path
         self.is_archive = is_archive
         self.path = archive_file(notes_path) if is_archive else notes_path
-        self.limit = MAX_ARCHIVE_BYTES if is_archive else MAX_BYTES
+        self.limit = size_limit(is_archive)
         if is_archive and self.path.parent.is_symlink():
             raise StoreError(f"{self.path.parent} is a symbolic link. Replace it with the folder itself.")
         # None when there is no file.
@@ -55,32 +58,34 @@ class NotesFile:
     def front_matter(self) -> FrontMatter:
         return FrontMatter(self.document)
 
-    def items(self) -> list[Item]:
-        from earmark.stores.notes.entries import (
-            read_entries,  # Asking for the language alone must stay quick.
-        )
+    def entries(self) -> list[Entry]:
+        # Asking for the language alone must stay quick.
+        from earmark.stores.notes.entries import read_entries
 
+        return read_entries(self.document)
+
+    def items(self) -> list[Item]:
         # A session that is only its start and end has nothing to find.
-        return [self.item(entry) for entry in read_entries(self.document) if entry.text]
+        return [self.item(entry) for entry in self.entries() if entry.text]
 
     def id_of(self, entry: Entry) -> str:
         return derived_id(self._identity, entry.key)
 
     def item(self, entry: Entry) -> Item:
         fields = entry.fields
-        is_session = entry.kind == "session"
-        return Item(
-            self.id_of(entry),
-            entry.kind,
-            encodable(entry.text),
-            entry.time,
+        item = Item(
+            id=self.id_of(entry),
+            kind=entry.kind,
+            text=encodable(entry.text),
+            time=entry.time,
             cwd=str(self.notes_path.parent),
-            session=fields["session"] if is_session else None,
-            session_name=(fields["title"] or None) if is_session else None,
             status=entry.status,
-            details={"file": str(self.notes_path), **fields}
-            | ({"archived": self.is_archive} if is_session else {}),
+            details={"file": str(self.notes_path), **fields},
         )
+        if entry.kind != "session":
+            return item
+        details = {**item.details, "archived": self.is_archive}
+        return item._replace(session=fields["session"], session_name=fields["title"] or None, details=details)
 
     @cached_property
     def _identity(self) -> str:
@@ -94,11 +99,9 @@ class NotesFile:
 
     def ids_under_nearer_tops(self) -> dict[str, str]:
         """Each entry's id, by those that it had while its repository began further down, or it had none."""
-        from earmark.stores.notes.entries import read_entries
-
         below = [folder for folder in self.notes_path.parents if self._top in folder.parents]
         identities = set(map(self._identity_under, below)) - {self._identity}
-        entries = list(read_entries(self.document)) if identities else []
+        entries = self.entries() if identities else []
         return {derived_id(old, entry.key): self.id_of(entry) for old in identities for entry in entries}
 
     def _identity_under(self, top: Path) -> str:
@@ -167,6 +170,8 @@ def why_foreign(path: Path) -> str | None:
     """None for notes, also for those that cannot be used as they are."""
     try:
         NotesFile(path)
-    except (StoreError, OSError) as error:
-        return str(error) if isinstance(error, ForeignDocument) else None
+    except ForeignDocument as error:
+        return str(error)
+    except (StoreError, OSError):
+        pass
     return None

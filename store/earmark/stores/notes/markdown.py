@@ -166,7 +166,8 @@ def escape_prose(text: str, *, tight: bool = False) -> list[str]:
             continue
         indent, backslashes = found.groups()
         if not line.strip():
-            lines[at] += _BLANK_LINE if tight else ""
+            if tight:
+                lines[at] += _BLANK_LINE
         elif backslashes or _needs_backslash(line.lstrip(), tight=tight, is_fenced=at in fenced):
             lines[at] = f"{indent}\\{line.removeprefix(indent)}"
     return lines

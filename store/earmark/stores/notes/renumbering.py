@@ -22,11 +22,11 @@ def renumber(table: RecordTable, settings: Settings) -> None:
 
 def renumbered(rows: Rows, root: Path, settings: Settings) -> Rows:
     """With the entries' rows under their present ids, so that pins, links, history and former ids hold."""
-    present: dict[str | None, str] = {}
+    present: dict[str, str] = {}
     for folder in {record.cwd for record in rows.records.values() if record.entry}:
         with suppress(StoreError):
             for file in read_files(root / folder / file_name(settings)):
-                present.update(file.ids_under_nearer_tops().items())
+                present |= file.ids_under_nearer_tops()
     records, aliases = dict(rows.records), dict(rows.aliases)
     for record in rows.records.values():
         if record.entry and record.entry in present:

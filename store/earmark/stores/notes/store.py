@@ -10,7 +10,6 @@ from earmark.item import Item
 from earmark.stores.base import EraseTarget, Store, Version
 from earmark.stores.checks import checked_reason, checked_text
 from earmark.stores.notes.editor import Notes
-from earmark.stores.notes.entries import read_entries
 from earmark.stores.notes.file import read_files
 from earmark.stores.notes.location import archive_file
 from earmark.stores.notes.outline import PARTS
@@ -90,17 +89,15 @@ class NotesStore(Store):
         row = self._row(item)
         if row is None and not _is_in_file(item):
             raise NotFound(f"The {item.kind} {item.short_id} has been erased already.")
-        texts = [item.text, *(self._table.all_texts(row) if row else ())]
+        texts = self._all_texts(item, row)
         return EraseTarget(item.id, texts=texts, passages=texts)
 
     def erase(self, item: Item) -> Sequence[str]:
         if item.kind != "session":
             row = self._row(item)
-            texts = [item.text, *(self._table.all_texts(row) if row else ())]
-            lines = {line for text in texts for line in text.split("\n")}
-            self._table.cut_from_histories(
-                lines - {part.title for part in PARTS.values()}, row.id if row else ""
-            )
+            lines = {line for text in self._all_texts(item, row) for line in text.split("\n")}
+            titles = {part.title for part in PARTS.values()}
+            self._table.cut_from_histories(lines - titles, spared=row.id if row else "")
         if _is_in_file(item):
             self._notes.holding(item).remove(item.id, purpose=Purpose(erases=True))
         else:
@@ -120,7 +117,7 @@ class NotesStore(Store):
     def erase_file(self, *, is_synced: bool) -> None:
         """With the entries' history, pins and links, and those that are in the trash."""
         path, table = self._notes.required_path(), self._table
-        items = [file.item(entry) for file in read_files(path) for entry in read_entries(file.document)]
+        items = [file.item(entry) for file in read_files(path) for entry in file.entries()]
         if table.is_open and (table.file.path.exists() or is_synced):
             with table.writing():
                 # Without tombstones, a sync takes a deleted notes file for a lost one and fills it again.
@@ -133,6 +130,9 @@ class NotesStore(Store):
     def _row(self, item: Item) -> Record | None:
         """Live or in the trash, as the item is."""
         return self._rows.of(item.id) if _is_in_file(item) else self._table.get(item.details["record"])
+
+    def _all_texts(self, item: Item, row: Record | None) -> list[str]:
+        return [item.text, *self._table.all_texts(row)] if row else [item.text]
 
     def _as_it_is_now(self, item: Item) -> Item:
         if not _is_in_file(item):

@@ -137,11 +137,11 @@ class WritableNotes(NotesSetup):
         return bool(self.settings["notes.autoGitignore"]) and is_exposed(self.required_path())
 
     def _keep_out_of_git(self, path: Path) -> None:
+        if not self.settings["notes.autoGitignore"]:
+            return
         notices = self._state.notices
         try:
-            if self.settings["notes.autoGitignore"] and (
-                changed := keep_out_of_git(self._caller.paths, path)
-            ):
+            if changed := keep_out_of_git(self._caller.paths, path):
                 notices.append(_("Added {name} to {path}.", name=path.name, path=changed))
         except Refused:
             raise

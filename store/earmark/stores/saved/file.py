@@ -37,7 +37,7 @@ class SavedFile:
     def stamp(self) -> str:
         """Changes whenever `load` may give something else; empty when there is no file."""
         of_file = files.stamp(self.path)
-        return of_file and f"{of_file}-{self.limits.size}-{self.limits.messages}"
+        return f"{of_file}-{self.limits.size}-{self.limits.messages}" if of_file else ""
 
     def load(self) -> Contents:
         """Takes no lock, creates nothing and does not raise: what is wrong is in `problem`."""

@@ -20,8 +20,7 @@ from earmark.stores.notes.decisions import Decision
 from earmark.stores.workspace.bulk import Rows
 from earmark.stores.workspace.model import LINK, NO_MAKER, Record
 from earmark.stores.workspace.schema import APPLICATION_ID
-from earmark.system.database import naming_errors
-from earmark.system.salvage import read_only
+from earmark.system.database import naming_errors, read_only
 from earmark.text.clean import counted, one_line
 from earmark.text.secrets import find_secrets
 from earmark.transfer.keepwise.decisions import DatedDecision, decisions_as_notes
