@@ -141,7 +141,7 @@ def test_what_is_hidden_or_purged_is_no_evidence(project, twice, memory, removal
     elif removal == "failure":
         memory.removal.forget(failure)
     elif removal == "retries":
-        memory.removal.hide_messages(memory.search.runs(memory.search.find(query).items, query))
+        memory.removal.forget_all(memory.search.runs(memory.search.find(query).items, query))
     else:
         memory.removal.purge(failure)
 

@@ -1,5 +1,7 @@
 """Saving and unsaving, hiding, the trash and undo."""
 
+import pytest
+
 from support import world
 from support.sessions import conversation
 
@@ -57,6 +59,27 @@ def test_many_kinds_are_deleted_and_restored_in_one_step(opened, talk, memory, p
     assert "Delete 8 items?" in ui.press("alt+*", "ctrl+d").screen and "hide: 4" in ui.screen
     assert ui.press("y").listed == [] and "Write the docs" not in (project / "pi.md").read_text()
     assert sorted(ui.press("ctrl+z").listed) == everything
+
+
+@pytest.mark.parametrize(
+    "marking", [("down", "ctrl+v", "ctrl+v"), ("down", "down", "ctrl+v", "up", "up", "ctrl+v")]
+)
+def test_twins_are_deleted_rightly_in_whatever_order_they_were_marked(opened, project, marking):
+    notes = project / "pi.md"
+    notes.write_text("## Tasks & TODO Checklist\n- [x] Water\n- [x] Water\n- [ ] Water\n")
+    opened(view="tasks").press(*marking).press("ctrl+d", "y")
+    assert [line for line in notes.read_text().split("\n") if "Water" in line] == ["- [ ] Water"]
+
+
+def test_a_todo_and_one_nested_in_it_are_deleted_and_restored_together(opened, project):
+    notes = project / "pi.md"
+    notes.write_text("## Tasks & TODO Checklist\n- [ ] Garden\n  - [ ] Water\n- [ ] Cook\n")
+    ui = opened(view="tasks").press("down", "down", "ctrl+v", "up", "up", "ctrl+v")
+    ui.press("ctrl+d", "y")
+    assert "Garden" not in notes.read_text()
+    assert "Deleted 2 items" in ui.screen
+    ui.press("ctrl+z")
+    assert "- [ ] Garden\n  - [ ] Water\n- [ ] Cook\n" in notes.read_text()
 
 
 def test_deleting_from_the_open_text_returns_to_the_list(opened, talk):

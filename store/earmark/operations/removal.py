@@ -8,7 +8,7 @@ from earmark import clock
 from earmark.backend import Backend
 from earmark.errors import EarmarkError, NotFound, Refused, explain
 from earmark.item import Item
-from earmark.kinds import PROJECT_KINDS, RECORD_KINDS
+from earmark.kinds import HISTORY, NOTES, PROJECT_KINDS, RECORD_KINDS, kinds_in_store
 from earmark.merge.sync_state import state_file
 from earmark.operations.erase import erasing
 from earmark.operations.lookup import Lookup
@@ -17,8 +17,11 @@ from earmark.operations.pending_erasure import abandoned_erasures
 from earmark.operations.remains import Erasure, what_remains
 from earmark.operations.summaries import distinctive_lines
 from earmark.stores.base import EraseTarget
+from earmark.stores.notes.entries import read_entries
 from earmark.stores.notes.store import NotesStore
 from earmark.system.files import stamp
+
+_FROM_TRANSCRIPTS = kinds_in_store(HISTORY)
 
 
 class Removal:
@@ -29,9 +32,34 @@ class Removal:
         """Unsaves a saved message, hides a transcript's, and moves anything else to the trash."""
         store_to_change(self._backend, item).forget(item, reason)
 
-    def hide_messages(self, messages: Sequence[Item]) -> None:
-        """With one write, however many they are."""
-        self._backend.history.hide_messages(messages)
+    def forget_all(self, items: Sequence[Item]) -> int:
+        """Returns how many had gone already."""
+        # There may be thousands of messages, so they go in one write. A plan takes its tasks along.
+        if messages := [item for item in items if item.kind in _FROM_TRANSCRIPTS]:
+            self._backend.history.hide_messages(messages)
+        plans = {item.id for item in items if item.kind == "plan"}
+        others = [
+            item
+            for item in items
+            if item.kind not in _FROM_TRANSCRIPTS and item.details.get("plan") not in plans
+        ]
+        gone = 0
+        for item in self._last_first(others):
+            try:
+                self.forget(item)
+            except NotFound:
+                gone += 1
+        return gone
+
+    def _last_first(self, items: Sequence[Item]) -> list[Item]:
+        """Removing an entry of pi.md takes those nested in it along, and gives its later twins other ids."""
+        places: dict[str, tuple[int, int]] = {}
+        for member in {item.details["file"]: item for item in items if item.store == NOTES}.values():
+            file = self._backend.notes.holding(member).read()
+            places |= {
+                file.id_of(entry): (entry.number, entry.span.start) for entry in read_entries(file.document)
+            }
+        return sorted(items, key=lambda item: places.get(item.id, (0, 0)))[::-1]
 
     def hide_conversation(self, agent: str, session: str, forks: Sequence[str] = ()) -> Item:
         """Returns the item that stands for it and these forks in the trash. Its saved messages stay."""

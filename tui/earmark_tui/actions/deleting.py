@@ -4,9 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from earmark.errors import NotFound
 from earmark.item import Item
-from earmark.kinds import ACTION_KINDS
 from earmark.present import describe
 from earmark.present.menus import Choice, Confirm, one_of
 from earmark.search.query import Query
@@ -46,7 +44,6 @@ _EFFECTS = {
         later("Moved to the trash."),
     ),
 }
-_HIDDEN_KINDS = ("message", *ACTION_KINDS)
 # More than this opens as a page, since a notice cannot be scrolled.
 _MOST_NOTICE_LINES = 4
 
@@ -80,15 +77,6 @@ def _folded_commands(items: Sequence[Item]) -> list[Item]:
 
 
 def _delete(picker: Picker, items: Sequence[Item], report: str) -> None:
-    removal = picker.memory.removal
-    plans = {item.id for item in items if item.kind == "plan"}
-
-    # There may be thousands of messages, so they go in one write. A plan takes its tasks along.
-    messages = [item for item in items if item.kind in _HIDDEN_KINDS]
-    others = [
-        item for item in items if item.kind not in _HIDDEN_KINDS and item.details.get("plan") not in plans
-    ]
-
     folded, browser = _folded_commands(items), browser_of(picker)
     query = browser.query
     if not {item.id for item in folded} <= {row.item.id for row in browser.rows}:
@@ -96,18 +84,8 @@ def _delete(picker: Picker, items: Sequence[Item], report: str) -> None:
         query = Query("", browser.scope, ("command",))
 
     def forget_all() -> int:
-        """Returns how many had gone already."""
-        gone = 0
-        if messages:
-            runs = picker.memory.search.runs(folded, query) if folded else []
-            removal.hide_messages([*messages, *runs])
-        # Last first: twins in pi.md are told apart by their order.
-        for item in reversed(others):
-            try:
-                removal.forget(item)
-            except NotFound:
-                gone += 1
-        return gone
+        runs = picker.memory.search.runs(folded, query) if folded else []
+        return picker.memory.removal.forget_all([*items, *runs])
 
     def done(gone: int) -> None:
         picker.unmark(items)
