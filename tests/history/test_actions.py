@@ -162,7 +162,7 @@ def test_the_same_work_reads_the_same_in_every_agent(project, agent):
     assert whole.keys() == {looked.entry, edit.entry}
     assert whole[looked.entry] == "a.py"
     assert whole[edit.entry].splitlines()[-3:] == [" keep", "-old", "+new"]
-    assert reader.whole_action(transcript.key, failed.entry).strip() == ERROR
+    assert reader.whole_actions(transcript.key, [failed.entry])[failed.entry].strip() == ERROR
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "pi", "omp"])
@@ -202,9 +202,11 @@ def test_the_added_lines_are_bounded_but_all_there_on_demand(project):
     session.result(session.call("Write", file_path="a.py", content="\n".join(lines)), "Created.")
     (edit,) = read_one("claude").actions
     assert 3900 < len(edit.excerpt) <= 4000
-    assert added_lines(reader_of("claude").whole_action(str(session.path), edit.entry)) == lines
+    assert (
+        added_lines(reader_of("claude").whole_actions(str(session.path), [edit.entry])[edit.entry]) == lines
+    )
     session.path.unlink()
-    assert reader_of("claude").whole_action(str(session.path), edit.entry) is None
+    assert reader_of("claude").whole_actions(str(session.path), [edit.entry]) == {}
 
 
 def test_each_has_the_place_in_which_it_happened(project):
@@ -358,7 +360,7 @@ def test_a_command_that_also_runs_earmark_is_kept_without_its_output(project, co
     session.run(command, "Error: what was found", exit_code=2)
 
     (action,) = read_one("claude").actions
-    whole = reader_of("claude").whole_action(str(session.path), action.entry)
+    whole = reader_of("claude").whole_actions(str(session.path), [action.entry])[action.entry]
 
     assert (action.subject, action.status, action.excerpt) == (command, "failed", "")
     assert not whole

@@ -101,8 +101,8 @@ def test_the_two_lists_name_the_same_agents():
 
 def test_an_unloaded_reader_passes_on_all_that_a_reader_can_do():
     methods = {name for name in vars(Reader) if not name.startswith("_")}
-    # These two go through `read`.
-    assert methods - {*vars(UnloadedReader), *vars(LayoutReader)} == {"whole_action", "whole_actions"}
+    # That one goes through `read`.
+    assert methods - {*vars(UnloadedReader), *vars(LayoutReader)} == {"whole_actions"}
 
 
 def test_it_is_searched(transcript, memory):

@@ -35,7 +35,8 @@ def test_a_run_with_a_failure_and_edits(log, project):
         ("answer", "It failed."),
     ]
     assert done(reading) == ["failed: echo 'Error: no pelican'; exit 3", "edit: p.py", "edit: p.py"]
-    assert "@@ -1,2 +1,2 @@\n-a = 1\n+a = 5\n" in reader_of("qwen").whole_action(str(log), edit.entry)
+    whole = reader_of("qwen").whole_actions(str(log), [edit.entry])
+    assert "@@ -1,2 +1,2 @@\n-a = 1\n+a = 5\n" in whole[edit.entry]
     assert reading.conversation[:5] == ("qwen", "212b3795", str(project), None, "main")
     assert (reading.skipped, reading.problem) == (0, None)
 

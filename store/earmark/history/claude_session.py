@@ -7,7 +7,7 @@ from typing import Any
 
 from earmark.history import claude_words as words
 from earmark.history.claude_queue import Queue
-from earmark.history.claude_tools import add_plan, add_result, calls_in, typed_in_result
+from earmark.history.claude_tools import add_result, calls_in, typed_in_result
 from earmark.history.discovery import file_stem
 from earmark.history.growing import GrowingTimeline
 from earmark.history.jsonl import Lines, fields, read_lines
@@ -112,8 +112,7 @@ class _Session:
                 self._add_title(summary)
         timeline.skipped += len(self._early)
         session = self._conversation.session or self._session_id(None)
-        is_off_leaf = tree.off_branch(tree.leaf)
-        is_astray = is_off_leaf and is_off_leaf(self._last_active)
+        is_astray = tree.off_branch(tree.leaf)(self._last_active)
         conversation = self._conversation._replace(session=session)
         return timeline.resumable(
             timeline.reading(conversation, words.unwrap, tree.off_branch(self._last_active)),
@@ -130,12 +129,15 @@ class _Session:
         result = _RESULT_ID.search(line, 0, 600) if len(line) > _SHORT_LINE_BYTES else None
         if result is None:
             return None
-        call = self._timeline.waiting.get(result[1].decode())
-        end = -1 if call is None or call.tool else line.find(_UUID_AFTER_CONTENT)
+        id_ = result[1].decode()
+        call = self._timeline.waiting.get(id_)
+        if call is None or call.tool:
+            return None
+        end = line.find(_UUID_AFTER_CONTENT)
         # A further block may be something that the person said.
         if end < 0 or line.find(b'},{"', 0, end) >= 0 or line.endswith(b'"is_error":true}', 0, end):
             return None
-        del self._timeline.waiting[result[1].decode()]
+        del self._timeline.waiting[id_]
         uuid = line[end + len(_UUID_AFTER_CONTENT) : end + 100].partition(b'"')[0]
         return {"type": "progress", "uuid": uuid.decode("utf-8", "replace")}
 
@@ -242,8 +244,7 @@ class _Session:
             call = Call(at, f"{id_}@{at.time}", tool, arguments)
             timeline.call(id_, call)
             if tool == "plan":
-                self._lines.start_over()
-                add_plan(timeline, call, arguments)
+                timeline.plan(at, arguments.get("plan"))
             if id_ in self._early:
                 add_result(timeline, timeline.waiting.pop(id_), *self._early.pop(id_))
 

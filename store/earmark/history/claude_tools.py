@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from earmark.history import diffs
 from earmark.history.claude_words import reason_for_refusing
+from earmark.history.growing import GrowingTimeline
 from earmark.history.model import Step
 from earmark.history.records import Record, mapping, sequence, string, texts
 from earmark.history.timeline import Call, Timeline, Tool
-from earmark.item import derived_id
 
 _TOOLS: dict[object, Tool] = {
     "Bash": "command",
@@ -35,7 +35,7 @@ def calls_in(record: Record) -> Iterator[tuple[str, Tool, Record]]:
             yield str(block.get("id")), _TOOLS.get(str(block.get("name"))), mapping(block.get("input"))
 
 
-def add_result(timeline: Timeline, call: Call, record: Record, block: Record) -> None:
+def add_result(timeline: GrowingTimeline, call: Call, record: Record, block: Record) -> None:
     has_failed = bool(block.get("is_error"))
     output = "\n".join(texts(block.get("content")))
     details = mapping(record.get("toolUseResult"))
@@ -46,7 +46,7 @@ def add_result(timeline: Timeline, call: Call, record: Record, block: Record) ->
         if not _PLAN_FILE.search(path):
             timeline.edited(call, [(path, _hunks(details) or diffs.requested(call.arguments))])
     elif call.tool == "plan" and not string(call.arguments.get("plan")):
-        add_plan(timeline, call, details)
+        timeline.plan(call.at, details.get("plan"))
     elif call.tool == "steps" and not has_failed:
         _change_step(timeline, call.arguments, output)
 
@@ -60,12 +60,6 @@ def typed_in_result(record: Record, block: Record) -> list[object]:
         return []
     notes = (mapping(each).get("notes") for each in mapping(details.get("annotations")).values())
     return [*mapping(details["answers"]).values(), *notes]
-
-
-def add_plan(timeline: Timeline, call: Call, holder: Record) -> None:
-    """A plan that is put again unchanged is said once."""
-    if (plan := string(holder.get("plan"))) and (entry := f"plan-{derived_id(plan)}") not in timeline.said:
-        timeline.propose(call.at, entry, plan.strip())
 
 
 def _change_step(timeline: Timeline, arguments: Record, output: str) -> None:

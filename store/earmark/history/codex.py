@@ -84,7 +84,9 @@ class CodexReader(Reader):
         for name in sorted(by_name):
             self._threads.setdefault(_thread_in_name(name), []).append(by_name[name])
         self._names, self._imports = {}, set()
-        for home in self._homes if by_name else ():
+        if not by_name:
+            return
+        for home in self._homes:
             for record in map(parse_object, read_small_file(f"{home}/session_index.jsonl").split("\n")):
                 if string(record.get("id")) and string(record.get("thread_name")):
                     self._names[record["id"]] = record["thread_name"]

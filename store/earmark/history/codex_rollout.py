@@ -10,8 +10,8 @@ from earmark.history import codex_words as words
 from earmark.history.codex_tools import CALLS, ENDINGS, OUTPUTS, Tools
 from earmark.history.jsonl import Lines, first_record, read_lines
 from earmark.history.model import CODEX, Conversation, Reading
-from earmark.history.records import Record, directory, mapping, moment, string, texts
-from earmark.history.timeline import At
+from earmark.history.records import Record, directory, first_string, integer, mapping, moment, string, texts
+from earmark.history.timeline import At, plan_entry
 from earmark.item import derived_id
 
 _SILENT = re.compile(
@@ -43,6 +43,15 @@ class Thread(NamedTuple):
     rollouts_of: Callable[[str], list["Rollout"]]
 
 
+class _Seen(NamedTuple):
+    """A message of the current turn."""
+
+    role: str
+    digest: str
+    # A letter for each form in which it has come so far.
+    forms: str
+
+
 def read_rollout(path: str, cursor: str, wanted: Container[str], thread: Thread) -> "Rollout":
     return read_lines(path, cursor, lambda lines: Rollout(lines, wanted, thread).read())
 
@@ -50,8 +59,7 @@ def read_rollout(path: str, cursor: str, wanted: Container[str], thread: Thread)
 def first_reverted_ordinal(path: str) -> int | None:
     """Where a file that continues a reverted thread leaves the earlier ones."""
     base = mapping(mapping(first_record(path).get("payload")).get("history_base"))
-    ordinal = base.get("end_ordinal_exclusive")
-    return ordinal if isinstance(ordinal, int) else None
+    return integer(base.get("end_ordinal_exclusive"))
 
 
 class Rollout:
@@ -73,8 +81,7 @@ class Rollout:
         self._branch: str | None = lines.state.get("branch")
         self._commit: str | None = lines.state.get("commit")
         self._is_subagent: bool = lines.state.get("is_subagent", False)
-        # For each message of the current turn: its role, a digest of its text, and the forms seen so far.
-        self._turn: list[list[str]] = lines.state.get("turn", [])
+        self._turn = [_Seen(*seen) for seen in lines.state.get("turn", [])]
 
     def read(self) -> "Rollout":
         state, timeline = self._lines.state, self._timeline
@@ -90,7 +97,7 @@ class Rollout:
             self._drop_repeated_plans()
             copies = self._restore_originals()
             conversation = self._conversation._replace(session=self._conversation.session or self._thread.id)
-            reading = timeline.reading(conversation, words.unwrap, self._is_undone if self._undone else None)
+            reading = timeline.reading(conversation, words.unwrap, self._is_undone)
             parent = (_parent_in(self._header) or "") if self._is_subagent else None
             self.reading = timeline.resumable(
                 reading._replace(commit=self._commit, parent=parent),
@@ -99,7 +106,7 @@ class Rollout:
                 branch=self._branch,
                 commit=self._commit,
                 is_subagent=self._is_subagent,
-                is_all_copied=0 < copies == len(self._spoken),
+                is_all_copied=copies > 0 and copies == len(self._spoken),
                 has_source=self._thread.has_source,
                 turn=self._turn,
                 **self._tools.state(),
@@ -160,7 +167,7 @@ class Rollout:
         if kind in ENDINGS:
             self._tools.add_ending(self._at(record), event)
         elif kind == "Plan":
-            self._add_plan(record, string(event.get("text")) or "")
+            self._add_plan(record, first_string(event, "text").strip())
         elif kind == "task_started":
             self._timeline.open_reply = None
             self._timeline.begin_turn()
@@ -176,10 +183,9 @@ class Rollout:
         if self._is_importing and self._thread.has_source:
             return
         digest = derived_id(text.strip())
-        is_new = not self._is_repeat(form, role, text, digest)
-        if is_new:
+        if not self._join_repeat(form, role, text, digest):
             earlier = [] if role == "user" else self._turn[-_MAX_PAIRING_DISTANCE:]
-            self._turn = [*earlier, [role, digest, form]]
+            self._turn = [*earlier, _Seen(role, digest, form)]
             at = self._at(record)
             self._time = at.time
             # A thread's files all count their lines from one, but their ordinals go on.
@@ -193,37 +199,39 @@ class Rollout:
     def _add_plan(self, record: Record, plan: str) -> None:
         """It is written as an item, and again inside the model's message, after any lead-in."""
         self._lines.start_over()
-        self._timeline.said.pop(_plan_entry(plan), None)
-        self._timeline.propose(self._at(record), _plan_entry(plan), plan.strip())
+        self._timeline.said.pop(plan_entry(plan), None)
+        self._timeline.propose(self._at(record), plan_entry(plan), plan)
 
     def _drop_repeated_plans(self) -> None:
         """Where no event gave a reply's text, the model's form stands, with the plan in it."""
         said = self._timeline.said
         for entry in self._spoken:
             if said[entry].role == "assistant" and (plan := words.PLAN.search(said[entry].text)):
-                said.pop(_plan_entry(plan[1]), None)
+                said.pop(plan_entry(plan[1]), None)
 
-    def _is_repeat(self, form: str, role: str, text: str, digest: str) -> bool:
-        """Whether the turn already has this message in another form."""
-        lacking = None
-        for place, seen in enumerate(self._turn, -len(self._turn)):
-            if form not in seen[2] and seen[0] == role:
-                if seen[1] == digest:
-                    seen[2] += form
-                    return True
-                lacking = place, seen
-        if lacking is None:
+    def _join_repeat(self, form: str, role: str, text: str, digest: str) -> bool:
+        """Whether the turn already has this message in another form. If so, the two become one."""
+        # Counted from the end, so that they are places in `_spoken` too.
+        lacking = [
+            place
+            for place, seen in enumerate(self._turn, -len(self._turn))
+            if seen.role == role and form not in seen.forms
+        ]
+        if not lacking:
             return False
-        # The model's form can hold more than the event does, such as citations.
-        place, seen = lacking
-        if -place > len(self._spoken):
-            self._lines.start_over()
-        earlier = self._timeline.said[self._spoken[place]]
-        if seen[2] == words.MODEL and text.strip() in earlier.text:
-            self._timeline.said[self._spoken[place]], seen[1] = earlier._replace(text=text), digest
-        elif form != words.MODEL or earlier.text.strip() not in text:
-            return False
-        seen[2] += form
+        place = next((place for place in lacking if self._turn[place].digest == digest), lacking[-1])
+        seen = self._turn[place]
+        if seen.digest != digest:
+            # The model's form can hold more than the event does, such as citations.
+            if -place > len(self._spoken):
+                self._lines.start_over()
+            earlier = self._timeline.said[self._spoken[place]]
+            if seen.forms == words.MODEL and text.strip() in earlier.text:
+                self._timeline.said[self._spoken[place]] = earlier._replace(text=text)
+                seen = seen._replace(digest=digest)
+            elif form != words.MODEL or earlier.text.strip() not in text:
+                return False
+        self._turn[place] = seen._replace(forms=seen.forms + form)
         return True
 
     def _at(self, record: Record) -> At:
@@ -241,7 +249,7 @@ class Rollout:
     def _roll_back(self, turns: object) -> None:
         self._lines.start_over()
         self._turn = []
-        remaining, first = turns if isinstance(turns, int) else 0, self._lines.number
+        remaining, first = integer(turns) or 0, self._lines.number
         for entry in reversed(self._spoken):
             said = self._timeline.said[entry]
             if remaining > 0 and not self._is_undone(said.at.node):
@@ -277,10 +285,6 @@ class Rollout:
                 at=original.at._replace(node=timeline.said[entry].at.node)
             )
         return count
-
-
-def _plan_entry(plan: str) -> str:
-    return f"plan-{derived_id(plan.strip())}"
 
 
 def _parent_in(header: Record) -> str | None:

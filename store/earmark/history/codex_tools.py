@@ -9,12 +9,11 @@ from earmark.history.growing import GrowingTimeline
 from earmark.history.jsonl import Lines
 from earmark.history.records import (
     Record,
-    absolute,
     first_string,
+    integer,
     mapping,
     parse_object,
     sequence,
-    string,
     texts,
 )
 from earmark.history.timeline import At, Call, Tool
@@ -71,11 +70,9 @@ class Tools:
 
     def add_call(self, at: At, record: Record) -> None:
         for id_, tool, arguments in calls_in(record):
-            workdir = string(arguments.get("workdir"))
-            if workdir and workdir != at.cwd:
-                at = at._replace(cwd=absolute(workdir, at.cwd))
+            place = at.within(first_string(arguments, "workdir"))
             # Not the time, which a fork's copy changes.
-            self.timeline.call(id_, Call(at, id_, tool, arguments))
+            self.timeline.call(id_, Call(place, id_, tool, arguments))
 
     def add_output(self, payload: Record) -> None:
         call = self.timeline.answered(payload.get("call_id"))
@@ -152,8 +149,7 @@ def _command_line(command: object) -> str:
 def _outcome(text: str) -> tuple[int | None, str | None, str]:
     """The exit code, or else the process that is still running, and the output without its header."""
     if text.startswith('{"output"') and (older := parse_object(text)):
-        exit_code = mapping(older.get("metadata")).get("exit_code")
-        return exit_code if isinstance(exit_code, int) else None, None, first_string(older, "output")
+        return integer(mapping(older.get("metadata")).get("exit_code")), None, first_string(older, "output")
     header = _HEADER.match(text)
     if header is None:
         return None, None, text

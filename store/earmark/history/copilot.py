@@ -19,6 +19,7 @@ from earmark.history.records import (
     Record,
     directory,
     first_string,
+    integer,
     mapping,
     moment,
     parse_object,
@@ -115,7 +116,7 @@ class _Session:
             )
             if self._has_todos:
                 timeline.steps = _todos(f"{self._folder}/session.db")
-        reading = timeline.reading(conversation, lambda role, text: (role, text))
+        reading = timeline.reading(conversation)
         return timeline.resumable(
             reading._replace(commit=self._commit),
             time=self._time,
@@ -151,7 +152,9 @@ class _Session:
                 if not data.get("isUserRequested") and (call := timeline.answered(data.get("toolCallId"))):
                     self._add_result(at, call, data)
             case "human_response.recorded":
-                self._add_review(at, mapping(data.get("response")))
+                review = mapping(data.get("response"))
+                timeline.plan(at, review.get("planContent"))
+                timeline.respond(at, entry, [review.get("feedback")])
             case "system.notification":
                 notice = mapping(data.get("kind"))
                 self._add_late_end(notice.get("shellId"), notice.get("exitCode"), "")
@@ -197,14 +200,6 @@ class _Session:
             if tool in ("question", "plan"):
                 asked = first_string(arguments, "question", "message", "summary")
                 self._timeline.propose(at, f"{call.entry}#question", asked)
-
-    def _add_review(self, at: At, review: Record) -> None:
-        """A plan that is put again unchanged is said once."""
-        if plan := string(review.get("planContent")):
-            self._lines.start_over()
-            if (entry := f"plan-{derived_id(plan)}") not in self._timeline.said:
-                self._timeline.propose(at, entry, plan.strip())
-        self._timeline.respond(at, at.node, [review.get("feedback")])
 
     def _add_result(self, at: At, call: Call, data: Record) -> None:
         timeline, result = self._timeline, mapping(data.get("result"))
@@ -259,10 +254,9 @@ def _calls_in(event: Record) -> Iterator[tuple[str, Tool, Record]]:
 
 def _outcome(data: Record, output: str) -> tuple[int | None, str]:
     """`success` is true whatever the exit code."""
-    exit_code = mapping(data.get("shellExecution")).get("exitCode")
     if stated := list(_EXITED.finditer(output)):
         return int(stated[-1][1]), output[: stated[-1].start()]
-    return exit_code if isinstance(exit_code, int) else None, output
+    return integer(mapping(data.get("shellExecution")).get("exitCode")), output
 
 
 def _changes(arguments: Record, diff: str) -> list[tuple[str, str]]:

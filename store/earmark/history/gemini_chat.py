@@ -112,7 +112,7 @@ class _Chat:
             message = self._messages.get(entry)
             at = At(entry, message.time if message else time, cwd, None, is_subagent)
             if record.get("type") in _ASSISTANT and command:
-                timeline.say(command[0], f"{command[0].node}#command", "user", command[1])
+                timeline.command(*command)
             typed = _typed(record)
             command = (at, typed) if _is_command(typed) and typed[0] == "/" and " " in typed.strip() else None
             if message:
@@ -126,9 +126,8 @@ class _Chat:
     def replay(self, record: Record) -> None:
         if "$rewindTo" in record:
             listed = list(self._listed)
-            self._drop(
-                listed[listed.index(record["$rewindTo"]) :] if record["$rewindTo"] in listed else listed
-            )
+            start = listed.index(record["$rewindTo"]) if record["$rewindTo"] in listed else 0
+            self._drop(listed[start:])
         elif "$patch" in record:
             # Its updates only bring the content into the form that the model saw.
             removed = sequence(mapping(record["$patch"]).get("removeIds"))

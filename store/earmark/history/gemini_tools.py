@@ -5,7 +5,6 @@ import re
 from earmark.history import diffs
 from earmark.history.records import (
     Record,
-    absolute,
     first_string,
     mapping,
     parse_object,
@@ -32,8 +31,7 @@ _FEEDBACK = re.compile(r"(?s)Plan rejected\. User feedback: (.*?)(?:\n\nThe plan
 def add_call(timeline: Timeline, at: At, record: Record) -> None:
     """It is known by its id alone, since compression writes the same call again."""
     id_, arguments = str(record.get("id")), mapping(record.get("args"))
-    if folder := first_string(arguments, "dir_path", "directory"):
-        at = at._replace(cwd=absolute(folder, at.cwd))
+    at = at.within(first_string(arguments, "dir_path", "directory"))
     call = Call(at, id_, _TOOLS.get(str(record.get("name"))), arguments)
     timeline.call(id_, call)
     status = record.get("status")

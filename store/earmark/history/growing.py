@@ -5,8 +5,8 @@ from typing import Any
 
 from earmark.history.jsonl import Lines
 from earmark.history.model import Reading
-from earmark.history.records import Record
-from earmark.history.timeline import At, Call, Timeline, Tool
+from earmark.history.records import Record, string
+from earmark.history.timeline import At, Call, Timeline, Tool, plan_entry
 
 # The id, tool and arguments of each call in a record.
 CallsIn = Callable[[Record], Iterable[tuple[str, Tool, Record]]]
@@ -37,6 +37,13 @@ class GrowingTimeline(Timeline):
     def call(self, id_: str, call: Call) -> None:
         self._offsets[id_] = self._lines.start
         super().call(id_, call)
+
+    def plan(self, at: At, given: object) -> None:
+        """A plan that is put again unchanged is said once."""
+        if plan := string(given):
+            self._lines.start_over()
+            if plan_entry(plan) not in self.said:
+                self.propose(at, plan_entry(plan), plan.strip())
 
     def resumable(self, reading: Reading, **state: Any) -> Reading:
         """The reading, with a cursor that hands `state` and what is unfinished here to the next pass."""

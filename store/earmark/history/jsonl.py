@@ -1,6 +1,5 @@
 """Streaming a JSON Lines transcript, plain or compressed, from its start or where the last read ended."""
 
-import codecs
 import errno
 import io
 import json
@@ -114,7 +113,7 @@ class Lines:
     def _records(self, file: IO[bytes], decode: Glance, glance: Glance) -> Iterator[Record]:
         readline = file.readline
         while line := readline(_PIECE_BYTES):
-            length, is_ended = len(line), line[-1] == 10
+            length, is_ended = len(line), line.endswith(b"\n")
             # A last line without its end may be half written, which only parsing can tell.
             record = glance(line) if is_ended or length == _PIECE_BYTES else None
             if length == _PIECE_BYTES and not is_ended:
@@ -214,12 +213,11 @@ def _decoder(shape: Any) -> Glance:
 
 def _record(line: bytes) -> Record | None:
     """Empty for a blank line, None for an unreadable one."""
+    text = line.decode("utf-8", "replace").lstrip("\ufeff")
     try:
-        record = _parse(line.decode("utf-8", "replace"))
+        record = _parse(text)
     except (ValueError, RecursionError):
-        if line.startswith(codecs.BOM_UTF8):
-            return _record(line[len(codecs.BOM_UTF8) :].lstrip(codecs.BOM_UTF8))
-        return {} if line.isspace() else None
+        return {} if text.isspace() else None
     return record if isinstance(record, dict) else None
 
 

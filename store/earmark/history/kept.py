@@ -32,7 +32,7 @@ MIGRATIONS = (
         "CREATE TABLE messages (transcript TEXT NOT NULL, entry TEXT NOT NULL, id TEXT NOT NULL,"
         " original_id TEXT NOT NULL, message TEXT NOT NULL, UNIQUE (transcript, entry))",
     ),
-    # From here on a message also has its place, its part and its released reading.
+    # A message of this version also has its place, its part and its released reading.
     (
         "CREATE TABLE actions (transcript TEXT NOT NULL, entry TEXT NOT NULL, id TEXT NOT NULL,"
         " action TEXT NOT NULL, UNIQUE (transcript, entry))",

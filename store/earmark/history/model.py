@@ -85,7 +85,7 @@ class Message(NamedTuple):
 class Action(NamedTuple):
     """A command that the agent ran, or its edit of one file."""
 
-    # Unique within the conversation. `Reader.whole_action` finds it by this.
+    # Unique within the conversation. `Reader.whole_actions` finds it by this.
     entry: str
     kind: Literal["command", "edit"]
     time: int
@@ -193,9 +193,6 @@ class Reader(Protocol):
             return self.read(key, "", entries).whole
         except OSError:
             return {}
-
-    def whole_action(self, key: str, entry: str) -> str | None:
-        return self.whole_actions(key, [entry]).get(entry)
 
     def subagent_keys(self, key: str) -> list[str]:
         """The transcripts of the subagents that this conversation started, where they can be told."""

@@ -1,7 +1,7 @@
 """OpenCode's tool calls, each of which holds its own result."""
 
 from earmark.history import diffs
-from earmark.history.records import Record, absolute, first_string, mapping, sequence, texts
+from earmark.history.records import Record, first_string, integer, mapping, sequence, texts
 from earmark.history.timeline import At, Call, Timeline, Tool
 
 _TOOLS: dict[str, Tool] = {
@@ -20,12 +20,9 @@ _FEEDBACK = "The user rejected permission to use this specific tool call with th
 
 def add_call(timeline: Timeline, at: At, part: Record) -> None:
     state = mapping(part.get("state"))
-    arguments, details = (
-        mapping(state.get("input")),
-        mapping(state.get("metadata") or state.get("structured")),
-    )
-    if workdir := first_string(arguments, "workdir"):
-        at = at._replace(cwd=absolute(workdir, at.cwd))
+    arguments = mapping(state.get("input"))
+    details = mapping(state.get("metadata") or state.get("structured"))
+    at = at.within(first_string(arguments, "workdir"))
     id_ = f"{first_string(part, 'callID', 'id')}@{at.time}"
     call = Call(at, id_, _TOOLS.get(first_string(part, "tool", "name")), arguments)
     timeline.call(id_, call)
@@ -38,9 +35,8 @@ def add_call(timeline: Timeline, at: At, part: Record) -> None:
         if call.tool == "command":
             timeline.ran(call, None, error)
     elif call.tool == "command":
-        exit_code = details.get("exit", details.get("exitCode"))
         output = "\n".join(texts(state.get("output") or state.get("content")))
-        timeline.ran(call, exit_code if isinstance(exit_code, int) else None, output)
+        timeline.ran(call, integer(details.get("exit", details.get("exitCode"))), output)
     elif call.tool == "question":
         timeline.respond(
             at, id_, (answer for each in sequence(details.get("answers")) for answer in sequence(each))

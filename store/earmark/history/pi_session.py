@@ -10,7 +10,17 @@ from earmark.history.discovery import file_stem
 from earmark.history.growing import GrowingTimeline
 from earmark.history.jsonl import Lines, fields, read_lines
 from earmark.history.model import OH_MY_PI, Conversation, Message, Reading
-from earmark.history.records import Record, directory, first_string, mapping, moment, sequence, string, texts
+from earmark.history.records import (
+    Record,
+    directory,
+    first_string,
+    integer,
+    mapping,
+    moment,
+    sequence,
+    string,
+    texts,
+)
 from earmark.history.templates import Templates
 from earmark.history.timeline import At, Call, Timeline, Tool
 from earmark.history.tree import Tree
@@ -53,8 +63,9 @@ _ENTRY_TYPES = frozenset(
     ]
 )
 _SILENT = re.compile(
-    rb'\{"type": ?"message", ?"id": ?"([\w-]+)", ?"parentId": ?"([\w-]+)", ?"timestamp": ?"[^"]*", ?"message": ?'
-    rb'\{"role": ?"(?:system"|bashExecution"|(toolResult)"(?:, ?"toolCallId": ?"([\w|.:-]+)")?)'
+    rb'\{"type": ?"message", ?"id": ?"(?P<id>[\w-]+)", ?"parentId": ?"(?P<parent>[\w-]+)", ?"timestamp": ?"[^"]*"'
+    rb', ?"message": ?\{"role": ?"(?:system"|bashExecution"'
+    rb'|(?P<result>toolResult)"(?:, ?"toolCallId": ?"(?P<call>[\w|.:-]+)")?)'
 ).match
 _EXIT_CODE = re.compile(r"\s*Command exited with code (-?\d{1,10})\s*\Z")
 _LINE_NUMBER = re.compile(r"(?m)^([-+ ]) *\d+[ |]")
@@ -117,14 +128,14 @@ class _Session:
         start = _SILENT(line)
         if start is None:
             return None
-        if start[4]:
-            call = self._timeline.waiting.get(start[4].decode())
+        if start["call"]:
+            call = self._timeline.waiting.get(start["call"].decode())
             if call and call.tool:
                 return None
-            self._timeline.answered(start[4].decode())
-        elif start[3] and any(call.tool for call in self._timeline.waiting.values()):
+            self._timeline.answered(start["call"].decode())
+        elif start["result"] and any(call.tool for call in self._timeline.waiting.values()):
             return None
-        return {"type": "custom_message", "id": start[1].decode(), "parentId": start[2].decode()}
+        return {"type": "custom_message", "id": start["id"].decode(), "parentId": start["parent"].decode()}
 
     def _add(self, record: Record) -> None:
         kind, tree = str(record.get("type")), self._tree
@@ -232,8 +243,7 @@ def _add_result(timeline: Timeline, at: At, result: Record) -> None:
         elif stated := _EXIT_CODE.search(output, max(len(output) - 60, 0)):
             timeline.ran(call, int(stated[1]), output[: stated.start()].removesuffix("(no output)"))
         else:
-            exit_code = details.get("exitCode")
-            timeline.ran(call, exit_code if isinstance(exit_code, int) else None, output)
+            timeline.ran(call, integer(details.get("exitCode")), output)
     elif call.tool == "question":
         results = map(mapping, sequence(details.get("results")) or [details])
         answers = [result for result in results if not result.get("timedOut")]

@@ -13,7 +13,6 @@ from earmark.history.jsonl import Lines, fields, read_lines
 from earmark.history.model import Agent, Conversation, Reading
 from earmark.history.records import (
     Record,
-    absolute,
     directory,
     first_string,
     mapping,
@@ -25,7 +24,6 @@ from earmark.history.records import (
 from earmark.history.timeline import At, Call, Tool
 from earmark.history.tree import Tree
 from earmark.history.wrappers import qwen_prompt
-from earmark.item import derived_id
 
 _NAME = "qwen"
 _LAYOUT = LAYOUTS[_NAME]
@@ -91,9 +89,7 @@ class _Session:
         for record in self._lines.records(_RECORD):
             self._add(record)
         timeline, tree = self._timeline, self._tree
-        reading = timeline.reading(
-            self._conversation, lambda role, text: (role, text), tree.off_branch(tree.leaf)
-        )
+        reading = timeline.reading(self._conversation, is_abandoned=tree.off_branch(tree.leaf))
         return timeline.resumable(reading, leaf=tree.leaf, time=self._time, has_command=bool(self._command))
 
     def _add(self, record: Record) -> None:
@@ -160,13 +156,10 @@ class _Session:
         self._command = None
         timeline.say(at, at.node, "assistant", "".join(_texts(_parts(record))))
         for id_, tool, arguments in _calls_in(record):
-            folder = first_string(arguments, "directory")
-            place = at._replace(cwd=absolute(folder, at.cwd)) if folder else at
+            place = at.within(first_string(arguments, "directory"))
             timeline.call(id_, Call(place, f"{id_}@{at.time}", tool, arguments))
-            if tool == "plan" and (plan := string(arguments.get("plan"))):
-                self._lines.start_over()
-                if (entry := f"plan-{derived_id(plan)}") not in timeline.said:
-                    timeline.propose(at, entry, plan.strip())
+            if tool == "plan":
+                timeline.plan(at, arguments.get("plan"))
 
     def _add_results(self, at: At, record: Record) -> None:
         timeline = self._timeline

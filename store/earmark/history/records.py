@@ -32,6 +32,10 @@ def string(value: object) -> str | None:
     return value if isinstance(value, str) and value.strip() else None
 
 
+def integer(value: object) -> int | None:
+    return value if isinstance(value, int) else None
+
+
 def first_string(record: Record, *names: str) -> str:
     """The text under the first of these names that has any."""
     for name in names:

@@ -9,7 +9,7 @@ from earmark.history.commands import cut, error_in, purpose_of, runs_earmark, st
 from earmark.history.model import Action, Conversation, Extras, Message, Part, Reading, Released, Step
 from earmark.history.records import Record, absolute, first_string, mapping, sequence, string
 from earmark.history.shell_writes import here_documents
-from earmark.item import without_our_text
+from earmark.item import derived_id, without_our_text
 from earmark.text.clean import is_blank, without_colours
 
 MOST_ACTION_CHARACTERS = 4000
@@ -20,6 +20,8 @@ _MOST_NARRATION_CHARACTERS = 600
 Tool = Literal["command", "edit", "question", "plan", "steps"] | None
 # Given a role and a text as the first release read them: who really spoke, and what, which may be nothing.
 Unwrap = Callable[[str, str], tuple[str, str]]
+# Given the node of an `At`.
+IsAbandoned = Callable[[Any], bool]
 
 
 class At(NamedTuple):
@@ -31,6 +33,12 @@ class At(NamedTuple):
     cwd: str | None = None
     branch: str | None = None
     by_subagent: bool = False
+
+    def within(self, folder: str) -> "At":
+        """For a call that may name a directory to run in."""
+        if not folder or folder == self.cwd:
+            return self
+        return self._replace(cwd=absolute(folder, self.cwd))
 
 
 class Said(NamedTuple):
@@ -46,6 +54,10 @@ class Call(NamedTuple):
     entry: str
     tool: Tool
     arguments: Record
+
+
+def plan_entry(plan: str) -> str:
+    return f"plan-{derived_id(plan)}"
 
 
 class Timeline:
@@ -198,19 +210,22 @@ class Timeline:
         return actions
 
     def reading(
-        self, conversation: Conversation, unwrap: Unwrap, is_abandoned: Callable[[Any], bool] | None = None
+        self,
+        conversation: Conversation,
+        unwrap: Unwrap = lambda role, text: (role, text),
+        is_abandoned: IsAbandoned = lambda node: False,
     ) -> Reading:
         self._list_unfinished()
         actions = []
         for node, done in self.actions.values():
-            if is_abandoned and is_abandoned(node):
+            if is_abandoned(node):
                 done = [action._replace(abandoned=True) for action in done]
             actions += done
         messages = self.messages(unwrap, is_abandoned)
         summaries = {
             purpose: Message(purpose, role, at.time, text, cwd=at.cwd)
             for purpose, (at, role, text) in self._summaries
-            if not (is_abandoned and is_abandoned(at.node))
+            if not is_abandoned(at.node)
         }
         extras = Extras(
             summary=summaries.get("summary"),
@@ -221,7 +236,7 @@ class Timeline:
             bare_commands=[
                 Message(f"{at.node}#command", role, at.time, text, cwd=at.cwd)
                 for at, role, text in self._bare_commands
-                if not (is_abandoned and is_abandoned(at.node))
+                if not is_abandoned(at.node)
             ],
             is_scripted=self.is_scripted,
         )
@@ -229,7 +244,7 @@ class Timeline:
             conversation, messages, actions=actions, skipped=self.skipped, whole=self._whole, extras=extras
         )
 
-    def messages(self, unwrap: Unwrap, is_abandoned: Callable[[Any], bool] | None = None) -> list[Message]:
+    def messages(self, unwrap: Unwrap, is_abandoned: IsAbandoned = lambda node: False) -> list[Message]:
         messages = []
         for entry, (at, first_role, first_text) in self.said.items():
             role, text = unwrap(first_role, first_text)
@@ -245,7 +260,7 @@ class Timeline:
                 role=role,
                 time=at.time,
                 text=text,
-                abandoned=bool(is_abandoned and is_abandoned(at.node)),
+                abandoned=is_abandoned(at.node),
                 cwd=at.cwd,
                 branch=at.branch,
                 part="subagent" if at.by_subagent else self._part(entry, role, text),

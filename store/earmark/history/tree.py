@@ -26,10 +26,10 @@ class Tree:
         self._parents.setdefault(entry, link)
         self.leaf = entry
 
-    def off_branch(self, end: str | None) -> Callable[[str | None], bool] | None:
-        """Tells the entries that do not lead to `end`. None if the conversation never branched."""
+    def off_branch(self, end: str | None) -> Callable[[str | None], bool]:
+        """Tells the entries that do not lead to `end`."""
         if not self._has_branches:
-            return None
+            return lambda entry: False
         active = set()
         while end is not None and end not in active:
             active.add(end)
