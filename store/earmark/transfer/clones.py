@@ -52,14 +52,11 @@ def this_clone(root: Path) -> Clone | None:
 def is_same_project(ours: Clone, theirs: Clone) -> bool:
     """False in doubt. Clones that each have commits of their own may be either."""
     is_ahead, is_behind = theirs.commits[0] in ours.commits, ours.commits[0] in theirs.commits
-    if (
-        _NONE in (ours.origin, theirs.origin)
-        and ours.origin != theirs.folder
-        and theirs.origin != ours.folder
-    ):
+    if ours.origin == theirs.folder or theirs.origin == ours.folder:
+        return is_ahead or is_behind
+    if _NONE in (ours.origin, theirs.origin):
         return is_ahead
-    is_related = ours.origin in (theirs.origin, theirs.folder) or theirs.origin == ours.folder
-    return is_related and (is_ahead or is_behind)
+    return ours.origin == theirs.origin and (is_ahead or is_behind)
 
 
 def _place(address: str, root: Path) -> str:

@@ -238,6 +238,7 @@ def _no_constant(name: str) -> NoReturn:
 
 
 def _field(line: Mapping[str, Any], name: str, *default: Any) -> Any:
+    """Required, unless a default is given."""
     value, expected = line.get(name), _TYPES.get(name, str)
     if value is None and default:
         return default[0]

@@ -9,14 +9,13 @@ import io
 import os
 import re
 import sqlite3
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from earmark.backend import Backend
-from earmark.errors import Busy, EarmarkError, Refused, StoreError
-from earmark.item import SHORT_ID_LENGTH, derived_id, random_id
+from earmark.errors import Busy, EarmarkError, Refused
+from earmark.item import SHORT_ID_LENGTH, random_id
 from earmark.merge.plan import MergePlan, Mode, changes_between, plan_merge
 from earmark.merge.project_files import ProjectFiles
 from earmark.merge.report import ChangeCounts, Report
@@ -44,9 +43,10 @@ from earmark.text.clean import without_credentials
 from earmark.transfer import jsonl
 from earmark.transfer.apply import apply
 from earmark.transfer.clones import Clone, is_same_project, read_clones, this_clone
-from earmark.transfer.git_remote import BRANCH_PREFIX, GitFailed, Remote, opened, run_git
-from earmark.transfer.git_settings import absolute_address, connection_settings
+from earmark.transfer.git_remote import BRANCH_PREFIX, GitFailed, Remote, opened
+from earmark.transfer.git_settings import connection_settings
 from earmark.transfer.held_back import Held, Outgoing
+from earmark.transfer.naming import address_of, default_name
 
 MEMORY_FILE = "memory.jsonl"
 ROUNDS_FILE = "rounds"
@@ -61,9 +61,7 @@ _NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}"
 class Sync:
     """Whatever `run` raises, `received` says what has been merged here."""
 
-    def __init__(
-        self, backend: Backend, remote: str | None = None, name: str | None = None, send: Sequence[str] = ()
-    ) -> None:
+    def __init__(self, backend: Backend, remote: str | None, name: str | None, send: Sequence[str]) -> None:
         self._backend = backend
         backend.follow()
         self._state_file = state_file(backend.paths, backend.project)
@@ -72,11 +70,11 @@ class Sync:
             raise Refused("Name a git remote the first time, as in `earmark sync git@host:you/memory.git`.")
         if name is not None and not re.fullmatch(_NAME, name):
             raise Refused("A project's name consists of up to 100 letters, digits, `-` and `_`.")
-        self._url = known.url if known and remote is None else self._address(remote or "")
+        self._url = known.url if known and remote is None else address_of(backend, remote or "")
         if known and _has_grown(known, backend.project):
             # That name is the folder's, whose notes lie at the top there.
             known = None
-        self.name = name or (known.name if known else self._default_name())
+        self.name = name or (known.name if known else default_name(backend, self._url))
         if any(len(item_id) < SHORT_ID_LENGTH for item_id in send):
             raise Refused("--send takes the id that `earmark sync` shows for an item that it holds back.")
         self._allowed = sorted({*send, *(known.allowed if known else ())})
@@ -158,8 +156,7 @@ class Sync:
         """A merge of two projects cannot be taken back."""
         own_name = f"{self.name}-{clone.origin[1:9]}"
         if own_name not in names:
-            head = remote.fetch()
-            others = read_clones(remote.read(head, CLONES_FILE) or b"") if head else []
+            others = _clones_at(remote, remote.fetch())
             if not others or any(is_same_project(clone, other) for other in others):
                 return
             if not all(
@@ -227,9 +224,10 @@ class Sync:
         self.sent = sent
 
     def _clones_with_ours(self, remote: Remote, head: str | None) -> bytes:
-        clones = read_clones(remote.read(head, CLONES_FILE) or b"") if head else []
+        clones = _clones_at(remote, head)
         if ours := self._clone:
-            clones = [*(clone for clone in clones if clone[:2] != ours[:2]), ours]
+            others = [clone for clone in clones if (clone.folder, clone.origin) != (ours.folder, ours.origin)]
+            clones = [*others, ours]
         return "".join(f"{clone.line}\n" for clone in clones[-MAX_CLONES:]).encode()
 
     def _read(self, remote: Remote, head: str) -> tuple[Snapshot, list[str]]:
@@ -243,70 +241,9 @@ class Sync:
             )
         return snapshots[0], (remote.read(head, ROUNDS_FILE) or b"").decode("utf-8", "replace").split()
 
-    def _address(self, remote: str) -> str:
-        """A remote of the project's repository, a folder, or anything else that git takes."""
-        backend = self._backend
-        if not remote.strip() or remote.startswith("-"):
-            raise Refused(f"{remote!r} is no git remote. Give an address or a folder.")
-        relative_to = backend.cwd
-        if backend.project.git_dir:
-            if re.fullmatch(r"[^/:]+", remote) and not os.path.isdir(backend.cwd / remote):
-                self._refuse_if_git_does()
-            with contextlib.suppress(GitFailed):
-                named = os.fsdecode(run_git(backend.cwd, "remote", "get-url", "--", remote)).strip()
-                pushed = run_git(
-                    backend.cwd, "config", "--default", named, "--get", f"remote.{remote}.pushurl"
-                )
-                if (elsewhere := os.fsdecode(pushed).strip()) != named:
-                    raise Refused(
-                        f"The remote {remote} is fetched from {without_credentials(named)} but pushed to "
-                        f"{without_credentials(elsewhere)}. Give the address that you mean."
-                    )
-                remote, relative_to = named, backend.project.checkout
-        return absolute_address(remote, relative_to)
 
-    def _refuse_if_git_does(self) -> None:
-        """Or a repository that git will not open would pass for one without remotes or commits."""
-        checkout = self._backend.project.checkout
-        try:
-            run_git(checkout, "rev-parse", "--git-dir")
-        except GitFailed as error:
-            raise Refused(
-                f"git does not open the repository in {checkout}, so nothing was synced. Put that right, or give "
-                f"the remote's address and --name. git says: {error}"
-            ) from None
-
-    def _default_name(self) -> str:
-        """The first commit is the same in every clone, wherever it lies and whatever its origin is called."""
-        project = self._backend.project
-        if project.common_dir and (project.common_dir / "shallow").exists():
-            raise Refused(
-                "This is a shallow clone, which lacks the first commit that identifies a project. "
-                "Give --name, as `earmark sync` shows it on another machine."
-            )
-        if project.git_dir:
-            self._refuse_if_git_does()
-            with contextlib.suppress(GitFailed):
-                first = run_git(
-                    self._backend.cwd, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--"
-                )
-                return first.decode()[:12]
-        name = _name_for_folder(project.root.name)
-        self._refuse_namesake(name)
-        return name
-
-    def _refuse_namesake(self, name: str) -> None:
-        """Two folders called `docs` are seldom one project, and a merge cannot be taken back."""
-        backend = self._backend
-        roots = {Path(known.root) for known in backend.personal.directories()} - {backend.project.root}
-        for root in sorted(filter(Path.is_dir, roots)):
-            with contextlib.suppress(StoreError):
-                other = read_state(state_file(backend.paths, find_project(root)))
-                if other and (other.url, other.name) == (self._url, name):
-                    raise Refused(
-                        f"{root} already syncs with this remote as {name}. Give this project another name "
-                        f"with --name, or `--name {name}` if the two are one."
-                    )
+def _clones_at(remote: Remote, head: str | None) -> list[Clone]:
+    return read_clones(remote.read(head, CLONES_FILE) or b"") if head else []
 
 
 def _has_grown(state: SyncState, project: Project) -> bool:
@@ -328,9 +265,3 @@ def _base_after(plan: MergePlan, there: Snapshot) -> Base:
         pieces = read_pieces(Document(there.notes.get(name, "")))
         notes[name] = NotesBase(merged.after.created, digests(pieces))
     return Base(frozenset(there.saved) - plan.saved.not_taken, notes, frozenset(plan.unheard.tombstones))
-
-
-def _name_for_folder(folder: str) -> str:
-    plain = "-".join(re.findall("[A-Za-z0-9_]+", folder)).strip("_-")[:90] or "project"
-    # Some file systems take accents apart.
-    return plain if folder.isascii() else f"{plain}-{derived_id(unicodedata.normalize('NFC', folder))[:8]}"
