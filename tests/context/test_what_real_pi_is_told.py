@@ -89,3 +89,14 @@ def test_a_killed_session_is_handed_off_and_the_person_sees_what_was_told(pi, me
     )
     assert all(part in told_last(pi) for part in ("Migrate the orders", "Half of the rows", "orders.sql"))
     assert "as advice" not in terminal.text()
+
+
+def test_of_a_prompt_template_only_the_arguments_are_heard(pi, memory, paths):
+    memory.records.remember(LESSON)
+    memory.records.remember("The upload test is flaky because its temp dir is shared")
+    (paths.pi_agent / "prompts").mkdir()
+    (paths.pi_agent / "prompts/ask.md").write_text("Mind that the upload test is flaky, and answer: $@\n")
+    pi.rpc().prompt("/ask why do Stripe webhooks arrive twice")
+    assert "Mind that the upload test" in pi.model.heard()
+    assert LESSON in told_last(pi)
+    assert "temp dir" not in told_last(pi)

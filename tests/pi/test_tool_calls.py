@@ -13,10 +13,10 @@ from earmark_agent.tools.tool import Result, Tool
 from support.secrets import github_token
 
 PROPERTIES = {
-    "text": {"type": "string", "maxLength": 60},
-    "limit": {"type": "integer", "minimum": 1, "maximum": 50, "default": 5},
+    "text": {"type": "string"},
+    "limit": {"type": "integer", "minimum": 1},
     "kind": {"type": "string", "enum": ["fact", "lesson"]},
-    "files": {"type": "array", "items": {"type": "string"}, "maxItems": 2},
+    "files": {"type": "array", "items": {"type": "string"}},
     "pin": {"type": "boolean"},
 }
 ECHO = Tool(
@@ -36,7 +36,7 @@ ECHO = Tool(
     [
         ({"limit": "3"}, {"limit": 3}),
         ({"limit": 3.0}, {"limit": 3}),
-        ({"limit": None}, {"limit": 5}),
+        ({"limit": None}, {}),
         ({"kind": " Lesson"}, {"kind": "lesson"}),
         ({"files": "a.py"}, {"files": ["a.py"]}),
         ({"files": '["a.py", "b.py"]'}, {"files": ["a.py", "b.py"]}),
@@ -46,7 +46,7 @@ ECHO = Tool(
     ],
 )
 def test_a_slip_with_a_plain_meaning_is_forgiven(slip, meant):
-    assert checked(ECHO.schema, {"text": "x"} | slip) == {"text": "x", "limit": 5} | meant
+    assert checked(ECHO.schema, {"text": "x"} | slip) == {"text": "x"} | meant
 
 
 @pytest.mark.parametrize(
@@ -55,11 +55,9 @@ def test_a_slip_with_a_plain_meaning_is_forgiven(slip, meant):
         ({}, "`text` is required"),
         ([], "The arguments must be a JSON object"),
         ({"text": ["x"]}, "`text` must be text"),
-        ({"text": "x" * 61}, "`text` has 61 characters, and the limit is 60"),
         ({"text": "x", "limit": True}, "`limit` must be a whole number"),
         ({"text": "x", "limit": 2.5}, "`limit` must be a whole number"),
         ({"text": "x", "limit": 0}, "`limit` must be at least 1"),
-        ({"text": "x", "limit": 10**30}, "`limit` must be at most 50"),
         ({"text": "x", "kind": "plan"}, "`kind` must be one of: fact, lesson"),
         ({"text": "x", "files": [{}]}, "`files[0]` must be text"),
         ({"text": "x", "body": "lost"}, "There is no argument `body`; there are: text, limit"),

@@ -85,7 +85,9 @@ class Config(NamedTuple):
 
     def _edited(self, text: str, entry: Entry, empties: _Empties, *, adding: bool) -> str:
         if isinstance(entry, Server) and self.path.suffix == ".toml":
-            return entry.add_to_toml(text) if adding else entry.remove_from_toml(text)
+            from earmark_agent.connect.toml_servers import with_server, without_server  # tomlkit is slow.
+
+            return with_server(text, entry) if adding else without_server(text, entry)
         if not (text.strip() or adding):
             return text
         document = Document(text if text.strip() else "{}\n", kept=empties.places)

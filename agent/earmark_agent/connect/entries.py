@@ -1,9 +1,9 @@
-"""What we add to an agent's configuration, and how each kind is put into a file and taken out again."""
+"""What we add to an agent's configuration, and how each kind is put into a JSON file and taken out again."""
 
 import os
 import re
 import shlex
-from collections.abc import Mapping, MutableMapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from earmark.history.agents import agent_names
@@ -72,50 +72,6 @@ class Server(NamedTuple):
         if not isinstance(servers, dict) or isinstance(servers.get("type"), str):
             return [plain]
         return [(self.section, self.group, SERVER_NAME), plain]
-
-    def add_to_toml(self, text: str) -> str:
-        import tomllib
-
-        import tomlkit
-
-        tomllib.loads(text)  # The stricter parser, on which every check of an edit relies.
-        document = tomlkit.parse(text)
-        servers = document.get(self.section)
-        if servers is not None and not isinstance(servers, MutableMapping):
-            raise WrongShape(f"{self.section} is not a table")
-        if servers and isinstance(entry := servers.get(SERVER_NAME), MutableMapping):
-            wanted = dict(self.fields)
-            for key in self.open_lists:
-                if isinstance(listed := entry.get(key), list):
-                    wanted[key] = [*listed, *(value for value in wanted[key] if value not in listed)]
-            entry.update({key: value for key, value in wanted.items() if entry.get(key) != value})
-            return tomlkit.dumps(document)
-        # At the very end, where it cannot come between a comment and what that is about.
-        newline = "\r\n" if "\r\n" in text else "\n"
-        appended = text + (newline if text else "") + tomlkit.dumps(self.fragment).replace("\n", newline)
-        if _is_toml(appended):
-            return appended
-        document[self.section][SERVER_NAME] = dict(self.fields)
-        return tomlkit.dumps(document)
-
-    def remove_from_toml(self, text: str) -> str:
-        import tomllib
-
-        import tomlkit
-
-        expected = tomllib.loads(text)
-        servers = expected.get(self.section)
-        if not isinstance(servers, dict) or SERVER_NAME not in servers:
-            return text
-        del servers[SERVER_NAME]
-        # By lines where that works: tomlkit would take the comments above the next table along.
-        header = rf"[ \t]*\[{self.section}\.{SERVER_NAME}(?:\.[^\]\n]*)?\][^\n]*"
-        cut = re.sub(rf"(?m)(?:\r?\n)?^{header}(?:\n\s*[^\s#\[][^\n]*)*\n?", lambda m: _seam(m, text), text)
-        if _is_toml(cut) and {self.section: {}} | tomllib.loads(cut) == expected:
-            return cut
-        document = tomlkit.parse(text)
-        del document[self.section][SERVER_NAME]
-        return tomlkit.dumps(document)
 
 
 class Hook(NamedTuple):
@@ -213,19 +169,3 @@ def _require(document: Document, place: Place, shape: type) -> None:
         document.remove(place)  # An explicit null.
     elif not isinstance(found, shape):
         raise WrongShape(f"{'.'.join(map(str, place))} is not {'a list' if shape is list else 'an object'}")
-
-
-def _is_toml(text: str) -> bool:
-    import tomllib
-
-    try:
-        tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
-        return False
-    return True
-
-
-def _seam(cut: re.Match[str], text: str) -> str:
-    """A line break if the lines on both sides of the cut would otherwise run together."""
-    is_inside = cut.start() > 0 and cut.end() < len(text) and text[cut.start() - 1] != "\n"
-    return cut[0][: cut[0].index("\n") + 1] if is_inside else ""

@@ -63,7 +63,10 @@ class Document:
         if "\n" in self.text[start : child.start] and self.text[end:].partition("\n")[0].strip(" \t\r,"):
             start = child.start  # The line break may be what ends a comment.
         comma = children[number - 1].comma if child.comma is None and number else child.comma
-        self._splice((start, end, ""), *([] if comma is None else [(comma, comma + 1, "")]))
+        cuts = [(start, end, "")]
+        if comma is not None:
+            cuts.append((comma, comma + 1, ""))
+        self._splice(*cuts)
         emptied = self._find(place[:-1])
         if emptied and not self.text[emptied.start + 1 : emptied.end - 1].strip():
             self._splice((emptied.start + 1, emptied.end - 1, ""))

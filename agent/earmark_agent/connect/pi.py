@@ -52,8 +52,9 @@ def _parts(setup: "Setup") -> list["Part"]:
 
 
 def _is_own_folder(setup: "Setup") -> bool:
-    """Saving a message makes it too."""
-    return {path.name.lstrip(".").startswith("pi-recall") for path in setup.home.iterdir()} != {True}
+    """Not if it holds only saved messages, since saving one makes the folder too."""
+    names = [path.name.lstrip(".") for path in setup.home.iterdir()]
+    return not names or any(not name.startswith("pi-recall") for name in names)
 
 
 CONNECTOR = Connector(

@@ -1,11 +1,9 @@
 """Checks a call against its tool's schema, forgiving the slips that models make when the meaning is plain.
 
-The keywords checked are type, enum, default, minimum, maximum, maxLength, items, maxItems, properties and
-required.
+The keywords checked are type, enum, minimum, items, properties and required.
 """
 
 import json
-import math
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -16,7 +14,6 @@ from earmark.text import encodable, preview
 _NAMES = {
     "string": "text",
     "integer": "a whole number",
-    "number": "a number",
     "boolean": "true or false",
     "array": "a list",
     "object": "a JSON object",
@@ -33,11 +30,6 @@ def checked(schema: Mapping[str, Any], value: Any, name: str = "") -> Any:
         return _chosen(schema["enum"], value, label)
     if "minimum" in schema and value < schema["minimum"]:
         raise Refused(f"{label} must be at least {schema['minimum']:,}.")
-    if "maximum" in schema and value > schema["maximum"]:
-        raise Refused(f"{label} must be at most {schema['maximum']:,}.")
-    for keyword, unit in (("maxLength", "characters"), ("maxItems", "items")):
-        if keyword in schema and len(value) > schema[keyword]:
-            raise Refused(f"{label} has {len(value):,} {unit}, and the limit is {schema[keyword]:,}.")
     if "items" in schema:
         return [checked(schema["items"], element, f"{name}[{index}]") for index, element in enumerate(value)]
     if "properties" in schema:
@@ -47,7 +39,7 @@ def checked(schema: Mapping[str, Any], value: Any, name: str = "") -> Any:
 
 def _checked_fields(schema: Mapping[str, Any], given: dict[str, Any], prefix: str) -> dict[str, Any]:
     known = schema["properties"]
-    fields = {name: rule["default"] for name, rule in known.items() if "default" in rule}
+    fields = {}
     for name, value in given.items():
         # Some models fill every field, with an empty string where they have nothing to say.
         if value is None or (value == "" and not _is_free_text(known.get(name, {}))):
@@ -85,10 +77,9 @@ def _as_type(kind: str, value: Any) -> Any:
     if isinstance(value, str):
         parsed = _parsed(value)
         value = [value] if kind == "array" and not isinstance(parsed, list) else parsed
-    if kind in ("integer", "number"):
-        if not (type(value) is int or (type(value) is float and math.isfinite(value))):
-            return None
-        return value if kind == "number" else int(value) if value == int(value) else None
+    if kind == "integer":
+        is_whole = type(value) is int or (type(value) is float and value.is_integer())
+        return int(value) if is_whole else None
     return value if isinstance(value, {"boolean": bool, "array": list, "object": dict}[kind]) else None
 
 

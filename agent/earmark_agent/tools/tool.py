@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from earmark.memory import ModelMemory
 
-# Checked, with defaults filled in and nulls left out.
+# Checked, with nulls left out.
 Arguments = dict[str, Any]
 
 TEXT = {"type": "string"}

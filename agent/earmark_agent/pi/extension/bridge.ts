@@ -65,9 +65,11 @@ export class Bridge {
 		if (message?.question) return this.answer(message);
 		if (message?.action) return void (await this.outcome(message));
 		const call = this.waiting.get(message?.id);
-		if (!this.waiting.delete(message?.id)) return;
+		if (!call) return;
+		this.waiting.delete(message.id);
 		this.watch();
-		message.error ? call?.reject(new Error(message.error)) : call?.resolve(message.result);
+		if (message.error) call.reject(new Error(message.error));
+		else call.resolve(message.result);
 	}
 
 	private async answer(message: any): Promise<void> {

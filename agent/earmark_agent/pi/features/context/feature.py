@@ -1,6 +1,6 @@
 """Joins the briefing, recall and handoffs to the events of a pi session."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from earmark import clock
 from earmark.present.describe import brief
@@ -18,9 +18,17 @@ _MOST_NAMED = 5
 _LINE_CHARACTERS = 120
 
 
+class _Latest(NamedTuple):
+    """The briefing that this process last gave."""
+
+    briefing: Briefing
+    # The compaction after which it was given, and the line that announces it.
+    compaction: str | None
+    line: str
+
+
 class ContextFeature(Feature):
-    # The briefing that was last made here, after which compaction, and the line that announces it.
-    _briefing: tuple[str | None, Briefing, str] | None = None
+    _latest: _Latest | None = None
 
     def on_start(self, reason: str) -> None:
         self.memory.agent_session.start()
@@ -46,14 +54,12 @@ class ContextFeature(Feature):
             is_opening=not (live and live.messages),
             can_rebrief=True,
         )
-        line = self._briefing[2] if self._briefing else ""
+        line = self._latest.line if self._latest else ""
         if turn.briefing is not None:
-            briefing, line = (
-                Briefing(turn.briefing.body, turn.briefing.versions),
-                _briefing_line(turn.briefing),
-            )
+            briefing = Briefing(turn.briefing.body, turn.briefing.versions)
+            line = _briefing_line(turn.briefing)
         assert briefing is not None
-        self._briefing = told.compaction, briefing, line
+        self._latest = _Latest(briefing, told.compaction, line)
 
         details: dict[str, Any] = {}
         said = []
@@ -80,8 +86,8 @@ class ContextFeature(Feature):
 
     def _standing(self, told: Told) -> Briefing | None:
         """The briefing that the model has had since the last compaction, also from before a reload."""
-        if self._briefing:
-            return self._briefing[1] if self._briefing[0] == told.compaction else None
+        if self._latest:
+            return self._latest.briefing if self._latest.compaction == told.compaction else None
         is_warm = told.last_turn is not None and clock.now() - told.last_turn < _CACHE_LIFE
         return told.briefing if is_warm else None
 

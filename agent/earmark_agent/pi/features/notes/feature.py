@@ -81,7 +81,7 @@ class ProjectNotes(Feature):
             self._mark_start()
 
     def on_settled(self) -> None:
-        """So may the run, which also shows which language the person writes in."""
+        """The run may have created the file, and shows which language the person writes in."""
         self.after_command()
         if self._may_write_unasked():
             self.memory.notes.adapt_language(self._users_text())
@@ -101,9 +101,10 @@ class ProjectNotes(Feature):
         return self._footer.is_on and self.memory.for_model().has_notes
 
     def _users_text(self) -> str:
-        text = ""
-        session = self.memory.session
-        for message in (session.messages or ()) if session else ():
+        text, session = "", self.memory.session
+        if session is None:
+            return ""
+        for message in session.messages or ():
             if message.role == "user" and len(text) < SAMPLE_LENGTH:
                 text += without_our_text(message.text) + "\n"
         return text

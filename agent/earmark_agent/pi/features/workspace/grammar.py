@@ -40,14 +40,14 @@ def run(name: str, forms: Sequence[Form], text: str) -> str:
     if text == "help" and all(form.word != "help" for form in forms):
         return usage(name, forms)
     form, rest = _form_of(forms, text)
-    places = form.places if form else []
-    takes_rest = bool(places) and "..." in places[-1]
-    given = rest.split(None, len(places) - 1) if takes_rest else rest.split()
-    if form and sum(place.startswith("<") for place in places) <= len(given) <= len(places):
-        return form.run(*given)
-    is_known = form and (form.word or places)
-    problem = "Usage:" if is_known else f"/{name} has no {preview(text.split()[0], 40)!r}. Usage:"
-    raise Refused(f"{problem}\n{usage(name, [form] if form and form.word else forms)}")
+    if form is None or (rest and not form.usage):
+        raise Refused(f"/{name} has no {preview(text.split()[0], 40)!r}. Usage:\n{usage(name, forms)}")
+    places = form.places
+    given = rest.split(None, len(places) - 1) if "..." in form.usage else rest.split()
+    required = sum(place.startswith("<") for place in places)
+    if not required <= len(given) <= len(places):
+        raise Refused(f"Usage:\n{usage(name, [form] if form.word else forms)}")
+    return form.run(*given)
 
 
 def usage(name: str, forms: Sequence[Form]) -> str:

@@ -21,10 +21,11 @@ class MemoryForms:
         self._host = host
         self._memory = host.memory
         self._lookup = host.memory.lookup
+        self._records = host.memory.records
         self._describe_all = describe_all
 
     def by_command(self) -> dict[str, Sequence[Form]]:
-        records, any_id = self._memory.records, [self._recent]
+        any_id = [self._recent]
         return {
             "memory": [
                 Form("", "these commands, and the state of this project's memory", self._overview),
@@ -39,7 +40,7 @@ class MemoryForms:
                 Form(
                     "show <id>",
                     "one item, whole",
-                    lambda id_: describe.whole(self._memory.lookup.item(id_)),
+                    lambda id_: describe.whole(self._lookup.item(id_)),
                     any_id,
                 ),
                 Form("edit <id> [text...]", "correct a record", self._edit, any_id),
@@ -53,7 +54,9 @@ class MemoryForms:
                 Form("restore <id>", "bring it back", self._restore, [self._trashed]),
                 Form("purge <id> [--yes]", "erase it from all of earmark's files", self._purge, any_id),
             ],
-            "memory-stats": [Form("", "counts by kind", lambda: describe.statistics(records.statistics()))],
+            "memory-stats": [
+                Form("", "counts by kind", lambda: describe.statistics(self._records.statistics()))
+            ],
             "memory-search": [Form("<query...>", "search by id, key, words or substring", self._search)],
             "memory-lessons": [Form("[query...]", "list or filter lessons", self._lessons)],
             "memory-forget": [Form("<id> [reason...]", "move a record to the trash", self._forget, any_id)],
@@ -63,7 +66,7 @@ class MemoryForms:
         }
 
     def _recent(self) -> list[Item]:
-        return self._memory.records.listed(*PROJECT_KINDS, limit=500)
+        return self._records.listed(*PROJECT_KINDS, limit=500)
 
     def _trashed(self) -> list[Item]:
         return self._memory.removal.trash()
@@ -76,7 +79,7 @@ class MemoryForms:
 
     def _add(self, kind: str | None, written: str) -> str:
         text, key, files = read_statement(written)
-        stored = self._memory.records.remember(text, kind=kind, key=key, files=files or ())
+        stored = self._records.remember(text, kind=kind, key=key, files=files or ())
         return describe.remembered(stored, lambda short_id: f"use /memory edit {short_id}")
 
     def _edit(self, id_: str, given: str = "") -> str:
@@ -87,18 +90,16 @@ class MemoryForms:
         return f"Saved {describe.line(writing.edit(item, written, is_whole=not given))}"
 
     def _confirm(self, id_: str) -> str:
-        records = self._memory.records
-        return f"Confirmed {describe.line(records.confirm(self._lookup.record(id_)))}"
+        return f"Confirmed {describe.line(self._records.confirm(self._lookup.record(id_)))}"
 
     def _pin(self, pinned: bool, id_: str) -> str:
-        records = self._memory.records
-        return f"{'Pinned' if pinned else 'Unpinned'} {describe.line(records.pin(self._lookup.record(id_), pinned))}"
+        item = self._records.pin(self._lookup.record(id_), pinned)
+        return f"{'Pinned' if pinned else 'Unpinned'} {describe.line(item)}"
 
     def _history(self, id_: str = "") -> str:
-        records = self._memory.records
-        return describe.events(
-            records.history(self._lookup.record(id_, or_forgotten=True)) if id_ else records.events(_LISTED)
-        )
+        if id_:
+            return describe.events(self._records.history(self._lookup.record(id_, or_forgotten=True)))
+        return describe.events(self._records.events(_LISTED))
 
     def _trash(self) -> str:
         return describe.lines(self._trashed()[:_LISTED], "The trash is empty.")
@@ -114,14 +115,12 @@ class MemoryForms:
 
     def _search(self, text: str, *kinds: str) -> str:
         query = Query(text, "project", kinds or PROJECT_KINDS, limit=_LISTED)
-        return describe.lines(
-            (item for item, _ in self._memory.records.retrieve(query)), "Nothing was found."
-        )
+        return describe.lines((item for item, _ in self._records.retrieve(query)), "Nothing was found.")
 
     def _lessons(self, text: str = "") -> str:
         if text:
             return self._search(text, "lesson")
-        lessons = self._memory.records.listed("lesson")
+        lessons = self._records.listed("lesson")
         return describe.newest_lines(lessons, "There are no lessons yet. /memory lesson <text> adds one.")
 
     def _forget(self, id_: str, reason: str = "") -> str:
@@ -140,9 +139,8 @@ class MemoryForms:
             return str(nothing)
 
     def _clear(self, flag: str = "") -> str:
-        records = self._memory.records
         if not self._agrees(
-            flag, "Clear this project's memory?", describe.clear_warning(records.statistics())
+            flag, "Clear this project's memory?", describe.clear_warning(self._records.statistics())
         ):
             return _UNCHANGED
         return describe.cleared(self._memory.removal.clear())
