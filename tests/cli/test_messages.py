@@ -1,12 +1,14 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from earmark.errors import Refused
 from earmark.item import Item
 from earmark.operations.quoting import quote, quote_excerpt
+from earmark.present import describe
 from earmark.search.query import Query
 from support.sessions import START, PiSession, conversation
 from support.world import EARMARK, earmark, earmark_json, files_holding
@@ -199,3 +201,11 @@ def test_a_sessions_id_quotes_its_digest_and_hides_it(project):
     assert earmark_json("sessions", status=1) == []
     earmark("restore", hidden.split()[1].rstrip("."))
     assert len(earmark_json("sessions")) == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "home", "shown"),
+    [("/a/b", "/a", "~/b"), ("/a", "/a", "~"), ("/ab", "/a", "/ab"), ("/a/b", "/", "~/a/b")],
+)
+def test_a_folder_is_named_from_the_home(path, home, shown):
+    assert describe.folder(path, Path(home)) == shown
