@@ -204,8 +204,8 @@ def test_a_sessions_id_quotes_its_digest_and_hides_it(project):
 
 
 @pytest.mark.parametrize(
-    ("path", "home", "shown"),
+    ("path", "top", "shown"),
     [("/a/b", "/a", "~/b"), ("/a", "/a", "~"), ("/ab", "/a", "/ab"), ("/a/b", "/", "~/a/b")],
 )
-def test_a_folder_is_named_from_the_home(path, home, shown):
-    assert describe.folder(path, Path(home)) == shown
+def test_a_folder_is_named_from_the_home(path, top, shown):
+    assert describe.folder(path, Path(top)) == shown
