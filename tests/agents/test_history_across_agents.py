@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from earmark.history.kept import KeptTranscripts, advice
+from earmark.history.expiry import advice
+from earmark.history.kept import KeptTranscripts
 from earmark.memory import Memory
 from earmark.operations.quoting import quote
 from earmark.search.query import Query

@@ -8,7 +8,7 @@ import pytest
 from earmark.errors import Refused
 from earmark.history import agents
 from earmark.history.discovery import LayoutReader, UnloadedReader, file_stem, find_files
-from earmark.history.kept import advice
+from earmark.history.expiry import advice
 from earmark.history.model import Action, Agent, Conversation, Expiry, Home, Message, Reader, Reading
 from earmark.search.query import Query
 from earmark_agent import connect

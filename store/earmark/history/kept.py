@@ -7,11 +7,9 @@ from contextlib import closing, contextmanager
 from functools import partial
 
 from earmark import clock
-from earmark.history.agents import all_agents
 from earmark.history.model import Action, Conversation, Message, Reading, Transcript
 from earmark.history.records import is_drawn_out
 from earmark.item import with_empty_digests
-from earmark.settings import Settings
 from earmark.system import database
 from earmark.system.paths import Paths
 
@@ -241,23 +239,3 @@ def repeats(action: Action, texts: Iterable[str]) -> bool:
 
 def holds_any(whole: str, texts: Iterable[str]) -> bool:
     return any(text in whole for text in map(str.strip, texts) if len(text) >= _SHORTEST_REPEAT)
-
-
-def advice(paths: Paths, settings: Settings) -> str | None:
-    """What `status` should say if an agent in use is set to delete its conversations."""
-    if settings["history.keepExpired"]:
-        return None
-    titles_by_days: dict[int, list[str]] = {}
-    for agent in all_agents():
-        if agent.expiry and agent.expiry.is_on(agent.home.in_use(paths)):
-            titles_by_days.setdefault(agent.expiry.default_days, []).append(agent.title)
-    if not titles_by_days:
-        return None
-    clauses = []
-    for days, titles in titles_by_days.items():
-        verb = "deletes" if len(titles) == 1 else "delete"
-        clauses.append(f"{' and '.join(titles)} {verb} conversations after {days} days by default")
-    return (
-        f"{', '.join(clauses)}, and they then expire from earmark too. "
-        "To keep their text, redacted: earmark config history.keepExpired true"
-    )

@@ -7,7 +7,7 @@ from typing import Any
 
 from earmark.backend import Backend
 from earmark.errors import StoreError
-from earmark.history import kept
+from earmark.history import expiry
 from earmark.kinds import MESSAGE_KINDS, NOTE_KINDS, RECORD_KINDS
 from earmark.search.query import Query
 
@@ -61,7 +61,7 @@ def history_status(backend: Backend) -> dict[str, Any]:
         }
         for agent in sorted({agent for agent, _ in sessions})
     }
-    return {"agents": agents, "problems": problems, "advice": kept.advice(backend.paths, backend.settings)}
+    return {"agents": agents, "problems": problems, "advice": expiry.advice(backend.paths, backend.settings)}
 
 
 def _store_status(
