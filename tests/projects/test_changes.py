@@ -290,6 +290,43 @@ def test_a_folder_that_only_lost_its_database_keeps_its_remote(folder, remote):
     assert texts(folder) == ["Stored before"]
 
 
+def trust(folder, is_given=True):
+    with Memory(folder) as memory:
+        memory.trust.set(is_given)
+
+
+def is_trusted(folder):
+    with Memory(folder) as memory:
+        return memory.trust.is_given
+
+
+@pytest.mark.parametrize("is_trusted_first", [True, False])
+def test_trust_outside_git_does_not_pass_to_another_folder_at_the_same_path(folder, is_trusted_first):
+    if is_trusted_first:
+        trust(folder)
+    remember(folder, "The first client's")
+    if not is_trusted_first:
+        trust(folder)
+    assert is_trusted(folder)
+
+    shutil.rmtree(folder)
+    folder.mkdir()
+    assert not is_trusted(folder)
+    remember(folder, "The second client's")
+    assert not is_trusted(folder)
+
+
+@pytest.mark.parametrize("change", [*MOVES, restore, replace_by_a_copy, put_under_git])
+def test_trust_outside_git_follows_its_folder_and_can_be_taken_back(folder, change):
+    remember(folder, "Stored before")
+    trust(folder)
+    changed = change(folder)
+    assert is_trusted(changed)
+
+    trust(changed, False)
+    assert not is_trusted(changed)
+
+
 def test_trusted_notes_that_git_tracks_take_the_first_write_after_a_move(folder):
     with Memory(git_init(folder)) as memory:
         memory.notes.add("todo", "Oil the till")

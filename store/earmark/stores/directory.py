@@ -169,7 +169,9 @@ class Stores:
         """No while the answer cannot be read, so that `doctor` still starts."""
         with contextlib.suppress(EarmarkError, OSError):
             formers = self.known.formers(self.project)
-            return self.personal.trusts(self.project, (former.trust_key for former in formers))
+            return self.personal.trusts(
+                self.project, (key for former in formers for key in former.trust_keys)
+            )
         return False
 
     @cached_property

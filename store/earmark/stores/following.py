@@ -33,11 +33,12 @@ class Follower(NamedTuple):
                 set_aside(self.paths, project.id(), derived_id(project.root, "unmarked"))
         if mark := project.folder_mark():
             self._take(derived_id(mark), project.root)
+            self.personal.pass_trust(project, ())
         for top, former in formers:
             for former_id in known.filed_under(former, project):
                 self._take(former_id, top)
-            if top == project.root and former.id != project.id():
-                self.personal.pass_trust(former.trust_key, project)
+            if top == project.root:
+                self.personal.pass_trust(project, former.trust_keys)
             if not known.is_taken(former, project):
                 # Under the project's mark, they go on telling where its conversations were held.
                 rows[:0] = (row._replace(fingerprint=project.lasting_mark()) for row in known.rows_of(former))

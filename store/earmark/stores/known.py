@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 
 from earmark.errors import EarmarkError
 from earmark.item import derived_id
-from earmark.stores.personal import KnownDirectory, Personal, trust_key
+from earmark.stores.personal import KnownDirectory, Personal, trust_keys
 from earmark.stores.workspace.location import file_id_of
 from earmark.system.ignore_rules import ids_in_exclude_file
 from earmark.system.paths import Paths, is_within
@@ -41,8 +41,8 @@ class Former(NamedTuple):
         return derived_id(self.root if self.is_filed_by_path else self.mark)
 
     @property
-    def trust_key(self) -> str:
-        return trust_key(self.root, None if self.is_filed_by_path else self.mark)
+    def trust_keys(self) -> list[str]:
+        return trust_keys(self.root, self.mark, is_filed_by_path=self.is_filed_by_path)
 
 
 def whereabouts(directory: Path, inode: tuple[int, int] | None) -> Path:

@@ -121,16 +121,21 @@ class Personal:
 
     def trusts(self, project: Project, former_keys: Iterable[str] = ()) -> bool:
         """`former_keys` are those under which the project may have been trusted before it changed."""
-        keys = json.dumps([_trust_key(project), *former_keys])
+        keys = json.dumps([*_trust_keys(project), *former_keys])
         return bool(self._read("SELECT 1 FROM trusted, json_each(?) WHERE project = value", keys))
 
     def set_trust(self, project: Project, trusted: bool) -> None:
-        statement = "REPLACE INTO trusted VALUES (?)" if trusted else "DELETE FROM trusted WHERE project = ?"
-        self._write_each(statement, [(_trust_key(project),)])
+        keys = _trust_keys(project)
+        if trusted:
+            self._write_each("REPLACE INTO trusted VALUES (?)", [(keys[0],)])
+        else:
+            self._write_each("DELETE FROM trusted WHERE project = ?", [(key,) for key in keys])
 
-    def pass_trust(self, former_key: str, project: Project) -> None:
+    def pass_trust(self, project: Project, former_keys: Iterable[str]) -> None:
+        """Files it under the project's best key, also where it was given before the folder had a mark."""
+        best, *others = _trust_keys(project)
         statement = "UPDATE OR REPLACE trusted SET project = ? WHERE project = ?"
-        self._write_each(statement, [(_trust_key(project), former_key)])
+        self._write_each(statement, [(best, key) for key in (*others, *former_keys)])
 
     def agent_folders(self) -> dict[str, str]:
         """The folders to which a variable was seen to move an agent's files, each with the agent's name."""
@@ -269,10 +274,11 @@ def file_policy(paths: Paths, project: Project) -> FilePolicy:
     return FilePolicy(is_trusted)
 
 
-def trust_key(root: str, fingerprint: str | None) -> str:
-    """Follows a renamed repository, and does not pass to another clone made at the same path."""
-    return fingerprint or json.dumps(root)
+def trust_keys(root: str, mark: str | None, *, is_filed_by_path: bool) -> list[str]:
+    """The best first. A mark follows a rename, and does not pass to another clone or folder made at the same path."""
+    keys = [mark] if mark else []
+    return [*keys, json.dumps(root)] if is_filed_by_path else keys
 
 
-def _trust_key(project: Project) -> str:
-    return trust_key(str(project.root), project.fingerprint())
+def _trust_keys(project: Project) -> list[str]:
+    return trust_keys(str(project.root), project.lasting_mark(), is_filed_by_path=not project.fingerprint())
