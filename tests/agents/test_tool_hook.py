@@ -14,6 +14,7 @@ from earmark_agent.connect import installer
 from earmark_agent.connect.plan import apply
 from earmark_agent.hooks import answer
 from support.mistakes import ERROR, LESSON, slip
+from support.projects import add_submodule, remember
 from support.transcripts import ClaudeSession
 from support.world import EARMARK, earmark, earmark_json, git, git_init
 
@@ -65,6 +66,15 @@ def test_a_file_brings_its_records_once_in_a_conversation(cited):
     assert told(event("UserPromptSubmit", prompt="Are amounts whole cents or floats?")) == ""
     assert FACT in told(reading(session_id="two"))
     assert FACT in told(reading(agent_id="a subagent of the first"))
+
+
+def test_a_file_of_a_submodule_brings_its_records_in_that_ones_worktree(project, home):
+    module, tree = add_submodule(git_init(project), "libs/till"), home / "tree"
+    git(module, "worktree", "add", "-q", tree)
+    for folder in (module, tree):
+        (folder / "money.py").write_text("CENTS = 100\n")
+    remember(module, FACT, files=["money.py"])
+    assert FACT in told(reading("money.py", cwd=str(tree)))
 
 
 def test_a_compaction_lets_it_be_told_again(cited):

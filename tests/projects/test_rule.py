@@ -7,7 +7,7 @@ import pytest
 
 from earmark.memory import Memory
 from earmark.system.project import find_project
-from support.projects import add_submodule, briefing, remember, texts
+from support.projects import add_submodule, briefing, items, remember, texts
 from support.sessions import conversation
 from support.transcripts import ClaudeSession, OpenCodeDatabase
 from support.world import git, git_init
@@ -85,6 +85,22 @@ def test_a_submodule_and_its_worktree_get_the_enclosing_projects_memory(project,
     assert fact.cwd == str(module)
     assert "Noted in the worktree" in (module / "pi.md").read_text()
     assert git(module, "status", "--porcelain") == ""
+
+
+def test_cited_files_are_the_same_in_a_submodules_worktree_and_in_the_main_checkout(project, home):
+    module, tree = add_submodule(git_init(project), "libs/parser"), home / "tree"
+    git(module, "worktree", "add", "-q", tree)
+    for folder in (project, module, tree):
+        (folder / "rules.txt").write_text("Of the whole" if folder == project else "Of the module")
+    remember(project, "Releases are cut on Mondays", files=["rules.txt"])
+    fact = remember(tree, "Tabs are never parsed", files=["rules.txt"])
+
+    assert list(fact.details["files"]) == ["libs/parser/rules.txt"]
+    assert [item.text for folder in (project, tree) for item in items(folder) if item.stale] == []
+
+    (tree / "rules.txt").write_text("Changed")
+    assert [item.text for item in items(tree) if item.stale] == ["Tabs are never parsed"]
+    assert [item.text for item in items(project) if item.stale] == []
 
 
 def test_a_repository_inside_another_is_a_project_of_its_own(project):

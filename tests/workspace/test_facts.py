@@ -277,6 +277,12 @@ def test_retrieval_goes_by_key_then_words_then_substring(memory, monkeypatch, ha
     assert best("_") == best("zebra") == best('NOT "') == []
 
 
+def test_retrieval_takes_a_long_text_of_signs_that_count_twice(memory):
+    fact = memory.records.remember("Mood " + "🍐" * 150).item
+    found = memory.records.retrieve(Query("🍐" * 140, "project"))
+    assert [item.id for item, _ in found] == [fact.id]
+
+
 @world.ANY_BYTES_IN_NAMES
 def test_a_folder_whose_name_is_no_utf8_gets_its_memory(home):
     folder = home / os.fsdecode(b"caf\xe9")

@@ -3,8 +3,8 @@
 It asks the databases, and never the index.
 """
 
-import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from earmark.backend import Backend
 from earmark.context.block import Block, Entry, Injection, Weigh, make_entry
@@ -58,8 +58,10 @@ def _lessons(backend: Backend, call: ToolCall) -> Iterator[Entry]:
 
 
 def _citing(backend: Backend, call: ToolCall) -> Iterator[Entry]:
-    top = os.path.realpath(backend.project.checkout)
-    for path in call.files_read():
-        name = os.path.relpath(path, top)
+    project = backend.project
+    for path in map(Path, call.files_read()):
+        if not path.is_relative_to(project.checkout):
+            continue
+        name = str(project.place_of(path))
         for item in cued.citing(backend.table, name, _MOST_READ):
             yield make_entry(item, f"it cites {name}")

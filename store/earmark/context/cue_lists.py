@@ -30,10 +30,10 @@ def renew(backend: Backend, cues: Cues) -> str:
     stamps = stamps_of(_deciding_files(backend))
     # Read after their stamps were taken.
     backend.settings.refresh()
-    top, listed = os.path.realpath(backend.project.checkout), []
+    project, listed = backend.project, []
     for home in backend.record_homes():
         try:
-            listed += [file_cue(os.path.join(top, name)) for name in cued.cited_files(home.table)]
+            listed += [file_cue(str(project.path_of(name))) for name in cued.cited_files(home.table)]
             listed += map(mistake_cue, cued.mistake_keys(home.table))
         except EarmarkError:
             # It may only be busy, so the list is not kept. The briefing and a search tell of any damage.

@@ -14,6 +14,7 @@ from earmark.kinds import CREATABLE_KINDS, NOTE_KINDS, RECORD_KINDS, kind_named
 from earmark.operations.links import Links
 from earmark.operations.owed import store_if_owed, store_to_change
 from earmark.search.query import Query
+from earmark.search.syntax import MAX_QUERY_LENGTH
 from earmark.stores.base import Store, Version
 from earmark.stores.checks import checked_tags, checked_text
 from earmark.stores.workspace import citations
@@ -21,7 +22,8 @@ from earmark.stores.workspace.facts import Remembered
 from earmark.text.clean import is_blank, one_line
 from earmark.text.words import fold
 
-_LONGEST_SUBSTRING = 200
+# The limit of a query counts an emoji twice.
+_LONGEST_SUBSTRING = MAX_QUERY_LENGTH // 2
 
 
 class Records:
@@ -118,7 +120,7 @@ class Records:
     def confirm(self, item: Item) -> Item:
         """Says that it still holds: on this branch, and with its cited files as they are now."""
         project = self._backend.home_of(item).project
-        fields: dict[str, Any] = {"files": citations.renewed(item.details.get("files", ()), project.checkout)}
+        fields: dict[str, Any] = {"files": citations.renewed(item.details.get("files", ()), project)}
         if "unmerged_branch" in item.details:
             fields["branch"] = self._backend.table.provenance()["branch"]
         return store_to_change(self._backend, item).mark(item, "confirmed", time=clock.now(), **fields)

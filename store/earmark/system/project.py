@@ -63,6 +63,12 @@ class Project(NamedTuple):
         """Where a path of this checkout lies in the project, which is the same in all worktrees."""
         return self.submodule / path.relative_to(self.checkout)
 
+    def path_of(self, place: str) -> Path:
+        """The reverse. What a submodule's worktree does not hold is found in the main checkout."""
+        if Path(place).is_relative_to(self.submodule):
+            return self.checkout / Path(place).relative_to(self.submodule)
+        return self.root / place
+
 
 def find_project(directory: Path) -> Project:
     directory = Path(real_folder(str(directory)))

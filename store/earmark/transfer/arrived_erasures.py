@@ -14,7 +14,7 @@ from earmark.stores.base import EraseTarget
 from earmark.stores.notes.document import Document
 from earmark.stores.notes.entries import read_entries
 from earmark.stores.saved.merge import MESSAGE_PREFIX
-from earmark.stores.workspace.handoff_layout import said_in
+from earmark.stores.workspace.handoff_layout import passages_in
 from earmark.system.backup_text import cut_out, holding_any
 from earmark.system.backups import copies_of_former_projects
 
@@ -35,9 +35,7 @@ def erase_target(plan: MergePlan) -> EraseTarget | None:
         elif record.id not in plan.unheard.marked:
             texts += versions
     texts = list(dict.fromkeys(filter(None, texts)))
-    said = [
-        part for versions in handoffs.values() for text in versions for part in said_in(text) if " " in part
-    ]
+    said = passages_in(text for versions in handoffs.values() for text in versions)
     messages = {item.message_id for item in erased if item.message_id}
     tombstones = plan.saved.new_tombstones
     messages |= {id_.removeprefix(MESSAGE_PREFIX) for id_ in tombstones if id_.startswith(MESSAGE_PREFIX)}

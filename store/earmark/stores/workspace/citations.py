@@ -24,13 +24,13 @@ def cite(names: Iterable[str], cwd: Path, project: Project) -> dict[str, str]:
     return dict(_cite(name, cwd, project) for name in wanted)
 
 
-def changed_files(files: Mapping[str, str], checkout: Path) -> list[str]:
-    return [name for name, digest in files.items() if _digest(checkout / name) != digest]
+def changed_files(files: Mapping[str, str], project: Project) -> list[str]:
+    return [name for name, digest in files.items() if _digest(project.path_of(name)) != digest]
 
 
-def renewed(files: Iterable[str], checkout: Path) -> dict[str, str]:
+def renewed(files: Iterable[str], project: Project) -> dict[str, str]:
     """The citations as they stand now, without the files that have gone."""
-    return {name: digest for name in files if (digest := _digest(checkout / name))}
+    return {name: digest for name in files if (digest := _digest(project.path_of(name)))}
 
 
 def _cite(name: str, cwd: Path, project: Project) -> tuple[str, str]:
@@ -45,7 +45,7 @@ def _cite(name: str, cwd: Path, project: Project) -> tuple[str, str]:
     digest = _digest(path)
     if digest is None:
         raise Refused(f"{path} cannot be read, so it cannot be cited. Check its permissions.")
-    return str(real.relative_to(top)), digest
+    return str(project.submodule / real.relative_to(top)), digest
 
 
 def _find_file(name: str, cwd: Path, project: Project) -> Path:

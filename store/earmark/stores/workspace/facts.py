@@ -50,7 +50,7 @@ class Facts:
                 "tags": checked_tags([*known.tags, *new_tags]),
                 "pinned": known.pinned or pin,
             }
-            renewed = citations.renewed(known.files, table.project.checkout)
+            renewed = citations.renewed(known.files, table.project)
             if key is None:
                 # Said again here and now, it is out of doubt.
                 if not {"unmerged_branch", "outdated_by"}.isdisjoint(self._details_here(known)):

@@ -1,6 +1,7 @@
 """The labels of a handoff's text. Only an erasure reads by them, since earlier versions are kept as text alone."""
 
 import re
+from collections.abc import Iterable
 
 from earmark.text.clean import one_line
 
@@ -45,3 +46,8 @@ def said_in(handoff_text: str) -> list[str]:
         elif label not in _NOT_SAID:
             said.append(rest)
     return [one_line(part) for part in said if part.strip()]
+
+
+def passages_in(versions: Iterable[str]) -> list[str]:
+    """What is said in them, less single words, which other texts hold by chance."""
+    return [part for text in versions for part in said_in(text) if " " in part]

@@ -15,7 +15,7 @@ from earmark.stores.workspace import citations, conflicts, rows
 from earmark.stores.workspace.connection import DatabaseFile
 from earmark.stores.workspace.model import FACT_OR_LESSON, LIVE, Record
 from earmark.stores.workspace.table import RecordTable
-from earmark.system.project import find_project
+from earmark.system.project import Project, find_project
 
 if TYPE_CHECKING:
     from earmark.stores.caller import Caller
@@ -78,10 +78,10 @@ class ItemTable(RecordTable):
         files = item.details.get("files")
         if not files or not isinstance(files, Mapping) or item.cwd is None:
             return item
-        owner = find_project(Path(item.cwd))
-        checkout = self.project.checkout if owner.root == self.project.root else owner.root
+        root = find_project(Path(item.cwd)).root
+        owner = self.project if root == self.project.root else Project(root=root, checkout=root)
         details = {name: value for name, value in item.details.items() if name != "changed_files"}
-        if changed := citations.changed_files(files, checkout):
+        if changed := citations.changed_files(files, owner):
             details["changed_files"] = changed
         return item._replace(stale=bool(changed), details=details)
 

@@ -13,7 +13,7 @@ from earmark.stores.base import EraseTarget, Store, Version
 from earmark.stores.checks import checked_reason, checked_text, checked_word, refuse_keyed_secret
 from earmark.stores.workspace import citations
 from earmark.stores.workspace.facts import Facts
-from earmark.stores.workspace.handoff_layout import said_in
+from earmark.stores.workspace.handoff_layout import passages_in
 from earmark.stores.workspace.handoffs import StoredHandoffs
 from earmark.stores.workspace.items import ItemTable
 from earmark.stores.workspace.links import LinkRows
@@ -153,7 +153,7 @@ class Workspace(Store):
                     restated: dict[str, Any] = {"details": details}
                 else:
                     restated = table.provenance()
-                files = citations.renewed(record.files, table.project.checkout)
+                files = citations.renewed(record.files, table.project)
                 record = table.change(record, "edited", text=text, files=files, **restated)
             return table.checked_item(record)
 
@@ -214,8 +214,7 @@ class Workspace(Store):
         texts = [item.text, *self.table.all_texts(record)]
         if item.kind != "handoff":
             return EraseTarget(item.id, texts=texts, passages=texts)
-        said = [part for text in texts for part in said_in(text) if " " in part]
-        return EraseTarget(item.id, handoffs={item.session or "": texts}, passages=said)
+        return EraseTarget(item.id, handoffs={item.session or "": texts}, passages=passages_in(texts))
 
     def erase(self, item: Item) -> Sequence[str]:
         table = self.table
