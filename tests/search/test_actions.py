@@ -155,6 +155,14 @@ def test_repeats_of_a_command_are_one_row_with_a_count(memory, session):
     assert [row.details["count"] for row in items(memory, "case even")] == [10]
 
 
+def test_failures_that_differ_only_in_how_much_output_is_shown_are_one_row(memory, session):
+    for ending in ("", " 2>&1", " 2>&1 | tail -20", " | tail -n 50", "|head -5", " | head", " | grep pear"):
+        session.run(f"make jam{ending}", "error: no sugar", exit_code=1)
+    session.run("make jam | tail -5 && make tea", "error: no sugar", exit_code=1)
+    rows = items(memory, "is:failed jam")
+    assert sorted(row.details["count"] for row in rows) == [1, 1, 6]
+
+
 def test_the_conversation_has_its_actions_in_order(memory, session):
     whole = memory.search.conversation("claude", session.id, with_actions=True)
     assert [item.kind for item in whole] == ["message", "message", "command", "edit", "command", "message"]

@@ -37,7 +37,8 @@ _TABLES = (
     "PRIMARY KEY (transcript, position)) WITHOUT ROWID",
     "CREATE INDEX turns_by_document ON turns (document, location, entry, abandoned)",
     "CREATE INDEX turns_by_step ON turns (transcript, step) WHERE step NOT NULL",
-    # `repeat` is the same for all runs of one command line that failed, and for all that did not.
+    # `repeat` is the same for all runs of one command line that failed, however its output was trimmed,
+    # and for all that did not.
     "CREATE TABLE commands (document INTEGER PRIMARY KEY, repeat INTEGER NOT NULL)",
     "CREATE INDEX commands_by_repeat ON commands (repeat)",
     # `plan` is the same for a proposed plan and for the copy that is carried into a new conversation.

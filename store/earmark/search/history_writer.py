@@ -1,6 +1,7 @@
 """Changes the index of transcripts. One writer serves one transaction, and `finish` ends its work."""
 
 import json
+import re
 from collections.abc import Iterable
 from functools import cache
 from json.encoder import encode_basestring_ascii as _quoted
@@ -20,6 +21,8 @@ from earmark.search.tombstoned import Tombstoned
 from earmark.system.paths import is_within
 from earmark.text.clean import encodable
 
+# At a command's end, what only decides how much of its output is shown.
+_TRIMMING = r"(?: *+(?:2>&1|\| *+(?:head|tail)(?: -[nc])?(?: ?[-+]?\d++)?))++$"
 # In characters. One huge transcript must not be cut into words in one piece.
 _MOST_WAITING = 8_000_000
 # What an item takes in memory beside its text, as so many characters. Commands are many and short.
@@ -373,4 +376,6 @@ def _knows_less(item: Item, other: Item) -> bool:
 
 
 def _repeat_number(command: Item) -> int:
-    return int(derived_id(command.command_line, command.status == "failed"), 16) >> 1
+    has_failed = command.status == "failed"
+    line = re.sub(_TRIMMING, "", command.command_line) if has_failed else command.command_line
+    return int(derived_id(line, has_failed), 16) >> 1
