@@ -10,6 +10,7 @@ from typing import Any, Final, Protocol
 from earmark import kinds
 from earmark.errors import Refused
 from earmark.system.ignore_rules import Rule, deciding_rule
+from earmark.system.project import SETTINGS_FILE
 from earmark.system.tracked import tracked_part, tracking_in_words
 
 # Kinds
@@ -175,7 +176,7 @@ def _only_inside(users: str, projects: str) -> bool:
 
 def is_place_for_memory(relative: str) -> bool:
     """Whether a path stays in the project, and away from what git or the settings depend on."""
-    forbidden = {"..", ".git", ".gitignore", ".gitattributes", ".gitmodules", ".earmark.json"}
+    forbidden = {"..", ".git", ".gitignore", ".gitattributes", ".gitmodules", SETTINGS_FILE}
     return not relative.startswith(("/", "~")) and forbidden.isdisjoint(relative.casefold().split("/"))
 
 

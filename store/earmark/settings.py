@@ -15,10 +15,9 @@ from earmark.policy import NOTHING_TRUSTED, FilePolicy, clone_may_set, project_m
 from earmark.system.files import PRIVATE_FILE, decode, make_private_folder, read_file, replace_file, stamp
 from earmark.system.locks import locked
 from earmark.system.paths import Paths
-from earmark.system.project import Project
+from earmark.system.project import SETTINGS_FILE, Project
 
 MAX_FILE_BYTES = 1024 * 1024
-PROJECT_FILE_NAME = ".earmark.json"
 
 _GROUPS = {name.partition(".")[0] for name in OPTIONS}
 
@@ -44,14 +43,14 @@ class Settings:
         self._paths = paths
         self._policy = policy
         self.user_file = paths.config / "settings.json"
-        self.project_file = project.root / PROJECT_FILE_NAME
+        self.project_file = project.root / SETTINGS_FILE
         self._layers = [
             # punched-memory ignores PI_CODING_AGENT_DIR.
             _Layer(paths.home / ".pi/agent/punched-memory/config.json", of_punched_memory=True),
             _Layer(self.user_file),
             _Layer(cwd / ".punched-memory.json", of_project=True, of_punched_memory=True),
             *(
-                _Layer(folder / PROJECT_FILE_NAME, of_project=True)
+                _Layer(folder / SETTINGS_FILE, of_project=True)
                 for folder in dict.fromkeys((project.root, project.checkout, cwd))
             ),
         ]
@@ -132,7 +131,7 @@ class Settings:
     def _project_file_for(self, option: Option) -> Path:
         """The root's, unless a worktree's or a subfolder's would override it."""
         origin = self.values[option.name].origin
-        return origin if origin and origin.name == PROJECT_FILE_NAME else self.project_file
+        return origin if origin and origin.name == SETTINGS_FILE else self.project_file
 
     def _users_value(self, option: Option) -> Any:
         layers = [layer for layer in self._layers if not layer.of_project]

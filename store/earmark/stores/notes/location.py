@@ -5,13 +5,13 @@ from pathlib import Path
 
 from earmark.settings import Settings
 from earmark.system import files
-from earmark.system.project import NOTES_FILE, Project
+from earmark.system.project import NOTES_FILE, SETTINGS_FILE, Project
 from earmark.text.translate import _
 
 DEFAULT_NAME = NOTES_FILE
 # punched-memory reserves this folder, and has git ignore it.
 ARCHIVE_FOLDER = ".punched-memory"
-PROJECT_SETTINGS = (".earmark.json", ".punched-memory.json")
+PROJECT_SETTINGS = (SETTINGS_FILE, ".punched-memory.json")
 
 _MAX_NAME_BYTES = 200
 # Notes written under these names would wreck the repository or the settings.
