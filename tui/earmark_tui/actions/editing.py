@@ -8,14 +8,14 @@ from earmark.errors import Conflict, NearDuplicate, Refused
 from earmark.item import Item
 from earmark.kinds import CREATABLE_KINDS, kinds_in_view
 from earmark.present import describe
-from earmark.present.menus import Confirm, Prompt
+from earmark.present.menus import Confirm
 from earmark.system import decode, read_file
 from earmark.text import _
 from earmark_tui.actions.quoting import passage_of
 from earmark_tui.state.browser import browser_of
-from earmark_tui.state.dialogs import show
+from earmark_tui.state.dialogs import ask_and_store, show
 from earmark_tui.state.editor import Editor
-from earmark_tui.state.picker import Picker
+from earmark_tui.state.picker import Failed, Picker
 from earmark_tui.state.reader import Reader
 from earmark_tui.state.side_lists import Versions
 from earmark_tui.whole import as_indexed
@@ -174,12 +174,12 @@ def tag(picker: Picker) -> None:
         kept = [name for name in item.tags if name not in shared]
         return picker.memory.records.tag(item, [*kept, *names])
 
-    def entered(text: str) -> None:
+    def entered(text: str, failed: Failed) -> None:
         names = [word.lstrip("#") for word in text.replace(",", " ").split()]
-        change_each(picker, items, partial(retagged, names))
+        change_each(picker, items, partial(retagged, names), failed=failed)
 
     text = "".join(f"{name} " for name in shared)
-    show(picker, Prompt(_("Tags, separated by spaces"), entered, text, allows_blank=True))
+    ask_and_store(picker, _("Tags, separated by spaces"), entered, text, allows_blank=True)
 
 
 def pin(picker: Picker) -> None:
@@ -199,7 +199,11 @@ def confirm(picker: Picker) -> None:
 
 
 def change_each(
-    picker: Picker, items: Sequence[Item], change: Callable[[Item], Item], said: str = ""
+    picker: Picker,
+    items: Sequence[Item],
+    change: Callable[[Item], Item],
+    said: str = "",
+    failed: Failed | None = None,
 ) -> None:
     def done(changed: list[Item]) -> None:
         picker.unmark(items)
@@ -208,4 +212,4 @@ def change_each(
         if said:
             picker.tell(said)
 
-    picker.change(lambda: list(map(change, items)), done)
+    picker.change(lambda: list(map(change, items)), done, failed)

@@ -3,11 +3,11 @@
 from functools import partial
 
 from earmark.item import Item
-from earmark.present.menus import Choice, Prompt, one_of
+from earmark.present.menus import Choice, one_of
 from earmark.text import _
 from earmark_tui.display_kinds import DIAGRAM
-from earmark_tui.state.dialogs import show
-from earmark_tui.state.picker import Picker
+from earmark_tui.state.dialogs import ask_and_store, show
+from earmark_tui.state.picker import Failed, Picker
 from earmark_tui.state.reader import Reader
 from earmark_tui.state.side_lists import LinkTarget, LinkTree
 
@@ -15,18 +15,23 @@ from earmark_tui.state.side_lists import LinkTarget, LinkTree
 def link(picker: Picker, source: Item) -> None:
     from earmark.arguments import RELATIONS
 
-    def make(target: Item, relation: str) -> None:
+    def make(target: Item, relation: str, failed: Failed | None = None) -> None:
         picker.change(
-            lambda: picker.memory.links.link(source, target, relation), lambda made: picker.tell(_("Linked."))
+            lambda: picker.memory.links.link(source, target, relation),
+            lambda made: picker.tell(_("Linked.")),
+            failed,
         )
+
+    def make_worded(target: Item, words: str, failed: Failed) -> None:
+        make(target, "_".join(words.split()), failed)
 
     def ask_relation(target: Item) -> None:
         choices = [
             Choice(relation.replace("_", " "), partial(make, target, relation)) for relation in RELATIONS
         ]
         question = _("How are they related?")
-        other = Prompt(question, lambda words: make(target, "_".join(words.split())))
-        show(picker, one_of(question, [*choices, Choice("…", lambda: other)]))
+        ask_other = partial(ask_and_store, picker, question, partial(make_worded, target))
+        show(picker, one_of(question, [*choices, Choice("…", ask_other)]))
 
     picker.open(LinkTarget(picker, source, ask_relation))
 

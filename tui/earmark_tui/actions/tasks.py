@@ -1,23 +1,27 @@
 """Working through plans and TODOs."""
 
+from functools import partial
+
 from earmark.item import Item
-from earmark.present.menus import Confirm, Prompt
+from earmark.present.menus import Confirm
 from earmark.text import _
 from earmark_tui.actions.editing import change_each
 from earmark_tui.state.browser import browser_of
-from earmark_tui.state.dialogs import show
-from earmark_tui.state.picker import Picker
+from earmark_tui.state.dialogs import ask_and_store, show
+from earmark_tui.state.picker import Failed, Picker
 
 _SPELLINGS = {"closed": "done", "in_progress": "active"}
 
 
-def toggle(picker: Picker, status: str, reason: str = "") -> None:
+def toggle(picker: Picker, status: str, reason: str = "", failed: Failed | None = None) -> None:
     """Gives the chosen items this status, or opens them again if they all have it."""
     items = picker.chosen()
     wanted = "open" if _all_have(items, status) else status
 
     def apply() -> None:
-        change_each(picker, items, lambda item: picker.memory.records.set_status(item, wanted, reason))
+        change_each(
+            picker, items, lambda item: picker.memory.records.set_status(item, wanted, reason), failed=failed
+        )
 
     def count_open_tasks() -> int:
         ending = {item.id for item in items}
@@ -50,10 +54,7 @@ def block(picker: Picker) -> None:
     if _all_have(items, "blocked") or any(item.kind == "todo" for item in items):
         toggle(picker, "blocked")
     else:
-        show(
-            picker,
-            Prompt(_("What blocks it?"), lambda reason: toggle(picker, "blocked", reason), allows_blank=True),
-        )
+        ask_and_store(picker, _("What blocks it?"), partial(toggle, picker, "blocked"), allows_blank=True)
 
 
 def reorder(picker: Picker, item: Item, step: int) -> None:

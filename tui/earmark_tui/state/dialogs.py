@@ -9,7 +9,7 @@ from earmark.present.menus import Back, Choice, Confirm, Menu, Notice, Paste, Pr
 from earmark.text import _
 from earmark_tui.request import Outcome
 from earmark_tui.state.field import Field
-from earmark_tui.state.picker import Picker
+from earmark_tui.state.picker import Failed, Picker
 from earmark_tui.state.screen import Screen
 
 
@@ -32,6 +32,25 @@ def show(picker: Picker, step: Step) -> None:
             picker.finish(Outcome(notice=step.notice.text if step.notice else None))
         case Paste():
             picker.finish(Outcome(step.text))
+
+
+def ask_and_store(
+    picker: Picker,
+    question: str,
+    store: Callable[[str, Failed], None],
+    text: str = "",
+    *,
+    allows_blank: bool = False,
+) -> None:
+    """`store` gets the answer, and what to call if it fails: that asks again, so that the text is not lost."""
+
+    def failed(error: Exception) -> None:
+        picker.open(dialog)
+        picker.fail(error)
+
+    prompt = Prompt(question, lambda answer: store(answer, failed), text, allows_blank=allows_blank)
+    dialog = PromptDialog(picker, prompt)
+    picker.open(dialog)
 
 
 def leave(picker: Picker, outcome: Outcome | None = None) -> None:
@@ -123,9 +142,7 @@ class PromptDialog(Dialog):
 
     def accept(self) -> None:
         if self.field.text.strip() or self.prompt.allows_blank:
-            self.picker.answered = self
             self.answer(partial(self.prompt.submit, self.field.text))
-            self.picker.answered = None
         else:
             self.picker.close()
 

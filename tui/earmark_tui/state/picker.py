@@ -66,8 +66,6 @@ class Picker:
         self.marked: dict[str, Item] = {}
         # The latest last.
         self.undoable: list[Change] = []
-        # The prompt whose answer is being stored. It opens again if that fails, so that its text is not lost.
-        self.answered: Screen | None = None
         self.is_working = False
         self._held: deque[tuple[str, Callable[[], None]]] = deque()
         self._colouring: object = None
@@ -210,7 +208,6 @@ class Picker:
         """Work that writes. Whatever it writes, to whichever stores, is one step for Undo."""
         subject = next(iter(self.chosen()), None)
         change = Change([], self.screens[0].current, subject, is_deletion)
-        prompt, self.answered = self.answered, None
 
         def recorded() -> T:
             with undo.recording(change.reverts):
@@ -228,8 +225,6 @@ class Picker:
         def stopped(error: Exception) -> None:
             if change.reverts:
                 self.undoable.append(change)
-            if prompt:
-                self.open(prompt)
             (failed or self.fail)(error)
 
         self.work_and_reload(recorded, succeeded, stopped)
