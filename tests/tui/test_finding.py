@@ -152,8 +152,17 @@ def test_for_a_shell_only_commands_are_listed_and_nothing_can_be_quoted(opened, 
     assert ui.quote == "make walrus"
 
 
-def test_a_command_that_was_cut_short_is_not_handed_to_the_shell(opened, project):
-    ClaudeSession(project).run("touch" + " walrus" * 1000)
+def test_a_long_command_that_was_kept_whole_is_handed_to_the_shell(opened, project):
+    command = "touch" + " walrus" * 550
+    ClaudeSession(project).run(command)
+    ui = opened(wants_command=True)
+    ui.press("enter")
+    assert ui.quote == command
+
+
+@pytest.mark.parametrize("rest", [" walrus" * 1000, f" tusks/{'walrus' * 1000}"], ids=["words", "one word"])
+def test_a_command_that_was_cut_short_is_not_handed_to_the_shell(opened, project, rest):
+    ClaudeSession(project).run(f"touch{rest}")
     ui = opened(wants_command=True)
     ui.press("enter")
     assert not ui.picker.finished

@@ -76,9 +76,9 @@ def course_of(messages: Sequence[Message], *, acted_at: Sequence[int], changed_a
                 last_words.append(message)
             small_talk_at = None
         elif small_talk_at is None or not _is_pleasantry(message, small_talk_at, acted_at):
-            if requests and not message.entry.endswith("#question"):
+            if requests and not message.is_question:
                 requests[-1] = requests[-1]._replace(reply=message.text)
-            if not _was_a_prompt(message):
+            if not message.is_carried_plan:
                 answer, last_words = message, []
     return Course(_numbered(requests, changed_at), answer, last_words[-_MOST_LAST_WORDS:], is_answered)
 
@@ -94,15 +94,15 @@ def _request_in(
 ) -> Request | None:
     """None for small talk, "go on", and a command to the agent's own program."""
     text = prompt.text.strip()
-    if before and before.entry.endswith("#question"):
+    if before and before.is_question:
         return Request("choice", text, prompt.time, before.text)
-    if prompt.entry.endswith("#answer"):
+    if prompt.is_response:
         return Request("refusal", text, prompt.time)
     if re.fullmatch(_COMMAND, text):
         return None
     if re.fullmatch(r"/[\w:-]+", text):
         # Unless the agent knew it for a command, it was mistyped.
-        return Request("request", text, prompt.time) if prompt.entry.endswith("#command") else None
+        return Request("request", text, prompt.time) if prompt.is_command else None
     question = ""
     if before and before.role != "user" and len(text) < _TERSE_CHARACTERS:
         question = closing_question(before.text)
@@ -123,15 +123,6 @@ def _says_much(prompt: str) -> bool:
 def closing_question(answer: str) -> str:
     sentence = re.split(r"\n|(?<=[.!?]) ", answer[-_READ_CHARACTERS:].strip())[-1]
     return sentence if sentence.rstrip("*_").endswith(("?", "？")) else ""
-
-
-def is_plan(message: Message) -> bool:
-    return message.role == "assistant" and (_was_a_prompt(message) or message.entry.startswith("plan-"))
-
-
-def _was_a_prompt(message: Message) -> bool:
-    """An approved plan may open a conversation, in the place of a prompt."""
-    return message.released is not None and message.released.role == "user"
 
 
 def _numbered(requests: Sequence[Request], changed_at: Sequence[int]) -> list[Request]:

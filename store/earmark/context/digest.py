@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from earmark import clock
-from earmark.context.course import Request, RequestKind, course_of, is_plan, most_telling
+from earmark.context.course import Request, RequestKind, course_of, most_telling
 from earmark.context.excerpts import GAP, safe
 from earmark.context.outcomes import (
     Commit,
@@ -156,7 +156,7 @@ def make_digest(reading: Reading, blanked: Callable[[str], str] = str) -> Digest
     times = sorted({each.time for happened in (messages, reading.actions, requests) for each in happened})
     times = times[: bisect_left(times, True, key=clock.is_ahead)] or times
     summary = dated(extras.summary and _without_code(extras.summary), _SUMMARY_CHARACTERS)
-    plans = [message for message in messages if is_plan(message)]
+    plans = [message for message in messages if message.is_plan]
     test = last_test(commands)
     check = last_check([action for action in commands if test is None or action.time > test.time])
     recap = extras.recap if extras.recap and times and extras.recap.time >= times[-1] else None
@@ -272,7 +272,7 @@ def _goal(summary: Dated | None, messages: Sequence[Message], requests: Sequence
         return next(
             (line for line in summary.text.split("\n") if len(line) > _HEADING_CHARACTERS), summary.text
         )
-    if messages and is_plan(messages[0]):
+    if messages and messages[0].is_plan:
         return f"Carry out the plan: {plan_title(messages[0].text)}"
     asked = [request.text for request in requests if request.kind == "request"]
     telling = (text for text in asked[:3] if len(text.split(maxsplit=_WORDS_OF_A_GOAL)) >= _WORDS_OF_A_GOAL)

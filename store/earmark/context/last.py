@@ -16,7 +16,7 @@ from earmark.context.unfinished import unfinished_sessions
 from earmark.errors import EarmarkError
 from earmark.history.kept import KeptTranscripts
 from earmark.history.model import Reader, Transcript
-from earmark.history.records import directory, moment, parse_object
+from earmark.history.records import directory, moment, parse_object, peek
 from earmark.search.entries import INNER_WORKTREE
 from earmark.search.scopes import Scopes, local_path
 from earmark.stores.directory import Stores
@@ -37,7 +37,6 @@ _OTHER_WORKTREE = 1001
 # A hook has three seconds. So many of the newest transcripts are looked at however long that takes.
 _LISTING_SECONDS = 1.0
 _ALWAYS_LISTED = 200
-_PEEKED_BYTES = 32 * 1024
 _CWD = re.compile(rb'"cwd": ?"(?:[^"\\]|\\.)*"')
 _TIME = re.compile(rb'"timestamp": ?(?:"(\d[^"]{9,40})"|(\d{10,16}))')
 
@@ -173,9 +172,9 @@ class Places:
     def _nearby(self, reader: Reader, transcript: Transcript) -> Nearby | None:
         key = transcript.key
         # Subagents can be most of the files, and these need not be read to be passed over.
-        if "/subagents/" in key or b'"source":{"subagent"' in (start := _peek(key, at_end=False)):
+        if reader.is_of_subagent(key):
             return None
-        cwd = reader.began_in(key) or _stated_directory(start)
+        cwd = reader.began_in(key) or _stated_directory(key)
         if cwd is None:
             with contextlib.suppress(Exception):  # One bad file never hides the rest.
                 conversation = reader.read(key, "").conversation
@@ -186,19 +185,11 @@ class Places:
         return Nearby(reader.agent, key, distance, _last_time(key) or transcript.modified)
 
 
-def _stated_directory(start: bytes) -> str | None:
-    stated = _CWD.search(start)
+def _stated_directory(file: str) -> str | None:
+    stated = _CWD.search(peek(file, at_end=False))
     return directory(parse_object(b"{%s}" % stated[0]).get("cwd")) if stated else None
 
 
 def _last_time(file: str) -> int | None:
-    stated = _TIME.findall(_peek(file, at_end=True))
+    stated = _TIME.findall(peek(file, at_end=True))
     return max((moment(text.decode("latin-1") or int(number)) or 0 for text, number in stated), default=None)
-
-
-def _peek(file: str, *, at_end: bool) -> bytes:
-    if file.endswith(".jsonl"):
-        with contextlib.suppress(OSError), open(file, "rb", buffering=0) as opened:
-            start = max(os.fstat(opened.fileno()).st_size - _PEEKED_BYTES, 0) if at_end else 0
-            return os.pread(opened.fileno(), _PEEKED_BYTES, start)
-    return b""

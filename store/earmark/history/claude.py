@@ -21,8 +21,6 @@ from earmark.history.model import (
 from earmark.history.records import parse_object, read_small_file
 from earmark.system.paths import Paths
 
-_SUBAGENT = "agent-"
-
 
 class ClaudeReader(Reader):
     agent = CLAUDE
@@ -34,17 +32,20 @@ class ClaudeReader(Reader):
         roots = (f"{home}/projects" for home in self._homes)
         # Down to <project>/<session>/subagents/workflows/<run>, where other logs lie beside the subagents'.
         for found in find_files(roots, (".jsonl",), depth=5):
-            if "/subagents/" not in found.key or file_stem(found.key).startswith(_SUBAGENT):
+            if "/subagents/" not in found.key or self.is_of_subagent(found.key):
                 yield found
 
     def read(self, key: str, cursor: str, whole: Collection[str] = ()) -> Reading:
         from earmark.history.claude_session import read_session
 
-        return read_session(key, cursor, whole, is_subagent=file_stem(key).startswith(_SUBAGENT))
+        return read_session(key, cursor, whole, is_subagent=self.is_of_subagent(key))
 
     def subagent_keys(self, key: str) -> list[str]:
         found = find_files([f"{key.rpartition('.')[0]}/subagents"], (".jsonl",), depth=2)
-        return [each.key for each in found if file_stem(each.key).startswith(_SUBAGENT)]
+        return [each.key for each in found if self.is_of_subagent(each.key)]
+
+    def is_of_subagent(self, key: str) -> bool:
+        return file_stem(key).startswith("agent-")
 
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:
         return ["claude", "--resume", conversation.session.partition("/")[0]]

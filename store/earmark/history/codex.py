@@ -21,7 +21,7 @@ from earmark.history.model import (
     Reading,
     Transcript,
 )
-from earmark.history.records import directory, mapping, parse_object, read_small_file, sequence, string
+from earmark.history.records import directory, mapping, parse_object, peek, read_small_file, sequence, string
 from earmark.system.paths import Paths
 
 if TYPE_CHECKING:
@@ -62,6 +62,9 @@ class CodexReader(Reader):
         thread, named = reading.conversation.session, reading.conversation.name
         name = self._names.get(thread) or named or self._name_in_database(thread)
         return reading._replace(conversation=reading.conversation._replace(name=name))
+
+    def is_of_subagent(self, key: str) -> bool:
+        return b'"source":{"subagent"' in peek(key, at_end=False)
 
     def earlier_keys(self, key: str) -> list[str]:
         if not self._threads:

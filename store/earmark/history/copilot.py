@@ -14,7 +14,7 @@ from earmark.history.discovery import LayoutReader
 from earmark.history.foreign import open_read_only
 from earmark.history.growing import GrowingTimeline
 from earmark.history.jsonl import Lines, fields, read_lines
-from earmark.history.model import Agent, Conversation, Reading, Step
+from earmark.history.model import QUESTION_SUFFIX, Agent, Conversation, Reading, Step
 from earmark.history.records import (
     Record,
     directory,
@@ -199,7 +199,7 @@ class _Session:
             self._has_todos |= "todos" in first_string(arguments, "query")
             if tool in ("question", "plan"):
                 asked = first_string(arguments, "question", "message", "summary")
-                self._timeline.propose(at, f"{call.entry}#question", asked)
+                self._timeline.propose(at, call.entry + QUESTION_SUFFIX, asked)
 
     def _add_result(self, at: At, call: Call, data: Record) -> None:
         timeline, result = self._timeline, mapping(data.get("result"))

@@ -120,6 +120,9 @@ class UnloadedReader(LayoutReader):
     def subagent_keys(self, key: str) -> list[str]:
         return self._load().subagent_keys(key)
 
+    def is_of_subagent(self, key: str) -> bool:
+        return self._load().is_of_subagent(key)
+
     def earlier_keys(self, key: str) -> list[str]:
         return self._load().earlier_keys(key)
 

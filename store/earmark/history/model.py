@@ -46,6 +46,12 @@ class Conversation(NamedTuple):
 Part = Literal["prompt", "answer", "narration", "subagent"]
 
 
+# In a message's entry: what starts that of a proposed plan; and what ends that of the assistant's question, of what
+# the person typed in response to a call, and of a slash command.
+PLAN_PREFIX = "plan-"
+QUESTION_SUFFIX, RESPONSE_SUFFIX, COMMAND_SUFFIX = "#question", "#answer", "#command"
+
+
 class Released(NamedTuple):
     """A message as the first release read it. Its id was derived from these, and still is."""
 
@@ -81,6 +87,27 @@ class Message(NamedTuple):
         """Hides, purges, saves and links are kept by this, so a better reader must never change it."""
         return message_id(agent, *(self.released or (self.role, self.time, self.text)))
 
+    @property
+    def is_plan(self) -> bool:
+        return self.is_carried_plan or (self.role == "assistant" and self.entry.startswith(PLAN_PREFIX))
+
+    @property
+    def is_carried_plan(self) -> bool:
+        """An approved plan may open a conversation, in the place of a prompt."""
+        return self.role == "assistant" and self.released is not None and self.released.role == "user"
+
+    @property
+    def is_question(self) -> bool:
+        return self.entry.endswith(QUESTION_SUFFIX)
+
+    @property
+    def is_response(self) -> bool:
+        return self.entry.endswith(RESPONSE_SUFFIX)
+
+    @property
+    def is_command(self) -> bool:
+        return self.entry.endswith(COMMAND_SUFFIX)
+
 
 class Action(NamedTuple):
     """A command that the agent ran, or its edit of one file."""
@@ -101,6 +128,8 @@ class Action(NamedTuple):
     # A command that only reads, lists or searches.
     only_looks: bool = False
     by_subagent: bool = False
+    # The subject is only the start of the command line.
+    is_cut: bool = False
 
     def id(self, agent: str) -> str:
         """It leaves out the result, which may come later, and the session, so that a fork's copy is the same."""
@@ -197,6 +226,10 @@ class Reader(Protocol):
     def subagent_keys(self, key: str) -> list[str]:
         """The transcripts of the subagents that this conversation started, where they can be told."""
         return []
+
+    def is_of_subagent(self, key: str) -> bool:
+        """Whether the transcript is a subagent's, as far as that can be told quickly."""
+        return False
 
     def earlier_keys(self, key: str) -> list[str]:
         """The transcripts that hold this conversation's start, if it spans several. The oldest first."""

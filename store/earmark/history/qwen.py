@@ -65,8 +65,15 @@ class QwenReader(LayoutReader):
         folder = f"{key.rpartition('/chats/')[0]}/subagents/{file_stem(key)}"
         return [found.key for found in find_files([folder], (".jsonl",), depth=0)]
 
+    def is_of_subagent(self, key: str) -> bool:
+        return _is_of_subagent(key)
+
     def resume_command(self, key: str, conversation: Conversation) -> list[str]:
         return ["qwen", "--resume", conversation.session.partition("/")[0]]
+
+
+def _is_of_subagent(path: str) -> bool:
+    return os.path.dirname(os.path.dirname(path)).endswith("/subagents")
 
 
 class _Session:
@@ -74,8 +81,8 @@ class _Session:
         self._lines = lines
         self._tree = Tree(lines)
         self._timeline = GrowingTimeline(lines, _calls_in, wanted)
-        above, folder = os.path.split(os.path.dirname(lines.path))
-        self._is_subagent = above.endswith("/subagents")
+        folder = os.path.basename(os.path.dirname(lines.path))
+        self._is_subagent = _is_of_subagent(lines.path)
         session = f"{folder}/{file_stem(lines.path)}" if self._is_subagent else file_stem(lines.path)
         self._conversation = lines.conversation or Conversation(_NAME, session, None)
         self._time: int = lines.state.get("time", lines.modified)

@@ -1,5 +1,6 @@
 """Picking values out of agents' records, where any field may be missing or of another type."""
 
+import contextlib
 import json
 import os
 from collections.abc import Container, Sequence
@@ -8,13 +9,14 @@ from typing import Any
 
 from earmark import clock
 from earmark.errors import StoreError
-from earmark.history.model import Reading
+from earmark.history.model import PLAN_PREFIX, Reading
 from earmark.system.files import decode, read_file
 from earmark.system.paths import from_windows
 
 Record = dict[str, Any]
 
 MAX_RECORD_BYTES = 128 * 1024 * 1024
+_PEEKED_BYTES = 32 * 1024
 # As seconds these are the years 2001 to 2286, and as milliseconds a few months of 1970.
 _EPOCH_SECONDS = (10**9, 10**10)
 
@@ -99,7 +101,7 @@ def is_drawn_out(entry: str) -> bool:
 
     The first release passed those over, as it did actions, so its purges did not reach them.
     """
-    return "#" in entry or entry.startswith("plan-")
+    return "#" in entry or entry.startswith(PLAN_PREFIX)
 
 
 def read_small_file(path: str | Path) -> str:
@@ -108,6 +110,15 @@ def read_small_file(path: str | Path) -> str:
         return decode(read_file(Path(path), MAX_RECORD_BYTES, follow_symlink=True) or b"")
     except (StoreError, OSError, ValueError):
         return ""
+
+
+def peek(file: str, *, at_end: bool) -> bytes:
+    """One end of a plain JSON Lines file. Empty if it is none, or cannot be read."""
+    if file.endswith(".jsonl"):
+        with contextlib.suppress(OSError), open(file, "rb", buffering=0) as opened:
+            start = max(os.fstat(opened.fileno()).st_size - _PEEKED_BYTES, 0) if at_end else 0
+            return os.pread(opened.fileno(), _PEEKED_BYTES, start)
+    return b""
 
 
 def parse_object(text: object) -> Record:

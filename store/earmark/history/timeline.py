@@ -6,7 +6,20 @@ from typing import Any, Literal, NamedTuple
 
 from earmark.history import diffs
 from earmark.history.commands import cut, error_in, purpose_of, runs_earmark, status_of
-from earmark.history.model import Action, Conversation, Extras, Message, Part, Reading, Released, Step
+from earmark.history.model import (
+    COMMAND_SUFFIX,
+    PLAN_PREFIX,
+    QUESTION_SUFFIX,
+    RESPONSE_SUFFIX,
+    Action,
+    Conversation,
+    Extras,
+    Message,
+    Part,
+    Reading,
+    Released,
+    Step,
+)
 from earmark.history.records import Record, absolute, first_string, mapping, sequence, string
 from earmark.history.shell_writes import here_documents
 from earmark.item import derived_id, without_our_text
@@ -57,7 +70,7 @@ class Call(NamedTuple):
 
 
 def plan_entry(plan: str) -> str:
-    return f"plan-{derived_id(plan)}"
+    return PLAN_PREFIX + derived_id(plan)
 
 
 class Timeline:
@@ -91,7 +104,7 @@ class Timeline:
     def command(self, at: At, text: str) -> None:
         """A slash command that the model answered. Without arguments it holds nothing to search for."""
         if " " in text:
-            self.say(at, f"{at.node}#command", "user", text)
+            self.say(at, f"{at.node}{COMMAND_SUFFIX}", "user", text)
         else:
             self._bare_commands.append(Said(at, "user", text))
 
@@ -103,7 +116,7 @@ class Timeline:
     def respond(self, at: At, call: str, answers: Iterable[object]) -> None:
         """What the person answered to a call, which is theirs in a subagent's conversation too."""
         text = "\n".join(dict.fromkeys(answer.strip() for answer in filter(None, map(string, answers))))
-        self.say(at._replace(by_subagent=False), f"{call}#answer", "user", text)
+        self.say(at._replace(by_subagent=False), call + RESPONSE_SUFFIX, "user", text)
 
     def sum_up(self, at: At, text: str, purpose: Literal["summary", "recap"] = "summary") -> None:
         """The agent's account of what went before, which is no message."""
@@ -125,7 +138,7 @@ class Timeline:
             asked = (
                 string(mapping(each).get("question")) for each in sequence(call.arguments.get("questions"))
             )
-            self.propose(call.at, f"{call.entry}#question", "\n".join(filter(None, asked)))
+            self.propose(call.at, call.entry + QUESTION_SUFFIX, "\n".join(filter(None, asked)))
         elif call.tool == "steps":
             self._steps_time = call.at.time
             self._list_steps(call.arguments.get("todos", call.arguments.get("plan")))
@@ -171,6 +184,7 @@ class Timeline:
             branch=at.branch,
             only_looks=only_looks,
             by_subagent=at.by_subagent,
+            is_cut=len(command.strip()) > MOST_ACTION_CHARACTERS,
         )
         written = here_documents(command, at.cwd) if exit_code is not None else ()
         self.actions[call.entry] = (at.node, [action, *self._edits(call, written)])
@@ -234,7 +248,7 @@ class Timeline:
             steps_time=self._steps_time,
             committing=self._committing,
             bare_commands=[
-                Message(f"{at.node}#command", role, at.time, text, cwd=at.cwd)
+                Message(f"{at.node}{COMMAND_SUFFIX}", role, at.time, text, cwd=at.cwd)
                 for at, role, text in self._bare_commands
                 if not is_abandoned(at.node)
             ],

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from earmark.context.intent import pushes_back
+from earmark.history.model import QUESTION_SUFFIX, RESPONSE_SUFFIX
 from earmark.item import Item
 
 # A prompt as short as "yes, go ahead" gives no reason.
@@ -25,14 +26,14 @@ def occasion_of(edit: Item, conversation: Sequence[Item]) -> Occasion:
     is_asked = False
     for message in messages:
         if message.role == "user":
-            answers_a_call = _entry(message).endswith("#answer")
+            answers_a_call = _entry(message).endswith(RESPONSE_SUFFIX)
             if not is_asked and (answers_a_call or pushes_back(message.text)):
                 objections.append(message)
             elif not answers_a_call and _time(message) <= _time(edit):
                 prompts.append(message)
             if _time(message) > _time(edit):
                 break
-        is_asked = _entry(message).endswith("#question")
+        is_asked = _entry(message).endswith(QUESTION_SUFFIX)
     telling = [prompt for prompt in prompts if len(prompt.text) >= _SHORTEST_REQUEST] or prompts
     if not telling:
         # "Don't log passwords" objects to nothing when it opens the conversation.

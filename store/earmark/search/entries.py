@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from earmark import policy
-from earmark.history.model import Action, Conversation, Message, Reading
+from earmark.history.model import Action, Conversation, Reading
 from earmark.history.records import is_drawn_out
 from earmark.item import DIGEST_MARK, Item, derived_id, without_our_text
 from earmark.search.erased_text import digests_of
@@ -99,6 +99,9 @@ class Entries:
                 is_needless = said == (item.role, item.time, item.text) or DIGEST_MARK in said[2]
                 original = None if is_needless else said
                 use = Use.ASIDE if "part" in item.details else Use.SAID
+                plan = None
+                if message.is_plan:
+                    plan = derived_id(message.text, message.cwd), message.is_carried_plan
                 yield Entry(
                     item,
                     use,
@@ -107,7 +110,7 @@ class Entries:
                     message.branch,
                     message.abandoned,
                     original,
-                    plan=_plan_in(message),
+                    plan=plan,
                 )
         for action in reading.actions:
             item, use = self._action_item(conversation, action), _use_of_action(action)
@@ -127,6 +130,8 @@ class Entries:
             details["part"] = "subagent"
         if action.only_looks:
             details["only_looks"] = True
+        if action.is_cut:
+            details["is_cut"] = True
         return Item(
             id=action.id(conversation.agent),
             kind=action.kind,
@@ -161,13 +166,6 @@ class Entries:
         """Of its project, which a removed worktree tells only by its name."""
         root, beside = self.project_of(directory).root, worktree_beside(directory)
         return [root, beside[0]] if beside else [root]
-
-
-def _plan_in(message: Message) -> tuple[str, bool] | None:
-    is_carried = message.released is not None and message.released.role != message.role
-    if is_carried or message.entry.startswith("plan-"):
-        return derived_id(message.text, message.cwd), is_carried
-    return None
 
 
 def _project_of(directory: str) -> Project:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from earmark.history.model import Conversation
+from earmark.history.model import RESPONSE_SUFFIX, Conversation
 from earmark.item import Item
 from earmark.kinds import ACTION_KINDS
 from earmark.search.history import conversation_key
@@ -58,7 +58,7 @@ class Hidden:
         The first release read a plan and the feedback on it as one message, under the plan's id.
         """
         return {
-            f"{entry}#answer"
+            entry + RESPONSE_SUFFIX
             for id_, entry in messages
             if id_ in self.forgotten or id_ in self._released_spans
         }

@@ -15,8 +15,6 @@ _ACTIONS = {
     *("open", "next-scope", "previous-scope", "later-query", "help", "accept", "back"),
     *("up", "down", "page-up", "page-down", "first", "last", "preview-up", "preview-down", "move-preview"),
 }
-# The index keeps only the start of a command that is much longer.
-_LONGEST_COMMAND = 3500
 _VIEW = View(
     later("Commands"),
     ("command",),
@@ -44,8 +42,7 @@ class CommandBrowser(Browser):
     def accept(self) -> None:
         if self.current is None:
             return
-        command = self.current.command_line
-        if len(command) > _LONGEST_COMMAND:
+        if self.current.details.get("is_cut"):
             self.picker.fail(Refused(_("This command is too long to have been kept whole.")))
         else:
-            self.picker.finish(Outcome(printable(command)))
+            self.picker.finish(Outcome(printable(self.current.command_line)))
