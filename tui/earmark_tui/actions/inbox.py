@@ -55,14 +55,6 @@ def reject(picker: Picker, row: Item) -> None:
     _settle(picker, row, write, _("Rejected for good."))
 
 
-DECISIONS: dict[str, Callable[[Picker, Item], None]] = {
-    "accept": accept,
-    "edit": edit,
-    "promote": promote,
-    "reject": reject,
-}
-
-
 def _settle(picker: Picker, row: Item, write: Callable[[], object], said: str) -> None:
     def done(result: object) -> None:
         browser_of(picker).drop_from_inbox(row)

@@ -41,13 +41,29 @@ def _of_item(action: Callable[[Picker, Item], object]) -> Run:
     return run
 
 
-def _of_inbox(decision: str) -> Run:
-    def run(picker: Picker, row: Item) -> None:
-        from earmark_tui.actions.inbox import DECISIONS  # The first frame does without it.
+# The first frame does without the inbox.
+def _accept_suggestion(picker: Picker, row: Item) -> None:
+    from earmark_tui.actions.inbox import accept
 
-        DECISIONS[decision](picker, row)
+    accept(picker, row)
 
-    return _of_item(run)
+
+def _edit_suggestion(picker: Picker, row: Item) -> None:
+    from earmark_tui.actions.inbox import edit
+
+    edit(picker, row)
+
+
+def _promote_suggestion(picker: Picker, row: Item) -> None:
+    from earmark_tui.actions.inbox import promote
+
+    promote(picker, row)
+
+
+def _reject_suggestion(picker: Picker, row: Item) -> None:
+    from earmark_tui.actions.inbox import reject
+
+    reject(picker, row)
 
 
 def _accept(picker: Picker) -> None:
@@ -136,13 +152,13 @@ GROUPS: dict[str, tuple[Action[Picker], ...]] = {
                _of_item(instructions.open_at_line), c.selected("instruction"), later("edit")),
         Action("promote", "I", later("Promote it into an instruction file"), _of_item(instructions.promote),
                c.selected(*PROMOTED_KINDS)),
-        Action("inbox-accept", "ctrl+s A", later("Accept what the inbox suggests"), _of_inbox("accept"),
+        Action("inbox-accept", "ctrl+s A", later("Accept what the inbox suggests"), _of_item(_accept_suggestion),
                c.can_accept, later("accept")),
-        Action("inbox-edit", "e", later("Edit what the inbox suggests"), _of_inbox("edit"),
+        Action("inbox-edit", "e", later("Edit what the inbox suggests"), _of_item(_edit_suggestion),
                c.selected(INBOX), later("edit")),
         Action("inbox-promote", "I", later("Accept it, and promote it into an instruction file"),
-               _of_inbox("promote"), c.can_accept, later("promote")),
-        Action("inbox-reject", "ctrl+d D", later("Reject it for good"), _of_inbox("reject"),
+               _of_item(_promote_suggestion), c.can_accept, later("promote")),
+        Action("inbox-reject", "ctrl+d D", later("Reject it for good"), _of_item(_reject_suggestion),
                c.chosen(INBOX), later("reject")),
         Action("tag", "t", later("Tag"), editing.tag, c.chosen(*PROJECT_KINDS)),
         Action("pin", "p", later("Pin or unpin"), editing.pin, c.chosen(*PROJECT_KINDS), later("pin")),
