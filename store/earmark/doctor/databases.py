@@ -23,7 +23,8 @@ from earmark.stores import personal
 from earmark.stores.personal_backups import latest_copies
 from earmark.stores.workspace.bulk import Rows, rows_of, salvage_rows
 from earmark.system import database
-from earmark.system.backups import BEFORE_REPAIR, Backups, Copy
+from earmark.system.backup_folders import Copy
+from earmark.system.backups import BEFORE_REPAIR, Backups
 from earmark.system.database import read_only
 from earmark.system.salvage import damage_in, pad_if_cut, readable_rows
 from earmark.system.tracked import SIDE_FILES

@@ -20,7 +20,7 @@ from earmark.stores.notes.file import NotesFile
 from earmark.stores.notes.location import archive_file, notes_of_archive
 from earmark.stores.workspace.bulk import file_id, rows_of
 from earmark.system import database
-from earmark.system.backups import Copy, series_of
+from earmark.system.backup_folders import Copy, series_of
 from earmark.system.project import find_project
 from earmark.system.salvage import is_database
 from earmark.system.tracked import is_tracked

@@ -11,7 +11,7 @@ from earmark.doctor.finding import Finding, Level
 from earmark.search.scopes import Scopes
 from earmark.stores.gathering import GatheringFile
 from earmark.stores.strays import Stray
-from earmark.system.backups import backups_of_gone_projects
+from earmark.system.backup_folders import backups_of_gone_projects, folders_of
 from earmark.system.project import has_own_memory
 from earmark.system.repository import folders_up_from
 from earmark.text.clean import counted
@@ -26,7 +26,7 @@ def _check_formers(backend: Backend) -> Iterator[Finding]:
     known, project = backend.known, backend.project
     for former in known.formers(project):
         if former.id != project.id():
-            left = backend.paths.data / "backups" / former.id, backend.paths.sync_state(former.id)
+            left = *folders_of(backend.paths, former.id), backend.paths.sync_state(former.id)
             if any(map(os.path.exists, left)) and not known.is_taken(former, project):
                 message = f"Its backups, trust and sync remote are still filed under what was {former.root}."
                 yield Finding("note", message, partial(_follow, backend))

@@ -15,7 +15,7 @@ from earmark.stores.notes.file import NotesFile, read_files, why_foreign
 from earmark.stores.notes.location import ARCHIVE_FOLDER, archive_file
 from earmark.stores.workspace.bulk import Rows, file_id, rows_of_backup
 from earmark.stores.workspace.location import file_id_of
-from earmark.system.backups import Copy, series_of
+from earmark.system.backup_folders import Copy, series_of
 from earmark.system.salvage import is_database
 
 Lost = Sequence[tuple[Copy, Snapshot]]

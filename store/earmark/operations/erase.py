@@ -25,8 +25,9 @@ from earmark.operations.summaries import (
 from earmark.search.erasing import own_words
 from earmark.stores.base import EraseTarget
 from earmark.stores.notes.backup import back_up_notes
+from earmark.system.backup_folders import Copy, copies_of_former_projects
 from earmark.system.backup_text import cut_out, holding_any
-from earmark.system.backups import Backups, Copy, copies_of_former_projects
+from earmark.system.backups import Backups
 from earmark.system.files import remove_leftovers
 from earmark.system.locks import locked
 

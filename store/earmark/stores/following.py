@@ -9,7 +9,8 @@ from earmark.item import derived_id
 from earmark.stores.known import KnownFolders
 from earmark.stores.personal import KnownDirectory, Personal
 from earmark.stores.workspace.location import folders_of_records
-from earmark.system.backups import Backups, set_aside
+from earmark.system.backup_folders import set_aside
+from earmark.system.backups import Backups
 from earmark.system.paths import Paths
 from earmark.system.project import Project
 

@@ -19,7 +19,7 @@ from earmark.stores.workspace.merge import merge_rows
 from earmark.stores.workspace.model import Record
 from earmark.stores.workspace.table import RecordTable
 from earmark.system import database
-from earmark.system.backups import series_of
+from earmark.system.backup_folders import series_of
 from earmark.system.locks import locked
 from earmark.system.paths import is_within
 from earmark.system.project import find_project

@@ -326,7 +326,7 @@ class KnownFolders:
         file_id = None if is_tracked(database) else file_id_of(database)
         if file_id is None:
             return set()
-        from earmark.system.backups import project_ids_by_series, series_of  # Few searches get here.
+        from earmark.system.backup_folders import project_ids_by_series, series_of  # Few searches get here.
 
         ids = self.remembered("series", [], lambda: project_ids_by_series(self._paths))
         return ids.get(series_of(file_id), set())

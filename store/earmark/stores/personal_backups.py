@@ -13,7 +13,8 @@ from typing import Any
 from earmark import clock
 from earmark.item import Item, random_id
 from earmark.system import database
-from earmark.system.backups import Backups, Copy, series_of
+from earmark.system.backup_folders import Copy, series_of
+from earmark.system.backups import Backups
 from earmark.system.locks import locked
 from earmark.system.paths import Paths
 

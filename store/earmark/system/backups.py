@@ -1,11 +1,4 @@
-"""Copies of a project's memory in the user's data folder, where `git clean` does not reach.
-
-A copy is named `<file>.<series>.<label>`. The series tells a file from one that was made anew in its
-place, so that the first write after a loss cannot overwrite the copies of what was lost.
-
-A copy's mtime is its rank among the copies of its file: each gets a later one than all before it, even if those
-were made under a clock that ran ahead.
-"""
+"""Keeps, finds and erases the copies of one project's memory. `backup_folders` says where they lie."""
 
 import contextlib
 import os
@@ -15,19 +8,33 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple
 
 from earmark import clock
 from earmark.errors import EarmarkError
-from earmark.item import derived_id
 from earmark.system import calls
+from earmark.system.backup_folders import BEFORE_MERGE as BEFORE_MERGE
+from earmark.system.backup_folders import BEFORE_MIGRATION as BEFORE_MIGRATION
+from earmark.system.backup_folders import BEFORE_REPAIR as BEFORE_REPAIR
+from earmark.system.backup_folders import (
+    RESTORED,
+    ROOT_FILE,
+    Copy,
+    all_folders,
+    copies_in,
+    folders_of,
+    is_abandoned,
+    root_of,
+    series_of,
+    set_root,
+    time_made,
+)
 from earmark.system.backup_text import holding_any
 from earmark.system.database import connect
 from earmark.system.files import create_private, make_private_folder, replace_file
 from earmark.system.ignore_rules import ids_in_exclude_file
 from earmark.system.locks import locked
 from earmark.system.paths import Paths
-from earmark.system.project import Project, find_project
+from earmark.system.project import Project
 from earmark.system.tracked import is_in_doubt, is_tracked
 
 COPIES_PER_SERIES = 7
@@ -36,65 +43,9 @@ MAX_BYTES = 256 * 1024 * 1024
 SMALL_FILE_BYTES = 512 * 1024
 LARGE_FILE_LAG = 10 * clock.MINUTE
 
-# These stand in the place of a series for copies that are never restored unasked.
-BEFORE_MIGRATION = "migration"
-BEFORE_MERGE = "merge"
-BEFORE_REPAIR = "repair"
-RESTORED = "restored"
-
-_ROOT_FILE = "project"
 _UNFINISHED = "unfinished"
 # A millisecond, in nanoseconds.
 _RANK_STEP = 1_000_000
-
-
-class Copy(NamedTuple):
-    path: Path
-    # The original's path, relative to the project's root if it is inside.
-    original: str
-    series: str
-    time: int
-    size: int
-    # Higher for a later copy of the same file.
-    rank: int
-
-    @property
-    def is_daily(self) -> bool:
-        return self.series not in (BEFORE_MIGRATION, BEFORE_MERGE, BEFORE_REPAIR, RESTORED)
-
-
-def series_of(file_id: str) -> str:
-    return derived_id(file_id)[:8]
-
-
-def backups_of_gone_projects(paths: Paths) -> dict[str, list[Copy]]:
-    """By the root of each whose folder is gone: a clone that was removed, or one on a disk that is away."""
-    found: dict[str, list[Copy]] = defaultdict(list)
-    for folder in _all_folders(paths):
-        if not os.path.isdir(root := str(_root_of(folder) or "A project")):
-            found[root] += _copies_in(folder)
-    return {root: copies for root, copies in found.items() if copies}
-
-
-def copies_of_former_projects(paths: Paths) -> list[Copy]:
-    return [copy for folder in filter(_is_abandoned, _all_folders(paths)) for copy in _copies_in(folder)]
-
-
-def set_aside(paths: Paths, project_id: str, other_id: str) -> None:
-    """Files a project's copies under an id that no project adds to."""
-    folders = _folders_of(paths, project_id)
-    with locked(paths, folders[0]):
-        for folder in folders:
-            if folder.is_dir() and not folder.with_name(other_id).exists():
-                folder.rename(folder.with_name(other_id))
-
-
-def project_ids_by_series(paths: Paths) -> dict[str, set[str]]:
-    ids = defaultdict(set)
-    for folder in _all_folders(paths):
-        for copy in _copies_in(folder):
-            ids[copy.series].add(folder.name)
-    return dict(ids)
 
 
 class Backups:
@@ -102,7 +53,7 @@ class Backups:
         self._paths = paths
         self._project = project
         self._root = project.root
-        self._own_folders = _folders_of(paths, project.id())
+        self._own_folders = folders_of(paths, project.id())
         # The one that new copies go into.
         self.folder = self._own_folders[0]
 
@@ -115,7 +66,7 @@ class Backups:
     def in_cache(cls, paths: Paths, project: Project) -> "Backups":
         """For a reader, who may write nowhere else. Its copies are found and erased with the others."""
         backups = cls(paths._replace(data=paths.cache), project)
-        backups._own_folders = _folders_of(paths, project.id())
+        backups._own_folders = folders_of(paths, project.id())
         return backups
 
     @property
@@ -137,7 +88,7 @@ class Backups:
         """
         with contextlib.suppress(OSError):
             info = self.todays_copy(path, file_id).stat()
-            age = clock.now() - _time_made(info)
+            age = clock.now() - time_made(info)
             if not now and info.st_size > SMALL_FILE_BYTES and abs(age) < LARGE_FILE_LAG:
                 return False
         self._keep_daily(path, file_id, lambda target: _copy_database(connection, target), now=now)
@@ -159,7 +110,7 @@ class Backups:
 
     def copies(self) -> list[Copy]:
         """Newest first. Includes those from before the folder became a repository, or was cloned anew."""
-        found = [copy for folder in self._folders() for copy in _copies_in(folder)]
+        found = [copy for folder in self._folders() for copy in copies_in(folder)]
         return sorted(found, key=lambda copy: copy.rank, reverse=True)
 
     def latest(self, path: Path) -> Copy | None:
@@ -168,7 +119,7 @@ class Backups:
 
     def _latest_in(self, folders: Iterable[Path], path: Path) -> Copy | None:
         original = self._relative(path)
-        daily = (copy for folder in folders for copy in _copies_in(folder) if copy.is_daily)
+        daily = (copy for folder in folders for copy in copies_in(folder) if copy.is_daily)
         of_file = (copy for copy in daily if copy.original == original)
         return max(of_file, key=attrgetter("rank"), default=None)
 
@@ -214,22 +165,22 @@ class Backups:
                 continue
             with locked(self._paths, self.folder):
                 make_private_folder(own)
-                _set_root(own, self._root)
+                set_root(own, self._root)
                 if former != own:
                     self._move_copies(former, own, top, is_ours)
 
     def _move_copies(self, former: Path, own: Path, top: Path, is_ours: Callable[[Path], bool]) -> None:
         # Another process may have been first.
         with contextlib.suppress(FileNotFoundError):
-            for copy in _copies_in(former):
+            for copy in copies_in(former):
                 if is_ours(top / copy.original):
                     label = copy.path.name.rpartition(".")[2]
                     name = self._name(top / copy.original, copy.series, label).name
                     if (own / name).exists():
                         name += f"-{os.urandom(2).hex()}"
                     copy.path.rename(own / name)
-            if os.listdir(former) == [_ROOT_FILE]:
-                (former / _ROOT_FILE).unlink()
+            if os.listdir(former) == [ROOT_FILE]:
+                (former / ROOT_FILE).unlink()
                 former.rmdir()
 
     def erase(self, texts: Iterable[str], spared: Collection[Copy] = ()) -> None:
@@ -270,16 +221,16 @@ class Backups:
 
     def _adopt_orphans(self, series: str) -> None:
         """A project outside git that was renamed, or one that went to another disk, is known by its files."""
-        for folder in _all_folders(self._paths):
-            if _root_of(folder) in (None, self._root):
+        for folder in all_folders(self._paths):
+            if root_of(folder) in (None, self._root):
                 continue
-            if any(f".{series}." in name for name in os.listdir(folder)) and _is_abandoned(folder):
-                _set_root(folder, self._root)
+            if any(f".{series}." in name for name in os.listdir(folder)) and is_abandoned(folder):
+                set_root(folder, self._root)
 
     def _keep(self, target: Path, write: Callable[[Path], None]) -> Path:
         make_private_folder(self.folder)
         with locked(self._paths, self.folder):
-            _set_root(self.folder, self._root)
+            set_root(self.folder, self._root)
             is_new = not target.exists()
             _remove_unfinished(self.folder)
             try:
@@ -301,7 +252,7 @@ class Backups:
         ranks = [
             earlier.rank
             for folder in filter(Path.is_dir, folders)
-            for earlier in _copies_in(folder)
+            for earlier in copies_in(folder)
             if earlier.path.name.startswith(of_file)
         ]
         if ranks and max(ranks) >= copy.stat().st_mtime_ns:
@@ -312,7 +263,7 @@ class Backups:
     def _prune(self, spared: Path) -> None:
         """The oldest go first, but never the last copy of a series, which may be all that is left of it."""
         # What a repair set aside may exist nowhere else, and is the user's to delete.
-        copies = [copy for copy in _copies_in(self.folder) if copy.series != BEFORE_REPAIR]
+        copies = [copy for copy in copies_in(self.folder) if copy.series != BEFORE_REPAIR]
         copies.sort(key=lambda copy: (copy.path == spared, copy.rank), reverse=True)
         by_series: dict[tuple[str, str], list[Copy]] = defaultdict(list)
         for copy in copies:
@@ -332,15 +283,15 @@ class Backups:
         ids = ids_in_exclude_file(self._project)
         return [
             each
-            for each in _all_folders(self._paths)
+            for each in all_folders(self._paths)
             if each == self.folder
-            or _root_of(each) == self._root
+            or root_of(each) == self._root
             or (each.name in ids and self._has_left(each))
         ]
 
     def _has_left(self, folder: Path) -> bool:
         """Whether this project was moved from the folder's root, rather than copied."""
-        root = _root_of(folder)
+        root = root_of(folder)
         return root is not None and (
             not os.path.exists(root / ".git") or os.path.realpath(root) == os.path.realpath(self._root)
         )
@@ -357,69 +308,8 @@ class Backups:
         return self.folder / f"{flat}.{series}.{label}"
 
 
-def _folders_of(paths: Paths, project_id: str) -> list[Path]:
-    """In the data folder, and in the cache."""
-    return [parent / "backups" / project_id for parent in (paths.data, paths.cache)]
-
-
-def _all_folders(paths: Paths) -> list[Path]:
-    return [
-        folder for parent in dict.fromkeys((paths.data, paths.cache)) for folder in parent.glob("backups/*")
-    ]
-
-
 def _unique_label() -> str:
     return f"{time.strftime('%Y-%m-%dT%H%M%S', time.gmtime())}-{os.urandom(2).hex()}"
-
-
-def _root_of(folder: Path) -> Path | None:
-    try:
-        return Path(os.fsdecode((folder / _ROOT_FILE).read_bytes()))
-    except OSError:
-        return None
-
-
-def _set_root(folder: Path, root: Path) -> None:
-    if _root_of(folder) != root:
-        replace_file(folder / _ROOT_FILE, os.fsencode(root))
-
-
-def _is_abandoned(folder: Path) -> bool:
-    """Whether its project's folder is gone, or holds a project with another id."""
-    root = _root_of(folder)
-    if root is None or not root.is_dir():
-        return True
-    # The user's own files are filed under the data folder, whichever project that lies in.
-    return root != folder.parent.parent and find_project(root).id() != folder.name
-
-
-def _copies_in(folder: Path) -> list[Copy]:
-    copies = []
-    for path in folder.iterdir():
-        parts = path.name.rsplit(".", 2)
-        if len(parts) != 3 or not parts[2][:1].isdigit():
-            continue
-        flat_name, series, _ = parts
-        try:
-            info = path.stat()
-        except FileNotFoundError:
-            continue  # Another process has pruned it meanwhile.
-        original = flat_name.replace("%2F", "/").replace("%25", "%")
-        copy = Copy(
-            path=path,
-            original=original,
-            series=series,
-            time=_time_made(info),
-            size=info.st_size,
-            rank=info.st_mtime_ns,
-        )
-        copies.append(copy)
-    return copies
-
-
-def _time_made(info: os.stat_result) -> int:
-    """Where the mtime was set ahead for its rank, the ctime says when that was done."""
-    return min(info.st_mtime_ns, info.st_ctime_ns) // 1_000_000
 
 
 def _remove_unfinished(folder: Path) -> None:

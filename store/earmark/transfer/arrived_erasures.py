@@ -15,8 +15,8 @@ from earmark.stores.notes.document import Document
 from earmark.stores.notes.entries import read_entries
 from earmark.stores.saved.merge import MESSAGE_PREFIX
 from earmark.stores.workspace.handoff_layout import passages_in
+from earmark.system.backup_folders import copies_of_former_projects
 from earmark.system.backup_text import cut_out, holding_any
-from earmark.system.backups import copies_of_former_projects
 
 
 def erase_target(plan: MergePlan) -> EraseTarget | None:
