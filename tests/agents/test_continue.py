@@ -108,7 +108,7 @@ def test_print_gives_the_marked_digest_and_starts_nothing(work, install, home):
     assert not (home / "started").exists()
 
 
-def test_each_obstacle_names_the_next_step(work, install, home, project):
+def test_each_obstacle_names_the_next_step(work, install, home):
     install("codex")
     gone = ClaudeSession(home / "removed", session=f"{work.id[:6]}00-0000-0000-0000-000000000000")
     gone.exchange("Paint the shed green", "Done.")

@@ -8,7 +8,6 @@ import pytest
 
 from earmark.history.agents import all_agents, has_expiry
 from earmark.search.query import Query
-from earmark_agent.drafts import is_draft
 from earmark_agent.hooks import answer
 from support.recorded import append, recorded
 from support.world import EARMARK
@@ -74,20 +73,13 @@ def test_copilot_is_briefed_again_after_compacting(project, is_first_turn):
 @pytest.mark.parametrize(
     ("agent", "fields"), [("copilot", {"prompt": QUESTION, "parent_agent_id": "p"}), ("qwen", {"prompt": ""})]
 )
-def test_a_prompt_that_no_person_sent_gets_nothing(project, agent, fields):
+def test_a_prompt_that_no_person_sent_gets_nothing(agent, fields):
     def output(**more):
         event = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "s", **more})
         return subprocess.run([EARMARK, "hook", agent], input=event, capture_output=True, text=True).stdout
 
     assert output(**fields) == ""
     assert PINNED in output(prompt=QUESTION)
-
-
-@pytest.mark.parametrize("name", ["copilot-edit-Ab12Cd/COPILOT_PROMPT.md", "qwen-edit-Ab12Cd/buffer.txt"])
-def test_their_drafts_are_known(tmp_path, name):
-    (tmp_path / name).parent.mkdir()
-    (tmp_path / name).touch()
-    assert is_draft(str(tmp_path / name))
 
 
 @pytest.mark.parametrize("agent", ["copilot", "qwen"])

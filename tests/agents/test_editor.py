@@ -10,7 +10,7 @@ from earmark_agent.drafts import append_quote, is_draft
 from earmark_tui.editor import real_editor
 from support.pi import RealPi
 from support.transcripts import CodexThread
-from support.world import EARMARK, REPOSITORY, earmark, git, git_init
+from support.world import EARMARK, REPOSITORY, earmark, git, git_init, write
 
 VISUAL = str(Path(EARMARK).with_name("earmark-visual"))
 
@@ -49,6 +49,8 @@ def choose(screen, words):
         ("tmp/1798177038389.md", True),
         ("omp-editor-14f2.omp.md", True),
         ("pi-editor-Ab12Cd/prompt.md", True),
+        ("copilot-edit-Ab12Cd/COPILOT_PROMPT.md", True),
+        ("qwen-edit-Ab12Cd/buffer.txt", True),
         (".git/COMMIT_EDITMSG", False),
         ("notes/1798177038389.md", False),
         ("prompt.md", False),
@@ -56,9 +58,7 @@ def choose(screen, words):
     ],
 )
 def test_drafts_are_told_from_other_files(home, name, expected):
-    (home / name).parent.mkdir(parents=True, exist_ok=True)
-    (home / name).touch()
-    assert is_draft(str(home / name)) == expected
+    assert is_draft(str(write(home / name, ""))) == expected
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_gits_commit_message_goes_straight_to_the_real_editor(project, editor):
     assert git(project, "log", "-1", "--format=%s") == "edited with 1\n"
 
 
-def test_the_real_editor_gets_its_options_and_decides_the_status(home, monkeypatch):
+def test_the_real_editor_gets_its_options_and_decides_the_status(monkeypatch):
     monkeypatch.setenv("VISUAL", "earmark edit")
     monkeypatch.setenv("EARMARK_EDITOR", """sh -c 'echo "$*[$VISUAL]"; exit 3' editor""")
     assert earmark("edit", "+7", "$(a file)", status=3).stdout == "+7 $(a file)[]\n"

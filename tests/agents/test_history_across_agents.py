@@ -11,7 +11,7 @@ from earmark.operations.quoting import quote
 from earmark.search.query import Query
 from support.secrets import github_token
 from support.sessions import conversation
-from support.transcripts import ClaudeSession, CodexThread, GeminiChat, OpenCodeDatabase
+from support.transcripts import LOGS, ClaudeSession, CodexThread, GeminiChat, OpenCodeDatabase
 from support.world import earmark, files_holding
 
 
@@ -32,10 +32,11 @@ def say(agent, home, project, *prompts):
             database.say_1x("s", "user", prompt)
         database.connection.close()
         return
-    if agent == "omp":
-        log = conversation(project, folder=home / ".omp/agent/sessions/-app")
-    else:
-        log = {"claude": ClaudeSession, "codex": CodexThread, "gemini": GeminiChat}[agent](project)
+    log = (
+        conversation(project, folder=home / ".omp/agent/sessions/-app")
+        if agent == "omp"
+        else LOGS[agent](project)
+    )
     for prompt in prompts:
         log.user(prompt)
 

@@ -9,11 +9,10 @@ import pytest
 from earmark.history.kept import KeptTranscripts
 from earmark.search.query import Query
 from earmark_agent.hooks import answer
-from support.transcripts import ClaudeSession, CodexThread, GeminiChat
+from support.transcripts import LOGS, ClaudeSession, CodexThread, GeminiChat
 from support.world import EARMARK, earmark, git_init
 
 PROMPT_EVENTS = {"claude": "UserPromptSubmit", "codex": "UserPromptSubmit", "gemini": "BeforeAgent"}
-LOGS = {"claude": ClaudeSession, "codex": CodexThread, "gemini": GeminiChat}
 PINNED = "Deploys go through the blue-green script"
 RELATED = "The upload test is flaky because its temp dir is shared"
 QUESTION = "Why is the upload test flaky?"
@@ -135,7 +134,7 @@ def test_bad_input_never_blocks_the_prompt(arguments, event):
 def test_input_that_keeps_coming_is_given_up_at_the_deadline(home):
     event = home / "event"
     event.write_text(json.dumps({"prompt": "}" * 3_000_000}))
-    # Each look at the clock costs over a third of the time allowed.
+    # Each look at the clock costs over a third of the two seconds that the input may take.
     slow = "import itertools; hook.time.monotonic = itertools.count(0, 0.7).__next__"
     with event.open() as stdin:
         done = subprocess.run(with_deadline(60, slow), stdin=stdin, capture_output=True)
@@ -169,12 +168,14 @@ def test_a_hang_never_blocks_the_prompt_and_the_late_briefing_comes_with_the_nex
     assert PINNED in told("claude", "UserPromptSubmit", prompt="hello")
 
 
-def test_a_damaged_database_never_blocks_the_prompt(project, memory, facts):
+def test_a_damaged_database_never_blocks_the_prompt(memory, facts):
     path = memory.backend.workspace.path
     memory.close()
     path.write_bytes(b"damaged" * 999)
     event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": QUESTION}
-    assert "decision" not in earmark("hook", "claude", stdin=json.dumps(event)).stdout
+    reply = earmark("hook", "claude", stdin=json.dumps(event)).stdout
+    # An agent takes this field for a refusal of the prompt.
+    assert "decision" not in reply
     assert path.read_bytes() == b"damaged" * 999
 
 

@@ -13,8 +13,8 @@ from earmark.system.paths import Paths
 from earmark_agent.connect import codex, installer
 from earmark_agent.connect.jsonc import Document
 from earmark_agent.connect.plan import apply
-from earmark_cli.main import main
-from support.world import EARMARK
+from support import doors
+from support.world import EARMARK, write
 
 AGENTS = ["pi", "claude", "codex", "gemini", "opencode", "omp", "copilot", "qwen"]
 
@@ -45,13 +45,10 @@ theme = "dark"
 """
 
 
-@pytest.fixture
-def run(capsys):
-    def run_command(*arguments, status=0):
-        assert main(list(arguments)) == status
-        return "".join(capsys.readouterr())
-
-    return run_command
+def run(*arguments, status=0):
+    """All that it printed."""
+    ended = doors.run(*arguments, status=status)
+    return ended.stdout + ended.stderr
 
 
 def configuration(home):
@@ -59,12 +56,6 @@ def configuration(home):
         path for path in home.rglob("*") if path.is_file() and {".local", ".cache"}.isdisjoint(path.parts)
     )
     return {path: path.read_bytes() for path in files}
-
-
-def put(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return path
 
 
 def state(paths, agent):
@@ -83,7 +74,7 @@ def approve_codex_hooks(home, group=0):
 
 
 @pytest.mark.parametrize("agent", AGENTS)
-def test_installing_is_shown_can_be_tried_repeated_and_undone(home, paths, run, agent):
+def test_installing_is_shown_can_be_tried_repeated_and_undone(home, paths, agent):
     planned = run("install", agent, "--dry-run")
     assert "Would create" in planned and not configuration(home)
     shown = run("install", agent)
@@ -100,7 +91,7 @@ def test_installing_is_shown_can_be_tried_repeated_and_undone(home, paths, run, 
     assert "not connected" in run("uninstall", agent)
 
 
-def test_each_agent_gets_its_own_dialect_in_the_place_that_its_variable_names(home, monkeypatch, run):
+def test_each_agent_gets_its_own_dialect_in_the_place_that_its_variable_names(home, monkeypatch):
     for variable in (
         "CLAUDE_CONFIG_DIR",
         "CODEX_HOME",
@@ -149,8 +140,8 @@ def test_each_agent_gets_its_own_dialect_in_the_place_that_its_variable_names(ho
     [("gemini", ".gemini/settings.json", SETTINGS), ("codex", ".codex/config.toml", CONFIG_TOML)],
     ids=["JSON", "TOML"],
 )
-def test_the_users_settings_and_comments_stay_byte_for_byte(home, run, agent, name, text, resave):
-    target = put(home / "dotfiles/config", resave(text))
+def test_the_users_settings_and_comments_stay_byte_for_byte(home, agent, name, text, resave):
+    target = write(home / "dotfiles/config", resave(text))
     target.chmod(0o640)
     before = target.read_bytes()
     (home / name).parent.mkdir()
@@ -166,11 +157,11 @@ def test_the_users_settings_and_comments_stay_byte_for_byte(home, run, agent, na
     assert (home / name).is_symlink()
 
 
-def test_a_moved_earmark_is_updated_in_place_and_the_users_additions_stay(home, paths, run):
+def test_a_moved_earmark_is_updated_in_place_and_the_users_additions_stay(home, paths):
     ours = {"type": "command", "command": "'/old place/earmark' hook gemini", "timeout": 99}
     hooks = {"BeforeAgent": [{"hooks": [ours, {"command": "theirs"}]}], "SessionEnd": None}
     server = {"command": "/old/earmark", "env": {"A": "b"}}
-    file = put(
+    file = write(
         home / ".gemini/settings.json", json.dumps({"hooks": hooks, "mcpServers": {"earmark": server}})
     )
     assert state(paths, "gemini") == "outdated"
@@ -197,8 +188,8 @@ def test_a_moved_earmark_is_updated_in_place_and_the_users_additions_stay(home, 
     ],
     ids=["in the middle", "inline table", "inline entry"],
 )
-def test_toml_in_other_shapes(home, run, text):
-    file = put(home / ".codex/config.toml", text)
+def test_toml_in_other_shapes(home, text):
+    file = write(home / ".codex/config.toml", text)
     run("install", "codex")
     assert tomllib.loads(file.read_text())["mcp_servers"]["earmark"]["command"] == EARMARK
     run("uninstall", "codex")
@@ -222,9 +213,9 @@ def test_toml_in_other_shapes(home, run, text):
     ids=range(7),
 )
 def test_a_file_that_cannot_be_parsed_is_left_alone_with_the_lines_to_add(
-    home, paths, run, agent, name, content, cause
+    home, paths, agent, name, content, cause
 ):
-    file = put(home / name, content)
+    file = write(home / name, content)
     before = file.read_bytes()
     shown = run("install", agent, status=2)
     assert str(file) in shown and cause in shown and f'"{EARMARK}"' in shown
@@ -232,41 +223,41 @@ def test_a_file_that_cannot_be_parsed_is_left_alone_with_the_lines_to_add(
 
 
 @pytest.mark.skipif(sys.version_info >= (3, 15), reason="tomllib reads TOML 1.1 too")
-def test_toml_that_only_one_parser_takes_is_left_alone(home, run):
-    file = put(home / ".codex/config.toml", "newer = {\n  a = 1,\n}\n")
+def test_toml_that_only_one_parser_takes_is_left_alone(home):
+    file = write(home / ".codex/config.toml", "newer = {\n  a = 1,\n}\n")
     assert "[mcp_servers.earmark]" in run("install", "codex", status=2)
     assert "earmark" not in file.read_text()
 
 
-def test_a_broken_file_without_our_entries_does_not_fail_uninstalling(home, run):
-    put(home / ".gemini/settings.json", "{ broken")
+def test_a_broken_file_without_our_entries_does_not_fail_uninstalling(home):
+    write(home / ".gemini/settings.json", "{ broken")
     assert "not connected" in run("uninstall", "gemini")
 
 
-def test_a_read_only_file_is_left_alone_with_the_lines_to_add(home, run):
-    file = put(home / ".gemini/settings.json", SETTINGS)
+def test_a_read_only_file_is_left_alone_with_the_lines_to_add(home):
+    file = write(home / ".gemini/settings.json", SETTINGS)
     file.chmod(0o444)
     shown = run("install", "gemini", status=2)
     assert "read-only" in shown and f'"{EARMARK}"' in shown and file.read_text() == SETTINGS
 
 
-def test_variables_that_the_user_passes_to_our_server_stay(home, paths, run):
-    file = put(home / ".codex/config.toml", '[mcp_servers.earmark]\nenv_vars = ["MINE"]\n')
+def test_variables_that_the_user_passes_to_our_server_stay(home, paths):
+    file = write(home / ".codex/config.toml", '[mcp_servers.earmark]\nenv_vars = ["MINE"]\n')
     run("install", "codex")
     approve_codex_hooks(home)
     assert {"MINE", "CODEX_HOME"} < set(tomllib.loads(file.read_text())["mcp_servers"]["earmark"]["env_vars"])
     assert state(paths, "codex") == "connected"
 
 
-def test_a_file_that_the_agent_wrote_meanwhile_is_not_overwritten(home, paths):
+def test_a_file_that_the_agent_wrote_meanwhile_is_not_overwritten(paths):
     (change,) = installer.plan(paths, "gemini", adding=True).pending
-    put(change.path, '{"new": true}')
+    write(change.path, '{"new": true}')
     with pytest.raises(Conflict):
         apply(change)
     assert change.path.read_text() == '{"new": true}'
 
 
-def test_an_installed_hook_is_harmless_once_earmark_is_gone(home, run):
+def test_an_installed_hook_is_harmless_once_earmark_is_gone(home):
     run("install", "claude")
     (group,) = json.loads((home / ".claude/settings.json").read_text())["hooks"]["UserPromptSubmit"]
     command = group["hooks"][0]["command"].replace(EARMARK, str(home / "gone"))
@@ -306,7 +297,7 @@ def test_editing_json_changes_one_value_and_no_comment(original, value, indent, 
         assert document.get(()) == original
 
 
-def test_what_the_user_put_around_our_hook_stays(home, paths, run):
+def test_what_the_user_put_around_our_hook_stays(home, paths):
     run("install", "claude")
     file = home / ".claude/settings.json"
     settings = json.loads(file.read_text())
@@ -318,18 +309,18 @@ def test_what_the_user_put_around_our_hook_stays(home, paths, run):
     assert state(paths, "claude") == "connected"
 
 
-def test_opencode_is_disconnected_in_the_file_that_it_was_connected_in(home, run):
-    commented = put(home / ".config/opencode/opencode.jsonc", "// mine\n{}\n")
+def test_opencode_is_disconnected_in_the_file_that_it_was_connected_in(home):
+    commented = write(home / ".config/opencode/opencode.jsonc", "// mine\n{}\n")
     run("install", "opencode")
-    put(commented.with_suffix(".json"), "{}")
+    write(commented.with_suffix(".json"), "{}")
     run("uninstall", "opencode")
     assert "earmark" not in commented.read_text()
 
 
 @pytest.mark.parametrize("ours", [{}, {"earmark": {"type": "local", "command": ["/moved/earmark", "mcp"]}}])
-def test_opencode_2s_own_place_for_servers_is_used_where_it_is_in_use(home, paths, run, ours):
+def test_opencode_2s_own_place_for_servers_is_used_where_it_is_in_use(home, paths, ours):
     others = {"other": {"type": "local", "command": ["other"]}}
-    file = put(home / ".config/opencode/opencode.json", json.dumps({"mcp": {"servers": others | ours}}))
+    file = write(home / ".config/opencode/opencode.json", json.dumps({"mcp": {"servers": others | ours}}))
     run("install", "opencode")
     servers = json.loads(file.read_text())["mcp"]
     assert list(servers) == ["servers"] and servers["servers"]["earmark"]["command"][0] == EARMARK
@@ -342,9 +333,9 @@ def test_opencode_2s_own_place_for_servers_is_used_where_it_is_in_use(home, path
 @pytest.fixture
 def machine(home, monkeypatch):
     """With Claude Code's and Gemini CLI's settings, and Qwen Code not yet started."""
-    put(home / ".claude/settings.json", '{"model": "opus"}\n')
-    put(home / ".gemini/settings.json", SETTINGS)
-    put(home / "bin/qwen", "").chmod(0o755)
+    write(home / ".claude/settings.json", '{"model": "opus"}\n')
+    write(home / ".gemini/settings.json", SETTINGS)
+    write(home / "bin/qwen", "").chmod(0o755)
     monkeypatch.setenv("PATH", str(home / "bin"))
     return configuration(home)
 
@@ -360,7 +351,7 @@ def test_without_a_name_all_that_are_found_are_shown_and_connected_after_one_yes
     asking.wait_for("Connect Claude Code, Gemini CLI, Qwen Code? [y/N]", "Would create")
     assert configuration(home) == machine
 
-    put(home / ".claude.json", '{"written": "meanwhile"}')
+    write(home / ".claude.json", '{"written": "meanwhile"}')
     asking.type("y\r")
     assert asking.wait_exit() == 0
     assert connected(paths) == ["claude", "gemini", "qwen"]
@@ -375,7 +366,7 @@ def test_a_no_changes_nothing(home, machine, terminal):
     assert configuration(home) == machine
 
 
-def test_a_script_needs_yes_to_connect_and_disconnect_all(home, paths, machine, run):
+def test_a_script_needs_yes_to_connect_and_disconnect_all(home, paths, machine):
     refusal = run("install", status=2)
     planned = run("install", "--dry-run")
     assert configuration(home) == machine
@@ -389,43 +380,43 @@ def test_a_script_needs_yes_to_connect_and_disconnect_all(home, paths, machine, 
     assert configuration(home) == machine
 
 
-def test_one_agents_broken_file_does_not_stop_the_others(home, paths, machine, run):
-    broken = put(home / ".gemini/settings.json", "{ broken")
+def test_one_agents_broken_file_does_not_stop_the_others(home, paths, machine):
+    broken = write(home / ".gemini/settings.json", "{ broken")
     shown = run("install", "--yes", status=2)
     assert connected(paths) == ["claude", "qwen"]
     assert str(broken) in shown and "Gemini CLI:" not in shown
 
 
-def test_an_agent_with_one_file_left_alone_is_not_called_connected(home, paths, machine, run):
-    put(home / ".claude.json", "{ broken")
+def test_an_agent_with_one_file_left_alone_is_not_called_connected(home, paths, machine):
+    write(home / ".claude.json", "{ broken")
     shown = run("install", "--yes", status=2)
     assert connected(paths) == ["gemini", "qwen"]
     assert "Claude Code is only partly connected" in shown and "Connected Claude Code" not in shown
 
 
-def test_a_saved_message_does_not_make_pi_count_as_found(home, monkeypatch, run):
+def test_a_saved_message_does_not_make_pi_count_as_found(home, monkeypatch):
     monkeypatch.setenv("PATH", str(home))
-    put(home / ".pi/agent/pi-recall.jsonl", "")
+    write(home / ".pi/agent/pi-recall.jsonl", "")
     assert "No agent was found" in run("install", "--yes", status=2)
     assert "No agent is connected" in run("uninstall")
 
 
 @pytest.mark.parametrize(("has_omp", "expected"), [(False, ["pi"]), (True, ["pi", "omp"])])
-def test_a_folder_that_pi_and_omp_may_share(home, paths, monkeypatch, run, has_omp, expected):
+def test_a_folder_that_pi_and_omp_may_share(home, monkeypatch, has_omp, expected):
     monkeypatch.setenv("PATH", str(home))
-    monkeypatch.setenv("PI_CODING_AGENT_DIR", str(put(home / "shared/settings.json", "{}").parent))
+    monkeypatch.setenv("PI_CODING_AGENT_DIR", str(write(home / "shared/settings.json", "{}").parent))
     if has_omp:
         (home / ".omp").mkdir()
     run("install", "--yes")
     assert connected(Paths.of_user()) == expected
 
 
-def test_what_the_release_installed_is_brought_up_to_date_and_removed(home, paths, machine, run):
+def test_what_the_release_installed_is_brought_up_to_date_and_removed(home, paths, machine):
     handler = {"type": "command", "command": f"{EARMARK} hook claude || true", "timeout": 10}
     hooks = {event: [{"hooks": [handler]}] for event in ("SessionStart", "UserPromptSubmit", "SessionEnd")}
-    settings = put(home / ".claude/settings.json", json.dumps({"model": "opus", "hooks": hooks}))
+    settings = write(home / ".claude/settings.json", json.dumps({"model": "opus", "hooks": hooks}))
     server = {"command": EARMARK, "args": ["mcp"], "type": "stdio"}
-    servers = put(home / ".claude.json", json.dumps({"mcpServers": {"earmark": server}}))
+    servers = write(home / ".claude.json", json.dumps({"mcpServers": {"earmark": server}}))
     assert state(paths, "claude") == "outdated"
 
     run("install", "--yes")
@@ -448,8 +439,8 @@ def test_what_the_release_installed_is_brought_up_to_date_and_removed(home, path
     ],
     ids=range(6),
 )
-def test_what_was_empty_before_is_there_again_after_uninstalling(home, paths, run, text):
-    file = put(home / ".gemini/settings.json", text)
+def test_what_was_empty_before_is_there_again_after_uninstalling(home, paths, text):
+    file = write(home / ".gemini/settings.json", text)
     run("install", "gemini")
     run("install", "gemini")
     assert state(paths, "gemini") == "connected"
@@ -474,17 +465,17 @@ def test_what_was_empty_before_is_there_again_after_uninstalling(home, paths, ru
         ("pi", ".pi/agent/settings.json", {"extensions": ["-extensions/earmark/index.ts"]}, "extensions"),
     ],
 )
-def test_doctor_names_a_setting_that_switches_us_off(home, paths, run, agent, name, settings, named):
-    file = put(home / name, json.dumps(settings))
+def test_doctor_names_a_setting_that_switches_us_off(home, paths, agent, name, settings, named):
+    file = write(home / name, json.dumps(settings))
     run("install", agent)
     shown = run("doctor")
     assert state(paths, agent) == "held back"
     assert f"{named}` in {file}" in shown and ": connected" not in shown
 
 
-def test_codex_is_connected_once_our_own_hooks_are_approved(home, paths, run):
+def test_codex_is_connected_once_our_own_hooks_are_approved(home, paths):
     theirs = {"SessionStart": [{"hooks": [{"type": "command", "command": "theirs"}]}]}
-    put(home / ".codex/hooks.json", json.dumps({"hooks": theirs}))
+    write(home / ".codex/hooks.json", json.dumps({"hooks": theirs}))
     run("install", "codex")
     approve_codex_hooks(home, group=0)
     assert "approve them in /hooks" in run("doctor")
@@ -493,7 +484,7 @@ def test_codex_is_connected_once_our_own_hooks_are_approved(home, paths, run):
     assert state(paths, "codex") == "connected"
 
 
-def test_codex_holds_back_a_hook_that_has_changed_since_its_approval(home, paths, run):
+def test_codex_holds_back_a_hook_that_has_changed_since_its_approval(home, paths):
     run("install", "codex")
     file = home / ".codex/hooks.json"
     file.write_text(file.read_text().replace(str(EARMARK), "/earlier/earmark"))
@@ -518,15 +509,17 @@ def test_a_hook_has_the_fingerprint_that_codex_0_177_gives_it():
         ("LANG=C '/my tools/earmark' hook claude 2>&1", []),
     ],
 )
-def test_uninstalling_keeps_a_command_that_the_user_joined_to_ours(home, run, command, left):
+def test_uninstalling_keeps_a_command_that_the_user_joined_to_ours(home, command, left):
     groups = [{"hooks": [{"type": "command", "command": command}]}]
-    file = put(home / ".claude/settings.json", json.dumps({"model": "opus", "hooks": {"SessionEnd": groups}}))
+    file = write(
+        home / ".claude/settings.json", json.dumps({"model": "opus", "hooks": {"SessionEnd": groups}})
+    )
     run("uninstall", "claude")
     groups = json.loads(file.read_text()).get("hooks", {}).get("SessionEnd", [])
     assert [group["hooks"][0]["command"] for group in groups] == left
 
 
-def test_a_hook_that_the_user_wrapped_follows_a_moved_earmark(home, paths, run):
+def test_a_hook_that_the_user_wrapped_follows_a_moved_earmark(home, paths):
     run("install", "claude")
     file = home / ".claude/settings.json"
     file.write_text(file.read_text().replace(f"{EARMARK} hook", "LANG=C /gone/earmark hook"))
@@ -536,8 +529,8 @@ def test_a_hook_that_the_user_wrapped_follows_a_moved_earmark(home, paths, run):
     assert file.read_text().count(f"LANG=C {EARMARK} hook claude") == 6
 
 
-def test_doctor_tries_the_program_that_the_agents_are_given(home, monkeypatch, run):
-    put(home / "venv/earmark", "#!/gone/python\n").chmod(0o755)
+def test_doctor_tries_the_program_that_the_agents_are_given(home, monkeypatch):
+    write(home / "venv/earmark", "#!/gone/python\n").chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(home / "venv/python"))
     run("install", "gemini")
     shown = run("doctor", status=2)

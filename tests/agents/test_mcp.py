@@ -9,6 +9,7 @@ import pytest
 
 from earmark_agent import mcp as server
 from earmark_agent.tools.registry import all_tools
+from support.doors import rpc
 from support.pi import RealPi
 from support.sessions import conversation
 from support.world import EARMARK, earmark, earmark_json, files_holding, git_init
@@ -29,10 +30,6 @@ CALLS = {
 }
 
 
-def request(method, id_=1, **parameters):
-    return json.dumps({"jsonrpc": "2.0", "id": id_, "method": method, "params": parameters}).encode()
-
-
 def answers(*lines):
     responses = io.BytesIO()
     server.Server().serve(io.BytesIO(b"\n".join(lines)), responses)
@@ -40,7 +37,7 @@ def answers(*lines):
 
 
 def call(tool, **arguments):
-    return answers(request("tools/call", name=tool, arguments=arguments))[0]["result"]
+    return answers(rpc("tools/call", name=tool, arguments=arguments))[0]["result"]
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto", "2026-07-28"])
@@ -87,7 +84,7 @@ def test_real_pis_client_calls_every_tool():
 
 
 def test_a_fact_stored_over_mcp_reaches_the_model_in_pi():
-    stored = request("tools/call", name="memory_remember", arguments=CALLS["memory_remember"])
+    stored = rpc("tools/call", name="memory_remember", arguments=CALLS["memory_remember"])
     assert not json.loads(earmark("mcp", stdin=stored.decode()).stdout)["result"]["isError"]
     with RealPi() as pi:
         pi.print("Which port does the staging database listen on?")
@@ -107,35 +104,35 @@ def test_a_fact_stored_over_mcp_reaches_the_model_in_pi():
         (b'{"id":0,"method":"ping"}', 0, -32600),
         (b'{"jsonrpc":"2.0","id":1,"method":["ping"]}', 1, -32600),
         (b" " * (server.MAX_MESSAGE_BYTES + 5) + b"7", None, -32600),
-        (request("resources/list", "\ud83d"), "\ud83d", -32601),
+        (rpc("resources/list", "\ud83d"), "\ud83d", -32601),
         (b'{"jsonrpc":"2.0","id":1,"method":"ping","params":[1]}', 1, -32602),
-        (request("tools/call"), 1, -32602),
-        (request("tools/call", name="no_such_tool"), 1, -32602),
-        (request("tools/call", name="memory_search", arguments="x"), 1, -32602),
+        (rpc("tools/call"), 1, -32602),
+        (rpc("tools/call", name="no_such_tool"), 1, -32602),
+        (rpc("tools/call", name="memory_search", arguments="x"), 1, -32602),
     ],
     ids=range(15),
 )
 def test_a_bad_request_gets_a_protocol_error_and_the_server_lives_on(line, id_, code):
-    refusal, pong = answers(line, request("ping", 2))
+    refusal, pong = answers(line, rpc("ping", 2))
     assert (refusal["id"], refusal["error"]["code"]) == (id_, code)
     assert pong == {"jsonrpc": "2.0", "id": 2, "result": {}}
 
 
 def test_notifications_responses_and_blank_lines_get_no_answer_and_a_batch_gets_one():
     notification = b'{"jsonrpc":"2.0","method":"notifications/initialized"}'
-    batch = b"\xef\xbb\xbf[%s,%s,%s]\r" % (request("ping", 1), notification, request("ping", 2))
+    batch = b"\xef\xbb\xbf[%s,%s,%s]\r" % (rpc("ping", 1), notification, rpc("ping", 2))
     (responses,) = answers(notification, b"\r", b'{"jsonrpc":"2.0","id":9,"result":{}}', batch)
     assert [response["id"] for response in responses] == [1, 2]
 
 
 @pytest.mark.parametrize(("offered", "agreed"), [("2024-11-05", "2024-11-05"), ("2099-01-01", "2025-11-25")])
 def test_the_protocol_version_is_negotiated(offered, agreed):
-    assert answers(request("initialize", protocolVersion=offered))[0]["result"]["protocolVersion"] == agreed
+    assert answers(rpc("initialize", protocolVersion=offered))[0]["result"]["protocolVersion"] == agreed
 
 
 def test_a_request_that_names_an_unknown_version_is_told_the_known_one():
     meta = {"io.modelcontextprotocol/protocolVersion": "2099-01-01"}
-    error = answers(request("tools/list", _meta=meta))[0]["error"]
+    error = answers(rpc("tools/list", _meta=meta))[0]["error"]
     assert (error["code"], error["data"]) == (
         -32022,
         {"supported": ["2026-07-28"], "requested": "2099-01-01"},
@@ -144,10 +141,10 @@ def test_a_request_that_names_an_unknown_version_is_told_the_known_one():
 
 def test_lean_offers_only_the_memory_tools_and_gives_only_text():
     lines = [
-        request("tools/list"),
-        request("tools/call", name="memory_remember", arguments=CALLS["memory_remember"]),
-        request("tools/call", name="memory_search", arguments=CALLS["memory_search"]),
-        request("tools/call", name="punched_recall"),
+        rpc("tools/list"),
+        rpc("tools/call", name="memory_remember", arguments=CALLS["memory_remember"]),
+        rpc("tools/call", name="memory_search", arguments=CALLS["memory_search"]),
+        rpc("tools/call", name="punched_recall"),
     ]
     output = earmark("mcp", "--lean", stdin=b"\n".join(lines).decode()).stdout
     listed, _, found, refused = map(json.loads, output.splitlines())
@@ -175,21 +172,19 @@ def test_other_projects_are_out_of_reach(home, memory):
 
 def test_initialize_does_not_wait_for_the_library():
     command = [sys.executable, "-X", "importtime", "-m", "earmark_cli", "mcp"]
-    done = subprocess.run(command, input=request("initialize"), capture_output=True, check=True)
+    done = subprocess.run(command, input=rpc("initialize"), capture_output=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
     assert json.loads(done.stdout)["result"]["serverInfo"]["name"] == "earmark"
     assert "earmark_agent.mcp" in imported and not imported & {"earmark.memory", "argparse"}
 
 
-def test_a_server_that_is_terminated_makes_the_backup_that_was_due(project, paths):
+def test_a_server_that_is_terminated_makes_the_backup_that_was_due(paths):
     # Every database counts as large, so that only the first write is copied at once.
     program = "import earmark.system.backups as b; b.SMALL_FILE_BYTES = 2; import earmark_cli.__main__"
     command = [sys.executable, "-c", program, "mcp"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
         for text in ("Pears first.", "Then come the quinces."):
-            process.stdin.write(
-                request("tools/call", name="memory_remember", arguments={"text": text}) + b"\n"
-            )
+            process.stdin.write(rpc("tools/call", name="memory_remember", arguments={"text": text}) + b"\n")
             assert text.encode() in process.stdout.readline()
         assert files_holding("quinces", paths.data / "backups") == []
         process.terminate()

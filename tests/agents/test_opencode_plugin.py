@@ -5,8 +5,9 @@ import subprocess
 
 import pytest
 
+from support.doors import ask, run
 from support.transcripts import OpenCodeDatabase
-from support.world import earmark, earmark_json, node_program, wait_until
+from support.world import node_program, wait_until
 
 # Takes steps as [kind, session, text], and prints what the model is given besides each prompt.
 OPENCODE = """
@@ -55,13 +56,13 @@ QUESTION = "Why does the kakapo exporter crash?"
 
 @pytest.fixture
 def plugin(home, project):
-    earmark("install", "opencode")
-    earmark("remember", "Tabs are four spaces wide.", "--pin")
-    earmark("remember", "--lesson", "The kakapo exporter crashes without the flag --chunked.")
+    run("install", "opencode")
+    run("remember", "Tabs are four spaces wide.", "--pin")
+    run("remember", "--lesson", "The kakapo exporter crashes without the flag --chunked.")
     return home / ".config/opencode/plugins/earmark.js"
 
 
-def run(plugin, version, *steps):
+def drive(plugin, version, *steps):
     command = [
         node_program("node"),
         "--input-type=module",
@@ -79,7 +80,7 @@ def run(plugin, version, *steps):
 @pytest.mark.parametrize("version", ["1", "2"])
 def test_the_model_is_told_once_and_again_after_a_compaction(plugin, version):
     asking = ("prompt", "one", QUESTION)
-    first, second, third = run(plugin, version, asking, asking, ("compacted", "one"), asking)
+    first, second, third = drive(plugin, version, asking, asking, ("compacted", "one"), asking)
     assert "four spaces" in first and "--chunked" in first
     assert second == ""
     assert third == first
@@ -95,9 +96,9 @@ def test_a_turn_hands_off_its_own_conversation_and_no_subagents(plugin, project,
     database.connection.close()
 
     turns = [step for session in ("child", "mine") for step in (("prompt", session, "Go"), ("idle", session))]
-    run(plugin, version, *turns, ("idle", "newer"))
+    drive(plugin, version, *turns, ("idle", "newer"))
 
-    stored = wait_until(lambda: earmark_json("search", "", "--kind", "handoff"))
+    stored = wait_until(lambda: ask("search", "", "--kind", "handoff"))
     assert [handoff["session"] for handoff in stored] == ["mine"]
 
 
@@ -108,4 +109,4 @@ def test_a_broken_earmark_blocks_no_prompt(plugin, command):
         f"const COMMAND = {json.dumps(command)};" if "const COMMAND" in line else line for line in lines
     ]
     plugin.write_text("\n".join(broken))
-    assert run(plugin, "2", ("prompt", "one", QUESTION), ("idle", "one")) == [""]
+    assert drive(plugin, "2", ("prompt", "one", QUESTION), ("idle", "one")) == [""]

@@ -13,10 +13,11 @@ from earmark_agent import tool_events
 from earmark_agent.connect import installer
 from earmark_agent.connect.plan import apply
 from earmark_agent.hooks import answer
+from support.doors import ask, run
 from support.mistakes import ERROR, LESSON, slip
 from support.projects import add_submodule, remember
 from support.transcripts import ClaudeSession
-from support.world import EARMARK, earmark, earmark_json, git, git_init
+from support.world import EARMARK, git, git_init
 
 FACT = "Amounts are whole cents, never floats"
 KEY = "mistake:wrap/bun/unknown"
@@ -91,7 +92,7 @@ def test_what_was_briefed_or_recalled_or_instructed_is_not_told(project, cited):
     assert told(reading(session_id="instructed")) == ""
 
     (project / "CLAUDE.md").unlink()
-    earmark("record", "pin", cited.id)
+    run("record", "pin", cited.id)
     assert FACT in told(event("SessionStart", session_id="briefed"))
     assert told(reading(session_id="briefed")) == ""
 
@@ -137,22 +138,22 @@ def test_what_an_agent_keeps_inside_a_result_is_not_indexed(project, memory):
     memory.records.remember(LESSON + " Mind that." * 60, kind="lesson", key=KEY)
     added = told(event("PostToolUseFailure", **FAILURE))
     ClaudeSession(project).run("wrap bun test | tail", f"{ERROR}\n\n{added}", exit_code=0)
-    [failure] = earmark_json("search", "is:failed")
+    [failure] = ask("search", "is:failed")
     assert failure["text"] == f"wrap bun test | tail\n{ERROR}"
 
 
 def test_only_an_accepted_lesson_is_told(project):
     slip(project, 1)
     slip(project, 2)
-    [suggestion] = earmark_json("inbox")
+    [suggestion] = ask("inbox")
     assert told(event("PostToolUseFailure", **FAILURE)) == ""
-    earmark("inbox", "accept", suggestion["id"])
+    run("inbox", "accept", suggestion["id"])
     assert LESSON in told(event("PostToolUseFailure", **FAILURE))
 
 
 def test_a_first_global_lesson_is_noticed_at_once():
     assert told(event("PostToolUseFailure", **FAILURE)) == ""
-    earmark("remember", "--global", "--key", KEY, LESSON)
+    run("remember", "--global", "--key", KEY, LESSON)
     assert LESSON in told(event("PostToolUseFailure", **FAILURE))
 
 
@@ -166,12 +167,12 @@ def test_the_cues_follow_every_change(project, memory, cited):
     assert second.text in text
     assert FACT not in text
 
-    earmark("forget", second.id, "--yes")
+    run("forget", second.id, "--yes")
     assert told(reading("src/other.py", session_id="two")) == ""
 
-    earmark("config", "workspace.dbPath", "elsewhere.sqlite")
+    run("config", "workspace.dbPath", "elsewhere.sqlite")
     assert told(reading(session_id="three")) == ""
-    earmark("remember", "It is kept elsewhere", "--file", "src/other.py")
+    run("remember", "It is kept elsewhere", "--file", "src/other.py")
     assert "kept elsewhere" in told(reading("src/other.py", session_id="three"))
 
 
@@ -187,7 +188,7 @@ def test_a_tracked_database_tells_nothing_until_it_is_trusted(project, cited):
     git_init(project)
     git(project, "add", "--force", ".pi/memory/earmark.sqlite")
     assert told(reading()) == ""
-    earmark("trust")
+    run("trust")
     assert FACT in told(reading())
 
 
@@ -276,9 +277,9 @@ def test_installing_adds_the_hook_to_an_earlier_set_up(home):
 
 def test_the_person_sees_what_a_call_would_bring(memory, cited):
     lesson = memory.records.remember(LESSON, kind="lesson", key=KEY).item
-    listed = earmark_json("context")["at_tool_calls"]
+    listed = ask("context")["at_tool_calls"]
     assert {each["id"]: each["reason"] for each in listed} == {
         cited.id: "when src/money.py is read",
         lesson.id: "when a command fails in this way",
     }
-    assert "when src/money.py is read" in earmark("context", "--explain").stdout
+    assert "when src/money.py is read" in run("context", "--explain").stdout

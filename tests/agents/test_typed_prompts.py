@@ -9,6 +9,7 @@ from earmark_agent.connect import MODULES, hooks_of
 from earmark_agent.hooks import answer
 from support.host import StandIn
 from support.transcripts import read_one, spoken
+from support.world import write
 
 UPLOAD = "The upload test is flaky because its temp dir is shared"
 WEBHOOKS = "Stripe webhooks can arrive twice, so handlers must be idempotent"
@@ -32,11 +33,6 @@ def recalled(agent, prompt, **fields):
         event = {"hook_event_name": hooks_of(agent).events.prompt, "session_id": "s", "cwd": os.getcwd()}
         told = str(answer(agent, event | {"prompt": prompt, **fields}))
     return [text for text in (UPLOAD, WEBHOOKS) if text in told]
-
-
-def write(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
 
 
 def test_both_records_come_when_both_are_asked_about():

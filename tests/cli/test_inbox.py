@@ -8,12 +8,12 @@ from earmark.memory import Memory
 from earmark.mistakes import mistake_key
 from earmark.present.inbox import as_json
 from earmark.search.query import Query
-from support.instructions import write
+from support.doors import ask, run
 from support.mistakes import ERROR, LESSON, slip
 from support.secrets import github_token
 from support.sessions import START
 from support.transcripts import ClaudeSession, CodexThread
-from support.world import earmark, earmark_json
+from support.world import write
 
 
 def waiting(folder):
@@ -34,18 +34,18 @@ def test_a_mistake_is_shown_with_its_line_stored_on_a_yes_and_counted_afterwards
     (project / "AGENTS.md").write_text("# Rules\n\n- Always prefix commands with `wrap`.\n")
     (project / "CLAUDE.md").symlink_to("AGENTS.md")
 
-    [suggestion] = earmark_json("inbox")
+    [suggestion] = ask("inbox")
     assert (suggestion["text"], suggestion["sessions"]) == (LESSON, 2)
     assert 'AGENTS.md:3 "Always prefix commands with `wrap`."' in suggestion["evidence"][-1]
     assert memory.records.listed("lesson") == []
 
-    stored = earmark_json("inbox", "accept", suggestion["id"][:8])
+    stored = ask("inbox", "accept", suggestion["id"][:8])
     assert (stored["kind"], stored["text"]) == ("lesson", LESSON)
     assert stored["key"] == mistake_key("wrap bun run lint", ERROR)
     assert waiting(project) == []
 
     slip(project, (clock.now() - START) // clock.DAY + 1)
-    assert "2 before, 1 since" in earmark("inbox").stdout
+    assert "2 before, 1 since" in run("inbox").stdout
 
 
 def test_a_rejection_outlasts_the_index_and_further_failures(project, twice, paths):
@@ -54,12 +54,12 @@ def test_a_rejection_outlasts_the_index_and_further_failures(project, twice, pat
     shutil.rmtree(paths.cache)
     assert [each["id"] for each in waiting(project)] == [suggestion["id"]]
 
-    earmark("inbox", "reject", suggestion["id"])
+    run("inbox", "reject", suggestion["id"])
     slip(project, 3)
     shutil.rmtree(paths.cache)
 
     assert waiting(project) == []
-    assert "earmark inbox" in earmark("inbox", "accept", suggestion["id"], status=1).stderr
+    assert "earmark inbox" in run("inbox", "accept", suggestion["id"], status=1).stderr
 
 
 def test_a_conversation_counts_once_with_its_forks_and_subagents(project):
@@ -67,10 +67,10 @@ def test_a_conversation_counts_once_with_its_forks_and_subagents(project):
     first.run("wrap bun test", ERROR, exit_code=2)
     fork = ClaudeSession(project, time=START + clock.DAY)
     fork.path.write_text(first.path.read_text().replace(first.id, fork.id))
-    helper = ClaudeSession(
+    subagent = ClaudeSession(
         project, session=first.id, file=f"{first.id}/subagents/agent-a.jsonl", isSidechain=True, agentId="a"
     )
-    for session in (fork, helper):
+    for session in (fork, subagent):
         session.run("wrap bun test", ERROR, exit_code=2)
     assert waiting(project) == []
 
@@ -122,7 +122,7 @@ def test_the_rest_of_an_error_and_secrets_stay_out(project):
         slip(project, day, f"deploy --fast --auth {token}", error, f"deploy --auth {token}")
 
     [suggestion] = waiting(project)
-    stored = earmark_json("inbox", "accept", suggestion["id"])
+    stored = ask("inbox", "accept", suggestion["id"])
 
     assert stored["text"] == suggestion["text"]
     assert '"Error: unknown flag: --fast"' in stored["text"]
@@ -130,7 +130,7 @@ def test_the_rest_of_an_error_and_secrets_stay_out(project):
 
 
 @pytest.mark.parametrize("removal", ["conversation", "failure", "retries", "purge"])
-def test_what_is_hidden_or_purged_is_no_evidence(project, twice, memory, removal):
+def test_what_is_hidden_or_purged_is_no_evidence(twice, memory, removal):
     assert len(memory.inbox.suggestions()) == 1
     commands = memory.search.conversation("claude", twice[0].id, with_actions=True)
     failure = next(item for item in commands if item.status == "failed")
@@ -194,7 +194,7 @@ def test_another_project_counts_only_for_a_mistake_about_the_machine(project, ho
     assert (suggestion["sessions"], suggestion["global"]) == (2, True)
     assert "`python3 a.py` worked" in suggestion["text"]
 
-    said = earmark("inbox", "accept", suggestion["id"]).stderr
+    said = run("inbox", "accept", suggestion["id"]).stderr
 
     with Memory(other) as elsewhere:
         assert [lesson.is_global for lesson in elsewhere.records.listed("lesson")] == [True]
@@ -223,7 +223,7 @@ def test_a_model_is_told_nothing_before_a_yes(project, twice, memory):
     assert texts(project) == [LESSON]
 
     assert memory.for_model().search("wrap bun", None, 10) == []
-    assert "wrap" not in earmark("context").stdout.replace("wrap bun test", "")
+    assert "wrap" not in run("context").stdout.replace("wrap bun test", "")
 
 
 def test_accepting_a_stale_record_confirms_it(project, memory):
@@ -233,7 +233,7 @@ def test_accepting_a_stale_record_confirms_it(project, memory):
     [suggestion] = waiting(project)
     assert (suggestion["text"], suggestion["record"]) == (record.text, record.id)
 
-    earmark("inbox", "accept", suggestion["id"])
+    run("inbox", "accept", suggestion["id"])
 
     assert not memory.lookup.item(record.id).stale
     assert waiting(project) == []
@@ -244,8 +244,8 @@ def test_a_problem_of_an_instruction_file_can_only_be_rejected(project, twice):
     problem = waiting(project)[-1]
     assert problem["text"] == "CLAUDE.md: It is not loaded by Codex CLI."
 
-    earmark("inbox", "accept", problem["id"], status=2)
-    earmark("inbox", "reject", problem["id"])
+    run("inbox", "accept", problem["id"], status=2)
+    run("inbox", "reject", problem["id"])
 
     assert texts(project) == [LESSON]
 

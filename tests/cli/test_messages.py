@@ -40,10 +40,11 @@ def test_search_show_quote_save_and_unsave(project):
     assert earmark_json("restore", saved["id"][:8]) == saved
 
 
-def test_exit_statuses_and_streams(project, home):
+def test_exit_statuses_and_streams(home):
     conversation(home / "other", "x -> y")
     nothing = earmark("search", "->", "--json", status=1)
-    assert (nothing.stdout, "--scope all" in nothing.stderr) == ("[]\n", True)
+    assert nothing.stdout == "[]\n"
+    assert "--scope all" in nothing.stderr
     assert "x -> y" in earmark("search", "--scope", "all", "y", "->").stdout
     assert earmark("show", "feedbeef", status=1).stdout == ""
     assert "answer" in earmark("save", status=1).stderr

@@ -3,17 +3,16 @@
 import pytest
 
 from earmark.search.query import Query
-from earmark_cli.main import main
+from support.doors import must
 from support.sessions import conversation
 from support.transcripts import ClaudeSession
 
 
 @pytest.fixture
-def quoted(memory, capsys):
+def quoted(memory):
     def quote(kind, *flags):
         item = memory.search.find(Query(kinds=(kind,))).items[0]
-        assert main(["quote", item.id, *flags]) == 0
-        return capsys.readouterr().out
+        return must("quote", item.id, *flags)
 
     return quote
 

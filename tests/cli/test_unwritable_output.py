@@ -3,7 +3,8 @@ import subprocess
 
 import pytest
 
-from support.world import EARMARK, earmark
+from support.doors import run
+from support.world import EARMARK
 
 FULL = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="this system has no /dev/full")
 
@@ -13,7 +14,7 @@ FULL = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="this system h
     ("redirection", "cause"), [(">&-", "closed"), pytest.param(">/dev/full", "No space", marks=FULL)]
 )
 def test_output_that_cannot_be_written_gets_one_clear_line(command, redirection, cause):
-    earmark("remember", "The shed is green")
+    run("remember", "The shed is green")
 
     done = subprocess.run(
         ["sh", "-c", f'"$0" {command} {redirection}', EARMARK], capture_output=True, text=True

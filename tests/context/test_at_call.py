@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from support.doors import ask, run
 from support.mistakes import ERROR, LESSON, slip
 from support.pi import RealPi
-from support.world import earmark, earmark_json
 
 FACT = "Amounts are whole cents, never floats"
 
@@ -20,13 +20,13 @@ def pi():
 def test_an_accepted_lesson_reaches_the_model_when_the_mistake_is_made_again(pi, project):
     slip(project, 1)
     slip(project, 2)
-    [suggestion] = earmark_json("inbox")
-    earmark("inbox", "accept", suggestion["id"])
+    [suggestion] = ask("inbox")
+    run("inbox", "accept", suggestion["id"])
     (project / "error.txt").write_text(ERROR)
     (project / "wrap").write_text("#!/bin/sh\ncat error.txt; exit 2\n")
     (project / "wrap").chmod(0o755)
     (project / "money.py").write_text("CENTS = 100\n")
-    earmark("remember", FACT, "--file", "money.py")
+    run("remember", FACT, "--file", "money.py")
 
     pi.model.will_call("read", path="error.txt")
     pi.model.will_call("bash", command="./wrap bun run lint")
@@ -47,7 +47,7 @@ def test_an_accepted_lesson_reaches_the_model_when_the_mistake_is_made_again(pi,
     assert "<memory>" not in again
     assert "earmark: recalled 1 (fact" in screen
 
-    failures = earmark_json("search", "is:failed", "agent:pi")
+    failures = ask("search", "is:failed", "agent:pi")
     assert len(failures) == 2
-    assert earmark_json("search", "--kind", "command", "agent:pi") == failures
+    assert ask("search", "--kind", "command", "agent:pi") == failures
     assert "worked" not in json.dumps(failures)

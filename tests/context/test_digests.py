@@ -3,11 +3,11 @@ import os
 
 import pytest
 
-from doors.calls import ask, command, hook, must
 from earmark import clock
 from earmark.context.digest_text import full_text, opening_prompt
 from earmark.context.outcomes import last_test, subjects_in
 from earmark.history.model import Action
+from support.doors import ask, command, hook, must
 from support.secrets import github_token
 from support.sessions import START, PiSession
 from support.transcripts import ClaudeSession, CodexThread, GeminiChat, OpenCodeDatabase

@@ -126,7 +126,7 @@ def test_secrets_are_redacted_even_where_the_text_is_cut(memory, home):
         memory.handoffs.save("the db password is plum-42")
 
 
-def test_quitting_does_not_write_back_what_was_cleared(memory, home):
+def test_quitting_does_not_write_back_what_was_cleared(home):
     with StandIn() as pi:
         pi.prompt("Remember: The vendor is Quillfeather")
         pi.tool("memory_remember", text="The vendor is Quillfeather")

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from doors.calls import ask, must
 from earmark import clock
+from support.doors import ask, must
 from support.sessions import conversation
 
 GOAL = "Migrate the zebra tables before the audit"

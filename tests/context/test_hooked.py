@@ -56,8 +56,11 @@ def test_damaged_state_only_repeats_the_briefing(memory, paths):
 
 
 def test_the_next_session_gets_the_handoff_whether_or_not_this_one_ended(project):
-    for goal, ends in (("Tune the cache", True), ("Migrate the orders", False)):
-        session = conversation(project, goal, "Half done.", time=START - ends * clock.HOUR)
+    for goal, ends, time in (
+        ("Tune the cache", True, START - clock.HOUR),
+        ("Migrate the orders", False, START),
+    ):
+        session = conversation(project, goal, "Half done.", time=time)
         hook("prompt", goal, session=session.id, transcript=str(session.path))
         if ends:
             hook("end", session=session.id, transcript=str(session.path))

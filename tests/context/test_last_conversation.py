@@ -4,10 +4,10 @@ import os
 
 import pytest
 
-from doors.calls import ask, hook, must
 from earmark import clock
 from earmark.history.model import LiveSession
 from earmark.memory import Memory
+from support.doors import ask, hook, must
 from support.host import StandIn
 from support.sessions import START, conversation
 from support.transcripts import ClaudeSession, CodexThread, GeminiChat, OpenCodeDatabase

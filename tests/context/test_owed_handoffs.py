@@ -2,10 +2,10 @@
 
 import pytest
 
-from doors.calls import ask, command, must
 from earmark import clock
 from earmark.history.model import LiveSession
 from earmark.memory import Memory
+from support.doors import ask, command, must
 from support.machines import Machine
 from support.sessions import conversation
 

@@ -1,13 +1,11 @@
 import pytest
 
 from earmark.system.tracked import is_tracked
-from support.world import git, git_init
+from support.world import git, git_init, write
 
 
 def add(folder, name, *options):
-    path = folder / name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("text")
+    path = write(folder / name, "text")
     git(folder, "add", *options, name)
     return path
 

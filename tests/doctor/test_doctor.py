@@ -67,7 +67,7 @@ def test_after_git_clean_everything_comes_back(laptop):
     assert world.git(laptop.cwd, "status", "--porcelain") == ""
 
 
-def test_what_was_written_after_the_loss_is_kept_too_and_a_later_deletion_is_no_loss(laptop, tmp_path):
+def test_what_was_written_after_the_loss_is_kept_too_and_a_later_deletion_is_no_loss(laptop):
     state = fill(laptop).state()
     for text in ("Mend the fence", "Buy twine"):
         world.git(laptop.cwd, "clean", "-qfdx")

@@ -4,13 +4,13 @@ import pytest
 
 from real_agents.agents import AGENTS
 from real_agents.recordings import restore
-from support import world
+from support.doors import ask
 from support.recorded import recorded
 from support.transcripts import ClaudeSession
 
 
 def changes_named():
-    findings = world.earmark_json("doctor")["findings"]
+    findings = ask("doctor")["findings"]
     return [finding["message"] for finding in findings if "changed its format" in finding["message"]]
 
 
@@ -55,7 +55,7 @@ def test_a_renamed_field_is_never_silent(home, memory, agent, known, changed, si
     (log,) = home.glob(AGENTS[agent].transcripts)
     log.write_text(log.read_text().replace(known, changed))
     memory.search.index_history()
-    findings = world.earmark_json("doctor")["findings"]
+    findings = ask("doctor")["findings"]
     assert any(sign in finding["message"] for finding in findings)
 
 
@@ -71,12 +71,12 @@ def test_a_renamed_field_is_named_though_older_transcripts_still_read(project):
     assert message.startswith("Claude Code may have changed its format")
 
 
-def test_a_database_that_cannot_be_read_is_named(project, home):
+def test_a_database_that_cannot_be_read_is_named(home):
     database = home / ".local/share/opencode/opencode.db"
     database.parent.mkdir(parents=True)
     database.write_bytes(b"junk" * 2000)
 
-    findings = world.earmark_json("doctor")["findings"]
+    findings = ask("doctor")["findings"]
 
     (message,) = [finding["message"] for finding in findings if str(database) in finding["message"]]
     assert "not a database" in message

@@ -6,11 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from doors.calls import ask, must
+from earmark import clock
+from support.doors import ask, must
 from support.sessions import START, conversation
 from support.world import move_home
-
-HOUR = 3_600_000
 
 
 def _furnish(home):
@@ -55,11 +54,14 @@ def _entries():
 
 def _messages(project):
     """The saved message outlives its transcript, so that it is nothing but saved."""
-    deleted = conversation(project, "The harbour wall hides a wagtail", time=START + HOUR)
+    deleted = conversation(project, "The harbour wall hides a wagtail", time=START + clock.HOUR)
     saved = ask("save", ask("search", "wagtail")[0]["id"])
     deleted.path.unlink()
     conversation(
-        project, "The harbour bell woke a dunlin", "The harbour fog hid a bittern", time=START + 2 * HOUR
+        project,
+        "The harbour bell woke a dunlin",
+        "The harbour fog hid a bittern",
+        time=START + 2 * clock.HOUR,
     )
     return {
         "saved": saved,

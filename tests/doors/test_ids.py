@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import pytest
 
-from doors.calls import Reply, ask, command, must, slash, tools_by_command, tools_in_pi, tools_over_mcp
 from earmark.errors import EarmarkError
 from earmark.memory import Memory
 from earmark.operations.quoting import quote
+from support.doors import Reply, ask, command, must, slash, tools_by_command, tools_in_pi, tools_over_mcp
 from support.picker import Driver
 
 # The item that each form names, and how it is spelt.

@@ -7,7 +7,16 @@ from typing import NamedTuple
 
 import pytest
 
-from doors.calls import ask, contents, differences, hook, must, tools_by_command, tools_in_pi, tools_over_mcp
+from support.doors import (
+    ask,
+    contents,
+    differences,
+    hook,
+    must,
+    tools_by_command,
+    tools_in_pi,
+    tools_over_mcp,
+)
 from support.host import StandIn
 from support.transcripts import ClaudeSession
 from support.world import git, git_init
@@ -124,12 +133,6 @@ def calls_of(tools, items):
     return [(tool, arguments) for tool in tools for arguments in CALLS[tool](ids_of(items))]
 
 
-def cases(situations, ways):
-    for situation in situations:
-        for way in ways:
-            yield pytest.param(situation, way)
-
-
 def closed_files(situation):
     """The bytes of all that a model must leave as it is."""
     files = [Path.home() / ".pi/agent/pi-recall.jsonl"]
@@ -157,7 +160,8 @@ def test_every_tool_has_calls_here():
     assert {tool["name"] for tool in ask("tool")} == set(CALLS)
 
 
-@pytest.mark.parametrize(("situation", "tool"), list(cases(WITH_A_CLOSED_STORE, CALLS)))
+@pytest.mark.parametrize("tool", CALLS)
+@pytest.mark.parametrize("situation", WITH_A_CLOSED_STORE)
 def test_a_tool_in_pi_reveals_and_changes_nothing_closed(items, situation, tool):
     revealed = revealed_by(lambda: joined(tools_in_pi(calls_of([tool], items))), SITUATIONS[situation])
     assert revealed - SITUATIONS[situation].readable == set()
@@ -171,7 +175,8 @@ TOOL_DOORS = {
 }
 
 
-@pytest.mark.parametrize(("situation", "door"), list(cases(SITUATIONS, TOOL_DOORS)))
+@pytest.mark.parametrize("door", TOOL_DOORS)
+@pytest.mark.parametrize("situation", SITUATIONS)
 def test_the_tools_together_give_just_what_is_open(items, situation, door):
     revealed = revealed_by(lambda: TOOL_DOORS[door](items), SITUATIONS[situation])
     assert revealed - SITUATIONS[situation].readable == set()
@@ -203,7 +208,8 @@ def told_in_a_preview(items):
 UNASKED_DOORS = {"hooks": told_by_hooks, "pi": told_in_pi, "earmark context": told_in_a_preview}
 
 
-@pytest.mark.parametrize(("situation", "door"), list(cases(SITUATIONS, UNASKED_DOORS)))
+@pytest.mark.parametrize("door", UNASKED_DOORS)
+@pytest.mark.parametrize("situation", SITUATIONS)
 def test_a_model_is_told_unasked_only_what_is_open(items, situation, door):
     readable = SITUATIONS[situation].readable
     revealed = revealed_by(lambda: UNASKED_DOORS[door](items), SITUATIONS[situation])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from doors.calls import ask, command, contents, differences, hook, must
+from support.doors import ask, command, contents, differences, hook, must
 from support.transcripts import ClaudeSession
 
 # FACT and TODO stand for ids.

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from doors.calls import ask, command, must, slash, tools_in_pi
+from support.doors import ask, command, must, slash, tools_in_pi
 
 
 @pytest.mark.parametrize(

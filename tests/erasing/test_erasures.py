@@ -1,23 +1,11 @@
 """What was erased stays erased, by whatever way it could return, and an erasure takes nothing else along."""
 
-import os
-import subprocess
-import sys
-
 import pytest
 
-from earmark.stores.notes.sessions import SessionUpdate
+from earmark.arguments import SessionUpdate
 from support import world
+from support.faults import kill_at
 from support.machines import Machine
-
-
-def killed_at(machine, function, *arguments):
-    script = f"""
-import os, earmark_cli.main, earmark.transfer.git_remote as remote
-{function} = lambda *arguments: os.kill(os.getpid(), 9)
-earmark_cli.main.main({[*map(str, arguments)]!r})"""
-    environment = os.environ | world.home_variables(machine.home)
-    assert subprocess.run([sys.executable, "-c", script], cwd=machine.cwd, env=environment).returncode == -9
 
 
 def test_erased_notes_go_from_every_machine_with_what_was_written_by_hand(laptop, desktop, remote):
@@ -128,8 +116,8 @@ def test_a_purge_reaches_what_a_killed_sync_or_import_left(laptop, remote, tmp_p
     other = Machine(tmp_path / "other")
     other.add("fact", "The key is under the mat.")
     (tmp_path / "export").write_bytes(other.export())
-    killed_at(laptop, "remote.Remote.read", "sync")
-    killed_at(laptop, "os.replace", "import", tmp_path / "export")
+    kill_at("earmark.transfer.git_remote.Remote.read", "sync", machine=laptop)
+    kill_at("os.replace", "import", tmp_path / "export", machine=laptop)
     assert list(laptop.home.rglob("*.pack"))
 
     laptop.change("purge", "under the mat")

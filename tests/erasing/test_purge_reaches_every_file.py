@@ -2,18 +2,15 @@
 
 import os
 import shutil
-import signal
-import subprocess
-import sys
 
 import pytest
 
 from earmark import kinds
-from support import world
+from support import faults, world
+from support.doors import ask, run
 from support.machines import Machine
 from support.sessions import conversation
 from support.transcripts import ClaudeSession
-from support.world import earmark, earmark_json
 
 WORD = "zanzibarquux"
 TEXT = f"The vault opens with {WORD} at dawn"
@@ -33,16 +30,12 @@ def holders(*folders):
 
 
 def found(kind, *filters):
-    [item] = earmark_json("search", WORD, "--kind", kind, *filters)
+    [item] = ask("search", WORD, "--kind", kind, *filters)
     return item["id"]
 
 
 def kill_at(step, *arguments):
-    script = f"""
-import os, earmark.operations.erase as erase, earmark_cli.main
-erase.{step} = lambda *arguments: os.kill(os.getpid(), 9)
-earmark_cli.main.main({list(arguments)!r})"""
-    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
+    faults.kill_at(f"earmark.operations.erase.{step}", *arguments)
 
 
 @pytest.fixture
@@ -62,7 +55,7 @@ def test_a_purged_record_is_in_no_file_in_any_of_its_versions(kind, machine, hom
         memory.handoffs.save()
     assert len(holders(home)) > 1
 
-    machine.run("forget", item.id, "--purge", "--yes")
+    run("forget", item.id, "--purge", "--yes")
 
     assert holders(home) == []
     assert "Buy twine" in machine.texts()
@@ -74,12 +67,12 @@ def test_a_purged_message_leaves_the_handoff_and_its_transcript_is_named(kind, m
     with machine.memory() as memory:
         assert WORD in memory.handoffs.save().text
     if kind == "saved":
-        earmark("save", found("message"))
+        run("save", found("message"))
 
-    told = earmark("forget", found(kind), "--purge", "--yes")
+    told = run("forget", found(kind), "--purge", "--yes")
 
     assert str(session.path) in told.stdout + told.stderr
-    assert WORD not in earmark("context", "where were we?").stdout
+    assert WORD not in run("context", "where were we?").stdout
     assert holders(home) == []
 
 
@@ -124,7 +117,7 @@ def test_a_purge_that_was_cut_off_is_finished_by_the_next_command(step, machine,
     kill_at(step, "forget", item.id, "--purge", "--yes")
     assert holders(home)
 
-    earmark("status", cwd=home)
+    run("status", cwd=home)
 
     assert holders(home) == []
     assert machine.texts() == ["Buy twine", "The shed is green"]
@@ -134,9 +127,9 @@ def test_a_purge_says_that_git_and_the_remote_may_keep_the_text(machine, project
     item = machine.add("todo", TEXT)
     machine.sync(remote)
     world.git(project, "add", "-f", "pi.md")
-    earmark("trust")
+    run("trust")
 
-    told = earmark("forget", item.id, "--purge", "--yes")
+    told = run("forget", item.id, "--purge", "--yes")
 
     assert str(machine.notes) in told.stdout + told.stderr and str(remote) in told.stdout + told.stderr
 
@@ -148,7 +141,7 @@ def test_finishing_a_clear_spares_what_a_running_session_stored_since(step, mach
         kill_at(step, "record", "clear", "--yes")
         running.records.remember("The shed is green")
 
-    earmark("status")
+    run("status")
 
     assert "The shed is green" in machine.texts()
 
@@ -163,7 +156,7 @@ def test_a_purged_message_leaves_the_handoff_on_another_machine(machine, home, p
     other.run("sync", remote, "--name", "app")
     assert holders(other.home)
 
-    earmark("forget", found("message"), "--purge", "--yes")
+    run("forget", found("message"), "--purge", "--yes")
     machine.run("sync")
     other.run("sync")
 
@@ -177,15 +170,15 @@ def test_a_purge_takes_only_its_text_from_a_kept_conversation(expires, machine, 
     session.user("What now?")
     session.run(f"quokka --note '{TEXT}' --loudly")
     session.assistant(f"Feed the wombat. {TEXT.upper()}. Then rest.")
-    earmark("index")
+    run("index")
     if expires == "before the purge":
         session.path.unlink()
 
-    earmark("forget", machine.add("fact", TEXT).id, "--purge", "--yes")
+    run("forget", machine.add("fact", TEXT).id, "--purge", "--yes")
     session.path.unlink(missing_ok=True)
 
-    assert "Then rest" in earmark_json("search", "wombat")[0]["text"]
-    assert "--loudly" in earmark_json("search", "quokka")[0]["text"]
+    assert "Then rest" in ask("search", "wombat")[0]["text"]
+    assert "--loudly" in ask("search", "quokka")[0]["text"]
     assert holders(home) == []
 
 
@@ -195,11 +188,11 @@ def test_a_purged_message_leaves_the_title_and_the_answer_that_repeat_it(machine
     session.user(TEXT)
     session.write({"type": "custom-title", "customTitle": TEXT})
     session.assistant(f"You said: {TEXT}. Noted, wombat.")
-    assert earmark_json("search", "wombat")[0]["session_name"] == TEXT
+    assert ask("search", "wombat")[0]["session_name"] == TEXT
 
-    earmark("forget", found("message", "--role", "user"), "--purge", "--yes")
+    run("forget", found("message", "--role", "user"), "--purge", "--yes")
 
-    assert holders(home) == [] and "Noted" in earmark("search", "wombat").stdout
+    assert holders(home) == [] and "Noted" in run("search", "wombat").stdout
 
 
 @pytest.mark.parametrize("kind", ["command", "edit"])
@@ -207,23 +200,26 @@ def test_a_purged_action_leaves_the_handoff_that_repeats_it(kind, machine, home,
     line = f"deploy --customer {WORD} --debt 4000"
     session = ClaudeSession(project)
     session.user("Ship the release to the customer")
-    session.run(line) if kind == "command" else session.edit(project / "ship.sh", "", line)
+    if kind == "command":
+        session.run(line)
+    else:
+        session.edit(project / "ship.sh", "", line)
     session.assistant(f"I used `{line}` and it worked.")
     with machine.memory() as memory:
         assert WORD in memory.handoffs.save().text
 
-    earmark("forget", found(kind), "--purge", "--yes")
+    run("forget", found(kind), "--purge", "--yes")
 
     assert holders(home) == []
 
 
 def test_finishing_a_purge_spares_a_section_that_was_written_anew(machine, home):
-    earmark("notes", "add", "goal", TEXT)
+    run("notes", "add", "goal", TEXT)
     machine.add("todo", "Buy twine")
     kill_at("_erase_backups", "forget", found("note"), "--purge", "--yes")
     machine.notes.write_text(machine.notes.read_text() + "\n## Goals\n\n- Grow beans\n")
 
-    earmark("status")
+    run("status")
 
     assert "Grow beans" in machine.notes.read_text() and holders(home) == []
 
@@ -234,18 +230,18 @@ def test_a_purge_is_finished_although_its_project_has_moved(machine, home, proje
     kill_at("_erase_backups", "forget", item.id, "--purge", "--yes")
     project.rename(home / "moved")
 
-    earmark("status", cwd=home / "moved")
+    run("status", cwd=home / "moved")
 
     assert holders(home) == []
 
 
 @pytest.mark.parametrize("step", ["cut_from_summaries", "_erase_backups"])
 def test_a_killed_purge_of_a_global_record_is_finished_from_any_folder(step, home):
-    item = earmark_json("remember", "--global", TEXT)
-    earmark("record", "edit", item["id"], TEXT.replace("dawn", "dusk"))
+    item = ask("remember", "--global", TEXT)
+    run("record", "edit", item["id"], TEXT.replace("dawn", "dusk"))
     kill_at(step, "forget", item["id"], "--purge", "--yes")
     assert holders(home)
 
-    earmark("status", cwd=home)
+    run("status", cwd=home)
 
     assert holders(home) == []

@@ -59,7 +59,10 @@ def mutate(data, size, seed):
 
 
 def _places(value):
-    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+    if not isinstance(value, dict | list):
+        return
+    keys = value if isinstance(value, dict) else range(len(value))
+    for key in keys:
         yield value, key
         yield from _places(value[key])
 

@@ -16,13 +16,13 @@ from itertools import count
 import pytest
 
 from earmark.memory import Memory
+from support.doors import rpc
 from support.faults import THOROUGH
 from support.filled_project import damaged_databases, everything
 from support.host import BridgeError, StandIn
 from support.world import EARMARK, earmark, git_init
 
 OPERATIONS = 10_000 if THOROUGH else 200
-WORKERS = 16
 KILL_CHANCE = 0.02 if THOROUGH else 0.08
 SEED = 8
 
@@ -62,8 +62,7 @@ class Mcp:
         self._request("initialize", protocolVersion="2025-11-25")
 
     def _request(self, method, **parameters):
-        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters}
-        self.process.stdin.write(json.dumps(request).encode() + b"\n")
+        self.process.stdin.write(rpc(method, **parameters) + b"\n")
         if not (line := self.process.stdout.readline()).endswith(b"\n"):
             raise Killed
         return json.loads(line)["result"]
@@ -101,6 +100,11 @@ def _text_of(result):
     return _fail(text) if result["isError"] else text
 
 
+# One for each worker.
+DOORS = [CommandLine] * 2 + [Mcp, Bridge] * 7
+WORKERS = len(DOORS)
+
+
 class Ledger:
     def __init__(self):
         self.numbers = count()
@@ -116,7 +120,7 @@ class Ledger:
 class Worker:
     def __init__(self, number, ledger):
         self._dice = random.Random(SEED * WORKERS + number)
-        self._kind = CommandLine if number < 2 else Bridge if number % 2 else Mcp
+        self._kind = DOORS[number]
         self._ledger = ledger
         self._facts = {}
 
@@ -153,8 +157,10 @@ class Worker:
             self._decide,
             self._todo,
         ]
-        choices += [self._read, self._read, self._read, self._forget] * bool(self._facts)
-        choices += [self._save] * 2 * isinstance(door, Bridge)
+        if self._facts:
+            choices += [self._read, self._read, self._read, self._forget]
+        if isinstance(door, Bridge):
+            choices += [self._save] * 2
         self._dice.choice(choices)(door, mark)
 
     @contextlib.contextmanager
@@ -221,9 +227,12 @@ def test_every_acknowledged_write_is_there_once(home, project):
             found[mark[0]][item.kind] += 1
 
     for mark, whole in ledger.attempted.items():
-        is_certain = mark in ledger.acknowledged and mark not in ledger.doubtful
-        allowed = [Counter()] if mark in ledger.forgotten else [whole] if is_certain else [whole, Counter()]
-        assert found[mark] in allowed, mark
+        if mark in ledger.forgotten:
+            assert not found[mark], mark
+        elif mark in ledger.acknowledged and mark not in ledger.doubtful:
+            assert found[mark] == whole, mark
+        else:
+            assert found[mark] in (whole, Counter()), mark
     assert decisions_logged == sum(kinds["decision"] for kinds in found.values())
     assert sum(item.key == "last-writer" for item in items) == 1
     assert sum(item.kind == "plan" and item.status == "active" for item in items) == 1

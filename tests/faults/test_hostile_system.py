@@ -11,7 +11,8 @@ import pytest
 
 from earmark import clock
 from earmark.memory import Memory
-from support.faults import Child, in_child, limit_file_size, need_permissions, obey_permissions, run_command
+from support.doors import attempt
+from support.faults import Child, in_child, limit_file_size, need_permissions, obey_permissions
 from support.filled_project import (
     OPERATIONS,
     Snapshot,
@@ -46,7 +47,11 @@ def write_under(hardship, project, name):
 
 
 def texts_found(*words, before=lambda: None):
-    status, output, errors = in_child(lambda: (before(), run_command("search", *words, "--json"))[1]).result
+    def search():
+        before()
+        return attempt("search", *words, "--json")
+
+    status, output, errors = in_child(search).result
     assert status == 0, errors
     return {found["text"] for found in json.loads(output)}
 
@@ -117,7 +122,7 @@ def test_a_write_to_a_read_only_folder_is_refused_by_name(home, project, furnish
 )
 def test_a_command_in_a_vanished_directory_says_so(project, command):
     project.rmdir()
-    status, _, errors = in_child(lambda: run_command(*command)).result
+    status, _, errors = in_child(lambda: attempt(*command)).result
     assert status == 2 and "no longer exists" in errors
 
 
@@ -173,9 +178,9 @@ def test_everything_works_on_a_file_system_without_wal(home, project, monkeypatc
     monkeypatch.setattr(sqlite3, "connect", connect)
     fill_project(project)
     writers = [
-        Child(lambda n=n: run_command("remember", f"Worker {n} is up.", "--key", f"w{n}")) for n in range(4)
+        Child(lambda n=n: attempt("remember", f"Worker {n} is up.", "--key", f"w{n}")) for n in range(4)
     ]
-    assert [writer.outcome().result[0] for writer in writers] == [0] * 4
+    assert [writer.outcome().result.status for writer in writers] == [0] * 4
     assert len(texts_found("worker")) == 4
     assert write_under(lambda: None, project, "purge a fact").error is None
     assert {path.read_bytes()[18] for path in home.rglob("*.sqlite")} == {1}, "a database is in WAL mode"
@@ -218,7 +223,7 @@ def test_a_damaged_index_met_by_several_processes_is_rebuilt_once(paths, furnish
                 print(path, file=log)
 
         os.unlink = unlink
-        return run_command("search", "", "--limit", 99, "--json")
+        return attempt("search", "", "--limit", 99, "--json")
 
     for searcher in [Child(search) for _ in range(6)]:
         status, output, errors = searcher.outcome().result

@@ -2,7 +2,6 @@
 
 import errno
 import fcntl
-import json
 import os
 import shutil
 import sqlite3
@@ -23,6 +22,7 @@ from earmark.system.backups import COPIES_PER_SERIES, Backups
 from earmark.system.project import find_project
 from earmark_agent import hooks
 from support import world
+from support.doors import rpc
 from support.faults import Child, in_child
 from support.machines import Machine, fill
 
@@ -292,11 +292,7 @@ def test_a_server_that_outlives_an_upgrade_asks_for_a_restart(tmp_path):
     ) as server:
 
         def ask(method, **parameters):
-            print(
-                json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters}),
-                file=server.stdin,
-                flush=True,
-            )
+            print(rpc(method, **parameters).decode(), file=server.stdin, flush=True)
             return server.stdout.readline()
 
         ask("initialize")

@@ -9,7 +9,7 @@ import pytest
 from earmark.history import kept
 from earmark.history.model import Action, Reading
 from earmark.merge import sync_state
-from earmark.stores import personal as personal
+from earmark.stores import personal
 from earmark.stores.notes import file
 from earmark.stores.notes.document import Document
 from earmark.stores.notes.merge import digests, read_pieces

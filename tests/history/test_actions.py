@@ -333,9 +333,9 @@ def test_a_handoff_names_the_files_that_subagents_edited(memory, project):
     session = ClaudeSession(project)
     session.user("Add dark mode")
     session.edit(project / "main.css", "a", "b")
-    helper = ClaudeSession(project, file=f"{session.id}/subagents/agent-1.jsonl", time=session.time)
-    helper.edit(project / "dark.css", "a", "b")
-    session.time = helper.time
+    subagent = ClaudeSession(project, file=f"{session.id}/subagents/agent-1.jsonl", time=session.time)
+    subagent.edit(project / "dark.css", "a", "b")
+    session.time = subagent.time
     session.assistant("Done.")
     assert memory.handoffs.save().text.endswith("Files touched: main.css, dark.css")
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from earmark import clock
 from support.sessions import START
-from support.transcripts import CodexThread, Follower, read_all, read_one, reader_of, spoken
+from support.transcripts import CodexThread, Follower, followed, read_all, read_one, reader_of, spoken
 
 LATER = START + clock.HOUR
 FORMS = [("item",), ("event",), ("model",), ("model", "item"), ("event", "model"), ("model", "event", "item")]
@@ -66,11 +66,7 @@ def test_following_a_rollout_equals_reading_it_whole(project, forms, steps, data
             thread.line("event_msg", type="thread_rolled_back", num_turns=1)
         else:
             thread.say(step, data.draw(st.sampled_from(["ok", "ok then", "no"])))
-    lines = thread.path.read_bytes().splitlines(keepends=True)
-    follower = Follower("codex", thread.path)
-    for end in range(1, len(lines) + 1):
-        thread.path.write_bytes(b"".join(lines[:end]))
-        follower.catch_up()
+    follower = followed("codex", thread.path)
     assert follower.messages == reader_of("codex").read(follower.key, "").messages
     assert len(follower.messages) == len(steps) - steps.count("undo")
 

@@ -6,15 +6,17 @@ import pytest
 
 from earmark import clock
 from support.sessions import conversation
-from support.transcripts import ClaudeSession, CodexThread, GeminiChat, read_one
+from support.transcripts import LOGS, read_one
 
 ODD_VALUES = (None, 7, "text", [], [["x"]], {"type": {}})
 
 
 def places(value, path=()):
-    children = (
-        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    )
+    children = ()
+    if isinstance(value, dict):
+        children = value.items()
+    elif isinstance(value, list):
+        children = enumerate(value)
     for key, child in children:
         yield (*path, key)
         yield from places(child, (*path, key))
@@ -25,7 +27,7 @@ def write(agent, project):
         log = conversation(project, "question", "answer")
         log.name("name")
         return log
-    log = {"claude": ClaudeSession, "codex": CodexThread, "gemini": GeminiChat}[agent](project)
+    log = LOGS[agent](project)
     answer = log.exchange("question", "answer")
     if agent == "codex":
         log.line("event_msg", type="thread_rolled_back", num_turns=0)

@@ -15,7 +15,7 @@ from earmark_agent import connect
 from earmark_agent.connect import Connector, Events, Hooks
 from earmark_agent.drafts import is_draft
 from earmark_agent.hooks import answer
-from earmark_cli.main import main
+from support.doors import command, run
 from support.sessions import START
 
 
@@ -84,15 +84,6 @@ def transcript(folder, project):
     return path
 
 
-@pytest.fixture
-def run(capsys):
-    def run_command(*arguments):
-        main(list(arguments))
-        return "".join(capsys.readouterr())
-
-    return run_command
-
-
 def test_the_two_lists_name_the_same_agents():
     assert list(connect.MODULES) == agents.agent_names()
     assert [agent.name for agent in agents.all_agents()] == agents.agent_names()
@@ -119,19 +110,19 @@ def test_its_transcripts_are_kept_past_their_expiry(transcript, memory):
     assert len(memory.search.find(Query("pelican")).items) == 1
 
 
-def test_it_is_installed_shown_by_doctor_and_uninstalled(folder, run):
-    assert "Ferret Code: not connected" in run("doctor")
-    shown = run("install", "Ferret Code")
+def test_it_is_installed_shown_by_doctor_and_uninstalled(folder):
+    assert "Ferret Code: not connected" in command("doctor").text
+    shown = command("install", "Ferret Code").text
     config = json.loads((folder / "config.json").read_text())
     assert config["servers"]["earmark"]["args"] == ["mcp", "--lean"]
     assert list(config["hooks"]) == ["Wake", "Ask", "Sleep"]
     assert "Restart Ferret Code." in shown
-    assert "Ferret Code: connected" in run("doctor")
+    assert "Ferret Code: connected" in command("doctor").text
     run("uninstall", "ferret")
     assert not (folder / "config.json").exists()
 
 
-def test_its_variable_reaches_the_server_that_codex_starts(folder, home, run):
+def test_its_variable_reaches_the_server_that_codex_starts(folder, home):
     run("install", "codex")
     config = tomllib.loads((home / ".codex/config.toml").read_text())
     assert "FERRET_HOME" in config["mcp_servers"]["earmark"]["env_vars"]
@@ -157,8 +148,8 @@ def test_its_hooks_brief_recall_and_leave_a_handoff(transcript, memory):
     assert "parser.py" in handoff.text
 
 
-def test_an_agent_that_is_only_read_is_named_by_doctor_and_refused_by_the_hook(folder, monkeypatch, run):
+def test_an_agent_that_is_only_read_is_named_by_doctor_and_refused_by_the_hook(folder, monkeypatch):
     monkeypatch.delitem(connect.MODULES, "ferret")
-    assert "cannot connect 'ferret'" in run("doctor")
+    assert "cannot connect 'ferret'" in command("doctor").text
     with pytest.raises(Refused, match="cannot connect"):
         answer("ferret", {"hook_event_name": "Wake", "session_id": "one"})

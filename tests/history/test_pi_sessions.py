@@ -262,10 +262,12 @@ def test_oh_my_pi_is_known_by_its_title_line_which_it_rewrites_in_place(project)
     session = conversation(project, "in pi's own folder")
     with_title_line(session, "First")
     follower = Follower("pi", session.path)
-    assert follower.catch_up().conversation[::3] == ("omp", "First")
+    read = follower.catch_up().conversation
+    assert (read.agent, read.name) == ("omp", "First")
     with_title_line(session, "Second")
     session.user("more")
-    assert follower.catch_up().conversation[::3] == ("omp", "Second")
+    read = follower.catch_up().conversation
+    assert (read.agent, read.name) == ("omp", "Second")
 
 
 def test_oh_my_pi_archives_are_read_even_if_cut_short(home, project):
@@ -287,7 +289,7 @@ def test_what_oh_my_pi_imported_is_left_to_the_original_while_that_exists(home, 
     original.touch()
     session = conversation(project, "imported", folder=home / ".omp/agent/sessions")
     session.entry("custom", customType="foreign_session_import", data={"sourcePath": str(original)})
-    assert read_one("omp")[:5:4] == (None, None)
+    assert (read_one("omp").conversation, read_one("omp").problem) == (None, None)
     session.user("own")
     assert spoken(read_one("omp")) == ["user: own"]
     archived.parent.mkdir()

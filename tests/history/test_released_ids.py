@@ -10,10 +10,11 @@ from earmark.history.kept import KeptTranscripts
 from earmark.item import Item, message_id
 from earmark.search.erased_text import digests_of
 from earmark.search.query import Query
+from support.doors import ask
 from support.secrets import github_token
 from support.sessions import START, conversation
 from support.transcripts import ClaudeSession, CodexThread, read_one
-from support.world import earmark_json, files_holding
+from support.world import files_holding
 
 WORDS = "graft the pelican pear"
 # An agent, and a prompt whose text or role reads differently since.
@@ -206,7 +207,7 @@ def test_purged_text_is_not_kept_inside_a_later_refusal(project, memory, kept):
     assert [message.text for message in kept(session).messages] == ["go on"]
 
 
-def test_a_hidden_plan_stays_away_though_a_purge_took_words_from_it(project, memory, carried_plan):
+def test_a_hidden_plan_stays_away_though_a_purge_took_words_from_it(memory, carried_plan):
     memory.backend.personal.hide("message", carried_plan)
     memory.backend.personal.hide("erased-words", *digests_of("graft the pelican"))
     assert memory.search.find(Query("pear")).items == []
@@ -245,7 +246,7 @@ def test_purged_text_that_another_transcript_repeats_outlives_neither_it_nor_the
     ],
 )
 def test_a_purged_record_is_known_by_its_id_where_an_agent_was_shown_it(project, memory, shown):
-    purged, other = earmark_json("remember", WORDS), earmark_json("remember", "prune the walrus plum")
+    purged, other = ask("remember", WORDS), ask("remember", "prune the walrus plum")
     with closing(sqlite3.connect(project / ".pi/memory/earmark.sqlite")) as connection, connection:
         connection.execute("DELETE FROM records WHERE id = ?", (purged["id"],))
         connection.execute("INSERT INTO tombstones VALUES (?, 1)", (purged["id"],))

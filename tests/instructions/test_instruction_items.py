@@ -11,9 +11,10 @@ from earmark.history.model import LiveSession
 from earmark.kinds import kinds_in_view
 from earmark.memory import Memory
 from earmark.search.query import Query
-from support.instructions import instructions, loaders, write
+from support.doors import ask, run
+from support.instructions import instructions, loaders
 from support.secrets import github_token
-from support.world import ANY_BYTES_IN_NAMES, earmark, earmark_json, git_init
+from support.world import ANY_BYTES_IN_NAMES, earmark, git_init, write
 
 DOCUMENT = """---
 description: front matter
@@ -76,11 +77,11 @@ def test_an_instruction_keeps_its_id_when_lines_are_added_and_goes_with_its_file
 
 def test_it_is_shown_and_quoted_but_never_changed():
     file = write("CLAUDE.md", "# Zoo\n- Feed the walrus.\n")
-    (found,) = earmark_json("search", "walrus")
+    (found,) = ask("search", "walrus")
     assert (found["kind"], found["details"]["path"]) == ("instruction", str(file))
-    assert earmark("show", found["id"][:8]).stdout == "Feed the walrus.\n"
-    assert "Feed the walrus." in earmark("quote", found["id"]).stdout
-    assert f"line 2 of {file}" in earmark("forget", found["id"], "--purge", "--yes", status=2).stderr
+    assert run("show", found["id"][:8]).stdout == "Feed the walrus.\n"
+    assert "Feed the walrus." in run("quote", found["id"]).stdout
+    assert f"line 2 of {file}" in run("forget", found["id"], "--purge", "--yes", status=2).stderr
     assert file.read_text() == "# Zoo\n- Feed the walrus.\n"
     assert os.listdir() == ["CLAUDE.md"]
 
@@ -181,8 +182,8 @@ def test_nothing_leads_out_of_a_project_until_it_is_trusted(home, project):
     (project / "AGENTS.md").symlink_to(home / "private/linked.md")
     (project / ".claude").symlink_to(home / "private")
     assert texts() == texts(scope="all") == set()
-    assert "earmark trust" in earmark("instructions").stderr
-    earmark("trust")
+    assert "earmark trust" in run("instructions").stderr
+    run("trust")
     assert texts("private") == {
         f"private {name}" for name in ("imported.md", "linked.md", "rules/ruled.md", "listed.md")
     }
@@ -204,7 +205,7 @@ def test_odd_files_hide_no_other(project):
     done = earmark("search", "walrus")
     assert "walrus" in done.stdout
     assert "huge.md is too large" in done.stderr
-    assert len(earmark_json("instructions")) == 2
+    assert len(ask("instructions")) == 2
 
 
 def test_a_secret_in_a_file_stays_out_of_the_index():

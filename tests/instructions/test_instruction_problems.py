@@ -4,13 +4,14 @@ import re
 
 import pytest
 
-from support.instructions import install, problems, write
+from earmark import clock
+from support.doors import ask, run
+from support.instructions import install, problems
 from support.sessions import START
 from support.transcripts import ClaudeSession, CodexThread
-from support.world import earmark, earmark_json, git, git_init
+from support.world import git, git_init, write
 
 UNKNOWN = "error: unrecognized subcommand 'bun'\n\nUsage: wrap <COMMAND>"
-HOUR = 3_600_000
 
 
 @pytest.fixture(autouse=True)
@@ -20,10 +21,10 @@ def no_agent_on_the_path(monkeypatch):
 
 def ran(project, *runs):
     """One conversation for each command, output and exit code, in this order."""
-    for hours, run in enumerate(runs):
-        session = ClaudeSession(project, time=START + hours * HOUR)
+    for hours, call in enumerate(runs):
+        session = ClaudeSession(project, time=START + hours * clock.HOUR)
         session.user("go on")
-        session.run(*run)
+        session.run(*call)
 
 
 def test_only_an_installed_agent_is_said_not_to_load_a_file():
@@ -105,15 +106,15 @@ def test_a_prefix_for_every_command_is_the_line_behind_a_failure(project):
         ("wrap bun test", UNKNOWN, 2),
         ("wrap test bun test", "passed", 0),
     )
-    (file,) = earmark_json("instructions")
+    (file,) = ask("instructions")
     (problem,) = file["problems"]
     assert (problem["line"], problem["subject"], problem["conversations"]) == (3, "wrap bun", 3)
     assert problem["error"] == "error: unrecognized subcommand 'bun'"
-    assert "Line 3 leads to `wrap bun`, which failed in 3 conversations" in earmark("instructions").stdout
+    assert "Line 3 leads to `wrap bun`, which failed in 3 conversations" in run("instructions").stdout
 
 
 @pytest.mark.parametrize(
-    ("content", "run"),
+    ("content", "call"),
     [
         (
             "```sh\n$ npm run lint  # before a commit\n```",
@@ -126,11 +127,11 @@ def test_a_prefix_for_every_command_is_the_line_behind_a_failure(project):
         ("#\nCheck with `./check.sh`.", ("./check.sh | tail", "fatal: no licence server", 1)),
     ],
 )
-def test_an_ordered_command_that_never_worked(project, content, run):
+def test_an_ordered_command_that_never_worked(project, content, call):
     write("CLAUDE.md", content)
-    ran(project, run, run)
+    ran(project, call, call)
     (problem,) = problems("failing")
-    assert (problem.line, problem.error, problem.conversations) == (2, run[1], 2)
+    assert (problem.line, problem.error, problem.conversations) == (2, call[1], 2)
 
 
 FAILS = ("make test", "FAILED test_walrus", 1)
@@ -163,7 +164,7 @@ def test_a_conversation_and_its_subagent_count_as_one(project):
     thread.user("go on")
     thread.run(*FAILS)
     spawn = {"subagent": {"thread_spawn": {"parent_thread_id": thread.id}}}
-    subagent = CodexThread(project, source=spawn, time=START + HOUR)
+    subagent = CodexThread(project, source=spawn, time=START + clock.HOUR)
     subagent.user("See whether the tests pass")
     subagent.run(*FAILS)
     assert problems("failing") == []
@@ -175,6 +176,6 @@ def test_a_command_with_quotes_or_of_great_length_is_seen_to_work_again(project,
     fails = (command, "FAILED test_walrus", 1)
     ran(project, fails, fails)
     while_failing = problems("failing")
-    ClaudeSession(project, time=START + 9 * HOUR).run(command, "3 passed")
+    ClaudeSession(project, time=START + 9 * clock.HOUR).run(command, "3 passed")
     assert len(while_failing) == 1
     assert problems("failing") == []

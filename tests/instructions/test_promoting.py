@@ -9,9 +9,10 @@ from earmark import undo
 from earmark.errors import Conflict, Refused
 from earmark.history.model import LiveSession
 from earmark.memory import Memory
-from support.instructions import install, instructions, loaders, write
+from support.doors import run
+from support.instructions import install, instructions, loaders
 from support.secrets import github_token
-from support.world import earmark, files_holding
+from support.world import files_holding, write
 
 ADDED = "## Remembered\n\n- Feed the walrus.\n"
 
@@ -23,24 +24,24 @@ def fact(memory):
 
 @pytest.fixture
 def promote(memory, fact):
-    def run(to=None, item=fact):
+    def promote_to(to=None, item=fact):
         promotion = memory.instructions.plan(item, to)
         memory.instructions.promote(promotion)
         return promotion
 
-    return run
+    return promote_to
 
 
 def test_the_diff_and_the_readers_come_before_the_question(fact):
     file = write("AGENTS.md", "# Zoo\n")
-    asked = earmark("promote", fact.short_id, status=2)
+    asked = run("promote", fact.short_id, status=2)
     assert file.read_text() == "# Zoo\n"
     assert "+- Feed the walrus." in asked.stdout
     assert "Codex CLI" in asked.stdout
-    done = earmark("promote", fact.short_id, "--yes")
+    done = run("promote", fact.short_id, "--yes")
     assert file.read_text() == f"# Zoo\n\n{ADDED}"
     assert "AGENTS.md:5" in done.stdout
-    assert "already" in earmark("promote", fact.short_id, "--yes", status=2).stderr
+    assert "already" in run("promote", fact.short_id, "--yes", status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -193,7 +194,7 @@ def test_a_promoted_record_imports_nothing_is_not_recalled_and_is_named_by_a_pur
     assert set(loaders()) == {"app/AGENTS.md"}
     with Memory(session=LiveSession("claude", "one")) as in_agent:
         assert "Otters" not in in_agent.context.briefing().text
-    done = earmark("forget", record.id, "--purge", "--yes")
+    done = run("forget", record.id, "--purge", "--yes")
     assert promotion.real.read_bytes() == promotion.after
     assert f"{promotion.real}:3" in done.stderr
 

@@ -26,8 +26,7 @@ def capped(*arguments, stdin=os.devnull, mebibytes=300):
 
 def write(path, content, size=None):
     """A size makes it that long without filling the disk."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(content)
+    world.write(path, content)
     if size:
         os.truncate(path, size)
 

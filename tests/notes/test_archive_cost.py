@@ -6,14 +6,11 @@ from earmark.arguments import SessionUpdate
 from earmark.search.query import Query
 from earmark.stores.notes.file import NotesFile
 from earmark_agent import hooks
+from support.searching import items
 
 
 def log(memory, session, text):
     return memory.notes.log.update(session, SessionUpdate(notes=[text]))
-
-
-def found(memory, words):
-    return memory.search.find(Query(words)).items
 
 
 def briefing(project):
@@ -46,14 +43,14 @@ def test_a_start_does_not_parse_an_archive_that_has_grown(memory, project, archi
     parsed = watch_parsing(monkeypatch)
     assert "pnpm" in briefing(project)
     assert set(parsed) == {"pi.md"}
-    assert [item.id for item in found(memory, "quinces")] == [archived.id]
+    assert [item.id for item in items(memory, "quinces")] == [archived.id]
 
 
 def test_a_search_after_a_change_to_the_notes_does_not_parse_it_again(memory, archived, monkeypatch):
-    found(memory, "quinces")
+    items(memory, "quinces")
     memory.notes.add("todo", "Water the quinces")
     parsed = watch_parsing(monkeypatch)
-    assert len(found(memory, "quinces")) == 2
+    assert len(items(memory, "quinces")) == 2
     assert set(parsed) == {"pi.md"}
 
 
@@ -66,12 +63,12 @@ def test_a_session_that_a_killed_writer_left_in_both_files_is_found_once(memory,
     before = (project / "pi.md").read_bytes()
     log(memory, "cccc3333", "Mended the fence")
     (project / "pi.md").write_bytes(before)
-    [session] = found(memory, "cherries")
+    [session] = items(memory, "cherries")
     assert memory.lookup.item(session.short_id).id == session.id
-    assert [item.id for item in found(memory, "kind:session")].count(session.id) == 1
+    assert [item.id for item in items(memory, "kind:session")].count(session.id) == 1
 
 
 def test_an_archive_that_was_deleted_leaves_the_results(memory, project, archived):
-    found(memory, "quinces")
+    items(memory, "quinces")
     (project / ".punched-memory/archive-pi.md").unlink()
-    assert found(memory, "quinces") == memory.search.find(Query("quinces", "all")).items == []
+    assert items(memory, "quinces") == memory.search.find(Query("quinces", "all")).items == []

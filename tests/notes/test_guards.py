@@ -13,8 +13,9 @@ from earmark.errors import Busy, Refused
 from earmark.memory import Memory
 from earmark.search.query import Query
 from earmark.system import files
+from support.doors import ask, run
 from support.notes import TIDY, read_as_original
-from support.world import earmark, earmark_json, files_holding, git, git_init
+from support.world import files_holding, git, git_init
 
 
 def untracked(folder):
@@ -30,8 +31,8 @@ def add_todo(folder):
 def test_any_command_that_changes_the_exclude_file_says_so(project):
     exclude = git_init(project) / ".git/info/exclude"
     (project / "pi.md").write_text("## Tasks & TODO Checklist\n- [ ] Paint the shed\n")
-    (todo,) = earmark_json("todo")
-    edited = earmark("record", "edit", todo["id"], "Paint the fence")
+    (todo,) = ask("todo")
+    edited = run("record", "edit", todo["id"], "Paint the fence")
     assert "pi.md" in exclude.read_text().split()
     assert f"Added pi.md to {exclude}." in edited.stderr
 

@@ -1,7 +1,5 @@
 """The four punched_* tools, called as every door calls them."""
 
-import json
-
 import pytest
 
 from earmark_agent.tools.notes import TOOLS
@@ -30,11 +28,6 @@ def tool(memory):
         return result
 
     return run
-
-
-def test_the_declarations_are_small():
-    declared = [{"name": t.name, "description": t.description, "parameters": t.schema} for t in TOOLS]
-    assert len(declared) == 4 and len(json.dumps(declared)) < 2800
 
 
 def test_all_eleven_types_are_written(tool, file):

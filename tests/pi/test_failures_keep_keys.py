@@ -20,7 +20,7 @@ HARMS = {
 
 
 @pytest.mark.parametrize("harm", HARMS)
-def test_no_key_is_swallowed(project, harm):
+def test_no_key_is_swallowed(harm):
     harmed, script, complaint = HARMS[harm]
     sound = shlex.join(earmark_command())
     with RealPi() as pi:

@@ -7,17 +7,18 @@ import signal
 import pytest
 
 from earmark import clock
+from support.doors import run
 from support.pi import RealPi
 from support.processes import earmark_processes
 from support.sessions import conversation
-from support.world import earmark, files_holding, wait_until
+from support.world import files_holding, wait_until
 
 PICKER = "Search:"
 
 
 @pytest.fixture
 def pi(project):
-    earmark("config", "notes.enabled", "false")
+    run("config", "notes.enabled", "false")
     conversation(
         project,
         "How do we store tasks?",
@@ -80,10 +81,10 @@ def test_three_keys_save_the_last_answer_even_without_a_session_file(pi):
 
 
 @pytest.mark.parametrize("by_key", [True, False])
-def test_resuming_switches_the_conversation_of_the_same_pi(pi, project, by_key):
+def test_resuming_switches_the_conversation_of_the_same_pi(pi, by_key):
     pi.model.will_say("Amber and slate.")
     pi.print("Which palette?")
-    earmark("index")
+    run("index")
     old = pi.session_files()[-1]
     tui = pi.tui()
     if by_key:
@@ -114,7 +115,7 @@ def test_the_launch_key_closes_the_picker_and_can_be_changed(pi):
     tui.wait_for("my draft")
     tui.press("ctrl+u")
 
-    earmark("config", "picker.keys", '{"Launch": "Option+M"}')
+    run("config", "picker.keys", '{"Launch": "Option+M"}')
     tui.submit("/reload")
     tui.wait_for("Reloaded")
     tui.submit("/earmark help")

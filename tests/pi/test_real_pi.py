@@ -10,10 +10,11 @@ import pytest
 
 from earmark import clock
 from earmark_agent.connect.program import earmark_command
+from support.doors import ask, run
 from support.pi import RealPi
 from support.processes import earmark_processes
 from support.sessions import conversation
-from support.world import earmark, earmark_json, files_holding, node_program, wait_until
+from support.world import files_holding, node_program, wait_until
 
 ORIGINALS = """
 export default function (pi) {
@@ -61,12 +62,12 @@ def test_print_mode_runs_tools_and_commands_and_refuses_the_picker(pi, home):
 
     assert "Saved: 0 of 200 messages" in done.stdout
     assert "not available in print mode" in done.stderr
-    found = earmark_json("search", "releases")
+    found = ask("search", "releases")
     assert {(item["kind"], item["author"]) for item in found} >= {("fact", "model"), ("message", None)}
 
 
 def test_a_resumed_session_extends_its_last_request(pi):
-    earmark("remember", "Tabs are four spaces wide.", "--pin")
+    run("remember", "Tabs are four spaces wide.", "--pin")
     pi.print("First")
     pi.print("--continue", "Second")
     first, second = pi.model.requests
@@ -82,7 +83,7 @@ def test_json_mode_keeps_stdout_for_json(pi):
 
 
 def test_the_original_extensions_keep_their_names(pi):
-    earmark("remember", "Tabs are four spaces wide.", "--pin")
+    run("remember", "Tabs are four spaces wide.", "--pin")
     pi.add_extension("a-original", ORIGINALS)
     pi.model.will_call("memory_search")
     rpc = pi.rpc()
@@ -112,8 +113,8 @@ def test_pi_answers_when_earmark_is_broken(pi, home, harm):
     assert ("earmark is not running" in done.stderr) == (harm != "damaged")
 
 
-def test_a_stuck_or_killed_bridge_blocks_no_prompt_and_is_replaced(pi, project):
-    earmark("remember", "Tabs are four spaces wide.", "--pin")
+def test_a_stuck_or_killed_bridge_blocks_no_prompt_and_is_replaced(pi):
+    run("remember", "Tabs are four spaces wide.", "--pin")
     pi.be_patient(prompt=0.2)
     rpc = pi.rpc()
 
@@ -144,7 +145,7 @@ def test_a_bridge_that_stays_silent_is_stopped(pi):
 
 
 def test_six_prompts_a_reload_and_a_quit_leave_one_handoff(pi):
-    earmark("remember", "Only a project with a memory stores handoffs.")
+    run("remember", "Only a project with a memory stores handoffs.")
     pi.add_extension(
         "reload", 'export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() });'
     )
@@ -153,7 +154,7 @@ def test_six_prompts_a_reload_and_a_quit_leave_one_handoff(pi):
         rpc.prompt(f"Rename the parser module, step {step}.")
     rpc.command("/again")
     rpc.quit()
-    assert len(earmark_json("search", "", "--kind", "handoff")) == 1
+    assert len(ask("search", "", "--kind", "handoff")) == 1
 
 
 def test_thirty_sessions_some_killed_leave_no_process(pi):
@@ -185,7 +186,7 @@ def test_the_start_reads_no_transcript(pi, project, paths):
     conversation(project, "An old question", "An old answer", time=clock.now() - clock.WEEK)
     pi.print("Hello")
     assert files_holding("An old answer", paths.cache) == []
-    earmark("index")
+    run("index")
     assert files_holding("An old answer", paths.cache) != []
 
 

@@ -35,7 +35,8 @@ def test_saving_offers_the_branch_newest_first_and_marks_what_is_saved(pi, saved
     shown = pi.command("/recall", "Save a message", "WAL", "Save a message", "WAL", "Close")
 
     main, offer, main_again, offer_again, _ = pi.seen("select")
-    assert ("0 saved" in main["title"], "1 saved" in main_again["title"]) == (True, True)
+    assert "0 saved" in main["title"]
+    assert "1 saved" in main_again["title"]
     assert [option.split(" · ")[0] for option in offer["options"]] == ["1. assistant", "2. user", "Back"]
     assert offer_again["options"][0].endswith("(already saved)")
     assert "already saved" in shown

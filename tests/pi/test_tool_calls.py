@@ -111,9 +111,14 @@ def test_an_unknown_tool_lists_the_known_ones():
         find_tool("memory_serch")
 
 
-def test_all_declarations_together_stay_small():
+@pytest.mark.parametrize(
+    ("prefix", "most_tools", "most_characters"), [("memory_", 7, 4000), ("punched_", 4, 2800), ("", 11, 7000)]
+)
+def test_the_declarations_stay_small(prefix, most_tools, most_characters):
     declared = [
         {"name": tool.name, "description": tool.description, "parameters": tool.schema}
         for tool in all_tools().values()
+        if tool.name.startswith(prefix)
     ]
-    assert len(json.dumps(declared)) < 7000
+    assert 0 < len(declared) <= most_tools
+    assert len(json.dumps(declared)) < most_characters

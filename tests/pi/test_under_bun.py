@@ -1,11 +1,11 @@
 """pi under Bun, which its standalone binary is built with."""
 
+from support.doors import ask, run
 from support.pi import RealPi
-from support.world import earmark, earmark_json
 
 
-def test_the_briefing_the_picker_and_the_handoff_work(project):
-    earmark("remember", "Tabs are four spaces wide.", "--pin")
+def test_the_briefing_the_picker_and_the_handoff_work():
+    run("remember", "Tabs are four spaces wide.", "--pin")
     with RealPi(under_bun=True) as pi:
         tui = pi.tui()
         tui.type("Reformat the parser: \x1brtabs")
@@ -19,5 +19,5 @@ def test_the_briefing_the_picker_and_the_handoff_work(project):
         assert "four spaces" in pi.model.texts("system")[0]
         assert pi.model.texts("user")[0].startswith("Reformat the parser: <recalled_memory")
         assert tui.is_sound()
-    [handoff] = earmark_json("search", "", "--kind", "handoff")
+    [handoff] = ask("search", "", "--kind", "handoff")
     assert "Reformat the parser" in handoff["text"]

@@ -7,11 +7,12 @@ import shutil
 import pytest
 
 from earmark.memory import Memory
+from support.faults import THOROUGH
 from support.projects import contents, doctor, items, remember, texts
 from support.world import files_holding, git, git_init
 
 STEPS = 16
-SEEDS = range(60 if os.environ.get("EARMARK_THOROUGH") else 4)
+SEEDS = range(60 if THOROUGH else 4)
 
 
 class Machine:
@@ -31,9 +32,6 @@ class Machine:
         place = self.home / "work" / self.name("area") / self.name("project")
         place.parent.mkdir(parents=True)
         return place
-
-    def make(self, _):
-        self.start(self.new_place())
 
     def make_at_an_old_path(self, _):
         free = [place for place in self.vacant if not os.path.lexists(place) and place.parent.is_dir()]
@@ -133,7 +131,7 @@ class Machine:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_record_is_lost_doubled_or_shown_to_another_project(home, project, seed):
     machine = Machine(home, seed)
-    machine.make(None)
+    machine.start(machine.new_place())
     for _ in range(STEPS):
         machine.step()
 

@@ -13,17 +13,14 @@ import pytest
 from earmark.errors import Refused
 from earmark.memory import Memory
 from earmark_agent.mcp import Server
+from support.doors import rpc
 from support.host import StandIn
 from support.picker import Driver
-from support.projects import add_submodule, briefing, contents, doctor, items, remember, texts
+from support.projects import add_submodule, briefing, contents, doctor, items, remember, rename, texts
 from support.sessions import conversation
 from support.world import earmark, files_holding, git, git_init, wait_until
 
 DATABASE = ".pi/memory/earmark.sqlite"
-
-
-def rename(folder):
-    return folder.rename(folder.with_name("renamed"))
 
 
 def move_with_a_link(folder):
@@ -354,10 +351,10 @@ def test_a_running_mcp_server_notices(folder, home, monkeypatch, change):
             return next(self.lines, b"")
 
         def script(self):
-            yield request("memory_remember", text="Stored before")
+            yield rpc("tools/call", name="memory_remember", arguments={"text": "Stored before"})
             places.append(change(folder))
-            yield request("memory_remember", text="Stored after")
-            yield request("memory_search", query="stored")
+            yield rpc("tools/call", name="memory_remember", arguments={"text": "Stored after"})
+            yield rpc("tools/call", name="memory_search", arguments={"query": "stored"})
 
     responses = io.BytesIO()
     Server().serve(Requests(), responses)
@@ -366,11 +363,6 @@ def test_a_running_mcp_server_notices(folder, home, monkeypatch, change):
     assert (found.count("Stored before"), found.count("Stored after")) == (1, 1)
     assert texts(places[-1], "all") == ["Stored after", "Stored before"]
     assert len(list(home.glob(f"**/{DATABASE}"))) == 1
-
-
-def request(tool, **arguments):
-    parameters = {"name": tool, "arguments": arguments}
-    return json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": parameters}).encode()
 
 
 @pytest.mark.parametrize("change", [rename, put_parent_under_git])
@@ -395,13 +387,9 @@ def test_pis_bridge_notices(folder, home, monkeypatch, change):
 def test_an_open_picker_notices(folder, monkeypatch):
     monkeypatch.chdir(folder)
     remember(folder, "Stored before")
-    with Memory() as memory:
-        picker = Driver(memory, query="stored")
-        try:
-            remember(rename(folder), "Stored after")
-            wait_until(lambda: picker.step() or "Stored after" in picker.screen, lambda: picker.screen, 20)
-        finally:
-            picker.close()
+    with Memory() as memory, closing(Driver(memory, query="stored")) as picker:
+        remember(rename(folder), "Stored after")
+        wait_until(lambda: picker.step() or "Stored after" in picker.screen, lambda: picker.screen)
 
 
 def test_doctor_lists_the_backups_of_projects_that_are_gone_but_not_of_moved_ones(folder, project, paths):

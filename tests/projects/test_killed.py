@@ -6,17 +6,13 @@ import pytest
 
 from earmark.memory import Memory
 from support.faults import THOROUGH, Saboteur, in_child
-from support.projects import doctor, items, remember, texts
+from support.projects import doctor, items, remember, rename, texts
 from support.world import files_holding, git
 
 
 def put_parent_under_git(folder):
     git(folder.parent, "init", "-q")
     return folder.parent
-
-
-def rename(folder):
-    return folder.rename(folder.with_name("renamed"))
 
 
 def split_off(folder):

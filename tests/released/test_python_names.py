@@ -12,8 +12,8 @@ from earmark.item import Item
 from earmark.memory import Memory
 from earmark.operations.quoting import quote
 from earmark.search.query import Query
-from earmark_cli.main import main
 from released import surface
+from support.doors import must
 from support.sessions import conversation
 from support.world import earmark, earmark_json
 
@@ -144,16 +144,8 @@ def test_an_expected_failure_is_an_earmark_error(memory):
         memory.lookup.item("abcdef12")
 
 
-def test_every_released_command_and_flag_is_offered(capsys):
-    def run(*arguments):
-        try:
-            status = main(list(arguments))
-        except SystemExit as stop:
-            status = stop.code
-        assert status == 0, arguments
-        return capsys.readouterr().out
-
-    assert set(RELEASED["commands"]) - set(surface.commands(run)) == set()
+def test_every_released_command_and_flag_is_offered():
+    assert set(RELEASED["commands"]) - set(surface.commands(must)) == set()
 
 
 @pytest.mark.parametrize(("part", "offered"), [("tools", surface.tools), ("settings", surface.settings)])

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from earmark_cli.main import main
 from released import homes
+from support.doors import ask, must
 from support.world import files_holding, git, git_init, move_home
 
 HERE = Path(__file__).parent
@@ -31,22 +31,6 @@ def released(home):
 def id_of(released):
     known = [*released["items"], *released["trash"]]
     return lambda words: next(item["id"] for item in known if item["text"].startswith(words))
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*arguments, status=0):
-        ended = main([str(argument) for argument in arguments])
-        printed = capsys.readouterr()
-        assert ended == status, printed
-        return printed.out
-
-    return run
-
-
-@pytest.fixture
-def ask(run):
-    return lambda *arguments: json.loads(run(*arguments, "--json"))
 
 
 @pytest.fixture
@@ -88,15 +72,15 @@ def without_messages(items):
 
 
 @pytest.mark.parametrize("listing", homes.LISTINGS)
-def test_every_listing_is_as_the_release_gave_it(ask, released, listing):
+def test_every_listing_is_as_the_release_gave_it(released, listing):
     assert_same(ask(*homes.LISTINGS[listing]), released[listing])
 
 
-def test_every_item_is_shown_under_its_id(ask, released):
+def test_every_item_is_shown_under_its_id(released):
     assert_same([ask("show", item["id"]) for item in released["items"]], released["items"])
 
 
-def test_keys_and_earlier_ids_still_lead_to_their_items(ask, released, id_of):
+def test_keys_and_earlier_ids_still_lead_to_their_items(released, id_of):
     saved = ask("show", id_of("A diaphragm pump"))
     assert ask("show", saved["message_id"])["id"] == saved["id"]
     assert ask("show", "port")["id"] == id_of("The controller listens")
@@ -111,40 +95,40 @@ def test_keys_and_earlier_ids_still_lead_to_their_items(ask, released, id_of):
         ("Order six spare valves", "mends", "Valve 3 sticks"),
     ],
 )
-def test_links_lead_to_both_ends(run, id_of, start, relation, end):
-    assert end in run("link", "show", id_of(start))
-    assert start in run("link", "show", id_of(end))
-    assert relation in run("link", "show", id_of(start))
+def test_links_lead_to_both_ends(id_of, start, relation, end):
+    assert end in must("link", "show", id_of(start))
+    assert start in must("link", "show", id_of(end))
+    assert relation in must("link", "show", id_of(start))
 
 
-def test_the_plan_the_handoff_and_the_pins_reach_a_new_session(run):
-    briefing = run("context")
+def test_the_plan_the_handoff_and_the_pins_reach_a_new_session():
+    briefing = must("context")
     assert "Valve 3 sticks" in briefing
     assert "There are twelve valves." in briefing
-    assert "Test a cycle" in run("plan", "next")
-    assert "awaiting delivery" in run("plan", "show")
-    assert "Next, mount the frost sensor." in run("context", "where were we?")
+    assert "Test a cycle" in must("plan", "next")
+    assert "awaiting delivery" in must("plan", "show")
+    assert "Next, mount the frost sensor." in must("context", "where were we?")
 
 
-def test_a_cited_file_is_still_watched(ask, orchard, id_of):
+def test_a_cited_file_is_still_watched(orchard, id_of):
     (orchard / "valves.toml").write_text("count = 130\n")
     assert ask("show", id_of("There are twelve"))["stale"] is True
 
 
-def test_what_was_hidden_or_erased_stays_so(run, home, orchard, released):
-    run("index", "--rebuild")
+def test_what_was_hidden_or_erased_stays_so(home, orchard, released):
+    must("index", "--rebuild")
     for words in (*ERASED_TEXTS, "walrus", "picnic", "Fridays", "modem"):
-        run("search", "--scope", "all", f'"{words}"', status=1)
+        must("search", "--scope", "all", f'"{words}"', status=1)
     for name in ("purged message", "purged saved message"):
-        run("show", dict(released["unlisted"])[name], status=1)
-        run("restore", dict(released["unlisted"])[name], status=1)
+        must("show", dict(released["unlisted"])[name], status=1)
+        must("restore", dict(released["unlisted"])[name], status=1)
     for words in ERASED_TEXTS:
         assert files_holding(words, home / ".cache", home / ".local", orchard) == []
 
 
-def test_everything_in_the_trash_comes_back(run, ask, released):
+def test_everything_in_the_trash_comes_back(released):
     for item in released["trash"]:
-        run("restore", item["id"])
+        must("restore", item["id"])
     live = {item["id"]: item for item in ask(*homes.LISTINGS["items"])}
     for item in released["trash"]:
         if item["kind"] != "conversation":
@@ -152,17 +136,17 @@ def test_everything_in_the_trash_comes_back(run, ask, released):
     assert "A picnic needs a blanket." in [item["text"] for item in live.values()]
 
 
-def test_the_doctor_finds_no_problem(ask):
+def test_the_doctor_finds_no_problem():
     assert ask("doctor")["ok"] is True
 
 
-def test_every_store_takes_a_write_and_keeps_the_rest(run, ask, released, id_of):
-    run("remember", "The controller listens on port 8181.", "--key", "port")
-    run("todo", "done", id_of("Order six"))
-    run("task", "done", id_of("Test a cycle"))
-    run("record", "edit", id_of("Use solar power"), "Use wind power")
-    run("notes", "session", "--id", "session-3", "--title", "Bury the cable", "--end")
-    run("forget", id_of("And the filter?"), "--yes")
+def test_every_store_takes_a_write_and_keeps_the_rest(released, id_of):
+    must("remember", "The controller listens on port 8181.", "--key", "port")
+    must("todo", "done", id_of("Order six"))
+    must("task", "done", id_of("Test a cycle"))
+    must("record", "edit", id_of("Use solar power"), "Use wind power")
+    must("notes", "session", "--id", "session-3", "--title", "Bury the cable", "--end")
+    must("forget", id_of("And the filter?"), "--yes")
     saved = ask("save", id_of("Prune the pears"))
     live = {item["id"]: item for item in ask(*homes.LISTINGS["items"])}
     gone = {item["id"] for item in released["items"]} - set(live)
@@ -174,31 +158,31 @@ def test_every_store_takes_a_write_and_keeps_the_rest(run, ask, released, id_of)
     assert "Bury the cable" in [item["session_name"] for item in live.values()]
 
 
-def test_the_backups_bring_back_a_lost_project(run, ask, orchard, released):
+def test_the_backups_bring_back_a_lost_project(orchard, released):
     (orchard / "pi.md").unlink()
     shutil.rmtree(orchard / ".pi")
     shutil.rmtree(orchard / ".punched-memory")
-    run("doctor", "--fix")
+    must("doctor", "--fix")
     for listing in ("items", "trash", "links"):
         assert_same(ask(*homes.LISTINGS[listing]), released[listing])
 
 
-def test_an_export_holds_all_that_the_released_one_did(run, home):
-    exported = [json.loads(line) for line in run("export").splitlines()]
+def test_an_export_holds_all_that_the_released_one_did(home):
+    exported = [json.loads(line) for line in must("export").splitlines()]
     for line in (home / "export.jsonl").read_text().splitlines():
         assert any(json.loads(line).items() <= row.items() for row in exported), line
 
 
-def test_importing_its_own_export_changes_nothing(run, ask, home, released):
-    run("import", home / "export.jsonl")
+def test_importing_its_own_export_changes_nothing(home, released):
+    must("import", home / "export.jsonl")
     for listing, command in homes.LISTINGS.items():
         assert_same(ask(*command), released[listing])
 
 
 @pytest.mark.parametrize("way", ["import", "sync"])
-def test_a_new_machine_gets_it_all(run, ask, home, remote, released, move_to_new_machine, way):
+def test_a_new_machine_gets_it_all(home, remote, released, move_to_new_machine, way):
     move_to_new_machine()
-    run(way, home / "export.jsonl" if way == "import" else remote)
+    must(way, home / "export.jsonl" if way == "import" else remote)
     if way == "sync":
         # An unsaved message is not sent to the remote.
         released["trash"] = [item for item in released["trash"] if item["kind"] != "saved"]
@@ -207,19 +191,19 @@ def test_a_new_machine_gets_it_all(run, ask, home, remote, released, move_to_new
         assert_same(ask(*homes.LISTINGS[listing]), without_messages(released[listing]), ("cwd", "stale"))
 
 
-def test_a_sync_with_nothing_new_pushes_nothing(run, ask, remote, released):
+def test_a_sync_with_nothing_new_pushes_nothing(remote, released):
     before = git(remote, "rev-parse", "earmark/orchard")
-    run("sync")
+    must("sync")
     assert git(remote, "rev-parse", "earmark/orchard") == before
     assert_same(ask(*homes.LISTINGS["items"]), released["items"])
 
 
-def test_a_sync_remembers_what_it_shared(run, orchard, remote):
+def test_a_sync_remembers_what_it_shared(orchard, remote):
     """Without the digests of the last round, a line deleted by hand would come back from the remote."""
     notes = orchard / "pi.md"
     notes.write_text(notes.read_text().replace("- Water each row only when it is dry\n", "- Save water\n"))
-    run("remember", "The well is forty metres deep.")
-    run("sync")
+    must("remember", "The well is forty metres deep.")
+    must("sync")
     pushed = git(remote, "show", "earmark/orchard:memory.jsonl")
     assert "Water each row" not in notes.read_text()
     assert "Save water" in pushed

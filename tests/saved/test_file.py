@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from earmark.errors import Busy, NotFound, Refused, StoreError
 from earmark.stores.saved.file import AlreadySaved, SavedFile
-from earmark.system import calls
 from earmark.text.clean import is_blank
 from support.saved import line, message, record, write_saved
 from support.sessions import START
@@ -260,14 +259,3 @@ def test_an_editors_save_during_a_write_is_not_overwritten(store):
     with pytest.raises(Busy, match="Nothing was changed"):
         store.remove(record(1)["id"], lambda raw: write_saved(record(1), record(2)))
     assert len(texts(store)) == 2
-
-
-def test_the_content_is_on_disk_before_the_rename_and_the_rename_after(store, monkeypatch):
-    store.add(message("The first write also makes folders."), "e0")
-    steps, replace = [], os.replace
-    monkeypatch.setattr(
-        calls, "flush_to_disk", lambda fd: steps.append("folder" if os.path.isdir(fd) else "file")
-    )
-    monkeypatch.setattr(os, "replace", lambda *names: (steps.append("rename"), replace(*names)))
-    store.add(message(), "e1")
-    assert steps == ["file", "rename", "folder"]

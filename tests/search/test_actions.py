@@ -10,10 +10,11 @@ from earmark.history.model import Message
 from earmark.memory import Memory
 from earmark.operations.quoting import quote
 from earmark.search.query import Query
+from support.doors import ask, run
 from support.secrets import github_token
 from support.sessions import START
 from support.transcripts import ClaudeSession, OpenCodeDatabase
-from support.world import earmark, earmark_json, files_holding, git, git_init
+from support.world import files_holding, git, git_init
 
 
 def items(memory, text="", **options):
@@ -103,10 +104,10 @@ def test_an_empty_query_lists_actions_and_narration_only_when_asked(memory, sess
 
 
 def test_a_failed_command_is_found_by_its_error_and_shown_whole(memory, session, project):
-    [found] = earmark_json("search", "tusk", "missing")
+    [found] = ask("search", "tusk", "missing")
     assert (found["kind"], found["status"], found["role"]) == ("command", "failed", None)
     assert (found["session"], found["cwd"], found["branch"]) == (session.id, str(project), "main")
-    shown = earmark("show", found["id"]).stdout
+    shown = run("show", found["id"]).stdout
     assert shown.startswith("make walrus\n")
     assert "compiling" in shown
 
@@ -233,7 +234,7 @@ def test_hiding_a_conversation_covers_a_subagent_whose_id_does_not_name_it(memor
 
 def test_a_model_finds_actions_only_when_allowed(memory, session):
     def found():
-        done = earmark("tool", "memory_search", json.dumps({"query": "", "file": "zoo.py"}))
+        done = run("tool", "memory_search", json.dumps({"query": "", "file": "zoo.py"}))
         return "feed(walrus)" in done.stdout
 
     assert not found()

@@ -11,16 +11,9 @@ from earmark.operations.quoting import quote
 from earmark.search.index import FORMAT
 from earmark.search.query import Query
 from earmark.system.files import stamp
+from support.searching import items, texts
 from support.sessions import START, PiSession, conversation
 from support.world import EARMARK, earmark, earmark_json, files_holding, wait_until
-
-
-def items(memory, text="", **options):
-    return memory.search.find(Query(text, **options)).items
-
-
-def texts(memory, text="", **options):
-    return [item.text for item in items(memory, text, **options)]
 
 
 def test_appended_rewritten_and_deleted_files_are_followed(memory, project):
@@ -77,7 +70,7 @@ def test_an_index_of_another_format_is_removed_at_every_start_and_by_a_purge(mem
         assert [file for file in others if file.exists()] == []
 
 
-def test_while_typing_a_reload_or_a_poll_brings_changes_in(memory, project, home):
+def test_while_typing_a_reload_or_a_poll_brings_changes_in(memory, project):
     memory.search.index_in_background()
     assert texts(memory, "peli", scope="all") == []
     with Memory(project) as other:

@@ -11,6 +11,7 @@ from earmark.history.pi import PiReader
 from earmark.memory import Memory
 from earmark.search import indexer, read_ahead
 from earmark.search.query import Query
+from support.searching import texts
 from support.sessions import START, conversation
 from support.world import files_holding
 
@@ -35,10 +36,6 @@ def own_reads(monkeypatch):
     keys, read = [], PiReader.read
     monkeypatch.setattr(PiReader, "read", lambda *call: keys.append(call[1]) or read(*call))
     return keys
-
-
-def texts(memory, text=""):
-    return [item.text for item in memory.search.find(Query(text)).items]
 
 
 def dump(memory):

@@ -3,14 +3,14 @@ import shutil
 from earmark import clock
 from earmark.memory import Memory
 from earmark.search.query import Query
+from support import projects
 from support.sessions import START, conversation
 from support.transcripts import CodexThread
 from support.world import git, git_init
 
 
 def texts(directory, scope, **options):
-    with Memory(directory) as memory:
-        return sorted(item.text for item in memory.search.find(Query("", scope, **options)).items)
+    return projects.texts(directory, scope, kinds=(), **options)
 
 
 def test_each_scope_keeps_its_own(project, home):
@@ -122,8 +122,8 @@ def test_a_removed_worktree_is_known_by_the_commit_at_which_it_began(project, ho
             thread.path.read_text().replace('"branch":"main"', f'"commit_hash":"{commit}"')
         )
         thread.user(name)
-    assert texts(project, "project") == ["ours"]
-    assert texts(project, "project") == ["ours"]
+    for _ in ("asked of git", "remembered"):
+        assert texts(project, "project") == ["ours"]
 
 
 def test_a_renamed_folder_outside_git_is_known_by_its_records(project, home):

@@ -7,9 +7,9 @@ import pytest
 from earmark import clock
 from earmark.errors import NotFound, Refused
 from earmark.search.query import Query
+from support.doors import ask, run
 from support.sessions import START, conversation
 from support.transcripts import ClaudeSession, CodexThread, GeminiChat, OpenCodeDatabase
-from support.world import earmark, earmark_json
 
 LATER = START + clock.DAY
 
@@ -38,8 +38,8 @@ def work(project):
 
 
 def test_a_row_says_what_where_and_how_much(work, project):
-    rows = earmark_json("sessions")
-    line = earmark("sessions").stdout
+    rows = ask("sessions")
+    line = run("sessions").stdout
 
     assert rows == [
         {
@@ -65,7 +65,7 @@ def test_the_size_follows_a_growing_transcript(work, memory, project):
     work.edit(project / "src/users.py", "a", "b")
     work.edit(project / "src/orders.py", "b", "c")
 
-    (row,) = earmark_json("sessions")
+    (row,) = ask("sessions")
 
     assert (row["prompts"], row["files"]) == (3, 2)
 
@@ -80,11 +80,11 @@ def test_a_clock_that_ran_ahead_does_not_pin_the_first_row(memory, project):
 def test_finding_nothing_points_to_a_wider_scope(home):
     conversation(home / "other", "Paint the shed")
 
-    nothing = earmark("sessions", "--json", status=1)
+    nothing = run("sessions", "--json", status=1)
 
     assert nothing.stdout == "[]\n"
     assert "--scope all" in nothing.stderr
-    assert "Paint the shed  1 prompt · in other" in earmark("sessions", "--scope", "all").stdout
+    assert "Paint the shed  1 prompt · in other" in run("sessions", "--scope", "all").stdout
 
 
 @pytest.mark.parametrize(
@@ -139,16 +139,16 @@ def test_words_and_filters_may_each_be_met_by_another_message(work, memory, proj
 
 
 def test_subagents_fold_under_their_parent_in_every_agent(work, memory, project):
-    helper = subagent_of(work, project)
-    helper.exchange("Look for narwhals", "None.")
-    helper.edit(project / "notes.txt", "a", "b")
+    subagent = subagent_of(work, project)
+    subagent.exchange("Look for narwhals", "None.")
+    subagent.edit(project / "notes.txt", "a", "b")
     thread = CodexThread(project)
     thread.exchange("Tune the codex cache", "Done.")
     spawn = {"subagent": {"thread_spawn": {"parent_thread_id": thread.id}}}
     CodexThread(project, source=spawn, time=LATER).exchange("Measure it", "Slow.")
     chat = GeminiChat(project)
     chat.exchange("Tune the gemini cache", "Done.")
-    GeminiChat(project, file=f"{chat.id}/helper.jsonl", kind="subagent").exchange("Weigh it", "Heavy.")
+    GeminiChat(project, file=f"{chat.id}/subagent.jsonl", kind="subagent").exchange("Weigh it", "Heavy.")
     database = OpenCodeDatabase()
     database.session("ses_1", project)
     database.say_1x("ses_1", "user", "Tune the opencode cache")
@@ -191,7 +191,7 @@ def test_forks_are_one_row_that_leads_to_the_latest_or_the_match(memory, project
     assert (row.conversation.session, row.current.session, row.prompts) == (first.id, third.id, 3)
     assert [fork.session for fork in row.forks] == [third.id, second.id]
     assert matching.current.session == first.id
-    assert f"2 forks, see {third.id[:8]}" in earmark("sessions").stdout
+    assert f"2 forks, see {third.id[:8]}" in run("sessions").stdout
 
 
 def test_what_is_hidden_or_purged_is_in_no_title_match_or_markdown(memory, project):
@@ -201,7 +201,7 @@ def test_what_is_hidden_or_purged_is_in_no_title_match_or_markdown(memory, proje
     memory.removal.forget(memory.search.find(Query("zebra")).items[0])
     memory.removal.purge(memory.search.find(Query("okapi")).items[0])
 
-    shown = earmark("show", session.id).stdout
+    shown = run("show", session.id).stdout
 
     assert titles(memory) == ["Tidy up"]
     assert titles(memory, "zebra") == titles(memory, "okapi") == []
@@ -222,10 +222,10 @@ def test_a_hidden_conversation_takes_its_subagents_along(work, memory, project):
 
 def test_show_prints_a_conversation_as_markdown(work, project):
     subagent_of(work, project).exchange("Look for narwhals", "None.")
-    (command,) = earmark_json("search", "is:failed")
+    (command,) = ask("search", "is:failed")
 
-    shown = earmark("show", work.id[:8].upper()).stdout
-    item = earmark_json("show", work.id)
+    shown = run("show", work.id[:8].upper()).stdout
+    item = ask("show", work.id)
 
     assert shown.startswith(f"# move the orders table to Postgres\n\n- claude · `{work.id}`")
     assert f"- Subagents: `{work.id}/agent-a1`" in shown
@@ -236,7 +236,7 @@ def test_show_prints_a_conversation_as_markdown(work, project):
     assert f"- Ran `make test`, which failed ({command['id'][:8]})" in shown
     assert shown.endswith("```\nboom\n```\n")
     assert (item["kind"], item["session"], item["text"]) == ("conversation", work.id, shown)
-    assert "narwhals" in earmark("show", f"{work.id}/agent-a1").stdout
+    assert "narwhals" in run("show", f"{work.id}/agent-a1").stdout
 
 
 def test_an_items_id_wins_over_a_sessions(memory, project):
@@ -251,7 +251,7 @@ def test_ids_that_start_alike_are_listed_longer_and_refused_short(memory, projec
     conversation(project, "Paint the shed", session="019d0000-aaaa-7000")
     conversation(project, "Mow the lawn", session="019d0000-bbbb-7000")
 
-    listed = [line.split()[0] for line in earmark("sessions").stdout.splitlines()]
+    listed = [line.split()[0] for line in run("sessions").stdout.splitlines()]
 
     assert sorted(listed) == ["019d0000-aaaa", "019d0000-bbbb"]
     with pytest.raises(Refused, match="019d0000-bbbb-7000  conversation  Mow the lawn"):
@@ -266,12 +266,12 @@ def test_a_messages_id_names_its_conversation(work, memory):
 
 def test_an_expired_conversation_is_listed_from_its_copy(work, project):
     subagent_of(work, project).exchange("Look for narwhals", "None.")
-    earmark("config", "history.keepExpired", "true")
-    earmark("index")
+    run("config", "history.keepExpired", "true")
+    run("index")
 
     shutil.rmtree(work.path.parent)
 
-    assert [(row["session"], len(row["subagents"])) for row in earmark_json("sessions")] == [(work.id, 1)]
+    assert [(row["session"], len(row["subagents"])) for row in ask("sessions")] == [(work.id, 1)]
 
 
 @pytest.mark.parametrize("query", ["walrus", "walr", "wlarus sleeps", "walrus tusk", "walrus !seal"])
@@ -287,18 +287,18 @@ def test_a_short_list_is_the_start_of_the_whole_one(memory, project, query):
         assert [row.title for row in memory.search.conversations(Query(query, limit=limit))] == whole[:limit]
 
 
-def test_a_hidden_row_takes_its_fork_along_and_brings_it_back(memory, project):
+def test_a_hidden_row_takes_its_fork_along_and_brings_it_back(project):
     origin = conversation(project, "Move the orders table", "Moved.")
     origin.fork(project).user("Try the narwhal schema")
 
-    earmark("forget", "--yes", origin.id)
-    while_hidden = earmark_json("sessions", status=1)
-    (trashed,) = earmark_json("restore")
-    earmark("restore", trashed["id"])
+    run("forget", "--yes", origin.id)
+    while_hidden = ask("sessions", status=1)
+    (trashed,) = ask("restore")
+    run("restore", trashed["id"])
 
     assert while_hidden == []
-    assert [len(row["forks"]) for row in earmark_json("sessions")] == [1]
-    assert earmark_json("restore", status=1) == []
+    assert [len(row["forks"]) for row in ask("sessions")] == [1]
+    assert ask("restore", status=1) == []
 
 
 @pytest.mark.parametrize("is_indexed", [False, True])
@@ -321,4 +321,4 @@ def test_a_hidden_conversation_takes_the_subagents_of_its_subagents_along(memory
 
 def test_a_hidden_prompt_is_not_counted(work, memory):
     memory.removal.forget(memory.search.find(Query("walrus")).items[0])
-    assert [row["prompts"] for row in earmark_json("sessions")] == [1]
+    assert [row["prompts"] for row in ask("sessions")] == [1]

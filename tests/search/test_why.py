@@ -8,11 +8,12 @@ import pytest
 
 from earmark import clock
 from earmark.errors import Refused
+from support.doors import ask, run
 from support.secrets import github_token
 from support.sessions import START
 from support.terminal import Terminal
 from support.transcripts import ClaudeSession, CodexThread
-from support.world import EARMARK, earmark, earmark_json, git, git_init
+from support.world import EARMARK, git, git_init
 
 FEED = "def feed(walrus):\n    bucket = fetch_herring(walrus.weight)\n\n    return bucket\n"
 WASH = "def wash(penguin):\n    sponge = borrow_sponge(penguin.keeper)\n\n    return bucket\n"
@@ -50,14 +51,14 @@ def conversation(folder, text=FEED, *, request=REQUEST, time=START, name="zoo.py
 
 
 def writers(place, **options):
-    return [(edit["session"], edit["details"]["lines"]) for edit in earmark_json("why", place, **options)]
+    return [(edit["session"], edit["details"]["lines"]) for edit in ask("why", place, **options)]
 
 
 def test_it_names_the_edit_its_conversation_and_the_request(project, commit):
     session = conversation(project)
     commit(START + clock.HOUR)
-    [edit] = earmark_json("why", "zoo.py:2")
-    shown = earmark("why", "zoo.py:2").stdout
+    [edit] = ask("why", "zoo.py:2")
+    shown = run("why", "zoo.py:2").stdout
     assert (edit["kind"], edit["session"], edit["details"]["lines"]) == ("edit", session.id, [[2, 2]])
     assert edit["details"]["request"]["text"] == REQUEST
     assert all(part in shown for part in (edit["id"][:8], session.id, REQUEST))
@@ -76,18 +77,18 @@ def test_a_persons_line_is_not_claimed_though_an_edit_has_the_like(project, comm
     conversation(project)
     (project / "zoo.py").write_text(f"{FEED}\n\n\n{WASH}")
     commit(START + clock.HOUR)
-    done = earmark("why", "zoo.py:11", "--json", status=1)
+    done = run("why", "zoo.py:11", "--json", status=1)
     assert done.stdout.strip() == "[]"
     assert "no conversation wrote this" in done.stderr
     assert "keepExpired" not in done.stderr
-    assert "the other 7 lines" in earmark("why", "zoo.py").stdout
+    assert "the other 7 lines" in run("why", "zoo.py").stdout
 
 
 def test_a_line_older_than_the_transcripts_is_not_claimed_by_a_rewrite(project, commit):
     (project / "zoo.py").write_text(FEED)
     commit(START - clock.DAY)
     ClaudeSession(project).edit(project / "zoo.py", "", FEED)
-    done = earmark("why", "zoo.py:2", status=1)
+    done = run("why", "zoo.py:2", status=1)
     assert done.stdout == ""
     assert "history.keepExpired" in done.stderr
 
@@ -125,7 +126,7 @@ def test_without_an_edit_the_conversation_that_committed_is_named_but_not_claime
     session.run("./generate > zoo.py && git commit -am 'Feed the walrus by weight'")
     (project / "zoo.py").write_text(FEED)
     commit(START + clock.HOUR, "Feed the walrus by weight")
-    done = earmark("why", "zoo.py:2", status=1)
+    done = run("why", "zoo.py:2", status=1)
     assert done.stdout == ""
     assert f"conversation {session.id} made its commit" in done.stderr
 
@@ -139,7 +140,7 @@ def test_a_subagents_edit_gives_the_persons_request(project):
     )
     subagent.user("Write the function that the walrus needs")
     append(subagent, project / "zoo.py", FEED)
-    [edit] = earmark_json("why", "zoo.py:2")
+    [edit] = ask("why", "zoo.py:2")
     assert edit["details"]["request"]["text"] == REQUEST
 
 
@@ -152,14 +153,14 @@ def test_so_does_that_of_a_subagents_subagent_whose_id_names_no_parent(project):
         thread.user(task)
     thread.run(f"cat > zoo.py <<'EOF'\n{FEED}EOF")
     (project / "zoo.py").write_text(FEED)
-    [edit] = earmark_json("why", "zoo.py:2")
+    [edit] = ask("why", "zoo.py:2")
     assert edit["session"] == thread.id
     assert edit["details"]["request"]["text"] == REQUEST
 
 
 def test_an_approved_plan_stands_for_the_request(project):
     conversation(project, request=f"Implement the following plan:\n{REQUEST}")
-    [edit] = earmark_json("why", "zoo.py:2")
+    [edit] = ask("why", "zoo.py:2")
     assert (edit["details"]["request"]["role"], edit["details"]["request"]["text"]) == ("assistant", REQUEST)
 
 
@@ -193,25 +194,25 @@ def test_objections_are_listed_and_a_mere_go_ahead_is_no_request(project):
     append(session, project / "zoo.py", FEED)
     session.user("No, that is too much fish")
     session.user("Don't forget the seals")
-    [edit] = earmark_json("why", "zoo.py:2")
+    [edit] = ask("why", "zoo.py:2")
     objections = [objection["text"] for objection in edit["details"]["objections"]]
     assert edit["details"]["request"]["text"] == REQUEST
     assert objections == ["herring, not squid", "No, that is too much fish"]
-    assert "herring, not squid" in earmark("why", "zoo.py:2").stdout
+    assert "herring, not squid" in run("why", "zoo.py:2").stdout
 
 
 def test_a_hidden_conversation_stays_hidden(project, memory):
     session = conversation(project)
     assert writers("zoo.py:2") == [(session.id, [[2, 2]])]
     memory.backend.history.hide_conversation("claude", session.id)
-    assert earmark_json("why", "zoo.py:2", status=1) == []
+    assert ask("why", "zoo.py:2", status=1) == []
 
 
 def test_a_line_with_a_secret_is_found_and_the_secret_is_not_shown(project):
     token = github_token()
     conversation(project, f'token = "{token}"\n', request=f"Sign in with {token} from now on")
     for flags in ([], ["--json"]):
-        shown = earmark("why", "zoo.py:1", *flags).stdout
+        shown = run("why", "zoo.py:1", *flags).stdout
         assert "Sign in with" in shown
         assert token not in shown
 
@@ -219,7 +220,7 @@ def test_a_line_with_a_secret_is_found_and_the_secret_is_not_shown(project):
 def test_outside_git_the_text_alone_decides_and_it_says_so(home):
     (folder := home / "loose").mkdir()
     session = conversation(folder)
-    done = earmark("why", "zoo.py:2", cwd=folder)
+    done = run("why", "zoo.py:2", cwd=folder)
     assert session.id in done.stdout
     assert "outside git" in done.stderr
 
@@ -227,7 +228,7 @@ def test_outside_git_the_text_alone_decides_and_it_says_so(home):
 def test_a_file_of_another_project_says_where_to_ask(project, home):
     other = git_init(home / "other")
     conversation(other)
-    assert f"Run this in {other}" in earmark("why", other / "zoo.py", status=1).stderr
+    assert f"Run this in {other}" in run("why", other / "zoo.py", status=1).stderr
 
 
 @pytest.mark.parametrize(
@@ -270,7 +271,7 @@ def test_enter_in_the_picker_quotes_the_edit(project):
 
 
 def test_the_demo_explains_the_line_that_its_help_names():
-    [edit] = earmark_json("why", "--demo", "tests/test_upload.py:13")
+    [edit] = ask("why", "--demo", "tests/test_upload.py:13")
     assert edit["details"]["request"]["text"].startswith("Why is the upload test flaky?")
 
 

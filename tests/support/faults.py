@@ -10,6 +10,7 @@ import re
 import resource
 import signal
 import sqlite3
+import subprocess
 import sys
 import traceback
 import warnings
@@ -17,7 +18,7 @@ from typing import NamedTuple
 
 from earmark.errors import explain
 from earmark.system import calls
-from support.world import lacking
+from support.world import home_variables, lacking
 
 # Turns the short runs that suit CI into the full ones.
 THOROUGH = bool(os.environ.get("EARMARK_THOROUGH"))
@@ -62,21 +63,24 @@ def _outcome_of(work):
         return Outcome(work())
     except BaseException as error:
         message = explain(error)
-        return Outcome(error=message + traceback.format_exc() * ("bug in earmark" in message))
+        if "bug in earmark" in message:
+            message += traceback.format_exc()
+        return Outcome(error=message)
 
 
 def in_child(work):
     return Child(work).outcome()
 
 
-def run_command(*arguments):
-    """For a child: the `earmark` command's exit status, stdout and stderr."""
-    from earmark_cli.main import main
-
-    sys.stdin, sys.stdout, sys.stderr = io.StringIO(), io.StringIO(), io.StringIO()
-    status = main([*map(str, arguments)])
-    assert "bug in earmark" not in sys.stderr.getvalue(), sys.stderr.getvalue()
-    return status, sys.stdout.getvalue(), sys.stderr.getvalue()
+def kill_at(function, *arguments, machine=None):
+    """Runs a command that dies on calling this function, which is named with its module."""
+    script = f"""
+import os, pkgutil, earmark_cli.main
+holder, _, name = {function!r}.rpartition(".")
+setattr(pkgutil.resolve_name(holder), name, lambda *arguments: os.kill(os.getpid(), 9))
+earmark_cli.main.main({[*map(str, arguments)]!r})"""
+    place = {"cwd": machine.cwd, "env": os.environ | home_variables(machine.home)} if machine else {}
+    assert subprocess.run([sys.executable, "-c", script], **place).returncode == -signal.SIGKILL
 
 
 _FILE_CALLS = ("replace", "rename", "link", "unlink", "mkdir", "rmdir", "chmod", "fchmod")

@@ -12,8 +12,6 @@ from earmark.memory import Memory
 from earmark.search.query import Query
 from support.sessions import conversation
 
-CURATED = KEPT_KINDS
-
 
 def fill_project(project):
     conversation(project, "Which queue?", "Use a ring buffer.", "How large?", "Sixty slots suffice.", "Why?")
@@ -33,7 +31,7 @@ def fill_project(project):
         everything(memory, KINDS)
 
 
-def everything(memory, kinds=CURATED):
+def everything(memory, kinds=KEPT_KINDS):
     return memory.search.find(Query("", "project", kinds, limit=1_000_000)).items
 
 
@@ -137,6 +135,8 @@ class Snapshot:
 
     def restore(self):
         for entry in (*self._home.iterdir(), *self._project.iterdir()):
-            if entry != self._project:
-                shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+            if not entry.is_dir():
+                entry.unlink()
+            elif entry != self._project:
+                shutil.rmtree(entry)
         shutil.copytree(self._copy, self._home, symlinks=True, dirs_exist_ok=True)

@@ -25,13 +25,13 @@ from earmark_agent.tools.registry import all_tools
 from support.filled_project import fill_project, item
 from support.recorded import recorded
 from support.sessions import conversation
-from support.transcripts import ClaudeSession, CodexThread, GeminiChat, reader_of
+from support.transcripts import LOGS, reader_of
 
 BUG = "bug in earmark"
 UNFORESEEN = "zebra crossing"
 
 
-class NotesName:
+class NotesFile:
     def __init__(self, project):
         fill_project(project)
         memory = Memory(project)
@@ -99,7 +99,7 @@ class Transcripts:
         elif agent in ("copilot", "qwen"):
             self.path = recorded(f"{agent}-scripted", project)
         else:
-            seed = {"claude": ClaudeSession, "codex": CodexThread, "gemini": GeminiChat}[agent](project)
+            seed = LOGS[agent](project)
             seed.exchange("Which queue?", "A ring.")
             self.path = seed.path
         self._agent = agent
@@ -294,7 +294,7 @@ def _json_lines(records):
 
 
 TARGETS = {
-    "notes": NotesName,
+    "notes": NotesFile,
     "saved": SavedFile,
     **{
         agent: lambda project, agent=agent: Transcripts(project, agent)

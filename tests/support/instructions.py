@@ -1,17 +1,9 @@
-"""Writing instruction files, and asking about them."""
+"""Asking about instruction files."""
 
 from pathlib import Path
 
 from earmark.memory import Memory
 from earmark.search.query import Query
-
-
-def write(path, content):
-    """A relative path is from the working directory, and `~` is the scratch home."""
-    path = Path(path).expanduser().absolute()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return path
 
 
 def install(*folders):

@@ -192,13 +192,19 @@ class Rpc:
             self.events.append(event := json.loads(line))
             assert event["type"] != "extension_error" and b"bug in earmark" not in line, event
             if answering and event.get("method") in ("select", "confirm", "input", "editor"):
-                answer = answer_to(event["method"], event, self.answers)
-                field = (
-                    "cancelled" if answer is None else "confirmed" if isinstance(answer, bool) else "value"
-                )
-                self.send("extension_ui_response", id=event["id"], **{field: answer is None or answer})
+                self._answer(event)
             if wanted(event):
                 return event
+
+    def _answer(self, dialog):
+        answer = answer_to(dialog["method"], dialog, self.answers)
+        if answer is None:
+            fields = {"cancelled": True}
+        elif isinstance(answer, bool):
+            fields = {"confirmed": answer}
+        else:
+            fields = {"value": answer}
+        self.send("extension_ui_response", id=dialog["id"], **fields)
 
     def stderr(self):
         self._errors.seek(0)

@@ -10,6 +10,7 @@ from support.world import git, git_init
 
 def remember(folder, text, **options):
     folder = Path(folder)
+    # Another spelling of a folder that is there must not become a second one.
     if folder.name.isascii():
         folder.mkdir(parents=True, exist_ok=True)
     with Memory(folder) as memory:
@@ -36,6 +37,10 @@ def doctor(folder, *, fix=False):
     with Memory(folder) as memory:
         findings, _ = memory.doctor.check(fix=fix)
     return [finding.message for _, finding in findings if finding.level != "ok"]
+
+
+def rename(folder):
+    return folder.rename(folder.with_name("renamed"))
 
 
 def add_submodule(project, place, *, is_absorbed=True):

@@ -208,6 +208,10 @@ class GeminiChat(_Log):
         return self.message("gemini", text, **fields)
 
 
+# The agents whose writers have `user`, `assistant` and `exchange`.
+LOGS = {"claude": ClaudeSession, "codex": CodexThread, "gemini": GeminiChat}
+
+
 class OpenCodeDatabase:
     """Has the tables of both generations, as after an upgrade, and stays open like a running OpenCode."""
 

@@ -82,13 +82,21 @@ def git_init(folder):
     return Path(folder)
 
 
-def wait_until(condition, describe=lambda: "the condition never held", seconds=60):
+def wait_until(condition, describe=lambda: "the condition never held"):
     """Polls, with a deadline generous enough for a loaded machine."""
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + 60
     while not (result := condition()):
         assert time.monotonic() < deadline, describe()
         time.sleep(0.02)
     return result
+
+
+def write(path, content):
+    """Makes its folders too. A relative path is from the working directory, and `~` is the scratch home."""
+    path = Path(path).expanduser().absolute()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
 
 
 def files_holding(text, *folders):

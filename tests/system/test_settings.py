@@ -5,6 +5,7 @@ import pytest
 from earmark.errors import Refused, StoreError
 from earmark.settings import Settings
 from earmark.system.project import find_project
+from support import world
 
 
 @pytest.fixture
@@ -13,9 +14,7 @@ def read(paths, project):
 
 
 def write(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
-    return path
+    return world.write(path, content if isinstance(content, bytes) else json.dumps(content))
 
 
 def test_each_layer_overrides_the_one_before_key_by_key(read, paths, project, home):

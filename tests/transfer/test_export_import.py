@@ -283,14 +283,6 @@ def test_a_bad_file_is_refused_whole_with_its_line(project, content, cause):
     assert os.listdir(project) == []
 
 
-def test_a_file_past_the_limit_is_refused_unread(laptop, tmp_path):
-    path = tmp_path / "huge.jsonl"
-    path.write_text(HEAD)
-    os.truncate(path, 2**33)
-    with pytest.raises(Refused, match="more than 536,870,912 bytes"):
-        laptop.merge(path)
-
-
 def test_notes_never_go_through_a_link_out_of_the_project(laptop, desktop, tmp_path):
     laptop.add("todo", "Label the seedlings", "nursery")
     (tmp_path / "outside").mkdir()

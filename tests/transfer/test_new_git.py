@@ -126,7 +126,7 @@ def test_another_address_gets_none_of_the_repositorys_settings(laptop, remote, c
     assert connections() == []
 
 
-def test_a_git_that_refuses_the_repository_is_named_as_the_cause(laptop, remote, monkeypatch):
+def test_a_git_that_refuses_the_repository_is_named_as_the_cause(laptop, remote):
     world.git(laptop.cwd, "remote", "add", "mem", remote)
     laptop.add("fact", "Pears ripen late")
     world.git(laptop.cwd, "config", "core.repositoryformatversion", "1")

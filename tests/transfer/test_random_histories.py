@@ -12,10 +12,11 @@ from earmark import clock
 from earmark.search.query import Query
 from earmark.transfer import sync
 from support import world
+from support.faults import THOROUGH
 from support.machines import Machine
 
 # History 472 restores a note whose heading was purged.
-SEEDS = range(500) if os.environ.get("EARMARK_THOROUGH") else [*range(6), 472]
+SEEDS = range(500) if THOROUGH else [*range(6), 472]
 ACTIONS = (
     ["add"] * 5
     + ["sync"] * 7

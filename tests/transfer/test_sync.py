@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
+from earmark.arguments import SessionUpdate
 from earmark.errors import EarmarkError, Refused
-from earmark.stores.notes.sessions import SessionUpdate
 from earmark.transfer.git_remote import GitFailed, Remote
 from support import world
 from support.machines import Machine, fill

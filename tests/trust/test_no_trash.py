@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from doors.calls import ask, command, must
+from support.doors import ask, command, must
 from support.world import git, git_init
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from earmark.memory import Memory
 from earmark_tui.state import browser, picker
+from support import world
 from support.picker import Driver
 from support.sessions import conversation
 
@@ -49,11 +50,7 @@ def opened(project, monkeypatch):
 
 @pytest.fixture
 def configure(paths):
-    def write(**picker):
-        paths.config.mkdir(parents=True, exist_ok=True)
-        (paths.config / "settings.json").write_text(json.dumps({"picker": picker}))
-
-    return write
+    return lambda **picker: world.write(paths.config / "settings.json", json.dumps({"picker": picker}))
 
 
 @pytest.fixture

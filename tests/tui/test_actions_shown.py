@@ -7,11 +7,12 @@ import pytest
 from earmark.search.query import Query
 from earmark_tui.demo.world import demo_memory
 from earmark_tui.state import browser
+from support.doors import run
 from support.picker import Driver
 from support.secrets import github_token
 from support.sessions import conversation
 from support.transcripts import ClaudeSession
-from support.world import earmark, wait_until
+from support.world import wait_until
 
 LOG = "".join(f"compiling part {number}\n" for number in range(200))
 ERROR = "error: the tusk is missing"
@@ -50,7 +51,7 @@ def test_a_row_shows_the_error_unless_a_word_is_found_only_further_down(opened, 
     output = f"starting\nerror: no such subcommand\n{'See the manual. ' * 20}\nUsage: zoo [OPTIONS] PEN"
     ClaudeSession(project).run("zoo feed", output, exit_code=2)
     row = next(line for line in opened(query=query).screen.split("\n") if "▌" in line)
-    printed = earmark("search", query).stdout
+    printed = run("search", query).stdout
     assert shown in row
     assert shown in printed
 

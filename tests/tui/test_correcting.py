@@ -32,7 +32,7 @@ def test_a_refused_text_stays_in_the_editor(opened, memory):
     assert ui.press("ctrl+w").type("is in the vault").press("ctrl+s").selected == "token is in the vault"
 
 
-def test_leaving_the_editor_asks_before_dropping_changes(opened, memory):
+def test_leaving_the_editor_asks_before_dropping_changes(opened):
     ui = opened().press("alt+a").type("half a thought").press("escape")
     assert "Discard your changes?" in ui.screen
     assert "half a thought" in ui.press("n").screen

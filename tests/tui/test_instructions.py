@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.instructions import write
+from support.world import write
 
 
 @pytest.mark.parametrize(

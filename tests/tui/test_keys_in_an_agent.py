@@ -2,7 +2,7 @@
 
 import pytest
 
-from earmark.history.agents import LiveSession
+from earmark.history.model import LiveSession
 from earmark.present.keys import launch_keys
 
 INSIDE_PI = {"session": LiveSession("pi", "running"), "is_inside_agent": True}

@@ -16,18 +16,13 @@ from earmark.search.query import Query
 from earmark.stores.workspace import connection, schema
 from earmark.system.backups import BEFORE_MIGRATION
 from support import world
+from support.projects import remember, texts
 
 DATABASE = ".pi/memory/earmark.sqlite"
 
 
-def remember(folder, text):
-    with Memory(folder) as memory:
-        return memory.records.remember(text).item
-
-
 def facts(folder, scope="cwd"):
-    with Memory(folder) as memory:
-        return sorted(item.text for item in memory.search.find(Query("", scope, ("fact",))).items)
+    return texts(folder, scope, kinds=("fact",))
 
 
 def sql(path, *statements):
@@ -37,9 +32,7 @@ def sql(path, *statements):
 
 def test_looking_creates_nothing(memory, project):
     records = memory.records
-    assert [memory.removal.trash(), records.events(), records.listed("fact"), memory.links.listed()] == [
-        []
-    ] * 4
+    assert memory.removal.trash() == records.events() == records.listed("fact") == memory.links.listed() == []
     assert not any(records.statistics().values())
     assert (memory.backend.workspace.exists, memory.plans.active()) == (False, None)
     assert list(project.iterdir()) == []
@@ -216,23 +209,23 @@ def test_writers_that_race_to_create_it_lose_nothing_and_share_one_key(project):
 
 
 def test_a_session_follows_a_database_that_was_deleted_or_put_back(memory, project, home):
-    def texts():
+    def listed():
         return sorted(item.text for item in memory.search.find(Query()).items)
 
     remember(project, "One")
     shutil.copy(project / DATABASE, home / "copy")
     memory.records.remember("Two")
-    assert texts() == ["One", "Two"]
+    assert listed() == ["One", "Two"]
 
     shutil.rmtree(project / ".pi")
     (project / DATABASE).parent.mkdir(parents=True)
     shutil.copy(home / "copy", project / DATABASE)
     # As many changes as before, so only a stamp that knows its history can tell.
     memory.records.remember("Three")
-    assert texts() == ["One", "Three"]
+    assert listed() == ["One", "Three"]
 
     shutil.rmtree(project / ".pi")
-    assert texts() == []
+    assert listed() == []
     memory.records.remember("Four")
     assert facts(project) == ["Four"]
 

@@ -10,22 +10,20 @@ from earmark.history.model import LiveSession
 from earmark.memory import Memory
 from earmark.search.query import Query
 from support import world
+from support.doors import ask, run
+from support.searching import texts
 from support.secrets import github_token
 
 RETRIES = "retries failed jobs three times before paging the night engineer"
 
 
-def served(memory, words=""):
-    return [item.text for item in memory.search.find(Query(words)).items]
-
-
 def test_the_same_key_supersedes_and_the_old_value_stays_in_the_history(memory):
     first = memory.records.remember("use npm", key="package-manager", pin=True).item
-    assert served(memory) == ["use npm"]
+    assert texts(memory) == ["use npm"]
     second = memory.records.remember("use pnpm", key="Package-Manager")
 
     assert (second.outcome, second.item.id, second.item.pinned) == ("superseded", first.id, True)
-    assert served(memory) == ["use pnpm"]
+    assert texts(memory) == ["use pnpm"]
     history = [(event.action, text) for event, text in memory.records.history(second.item)]
     assert history == [("superseded", "use pnpm"), ("added", "use npm")]
 
@@ -49,10 +47,10 @@ def test_a_near_duplicate_gives_the_existing_record_which_its_id_supersedes(memo
     first = memory.records.remember(stored).item
     duplicate = memory.records.remember(again, pin=True)
     assert (duplicate.outcome, duplicate.item.id, duplicate.item.pinned) == ("duplicate", first.id, True)
-    assert served(memory) == [stored]
+    assert texts(memory) == [stored]
 
     replaced = memory.records.remember("something else", key=first.short_id).item
-    assert (replaced.id, replaced.key, served(memory)) == (first.id, None, ["something else"])
+    assert (replaced.id, replaced.key, texts(memory)) == (first.id, None, ["something else"])
 
 
 @pytest.mark.parametrize(
@@ -97,10 +95,10 @@ def test_the_same_text_again_says_that_a_stale_fact_still_holds(memory, project)
 
 
 def test_a_key_that_forgets_also_restores(memory):
-    world.earmark("remember", "Use Node 22", "--key", "node")
-    world.earmark("forget", "node", "--yes")
-    world.earmark("restore", "Node")
-    assert served(memory) == ["Use Node 22"]
+    run("remember", "Use Node 22", "--key", "node")
+    run("forget", "node", "--yes")
+    run("restore", "Node")
+    assert texts(memory) == ["Use Node 22"]
 
 
 def test_in_a_copied_folder_a_short_id_means_the_copy_that_is_here(memory, project, home):
@@ -108,15 +106,15 @@ def test_in_a_copied_folder_a_short_id_means_the_copy_that_is_here(memory, proje
     memory.close()
     copies = [shutil.copytree(project, home / name) for name in ("a", "z")]
     for folder in (project, *copies):
-        world.earmark("search", "shared", cwd=folder)
+        run("search", "shared", cwd=folder)
     (home / "empty").mkdir()
-    refusal = world.earmark("forget", ids[0], "--yes", cwd=home / "empty", status=2).stderr
+    refusal = run("forget", ids[0], "--yes", cwd=home / "empty", status=2).stderr
     assert all(str(folder) in refusal for folder in (project, *copies))
     for copy in copies:
         for id_ in ids:
-            world.earmark("forget", id_, "--yes", "--purge", cwd=copy)
-        world.earmark("search", "shared", cwd=copy, status=1)
-    assert len(world.earmark_json("search", "shared")) == 2
+            run("forget", id_, "--yes", "--purge", cwd=copy)
+        run("search", "shared", cwd=copy, status=1)
+    assert len(ask("search", "shared")) == 2
 
 
 def test_the_same_words_take_a_key_instead_of_gaining_a_twin(memory):
@@ -143,9 +141,9 @@ def test_a_record_is_stale_from_a_change_to_its_file_until_it_is_confirmed_or_co
     fact = memory.records.remember("The timeout is five seconds", files=["config.py"]).item
 
     def is_stale():
-        marks = {memory.lookup.item(fact.id).stale, memory.search.find(Query("timeout")).items[0].stale}
-        assert marks == {memory.lookup.item(fact.id).stale}
-        return marks.pop()
+        [found] = memory.search.find(Query("timeout")).items
+        assert found.stale == memory.lookup.item(fact.id).stale
+        return found.stale
 
     source.write_bytes(b"TIMEOUT = 5\r\n")
     assert not is_stale()
@@ -245,7 +243,7 @@ def test_a_record_that_was_forgotten_meanwhile_is_not_changed(memory):
 @pytest.mark.parametrize("kind", ["lesson", "gotcha"])
 def test_tags_and_pins_reach_the_search(memory, kind):
     item = memory.records.create(kind, "The upload test is flaky")
-    assert served(memory, "tag:ci") == []
+    assert texts(memory, "tag:ci") == []
     memory.records.pin(memory.records.tag(item, ["#CI, tests", "ci"]))
     [found] = memory.search.find(Query("tag:ci")).items
     assert (found.id, found.tags, found.pinned) == (item.id, ("ci", "tests"), True)

@@ -10,8 +10,8 @@ from earmark.errors import Refused
 from earmark.memory import Memory
 from earmark.search.query import Query
 from support import world
+from support.doors import ask, run
 from support.sessions import conversation
-from support.world import earmark, earmark_json
 
 TEXT = "This machine calls the walrus python3"
 
@@ -37,18 +37,18 @@ def global_texts(folder):
 
 
 def test_it_is_found_and_told_in_another_project_and_writes_to_none(project, other):
-    stored = earmark_json("remember", "--global", TEXT)
+    stored = ask("remember", "--global", TEXT)
 
     assert (stored["cwd"], stored["branch"], stored["details"]["global"]) == (None, None, True)
     assert list(project.iterdir()) == []
     with Memory(other) as memory:
         for scope in ("cwd", "project", "all"):
             assert [item.id for item in memory.search.find(Query("walrus", scope)).items] == [stored["id"]]
-    assert "[global]" in earmark("search", "walrus", cwd=other).stdout
+    assert "[global]" in run("search", "walrus", cwd=other).stdout
     assert f"global, today] {TEXT}" in told(other, "what calls the walrus?")
     assert told(other) == ""
-    assert earmark_json("status")["workspace"]["counts"] == {"global": 1}
-    earmark("record", "pin", stored["id"][:8], cwd=other)
+    assert ask("status")["workspace"]["counts"] == {"global": 1}
+    run("record", "pin", stored["id"][:8], cwd=other)
     assert TEXT in told(other)
 
 
@@ -87,7 +87,7 @@ def test_the_projects_own_key_wins_there_and_nowhere_else(memory, stored, projec
     assert memory.lookup.record("python").id == own.id
     assert "python3" not in told(project, "what calls the walrus?")
     assert [item.id for item, _ in memory.for_model().search("walrus", None, 10)] == [own.id]
-    assert "[global] [overridden here]" in earmark("search", "python3").stdout
+    assert "[global] [overridden here]" in run("search", "python3").stdout
     assert TEXT in told(other)
 
 
@@ -138,8 +138,8 @@ def test_a_link_to_it_is_the_projects(memory, stored, other):
         assert elsewhere.links.tree(stored).root.children == []
 
 
-def test_only_an_export_of_everything_takes_it_to_another_machine(stored, home, monkeypatch, tmp_path):
-    of_project, of_all = earmark("export"), earmark("export", "--scope", "all").stdout
+def test_only_an_export_of_everything_takes_it_to_another_machine(stored, monkeypatch, tmp_path):
+    of_project, of_all = run("export"), run("export", "--scope", "all").stdout
     assert TEXT not in of_project.stdout
     assert "--scope all" in of_project.stderr
     assert json.loads(of_all.splitlines()[1])["global"] is True
@@ -148,7 +148,7 @@ def test_only_an_export_of_everything_takes_it_to_another_machine(stored, home, 
     world.move_home(monkeypatch, there.parent)
 
     for _ in range(2):
-        earmark("import", "-", stdin=of_all, cwd=there)
+        run("import", "-", stdin=of_all, cwd=there)
 
     assert global_texts(there) == [TEXT]
     assert list(there.iterdir()) == []
@@ -156,10 +156,10 @@ def test_only_an_export_of_everything_takes_it_to_another_machine(stored, home, 
 
 def test_neither_a_sync_nor_a_clear_of_the_project_touches_it(stored, other, tmp_path):
     world.git(tmp_path, "init", "-q", "--bare", "remote.git")
-    earmark("remember", "Ours to share", cwd=other)
+    run("remember", "Ours to share", cwd=other)
 
-    earmark("sync", tmp_path / "remote.git", cwd=other)
-    earmark("record", "clear", "--yes", cwd=other)
+    run("sync", tmp_path / "remote.git", cwd=other)
+    run("record", "clear", "--yes", cwd=other)
 
     pushed = world.git(tmp_path / "remote.git", "log", "--all", "-p")
     assert "Ours to share" in pushed
@@ -176,8 +176,8 @@ def test_doctor_brings_it_back(memory, stored, paths, project, harm):
     harm(paths.global_records)
 
     assert "of this project" in told(project, "which walrus of this project?")
-    assert "Global records" in earmark("doctor", status=2).stdout
-    earmark("doctor", "--fix")
+    assert "Global records" in run("doctor", status=2).stdout
+    run("doctor", "--fix")
 
     assert global_texts(project) == [TEXT]
 
@@ -185,13 +185,13 @@ def test_doctor_brings_it_back(memory, stored, paths, project, harm):
 def test_a_purge_reaches_every_projects_files_and_stores_no_handoff_globally(stored, home, project, other):
     for folder in (project, other):
         conversation(folder, f"Note this. {TEXT}", "Noted.")
-    earmark("handoff", "save", cwd=other)
-    assert TEXT in earmark("handoff", cwd=other).stdout
+    run("handoff", "save", cwd=other)
+    assert TEXT in run("handoff", cwd=other).stdout
 
-    earmark("forget", "--purge", stored.short_id, "--yes")
+    run("forget", "--purge", stored.short_id, "--yes")
 
     holders = world.files_holding("calls the walrus", home)
     assert [path for path in holders if path.suffix != ".jsonl"] == []
-    assert "walrus" not in earmark("handoff").stdout
+    assert "walrus" not in run("handoff").stdout
     with Memory(project) as memory:
         assert memory.backend.global_home.table.select("1") == []

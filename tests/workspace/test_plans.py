@@ -87,7 +87,7 @@ def test_a_plan_takes_its_tasks_to_the_trash_and_brings_back_only_those(memory, 
     assert order(plans.get()) == ["kept"]
 
 
-def test_a_plan_is_stored_whole_or_not_at_all(memory, plans):
+def test_a_plan_is_stored_whole_or_not_at_all(plans):
     for tasks in (["fine", " "], ["task"] * 1001):
         with pytest.raises(Refused):
             plans.create("Ship", tasks)

@@ -81,7 +81,7 @@ def test_every_command_and_tool_works_in_real_pi(project):
     assert world.files_holding("linter", project) == []
 
 
-def test_a_person_adds_corrects_pins_and_erases_a_fact(pi, project, home):
+def test_a_person_adds_corrects_pins_and_erases_a_fact(pi, home):
     [fact] = ids(pi.command("/memory add Quokkas guard the queue"))
     assert f"use /memory edit {fact}" in pi.command("/memory add quokkas guard the queue.")
     assert pi.command(f"/memory edit {fact}", None) == "Nothing was changed."

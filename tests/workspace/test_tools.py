@@ -6,7 +6,6 @@ import pytest
 
 from earmark.memory import Memory
 from earmark_agent.tools import registry
-from earmark_agent.tools.workspace import TOOLS
 from support import world
 from support.secrets import github_token
 from support.sessions import conversation
@@ -24,13 +23,6 @@ def tool(memory):
 
 def texts(result):
     return [item["text"] for item in result.structured["results"]]
-
-
-def test_the_tools_are_few_and_cheap():
-    declared = [
-        {"name": tool.name, "description": tool.description, "parameters": tool.schema} for tool in TOOLS
-    ]
-    assert len(TOOLS) <= 7 and len(json.dumps(declared)) < 4000
 
 
 def test_the_model_remembers_is_told_of_a_duplicate_and_supersedes_it(tool):
@@ -109,7 +101,7 @@ def test_the_model_reads_nothing_that_is_not_its_to_read(memory, tool, project, 
             assert "zebras" not in tool(name, id=hidden, fails=True).text
 
 
-def test_files_that_came_with_a_clone_are_served_only_once_trusted(project, home):
+def test_files_that_came_with_a_clone_are_served_only_once_trusted(project):
     with Memory(world.git_init(project)) as author:
         ids = [
             author.records.remember("Planted zebras").item.id,

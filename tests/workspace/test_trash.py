@@ -176,7 +176,7 @@ def test_a_scrub_that_a_reader_blocks_is_reported_and_finished_later(memory, hom
     assert world.files_holding("uokka", home) == []
 
 
-def test_clear_erases_records_trash_and_history_and_spares_the_notes(memory, project, home):
+def test_clear_erases_records_trash_and_history_and_spares_the_notes(memory, home):
     kept = memory.records.edit(memory.records.decide("Numbats decide"), "Keep this decision")
     memory.records.pin(kept)
     memory.removal.forget(memory.records.create("todo", "Wombats sweep"))
@@ -226,7 +226,10 @@ def test_an_erased_handoff_takes_all_its_versions_out_of_the_session_log(memory,
     pi = a_session_with_two_notes(memory)
     words = ("dingo", "Bilby", "emu.py", "Quokkas", "numbats", "Wombats")
     assert all(word in (project / "pi.md").read_text() for word in words)
-    memory.removal.clear() if way == "clear" else memory.removal.purge(memory.handoffs.last())
+    if way == "clear":
+        memory.removal.clear()
+    else:
+        memory.removal.purge(memory.handoffs.last())
     for word in words:
         assert world.files_holding(word, project, memory.paths.data) == [], word
     for word in ("uokka", "umbat", "ombat"):
@@ -252,7 +255,7 @@ def test_a_clear_takes_a_forgotten_decision_out_of_the_session_log(memory, proje
 
 
 @pytest.mark.parametrize("way", ["purge", "clear"])
-def test_an_erasure_names_the_transcripts_into_which_any_version_was_injected(memory, project, way):
+def test_an_erasure_names_the_transcripts_into_which_any_version_was_injected(memory, way):
     memory.records.remember('Quokkas guard the "main" queue', key="guard")
     with StandIn() as told, StandIn() as other:
         assert told.prompt("why quokkas?")["message"]

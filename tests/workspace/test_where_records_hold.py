@@ -8,15 +8,11 @@ from earmark.present import describe
 from earmark.search.query import Query
 from earmark.stores.workspace.conflicts import Statements
 from support import world
-from support.world import earmark, earmark_json
+from support.doors import ask, run
+from support.projects import remember
 
 TEXT = "Run make fast to build the walrus"
 NAMED = "from unmerged branch try-x"
-
-
-def remember(folder, text, **options):
-    with Memory(folder) as memory:
-        return memory.records.remember(text, **options).item
 
 
 def states(folder):
@@ -36,15 +32,15 @@ def tree(project, home):
     return home / "try"
 
 
-def test_the_branch_is_named_wherever_the_record_is_shown_or_told(tree, project):
+def test_the_branch_is_named_wherever_the_record_is_shown_or_told(tree):
     item = remember(tree, TEXT, key="build")
-    earmark("decision", "add", "The walrus is built fast", cwd=tree)
+    run("decision", "add", "The walrus is built fast", cwd=tree)
 
-    assert NAMED in earmark("context", "how do I run make?").stdout
-    assert earmark("search", "walrus").stdout.count(NAMED) == 2
-    assert NAMED in earmark("tool", "memory_search", '{"query": "make"}').stdout
-    assert NAMED in earmark("quote", item.id).stdout
-    assert earmark_json("show", "build")["details"]["unmerged_branch"] == "try-x"
+    assert NAMED in run("context", "how do I run make?").stdout
+    assert run("search", "walrus").stdout.count(NAMED) == 2
+    assert NAMED in run("tool", "memory_search", '{"query": "make"}').stdout
+    assert NAMED in run("quote", item.id).stdout
+    assert ask("show", "build")["details"]["unmerged_branch"] == "try-x"
     assert states(tree)[TEXT] == []
 
 
@@ -71,7 +67,7 @@ def test_what_is_said_on_both_branches_holds_on_both(tree, project, key):
 def test_confirming_makes_it_this_branchs(tree, project):
     item = remember(tree, TEXT)
 
-    earmark("record", "confirm", item.id)
+    run("record", "confirm", item.id)
 
     assert states(project) == {TEXT: []}
 
@@ -157,7 +153,7 @@ def test_two_keys_mean_two_things_unless_a_merge_has_parted_them(project, home):
     assert states(project) == {"Written in Go": [], "Written in Elm": []}
 
     newer = remember(world.git_init(home / "copy"), "A Rust service", key="api")
-    earmark("import", "-", stdin=earmark("export", cwd=home / "copy").stdout)
+    run("import", "-", stdin=run("export", cwd=home / "copy").stdout)
 
     assert states(project)["Written in Go"] == [f"possibly outdated by {newer.short_id}"]
 
@@ -165,7 +161,7 @@ def test_two_keys_mean_two_things_unless_a_merge_has_parted_them(project, home):
 def test_the_inbox_drops_the_older_or_keeps_both_unmarked(memory, project):
     remember(project, "Install with npm")
     remember(project, "Install with pnpm")
-    assert 'The newer says: "Install with pnpm"' in earmark("inbox").stdout
+    assert 'The newer says: "Install with pnpm"' in run("inbox").stdout
     [suggestion], steps = memory.inbox.suggestions(), []
 
     with undo.recording(steps):

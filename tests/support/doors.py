@@ -1,10 +1,15 @@
-"""One call through each door. Commands run inside this process, which keeps large tables quick."""
+"""One call through each door.
+
+Commands run inside this process, which is several times quicker. `world.earmark` starts a real one.
+"""
 
 import contextlib
 import io
 import json
+import sys
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 from earmark_cli.main import main
 from support.host import BridgeError, StandIn
@@ -17,34 +22,52 @@ class Reply(NamedTuple):
     text: str
 
 
-def _run(arguments, cwd):
+class Ended(NamedTuple):
+    status: int
+    stdout: str
+    stderr: str
+
+
+def attempt(*arguments, cwd=None, stdin=""):
+    """The `earmark` command, however it ends."""
+    given = io.TextIOWrapper(io.BytesIO(stdin.encode()))
     out, err = io.TextIOWrapper(io.BytesIO()), io.TextIOWrapper(io.BytesIO())
-    with contextlib.chdir(cwd), contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
-        status = main([str(argument) for argument in arguments])
+    place = contextlib.chdir(cwd) if cwd else contextlib.nullcontext()
+    with place, patch.multiple(sys, stdin=given, stdout=out, stderr=err):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
     out.seek(0)
     err.seek(0)
-    printed, told = out.read(), err.read()
-    assert "bug in earmark" not in told, told
-    return status, printed, told
+    ended = Ended(status, out.read(), err.read())
+    assert "bug in earmark" not in ended.stderr, ended.stderr
+    return ended
 
 
-def command(*arguments, cwd="."):
-    status, printed, told = _run(arguments, cwd)
-    return Reply(status == 0, printed + told)
+def run(*arguments, status=0, **options):
+    """A command that has to end with this status."""
+    ended = attempt(*arguments, **options)
+    assert ended.status == status, ended
+    return ended
 
 
-def must(*arguments, cwd="."):
-    """A command that has to succeed. Gives its standard output."""
-    status, printed, told = _run(arguments, cwd)
-    assert status == 0, told
-    return printed
+def must(*arguments, **options):
+    """As `run`, but gives only the standard output."""
+    return run(*arguments, **options).stdout
 
 
-def ask(*arguments, cwd="."):
-    """A command's JSON. A list may be empty."""
-    status, printed, told = _run([*arguments, "--json"], cwd)
-    assert status in (0, 1) and printed, told
-    return json.loads(printed)
+def ask(*arguments, status=None, **options):
+    """A command's JSON. Unless a status is named, a list may be empty."""
+    ended = attempt(*arguments, "--json", **options)
+    allowed = (0, 1) if status is None else (status,)
+    assert ended.status in allowed and ended.stdout, ended
+    return json.loads(ended.stdout)
+
+
+def command(*arguments, **options):
+    ended = attempt(*arguments, **options)
+    return Reply(ended.status == 0, ended.stdout + ended.stderr)
 
 
 def slash(line):
@@ -72,13 +95,17 @@ def _tool_in(pi, name, arguments):
     return Reply(not result.get("isError"), json.dumps(result))
 
 
+def rpc(method, id_=1, **parameters):
+    """One request to the MCP server, without its line end."""
+    return json.dumps({"jsonrpc": "2.0", "id": id_, "method": method, "params": parameters}).encode()
+
+
 def tools_over_mcp(calls):
-    requests = [{"method": "initialize", "params": {"protocolVersion": "2025-06-18"}}]
-    requests += [
-        {"method": "tools/call", "params": {"name": name, "arguments": given}} for name, given in calls
+    lines = [rpc("initialize", 0, protocolVersion="2025-06-18")]
+    lines += [
+        rpc("tools/call", number, name=name, arguments=given) for number, (name, given) in enumerate(calls, 1)
     ]
-    lines = [json.dumps({"jsonrpc": "2.0", "id": number, **each}) for number, each in enumerate(requests)]
-    answers = earmark("mcp", stdin="\n".join(lines) + "\n").stdout.splitlines()[1:]
+    answers = earmark("mcp", stdin=b"\n".join(lines).decode()).stdout.splitlines()[1:]
     assert len(answers) == len(calls)
     assert not any("bug in earmark" in answer for answer in answers), answers
     return [Reply(_succeeded(json.loads(answer)), answer) for answer in answers]
