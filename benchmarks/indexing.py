@@ -16,6 +16,7 @@ from benchmarks.harness.bench import Bench
 from benchmarks.harness.history import History
 from benchmarks.harness.home import EARMARK, Home
 from benchmarks.harness.sessions import SessionFile, quoted
+from benchmarks.harness.spoken import parse_every_line
 from benchmarks.harness.table import Row
 from benchmarks.harness.terminal import Program
 from earmark import clock
@@ -46,7 +47,8 @@ def measure(bench: Bench) -> Iterator[Row]:
         # In turns, since a shared machine's speed drifts by a fifth within a minute.
         for _ in range(_ROUNDS if size < _LARGE else 1):
             runs.append(_first_index(bench, history))
-            parsings += [bench.milliseconds(partial(_parse_every_line, history))] if size < _LARGE else []
+            if size < _LARGE:
+                parsings.append(bench.milliseconds(partial(parse_every_line, history.transcripts())))
         cost = costs[size] = _Cost(*map(median, zip(*runs, strict=True)))
         if parsings:
             parsing = median(parsings) / 1000
@@ -69,13 +71,6 @@ def measure(bench: Bench) -> Iterator[Row]:
     yield _rescan(bench)
     yield _append(bench)
     yield from _idle_picker(bench)
-
-
-def _parse_every_line(history: History) -> None:
-    for path in history.transcripts():
-        with path.open("rb") as lines:
-            for line in lines:
-                json.loads(line)
 
 
 def _first_index(bench: Bench, history: History) -> _Cost:

@@ -9,21 +9,20 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from benchmarks.harness.bench import Bench, Unavailable
+from benchmarks.harness.bench import Bench
 from benchmarks.harness.home import Home
+from benchmarks.harness.pi import PAUSE_SECONDS, need_pi
 from benchmarks.harness.processes import children, megabytes
+from benchmarks.harness.rounds import warm_medians
 from benchmarks.harness.table import Row
 from benchmarks.harness.terminal import BARE_APP, BARE_APP_READY, Program
 from earmark_agent.connect.pi import WAIT_SECONDS
 from earmark_agent.connect.program import earmark_command
 from support.pi import MODEL_NAME, RealPi
-from support.world import NODE_MODULES
 
 _ROUNDS = 9
 _RECORDS = 10_000
 _LARGEST_HISTORY = 100_000
-# Time for the next screen's process to do its imports, as it has while a person reads or types.
-_PAUSE_SECONDS = 1.5
 
 
 class _Pi(Program):
@@ -33,8 +32,7 @@ class _Pi(Program):
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    if not (NODE_MODULES / ".bin/pi").exists():
-        raise Unavailable("pi is missing: scripts/test installs it")
+    need_pi()
     yield from _start(bench)
     yield from _shortcut(bench)
 
@@ -52,8 +50,8 @@ def _start(bench: Bench) -> Iterator[Row]:
         ours.reconfigure(waitSeconds=WAIT_SECONDS)
         pairs = list(zip((ours, bare), homes, strict=True))
         for mode, start in (("terminal", _start_terminal), ("RPC", _start_rpc)):
-            times = [[start(pi, home) for pi, home in pairs] for _ in range(_ROUNDS + 1)][1:]
-            figure, baseline = map(statistics.median, zip(*times, strict=True))
+            times = [[start(pi, home) for pi, home in pairs] for _ in range(_ROUNDS + 1)]
+            figure, baseline = warm_medians(times)
             name = f"Start until ready for a prompt, {mode} mode, {_RECORDS:,} records"
             yield Row(name, figure, "ms", baseline, "pi without earmark", at_most=1.15)
 
@@ -88,7 +86,7 @@ def _shortcut(bench: Bench) -> Iterator[Row]:
         program.until_started()
         shortcut, bare = [], []
         for _ in range(_ROUNDS + 1):
-            time.sleep(_PAUSE_SECONDS)
+            time.sleep(PAUSE_SECONDS)
             with Program(BARE_APP, history) as baseline:
                 bare.append(baseline.until(BARE_APP_READY))
             waiting = _running(program, "screen")
@@ -99,7 +97,7 @@ def _shortcut(bench: Bench) -> Iterator[Row]:
             program.type("\x03")
             program.until(MODEL_NAME)
         bridge = sum(map(megabytes, _running(program, "bridge")))
-        time.sleep(_PAUSE_SECONDS)
+        time.sleep(PAUSE_SECONDS)
         left = _left_after_quitting(program)
 
     figure, baseline_figure = statistics.median(shortcut[1:]), statistics.median(bare[1:])
@@ -130,5 +128,5 @@ def _left_after_quitting(program: Program) -> int:
         program.process.wait(10)
     except subprocess.TimeoutExpired:
         raise RuntimeError(f"pi did not quit:\n{program.text()}") from None
-    time.sleep(_PAUSE_SECONDS)
+    time.sleep(PAUSE_SECONDS)
     return sum(bool(_command_line(process)) for process in ours)

@@ -10,32 +10,32 @@ from benchmarks.harness import processes, prose
 from benchmarks.harness.bench import Bench, Unavailable, p95
 from benchmarks.harness.history import History
 from benchmarks.harness.home import EARMARK, Home
+from benchmarks.harness.pi import PAUSE_SECONDS, need_pi
+from benchmarks.harness.rounds import warm_medians
 from benchmarks.harness.table import Row
 from benchmarks.harness.terminal import BARE_APP, BARE_APP_READY, Program
 from earmark.search.query import Query
 from earmark_tui.views import VIEWS
 from support.pi import MODEL_NAME, RealPi
-from support.world import NODE_MODULES
 
 _MEDIUM, _LARGE = 100_000, 1_000_000
 _MEMORY_TARGETS = {_MEDIUM: 150, _LARGE: 200}
 _BARE = "bare prompt_toolkit app"
 _ROUNDS = 7
+_FIRST_ROW = re.compile(r" 1 of \d")
 _HELP = "\x1bOP"
 _DOWN, _TAB, _BACKSPACE, _NEXT_VIEW = "\x1b[B", "\t", "\x7f", "\x14"
 _TYPED_AHEAD = "close the file buffer"
 _KEYS = [*"the file", _DOWN, _DOWN, _DOWN, *[_BACKSPACE] * 4, *"retrun value", _DOWN, *[_BACKSPACE] * 16]
 # Longer than a search takes, and shorter than the pause after which the picker starts counting.
 _QUIET_SECONDS = 0.06
-# Time for the next screen's process to do its imports, as it has while a person reads or types.
-_PAUSE_SECONDS = 1.5
 
 
 def measure(bench: Bench) -> Iterator[Row]:
     for size in bench.sizes:
         history, label = bench.history(size), f"{size:,} messages"
-        rounds = [(_bare_start(history), *_start(history)) for _ in range(_ROUNDS + 1)][1:]
-        bare, rows, moved, typed, other = map(statistics.median, zip(*rounds, strict=True))
+        rounds = [(_bare_start(history), *_start(history)) for _ in range(_ROUNDS + 1)]
+        bare, rows, moved, typed, other = warm_medians(rounds)
         yield Row(f"First frame with its rows, {label}", rows, "ms", bare, _BARE, 1.25)
         if size == _MEDIUM:
             yield Row("… a Down pressed at launch takes effect", moved, "ms", bare, _BARE, 1.25)
@@ -49,10 +49,6 @@ def measure(bench: Bench) -> Iterator[Row]:
     )
     yield from _key_to_paint(bench, min(_MEDIUM, bench.sizes[-1]))
     yield from _beside_release(bench, min(_MEDIUM, bench.sizes[-1]))
-
-
-def _row_selected(number: int) -> re.Pattern[str]:
-    return re.compile(rf" {number} of \d")
 
 
 def _bare_start(home: Home) -> float:
@@ -84,22 +80,16 @@ def _beside_release(bench: Bench, size: int) -> Iterator[Row]:
 
     def first_frame(command: list[str]) -> float:
         with Program(command, history) as program:
-            return program.until(_row_selected(1).search)
+            return program.until(_FIRST_ROW.search)
 
     name = f"First frame with its rows beside that release, {size:,} messages"
-    ours, theirs = _medians([list(map(first_frame, commands)) for _ in range(2 * _ROUNDS + 1)])
+    ours, theirs = warm_medians([list(map(first_frame, commands)) for _ in range(2 * _ROUNDS + 1)])
     yield Row(name, ours, "ms", theirs, "that release", 1.15)
-    if not (NODE_MODULES / ".bin/pi").exists():
-        raise Unavailable("pi is missing: scripts/test installs it")
+    need_pi()
     with ExitStack() as stack:
         pis = [_pi_with(command, bench.home(), history, stack) for command in commands]
-        ours, theirs = _medians([list(map(_first_frame_in_pi, pis)) for _ in range(2 * _ROUNDS + 1)])
+        ours, theirs = warm_medians([list(map(_first_frame_in_pi, pis)) for _ in range(2 * _ROUNDS + 1)])
     yield Row("… inside pi", ours, "ms", theirs, "that release", 1.15)
-
-
-def _medians(rounds: list[list[float]]) -> list[float]:
-    """The first round only warms up."""
-    return [statistics.median(column) for column in zip(*rounds[1:], strict=True)]
 
 
 def _pi_with(command: list[str], home: Home, history: History, stack: ExitStack) -> Program:
@@ -110,16 +100,16 @@ def _pi_with(command: list[str], home: Home, history: History, stack: ExitStack)
     pi.be_patient()
     program = stack.enter_context(Program([pi.program, "--no-session"], history, pi.environment()))
     program.until(MODEL_NAME)
-    program.settle(_PAUSE_SECONDS)
+    program.settle(PAUSE_SECONDS)
     return program
 
 
 def _first_frame_in_pi(program: Program) -> float:
     program.type("\x1br")
-    elapsed = program.until(_row_selected(1).search)
+    elapsed = program.until(_FIRST_ROW.search)
     program.type("\x03")
     program.until(MODEL_NAME)
-    program.settle(_PAUSE_SECONDS)
+    program.settle(PAUSE_SECONDS)
     return elapsed
 
 
@@ -141,7 +131,7 @@ def _beside_peers(bench: Bench, history: History, ours: float) -> Iterator[Row]:
 def _peak_memory(history: History) -> float:
     """With the child that watches the transcripts, after searching and counting everything in every view."""
     with Program([EARMARK], history) as program:
-        program.until(_row_selected(1).search)
+        program.until(_FIRST_ROW.search)
         program.type(_TAB)
         for keys in ("e", _BACKSPACE + "the retrun", *[_NEXT_VIEW] * len(VIEWS)):
             program.type(keys)
@@ -170,11 +160,11 @@ def _key_to_paint(bench: Bench, size: int) -> Iterator[Row]:
         bare = p95(first for first, _ in _paints(program, [key for key in _KEYS if key != _DOWN]))
     slowest_results = 0.0
     with Program([EARMARK], home) as program:
-        program.until(_row_selected(1).search)
+        program.until(_FIRST_ROW.search)
         program.type(_TAB)
         program.settle(1)
         for view in VIEWS:
-            program.until(_row_selected(1).search)
+            program.until(_FIRST_ROW.search)
             firsts, lasts = zip(*_paints(program, _KEYS), strict=True)
             slowest_results = max(slowest_results, p95(lasts))
             yield Row(

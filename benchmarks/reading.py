@@ -3,14 +3,13 @@
 The truth is taken from the raw records, with none of the readers' code.
 """
 
-import json
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from benchmarks.harness.bench import Bench
+from benchmarks.harness.spoken import parse_every_line, records_in
 from benchmarks.harness.table import Row
 from earmark.history.agents import all_readers
 from earmark.history.model import Reader
@@ -29,7 +28,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     reasons, answers, plans = [], [], []
     for reader, key in transcripts:
         theirs = [message.text for message in reader.read(key, "").messages if message.role == "user"]
-        for record in _records(key):
+        for record in records_in(Path(key).read_bytes()):
             reasons += [_is_in(theirs, reason) for reason in _reasons_for_refusing(record)]
             answers += [_is_in(theirs, answer) for answer in _answers(record)]
             plans += [_is_in(theirs, plan.strip()[:_PLAN_CHARACTERS]) for plan in _plans(record)]
@@ -38,7 +37,8 @@ def measure(bench: Bench) -> Iterator[Row]:
             share = 100 * sum(found) / len(found)
             yield Row(f"{name}, found as the user's (of {len(found)})", share, "%", at_least=95)
     yield Row(f"The model's plans shown as the user's words (of {len(plans)})", sum(plans), at_most=0)
-    ours, plain = bench.medians(partial(_read, transcripts), partial(_load, transcripts), rounds=3)
+    files = [Path(key) for _, key in transcripts]
+    ours, plain = bench.medians(partial(_read, transcripts), partial(parse_every_line, files), rounds=3)
     yield Row(
         f"Reading {len(transcripts)} transcripts, with actions",
         ours,
@@ -51,19 +51,6 @@ def measure(bench: Bench) -> Iterator[Row]:
 def _read(transcripts: list[tuple[Reader, str]]) -> None:
     for reader, key in transcripts:
         reader.read(key, "")
-
-
-def _load(transcripts: list[tuple[Reader, str]]) -> None:
-    for _, key in transcripts:
-        for _ in _records(key):
-            pass
-
-
-def _records(path: str) -> Iterator[dict[str, Any]]:
-    with Path(path).open("rb") as file:
-        for line in file:
-            with suppress(ValueError):
-                yield json.loads(line)
 
 
 def _is_in(texts: list[str], wanted: str) -> bool:

@@ -3,7 +3,6 @@
 The truth is read from each transcript's JSON here, with none of earmark's readers.
 """
 
-import contextlib
 import json
 import re
 import statistics
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.harness.bench import Bench
+from benchmarks.harness.spoken import parse_every_line, records_in, text_of
 from benchmarks.harness.table import Row
 from earmark.context.digest_text import full_text
 from earmark.memory import Memory
@@ -35,7 +35,7 @@ class _Truth:
         # Such a thread of Codex opens with a copy of its parent's prompts.
         self.is_subagent = False
         self._waiting: dict[str, tuple[str, dict[str, Any]]] = {}
-        for record in _records(transcript):
+        for record in records_in(transcript.read_bytes()):
             if "payload" in record:
                 self._add_codex(record["payload"])
             elif not (record.get("isMeta") or record.get("isSidechain") or record.get("isCompactSummary")):
@@ -46,14 +46,14 @@ class _Truth:
         content = message.get("content") or []
         blocks: list[Any] = [{"type": "text", "text": content}] if isinstance(content, str) else content
         if message.get("role") == "toolResult":
-            self._finish(message["toolCallId"], _text_of(content), has_failed=message.get("isError", False))
+            self._finish(message["toolCallId"], text_of(content), has_failed=message.get("isError", False))
         elif message.get("role") == "user":
-            self._add_prompt(_text_of(blocks))
+            self._add_prompt(text_of(blocks))
         for block in blocks:
             if block["type"] in ("tool_use", "toolCall"):
                 self._waiting[block["id"]] = block["name"], block.get("input") or block.get("arguments") or {}
             elif block["type"] == "tool_result":
-                output = _text_of(block.get("content") or "")
+                output = text_of(block.get("content") or "")
                 self._finish(block["tool_use_id"], output, has_failed=block.get("is_error", False))
 
     def _add_codex(self, payload: dict[str, Any]) -> None:
@@ -85,26 +85,6 @@ class _Truth:
             path = (arguments.get("file_path") or arguments["path"]).replace("\\", "/")
             if "/.claude/plans/" not in path:
                 self.edits[path] += 1
-
-
-def _records(transcript: Path) -> Iterator[dict[str, Any]]:
-    with transcript.open("rb") as lines:
-        for line in lines:
-            with contextlib.suppress(ValueError):
-                yield json.loads(line)
-
-
-def _parse(transcript: Path) -> None:
-    with transcript.open("rb") as lines:
-        for line in lines:
-            try:  # noqa: SIM105  # `suppress` would add to the baseline.
-                json.loads(line)
-            except ValueError:
-                pass
-
-
-def _text_of(content: Any) -> str:
-    return content if isinstance(content, str) else "\n".join(block.get("text", "") for block in content)
 
 
 def _holds(digest: str, text: str) -> bool:
@@ -144,7 +124,7 @@ def measure(bench: Bench) -> Iterator[Row]:
             if truth.commits:
                 held["commits"].append(all(_holds(text, subject) for subject in truth.commits[-2:]))
             making.append(bench.milliseconds(partial(_digest_text, memory, agent, key)))
-            parsing.append(bench.milliseconds(partial(_parse, Path(key))))
+            parsing.append(bench.milliseconds(partial(parse_every_line, [Path(key)])))
     labels = {
         "request": "Holds the last substantial request",
         "files": "Holds the three most edited files",

@@ -10,7 +10,7 @@ import shutil
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +18,8 @@ from typing import NamedTuple
 from benchmarks.harness.bench import Bench
 from benchmarks.harness.home import EARMARK
 from benchmarks.harness.real import RealHistory
+from benchmarks.harness.rounds import warm_medians
+from benchmarks.harness.spoken import parse_every_line
 from benchmarks.harness.table import Row
 from earmark.history.agents import all_readers
 from earmark.item import Item, derived_id
@@ -57,11 +59,11 @@ class _Histories:
             project: stack.enter_context(Memory(project, paths=history.paths))
             for project in history.projects.values()
         }
-        self.transcripts: list[str] = []
+        self.transcripts: list[Path] = []
         self.things: list[_Thing] = []
         for reader in all_readers(history.paths, next(iter(self._memories.values())).settings, ()):
             for found in sorted(reader.discover()):
-                self.transcripts.append(found.key)
+                self.transcripts.append(Path(found.key))
                 reading = reader.read(found.key, "")
                 conversation = reading.conversation
                 if conversation and (project := Path(conversation.cwd or "")) in self._memories:
@@ -183,7 +185,9 @@ def _topics(histories: _Histories, chance: random.Random) -> list[tuple[Path, st
     """Words beyond plain English that the person typed, and that several conversations hold."""
     typed, sessions = set(), defaultdict(set)
     for thing in histories.things:
-        for word in _words(thing.text) if thing.sort not in ACTION_KINDS else []:
+        if thing.sort in ACTION_KINDS:
+            continue
+        for word in _words(thing.text):
             sessions[thing.project, word].add(thing.session)
             if thing.sort == "prompt":
                 typed.add((thing.project, word))
@@ -197,13 +201,15 @@ def _topics(histories: _Histories, chance: random.Random) -> list[tuple[Path, st
     return chance.sample(topics, min(_TOPICS, len(topics)))
 
 
-def _speed(bench: Bench, history: RealHistory, transcripts: list[str], words: list[str]) -> Iterator[Row]:
+def _speed(bench: Bench, history: RealHistory, transcripts: list[Path], words: list[str]) -> Iterator[Row]:
     def index() -> None:
         shutil.rmtree(history.paths.cache, ignore_errors=True)
         history.earmark("index")
 
-    ours, parsing = (median / 1000 for median in bench.medians(index, partial(_parse, transcripts), rounds=2))
-    yield Row("First index, with actions", ours, "s", parsing, "`json.loads` of every line", at_most=1)
+    ours, parsing = bench.medians(index, partial(parse_every_line, transcripts), rounds=2)
+    yield Row(
+        "First index, with actions", ours / 1000, "s", parsing / 1000, "`json.loads` of every line", at_most=1
+    )
 
     def searches(word: str) -> list[Callable[[], object]]:
         return [
@@ -211,18 +217,10 @@ def _speed(bench: Bench, history: RealHistory, transcripts: list[str], words: li
             partial(history.run, bench.peers.fast_resume, "--list", "--limit", 20, word),
         ]
 
-    # The first round only warms up, and fills the peer's index.
-    times = [list(map(bench.milliseconds, searches(word))) for word in [words[0], *words, *words]][1:]
-    ours, theirs = map(statistics.median, zip(*times, strict=True))
+    # The first round also fills the peer's index.
+    times = [list(map(bench.milliseconds, searches(word))) for word in [words[0], *words, *words]]
+    ours, theirs = warm_medians(times)
     yield Row("One `earmark search`", ours, "ms", theirs, "fast-resume", at_most=2)
-
-
-def _parse(transcripts: list[str]) -> None:
-    for path in transcripts:
-        with open(path, "rb") as lines:
-            for line in lines:
-                with suppress(ValueError):
-                    json.loads(line)
 
 
 def _words(text: str) -> list[str]:

@@ -8,14 +8,13 @@ import json
 import random
 import re
 import statistics
-import subprocess
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.harness.bench import Bench
-from benchmarks.harness.real import sessions_by_checkpoint
+from benchmarks.harness.real import git, sessions_by_checkpoint
 from benchmarks.harness.table import Row
 from earmark.memory import Memory
 from earmark.search.query import Query
@@ -153,5 +152,4 @@ def _is_source(file: Path) -> bool:
 
 
 def _git(folder: Path, *arguments: str) -> str:
-    done = subprocess.run(["git", "-C", str(folder), *arguments], capture_output=True, check=True)
-    return done.stdout.decode("utf-8", "replace")
+    return git(folder, *arguments).decode("utf-8", "replace")

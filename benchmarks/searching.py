@@ -12,6 +12,7 @@ from benchmarks.harness.bench import Bench, p95
 from benchmarks.harness.history import OLDEST_MESSAGE, OLDEST_PHRASE, History
 from benchmarks.harness.home import EARMARK
 from benchmarks.harness.queries import KINDS, queries
+from benchmarks.harness.rounds import warm_medians
 from benchmarks.harness.table import Row
 from earmark.search.engine import Search
 from earmark.search.query import Query
@@ -36,9 +37,8 @@ def measure(bench: Bench) -> Iterator[Row]:
         exact, label = [text for kind in _EXACT_KINDS for text in typed[kind][:2]], f"{size:,} messages"
         one_shot, fzf, *others = _one_shot(bench, history, exact)
         yield Row(f"`earmark search`, {label}", one_shot, "ms", fzf, _FZF, _ONE_SHOT_TARGETS.get(size))
-        yield from (
-            Row(f"`earmark search`, {label}", one_shot, "ms", other, "fast-resume") for other in others
-        )
+        for other in others:
+            yield Row(f"`earmark search`, {label}", one_shot, "ms", other, "fast-resume")
         with history.memory() as memory:
             # As in the picker, a child process watches the transcripts.
             search, indexer = memory.search, memory.search.index_in_background()
@@ -77,10 +77,9 @@ def _one_shot(bench: Bench, history: History, texts: list[str]) -> list[float]:
         if history.size in _ONE_SHOT_TARGETS:
             yield partial(history.run, bench.peers.fast_resume, "--list", "--limit", 20, text)
 
-    # The first round only warms up. Long runs vary less, and are repeated less.
+    # Long runs vary less, and are repeated less.
     rounds = [texts[0], *texts * (3 if history.size <= max(_ONE_SHOT_TARGETS) else 1)]
-    times = [list(map(bench.milliseconds, commands(text))) for text in rounds][1:]
-    return list(map(statistics.median, zip(*times, strict=True)))
+    return warm_medians([list(map(bench.milliseconds, commands(text))) for text in rounds])
 
 
 def _oldest_exact_match(search: Search) -> Row:

@@ -4,12 +4,12 @@ import json
 import random
 import subprocess
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from benchmarks.harness.bench import Bench, Unavailable
 from benchmarks.harness.real import sessions_in
-from benchmarks.harness.spoken import Text, records_in, texts_in
+from benchmarks.harness.spoken import Text, parse_lines, records_in, texts_in
 from benchmarks.harness.table import Row
 from earmark.text.secrets import redact
 from support.secrets import PASSWORD_FORMS, UNSEEN_PASSWORD_FORMS, passwords
@@ -30,7 +30,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     for clone in bench.clones:
         group = "tuned on" if any(name in str(clone) for name in _TUNED_ON) else "held out"
         for session in sessions_in(clone):
-            parsing += _parsing_time(bench, session.content)
+            parsing += bench.milliseconds(partial(parse_lines, session.content.splitlines()))
             groups[group] += [text for record in records_in(session.content) for text in texts_in(record)]
     hosts = []
     for group, texts in groups.items():
@@ -43,17 +43,6 @@ def measure(bench: Bench) -> Iterator[Row]:
     everything = [text for texts in groups.values() for _, text in texts]
     (redacting,) = bench.medians(lambda: list(map(redact, everything)), rounds=3)
     yield Row("Redacting all speech and actions", redacting, "ms", parsing, "`json.loads`", at_most=0.1)
-
-
-def _parsing_time(bench: Bench, content: bytes) -> float:
-    lines = content.splitlines()
-
-    def parse() -> None:
-        for line in lines:
-            with suppress(ValueError):
-                json.loads(line)
-
-    return bench.milliseconds(parse)
 
 
 def _refusals(bench: Bench, group: str, texts: list[str]) -> Iterator[Row]:

@@ -1,7 +1,6 @@
 """Start-up, beside an earlier release."""
 
 import json
-import re
 import statistics
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -31,7 +30,8 @@ def measure(bench: Bench) -> Iterator[Row]:
         "mcp": _initialize,
     }
     for name, run in runs.items():
-        ours, theirs = bench.medians(*map(partial(partial, run), commands, homes), rounds=_ROUNDS)
+        works = [partial(run, command, home) for command, home in zip(commands, homes, strict=True)]
+        ours, theirs = bench.medians(*works, rounds=_ROUNDS)
         yield Row(f"`earmark {name}`", ours, "ms", theirs, "that release", _MOST)
     rounds = [list(map(_first_rows, commands, homes)) for _ in range(_ROUNDS)]
     ours, theirs = map(statistics.median, zip(*rounds, strict=True))
@@ -62,7 +62,7 @@ def _initialize(command: str, home: Home) -> None:
 
 def _first_rows(command: str, home: Home) -> float:
     with Program([command], home) as program:
-        return program.until(re.compile("upload test").search)
+        return program.until("upload test")
 
 
 def _expect(text: str, output: str) -> None:

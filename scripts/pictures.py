@@ -106,11 +106,15 @@ def _row(cells: list[Char], row: int, foreground: str, background: str) -> Itera
                 )
                 yield f'<path transform="{place}" d="{STROKES[stroke]}" stroke="{ink}" fill="none"/>'
             continue
-        weight = ' font-weight="bold"' * style.bold + ' font-style="italic"' * style.italics
+        attributes = f'fill="{ink}"'
+        if style.bold:
+            attributes += ' font-weight="bold"'
+        if style.italics:
+            attributes += ' font-style="italic"'
         for is_word, word in groupby(columns, lambda x: cells[x].data != " "):
             if is_word:
                 letters = list(word)
-                yield _word("".join(cells[x].data for x in letters), letters[0], top, f'fill="{ink}"{weight}')
+                yield _word("".join(cells[x].data for x in letters), letters[0], top, attributes)
 
 
 def _word(text: str, column: int, top: int, attributes: str) -> str:
@@ -140,7 +144,10 @@ def take(picture: Picture, *command: str) -> str:
         try:
             terminal.wait_for("1 of")
             for step in picture.steps:
-                terminal.type(step[1:]) if step.startswith("=") else terminal.press(step)
+                if step.startswith("="):
+                    terminal.type(step[1:])
+                else:
+                    terminal.press(step)
             terminal.wait_for(picture.sign)
             # Counts and code colours come a moment later.
             drawn = b""

@@ -66,8 +66,9 @@ class History(Home):
                 typical = min(_MESSAGES_PER_SESSION, self.size / 10)
                 for turn in range(min(2 + int(chance.expovariate(1 / typical)), self.size - said)):
                     role = "assistant" if turn % 2 else "user"
-                    for _ in range(chance.randint(1, 3) if role == "assistant" else 0):
-                        session.use_tool(chance.choice(author.tool_outputs))
+                    if role == "assistant":
+                        for _ in range(chance.randint(1, 3)):
+                            session.use_tool(chance.choice(author.tool_outputs))
                     text = author.message(role) if said else OLDEST_MESSAGE
                     session.say(role, text)
                     lines.write(" ".join(text.split()) + "\n")

@@ -41,7 +41,7 @@ class RealHistory(Home):
             target = self._place(session, project)
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(_moved_to(project, session.content))
-        _git(self.path, "clone", "--quiet", "--shared", "--no-checkout", str(clone), str(project))
+        git(self.path, "clone", "--quiet", "--shared", "--no-checkout", str(clone), str(project))
         # A clone may lack its largest files.
         subprocess.run(["git", "-C", str(project), "checkout", "--quiet", "--force"], capture_output=True)
 
@@ -64,34 +64,34 @@ def sessions_in(clone: Path) -> Iterator[Session]:
     if branch is None:
         for name in _PI_SESSIONS:
             yield Session(
-                "pi", name.removesuffix(".jsonl"), _git(clone, "show", f"HEAD:{_PI_FIXTURES}/{name}")
+                "pi", name.removesuffix(".jsonl"), git(clone, "show", f"HEAD:{_PI_FIXTURES}/{name}")
             )
         return
     largest: dict[tuple[str, str], tuple[int, str]] = {}
-    for line in _git(clone, "ls-tree", "-r", "-l", branch).decode().splitlines():
+    for line in git(clone, "ls-tree", "-r", "-l", branch).decode().splitlines():
         _, _, blob, size, path = line.split(maxsplit=4)
         if not path.endswith("/full.jsonl") or not size.isdecimal():
             continue
-        about = json.loads(_git(clone, "show", f"{branch}:{path.removesuffix('full.jsonl')}metadata.json"))
+        about = json.loads(git(clone, "show", f"{branch}:{path.removesuffix('full.jsonl')}metadata.json"))
         if agent := _AGENTS.get(about.get("agent")):
             key = agent, about["session_id"]
             largest[key] = max(largest.get(key, (0, "")), (int(size), blob))
     for (agent, session), (_, blob) in largest.items():
-        yield Session(agent, session, _git(clone, "cat-file", "blob", blob))
+        yield Session(agent, session, git(clone, "cat-file", "blob", blob))
 
 
 def sessions_by_checkpoint(clone: Path) -> dict[str, set[str]]:
     """A commit of the code names its checkpoint in a trailer."""
     sessions: dict[str, set[str]] = {}
     if branch := _checkpoint_branch(clone):
-        found = _git(clone, "grep", '"session_id"', branch, "--", "*/metadata.json").decode()
+        found = git(clone, "grep", '"session_id"', branch, "--", "*/metadata.json").decode()
         for first, rest, session in re.findall(r':(\w\w)/(\w+)/.*"session_id": ?"([^"]+)"', found):
             sessions.setdefault(first + rest, set()).add(session)
     return sessions
 
 
 def _checkpoint_branch(clone: Path) -> str | None:
-    refs = _git(clone, "for-each-ref", "--format=%(refname)").decode().split()
+    refs = git(clone, "for-each-ref", "--format=%(refname)").decode().split()
     return next((ref for ref in refs if ref.endswith(_BRANCH)), None)
 
 
@@ -111,5 +111,5 @@ def _name_of(clone: Path) -> str:
     return re.sub(r".*\+|\.git$", "", name)
 
 
-def _git(folder: Path, *arguments: str) -> bytes:
+def git(folder: Path, *arguments: str) -> bytes:
     return subprocess.run(["git", "-C", str(folder), *arguments], check=True, capture_output=True).stdout

@@ -1,8 +1,9 @@
-"""The texts of a raw transcript, taken without earmark's readers, so that nothing they skip is left out."""
+"""The records and texts of a raw transcript, taken without earmark's readers, which may skip some."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 _EDIT_FIELDS = ("new_string", "newText", "content")
@@ -22,6 +23,21 @@ def records_in(content: bytes) -> Iterator[dict[str, Any]]:
             yield json.loads(line)
 
 
+def parse_every_line(transcripts: Iterable[Path]) -> None:
+    """The baseline for reading them."""
+    for transcript in transcripts:
+        with transcript.open("rb") as lines:
+            parse_lines(lines)
+
+
+def parse_lines(lines: Iterable[bytes]) -> None:
+    for line in lines:
+        try:  # noqa: SIM105  # `suppress` would add to the baseline.
+            json.loads(line)
+        except ValueError:
+            pass
+
+
 def texts_in(record: dict[str, Any]) -> Iterator[Text]:
     """Claude Code and pi hold a `message`, Codex a `payload`."""
     body = record.get("message") or record.get("payload")
@@ -33,19 +49,19 @@ def texts_in(record: dict[str, Any]) -> Iterator[Text]:
     elif body.get("type") == "custom_tool_call":
         yield Text("edit", body["input"][:_CUT])
     elif body.get("isError"):
-        yield Text("error", _joined(body["content"])[:_CUT])
+        yield Text("error", text_of(body["content"])[:_CUT])
     elif body.get("role") in ("user", "assistant"):
         yield from _of_message(body.get("content") or "")
 
 
 def _of_message(content: str | list[dict[str, Any]]) -> Iterator[Text]:
-    if said := _joined(content):
+    if said := text_of(content):
         yield Text("message", said)
     if isinstance(content, str):
         return
     for block in content:
         if block.get("is_error"):
-            yield Text("error", _joined(block["content"])[:_CUT])
+            yield Text("error", text_of(block["content"])[:_CUT])
         yield from _of_call(block.get("input") or block.get("arguments"))
 
 
@@ -59,7 +75,7 @@ def _of_call(arguments: object) -> Iterator[Text]:
             yield Text("edit", arguments[field][:_CUT])
 
 
-def _joined(content: str | list[dict[str, Any]]) -> str:
+def text_of(content: str | list[dict[str, Any]]) -> str:
     if isinstance(content, str):
         return content
     return "\n".join(block["text"] for block in content if "text" in block)
