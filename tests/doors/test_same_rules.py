@@ -6,21 +6,6 @@ import pytest
 
 from support.doors import ask, command, must, slash, tools_in_pi
 
-
-@pytest.mark.parametrize(
-    ("first", "correction"),
-    [
-        ("The staging API is served over http", "The staging API is served over https"),
-        ("The live feed is served over ws", "The live feed is served over wss"),
-        ("Run the linter on changed files", "Run the linter only on changed files"),
-    ],
-)
-def test_a_correction_is_not_taken_for_a_duplicate(first, correction):
-    must("remember", first)
-    must("remember", correction)
-    assert correction in [fact["text"] for fact in ask("search", "--kind", "fact")]
-
-
 GOTCHA_DOORS = {
     "command": lambda title, body: command("notes", "add", "gotcha", title, "--body", body),
     "tool": lambda title, body: tools_in_pi(

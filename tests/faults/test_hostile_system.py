@@ -176,6 +176,8 @@ def test_everything_works_on_a_file_system_without_wal(home, project, monkeypatc
         return real_connect(f"{database}&vfs=unix-dotfile" if options.get("uri") else database, **options)
 
     monkeypatch.setattr(sqlite3, "connect", connect)
+    # Its one kind of lock also keeps a writer's own second connection from looking in.
+    monkeypatch.setattr("earmark.stores.workspace.location._LOOKING_SECONDS", 0.05)
     fill_project(project)
     writers = [
         Child(lambda n=n: attempt("remember", f"Worker {n} is up.", "--key", f"w{n}")) for n in range(4)

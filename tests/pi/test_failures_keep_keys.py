@@ -26,7 +26,8 @@ def test_no_key_is_swallowed(harm):
     with RealPi() as pi:
         pi.reconfigure(command=["sh", "-c", f"if [ $0 = {harmed} ]; then {script}; fi; exec {sound} $0"])
         if SILENT in script:
-            pi.be_patient(screen=3, start=0.1, prompt=0.1)
+            # A sound bridge needs time to start before the screen is given up.
+            pi.be_patient(screen=3 if harmed == "screen" else 0.5, start=0.1, prompt=0.1)
         tui = pi.tui()
         tui.type("one \x1brtwo ")
         tui.wait_for(complaint, "one two")

@@ -1,11 +1,11 @@
 """A year of use, a week at a step."""
 
-import random
 import shutil
 from collections import Counter
 
 from earmark import clock
 from earmark.memory import Memory
+from support.moving import Story
 from support.projects import items, remember, texts
 from support.sessions import START, PiSession
 from support.world import git
@@ -15,23 +15,12 @@ KEPT_WEEKS = 5
 WORDS = [f"{start}{end}" for start in ("cider", "graft", "prune", "mulch", "press") for end in range(400)]
 
 
-class Year:
+class Year(Story):
     def __init__(self, home, seed):
-        self.home, self.random = home, random.Random(seed)
-        # By each project's folder, the texts of its records.
-        self.projects = {}
+        super().__init__(home, seed)
         # Each with the week in which it began, and its messages.
         self.transcripts = []
-        self.week = self.number = 0
-
-    def name(self, start):
-        self.number += 1
-        return f"{start}{self.number}"
-
-    def new_place(self):
-        place = self.home / self.name("area") / self.name("project")
-        place.parent.mkdir()
-        return place
+        self.week = 0
 
     def make(self):
         folder = self.new_place()
@@ -53,21 +42,8 @@ class Year:
         self.transcripts.append((self.week, PiSession(folder, time=clock.now()), []))
 
     def arrive(self, old, new):
-        self.projects[new] = self.projects.pop(old)
+        super().arrive(old, new)
         assert texts(new) == sorted(self.projects[new])
-
-    def rename(self, folder):
-        self.arrive(folder, folder.rename(folder.with_name(self.name("renamed"))))
-
-    def move_with_a_link(self, folder):
-        new = folder.rename(self.new_place())
-        folder.symlink_to(new)
-        self.arrive(folder, new)
-
-    def move_to_another_disk(self, folder):
-        new = shutil.copytree(folder, self.new_place(), symlinks=True)
-        shutil.rmtree(folder)
-        self.arrive(folder, new)
 
     def put_under_git(self, folder):
         if not (folder / ".git").exists():

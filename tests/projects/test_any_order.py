@@ -1,13 +1,13 @@
 """Projects that are changed in any order, whether or not earmark runs between two changes."""
 
 import os
-import random
 import shutil
 
 import pytest
 
 from earmark.memory import Memory
 from support.faults import THOROUGH
+from support.moving import Story
 from support.projects import contents, doctor, items, remember, texts
 from support.world import files_holding, git, git_init
 
@@ -15,23 +15,11 @@ STEPS = 16
 SEEDS = range(60 if THOROUGH else 4)
 
 
-class Machine:
+class Machine(Story):
     def __init__(self, home, seed):
-        self.home, self.random = home, random.Random(seed)
-        # By each project's folder, the texts of its records.
-        self.projects = {}
+        super().__init__(home, seed)
         # Where a project stood before it was moved.
         self.vacant = []
-        self.number = 0
-
-    def name(self, start):
-        self.number += 1
-        return f"{start}{self.number}x"
-
-    def new_place(self):
-        place = self.home / "work" / self.name("area") / self.name("project")
-        place.parent.mkdir(parents=True)
-        return place
 
     def make_at_an_old_path(self, _):
         free = [place for place in self.vacant if not os.path.lexists(place) and place.parent.is_dir()]
@@ -58,24 +46,11 @@ class Machine:
         self.projects[folder].append(todo)
 
     def arrive(self, old, new):
-        self.projects[new] = self.projects.pop(old)
+        super().arrive(old, new)
         self.vacant.append(old)
-
-    def rename(self, folder):
-        self.arrive(folder, folder.rename(folder.with_name(self.name("renamed"))))
 
     def move(self, folder):
         self.arrive(folder, folder.rename(self.new_place()))
-
-    def move_with_a_link(self, folder):
-        new = folder.rename(self.new_place())
-        folder.symlink_to(new)
-        self.arrive(folder, new)
-
-    def move_to_another_disk(self, folder):
-        new = shutil.copytree(folder, self.new_place(), symlinks=True)
-        shutil.rmtree(folder)
-        self.arrive(folder, new)
 
     def restore(self, folder):
         copy = shutil.copytree(folder, self.new_place(), symlinks=True)

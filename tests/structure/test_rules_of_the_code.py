@@ -11,6 +11,7 @@ from support.world import REPOSITORY
 
 PACKAGES = {"store": "earmark", "tui": "earmark_tui", "agent": "earmark_agent", "cli": "earmark_cli"}
 DOORS = ("tui", "agent", "cli")
+LOOKUPS = ("getattr", "import_module")
 
 
 def files_matching(pattern, *folders):
@@ -54,10 +55,7 @@ def test_no_function_or_module_is_found_by_a_built_string():
     for folder in PACKAGES:
         for path in (REPOSITORY / folder).rglob("*.py"):
             for node in ast.walk(ast.parse(path.read_text())):
-                is_lookup = isinstance(node, ast.Call) and ast.unparse(node.func) in (
-                    "getattr",
-                    "import_module",
-                )
+                is_lookup = isinstance(node, ast.Call) and getattr(node.func, "id", "") in LOOKUPS
                 if is_lookup and any(
                     isinstance(argument, ast.JoinedStr | ast.BinOp) for argument in node.args
                 ):

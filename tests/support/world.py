@@ -83,11 +83,12 @@ def git_init(folder):
 
 
 def wait_until(condition, describe=lambda: "the condition never held"):
-    """Polls, with a deadline generous enough for a loaded machine."""
-    deadline = time.monotonic() + 60
+    """Polls, quickly at first, with a deadline generous enough for a loaded machine."""
+    deadline, pause = time.monotonic() + 60, 0.001
     while not (result := condition()):
         assert time.monotonic() < deadline, describe()
-        time.sleep(0.02)
+        time.sleep(pause)
+        pause = min(1.5 * pause, 0.02)
     return result
 
 

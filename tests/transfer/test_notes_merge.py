@@ -140,6 +140,7 @@ def said(text):
 
 def test_every_sample_merges_into_itself_unchanged_and_into_the_others_whole(samples):
     texts = [path.read_bytes().decode() for path in sorted((samples / "pi-md").glob("*-*.md"))]
+    assert texts
     for ours in texts:
         assert merged(ours, ours, base="") == (ours, [])
         for theirs in texts:

@@ -4,6 +4,7 @@ import pytest
 
 from earmark.stores.workspace.duplicates import compare
 
+RETRIES = "retries failed jobs three times before paging the night engineer"
 REPEATS = [
     ("The API uses https", "the api uses HTTPS."),
     ("The tests run with pytest -q", "Tests run  with pytest -q."),
@@ -13,6 +14,7 @@ REPEATS = [
     ("Тесты идут в Docker", "тесты идут в docker"),
     ("明天更新数据库配置", "明天更新数据库配置。"),
     ("🎉", "🎉"),
+    ("it is", "It is"),
 ]
 DIFFERENT = [
     ("The staging API is served over http", "The staging API is served over https"),
@@ -60,6 +62,24 @@ DIFFERENT = [
     ("Сервис использует Redis", "Сервис использовал Redis"),
     ("先测试再部署", "先部署再测试"),
     ("本番でキャッシュを使う", "本番でキャッシュを使わない"),
+    ("The staging database listens on port 5433", "The staging database listens on port 5434"),
+    ("Run the migrations before the deploy script", "Never run the migrations before the deploy script"),
+    ("Install the frontend packages with npm", "Install the frontend packages with pnpm"),
+    ("Use pnpm instead of npm", "Use npm instead of pnpm"),
+    ("We migrate from MySQL to Postgres", "We migrate from Postgres to MySQL"),
+    ("use npm", "use pnpm"),
+    ("Node version must be < 20", "Node version must be >= 20"),
+    ("Run the migrations against staging", "Stop running the migrations against staging"),
+    ("Note the cache is shared", "The cache is not shared"),
+    ("Wir nutzen Docker für die Tests", "Wir nutzen Docker nicht für die Tests"),
+    ("部署前需要运行测试", "部署前不需要运行测试"),
+    ("The backend is written in Java", "The backend is written in JavaScript"),
+    ("The config file is .env", "The config file is .env.local"),
+    ("Team A owns billing", "Team B owns billing"),
+    (f"Caching is enabled when it {RETRIES}", f"Caching is disabled when it {RETRIES}"),
+    (f"The worker {RETRIES}", f"The worker {RETRIES}, except on Fridays"),
+    (f"The worker for staging {RETRIES}", f"The worker for production {RETRIES}"),
+    (f"The billing worker {RETRIES}", f"The shipping worker {RETRIES}"),
 ]
 
 

@@ -14,8 +14,6 @@ from support.doors import ask, run
 from support.searching import texts
 from support.secrets import github_token
 
-RETRIES = "retries failed jobs three times before paging the night engineer"
-
 
 def test_the_same_key_supersedes_and_the_old_value_stays_in_the_history(memory):
     first = memory.records.remember("use npm", key="package-manager", pin=True).item
@@ -33,17 +31,8 @@ def test_a_lesson_stays_one_when_its_key_is_reused_without_a_kind(memory):
     assert memory.records.remember("run the tests first", key="order").item.kind == "lesson"
 
 
-@pytest.mark.parametrize(
-    ("stored", "again"),
-    [
-        ("The tests run with pytest -q", "the tests run with pytest -q."),
-        ("Run the tests with pytest", "Please run tests with  pytest"),
-        ("明天更新数据库配置", "明天更新数据库配置。"),
-        ("🎉", "🎉"),
-        ("it is", "It is"),
-    ],
-)
-def test_a_near_duplicate_gives_the_existing_record_which_its_id_supersedes(memory, stored, again):
+def test_a_near_duplicate_gives_the_existing_record_which_its_id_supersedes(memory):
+    stored, again = "The tests run with pytest -q", "the tests run with pytest -q."
     first = memory.records.remember(stored).item
     duplicate = memory.records.remember(again, pin=True)
     assert (duplicate.outcome, duplicate.item.id, duplicate.item.pinned) == ("duplicate", first.id, True)
@@ -51,39 +40,6 @@ def test_a_near_duplicate_gives_the_existing_record_which_its_id_supersedes(memo
 
     replaced = memory.records.remember("something else", key=first.short_id).item
     assert (replaced.id, replaced.key, texts(memory)) == (first.id, None, ["something else"])
-
-
-@pytest.mark.parametrize(
-    ("stored", "other"),
-    [
-        ("The staging database listens on port 5433", "The staging database listens on port 5434"),
-        ("Run the migrations before the deploy script", "Never run the migrations before the deploy script"),
-        ("Install the frontend packages with npm", "Install the frontend packages with pnpm"),
-        ("The parser library is written in C", "The parser library is written in C++"),
-        ("Use pnpm instead of npm", "Use npm instead of pnpm"),
-        ("We migrate from MySQL to Postgres", "We migrate from Postgres to MySQL"),
-        ("use npm", "use pnpm"),
-        ("Node version must be < 20", "Node version must be >= 20"),
-        ("Run the migrations against staging", "Stop running the migrations against staging"),
-        ("Note the cache is shared", "The cache is not shared"),
-        ("Wir nutzen Docker für die Tests", "Wir nutzen Docker nicht für die Tests"),
-        ("部署前需要运行测试", "部署前不需要运行测试"),
-        ("The backend is written in Java", "The backend is written in JavaScript"),
-        ("The clock offset is +2 hours", "The clock offset is -2 hours"),
-        ("Delete branches with git branch -d", "Delete branches with git branch -D"),
-        ("The config file is .env", "The config file is .env.local"),
-        ("Team A owns billing", "Team B owns billing"),
-        (f"Caching is enabled when it {RETRIES}", f"Caching is disabled when it {RETRIES}"),
-        (f"The worker {RETRIES}", f"The worker {RETRIES}, except on Fridays"),
-        (f"The worker for staging {RETRIES}", f"The worker for production {RETRIES}"),
-        (f"The billing worker {RETRIES}", f"The shipping worker {RETRIES}"),
-    ],
-)
-def test_a_statement_that_differs_is_stored_and_names_what_it_may_replace(memory, stored, other):
-    first = memory.records.remember(stored).item
-    second = memory.records.remember(other)
-    assert second.outcome == "added"
-    assert [item.id for item in second.similar] == [first.id]
 
 
 def test_the_same_text_again_says_that_a_stale_fact_still_holds(memory, project):
