@@ -69,6 +69,14 @@ def note_undelivered(agent: str, fields: Mapping[str, Any]) -> None:
         session.compacted()
 
 
+def catch_up(agent: str, fields: Mapping[str, Any]) -> None:
+    """After the answer, when nobody waits: the vectors that search by meaning lacks."""
+    event = _parse(agent, fields)
+    if os.path.lexists(Paths.of_user().meaning_choice) and event.name == hooks_of(agent).events.prompt:
+        with Memory(event.cwd) as memory:
+            memory.search.add_vectors("project")
+
+
 def _parse(agent: str, fields: Mapping[str, Any]) -> _Event:
     texts = {name: value for name, value in fields.items() if isinstance(value, str)}
     if subagent := texts.get("agent_id"):

@@ -15,7 +15,7 @@ from earmark.item import Item
 from earmark.memory import Memory
 from earmark.present import describe
 from earmark.search.query import Progress
-from earmark.text import encodable, match_spans, printable, strictest_marks
+from earmark.text import encodable, match_spans, printable
 
 _BAR_CELLS = 24
 # Indexing that ends sooner than this is not worth a word.
@@ -74,7 +74,7 @@ def print_items(items: Iterable[Item], *, as_json: bool = False, marks: Sequence
     for item in items:
         start = describe.columns(item)
         width = _terminal_columns(sys.stdout.fileno()) - len(start) if on_terminal else _PIPED_TEXT_WIDTH
-        held = strictest_marks(item.text, marks, is_related="related" in item.details)
+        held = describe.marks_of(item, marks)
         passage = describe.passage(item, held, max(width, 20))
         print(start + (_emphasised(passage, held) if on_terminal else passage))
 
@@ -121,10 +121,17 @@ def confirm(question: str, *, yes: bool) -> None:
         raise Cancelled
 
 
+def add_vectors(memory: Memory) -> None:
+    """For all records that lack one, if search by meaning is on."""
+    bar = ProgressBar("records")
+    memory.search.add_vectors("all", on_progress=lambda done, total: bar(Progress(done, total, done, total)))
+
+
 class ProgressBar:
     """Shows indexing on stderr: a bar on a terminal, otherwise a single line."""
 
-    def __init__(self) -> None:
+    def __init__(self, things: str = "conversations") -> None:
+        self._things = things
         self._started: float | None = None
         self._shown = False
 
@@ -141,5 +148,5 @@ class ProgressBar:
             print(f"\r{line[:width]}\x1b[K", end="", file=sys.stderr, flush=True)
             self._shown = True
         elif not self._shown and time.monotonic() - self._started > _QUIET_SECONDS:
-            tell(f"Indexing {progress.files:,} conversations...")
+            tell(f"Indexing {progress.files:,} {self._things}...")
             self._shown = True

@@ -55,6 +55,7 @@ GROUPS = {
     "Upkeep": {
         "status": "show what is stored, and where",
         "index": "read new conversations into the search index",
+        "meaning": "turn search by meaning on or off",
         "config": "show or change settings",
         "doctor": "check the stores and the installation, and repair them",
         "export": "write everything durable as JSON lines or Markdown",
@@ -153,6 +154,8 @@ def _add_arguments(name: str, parser: ArgumentParser) -> None:
             from earmark_cli.commands.status import configure_status as configure
         case "index":
             from earmark_cli.commands.status import configure_index as configure
+        case "meaning":
+            from earmark_cli.commands.meaning import configure_meaning as configure
         case "config":
             from earmark_cli.commands.config import configure_config as configure
         case "doctor":

@@ -126,6 +126,10 @@ class Backend(Stores):
     def with_ids(self, ids: Sequence[str], query: Query) -> list[Item]:
         return self._index().with_ids(ids, self._allowed(query)) if ids else []
 
+    def drop_vector(self, forgotten: Item) -> None:
+        if os.path.lexists(self.paths.meaning_choice):
+            self._index().drop_vectors([forgotten.id])
+
     def checking_once(self) -> AbstractContextManager[None]:
         return self._index().checking_once()
 

@@ -19,6 +19,7 @@ except ImportError:
 ROLES = ("user", "assistant")
 
 ID_LENGTH = 16
+BY_MEANING = "by meaning"
 SHORT_ID_LENGTH = 8
 
 MESSAGE_QUOTE_TAG = "recalled_message"
@@ -68,6 +69,11 @@ class Item(NamedTuple):
     @property
     def short_id(self) -> str:
         return self.id[:SHORT_ID_LENGTH]
+
+    @property
+    def is_by_meaning(self) -> bool:
+        """Whether a search gave it for its meaning, and not for its words."""
+        return self.details.get("found") == BY_MEANING
 
     @property
     def abandoned(self) -> bool:

@@ -45,6 +45,8 @@ if TYPE_CHECKING:
     from earmark.operations.links import Node as Node
     from earmark.operations.links import Tree as Tree
     from earmark.operations.lookup import Lookup
+    from earmark.operations.meaning import MeaningState as MeaningState
+    from earmark.operations.meaning import MeaningSwitch
     from earmark.operations.plans import Plans
     from earmark.operations.quoting import Quoting
     from earmark.operations.records import Records
@@ -239,6 +241,12 @@ class Memory(_Operations):
         return Trust(self.backend)
 
     @property
+    def meaning(self) -> "MeaningSwitch":
+        from earmark.operations.meaning import MeaningSwitch
+
+        return MeaningSwitch(self.backend)
+
+    @property
     def transfer(self) -> "Transfer":
         from earmark.transfer.front import Transfer
 
@@ -392,6 +400,7 @@ class ModelMemory(_Operations):
 
         item = self.lookup.item(id_or_prefix, *policy.CHANGEABLE_KINDS)
         store_to_change(self.backend, item).forget(item, reason)
+        self.backend.drop_vector(item)
         return item
 
     def remarks(self, kind: str | None) -> list[str]:

@@ -31,7 +31,7 @@ import earmark_cli.__main__
 # The name of a view.
 IN_FIRST_FRAME = b"History"
 
-THIRD_PARTIES = {"yaml", "portalocker", "rapidfuzz", "pygments", "prompt_toolkit", "platformdirs"}
+THIRD_PARTIES = {"yaml", "portalocker", "rapidfuzz", "pygments", "prompt_toolkit", "platformdirs", "numpy"}
 SLOW_STANDARD = {"subprocess", "dataclasses", "inspect", "asyncio", "logging", "ssl", "socket"}
 SLOW_STANDARD |= {
     "tempfile",
@@ -55,7 +55,7 @@ class Allowance(NamedTuple):
 
 PATHS = {
     "search": Allowance(f"{UPKEEP}|earmark_tui|earmark_agent", 108, frozenset({"shutil"})),
-    "hook": Allowance(f"{UPKEEP}|earmark_tui|tools|mcp|bridge", 132, frozenset({"argparse", "shutil"})),
+    "hook": Allowance(f"{UPKEEP}|earmark_tui|tools|mcp|bridge", 134, frozenset({"argparse", "shutil"})),
     "mcp": Allowance(f"{UPKEEP}|earmark_tui|memory|search|operations", 10, frozenset({"argparse", "shutil"})),
     "picker": Allowance(f"{UPKEEP}|earmark_agent", 117),
 }

@@ -102,6 +102,7 @@ def _work(agent: str, event: dict[str, Any], pipe: int) -> NoReturn:
         except BrokenPipeError:
             if reply and "problem" not in reply:
                 hooks.note_undelivered(agent, event)
+        hooks.catch_up(agent, event)
     finally:
         os._exit(0)
 

@@ -32,7 +32,9 @@ def configure_search(parser: ArgumentParser) -> None:
     parser.add_argument("--limit", type=positive_number, default=20, metavar="N", help="default: 20")
     parser.add_argument("--question", action="store_true", help="take the query as a sentence to answer")
     parser.add_argument(
-        "--related", action="store_true", help="after the exact matches, the best partial ones"
+        "--related",
+        action="store_true",
+        help="after the exact matches, the best partial ones, or near in meaning",
     )
     add_json_flag(parser)
     parser.set_defaults(run=_search, takes_free_text="query")

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from earmark.present import status
-from earmark_cli.console import add_json_flag, open_memory, print_json, print_text, tell
+from earmark_cli.console import add_json_flag, add_vectors, open_memory, print_json, print_text, tell
 
 
 def configure_status(parser: ArgumentParser) -> None:
@@ -36,6 +36,7 @@ def _index(arguments: Namespace) -> None:
         if arguments.rebuild:
             memory.search.rebuild()
         memory.search.index_history()
+        add_vectors(memory)
         history = status.gather_history(memory)
     if arguments.json:
         print_json(history)

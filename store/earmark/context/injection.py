@@ -13,7 +13,7 @@ from earmark.errors import StoreError
 from earmark.item import Item
 from earmark.kinds import PROJECT_KINDS, PROMOTED_KINDS
 from earmark.policy import RECALLED_KINDS
-from earmark.search.query import Query
+from earmark.search.query import Query, Scored
 
 # The rest of the budget is kept for each prompt.
 _BRIEFING_SHARE = 0.6
@@ -94,11 +94,15 @@ class Context:
         if intent.resume != "no":
             entries += self._resuming(intent, min(room, limit or room), weigh)
         if intent.subject:
-            query = _READABLE._replace(text=intent.subject, kinds=RECALLED_KINDS, limit=3 * MOST_RECALLED)
-            entries += [
-                make_entry(item, reason) for item, reason in relevant(query.text, self._backend.ask(query))
-            ]
+            passed = relevant(intent.subject, self.candidates(intent.subject))
+            entries += [make_entry(item, reason) for item, reason in passed]
         return self.fitted_news(entries, seen, spent=spent, limit=limit, weigh=weigh)
+
+    def candidates(self, subject: str) -> list[Scored]:
+        """The records among which recall chooses."""
+        return self._backend.ask(
+            _READABLE._replace(text=subject, kinds=RECALLED_KINDS, limit=3 * MOST_RECALLED)
+        )
 
     def fitted_news(
         self, entries: Iterable[Entry], seen: Versions, *, spent: int, limit: int | None, weigh: Weigh

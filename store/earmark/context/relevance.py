@@ -1,54 +1,62 @@
 """Which answers to a prompt are worth the model's attention unasked. Mostly none are.
 
-Evidence is in log odds that a record bears on the prompt, so it adds up, and above zero is enough. The weights
-are those of a logistic fit, rounded, on stores of 1 to 10,000 records.
+An answer's evidence is the sum of its signs, each times its weight, and above zero is enough. The weights are
+those of a logistic fit, which scripts/fit_recall.py repeats.
 """
 
 import re
+from collections.abc import Mapping
 from itertools import pairwise
 from math import log
-from typing import NamedTuple
 
-from earmark.item import Item
+from earmark.context.recall_weights import BY_WORDS, WITH_MEANING
+from earmark.item import BY_MEANING, Item
 from earmark.search.query import Scored
-from earmark.search.sentence import is_common, is_ordinary, shortened
+from earmark.search.sentence import is_common, is_plain, shortened
 from earmark.search.wordlists import STOP_WORDS
 from earmark.text.words import words
 
 MOST_RECALLED = 5
+_MOST_WITH_MEANING = 3
 FINISHED = ("done", "closed", "cancelled")
 
-_DOUBT = 1.0
-# For each shared word, by how seldom people say it. Rarity in the store cannot tell: `far` may be as rare as `Okta`.
-_EVERYDAY_WORD, _ORDINARY_WORD, _SPECIAL_WORD = 0.5, 1.5, 3.5
-# Two of them stand side by side in both texts; one is a name; one is among the words that open the record.
-_PHRASE, _NAME, _SUBJECT = 2.5, 1.5, 1.5
+# Words that prove this much need no support from meaning, which reads only the start of a text.
+_SURE_BY_WORDS = 2.0
+# In a smaller store a chance match is rarer, but no more often right.
+_LEAST_POOL = 40
 _SUBJECT_WORDS = 2
-# Against it, times a logarithm: how many records there are, and how many of them hold its rarest shared word.
-_POOL, _HOLDERS = 0.2, 1.5
+_MOST_COUNTED = 3
 _USUAL_CHARACTERS = 100
 _READ_CHARACTERS = 1000
 _SHARE_OF_BEST = 0.5
 _SHARE_IF_SUBSUMED = 0.75
-
-
-class _Weighed(NamedTuple):
-    evidence: float
-    answer: Scored
+# With meaning, how far an answer's evidence may lie below the best one's.
+_MOST_BEHIND = 2.0
 
 
 def relevant(prompt: str, answers: list[Scored]) -> list[tuple[Item, str]]:
     """Each with its reason, the likeliest first. One that is much weaker than the best is left out."""
-    asked = _telling_words(shortened(prompt))
-    weighed = [
-        _Weighed(_evidence(asked, answer), answer) for answer in answers if answer.item.status not in FINISHED
-    ]
-    passed = [answer for evidence, answer in sorted(weighed, key=lambda each: -each.evidence) if evidence > 0]
-    return [
-        (answer.item, f"shares {', '.join(answer.matched)} ({answer.coverage:.0%} of the prompt's weight)")
-        for answer in passed
-        if not _is_outshone(answer, passed[0])
-    ][:MOST_RECALLED]
+    asked = telling_words(shortened(prompt))
+    unfinished = [answer for answer in answers if answer.item.status not in FINISHED]
+    weighed = [(_evidence(asked, answer), answer) for answer in unfinished if not answer.is_named]
+    weighed = sorted((pair for pair in weighed if pair[0] > 0), key=lambda pair: -pair[0])
+    passed = [answer for answer in unfinished if answer.is_named]
+    for evidence, answer in weighed:
+        if answer.nearness:
+            if len(passed) < _MOST_WITH_MEANING and evidence >= weighed[0][0] - _MOST_BEHIND:
+                passed.append(answer)
+        elif not (passed and _is_outshone(answer, passed[0])):
+            passed.append(answer)
+    return [(answer.item, _reason(answer)) for answer in passed[:MOST_RECALLED]]
+
+
+def _reason(answer: Scored) -> str:
+    reasons = []
+    if answer.matched:
+        reasons.append(f"shares {', '.join(answer.matched)} ({answer.coverage:.0%} of the prompt's weight)")
+    if answer.nearness:
+        reasons.append(f"{BY_MEANING} (cosine {answer.nearness.cosine:.2f})")
+    return ", and ".join(reasons)
 
 
 def _is_outshone(answer: Scored, best: Scored) -> bool:
@@ -58,62 +66,83 @@ def _is_outshone(answer: Scored, best: Scored) -> bool:
 
 
 def _evidence(asked: list[str], answer: Scored) -> float:
-    if not answer.matched:
-        return 0
-    evidence = sum(map(_worth, answer.matched)) - (
-        _DOUBT
-        - log(answer.coverage)
-        + _POOL * log(max(answer.pool, 1))
+    shown = signs(asked, answer)
+    by_words = _weighted(shown, BY_WORDS) if answer.matched else -1
+    if answer.nearness is None:
+        return by_words
+    return max(_weighted(shown, WITH_MEANING), by_words - _SURE_BY_WORDS)
+
+
+def _weighted(shown: Mapping[str, float], weights: Mapping[str, float]) -> float:
+    return sum(weight * shown.get(name, 0) for name, weight in weights.items())
+
+
+def signs(asked: list[str], answer: Scored) -> dict[str, float]:
+    """All that speaks for or against it, given the prompt's telling words. A sign that is absent is 0."""
+    found = {
+        "always": 1.0,
+        # Among many records, one fits by chance.
+        "pool": log(max(answer.pool, _LEAST_POOL)),
+        "length": log(max(len(answer.item.text) / _USUAL_CHARACTERS, 1)),
+    }
+    if answer.nearness:
+        found |= answer.nearness._asdict()
+    if answer.matched:
+        found |= _shared_words(answer) | _wording(asked, answer)
+    return found
+
+
+def _shared_words(answer: Scored) -> dict[str, float]:
+    # By how seldom people say them. Rarity in the store cannot tell: `far` may be as rare as `Okta`.
+    special = sum(not is_plain(word) for word in answer.matched)
+    return {
+        "special words": min(special, _MOST_COUNTED),
+        "one plain word": len(answer.matched) == 1 and not special,
+        "several words": len(answer.matched) > 1,
+        "coverage": answer.coverage,
+        "log coverage": log(answer.coverage),
         # A word that runs through the whole project says little, unless it is all that the prompt says.
-        + _HOLDERS * log(answer.holders) * (1 - answer.coverage)
-        + log(max(len(answer.item.text) / _USUAL_CHARACTERS, 1))
-    )
-    # In a large project most answers are past saving, and their texts need no reading.
-    most_from_wording = _NAME + _SUBJECT
-    if len(answer.matched) > 1:
-        most_from_wording += _PHRASE
-    if evidence + most_from_wording <= 0:
-        return evidence
-    return evidence + _from_wording(asked, answer)
+        "holders": log(answer.holders) * (1 - answer.coverage),
+    }
 
 
-def _from_wording(asked: list[str], answer: Scored) -> float:
-    text, titled = answer.item.text[:_READ_CHARACTERS], _telling_words(answer.item.key or "")
-    said = titled + _telling_words(text)
+def _wording(asked: list[str], answer: Scored) -> dict[str, float]:
+    text, titled = answer.item.text[:_READ_CHARACTERS], telling_words(answer.item.key or "")
+    said = titled + telling_words(text)
     places = {word: _places(word, said) for word in answer.matched}
     telling = [word for word in answer.matched if not is_common(word)]
-    shares_phrase = any(
-        abs(first - second) == 1
-        for word, following in pairwise(asked)
-        for first in places.get(word, ())
-        for second in places.get(following, ())
-    )
-    is_subject = any(place < len(titled) + _SUBJECT_WORDS for word in telling for place in places[word])
-    is_name = not _names(text).isdisjoint(telling)
-    signs = ((shares_phrase, _PHRASE), (is_name, _NAME), (is_subject, _SUBJECT))
-    return sum(weight for holds, weight in signs if holds)
+    return {
+        # Two of the shared words stand side by side in both texts.
+        "phrase": any(
+            abs(first - second) == 1
+            for word, following in pairwise(asked)
+            for first in places.get(word, ())
+            for second in places.get(following, ())
+        ),
+        # One is among the words that open the record.
+        "subject": any(place < len(titled) + _SUBJECT_WORDS for word in telling for place in places[word]),
+        "name": not _names(text).isdisjoint(telling),
+    }
 
 
-def _worth(word: str) -> float:
-    if is_common(word):
-        return _EVERYDAY_WORD
-    return _ORDINARY_WORD if is_ordinary(word) else _SPECIAL_WORD
-
-
-def _telling_words(text: str) -> list[str]:
+def telling_words(text: str) -> list[str]:
     return [word for word in words(text) if word not in STOP_WORDS]
 
 
 def _places(word: str, said: list[str]) -> list[int]:
     """Where it stands, in any form: the two may differ in the last two letters of the shorter one."""
+    word = word.strip("#+.")
     start = word[:3]
     return [
         place
         for place, other in enumerate(said)
-        if other[:3] == start and other.startswith(word[: min(len(word), len(other)) - 2])
+        if (other[:3] == start and other.startswith(word[: min(len(word), len(other)) - 2]))
+        or (not word.isascii() and word in other)
     ]
 
 
 def _names(text: str) -> set[str]:
     """The words that it writes like Redis, CORS or useFlag, other than by starting a sentence."""
-    return {name.lower() for name in re.findall(r"(?a)(?<=\w )[A-Z]\w*|\b\w+[A-Z]\w*", text)}
+    return {
+        name.lower() for name in re.findall(r"(?a)\b[A-Z](?:#|\+\+)|(?<=\w )[A-Z]\w*|\b\w+[A-Z]\w*", text)
+    }

@@ -22,6 +22,7 @@ _CHECKS: dict[str, Check] = {
     "Locks": files.check_locks,
     "Personal data": databases.check_personal,
     "Index": databases.check_index,
+    "Meaning": stores.check_meaning,
     "Project": projects.check_project,
     "Saved messages": stores.check_saved,
     "Notes": stores.check_notes,

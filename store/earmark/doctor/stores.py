@@ -1,4 +1,4 @@
-"""The checks of the settings, the saved messages and the notes."""
+"""The checks of the settings, search by meaning, the saved messages and the notes."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,6 +8,7 @@ from earmark.doctor.finding import Finding
 from earmark.errors import StoreError
 from earmark.merge.project_files import ProjectFiles
 from earmark.merge.sync_state import forget_bases
+from earmark.operations.meaning import MeaningSwitch
 from earmark.stores.notes.file import read_items, why_foreign
 from earmark.stores.notes.location import guard_warning
 from earmark.stores.saved.contents import parse_contents
@@ -20,6 +21,16 @@ from earmark.text.clean import counted
 def check_settings(backend: Backend) -> list[Finding]:
     findings = [Finding("problem", problem) for problem in backend.settings.problems]
     return findings or [Finding("ok", "all valid")]
+
+
+def check_meaning(backend: Backend) -> Iterator[Finding]:
+    state = MeaningSwitch(backend).state()
+    if state.problem:
+        yield Finding("problem", state.problem)
+    elif state.waiting:
+        yield Finding("note", f"{counted(state.waiting, 'record')} without a vector. Run `earmark index`.")
+    elif state.on:
+        yield Finding("ok", f"on, with the model in {state.model}")
 
 
 def check_saved(backend: Backend) -> Iterator[Finding]:

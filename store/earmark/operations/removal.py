@@ -31,6 +31,7 @@ class Removal:
     def forget(self, item: Item, reason: str = "") -> None:
         """Unsaves a saved message, hides a transcript's, and moves anything else to the trash."""
         store_to_change(self._backend, item).forget(item, reason)
+        self._backend.drop_vector(item)
 
     def forget_all(self, items: Sequence[Item]) -> int:
         """Returns how many had gone already."""

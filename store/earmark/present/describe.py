@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from earmark import clock
-from earmark.item import SHORT_ID_LENGTH, Item
+from earmark.item import BY_MEANING, SHORT_ID_LENGTH, Item
 from earmark.kinds import ACTION_KINDS, HISTORY, RECORD_KINDS, SAVED, kind_named
 from earmark.policy import redacted
 from earmark.text.clean import counted, one_line, preview
-from earmark.text.marks import excerpt, match_spans
+from earmark.text.marks import excerpt, match_spans, strictest_marks
 from earmark.text.translate import _, later
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def kind_label(item: Item) -> str:
 
 def states(item: Item) -> list[str]:
     """Such as `done`, `pinned` and `possibly stale`."""
-    found = []
+    found = [BY_MEANING] if item.is_by_meaning else []
     # Most commands end well.
     if item.status and (item.kind != "command" or item.status == "failed"):
         found.append(one_line(item.status))
@@ -90,6 +90,13 @@ def states(item: Item) -> list[str]:
     if item.stale:
         found.append("possibly stale")
     return found
+
+
+def marks_of(item: Item, marks: Sequence[str]) -> tuple[str, ...]:
+    """Those of a search's marks by which the item matched."""
+    if item.is_by_meaning:
+        return ()
+    return strictest_marks(item.text, marks, is_related="related" in item.details)
 
 
 def doubts(item: Item) -> list[str]:

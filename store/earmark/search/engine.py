@@ -1,6 +1,7 @@
 """`Search`: the one way into the index. It leads a query through the parts that the package describes."""
 
 import contextlib
+import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial, wraps
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
@@ -9,7 +10,7 @@ from earmark import policy
 from earmark.errors import Cancelled, Refused
 from earmark.history.model import Conversation
 from earmark.item import Item
-from earmark.kinds import ACTION_KINDS, HISTORY_KINDS, KEPT_KINDS, KINDS
+from earmark.kinds import ACTION_KINDS, HISTORY_KINDS, KEPT_KINDS, KINDS, SUMMARY_KINDS
 from earmark.search.hidden import Hidden
 from earmark.search.history import IndexedConversation
 from earmark.search.index import EVERYTHING, Hit, Index
@@ -21,7 +22,7 @@ from earmark.search.selection import path_facet
 from earmark.search.syntax import Parsed, parse
 from earmark.search.typed import TypedSearch
 from earmark.search.upkeep import Upkeep
-from earmark.search.visible import Visibility, Visible, wanted_kinds
+from earmark.search.visible import Subset, Visibility, Visible, wanted_kinds
 from earmark.stores.base import IndexSource
 from earmark.stores.directory import Stores
 from earmark.text.clean import encodable, printable
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from earmark.search.background import BackgroundIndexer
     from earmark.search.conversations import ConversationSearch
     from earmark.search.listed import Listed
+    from earmark.search.meaning.ranking import Meaning
     from earmark.search.mistakes import Failure
 
 P = ParamSpec("P")
@@ -71,6 +73,7 @@ class Search:
         self._upkeep = Upkeep(stores, self._indexes, on_progress)
         # What the last typed search in each scope could see, after all that this depended on.
         self._typing: dict[Scope, tuple[object, Visible]] = {}
+        self._meaning: Meaning | None = None
 
     # Searching
 
@@ -83,21 +86,29 @@ class Search:
             search = TypedSearch(self._stores, self._visibility, visible, parsed)
             # One more than asked for tells whether the list is complete.
             rows = first_rows(search, query.limit + 1)
-            is_complete, rows, related = len(rows) <= query.limit, rows[: query.limit], []
+            is_complete, rows = len(rows) <= query.limit, rows[: query.limit]
+            related: dict[Hit, dict[str, object]] = {}
             if query.related and parsed.terms and len(rows) < query.limit:
-                from earmark.search.question import partial_matches
-
-                partial, words = partial_matches(search.visible, parsed, query.limit + len(rows))
-                related = folded(search, list(dict.fromkeys(rows + partial)))[len(rows) : query.limit]
-                search.marks += words if related else []
-            runs, items = runs_of_rows(search, rows + related), []
-            for hit, item in self._shown(rows + related, visible.query).items():
-                added = {"count": len(runs.get(hit[1], [hit]))} if item.kind == "command" else {}
-                if hit in related:
-                    added["related"] = True
+                related = self._related(search, parsed, rows)
+            runs, items = runs_of_rows(search, [*rows, *related]), []
+            for hit, item in self._shown([*rows, *related], visible.query).items():
+                added = related.get(hit, {})
+                if item.kind == "command":
+                    added["count"] = len(runs.get(hit[1], [hit]))
                 items.append(item._replace(details={**item.details, **added}) if added else item)
         marks = tuple(dict.fromkeys(filter(None, search.marks)))
         return Results(items, is_complete, marks, sum("related" in item.details for item in items))
+
+    def _related(self, search: TypedSearch, parsed: Parsed, rows: list[Hit]) -> dict[Hit, dict[str, object]]:
+        """What follows these exact rows, each with what its item's details are to say of that."""
+        from earmark.search.question import related_to
+
+        query = search.visible.query
+        found = related_to(search.visible, parsed, query.limit + len(rows), self._meaning_for(query))
+        hits = folded(search, list(dict.fromkeys([*rows, *found])))[len(rows) : query.limit]
+        if hits:
+            search.marks += sorted({word for answer in found.values() for word in answer.matched})
+        return {hit: {"related": True, **found[hit].details} for hit in hits}
 
     @_guarded
     def runs(self, commands: Sequence[Item], query: Query) -> list[Item]:
@@ -127,11 +138,15 @@ class Search:
 
         visible = self._visible(query, parse(""))
         with self._indexes.interruptible():
-            found = answers(visible, query.text, query.limit)
+            found = answers(visible, query.text, query.limit, self._meaning_for(query))
             items = self._shown(without_repeats(list(found)), visible.query)
         # A message and its saved copy may both have matched.
         first = {item.id: hit for hit, item in reversed(items.items())}
-        return [Scored(item, *found[hit]) for hit, item in items.items() if first[item.id] == hit]
+        return [
+            Scored(item._replace(details={**item.details, **found[hit].details}), *found[hit])
+            for hit, item in items.items()
+            if first[item.id] == hit
+        ]
 
     @_guarded
     def conversations(self, query: Query) -> list["Listed"]:
@@ -189,9 +204,16 @@ class Search:
         if not self._upkeep.is_in_background:
             return self._visible(query, parsed)
         last, filters = self._typing.get(query.scope), (parsed.filters, parsed.since, parsed.before)
-        basis = (query._replace(text="", related=False), filters, self._stores.session, self._version())
+        basis = (
+            query._replace(text="", related=False, by_meaning=False),
+            filters,
+            self._stores.session,
+            self._version(),
+        )
         if last and last[0] == basis and last[1].query.text != query.text:
-            visible = last[1]._replace(query=last[1].query._replace(text=query.text))
+            visible = last[1]._replace(
+                query=last[1].query._replace(text=query.text, by_meaning=query.by_meaning)
+            )
         else:
             visible = self._visible(query, parsed)
         self._typing[query.scope] = basis, visible
@@ -241,7 +263,7 @@ class Search:
 
     def _shown(self, hits: list[Hit], query: Query) -> dict[Hit, Item]:
         items = self._loader.items(hits, query)
-        if not (query.for_model and any(item.kind in ("handoff", "session") for item in items.values())):
+        if not (query.for_model and any(item.kind in SUMMARY_KINDS for item in items.values())):
             return items
         from earmark.search.retold import without_hidden  # Few searches meet a summary.
 
@@ -451,6 +473,54 @@ class Search:
         """Makes a search that is running in another thread raise Cancelled."""
         self._indexes.interrupt()
 
+    # Meaning
+
+    @property
+    def has_meaning(self) -> bool:
+        """Whether it is turned on."""
+        return os.path.lexists(self._stores.paths.meaning_choice)
+
+    def _meaning_for(self, query: Query) -> "Meaning | None":
+        if not self.has_meaning:
+            self._meaning = None
+        elif self._meaning is None:
+            from earmark.search.meaning.ranking import Meaning
+
+            self._meaning = Meaning(self._stores.paths, self._indexes.is_called_off)
+        return self._meaning if query.by_meaning else None
+
+    @_guarded
+    def add_vectors(
+        self,
+        scope: Scope,
+        seconds: float | None = None,
+        on_progress: Callable[[int, int], None] | None = None,
+    ) -> None:
+        """For the records, notes and saved messages that have none, if meaning is on."""
+        if meaning := self._meaning_for(Query()):
+            meaning.add_missing(self._kept_in(scope), seconds, on_progress)
+
+    @_guarded
+    def count_without_vector(self) -> int:
+        meaning = self._meaning_for(Query())
+        return len(meaning.missing(self._kept_in("project"))) if meaning else 0
+
+    def _kept_in(self, scope: Scope) -> Subset:
+        return self._visible(Query("", scope, KEPT_KINDS, explores=scope == "all"), parse("")).records[0]
+
+    @_guarded
+    def drop_vectors(self, ids: Sequence[str]) -> None:
+        """Of what has been forgotten or hidden. A hidden message stays in the index, and would keep its own."""
+        if self.has_meaning:
+            self._visibility.refresh("project", explores=False)
+            for index in (self._indexes.records, self._indexes.history):
+                index.drop_vectors(index.rowids_of(ids))
+
+    @_guarded
+    def drop_all_vectors(self) -> None:
+        for index in (self._indexes.records, self._indexes.history):
+            index.drop_vectors()
+
     # Handed on to `Upkeep`
 
     @_guarded
@@ -474,7 +544,8 @@ class Search:
         self._upkeep.rebuild()
 
     def problems(self) -> list[str]:
-        return [*self._indexes.problems(), *self._upkeep.problems()]
+        of_meaning = [self._meaning.problem] if self._meaning and self._meaning.problem else []
+        return [*self._indexes.problems(), *self._upkeep.problems(), *of_meaning]
 
     def close(self) -> None:
         self._upkeep.stop()

@@ -120,6 +120,8 @@ class HistoryStore(Store):
         undo.note(partial(self._set_hidden, what, changed, is_hidden=not is_hidden))
         if what in _GROUPS:
             self._search.index_history(seconds=0)
+        elif what == "message" and is_hidden:
+            self._search.drop_vectors(changed)
 
 
 def _group(what: HiddenKind, target: str, time: int) -> Item:

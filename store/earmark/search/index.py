@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 APPLICATION_ID = 0x45524D49
 # Part of each file's name. Raise it when the schema, the words or the order change.
-FORMAT = 12
+FORMAT = 13
 EVERYTHING = 1 << 40
 _OPENING_ATTEMPTS = 4
 # Twice the usual size writes the index a fifth faster; four times slows searching.
@@ -38,6 +38,9 @@ _DOCUMENTS = (
     "CREATE TABLE documents (document INTEGER PRIMARY KEY, id TEXT NOT NULL, facets TEXT NOT NULL, "
     "is_plain INTEGER NOT NULL, fields TEXT NOT NULL, body TEXT NOT NULL)",
     "CREATE INDEX documents_by_id ON documents (id)",
+    # Empty unless search by meaning is on.
+    "CREATE TABLE vectors (document INTEGER PRIMARY KEY, model INTEGER NOT NULL, generality REAL NOT NULL, "
+    "vector BLOB NOT NULL)",
     *vocabulary.SCHEMA,
 )
 _FULL_TEXT = (
@@ -232,6 +235,15 @@ class Index:
             ),
         )
         self.connection.executemany("DELETE FROM documents WHERE rowid = ?", zip(rowids))
+        self.drop_vectors(rowids)
+
+    def drop_vectors(self, rowids: Iterable[int] | None = None) -> None:
+        """By default all."""
+        if rowids is None:
+            self.connection.execute("DELETE FROM vectors")
+        else:
+            statement = "DELETE FROM vectors WHERE document IN (SELECT value FROM json_each(?))"
+            self.connection.execute(statement, (json.dumps(list(rowids)),))
 
     def _free_rowids(self, ideals: list[int]) -> list[int]:
         taken = set(self.ids_at(ideals).values())

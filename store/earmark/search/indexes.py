@@ -99,6 +99,9 @@ class Indexes:
                 for index in self._opened():
                     index.is_called_off = False
 
+    def is_called_off(self) -> bool:
+        return any(index.is_called_off for index in self._opened())
+
     def interrupt(self) -> None:
         with self._interrupting:
             if self._is_interruptible:

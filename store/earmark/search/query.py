@@ -30,6 +30,8 @@ class Query(NamedTuple):
     related: bool = False
     # As `file:` in the text, but it holds for a question too.
     file: str | None = None
+    # False goes by words alone, even where meaning is on.
+    by_meaning: bool = True
 
 
 class Results(NamedTuple):
@@ -47,6 +49,16 @@ class Results(NamedTuple):
         return len(self.items) - self.related
 
 
+class Nearness(NamedTuple):
+    """Of a record to a question, by meaning."""
+
+    cosine: float
+    # The mean cosine of the second to the tenth nearest records. In a crowd, being near means less.
+    crowd: float
+    # How near it is to prompts that could come in any project.
+    generality: float
+
+
 class Scored(NamedTuple):
     """An answer to a question, with the evidence by which a caller can decide to abstain."""
 
@@ -61,6 +73,10 @@ class Scored(NamedTuple):
     pool: int = 0
     # How many of them hold the rarest of the matched words.
     holders: int = 1
+    # The question holds its id or key.
+    is_named: bool = False
+    # None unless meaning is on and the item has a vector.
+    nearness: Nearness | None = None
 
 
 class Progress(NamedTuple):

@@ -11,18 +11,23 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from functools import cache
 from heapq import nlargest
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from earmark.item import BY_MEANING
 from earmark.search.closeness import closeness
 from earmark.search.history import HistoryIndex
 from earmark.search.index import Hit
 from earmark.search.order import TIME_BITS, TIME_MASK, Use, leads, size_of, use_of
+from earmark.search.query import Nearness
 from earmark.search.selection import Selection, any_of, phrase
-from earmark.search.sentence import Keyword, is_common, keywords, named_date, shortened
+from earmark.search.sentence import Keyword, is_common, is_plain, keywords, named_date, shortened
 from earmark.search.syntax import Parsed
 from earmark.search.typed import exact_hits
 from earmark.search.visible import Subset, Visible
 from earmark.text.clean import encodable
+
+if TYPE_CHECKING:
+    from earmark.search.meaning.ranking import Meaning
 
 _COMMON_WEIGHT = 0.6
 _ACTION_WEIGHT = 0.85
@@ -45,10 +50,15 @@ _RELATED_CONTEXT = 0.3
 # How many of the best are read again, to see whether they hold the typed words in one place.
 _READ_AGAIN = 40
 _LEAST_COVERAGE = 0.2
-_NAMED_SCORE = 1.5
+# Below the divider, so many records may stand for their meaning alone, if they are this near.
+_MOST_BY_MEANING, _FAIR_COSINE = 5, 0.25
+# Meaning may lift a record from this far down.
+_RECORDS_RESCORED = 100
+_NAMED_SCORE = 2.0
 # Within a sentence, only a word that looks like an id or a key is looked up as one.
 _NAME = r"\b[0-9a-f]{8,16}\b|\b[^\W_]{1,40}(?:[._/-][^\W_]{1,40}){1,8}"
 _MOST_NAMES = 8
+_ID = r"(?i)(?=.*\d)[0-9a-f]{4,}"
 
 # For each keyword, the row ids that hold it.
 _Postings = dict[str, set[int]]
@@ -70,9 +80,18 @@ class Answer(NamedTuple):
     coverage: float
     pool: int
     holders: int = 1
+    is_named: bool = False
+    nearness: Nearness | None = None
+
+    @property
+    def details(self) -> dict[str, str]:
+        """What its item is to say of how it was found."""
+        return {"found": BY_MEANING} if self.nearness and not self.matched else {}
 
 
-def answers(visible: Visible, sentence: str, limit: int, *, is_typed: bool = False) -> dict[Hit, Answer]:
+def answers(
+    visible: Visible, sentence: str, limit: int, meaning: "Meaning | None", *, is_typed: bool = False
+) -> dict[Hit, Answer]:
     """The best first. An item with all the words scores about 1, and one named by its id or key more.
 
     `is_typed` says that the words are those of a text that is sought, and no question to be answered.
@@ -82,10 +101,9 @@ def answers(visible: Visible, sentence: str, limit: int, *, is_typed: bool = Fal
     wanted = keywords(question)
     sizes = {subset: size for subset in visible.subsets if (size := _size(subset))}
     by_subset = {subset: _postings(subset, wanted) for subset in sizes}
-    if visible.query.explores:
-        _add_respellings(by_subset)
+    _add_other_forms(by_subset, may_guess=visible.query.explores)
     pool, postings = sum(sizes.values()), {subset.owner: held for subset, held in by_subset.items()}
-    holders = {word: sum(len(held[word]) for held in postings.values()) for word, _, _ in wanted}
+    holders = {word: sum(len(held[word]) for held in postings.values()) for word, *_ in wanted}
     weights = {
         word: _rarity(count, pool) * (_COMMON_WEIGHT if is_common(word) else 1)
         for word, count in holders.items()
@@ -102,40 +120,57 @@ def answers(visible: Visible, sentence: str, limit: int, *, is_typed: bool = Fal
                 for rowid, score in in_context.items()
             }
         else:
-            found = _best(postings[index], weights, limit)
+            found = _best(postings[index], weights, max(limit, _RECORDS_RESCORED) if meaning else limit)
         bonus = _RECORD_BONUS if subset in visible.records else 1
         scores |= {(index, rowid): score * bonus / total for rowid, score in found.items()}
     if is_typed:
-        _add_closeness(scores, {root: weights[word] / total for word, _, root in wanted})
+        _add_closeness(scores, {each.root: weights[each.word] / total for each in wanted})
+    near = (
+        meaning.rescore(scores, visible, question, limit=limit, with_messages=not is_typed) if meaning else {}
+    )
     named = _named(visible, question)
     scores |= {hit: _NAMED_SCORE + scores.get(hit, 0) for hit in named}
 
     def answer(hit: Hit) -> Answer:
         if hit in named:
-            return Answer(score=scores[hit], matched=(named[hit],), coverage=1.0, pool=pool)
+            return Answer(score=scores[hit], matched=(named[hit],), coverage=1.0, pool=pool, is_named=True)
         index, rowid = hit
         matched = tuple(word for word, rowids in postings[index].items() if rowid in rowids)
         return Answer(
             score=scores[hit],
             matched=matched,
-            coverage=sum(map(weights.__getitem__, matched)) / total,
+            coverage=sum(map(weights.__getitem__, matched)) / total if matched else 0,
             pool=pool,
             holders=min(map(holders.__getitem__, matched), default=1),
+            nearness=near.get(hit),
         )
 
     best = nlargest(limit, scores, key=lambda hit: (scores[hit], hit[1] & TIME_MASK))
     return {hit: answer(hit) for hit in best}
 
 
-def partial_matches(visible: Visible, parsed: Parsed, limit: int) -> tuple[list[Hit], list[str]]:
-    """The best that hold a fair share of a typed query's words, and the words that they hold."""
+def related_to(visible: Visible, parsed: Parsed, limit: int, meaning: "Meaning | None") -> dict[Hit, Answer]:
+    """The best that hold a fair share of a typed query's words, or are near it in meaning.
+
+    Those that are here for their meaning alone have no matched words.
+    """
+    is_literal = [term.quoted or term.exact for term in parsed.terms]
     # A phrase or an exact word was typed so as to find nothing else.
-    if len(parsed.terms) == 1 and (parsed.terms[0].quoted or parsed.terms[0].exact):
-        return [], []
+    if is_literal == [True]:
+        return {}
+    # Nor can meaning honour those, or an exclusion, and an id has none.
+    if any(is_literal) or parsed.excluded or re.fullmatch(_ID, parsed.text):
+        meaning = None
     # Repeats and weak matches drop out.
-    found = answers(visible, " ".join(term.text for term in parsed.terms), 2 * limit, is_typed=True)
-    fair = {hit: answer for hit, answer in found.items() if answer.coverage >= _LEAST_COVERAGE}
-    return list(fair), sorted({word for answer in fair.values() for word in answer.matched})
+    found = answers(visible, " ".join(term.text for term in parsed.terms), 2 * limit, meaning, is_typed=True)
+    fair, places = {}, _MOST_BY_MEANING
+    for hit, answer in found.items():
+        if answer.coverage >= _LEAST_COVERAGE:
+            fair[hit] = answer
+        elif places and answer.nearness and answer.nearness.cosine >= _FAIR_COSINE:
+            fair[hit] = answer._replace(matched=())
+            places -= 1
+    return fair
 
 
 def _add_closeness(scores: dict[Hit, float], weights: dict[str, float]) -> None:
@@ -159,25 +194,32 @@ def _size(subset: Subset) -> int:
 def _postings(subset: Subset, wanted: list[Keyword]) -> _Postings:
     index, selection, skip = subset
     index.vocabulary.refresh()
-    matches = {keyword.word: index.vocabulary.inflected(keyword.match) for keyword in wanted}
+    matches = {each.word: (index.vocabulary.inflected(each.match), each.literals) for each in wanted}
     if isinstance(index, HistoryIndex):
         return {
-            word: set(index.all(selection._replace(match=match))) - skip for word, match in matches.items()
+            word: set(index.all(selection._replace(match=match, literals=literals))) - skip
+            for word, (match, literals) in matches.items()
         }
     # The others are small, and listing the visible once is quicker than selecting them for each word.
-    members = index.remembered("members", (selection, skip), lambda: set(index.all(selection)) - skip)
-    return {word: members.intersection(index.all(Selection(match=match))) for word, match in matches.items()}
+    members = subset.rowids()
+    return {
+        word: members.intersection(index.all(Selection(match=match, literals=literals)))
+        for word, (match, literals) in matches.items()
+    }
 
 
-def _add_respellings(postings: dict[Subset, _Postings]) -> None:
-    """A long word that nothing holds may be a typo. Guessing is for those who asked, not for every prompt."""
+def _add_other_forms(postings: dict[Subset, _Postings], *, may_guess: bool) -> None:
+    """A word that nothing holds may have another ending there, or be a typo. Guessing is for those who asked."""
     known = {word for held in postings.values() for word, rowids in held.items() if rowids}
     for subset, held in postings.items():
-        for word in held.keys() - known:
-            may_be_typo = len(word) >= _SHORTEST_TYPO and word.isalpha()
-            if may_be_typo and (spellings := subset.owner.vocabulary.corrections(word, 1)):
-                match = any_of(phrase([spelling]) for spelling in spellings)
-                held |= _postings(subset, [Keyword(word, match, word)])
+        vocabulary = subset.owner.vocabulary
+        for word in filter(str.isalpha, held.keys() - known):
+            # The index knows the forms of plain English itself.
+            forms = [form for form in vocabulary.with_same_stem(word) if not any(map(is_plain, (word, form)))]
+            if may_guess and len(word) >= _SHORTEST_TYPO:
+                forms += vocabulary.corrections(word, 1)
+            if forms:
+                held |= _postings(subset, [Keyword(word, any_of(phrase([form]) for form in forms), word)])
 
 
 @cache

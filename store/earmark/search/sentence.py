@@ -7,10 +7,13 @@ from itertools import groupby
 from typing import NamedTuple
 
 from earmark import clock
+from earmark.search.particles import forms_with_particles
 from earmark.search.selection import any_of, phrase
 from earmark.search.wordlists import (
     COMMON_WORDS,
+    ENGLISH_GRAMMAR,
     ORDINARY_WORDS,
+    OTHER_GRAMMAR,
     SMALL_TALK,
     STOP_CHARACTERS,
     STOP_WORDS,
@@ -29,6 +32,11 @@ _DAY = r"(\d{1,2})(?:st|nd|rd|th)?"
 _DATE = rf"(?i)\b(?:{_DAY} (?:of )?)?({_MONTHS.replace(' ', '|')})\b(?: {_DAY}\b)?(?:,? (\d{{4}})\b)?"
 # People tell of a day for a few days after it.
 _DAYS_AFTER = 3
+_FEW_TERMS = 4
+# Without its signs, such a name is another thing altogether.
+_SIGNED_NAME = r"(?ai)(?<![\w.])(?:[a-z]+(?:\+\+|#(?!\w))|\.net\b)"
+# Korean writes a particle straight after a name in Latin letters.
+_BEFORE_HANGUL = "(?<=[A-Za-z0-9])(?=[가-힣])"
 
 
 class Keyword(NamedTuple):
@@ -36,6 +44,8 @@ class Keyword(NamedTuple):
     # The FTS5 expression that finds it, and what stands in for that where SQLite has no FTS5.
     match: str
     root: str
+    # What the text must hold besides, since the index drops signs.
+    literals: tuple[str, ...] = ()
 
 
 def shortened(sentence: str) -> str:
@@ -50,14 +60,20 @@ def keywords(sentence: str) -> list[Keyword]:
     sentence = shortened(sentence).replace("won't", "not").replace("won’t", "not")
     parts = {word.lower(): camel_parts(word) for word in re.findall("[A-Za-z0-9]+", sentence)}
     by_root: dict[str, Keyword] = {}
+    if any(sign in sentence.lower() for sign in ("#", "++", ".net")):
+        for name in map(str.lower, re.findall(_SIGNED_NAME, sentence)):
+            by_root[name] = Keyword(word=name, match=phrase(words(name)), root=name, literals=(name,))
+        sentence = re.sub(_SIGNED_NAME, " ", sentence)
+    if not sentence.isascii():
+        sentence = re.sub(_BEFORE_HANGUL, " ", sentence)
     for is_unspaced_run, run in groupby(words(sentence), key=_is_unspaced_word):
         if is_unspaced_run:
             for piece in _unspaced_pieces("".join(run)):
                 by_root[piece] = Keyword(word=piece, match=phrase(piece), root=piece)
             continue
         for word in run:
-            if word not in STOP_WORDS:
-                keyword = _keyword(word, parts.get(word))
+            keyword = _keyword(word, parts.get(word))
+            if STOP_WORDS.isdisjoint((word, keyword.word)):
                 by_root.setdefault(keyword.root, keyword)
     return _within_limit(list(by_root.values()))
 
@@ -82,6 +98,8 @@ def _keyword(word: str, parts: list[str] | None) -> Keyword:
         return Keyword(word=word, match=any_of([phrase([word]), phrase(parts)]), root=word)
     if forms := WORD_FORMS.get(word):
         return Keyword(word=word, match=any_of(phrase([form]) for form in forms), root=word)
+    if not word.isascii() and (found := forms_with_particles(word)):
+        return Keyword(word=found.stem, match=found.match, root=found.stem)
     if not word.isascii() and len(word) > 4:
         # The index stems only English; other languages mostly inflect a word's last two letters.
         root = word[: max(4, len(word) - 2)]
@@ -120,6 +138,18 @@ def is_common(word: str) -> bool:
 def is_ordinary(word: str) -> bool:
     """Whether it is plain English, and so may be shared by chance, though less often than a common word."""
     return _is_among(ORDINARY_WORDS, word)
+
+
+def is_plain(word: str) -> bool:
+    return is_common(word) or is_ordinary(word)
+
+
+def is_english(sentence: str) -> bool:
+    """A guess, which takes a few technical terms alone for English."""
+    worded = [word for word in words(shortened(sentence)) if word.isalpha()]
+    foreign = [word for word in worded if word in OTHER_GRAMMAR or not word.isascii()]
+    plain = [word for word in worded if len(word) > 1 and (word in ENGLISH_GRAMMAR or is_plain(word))]
+    return len(foreign) <= len(plain) and (bool(plain) or 0 < len(worded) <= _FEW_TERMS)
 
 
 def _is_among(listed: frozenset[str], word: str) -> bool:

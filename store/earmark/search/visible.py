@@ -31,6 +31,11 @@ class Subset(NamedTuple):
     # Row ids to leave out: what is hidden, and messages that are listed as saved.
     skip: frozenset[int] = frozenset()
 
+    def rowids(self) -> set[int]:
+        """For an index that is small enough to list. A session asks about the same subset with every prompt."""
+        index, selection, skip = self
+        return index.remembered("members", (selection, skip), lambda: set(index.all(selection)) - skip)
+
 
 class Visible(NamedTuple):
     query: Query

@@ -27,6 +27,7 @@ _TWO_EDITS_FROM = 8
 _CHUNK_CHARACTERS = 32_000
 _AFTER_EVERY_WORD = "\U0010ffff"
 _MOST_ANSWERS_KEPT = 500
+_SHORTEST_STEM = 5
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -48,6 +49,12 @@ def _remembered(
         return answer
 
     return call
+
+
+def _stem_length(word: str, other: str) -> int:
+    """The least that two forms of one word have in common."""
+    shorter, longer = sorted((len(word), len(other)))
+    return max(shorter - 2, longer // 2 + 1)
 
 
 class Vocabulary:
@@ -118,7 +125,23 @@ class Vocabulary:
             "SELECT word FROM vocabulary WHERE rowid IN (SELECT rowid FROM word_stems WHERE word_stems MATCH ?)",
             (phrase([word]),),
         )
-        return [phrase([form]) for form in {word, *(found for (found,) in rows)}]
+        forms = {word, *(found for (found,) in rows)}
+        if word.isascii():
+            # With a Korean particle.
+            statement = "SELECT word FROM vocabulary WHERE word >= ?1 || '가' AND word < ?1 || '힤'"
+            forms.update(found for (found,) in self._connection.execute(statement, (word,)))
+        return [phrase([form]) for form in forms]
+
+    @_remembered
+    def with_same_stem(self, word: str) -> list[str]:
+        """The words that differ from it only by a few letters at the end, as suffixes make them in any language."""
+        if len(word) < _SHORTEST_STEM:
+            return []
+        return [
+            other
+            for other in self.completions(word[:_SHORTEST_STEM], _MOST_HOLDERS)
+            if other.startswith(word[: _stem_length(word, other)])
+        ][:MAX_EXPANSIONS]
 
     @_remembered
     def completions(self, prefix: str, limit: int) -> list[str]:

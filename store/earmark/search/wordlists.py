@@ -1,7 +1,6 @@
 """Words that say little about a subject. They are written as the index folds them: lower case, no accents."""
 
-# Grammar, in the interface's languages. Words that are also English terms (die, war, pod, os) are absent.
-STOP_WORDS = frozenset(
+ENGLISH_GRAMMAR = frozenset(
     """
     a about above after again against all also am among an and another any anyone anything are aren as at be
     because been before being below between both but by can cannot could couldn d did didn do does doesn doing
@@ -12,6 +11,11 @@ STOP_WORDS = frozenset(
     something such t than that the their theirs them themselves then there these they this those though through
     to too under unless until up upon us ve very via was wasn we were weren what whatever when where whether
     which while who whom whose why will with within without would wouldn yet you your yours yourself
+    """.split()  # noqa: SIM905
+)
+# Words that are also English terms (die, war, pod, os) are absent.
+OTHER_GRAMMAR = frozenset(
+    """
     al como con cual cuando de del donde el ella en es esta estan este esto la las lo los mas muy para pero por
     porque puedes que se sobre su sus un una uno y ya
     au aux avec ce ces cette dans des du elle est et il je le les leur mais ne nous ou pas peux pour pourquoi
@@ -22,8 +26,13 @@ STOP_WORDS = frozenset(
     ao em essa esse foi isso mais na nao nas nos onde pode qual quando sao sem ser um uma voce
     а без бы был была было быть в вы где да для до если есть же за и из или к как какои когда ли мне мы на не
     но о он она они от по почему при с так то ты у уже что это я
+    가 것 과 그 그것 그리고 나 내 는 도 로 를 만 무엇 뭐 뭐야 수 안 어디 어떤 어떻게 언제 에 에서 와 왜 우리 으로
+    은 을 의 이 이것 이거 있어 있다 저 좀 주세요 줘 하고 하는 하다 하면 합니다 해 해줘
+    في من على عن مع هل ما ماذا كيف لماذا هذا هذه هو هي את של על עם זה לא מה איך למה אני הוא היא
     """.split()  # noqa: SIM905
 )
+
+STOP_WORDS = ENGLISH_GRAMMAR | OTHER_GRAMMAR
 
 # Greetings, thanks and assent. A prompt of these alone is about nothing.
 SMALL_TALK = frozenset(
@@ -33,7 +42,8 @@ SMALL_TALK = frozenset(
     right sorry sounds sure thank thanks thx ty wait well wow yeah yep yes yup
     adelante buenas continua favor gracias hola perfecto si sigue vale bonjour merci oui parfait plait salut
     beaucoup bitte danke dank hallo ja nein super vielen weiter ciao grazie mille perfetto prego obrigada
-    obrigado ola sim дальше нет пожалуиста привет продолжаи спасибо хорошо большое
+    obrigado ola sim дальше нет пожалуиста привет продолжаи спасибо хорошо большое 감사 계속 고마워 네 좋아 좋아요
+    شكرا نعم תודה כן
     """.split()  # noqa: SIM905
 )
 

@@ -51,6 +51,15 @@ class Paths(NamedTuple):
         return self.data / "global/earmark.sqlite"
 
     @property
+    def meaning_choice(self) -> Path:
+        """Exists while search by meaning is on."""
+        return self.data / "meaning/choice.json"
+
+    @property
+    def default_model(self) -> Path:
+        return self.data / "meaning/all-MiniLM-L6-v2"
+
+    @property
     def pending_import(self) -> Path:
         """Exists only while an import is under way, or after one was killed."""
         return self.data / "pending-import.jsonl"

@@ -85,6 +85,8 @@ def _divider(listing: Listing, width: int, height: int) -> list[Line]:
     if not listing.content.related or height < 2:
         return []
     label = f" {_('Related: only some of the words')} "
+    if any(row.item.is_by_meaning for row in listing.rows[listing.content.exact :]):
+        label = f" {_('Related: some of the words, or ~ the meaning')} "
     rule = cells.fit(
         [("border", " ──"), ("dim", label), ("border", "─" * max(0, width - cells.text_width(label) - 4))],
         width,

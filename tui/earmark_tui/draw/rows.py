@@ -132,7 +132,7 @@ def row_line(listing: Listing, row: Row, room: int, columns: Columns) -> Line:
 
 
 def _signs(item: Item) -> Line:
-    signs: Line = []
+    signs: Line = [("accent", "~ ")] if item.is_by_meaning else []
     if item.status in _STATUS_SIGNS:
         style, sign = _STATUS_SIGNS[item.status]
         signs.append((style, f"{sign} "))

@@ -148,6 +148,8 @@ class Browser(Listing):
         memory, view, query = self.picker.memory, self.views[self.view], self.query._replace(scope=self.scope)
         # While there are exact rows to show, a key does not wait for the related ones.
         query = query._replace(related=not (self._is_retyped and self.content.exact))
+        # Meaning never keeps a key waiting.
+        query = query._replace(by_meaning=self.has_loaded and not self._is_retyped)
         wider, plans = self._scopes_to_fall_back_on(), self._plans
         lists_history = not view.kinds or "message" in view.kinds or "command" in view.kinds
         is_partial = self.picker.is_indexing and lists_history

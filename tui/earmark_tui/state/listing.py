@@ -9,7 +9,6 @@ from earmark.item import Item
 from earmark.kinds import KINDS
 from earmark.present import describe
 from earmark.search.query import Scope
-from earmark.text import strictest_marks
 from earmark_tui.shell.cells import Line
 from earmark_tui.state.field import Field
 from earmark_tui.state.picker import Picker
@@ -59,7 +58,7 @@ class Page(NamedTuple):
     is_partial: bool = False
     # How many of the rows, at the end, match only in part.
     related: int = 0
-    # Those have not been looked for yet.
+    # Those have not been looked for yet, or not by meaning.
     lacks_related: bool = False
     # Where the rows are from, if the scope that was asked for has none.
     wider_scope: Scope | None = None
@@ -128,7 +127,7 @@ class Listing(Screen):
         return True
 
     def marks_of(self, item: Item) -> tuple[str, ...]:
-        return strictest_marks(item.text, self.content.marks, is_related="related" in item.details)
+        return describe.marks_of(item, self.content.marks)
 
     def reload(self, *, quietly: bool = False) -> None:
         self.is_loading = self.is_loading or not quietly

@@ -45,7 +45,7 @@ def read_nearest_rows(
         page = read_rows(memory, view, query._replace(scope=scope), known)
         if page.exact or (page.rows and not best.rows):
             best = page._replace(wider_scope=scope)
-    if best.lacks_related and not best.rows:
+    if best.lacks_related and not (best.rows or query.related):
         return read_nearest_rows(memory, view, query._replace(related=True), wider, known)
     return best
 
@@ -58,12 +58,14 @@ def count_matches(memory: Memory, view: View, query: Query) -> int:
 
 def _items(memory: Memory, query: Query) -> Page:
     results = memory.search.find(query)
-    related = min(results.related, _MOST_RELATED)
-    rows = [Row(item) for item in results.items[: results.exact + related]]
+    related = results.items[results.exact :]
+    related = [item for place, item in enumerate(related) if place < _MOST_RELATED or item.is_by_meaning]
+    rows = [Row(item) for item in (*results.items[: results.exact], *related)]
     if query.kinds == ("saved",):
         rows = [row._replace(ordered_by=clock.parse(row.item.details["saved_at"])) for row in rows]
-    lacks_related = not query.related and results.complete and bool(query.text.strip())
-    return Page(rows, results.complete, results.marks, related=related, lacks_related=lacks_related)
+    has_all = query.related and (query.by_meaning or not memory.search.has_meaning)
+    lacks_related = not has_all and results.complete and bool(query.text.strip())
+    return Page(rows, results.complete, results.marks, related=len(related), lacks_related=lacks_related)
 
 
 def _conversations(memory: Memory, query: Query) -> Page:
@@ -79,7 +81,7 @@ def _conversations(memory: Memory, query: Query) -> Page:
 
 def _plans_and_todos(memory: Memory, query: Query, known: KnownPlans) -> Page:
     """Open plans with their tasks, then each pi.md's TODOs, then finished plans; each in its own order."""
-    results = memory.search.find(query._replace(limit=MAX_ROWS))
+    results = memory.search.find(query._replace(limit=MAX_ROWS, by_meaning=False))
     found = {item.id: item for item in results.items}
     plans = {
         item.details.get("plan", item.id): item for item in results.items if item.kind in ("plan", "task")

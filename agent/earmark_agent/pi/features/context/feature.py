@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # A session that is resumed after this long has no prompt cache left to keep, and is briefed afresh.
 _CACHE_LIFE = clock.HOUR
+_CATCH_UP_SECONDS = 1.0
 _MOST_NAMED = 5
 _LINE_CHARACTERS = 120
 
@@ -34,6 +35,7 @@ class ContextFeature(Feature):
         self.memory.agent_session.start()
         # The first prompt then finds the modules loaded and the index fresh.
         self.memory.context.preview("warm")
+        self.memory.search.add_vectors("project", seconds=_CATCH_UP_SECONDS)
         self.memory.handoffs.recover()
         if self.host.has_ui and (files := self.memory.trust.withheld_files()):
             self.host.notify_once(

@@ -1,0 +1,212 @@
+"""How meaning changes the scores that words gave."""
+
+import shlex
+import threading
+import time
+from collections.abc import Callable, Mapping
+from heapq import nlargest
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from earmark.errors import Cancelled, StoreError
+from earmark.search.index import Hit, Index
+from earmark.search.meaning.choice import Choice, naming_faults, read_choice, stamps_in
+from earmark.search.order import TIME_MASK, Use, use_of
+from earmark.search.query import Nearness
+from earmark.search.sentence import is_english
+from earmark.search.visible import Subset, Visible
+from earmark.system.files import stamp
+from earmark.system.paths import Paths
+
+if TYPE_CHECKING:
+    from earmark.search.meaning.encoder import Floats
+    from earmark.search.meaning.vectors import Vectors
+
+# A record's score is `_SCALE * (cosine + _WORDS * its score by words + _GENERALITY * (_USUAL - generality))`.
+# The scale puts it beside the messages, of which one with all the words scores about 1.
+_SCALE, _WORDS, _GENERALITY, _USUAL = 1.3, 0.3, 0.4, 0.2
+# Below this, a record is found only by its words.
+_LEAST_COSINE = 0.15
+_CROWD = 9
+# Stands in for the neighbours that a small store lacks.
+_COSINE_OF_A_STRANGER = 0.1
+_MESSAGES_REORDERED = 20
+# How long a search may spend on records that have no vector yet. The next one carries on.
+_SECONDS_WHEN_ASKED, _SECONDS_AT_A_PROMPT = 1.5, 0.1
+_POLL_SECONDS = 0.005
+
+
+class Meaning:
+    """If the model cannot be used, it changes nothing, and `problem` says why."""
+
+    def __init__(self, paths: Paths, is_called_off: Callable[[], bool]) -> None:
+        self._paths = paths
+        self._is_called_off = is_called_off
+        self.problem: str | None = None
+        self._stamp = ""
+        self._choice: Choice | None = None
+        self._model_stamps: list[str] = []
+        self._loading: threading.Thread | None = None
+        self._vectors: Vectors | None = None
+
+    def rescore(
+        self, scores: dict[Hit, float], visible: Visible, question: str, *, limit: int, with_messages: bool
+    ) -> dict[Hit, Nearness]:
+        """Changes the scores, and adds the nearest records. Gives how near each record among them is."""
+        records = [subset for subset in visible.records if _embedded(subset)]
+        indexes = {subset.owner for subset in visible.history} if with_messages else set()
+        messages = nlargest(
+            _MESSAGES_REORDERED, (hit for hit in scores if hit[0] in indexes), key=scores.__getitem__
+        )
+        if not (records or len(messages) > 1) or not is_english(question) or not (vectors := self._loaded()):
+            return {}
+        asked = vectors.of_question(question, self._pause)
+        if len(messages) > 1:
+            _reorder(scores, self._message_cosines(vectors, messages, asked))
+        if not records:
+            return {}
+        seconds = _SECONDS_WHEN_ASKED if visible.query.explores else _SECONDS_AT_A_PROMPT
+        return self._rescore_records(vectors, scores, records[0], asked, limit, seconds)
+
+    def _rescore_records(
+        self,
+        vectors: "Vectors",
+        scores: dict[Hit, float],
+        subset: Subset,
+        asked: "Floats",
+        limit: int,
+        seconds: float,
+    ) -> dict[Hit, Nearness]:
+        index, wanted = subset.owner, _embedded(subset)
+        compared = vectors.compare(index, wanted, asked)
+        if missing := wanted - compared.keys():
+            self._add(vectors, index, missing, seconds)
+            compared |= vectors.compare(index, missing, asked)
+        nearest = nlargest(max(2 * limit, _CROWD + 1), compared, key=compared.__getitem__)
+        neighbours = [compared[rowid].cosine for rowid in nearest[1:]] + [_COSINE_OF_A_STRANGER] * _CROWD
+        crowd = sum(neighbours[:_CROWD]) / _CROWD
+        rowids = {rowid for owner, rowid in scores if owner is index and rowid in compared}
+        rowids.update(rowid for rowid in nearest if compared[rowid].cosine >= _LEAST_COSINE)
+        found = {}
+        for rowid in rowids:
+            (cosine, generality), by_words = compared[rowid], scores.get((index, rowid), 0)
+            scores[index, rowid] = _SCALE * (cosine + _WORDS * by_words + _GENERALITY * (_USUAL - generality))
+            found[index, rowid] = Nearness(cosine=cosine, crowd=crowd, generality=generality)
+        return found
+
+    def _message_cosines(self, vectors: "Vectors", hits: list[Hit], asked: "Floats") -> dict[Hit, float]:
+        """Messages are too many to get a vector in advance, so each gets its own when it is first met here."""
+        cosines: dict[Hit, float] = {}
+        for index in {index for index, _ in hits}:
+            rowids = {rowid for owner, rowid in hits if owner is index}
+            stored = vectors.compare(index, rowids, asked)
+            cosines |= {(index, rowid): compared.cosine for rowid, compared in stored.items()}
+            for rowid, item in index.items(rowids - stored.keys()).items():
+                [cosines[index, rowid]] = vectors.cosines(
+                    [vectors.add(index, rowid, item, self._pause)], asked
+                )
+        return cosines
+
+    def add_missing(
+        self, subset: Subset, seconds: float | None, on_progress: Callable[[int, int], None] | None = None
+    ) -> None:
+        """Gives a vector to the records that have none."""
+        if (missing := self.missing(subset)) and (vectors := self._loaded()):
+            self._add(vectors, subset.owner, missing, seconds, on_progress)
+
+    def missing(self, subset: Subset) -> set[int]:
+        self._notice_changes()
+        statement = "SELECT document FROM vectors WHERE model = ?"
+        rows = subset.owner.connection.execute(statement, (self._choice and self._choice.model_id,))
+        return _embedded(subset) - {rowid for (rowid,) in rows}
+
+    def _add(
+        self,
+        vectors: "Vectors",
+        index: Index,
+        rowids: set[int],
+        seconds: float | None,
+        on_progress: Callable[[int, int], None] | None = None,
+    ) -> None:
+        """The newest first."""
+        started = time.monotonic()
+        for done, rowid in enumerate(sorted(rowids, key=TIME_MASK.__and__, reverse=True), start=1):
+            for _, document in index.documents([rowid]):
+                vectors.add(index, rowid, document.item, self._pause)
+            if on_progress:
+                on_progress(done, len(rowids))
+            if seconds is not None and time.monotonic() - started > seconds:
+                break
+
+    def _pause(self) -> None:
+        if self._is_called_off():
+            raise Cancelled
+
+    def _loaded(self) -> "Vectors | None":
+        """A thread loads it, since an import cannot be called off and a key must not wait."""
+        self._notice_changes()
+        if self._choice and not self._loading:
+            self._loading = threading.Thread(target=self._load, args=(self._choice,), daemon=True)
+            self._loading.start()
+        while self._loading and self._loading.is_alive():
+            self._pause()
+            self._loading.join(_POLL_SECONDS)
+        return self._vectors
+
+    def _notice_changes(self) -> None:
+        """Reading a mapped file that has been cut short would kill the process, so each search looks first."""
+        if self._loading and self._loading.is_alive():
+            return
+        if (choice_stamp := stamp(self._paths.meaning_choice)) != self._stamp:
+            self._stamp, self._model_stamps = choice_stamp, []
+            self._choice = self._loading = self._vectors = self.problem = None
+            try:
+                self._choice = read_choice(self._paths)
+            except StoreError as error:
+                self.problem = str(error)
+        if self._choice and (stamps := stamps_in(Path(self._choice.folder))) != self._model_stamps:
+            self._model_stamps = stamps
+            self._loading = self._vectors = self.problem = None
+
+    def _load(self, choice: Choice) -> None:
+        try:
+            self._vectors = load(choice, self._paths)
+        except StoreError as error:
+            self.problem = str(error)
+
+
+def load(choice: Choice, paths: Paths, *, thoroughly: bool = False) -> "Vectors":
+    """`thoroughly` reads the model's files whole, to see that they are those which were turned on."""
+    command = "earmark meaning on"
+    if Path(choice.folder) != paths.default_model:
+        command += f" --model {shlex.quote(choice.folder)}"
+    with naming_faults(
+        choice.folder, f"Search goes by words alone until you run `{command}` or turn it off."
+    ):
+        from earmark.search.meaning.encoder import Encoder
+        from earmark.search.meaning.vectors import Vectors
+
+        choice.check_files(thoroughly=thoroughly)
+        return Vectors(Encoder(Path(choice.folder)), choice.model_id, choice.usual_prompts)
+
+
+def _embedded(subset: Subset) -> set[int]:
+    """Those that get a vector: not instructions, which are many, and not handoffs, which are about everything."""
+    return subset.owner.remembered(
+        "embedded", subset[1:], lambda: {rowid for rowid in subset.rowids() if use_of(rowid) == Use.SAID}
+    )
+
+
+def _reorder(scores: dict[Hit, float], cosines: dict[Hit, float]) -> None:
+    """They swap scores, so that their places among other results stay. Words and meaning count half each."""
+    by_words, by_meaning = _from_0_to_1({hit: scores[hit] for hit in cosines}), _from_0_to_1(cosines)
+    order = sorted(cosines, key=lambda hit: by_words[hit] + by_meaning[hit])
+    # Words often tie, and then only a nudge keeps the new order.
+    places = enumerate(sorted(scores[hit] for hit in cosines))
+    scores.update(zip(order, [score + place * 1e-9 for place, score in places], strict=True))
+
+
+def _from_0_to_1(values: Mapping[Hit, float]) -> dict[Hit, float]:
+    lowest = min(values.values(), default=0)
+    spread = max(values.values(), default=0) - lowest
+    return {hit: (value - lowest) / (spread or 1) for hit, value in values.items()}
