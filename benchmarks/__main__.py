@@ -36,6 +36,7 @@ def main() -> int:
             counts_cpu=arguments.cpu,
             release=arguments.release,
             clones=arguments.histories,
+            sets=arguments.sets,
         )
         # The benchmark of indexing leaves behind the indexes that the others search.
         for name in sorted(arguments.names or _NAMES, key=lambda name: name != "indexing"):
@@ -66,6 +67,9 @@ def _arguments() -> Namespace:
     parser.add_argument("--locomo", type=_absolute, metavar="PATH", help="LoCoMo's JSON file")
     parser.add_argument(
         "--histories", nargs="+", type=_absolute, default=[], metavar="CLONE", help="see benchmarks/README.md"
+    )
+    parser.add_argument(
+        "--sets", nargs="+", type=_absolute, default=[], metavar="CLONE", help="of aider and of GitBugs"
     )
     parser.add_argument(
         "--release", type=_absolute, metavar="PATH", help="the earmark command of an earlier release"

@@ -28,6 +28,7 @@ class Bench:
         counts_cpu: bool,
         release: Path | None,
         clones: list[Path],
+        sets: list[Path],
     ) -> None:
         self.cache = cache
         self._scratch = scratch
@@ -40,6 +41,8 @@ class Bench:
         self.release = release
         # Clones of the projects whose histories are published.
         self.clones = clones
+        # Clones that hold the public sets for recall.
+        self.sets = sets
         self.peers = Peers(cache / "peers")
 
     def home(self) -> Home:

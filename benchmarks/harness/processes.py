@@ -8,11 +8,13 @@ from pathlib import Path
 def megabytes(process: int, *, peak: bool = True) -> float:
     """Resident memory; 0 once it has ended. (getrusage would count the benchmark's own, from before exec.)"""
     try:
-        found = re.search(
-            rf"Vm{'HWM' if peak else 'RSS'}:\s*(\d+)", Path(f"/proc/{process}/status").read_text()
-        )
+        return megabytes_in(Path(f"/proc/{process}/status").read_text(), peak=peak)
     except OSError:
         return 0
+
+
+def megabytes_in(status: str, *, peak: bool = True) -> float:
+    found = re.search(rf"Vm{'HWM' if peak else 'RSS'}:\s*(\d+)", status)
     return int(found[1]) / 1024 if found else 0
 
 
