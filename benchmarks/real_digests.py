@@ -16,6 +16,7 @@ from benchmarks.harness.bench import Bench
 from benchmarks.harness.spoken import parse_every_line, records_in, text_of
 from benchmarks.harness.table import Row
 from earmark.context.digest_text import full_text
+from earmark.context.digests import Digests
 from earmark.memory import Memory
 
 _LEAST_PROMPTS = 3
@@ -100,7 +101,7 @@ def _holds_files(digest: str, edits: Counter[str], project: Path) -> bool:
 
 
 def _digest_text(memory: Memory, agent: str, key: str) -> str:
-    digest = memory.digests.of(agent, key)
+    digest = Digests(memory.backend).of(agent, key)
     return full_text(digest) if digest else ""
 
 

@@ -128,7 +128,7 @@ def _ask(memory: Memory, lines: list[_Line]) -> list[_Outcome]:
     wanted = {session for line in lines for session in line.sessions}
     transcripts = {
         each.conversation.session: Path(each.key).read_bytes()
-        for each in memory.search.transcripts()[0]
+        for each in memory.search.transcripts.all()
         if each.conversation.session in wanted
     }
     return [

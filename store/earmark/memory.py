@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from earmark.context.block import Entry as Entry
     from earmark.context.block import Injection as Injection
     from earmark.context.digest import Digest as Digest
-    from earmark.context.digests import Digests
     from earmark.context.handoffs import Handoffs
     from earmark.context.hooked import HookSession as HookSession
     from earmark.context.injection import Context
@@ -263,12 +262,6 @@ class Memory(_Operations):
         from earmark.context.injection import Context
 
         return Context(self.backend)
-
-    @property
-    def digests(self) -> "Digests":
-        from earmark.context.digests import Digests
-
-        return Digests(self.backend)
 
     @cached_property
     def agent_session(self) -> "AgentSession":

@@ -132,7 +132,7 @@ def test_the_rest_of_an_error_and_secrets_stay_out(project):
 @pytest.mark.parametrize("removal", ["conversation", "failure", "retries", "purge"])
 def test_what_is_hidden_or_purged_is_no_evidence(twice, memory, removal):
     assert len(memory.inbox.suggestions()) == 1
-    commands = memory.search.conversation("claude", twice[0].id, with_actions=True)
+    commands = memory.search.transcripts.conversation("claude", twice[0].id, with_actions=True)
     failure = next(item for item in commands if item.status == "failed")
     query = Query("bun !wrap", kinds=("command",))
 

@@ -5,6 +5,7 @@ import pytest
 
 from earmark import clock
 from earmark.context.digest_text import full_text, opening_prompt
+from earmark.context.digests import Digests
 from earmark.context.outcomes import last_test, subjects_in
 from earmark.history.model import Action
 from support.doors import ask, command, hook, must
@@ -18,7 +19,7 @@ LATER = START + clock.HOUR
 
 
 def digest_of(memory, session, reader="claude"):
-    return memory.digests.of(reader, str(session.path))
+    return Digests(memory.backend).of(reader, str(session.path))
 
 
 def text_of(memory, session, reader="claude"):
@@ -212,7 +213,7 @@ def test_each_agents_summary_and_own_list_are_read(memory, project):
     opencode.say_1x("ses_1", "assistant", "Dumped.", summary=True)
 
     listing = [digest_of(memory, codex, "codex"), digest_of(memory, gemini, "gemini")]
-    listing.append(memory.digests.of("opencode", f"{opencode.path}#ses_1"))
+    listing.append(Digests(memory.backend).of("opencode", f"{opencode.path}#ses_1"))
 
     assert all(digest.open_steps == [("Load", "in_progress")] for digest in listing)
     assert all("Dumped." in digest.summary.text for digest in [*listing, digest_of(memory, pi, "pi")])
@@ -433,7 +434,7 @@ def test_a_pasted_digest_that_lost_its_end_is_not_the_users_words(
     later = ClaudeSession(project, time=LATER)
     later.user(pasted.replace("\n", line_end))
 
-    (said,) = memory.search.conversation("claude", later.id)
+    (said,) = memory.search.transcripts.conversation("claude", later.id)
 
     assert said.text == f"See this:{line_end}Carry on, walrus."
     assert files_holding("What was asked", memory.paths.data, memory.paths.cache) == []

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from earmark import clock
+from earmark.context.digests import Digests
 from earmark.history.model import LiveSession
 from earmark.memory import Memory
 from support.doors import ask, hook, must
@@ -31,7 +32,7 @@ def talk(cwd, prompt, time, **fields):
 def last_goal(cwd):
     """The handoff and `continue` must agree."""
     with Memory(cwd) as memory:
-        digest, handoff = memory.digests.last(), memory.handoffs.last()
+        digest, handoff = Digests(memory.backend).last(), memory.handoffs.last()
     assert handoff.session == digest.conversation.session
     return digest.goal
 

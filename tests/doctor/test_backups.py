@@ -7,6 +7,7 @@ import pytest
 
 from earmark import clock
 from earmark.system import backups as module
+from earmark.system.backup_folders import BEFORE_MERGE
 from earmark.system.backups import Backups
 from earmark.system.project import find_project
 from support import world
@@ -110,6 +111,6 @@ def test_a_lagging_copy_is_made_while_the_process_is_idle(laptop, monkeypatch):
 
 
 def test_erasing_finds_a_text_however_it_is_spaced(backups, project):
-    backups.keep_before(module.BEFORE_MERGE, project / "pi.md", "Tell\u00a0nobody.  Not\r\n  yet".encode())
+    backups.keep_before(BEFORE_MERGE, project / "pi.md", "Tell\u00a0nobody.  Not\r\n  yet".encode())
     backups.erase(["Tell nobody. Not yet"])
     assert backups.copies() == []

@@ -165,8 +165,8 @@ def carried_plan(project):
 def test_a_carried_plan_is_one_row_and_each_conversation_still_has_it(memory, carried_plan):
     rows = found(memory)
     copies = [
-        memory.search.conversation("claude", each.conversation.session)[-1]
-        for each in memory.search.transcripts()[0]
+        memory.search.transcripts.conversation("claude", each.conversation.session)[-1]
+        for each in memory.search.transcripts.all()
     ]
     assert [row.id for row in rows] == [carried_plan]
     assert memory.search.count(Query("pelican")) == 1
@@ -193,7 +193,7 @@ def test_purged_text_returns_in_no_message_that_the_release_passed_over(project,
 
     memory.search.index_history()
 
-    said = [message.text for message in memory.search.conversation("claude", other.id)]
+    said = [message.text for message in memory.search.transcripts.conversation("claude", other.id)]
     assert said == ["/note [erased]", "no, [erased]", "also [erased]"]
     assert files_holding("pelican", memory.paths.cache) == []
 

@@ -114,9 +114,9 @@ def test_a_failed_command_is_found_by_its_error_and_shown_whole(memory, session,
 
 def test_the_whole_text_is_the_items_own_once_the_transcript_is_gone(memory, session):
     [edit] = items(memory, "kind:edit")
-    assert "-pass" in memory.search.whole_text(edit)
+    assert "-pass" in memory.search.transcripts.whole_text(edit)
     session.path.unlink()
-    assert memory.search.whole_text(edit) == "src/zoo.py\nfeed(walrus)"
+    assert memory.search.transcripts.whole_text(edit) == "src/zoo.py\nfeed(walrus)"
 
 
 def test_an_action_is_quoted_linked_and_hidden_but_not_saved(memory, session):
@@ -165,10 +165,10 @@ def test_failures_that_differ_only_in_how_much_output_is_shown_are_one_row(memor
 
 
 def test_the_conversation_has_its_actions_in_order(memory, session):
-    whole = memory.search.conversation("claude", session.id, with_actions=True)
+    whole = memory.search.transcripts.conversation("claude", session.id, with_actions=True)
     assert [item.kind for item in whole] == ["message", "message", "command", "edit", "command", "message"]
     assert whole[1].details["part"] == "narration"
-    assert len(memory.search.conversation("claude", session.id)) == 3
+    assert len(memory.search.transcripts.conversation("claude", session.id)) == 3
 
 
 def test_file_finds_edits_by_name_path_or_folder_and_the_records_that_cite_it(memory, session, project):
@@ -199,8 +199,8 @@ def test_a_files_edits_come_from_every_worktree_even_a_removed_one(project, home
         session.edit(place / "src/zoo.py", "a", "b")
         session.edit(place / "old/src/zoo.py", "a", "b")
     with Memory(project) as memory:
-        edits = memory.search.edits_of("src/zoo.py")
-    assert [edit.details["transcript"] for edit in edits] == [str(session.path) for session in sessions[::-1]]
+        edits = memory.search.transcripts.edits_of("src/zoo.py")
+    assert [edit.session for edit in edits] == [session.id for session in sessions[::-1]]
     assert {edit.details["path"] for edit in edits} == {"src/zoo.py"}
 
 
@@ -212,7 +212,7 @@ def test_a_removed_worktree_beside_the_project_is_known_by_its_name(project, fol
     ClaudeSession(tree / "src", time=START + clock.DAY).edit(tree / "src/zoo.py", "b", "c")
     ClaudeSession(project).edit(project.with_name("other" + folder) / "gone/src/zoo.py", "a", "b")
     with Memory(project) as memory:
-        edits = memory.search.edits_of("src/zoo.py")
+        edits = memory.search.transcripts.edits_of("src/zoo.py")
     assert [edit.text for edit in edits] == ["src/zoo.py\nc", "src/zoo.py\nb"]
 
 
@@ -266,7 +266,7 @@ def test_secrets_are_redacted_in_the_index_and_in_the_whole_output(memory, sessi
     session.run(f"deploy --token {github_token()}", f"error: {github_token()} was refused", exit_code=1)
     [command] = items(memory, "deploy")
     assert files_holding(github_token(), paths.cache) == []
-    assert github_token() not in memory.search.whole_text(command)
+    assert github_token() not in memory.search.transcripts.whole_text(command)
 
 
 def test_hiding_a_conversation_covers_its_actions(memory, session):
@@ -282,7 +282,7 @@ def test_a_purged_fact_returns_in_no_action(memory, session, project, home):
     session.edit(project / "later.md", "", "So the vault is at *numbat* street!")
     for _ in ("indexed later", "rebuilt"):
         assert texts(memory, "file:later.md") == ["later.md\nSo [erased]!"]
-        assert "numbat" not in memory.search.whole_text(items(memory, "printf")[0]).lower()
+        assert "numbat" not in memory.search.transcripts.whole_text(items(memory, "printf")[0]).lower()
         assert files_holding("umbat", home) == [session.path]
         memory.search.rebuild()
 
@@ -324,4 +324,4 @@ def test_skipped_records_are_counted_as_a_transcript_grows(memory, session):
         with session.path.open("a") as file:
             file.write('{"type":"user","message":{"role":"us\n')
         session.user("go on")
-        assert memory.search.skipped_records() == {str(session.path): count}
+        assert memory.search.transcripts.skipped_records() == {str(session.path): count}

@@ -42,7 +42,7 @@ def test_a_renamed_folder_of_transcripts_is_noticed(memory, project):
     folder = conversation(project, "one").path.parent
     assert [memory.search.index_history(), memory.search.index_history()] == [1, 0]
     moved = folder.rename(folder.with_name("moved"))
-    assert [found.key.startswith(f"{moved}/") for found in memory.search.transcripts()[0]] == [True]
+    assert [found.key.startswith(f"{moved}/") for found in memory.search.transcripts.all()] == [True]
 
 
 def test_a_first_index_ends_in_one_segment_and_appends_add_few(memory, project):
@@ -316,7 +316,10 @@ def test_conversations_are_listed_found_and_read(memory, project):
     memory.saving.save(items(memory, "lru")[0])
     counts = [memory.search.count_conversations(Query(text)) for text in ("", "caching", "lru", "zebra")]
     assert counts == [2, 2, 1, 0]
-    assert [item.kind for item in memory.search.conversation("pi", first.id)] == ["message", "saved"]
+    assert [item.kind for item in memory.search.transcripts.conversation("pi", first.id)] == [
+        "message",
+        "saved",
+    ]
 
 
 def test_a_deleted_transcripts_words_leave_the_files(memory, project, paths):

@@ -86,7 +86,7 @@ def test_children_that_fail_lose_nothing(memory, sessions, own_reads, monkeypatc
 def test_a_problem_that_a_child_meets_is_reported(memory, sessions, own_reads):
     sessions[0].path.write_text("not a transcript\n")
     os.utime(sessions[0].path, (0, 0))
-    conversations, problems = memory.search.transcripts()
+    conversations, problems = memory.search.transcripts.all(), memory.search.transcripts.problems()
     assert len(conversations) == 4
     assert list(problems) == [str(sessions[0].path)]
 
@@ -103,7 +103,7 @@ def test_what_another_indexer_stored_meanwhile_is_not_stored_again(
     with Memory(project, on_progress=between_batches) as first:
         first.search.index_history()
     assert len(texts(memory)) == 10
-    assert [found.messages for found in memory.search.transcripts()[0]] == [2] * 5
+    assert [found.messages for found in memory.search.transcripts.all()] == [2] * 5
 
 
 def test_files_that_two_readers_list_keep_their_own_messages(memory, project, home, own_reads):
@@ -113,7 +113,7 @@ def test_files_that_two_readers_list_keep_their_own_messages(memory, project, ho
         os.utime(session.path, (0, 0))
     made.append(conversation(project, "the newest talk"))
     memory.settings.set("history.folders", [str(folder)])
-    conversations, _ = memory.search.transcripts()
+    conversations = memory.search.transcripts.all()
     assert {found.key: found.conversation.session for found in conversations} == {
         str(session.path): session.id for session in made
     }

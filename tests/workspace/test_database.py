@@ -14,7 +14,7 @@ from earmark.errors import Busy, Refused, StoreError
 from earmark.memory import Memory
 from earmark.search.query import Query
 from earmark.stores.workspace import connection, schema
-from earmark.system.backups import BEFORE_MIGRATION
+from earmark.system.backup_folders import BEFORE_MIGRATION
 from support import world
 from support.projects import remember, texts
 

@@ -38,9 +38,11 @@ def _show(arguments: Namespace) -> None:
     with open_memory() as memory:
         item = memory.lookup.from_list(arguments.id, or_conversation=True)
         if item.kind == "conversation":
-            turns = memory.search.conversation(item.agent or "", item.session or "", with_actions=True)
+            turns = memory.search.transcripts.conversation(
+                item.agent or "", item.session or "", with_actions=True
+            )
             item = item._replace(text=markdown(item, turns))
-        text = item.text if arguments.json else memory.search.whole_text(item)
+        text = item.text if arguments.json else memory.search.transcripts.whole_text(item)
     if arguments.json:
         print_json(item.to_json())
         return

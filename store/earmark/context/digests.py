@@ -35,7 +35,7 @@ class Digests:
     """What was said or run up to the time `since` is left out. Take a new one to see later changes."""
 
     def __init__(self, backend: Backend, since: int = -1, *, entries: Collection[str] = ()) -> None:
-        """With `entries` from `Search.interruptible_read`, reading can be interrupted."""
+        """With `entries` from `Transcripts.interruptible_read`, reading can be interrupted."""
         self._entries = entries
         self._backend = backend
         self._since = since

@@ -23,8 +23,8 @@ from earmark.stores import personal
 from earmark.stores.personal_backups import latest_copies
 from earmark.stores.workspace.bulk import Rows, rows_of, salvage_rows
 from earmark.system import database
-from earmark.system.backup_folders import Copy
-from earmark.system.backups import BEFORE_REPAIR, Backups
+from earmark.system.backup_folders import BEFORE_REPAIR, Copy
+from earmark.system.backups import Backups
 from earmark.system.database import read_only
 from earmark.system.salvage import damage_in, pad_if_cut, readable_rows
 from earmark.system.tracked import SIDE_FILES
@@ -44,7 +44,7 @@ def check_index(backend: Backend) -> Iterator[Finding]:
     elif not damaged:
         yield Finding("ok", f"sound, in {cache}")
     # Opening a damaged index would rebuild it, and only a repair may change things.
-    if not damaged and (skipped := backend.search.skipped_records()):
+    if not damaged and (skipped := backend.search.transcripts.skipped_records()):
         yield Finding("note", _skipped_in_words(skipped))
     yield from check_formats(backend)
 

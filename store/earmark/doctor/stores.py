@@ -14,7 +14,8 @@ from earmark.stores.notes.location import guard_warning
 from earmark.stores.saved.contents import parse_contents
 from earmark.stores.saved.lines import NewerLine
 from earmark.system import files
-from earmark.system.backups import BEFORE_REPAIR, Backups
+from earmark.system.backup_folders import BEFORE_REPAIR
+from earmark.system.backups import Backups
 from earmark.text.clean import counted
 
 

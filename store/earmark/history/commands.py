@@ -7,6 +7,7 @@ from typing import Literal
 
 from earmark.mistakes import mistake_in
 from earmark.text.clean import printable, without_colours
+from earmark.text.words import ERROR_WORDS
 
 MOST_ERROR_CHARACTERS = 1500
 _SHORT_CHARACTERS = 600
@@ -72,8 +73,7 @@ _ERROR = (
     r"|(?:Expected|Received):|[\w./-]+: .*(?:No such file|not found|denied|not permitted))"
 )
 _HINT = (
-    r"error|fail|fatal|exception|panic|denied|not found|no such|cannot|can't|could not|unable|invalid|unknown"
-    r"|undefined|expected|missing|refused|timed out|conflict"
+    f"{ERROR_WORDS}|exception|can't|could not|unable|undefined|expected|missing|refused|timed out|conflict"
 )
 # What passed, and the frames of a stack.
 _NOISE = ("(pass)", "✓", "✔", "ok ", "?  ", "PASS", "--- PASS", "=== RUN", "at ", "^", "~")

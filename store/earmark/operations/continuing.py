@@ -132,13 +132,13 @@ class Continuing:
     def _source(self, agent: str | None, session: str | None) -> Source | None:
         if not session:
             return None
-        for found in self._backend.search.transcripts_of(session):
+        for found in self._backend.search.transcripts.of_session(session):
             if found.conversation[:2] == (agent, session):
                 return Source(found.conversation, found.reader, found.key)
         return None
 
     def _digest(self, source: Source) -> Digest:
-        with self._backend.search.interruptible_read() as entries:
+        with self._backend.search.transcripts.interruptible_read() as entries:
             digest = Digests(self._backend, entries=entries).of(source.reader, source.key)
         if digest:
             return digest

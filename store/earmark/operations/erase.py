@@ -95,8 +95,8 @@ def _with_traces_of_messages(
     """Adds what a handoff or another message could repeat of each, and the directories in which it was said."""
     said = list(target.message_texts)
     if target.message_ids:
-        for message in home.search.messages(list(target.message_ids)):
-            said += [own_words(message), own_words(home.search.as_said(message))]
+        for message in home.search.transcripts.messages(list(target.message_ids)):
+            said += [own_words(message), own_words(home.search.transcripts.as_said(message))]
     gists = distinctive_lines(gist for text in said for gist in gists_of(text))
     lines = [line for line in distinctive_lines(said) if len(line) >= _SHORTEST_REPEATED_LINE]
     return target._replace(
@@ -173,7 +173,7 @@ def _back_up(projects: Sequence[Backend]) -> None:
 def _transcripts_holding(home: Backend, message_ids: Sequence[str]) -> dict[str, Conversation]:
     """By key."""
     return {
-        found.key: found.conversation for id_ in message_ids for found in home.search.transcripts_holding(id_)
+        found.key: found.conversation for id_ in message_ids for found in home.search.transcripts.holding(id_)
     }
 
 

@@ -96,7 +96,7 @@ class Inbox:
     def learned(self) -> list[Learned]:
         """Of the mistakes that were made in this project. A global one counts in all."""
         accepted, found = self._decided("accepted"), []
-        for key, failures in self._backend.search.mistakes().items():
+        for key, failures in self._backend.search.transcripts.mistakes().items():
             if record := self._backend.record_with_key(key):
                 counted = [failure for failure in failures if failure.is_in_project or record.is_global]
                 found.append(_learned(record, counted, accepted.get(_id_of(key), record.time or 0)))
@@ -151,7 +151,7 @@ class Inbox:
             self._decide("rejected", suggestion)
 
     def _lessons(self) -> dict[str, Lesson]:
-        mistakes = self._backend.search.mistakes()
+        mistakes = self._backend.search.transcripts.mistakes()
         return {key: lesson for key, failures in mistakes.items() if (lesson := lesson_from(failures))}
 
     def _is_needed(self, lesson: Lesson) -> bool:

@@ -56,7 +56,7 @@ class MeaningSwitch:
             load(choice, self._paths, thoroughly=True)
         except StoreError as error:
             return state._replace(problem=str(error))
-        return state._replace(waiting=self._backend.search.count_without_vector())
+        return state._replace(waiting=self._backend.search.vectors.count_missing())
 
     def turn_on(self, folder: Path | None = None, on_download: Callable[[], None] | None = None) -> None:
         """Without a folder: the default model, fetched unless it is here. A failure changes nothing."""
@@ -75,10 +75,10 @@ class MeaningSwitch:
             choice = Choice(str(folder), hashes, stamps, usual_prompts(Encoder(folder)))
         with contextlib.suppress(StoreError):
             if read_choice(self._paths).hashes != hashes:
-                self._backend.search.drop_all_vectors()
+                self._backend.search.vectors.drop_all()
         choice.save(self._paths)
 
     def turn_off(self) -> None:
         """The vectors go. The model stays, so that turning it on again needs no network."""
         self._paths.meaning_choice.unlink(missing_ok=True)
-        self._backend.search.drop_all_vectors()
+        self._backend.search.vectors.drop_all()

@@ -35,7 +35,7 @@ class Quoting:
     def whole_texts(self, items: Sequence[Item]) -> dict[str, str]:
         """By id, where there is more than the item's text: a command's output, a diff, a plan's tasks, a digest."""
         actions = [item for item in items if item.kind in ACTION_KINDS]
-        texts = self._backend.search.whole_texts(actions) if actions else {}
+        texts = self._backend.search.transcripts.whole_texts(actions) if actions else {}
         for item in items:
             if item.kind == "edit" and item.id in texts:
                 texts[item.id] = re.sub(_DIFF_HEADER, "", texts[item.id], count=1)

@@ -102,7 +102,7 @@ def _transcripts_repeating(home: Backend, lines: Sequence[str]) -> Iterator[str]
             return True
         return directory is not None and find_project(Path(directory)).root == home.project.root
 
-    for found in home.search.transcripts()[0]:
+    for found in home.search.transcripts.all():
         if is_ours(found.conversation.cwd) and os.path.isfile(found.key) and _holds(found.key, marks):
             yield found.key
 

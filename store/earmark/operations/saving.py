@@ -33,7 +33,9 @@ class Saving:
                 "It can still be quoted."
             )
         # A few agents record no directory, and pi-recall insists on one.
-        said = self._backend.search.as_said(message)._replace(cwd=message.cwd or str(self._backend.cwd))
+        said = self._backend.search.transcripts.as_said(message)._replace(
+            cwd=message.cwd or str(self._backend.cwd)
+        )
         self._backend.remember_directory()
         return self._backend.saved_store.add(said, message.details["entry"])
 

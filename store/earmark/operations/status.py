@@ -52,7 +52,7 @@ def workspace_status(backend: Backend) -> dict[str, Any]:
 
 
 def history_status(backend: Backend) -> dict[str, Any]:
-    conversations, problems = backend.search.transcripts()
+    conversations, problems = backend.search.transcripts.all(), backend.search.transcripts.problems()
     sessions = {found.conversation[:2] for found in conversations}
     agents = {
         agent: {

@@ -110,7 +110,7 @@ class _Changes:
         return self._blamed_in / commit.path if commit else self._file
 
     def _read_own(self, path: Path) -> list[Change]:
-        return self._read(self._search.edits_of(str(path)))
+        return self._read(self._search.transcripts.edits_of(str(path)))
 
     def _read_moved(self, path: Path) -> list[Change]:
         names = sorted({path.name, *self._former_names})
@@ -118,7 +118,7 @@ class _Changes:
         return self._read([edit for edit in edits if self._place(edit) != path])
 
     def _read(self, edits: list[Item]) -> list[Change]:
-        diffs = self._search.diffs_of(edits)
+        diffs = self._search.transcripts.unredacted(edits)
         return [Change.of(edit, diffs.get(edit.id)) for edit in edits]
 
     def _of_gone_files(self, name: str) -> list[Item]:
@@ -177,7 +177,8 @@ def _runs(numbers: list[int]) -> list[list[int]]:
 
 
 def _with_occasions(backend: Backend, edits: list[Item]) -> list[Item]:
-    conversation, parents = cache(backend.search.conversation), Parents(backend.search.transcripts()[0])
+    transcripts = backend.search.transcripts
+    conversation, parents = cache(transcripts.conversation), Parents(transcripts.all())
     explained = []
     for edit in edits:
         sessions = parents.down_to(edit.session or "")
@@ -209,7 +210,7 @@ def _why_none(backend: Backend, file: Path, project: Project, commits: list[Comm
                 f"No edit holds it, but conversation {command.session} made its commit, {latest.id[:8]}. "
                 f"For that command: earmark show {command.short_id}"
             )
-        if not backend.search.has_history_before(latest.time):
+        if not backend.search.transcripts.has_history_before(latest.time):
             older = f"Commit {latest.id[:8]} of {clock.to_local(latest.time)} is older than this project's transcripts."
             if backend.settings["history.keepExpired"]:
                 return f"{older} history.keepExpired keeps only those that earmark has read since it was set."

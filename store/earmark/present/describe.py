@@ -16,6 +16,7 @@ from earmark.policy import redacted
 from earmark.text.clean import counted, one_line, preview
 from earmark.text.marks import excerpt, match_spans, strictest_marks
 from earmark.text.translate import _, later
+from earmark.text.words import ERROR_WORDS
 
 if TYPE_CHECKING:
     from earmark.operations.links import Node, Tree
@@ -31,9 +32,7 @@ _MAX_LISTED = 50
 _MAX_BRIEFED_CHARACTERS = 8000
 _SHORTEST_WITH_TWO_PARTS = 20
 _CHANGE_OF_DIRECTORY = r"""^cd +(?:"[^"\n]*"|'[^'\n]*'|[^\s;&]+) *&&\s*"""
-_NAMES_AN_ERROR = (
-    r"(?im)^.*(?:error|fail|fatal|panic|not found|no such|denied|cannot|invalid|unknown|:\d+:\d+: )"
-)
+_NAMES_AN_ERROR = rf"(?im)^.*(?:{ERROR_WORDS}|:\d+:\d+: )"
 # Roles, authors and states. Kinds have their labels in `kinds.py`.
 _WORDS = {
     "user": later("you"),

@@ -12,7 +12,9 @@ The other modules, by what they serve:
 | step 2 | `visible` | `scopes`, `selection`, and `live` for the running conversation |
 | step 3 | `typed`; `question` | `tiers`, `vocabulary`, `named_commands`; `sentence`, `closeness` |
 | lists of conversations | `conversations` | `listed`, `families`, `titles` |
+| what transcripts hold | `transcripts` | `conversations`, `mistakes` |
 | storage | `index`, one SQLite file | `order` for its row ids; `history` and `record_index` are the two kinds |
 | filling it | `upkeep`, then `indexer` | `entries`, `history_writer`, `keeping`; `read_ahead`, `background` |
+| search by meaning | `meaning`, `vector_upkeep` | |
 | hides and purges | `history_store`, `erasing` | `hidden`, `erased_text` |
 """

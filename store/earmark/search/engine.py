@@ -2,64 +2,36 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import partial, wraps
-from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
-from earmark import policy
-from earmark.errors import Cancelled, Refused
-from earmark.history.model import Conversation
+from earmark.errors import Refused
 from earmark.item import Item
-from earmark.kinds import ACTION_KINDS, HISTORY_KINDS, KEPT_KINDS, KINDS, SUMMARY_KINDS
-from earmark.search.hidden import Hidden
-from earmark.search.history import IndexedConversation
+from earmark.kinds import HISTORY_KINDS, KEPT_KINDS, KINDS, SUMMARY_KINDS
 from earmark.search.index import EVERYTHING, Hit, Index
-from earmark.search.indexes import Indexes
+from earmark.search.indexes import Indexes, guarded
 from earmark.search.order import USES_OF_KIND
 from earmark.search.query import FILTER_VALUES, Progress, Query, Results, Scope, Scored
 from earmark.search.results import Loader, count_rows, first_rows, folded, runs_of_rows, without_repeats
-from earmark.search.selection import path_facet
 from earmark.search.syntax import Parsed, parse
 from earmark.search.typed import TypedSearch
 from earmark.search.upkeep import Upkeep
-from earmark.search.visible import Subset, Visibility, Visible, wanted_kinds
+from earmark.search.visible import Visibility, Visible, wanted_kinds
 from earmark.stores.base import IndexSource
 from earmark.stores.directory import Stores
-from earmark.text.clean import encodable, printable
+from earmark.text.clean import encodable
 
 if TYPE_CHECKING:
     from earmark.search.background import BackgroundIndexer
     from earmark.search.conversations import ConversationSearch
     from earmark.search.listed import Listed
     from earmark.search.meaning.ranking import Meaning
-    from earmark.search.mistakes import Failure
-
-P = ParamSpec("P")
-T = TypeVar("T")
+    from earmark.search.transcripts import Transcripts
+    from earmark.search.vector_upkeep import VectorUpkeep
 
 MAX_CANDIDATES = 10
 _EDITS_READ_FOR_PATHS = 1000
-
-
-def _guarded(method: "Callable[Concatenate[Search, P], T]") -> "Callable[Concatenate[Search, P], T]":
-    @wraps(method)
-    def call(self: "Search", /, *arguments: P.args, **options: P.kwargs) -> T:
-        return self._indexes.using(lambda: method(self, *arguments, **options))
-
-    return call
-
-
-class _Entries(set[str]):
-    """A reader asks at each action whether it is wanted, which is where `Search.interrupt` can end the read."""
-
-    def __init__(self, entries: Iterable[str], index: Index) -> None:
-        super().__init__(entries)
-        self._index = index
-
-    def __contains__(self, entry: object) -> bool:
-        if self._index.is_called_off:
-            raise Cancelled
-        return super().__contains__(entry)
 
 
 class Search:
@@ -75,9 +47,21 @@ class Search:
         self._typing: dict[Scope, tuple[object, Visible]] = {}
         self._meaning: Meaning | None = None
 
+    @cached_property
+    def transcripts(self) -> "Transcripts":
+        from earmark.search.transcripts import Transcripts
+
+        return Transcripts(self._stores, self._indexes, self._visibility, self._loader, self._upkeep)
+
+    @cached_property
+    def vectors(self) -> "VectorUpkeep":
+        from earmark.search.vector_upkeep import VectorUpkeep
+
+        return VectorUpkeep(self._indexes, self._visibility, lambda: self._meaning_for(Query()))
+
     # Searching
 
-    @_guarded
+    @guarded
     def find(self, query: Query) -> Results:
         """Typed search: every term must match. An empty query lists the newest."""
         parsed = parse(query.text)
@@ -110,7 +94,7 @@ class Search:
             search.marks += sorted({word for answer in found.values() for word in answer.matched})
         return {hit: {"related": True, **found[hit].details} for hit in hits}
 
-    @_guarded
+    @guarded
     def runs(self, commands: Sequence[Item], query: Query) -> list[Item]:
         """All the runs that these rows of the query's list stand for."""
         parsed, history = parse(query.text), self._indexes.history
@@ -123,7 +107,7 @@ class Search:
         """How `find` reads the query's text."""
         return parse(query.text)
 
-    @_guarded
+    @guarded
     def count(self, query: Query) -> int:
         """How many exact matches `find` would give with no limit."""
         parsed = parse(query.text)
@@ -131,7 +115,7 @@ class Search:
         with self._indexes.interruptible():
             return count_rows(TypedSearch(self._stores, self._visibility, visible, parsed))
 
-    @_guarded
+    @guarded
     def ask(self, query: Query) -> list[Scored]:
         """Question search: takes a sentence of any length, in which nothing is syntax."""
         from earmark.search.question import answers
@@ -148,14 +132,28 @@ class Search:
             if first[item.id] == hit
         ]
 
-    @_guarded
+    @property
+    def has_meaning(self) -> bool:
+        """Whether search by meaning is turned on."""
+        return os.path.lexists(self._stores.paths.meaning_choice)
+
+    def _meaning_for(self, query: Query) -> "Meaning | None":
+        if not self.has_meaning:
+            self._meaning = None
+        elif self._meaning is None:
+            from earmark.search.meaning.ranking import Meaning
+
+            self._meaning = Meaning(self._stores.paths, self._indexes.is_called_off)
+        return self._meaning if query.by_meaning else None
+
+    @guarded
     def conversations(self, query: Query) -> list["Listed"]:
         """The latest first; with words, those whose name has them, then by their best message or action."""
         search = self._conversation_search(query)
         with self._indexes.interruptible():
             return search.find()
 
-    @_guarded
+    @guarded
     def count_conversations(self, query: Query) -> int:
         """How many `conversations` would give with no limit."""
         search = self._conversation_search(query)
@@ -172,14 +170,14 @@ class Search:
         hidden = self._visibility.hidden_ids()
         return ConversationSearch(self._indexes.history, visible, parsed, searching, hidden)
 
-    @_guarded
+    @guarded
     def conversations_named(self, start: str) -> list["Listed"]:
         """Those of any directory whose id starts so."""
         from earmark.search.listed import named
 
         return named(self._upkeep.fresh_history(), start, self._visibility.hidden_ids())
 
-    @_guarded
+    @guarded
     def short_sessions(self) -> dict[str, str]:
         from earmark.search.listed import short_sessions
 
@@ -224,7 +222,7 @@ class Search:
 
     # Items by their id
 
-    @_guarded
+    @guarded
     def starting_with(self, prefix: str, query: Query) -> list[Item]:
         """A few of the items that the query may see whose id starts so, one for each id.
 
@@ -245,7 +243,7 @@ class Search:
         folders = ", ".join(sorted({str(item.cwd) for item in twins}))
         raise Refused(f"Copies of {twins[0].short_id} are in {folders}. Run this in the one that you mean.")
 
-    @_guarded
+    @guarded
     def with_ids(self, ids: Sequence[str], query: Query) -> list[Item]:
         """Those of these items that the query may see."""
         return self._among(query, lambda index: index.rowids_of(ids), EVERYTHING)
@@ -274,154 +272,9 @@ class Search:
 
         return without_hidden(items, self._stores.personal, load, are_matches=bool(query.text))
 
-    @_guarded
-    def messages(self, ids: list[str]) -> list[Item]:
-        """Those of these messages and actions that a transcript holds, hidden or not."""
-        history, live = self._upkeep.fresh_history(), self._visibility.live.items()
-        indexed = {item.id: item for item in history.placed_items(history.rowids_of(ids)).values()}
-        return [item for id_ in ids if (item := live.get(id_) or indexed.get(id_))]
-
-    # What transcripts hold
-
-    @_guarded
-    def conversation(self, agent: str, session: str, *, with_actions: bool = False) -> list[Item]:
-        """Its messages in the order said, saved ones as such and hidden ones left out."""
-        from earmark.search.conversations import read_conversation
-
-        self._visibility.refresh("cwd")
-        history, live = self._upkeep.fresh_history(), self._visibility.live.items()
-        items = read_conversation(history, agent, session, live, with_actions=with_actions)
-        hidden = self._visibility.hidden_ids()
-        return [item for item in self._loader.as_they_stand(items) if item.id not in hidden]
-
-    @_guarded
-    def edits_of(self, file: str) -> list[Item]:
-        """This project's edits of one file, the newest first. `details["transcript"]` is the key of each's."""
-        visible = self._visible(Query("", "project", ("edit",)), parse(""))
-        history, selection, skip = visible.history[0]
-        wanted = selection.narrowed(map(path_facet, self._visibility.names_of(file)))
-        hits = [(history, rowid) for rowid in history.newest(wanted, EVERYTHING, skip)]
-        return [
-            edit._replace(details={**edit.details, "transcript": transcript.key})
-            for edit in self._loader.items(hits, visible.query).values()
-            if (transcript := self._transcript_of(edit))
-        ]
-
-    @_guarded
-    def mistakes(self) -> dict[str, list["Failure"]]:
-        """By key, each mistake in calling a command that was made in this project, with its failures in all."""
-        from earmark.search.mistakes import failures_by_key
-
-        _, selection, skip = self._visible(Query("", "project", ("command",)), parse("")).history[0]
-        with self._indexes.interruptible():
-            return failures_by_key(self._indexes.history, selection, skip)
-
-    @_guarded
-    def diffs_of(self, edits: Sequence[Item]) -> dict[str, str]:
-        """By id, for the edits that a transcript still holds. Not redacted, so never to be shown."""
-        return self._unredacted(edits)
-
-    def _unredacted(self, actions: Sequence[Item]) -> dict[str, str]:
-        """Outputs and diffs by id. Each transcript is read once."""
-        readers = {reader.agent: reader for reader in self._stores.readers}
-        ids: dict[tuple[str, str], dict[str, str]] = {}
-        for action in actions:
-            transcript = self._transcript_of(action)
-            # An agent's reader goes with its folder.
-            if transcript and transcript.reader in readers:
-                ids.setdefault((transcript.reader, transcript.key), {})[action.details["entry"]] = action.id
-        wholes: dict[str, str] = {}
-        for (agent, key), by_entry in ids.items():
-            with self.interruptible_read(by_entry) as entries:
-                found = readers[agent].whole_actions(key, entries)
-            wholes |= {by_entry[entry]: whole for entry, whole in found.items()}
-        return wholes
-
-    @_guarded
-    def has_history_before(self, time: int) -> bool:
-        """Whether anything was said or done in this project before then."""
-        visible = self._visible(Query("", "project", HISTORY_KINDS), parse(""))
-        return any(
-            index.newest(selection._replace(before=time), 1, skip)
-            for index, selection, skip in visible.history
-        )
-
-    @_guarded
-    def whole_text(self, item: Item) -> str:
-        """A command with all its output, or an edit's path and diff. For the rest, and failing that, its text."""
-        return self.whole_texts([item]).get(item.id, item.text)
-
-    @_guarded
-    def whole_texts(self, items: Sequence[Item]) -> dict[str, str]:
-        """The same by id, for the actions whose transcript holds that."""
-        wholes = self._unredacted([item for item in items if item.kind in ACTION_KINDS])
-        if not wholes:
-            return {}
-        erased = Hidden(self._stores.personal).erased_text
-        erased.add(self._indexes.history.erased_digests())
-        texts = {item.id: item.text for item in items if item.id in wholes}
-        for item in items:
-            if whole := wholes.get(item.id):
-                head = item.details.get("path") or item.text[: item.details.get("error_at")].rstrip("\n")
-                texts[item.id] = f"{head}\n{erased.blanked(policy.redacted(printable(whole)))}"
-        return texts
-
-    def _transcript_of(self, item: Item) -> IndexedConversation | None:
-        holders = self._indexes.history.holding(item.id)
-        return next((found for found in holders if found.conversation.session == item.session), None)
-
-    @_guarded
-    def as_said(self, message: Item) -> Item:
-        """With the role, time and text from which its id is derived. An item's own text lacks quotes and wrappers."""
-        original, live = self._indexes.history.original(message.id), self._stores.session
-        if live and message.session == live.id:
-            for said in live.messages or ():
-                if said.entry == message.details.get("entry"):
-                    original = said.released or (said.role, said.time, said.text)
-        if original is None:
-            return message
-        role, time, text = original
-        return message._replace(role=role, time=time, text=text)
-
-    @_guarded
-    def live_messages(self) -> list[Item]:
-        """Those of the agent's active branch, in the order said."""
-        return list(self._visibility.live.items().values())
-
-    @_guarded
-    def current_session(self) -> Conversation | None:
-        """The agent's, or outside an agent this directory's newest."""
-        if not self._stores.session:
-            self._upkeep.freshen()
-        return self._visibility.current_session()
-
-    @_guarded
-    def transcripts(self) -> tuple[list[IndexedConversation], dict[str, str]]:
-        """Every indexed conversation, and what is wrong with any transcript, by its key."""
-        history = self._upkeep.fresh_history()
-        return history.conversations(), history.problems()
-
-    @_guarded
-    def skipped_records(self) -> dict[str, int]:
-        """By the key of each transcript that has any, how many records were cut, huge, unknown or unpaired."""
-        return self._upkeep.fresh_history().skipped_records()
-
-    @_guarded
-    def transcripts_of(self, session: str) -> list[IndexedConversation]:
-        """Of the sessions whose id starts so, the latest first."""
-        return self._upkeep.fresh_history().of_session(session)
-
-    @_guarded
-    def transcripts_holding(self, message_id: str) -> list[IndexedConversation]:
-        return self._upkeep.fresh_history().holding(message_id)
-
-    @_guarded
-    def hidden_conversations(self) -> dict[str, Conversation]:
-        return self._upkeep.fresh_history().hidden_conversations()
-
     # For a picker
 
-    @_guarded
+    @guarded
     def filter_values(self, name: str, scope: Scope = "all") -> list[str]:
         """What can follow `name:` in a query."""
         indexes, scopes = self._indexes, self._visibility.scopes
@@ -440,12 +293,12 @@ class Search:
             )
         return list(FILTER_VALUES.get(name, ()))
 
-    @_guarded
+    @guarded
     def sources(self, scope: Scope, *, explores: bool) -> list[IndexSource]:
         """The files of notes and records in scope."""
         return self._visibility.scopes.sources(scope, for_model=False, explores=explores)
 
-    @_guarded
+    @guarded
     def stamp(self, scope: Scope = "cwd") -> object:
         """Differs from an earlier one if results in this scope may have changed. Cheap enough to poll."""
         self._visibility.refresh(scope)
@@ -461,85 +314,44 @@ class Search:
             finally:
                 self._visibility.checked = None
 
-    @contextlib.contextmanager
-    def interruptible_read(self, entries: Iterable[str] = ()) -> Iterator[Collection[str]]:
-        """Gives the entries in a form with which `Reader.read` can be interrupted like a search."""
-        with self._indexes.lock:
-            wanted = _Entries(entries, self._indexes.history)
-            with self._indexes.interruptible():
-                yield wanted
-
     def interrupt(self) -> None:
         """Makes a search that is running in another thread raise Cancelled."""
         self._indexes.interrupt()
 
-    # Meaning
+    # Handed on to `VectorUpkeep`, which is not loaded while meaning is off
 
-    @property
-    def has_meaning(self) -> bool:
-        """Whether it is turned on."""
-        return os.path.lexists(self._stores.paths.meaning_choice)
-
-    def _meaning_for(self, query: Query) -> "Meaning | None":
-        if not self.has_meaning:
-            self._meaning = None
-        elif self._meaning is None:
-            from earmark.search.meaning.ranking import Meaning
-
-            self._meaning = Meaning(self._stores.paths, self._indexes.is_called_off)
-        return self._meaning if query.by_meaning else None
-
-    @_guarded
     def add_vectors(
         self,
         scope: Scope,
         seconds: float | None = None,
         on_progress: Callable[[int, int], None] | None = None,
     ) -> None:
-        """For the records, notes and saved messages that have none, if meaning is on."""
-        if meaning := self._meaning_for(Query()):
-            meaning.add_missing(self._kept_in(scope), seconds, on_progress)
-
-    @_guarded
-    def count_without_vector(self) -> int:
-        meaning = self._meaning_for(Query())
-        return len(meaning.missing(self._kept_in("project"))) if meaning else 0
-
-    def _kept_in(self, scope: Scope) -> Subset:
-        return self._visible(Query("", scope, KEPT_KINDS, explores=scope == "all"), parse("")).records[0]
-
-    @_guarded
-    def drop_vectors(self, ids: Sequence[str]) -> None:
-        """Of what has been forgotten or hidden. A hidden message stays in the index, and would keep its own."""
         if self.has_meaning:
-            self._visibility.refresh("project", explores=False)
-            for index in (self._indexes.records, self._indexes.history):
-                index.drop_vectors(index.rowids_of(ids))
+            self.vectors.add(scope, seconds, on_progress)
 
-    @_guarded
-    def drop_all_vectors(self) -> None:
-        for index in (self._indexes.records, self._indexes.history):
-            index.drop_vectors()
+    def drop_vectors(self, ids: Sequence[str]) -> None:
+        if self.has_meaning:
+            self.vectors.drop(ids)
 
     # Handed on to `Upkeep`
 
-    @_guarded
+    @guarded
     def index_history(self, seconds: float | None = None) -> int:
         return self._upkeep.index_history(seconds)
 
     def index_in_background(self) -> "BackgroundIndexer":
         return self._upkeep.index_in_background()
 
-    @_guarded
+    @guarded
     def scrub(self, texts: Sequence[str] = (), message_ids: Sequence[str] = ()) -> list[Item]:
         self._visibility.refresh("all")
         return self._upkeep.scrub(texts, message_ids)
 
-    @_guarded
+    @guarded
     def scrub_hidden(self) -> None:
         self._upkeep.scrub_hidden()
 
-    @_guarded
+    @guarded
     def rebuild(self) -> None:
         self._upkeep.rebuild()
 

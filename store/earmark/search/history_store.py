@@ -50,9 +50,11 @@ class HistoryStore(Store):
     def trash(self) -> list[Item]:
         found = []
         if hidden := self._personal.hidden("message"):
-            found += [as_trashed(item, hidden[item.id]) for item in self._search.messages(list(hidden))]
+            found += [
+                as_trashed(item, hidden[item.id]) for item in self._search.transcripts.messages(list(hidden))
+            ]
         if hidden := self._personal.hidden("conversation"):
-            known = self._search.hidden_conversations()
+            known = self._search.transcripts.hidden_conversations()
             for key in sorted(hidden.keys() - self._forks().keys()):
                 item = _group("conversation", key, hidden[key])
                 # An agent's id for a conversation means nothing to a person.

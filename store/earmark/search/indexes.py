@@ -4,7 +4,8 @@ import contextlib
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from functools import wraps
+from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
 from earmark.errors import Cancelled
 from earmark.search.history import HistoryIndex
@@ -13,6 +14,7 @@ from earmark.search.record_index import RecordIndex
 from earmark.system import database
 from earmark.system.paths import Paths
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -108,3 +110,20 @@ class Indexes:
                 for index in self._opened():
                     index.is_called_off = True
                     index.connection.interrupt()
+
+
+class _HasIndexes(Protocol):
+    _indexes: Indexes
+
+
+Owner = TypeVar("Owner", bound=_HasIndexes)
+
+
+def guarded(method: Callable[Concatenate[Owner, P], T]) -> Callable[Concatenate[Owner, P], T]:
+    """Runs the method through `Indexes.using`."""
+
+    @wraps(method)
+    def call(self: Owner, /, *arguments: P.args, **options: P.kwargs) -> T:
+        return self._indexes.using(lambda: method(self, *arguments, **options))
+
+    return call

@@ -12,10 +12,9 @@ from pathlib import Path
 from earmark import clock
 from earmark.errors import EarmarkError
 from earmark.system import calls
-from earmark.system.backup_folders import BEFORE_MERGE as BEFORE_MERGE
-from earmark.system.backup_folders import BEFORE_MIGRATION as BEFORE_MIGRATION
-from earmark.system.backup_folders import BEFORE_REPAIR as BEFORE_REPAIR
 from earmark.system.backup_folders import (
+    BEFORE_MIGRATION,
+    BEFORE_REPAIR,
     RESTORED,
     ROOT_FILE,
     Copy,

@@ -8,6 +8,9 @@ from functools import lru_cache
 # A longer text is kept and quoted whole, but only found by its beginning.
 MAX_INDEXED_CHARACTERS = 1_000_000
 
+# A pattern for those that tell of an error in a line of a command's output, in lower case.
+ERROR_WORDS = "error|fail|fatal|panic|not found|no such|denied|cannot|invalid|unknown"
+
 _NON_ASCII = "[^\x00-\x7f]+"
 # Scripts written without spaces. Each character is a word, and a query of several is a phrase.
 _UNSPACED = (

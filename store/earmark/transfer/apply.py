@@ -16,8 +16,7 @@ from earmark.stores.notes.writer import NotesEdit, Writer
 from earmark.stores.saved.lines import Line
 from earmark.stores.workspace.bulk import take_back_rows, write_rows
 from earmark.system import files
-from earmark.system.backup_folders import series_of
-from earmark.system.backups import BEFORE_MERGE
+from earmark.system.backup_folders import BEFORE_MERGE, series_of
 from earmark.transfer.arrived_erasures import cut_from_only_copies, erase_target
 
 

@@ -284,7 +284,7 @@ def open_conversation(picker: Picker, item: Item, marks: tuple[str, ...]) -> Non
 
 
 def _read(memory: Memory, at: Item, shown: Sequence[Item], *, is_unfolded: bool) -> list[Item]:
-    items = memory.search.conversation(at.agent or "", at.session or "", with_actions=True)
+    items = memory.search.transcripts.conversation(at.agent or "", at.session or "", with_actions=True)
     if not items:
         raise NotFound(_("Its conversation is gone or hidden."))
     return folds.unfolded(memory, items, shown, at) if is_unfolded else folds.folded(items)

@@ -65,7 +65,11 @@ class Recall(Feature):
     def _save_last_answer(self) -> str:
         from earmark.present import actions
 
-        answers = [message for message in self.memory.search.live_messages() if message.role == "assistant"]
+        answers = [
+            message
+            for message in self.memory.search.transcripts.live_messages()
+            if message.role == "assistant"
+        ]
         if not answers:
             raise NotFound("This conversation has no answer to save yet.")
         return actions.save_message(self.memory, answers[-1])

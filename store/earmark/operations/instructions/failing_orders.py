@@ -56,7 +56,7 @@ def failing_orders(backend: Backend, mentions: Iterable[Mention]) -> list[Proble
             groups.setdefault(key, (order.mention, []))[1].append(failure)
     if not groups:
         return []
-    last_success, parents = cache(partial(_last_success, backend)), Parents(backend.search.transcripts()[0])
+    last_success, parents = cache(partial(_last_success, backend)), Parents(backend.search.transcripts.all())
 
     def conversations(failures: Sequence[_Failure]) -> int:
         return len({parents.down_to(failure.run.session or "")[0] for failure in failures})

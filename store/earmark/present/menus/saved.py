@@ -67,7 +67,7 @@ class SavedMenu:
 
     def _offer_messages(self) -> Menu:
         saved = {item.message_id for item in self._memory.backend.saved.load().items}
-        newest_first = reversed(self._memory.search.live_messages())
+        newest_first = reversed(self._memory.search.transcripts.live_messages())
         messages = [message for message in newest_first if text_bytes(message.text) <= MAX_TEXT_BYTES]
         choices = []
         for number, message in enumerate(messages, 1):
