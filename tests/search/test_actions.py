@@ -11,6 +11,7 @@ from earmark.memory import Memory
 from earmark.operations.quoting import quote
 from earmark.search.query import Query
 from support.doors import ask, run
+from support.projects import add_submodule
 from support.secrets import github_token
 from support.sessions import START
 from support.transcripts import ClaudeSession, OpenCodeDatabase
@@ -202,6 +203,18 @@ def test_a_files_edits_come_from_every_worktree_even_a_removed_one(project, home
         edits = memory.search.transcripts.edits_of("src/zoo.py")
     assert [edit.session for edit in edits] == [session.id for session in sessions[::-1]]
     assert {edit.details["path"] for edit in edits} == {"src/zoo.py"}
+
+
+def test_a_file_of_a_submodule_has_the_same_edits_in_that_ones_worktree(project, home):
+    module, tree = add_submodule(git_init(project), "libs/till"), home / "tree"
+    git(module, "worktree", "add", "-q", tree)
+    ClaudeSession(project).edit(project / "zoo.py", "a", "of the project")
+    ClaudeSession(project, time=START + clock.DAY).edit(module / "zoo.py", "a", "of the submodule")
+    ClaudeSession(tree, time=START + 2 * clock.DAY).edit(tree / "zoo.py", "a", "of its worktree")
+    for place in (module, tree):
+        with Memory(place) as memory:
+            found = texts(memory, "file:./zoo.py", scope="project")
+        assert found == ["libs/till/zoo.py\nof its worktree", "libs/till/zoo.py\nof the submodule"]
 
 
 @pytest.mark.parametrize("folder", [".worktrees", "__worktrees"])

@@ -94,7 +94,7 @@ class _Changes:
     """The edits that could have written a line of a file. Each is read once."""
 
     def __init__(self, search: Search, file: Path, lines: list[str], project: Project) -> None:
-        self._search, self._file, self._lines, self._checkout = search, file, lines, project.checkout
+        self._search, self._file, self._lines, self._project = search, file, lines, project
         # A submodule's commits name files from its own top.
         self._blamed_in = (find_repository(file.parent) or project).checkout
         self._own, self._moved = cache(self._read_own), cache(self._read_moved)
@@ -134,7 +134,7 @@ class _Changes:
         return {self._place(edit).name for edit in edits if self._is_gone(edit)}
 
     def _place(self, edit: Item) -> Path:
-        return self._checkout.joinpath(edit.details["path"])
+        return self._project.path_of(edit.details["path"])
 
     def _is_gone(self, edit: Item) -> bool:
         return not os.path.exists(self._place(edit))

@@ -143,7 +143,7 @@ class Entries:
         )
 
     def _in_project(self, file: str, began_in: str | None, cwd: str | None) -> str:
-        """The path from the top of its checkout, which is the same in every worktree; outside one, as it is."""
+        """The path from the top of its project, which is the same in every worktree; outside one, as it is."""
         path = local_path(file)
         directories = [local_path(directory) for directory in (began_in, cwd) if directory]
         if beside := worktree_beside(path):
@@ -155,6 +155,8 @@ class Entries:
             directories.insert(0, str(own.checkout))
             if not is_within(path, directories[0]):
                 path = os.path.join(real_folder(os.path.dirname(path)), os.path.basename(path))
+            if own.submodule.parts and is_within(path, directories[0]):
+                return str(own.place_of(Path(path)))
         for top in directories:
             if path != top and is_within(path, top):
                 relative = path[len(top) :].lstrip("/")

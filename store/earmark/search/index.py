@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 APPLICATION_ID = 0x45524D49
 # Part of each file's name. Raise it when the schema, the words or the order change.
-FORMAT = 13
+FORMAT = 14
 EVERYTHING = 1 << 40
 _OPENING_ATTEMPTS = 4
 # Twice the usual size writes the index a fifth faster; four times slows searching.

@@ -207,10 +207,11 @@ class Visibility:
 
     def names_of(self, path: str) -> list[str]:
         """As edits name a file: by its path in their project, or else by its whole path."""
-        whole, checkout = self._absolute(path), str(self._stores.project.checkout)
+        whole, project = self._absolute(path), self._stores.project
+        checkout = str(project.checkout)
         for name, top in ((whole, checkout), (os.path.realpath(whole), os.path.realpath(checkout))):
             if is_within(name, top):
-                return [name.removeprefix(top), whole]
+                return ["/".join(project.submodule.parts) + name.removeprefix(top), whole]
         return [whole]
 
     def current_session(self) -> Conversation | None:
