@@ -95,7 +95,7 @@ def _with_traces_of_messages(
     """Adds what a handoff or another message could repeat of each, and the directories in which it was said."""
     said = list(target.message_texts)
     if target.message_ids:
-        for message in home.search.transcripts.messages(list(target.message_ids)):
+        for message in home.search.messages(list(target.message_ids)):
             said += [own_words(message), own_words(home.search.transcripts.as_said(message))]
     gists = distinctive_lines(gist for text in said for gist in gists_of(text))
     lines = [line for line in distinctive_lines(said) if len(line) >= _SHORTEST_REPEATED_LINE]

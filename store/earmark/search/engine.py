@@ -272,6 +272,13 @@ class Search:
 
         return without_hidden(items, self._stores.personal, load, are_matches=bool(query.text))
 
+    @guarded
+    def messages(self, ids: list[str]) -> list[Item]:
+        """Those of these messages and actions that a transcript holds, hidden or not."""
+        history, live = self._upkeep.fresh_history(), self._visibility.live.items()
+        indexed = {item.id: item for item in history.placed_items(history.rowids_of(ids)).values()}
+        return [item for id_ in ids if (item := live.get(id_) or indexed.get(id_))]
+
     # For a picker
 
     @guarded

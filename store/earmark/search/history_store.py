@@ -50,9 +50,7 @@ class HistoryStore(Store):
     def trash(self) -> list[Item]:
         found = []
         if hidden := self._personal.hidden("message"):
-            found += [
-                as_trashed(item, hidden[item.id]) for item in self._search.transcripts.messages(list(hidden))
-            ]
+            found += [as_trashed(item, hidden[item.id]) for item in self._search.messages(list(hidden))]
         if hidden := self._personal.hidden("conversation"):
             known = self._search.transcripts.hidden_conversations()
             for key in sorted(hidden.keys() - self._forks().keys()):

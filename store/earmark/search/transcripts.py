@@ -81,13 +81,6 @@ class Transcripts:
     # What was said and done
 
     @guarded
-    def messages(self, ids: list[str]) -> list[Item]:
-        """Those of these messages and actions that a transcript holds, hidden or not."""
-        history, live = self._upkeep.fresh_history(), self._visibility.live.items()
-        indexed = {item.id: item for item in history.placed_items(history.rowids_of(ids)).values()}
-        return [item for id_ in ids if (item := live.get(id_) or indexed.get(id_))]
-
-    @guarded
     def conversation(self, agent: str, session: str, *, with_actions: bool = False) -> list[Item]:
         """Its messages in the order said, saved ones as such and hidden ones left out."""
         from earmark.search.conversations import read_conversation
