@@ -77,21 +77,22 @@ class Meaning:
         limit: int,
         seconds: float,
     ) -> dict[Hit, Nearness]:
-        index, wanted = subset.owner, _embedded(subset)
-        compared = vectors.compare(index, wanted, asked)
-        if missing := wanted - compared.keys():
+        index = subset.owner
+        if missing := self.missing(subset):
             self._add(vectors, index, missing, seconds)
-            compared |= vectors.compare(index, missing, asked)
-        nearest = nlargest(max(2 * limit, _CROWD + 1), compared, key=compared.__getitem__)
-        neighbours = [compared[rowid].cosine for rowid in nearest[1:]] + [_COSINE_OF_A_STRANGER] * _CROWD
+        stored = index.remembered(
+            "vectors", (vectors, subset[1:]), lambda: vectors.stored(index, _embedded(subset))
+        )
+        by_words = {rowid: score for (owner, rowid), score in scores.items() if owner is index}
+        compared = stored.compared(asked, by_words, nearest=max(2 * limit, _CROWD + 1))
+        neighbours = [each.cosine for each in compared.values()][1:] + [_COSINE_OF_A_STRANGER] * _CROWD
         crowd = sum(neighbours[:_CROWD]) / _CROWD
-        rowids = {rowid for owner, rowid in scores if owner is index and rowid in compared}
-        rowids.update(rowid for rowid in nearest if compared[rowid].cosine >= _LEAST_COSINE)
         found = {}
-        for rowid in rowids:
-            (cosine, generality), by_words = compared[rowid], scores.get((index, rowid), 0)
-            scores[index, rowid] = _SCALE * (cosine + _WORDS * by_words + _GENERALITY * (_USUAL - generality))
-            found[index, rowid] = Nearness(cosine=cosine, crowd=crowd, generality=generality)
+        for rowid, (cosine, generality) in compared.items():
+            if rowid in by_words or cosine >= _LEAST_COSINE:
+                others = _WORDS * by_words.get(rowid, 0) + _GENERALITY * (_USUAL - generality)
+                scores[index, rowid] = _SCALE * (cosine + others)
+                found[index, rowid] = Nearness(cosine=cosine, crowd=crowd, generality=generality)
         return found
 
     def _message_cosines(self, vectors: "Vectors", hits: list[Hit], asked: "Floats") -> dict[Hit, float]:
@@ -99,12 +100,10 @@ class Meaning:
         cosines: dict[Hit, float] = {}
         for index in {index for index, _ in hits}:
             rowids = {rowid for owner, rowid in hits if owner is index}
-            stored = vectors.compare(index, rowids, asked)
+            stored = vectors.stored(index, rowids).compared(asked, rowids)
             cosines |= {(index, rowid): compared.cosine for rowid, compared in stored.items()}
             for rowid, item in index.items(rowids - stored.keys()).items():
-                [cosines[index, rowid]] = vectors.cosines(
-                    [vectors.add(index, rowid, item, self._pause)], asked
-                )
+                cosines[index, rowid] = float(vectors.add(index, rowid, item, self._pause) @ asked)
         return cosines
 
     def add_missing(
@@ -116,9 +115,13 @@ class Meaning:
 
     def missing(self, subset: Subset) -> set[int]:
         self._notice_changes()
-        statement = "SELECT document FROM vectors WHERE model = ?"
-        rows = subset.owner.connection.execute(statement, (self._choice and self._choice.model_id,))
-        return _embedded(subset) - {rowid for (rowid,) in rows}
+        index, model = subset.owner, self._choice and self._choice.model_id
+
+        def without_vector() -> set[int]:
+            rows = index.connection.execute("SELECT document FROM vectors WHERE model = ?", (model,))
+            return _embedded(subset) - {rowid for (rowid,) in rows}
+
+        return index.remembered("without vector", (model, subset[1:]), without_vector)
 
     def _add(
         self,

@@ -2,11 +2,12 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from earmark.item import Item
 from earmark.search.index import Index
@@ -17,8 +18,6 @@ _TEXT_TOKENS = 128
 _QUESTION_TOKENS = 64
 # A component is stored as one byte: itself times this, for a model of 384. Few are larger than 127 / 400.
 _SCALE = 400
-# Only so many rows are turned into floats at a time.
-_BLOCK = 512
 _NEAREST_USUAL = 10
 _WRITE_WAIT_MILLISECONDS = 100
 
@@ -29,6 +28,25 @@ class Compared(NamedTuple):
     cosine: float
     # The mean cosine to the nearest of the usual prompts. A record that is near any chore proves less.
     generality: float
+
+
+class Stored(NamedTuple):
+    """Some documents' vectors. Each array has a row for each of the row ids."""
+
+    rowids: NDArray[np.int64]
+    generalities: Floats
+    vectors: NDArray[np.int8]
+
+    def compared(self, question: Floats, wanted: Collection[int], nearest: int = 0) -> dict[int, Compared]:
+        """By row id, the nearest first: those of the wanted that are here, and so many of the nearest."""
+        cosines = _cosines(self.vectors, question)
+        order = np.argsort(-cosines, kind="stable")
+        is_chosen = np.isin(self.rowids[order], list(wanted))
+        is_chosen[:nearest] = True
+        return {
+            int(self.rowids[row]): Compared(float(cosines[row]), float(self.generalities[row]))
+            for row in order[is_chosen]
+        }
 
 
 def usual_prompts(encoder: Encoder) -> str:
@@ -45,47 +63,44 @@ class Vectors:
     def __init__(self, encoder: Encoder, model_id: int, usual: str) -> None:
         self._encoder = encoder
         self._model_id = model_id
-        self._usual = _unpacked([bytes.fromhex(usual)], encoder.size)
+        self._usual = _unpacked(bytes.fromhex(usual), encoder.size)
 
     def of_question(self, question: str, pause: Pause) -> Floats:
         return self._encoder.vector(question, _QUESTION_TOKENS, pause)
 
-    def add(self, index: Index, rowid: int, item: Item, pause: Pause) -> bytes:
+    def add(self, index: Index, rowid: int, item: Item, pause: Pause) -> Floats:
         """Gives the vector even if another process holds the index, in which case it is not stored."""
         text = f"{item.key}: {item.text}" if item.key else item.text
         vector = self._encoder.vector(text, _TEXT_TOKENS, pause)
-        generality = float(np.sort(self._usual @ vector)[-_NEAREST_USUAL:].mean())
-        packed, start = _packed(vector), item.text[:READ_CHARACTERS].encode()
+        generality = float(np.sort(_cosines(self._usual, vector))[-_NEAREST_USUAL:].mean())
+        start = item.text[:READ_CHARACTERS].encode()
         try:
             with database.waiting(index.connection, milliseconds=_WRITE_WAIT_MILLISECONDS):
                 # A purge may have removed or blanked the text meanwhile.
                 index.connection.execute(
                     "REPLACE INTO vectors SELECT document, ?, ?, ? FROM documents "
                     "WHERE document = ? AND substr(CAST(body AS BLOB), 1, ?) = ?",
-                    (self._model_id, generality, packed, rowid, len(start), start),
+                    (self._model_id, generality, _packed(vector), rowid, len(start), start),
                 )
         except sqlite3.Error as error:
             if not (database.is_busy(error) or database.cannot_make_files(error)):
                 raise
-        return packed
+        return vector
 
-    def compare(self, index: Index, rowids: Collection[int], question: Floats) -> dict[int, Compared]:
-        """By row id, for those that have a vector."""
+    def stored(self, index: Index, rowids: Collection[int]) -> Stored:
+        """Of those that have one."""
         rows = index.connection.execute(
             "SELECT document, generality, vector FROM json_each(?) CROSS JOIN vectors ON document = value "
             "WHERE model = ?",
             (json.dumps(sorted(rowids)), self._model_id),
         )
-        found: dict[int, Compared] = {}
-        while block := rows.fetchmany(_BLOCK):
-            documents, generalities, vectors = zip(*block, strict=True)
-            found.update(
-                zip(documents, map(Compared, self.cosines(vectors, question), generalities), strict=True)
-            )
-        return found
-
-    def cosines(self, packed: Iterable[bytes], question: Floats) -> list[float]:
-        return list((_unpacked(packed, len(question)) @ question).tolist())
+        found, generalities, packed = [], [], bytearray()
+        for rowid, generality, vector in rows:
+            found.append(rowid)
+            generalities.append(generality)
+            packed += vector
+        vectors = _unpacked(packed, self._encoder.size)
+        return Stored(np.array(found, np.int64), np.array(generalities, np.float32), vectors)
 
 
 def _scale(size: int) -> float:
@@ -97,7 +112,11 @@ def _packed(vector: Floats) -> bytes:
     return bytes(np.clip(np.rint(vector * _scale(len(vector))), -127, 127).astype(np.int8))
 
 
-def _unpacked(packed: Iterable[bytes], size: int) -> Floats:
-    """A row for each."""
-    rows = np.frombuffer(b"".join(packed), np.int8).reshape(-1, size)
-    return np.divide(rows, _scale(size), dtype=np.float32)
+def _unpacked(packed: bytes | bytearray, size: int) -> NDArray[np.int8]:
+    return np.frombuffer(packed, np.int8).reshape(-1, size)
+
+
+def _cosines(packed: NDArray[np.int8], vector: Floats) -> Floats:
+    """Unlike `@`, einsum does not first turn the whole table into floats."""
+    cosines: Floats = np.einsum("ij,j", packed, vector / _scale(len(vector)))
+    return cosines
