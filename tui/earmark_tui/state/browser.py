@@ -145,11 +145,13 @@ class Browser(Listing):
         super().reload(quietly=quietly)
 
     def fetch(self) -> Callable[[], Page]:
+        """Keys wait for these rows, so meaning is first asked for after them, with the related ones."""
+        return self._fetch(by_meaning=self.content.by_meaning and not self._is_retyped)
+
+    def _fetch(self, *, by_meaning: bool) -> Callable[[], Page]:
         memory, view, query = self.picker.memory, self.views[self.view], self.query._replace(scope=self.scope)
         # While there are exact rows to show, a key does not wait for the related ones.
-        query = query._replace(related=not (self._is_retyped and self.content.exact))
-        # Meaning never keeps a key waiting.
-        query = query._replace(by_meaning=self.has_loaded and not self._is_retyped)
+        query = query._replace(related=not (self._is_retyped and self.content.exact), by_meaning=by_meaning)
         wider, plans = self._scopes_to_fall_back_on(), self._plans
         lists_history = not view.kinds or "message" in view.kinds or "command" in view.kinds
         is_partial = self.picker.is_indexing and lists_history
@@ -196,7 +198,7 @@ class Browser(Listing):
         if self._is_untouched and self._wanted is None:
             self.index = self._last_answer()
         if content.lacks_related:
-            self.read_related(_PAUSE_SECONDS)
+            self.read_related(self._fetch(by_meaning=True), _PAUSE_SECONDS)
         if content.problem:
             self.counts = {}
         else:

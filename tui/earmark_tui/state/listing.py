@@ -60,6 +60,8 @@ class Page(NamedTuple):
     related: int = 0
     # Those have not been looked for yet, or not by meaning.
     lacks_related: bool = False
+    # It was read by meaning too, so reading it again need not wait for the model to load.
+    by_meaning: bool = False
     # Where the rows are from, if the scope that was asked for has none.
     wider_scope: Scope | None = None
 
@@ -131,10 +133,10 @@ class Listing(Screen):
 
     def reload(self, *, quietly: bool = False) -> None:
         self.is_loading = self.is_loading or not quietly
-        self._read(self.show)
+        self._read(self.fetch(), self.show)
 
-    def _read(self, arrive: Callable[[Page], None], delay: float = 0) -> None:
-        self.picker.read(f"rows {id(self)}", self.fetch(), arrive, self._show_problem, delay)
+    def _read(self, fetch: Callable[[], Page], arrive: Callable[[Page], None], delay: float = 0) -> None:
+        self.picker.read(f"rows {id(self)}", fetch, arrive, self._show_problem, delay)
 
     def typed(self) -> None:
         if self._wanted and self._wanted == self.current:
@@ -183,7 +185,7 @@ class Listing(Screen):
             self._wanted = self.current
         self.is_loading, self.has_loaded, self._is_retyped = False, True, False
 
-    def read_related(self, delay: float) -> None:
+    def read_related(self, fetch: Callable[[], Page], delay: float) -> None:
         """They join the rows on show without holding up a key."""
 
         def arrive(content: Page) -> None:
@@ -192,7 +194,7 @@ class Listing(Screen):
             else:
                 self.show(content)
 
-        self._read(arrive, delay)
+        self._read(fetch, arrive, delay)
 
     def move(self, rows: int) -> None:
         self.select(self.index + rows)
@@ -258,7 +260,7 @@ class Listing(Screen):
 
         self.limit = min(MAX_ROWS, max(2 * self.limit, index + 2 * self.page))
         self.is_loading = True
-        self._read(arrive)
+        self._read(self.fetch(), arrive)
 
     def _first_found(self, items: list[Item]) -> int:
         # Typing leaves an item that no longer matches, even if it is still listed as related.

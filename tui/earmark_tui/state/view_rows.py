@@ -37,17 +37,22 @@ def read_rows(memory: Memory, view: View, query: Query, known: KnownPlans | None
 def read_nearest_rows(
     memory: Memory, view: View, query: Query, wider: Sequence[Scope], known: KnownPlans
 ) -> Page:
-    """Those of the first scope that has exact matches, or else of the first that has related ones."""
+    """Those of the first scope that has exact matches, or else of the first that has some of the words."""
     best = read_rows(memory, view, query, known)
     for scope in wider:
         if best.exact:
             break
         page = read_rows(memory, view, query._replace(scope=scope), known)
-        if page.exact or (page.rows and not best.rows):
+        if page.exact or (_has_words(page) and not _has_words(best)):
             best = page._replace(wider_scope=scope)
     if best.lacks_related and not (best.rows or query.related):
         return read_nearest_rows(memory, view, query._replace(related=True), wider, known)
     return best
+
+
+def _has_words(page: Page) -> bool:
+    """Rows that meaning adds later must not change the scope under the selection."""
+    return not all(row.item.is_by_meaning for row in page.rows)
 
 
 def count_matches(memory: Memory, view: View, query: Query) -> int:
@@ -65,7 +70,14 @@ def _items(memory: Memory, query: Query) -> Page:
         rows = [row._replace(ordered_by=clock.parse(row.item.details["saved_at"])) for row in rows]
     has_all = query.related and (query.by_meaning or not memory.search.has_meaning)
     lacks_related = not has_all and results.complete and bool(query.text.strip())
-    return Page(rows, results.complete, results.marks, related=len(related), lacks_related=lacks_related)
+    return Page(
+        rows,
+        results.complete,
+        results.marks,
+        related=len(related),
+        lacks_related=lacks_related,
+        by_meaning=query.by_meaning,
+    )
 
 
 def _conversations(memory: Memory, query: Query) -> Page:
