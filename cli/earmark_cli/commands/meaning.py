@@ -49,7 +49,7 @@ def _meaning(arguments: Namespace) -> None:
 
 def _when_off(memory: Memory) -> list[str]:
     lines = ["Search by meaning is off. `earmark meaning on` turns it on."]
-    if memory.paths.default_model.exists():
+    if memory.meaning.has_fetched_model:
         lines.append(f"Its model is still in {memory.paths.default_model}, which you may delete.")
     return lines
 

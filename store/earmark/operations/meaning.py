@@ -1,6 +1,5 @@
 """Turning search by meaning on and off."""
 
-import contextlib
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -73,10 +72,20 @@ class MeaningSwitch:
             if not all(hashes):
                 raise Refused(f"There is no file {folder / FILES[hashes.index('')]}. {_WHAT_IS_NEEDED}")
             choice = Choice(str(folder), hashes, stamps, usual_prompts(Encoder(folder)))
-        with contextlib.suppress(StoreError):
-            if read_choice(self._paths).hashes != hashes:
-                self._backend.search.vectors.drop_all()
+        if self._chosen_hashes() != hashes:
+            self._backend.search.vectors.drop_all()
         choice.save(self._paths)
+
+    def _chosen_hashes(self) -> list[str] | None:
+        try:
+            return read_choice(self._paths).hashes
+        except StoreError:
+            return None
+
+    @property
+    def has_fetched_model(self) -> bool:
+        """A download that failed leaves the folder without the weights."""
+        return (self._paths.default_model / FILES[-1]).exists()
 
     def turn_off(self) -> None:
         """The vectors go. The model stays, so that turning it on again needs no network."""

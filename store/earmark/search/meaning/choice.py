@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,13 +54,19 @@ class Choice(NamedTuple):
 
 
 def read_choice(paths: Paths) -> Choice:
-    try:
+    with suppress(OSError, ValueError, TypeError):
         choice = Choice(**json.loads(paths.meaning_choice.read_bytes()))
-        return choice._replace(folder=os.fspath(choice.folder))
-    except (OSError, ValueError, TypeError):
-        raise StoreError(
-            f"{paths.meaning_choice} cannot be read, so search goes by words alone. Run `earmark meaning on`."
-        ) from None
+        if _is_whole(choice):
+            return choice
+    raise StoreError(
+        f"{paths.meaning_choice} cannot be read, so search goes by words alone. Run `earmark meaning on`."
+    )
+
+
+def _is_whole(choice: Choice) -> bool:
+    texts = [choice.folder, choice.usual_prompts, *choice.hashes]
+    are_texts = all(text and isinstance(text, str) and "\0" not in text for text in texts)
+    return are_texts and len(choice.hashes) == len(FILES)
 
 
 def stamps_in(folder: Path) -> list[str]:

@@ -22,9 +22,11 @@ def download(folder: Path, on_start: Callable[[], None] | None) -> None:
         on_start()
     make_private_folder(folder)
     for name in _wrong_files(folder):
-        (folder / name).unlink(missing_ok=True)
         try:
-            hf_hub_download(DEFAULT_MODEL, name, revision=_REVISION, local_dir=folder, token=False)
+            # Unless forced, the client may keep a wrong file, and tries a dead hub for half a minute.
+            hf_hub_download(
+                DEFAULT_MODEL, name, revision=_REVISION, local_dir=folder, token=False, force_download=True
+            )
         except Exception as error:  # Those of its HTTP library have no common base with its own.
             cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
             raise StoreError(

@@ -5,11 +5,12 @@ A runtime such as onnxruntime is quicker per text, but takes longer to start tha
 
 import json
 import mmap
-import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,26 +20,23 @@ Floats = NDArray[np.float32]
 # No token is longer, so this much of a text holds all the tokens that are read.
 READ_CHARACTERS = 2000
 _LONGEST_WORD = 100
-_HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002fa1f"
-# Every sign and every Han character is a word of its own.
-_WORD = rf"[^\W_{_HAN}]+|\S"
+_HAN = (("\u3400", "\u4dbf"), ("\u4e00", "\u9fff"), ("\uf900", "\ufaff"), ("\U00020000", "\U0002fa1f"))
 
 
 class Encoder:
     """Raises OSError, ValueError, KeyError or TypeError if the folder holds no such model."""
 
     def __init__(self, folder: Path) -> None:
-        config = json.loads((folder / "config.json").read_bytes())
-        if config.get("model_type", "bert") != "bert":
-            raise ValueError(f"it is a {config['model_type']} model, and only BERT is read")
+        config = _read_config(folder / "config.json")
         self._heads, self._layers = config["num_attention_heads"], config["num_hidden_layers"]
-        self._epsilon = config.get("layer_norm_eps", 1e-12)
-        tokens = (folder / "vocab.txt").read_text("utf-8-sig").split("\n")
-        self._ids = {token: number for number, token in enumerate(tokens) if token}
+        self._epsilon = config["layer_norm_eps"]
+        self._ids = _read_token_ids(folder / "vocab.txt")
         self._weights = _mapped_tensors(folder / "model.safetensors")
         self._most_tokens, self.size = self._weights["embeddings.position_embeddings.weight"].shape
         if max(self._ids.values()) >= len(self._weights["embeddings.word_embeddings.weight"]):
             raise ValueError("vocab.txt has more tokens than the model")
+        if self.size % self._heads:
+            raise ValueError("config.json does not fit the weights")
 
     def tokens(self, text: str, limit: int) -> list[int]:
         """The ids of the first tokens, between the two that mark a text's ends."""
@@ -108,17 +106,57 @@ def _gelu(values: Floats) -> Floats:
     return result
 
 
-def _words(text: str) -> Iterator[str]:
+def _words(text: str) -> list[str]:
     """In lower case, without accents and without invisible characters."""
-    letters = unicodedata.normalize("NFD", text.lower())
-    kept = (
-        each for each in letters if each.isspace() or unicodedata.category(each) not in ("Mn", "Cc", "Cf")
-    )
-    return (word[0] for word in re.finditer(_WORD, "".join(kept)))
+    return "".join(map(_spaced, unicodedata.normalize("NFD", text.lower()))).split()
+
+
+@lru_cache(maxsize=4096)
+def _spaced(character: str) -> str:
+    """Punctuation, ASCII's signs and Han characters are each a word. Other signs stay part of theirs."""
+    category = unicodedata.category(character)
+    if character.isspace():
+        return " "
+    if category in ("Mn", "Cc", "Cf") or character == "\ufffd":
+        return ""
+    is_sign = category.startswith("P") or (character.isascii() and not character.isalnum())
+    if is_sign or any(first <= character <= last for first, last in _HAN):
+        return f" {character} "
+    return character
+
+
+def _read_config(file: Path) -> dict[str, Any]:
+    try:
+        config = {"layer_norm_eps": 1e-12, **json.loads(file.read_bytes())}
+    except (ValueError, TypeError):
+        raise ValueError(f"{file.name} is no JSON object") from None
+    if config.get("model_type", "bert") != "bert":
+        raise ValueError(f"it is a {config['model_type']} model, and only BERT is read")
+    if "gelu" not in config.get("hidden_act", "gelu"):
+        raise ValueError(f"its activation is {config['hidden_act']}, and only GELU is read")
+    for name, kind in (("num_attention_heads", int), ("num_hidden_layers", int), ("layer_norm_eps", float)):
+        if not (isinstance(config.get(name), (int, kind)) and config[name] > 0):
+            raise ValueError(f"{file.name} needs a positive {kind.__name__} for {name}")
+    return config
+
+
+def _read_token_ids(file: Path) -> dict[str, int]:
+    try:
+        tokens = file.read_text("utf-8-sig").split("\n")
+    except UnicodeError:
+        raise ValueError(f"{file.name} is not in UTF-8") from None
+    ids = {token: number for number, token in enumerate(map(str.strip, tokens)) if token}
+    for mark in ("[CLS]", "[SEP]", "[UNK]"):
+        if mark not in ids:
+            raise ValueError(f"{file.name} lacks {mark}")
+    return ids
 
 
 def _mapped_tensors(file: Path) -> dict[str, Floats]:
     """Only the pages that are used take memory. The safetensors package would copy the whole file."""
+    cut_short = ValueError(f"{file.name} is cut short")
+    if not file.stat().st_size:
+        raise cut_short
     with file.open("rb") as opened:
         content = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
     start = 8 + int.from_bytes(content[:8], "little")
@@ -130,6 +168,8 @@ def _mapped_tensors(file: Path) -> dict[str, Floats]:
             if about["dtype"] != "F32":
                 raise ValueError(f"its weights are {about['dtype']}, and only F32 is read")
             first, end = about["data_offsets"]
+            if start + end > len(content):
+                raise cut_short
             flat = np.frombuffer(content, np.float32, count=(end - first) // 4, offset=start + first)
             tensors[name.removeprefix("bert.")] = flat.reshape(about["shape"])
     return tensors
