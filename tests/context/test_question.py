@@ -2,6 +2,7 @@ import pytest
 
 from earmark import clock
 from earmark.search.query import Query
+from support.searching import texts
 from support.sessions import START, conversation
 
 
@@ -35,6 +36,54 @@ def test_other_forms_of_a_word_match(memory, question, text):
     memory.backend.table.add("fact", text)
     memory.backend.table.add("fact", "Lunch is at noon")
     assert ask(memory, question) == [text]
+
+
+# A word as it is typed, a question that holds it with a particle or without, and a text that does otherwise.
+WITH_PARTICLES = [
+    ("배포", "배포는 언제 하나요?", "배포를 금요일에 하지 마세요"),
+    ("캐시", "캐시 설정", "캐시는 매일 설정을 다시 읽는다"),
+    ("경로", "경로를 알려줘", "경로는 환경 변수에 있다"),
+    ("키", "키를 어디에 두나요?", "키는 금고에 있다"),
+    ("redis", "Redis는 어디에 있나요?", "세션은 Redis 안에 있다"),
+    ("خادم", "أين الخادم؟", "خادم الإنتاج في فرانكفورت"),
+    ("خادم", "أي خادم نستخدم؟", "الخادم في فرانكفورت"),
+    ("خادم", "كيف أتصل بالخادم؟", "الخادم في فرانكفورت"),
+    ("שרת", "איפה השרת?", "שרת הייצור נמצא בפרנקפורט"),
+    ("שרת", "איזה שרת?", "השרת נמצא בפרנקפורט"),
+    ("מסד", "מה יש במסד?", "המסד נמצא בפרנקפורט"),
+]
+LANGUAGES = {
+    "C#": "C# needs nullable references",
+    "C++": "C++ needs sanitizers",
+    "F#": "F# needs pipelines",
+    ".NET": ".NET needs version eight",
+}
+WITHOUT_SIGNS = ["C needs bounds checks", "The net needs mending"]
+
+
+def recalled(memory, prompt):
+    return [entry.item.text for entry in memory.context.preview(prompt).recall.entries]
+
+
+@pytest.mark.parametrize("word, question, text", WITH_PARTICLES)
+def test_a_word_matches_with_any_particle_as_it_does_when_typed(memory, project, word, question, text):
+    for other in (text, "점심은 정오입니다", "الغداء عند الظهر", "ארוחת צהריים בשתים עשרה"):
+        memory.backend.table.add("fact", other)
+    conversation(project, text)
+    assert texts(memory, word) == [text, text]
+    assert ask(memory, question) == [text, text]
+    assert recalled(memory, question) == [text]
+
+
+@pytest.mark.parametrize("name", LANGUAGES)
+@pytest.mark.parametrize("question", ["what about {}?", "{}", "we use {}, right", "{}는 어때요?"])
+def test_a_name_with_signs_finds_only_itself_as_it_does_when_typed(memory, project, name, question):
+    for text in (*LANGUAGES.values(), *WITHOUT_SIGNS):
+        memory.backend.table.add("fact", text)
+        conversation(project, text)
+    assert texts(memory, name) == [LANGUAGES[name]] * 2
+    assert ask(memory, question.format(name)) == [LANGUAGES[name]] * 2
+    assert recalled(memory, question.format(name)) == [LANGUAGES[name]]
 
 
 @pytest.mark.parametrize("question", ["", "  ", "what is the?", '"', "\ud83d", "zebra " * 100_000])

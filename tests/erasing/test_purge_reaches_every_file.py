@@ -6,7 +6,8 @@ import shutil
 import pytest
 
 from earmark import kinds
-from support import faults, world
+from earmark.search.query import Query
+from support import faults, meaning, world
 from support.doors import ask, run
 from support.machines import Machine
 from support.sessions import conversation
@@ -245,3 +246,36 @@ def test_a_killed_purge_of_a_global_record_is_finished_from_any_folder(step, hom
     run("status", cwd=home)
 
     assert holders(home) == []
+
+
+@pytest.mark.parametrize(
+    "kind, before",
+    [
+        *((kind, None) for kind in ("fact", "todo", "saved", "message")),
+        ("fact", "forget"),
+        ("message", "forget"),
+        ("message", "meaning off"),
+    ],
+)
+def test_a_purge_leaves_the_texts_vector_in_no_file(kind, before, machine, home, project):
+    text = f"{TEXT} for a coupon"
+    conversation(project, text, "The vault is behind the sofa")
+    if kind == "saved":
+        run("save", found("message"))
+    elif kind != "message":
+        machine.add(kind, text)
+    id_ = found(kind)
+    meaning.turn_on()
+    # While a process has the index open, its log stays on disk.
+    with machine.memory() as running:
+        running.search.ask(Query("vault"))
+        vector = meaning.stored_vectors()[text]
+        if before == "forget":
+            run("forget", id_, "--yes")
+        elif before:
+            run(*before.split())
+
+        run("forget", id_, "--purge", "--yes")
+
+        assert holders(home) == []
+        assert [path for path in home.rglob("*") if path.is_file() and vector in path.read_bytes()] == []
