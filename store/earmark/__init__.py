@@ -1,3 +1,3 @@
 """earmark's library. Start from `earmark.memory.Memory`; it knows no terminal and no agent protocol."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
