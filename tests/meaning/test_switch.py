@@ -93,6 +93,7 @@ BAD_FILES = {
     "no tokens": ("vocab.txt", b"", "vocab.txt lacks [CLS]"),
     "no token for the unknown": ("vocab.txt", b"[CLS]\n[SEP]\n", "vocab.txt lacks [UNK]"),
     "too many tokens": ("vocab.txt", b"a\n" * 99 + b"[CLS]\n[SEP]\n[UNK]\n", "vocab.txt has more tokens"),
+    "capitals": ("vocab.txt", b"[CLS]\n[SEP]\n[UNK]\nA\n", "only an uncased model"),
     "tokens in UTF-16": ("vocab.txt", "[CLS]".encode("utf-16"), "vocab.txt is not in UTF-8"),
 }
 

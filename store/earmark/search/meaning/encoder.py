@@ -31,12 +31,16 @@ class Encoder:
         self._heads, self._layers = config["num_attention_heads"], config["num_hidden_layers"]
         self._epsilon = config["layer_norm_eps"]
         self._ids = _read_token_ids(folder / "vocab.txt")
-        self._weights = _mapped_tensors(folder / "model.safetensors")
+        self._mapped, self._weights = _mapped_tensors(folder / "model.safetensors")
         self._most_tokens, self.size = self._weights["embeddings.position_embeddings.weight"].shape
         if max(self._ids.values()) >= len(self._weights["embeddings.word_embeddings.weight"]):
             raise ValueError("vocab.txt has more tokens than the model")
         if self.size % self._heads:
             raise ValueError("config.json does not fit the weights")
+
+    def release_memory(self) -> None:
+        """The weights stay in the system's cache of files, from which the next use maps them again."""
+        self._mapped.madvise(mmap.MADV_DONTNEED)
 
     def tokens(self, text: str, limit: int) -> list[int]:
         """The ids of the first tokens, between the two that mark a text's ends."""
@@ -149,10 +153,12 @@ def _read_token_ids(file: Path) -> dict[str, int]:
     for mark in ("[CLS]", "[SEP]", "[UNK]"):
         if mark not in ids:
             raise ValueError(f"{file.name} lacks {mark}")
+    if "A" in ids:
+        raise ValueError(f"{file.name} has capitals, and only an uncased model is read")
     return ids
 
 
-def _mapped_tensors(file: Path) -> dict[str, Floats]:
+def _mapped_tensors(file: Path) -> tuple[mmap.mmap, dict[str, Floats]]:
     """Only the pages that are used take memory. The safetensors package would copy the whole file."""
     cut_short = ValueError(f"{file.name} is cut short")
     if not file.stat().st_size:
@@ -172,4 +178,4 @@ def _mapped_tensors(file: Path) -> dict[str, Floats]:
                 raise cut_short
             flat = np.frombuffer(content, np.float32, count=(end - first) // 4, offset=start + first)
             tensors[name.removeprefix("bert.")] = flat.reshape(about["shape"])
-    return tensors
+    return content, tensors

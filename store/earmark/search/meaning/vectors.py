@@ -66,7 +66,13 @@ class Vectors:
         self._usual = _unpacked(bytes.fromhex(usual), encoder.size)
 
     def of_question(self, question: str, pause: Pause) -> Floats:
-        return self._encoder.vector(question, _QUESTION_TOKENS, pause)
+        """With one layer in memory at a time, which spares each hook 35 MB for a few milliseconds."""
+
+        def between_layers() -> None:
+            pause()
+            self._encoder.release_memory()
+
+        return self._encoder.vector(question, _QUESTION_TOKENS, between_layers)
 
     def add(self, index: Index, rowid: int, item: Item, pause: Pause) -> Floats:
         """Gives the vector even if another process holds the index, in which case it is not stored."""
