@@ -91,6 +91,16 @@ def test_the_tasks_of_a_forgotten_plan_lose_theirs():
     assert stored_vectors() == {}
 
 
+def test_the_tasks_of_another_projects_plan_lose_theirs(home):
+    (other := home / "other").mkdir()
+    must("plan", "new", "Spring sale", "Print a coupon", cwd=other)
+    turn_on()
+    [plan] = ask("search", "spring", "--scope", "all", "--kind", "plan")
+    assert len(stored_vectors()) == 2
+    forget_as_person(plan["id"])
+    assert not stored_vectors()
+
+
 def test_cleared_todos_lose_theirs_by_the_next_search():
     must("todo", "add", "Print a coupon")
     must("todo", "done", "1")

@@ -111,6 +111,7 @@ class Inbox:
         if suggestion.record and suggestion.newer:
             reason = f"outdated by {suggestion.newer.short_id}"
             self._backend.store_of(suggestion.record).forget(suggestion.record, reason)
+            self._backend.drop_vector(suggestion.record)
             return suggestion.newer
         if suggestion.record:
             return records.confirm(suggestion.record)

@@ -41,7 +41,10 @@ class VectorUpkeep:
     @guarded
     def drop(self, ids: Sequence[str]) -> None:
         """Of what has been forgotten or hidden. A hidden message stays in the index, and would keep its own."""
-        self._visibility.refresh("project", explores=False)
+        # A refresh takes a plan's tasks along. Looking at every project is slow, and seldom needed.
+        for scope in ("project", "all"):
+            if self._indexes.records.rowids_of(ids):
+                self._visibility.refresh(scope, explores=False)
         for index in (self._indexes.records, self._indexes.history):
             index.drop_vectors(index.rowids_of(ids))
 
