@@ -91,6 +91,15 @@ def test_related_lists_it_after_the_exact_matches_and_says_how_it_was_found(mode
     assert [item["id"] for item in ask("search", "voucher")] == [exact["id"]]
 
 
+def test_many_messages_with_some_of_the_words_do_not_push_it_out_of_sight(project):
+    must("remember", faint := "A coupon for the medic, the lorry, the sofa and the pavement")
+    pairs = ("voucher zebra", "zebra okapi", "okapi voucher")
+    conversation(project, *(f"The {pair} of order {number}" for number in range(40) for pair in pairs))
+    turn_on()
+    found = related("voucher zebra okapi")
+    assert len(found) == 20 and found.index(faint) == 2
+
+
 def test_notes_and_saved_messages_are_found_too(project):
     conversation(project, "Keep that coupon answer", "No coupon was saved here")
     must("save", ask("search", "answer")[0]["id"])

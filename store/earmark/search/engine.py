@@ -85,11 +85,12 @@ class Search:
 
     def _related(self, search: TypedSearch, parsed: Parsed, rows: list[Hit]) -> dict[Hit, dict[str, object]]:
         """What follows these exact rows, each with what its item's details are to say of that."""
-        from earmark.search.question import related_to
+        from earmark.search.question import related_to, with_meaning_in_sight
 
         query = search.visible.query
         found = related_to(search.visible, parsed, query.limit + len(rows), self._meaning_for(query))
-        hits = folded(search, list(dict.fromkeys([*rows, *found])))[len(rows) : query.limit]
+        hits = folded(search, list(dict.fromkeys([*rows, *found])))[len(rows) :]
+        hits = with_meaning_in_sight(hits, found)[: query.limit - len(rows)]
         if hits:
             search.marks += sorted({word for answer in found.values() for word in answer.matched})
         return {hit: {"related": True, **found[hit].details} for hit in hits}

@@ -52,13 +52,14 @@ _READ_AGAIN = 40
 _LEAST_COVERAGE = 0.2
 # Below the divider, so many records may stand for their meaning alone, if they are this near.
 _MOST_BY_MEANING, _FAIR_COSINE = 5, 0.25
+# A long history has many messages with some of the words, which would push those out of sight.
+_ROWS_FOR_EACH_BY_MEANING = 3
 # Meaning may lift a record from this far down.
 _RECORDS_RESCORED = 100
 _NAMED_SCORE = 2.0
 # Within a sentence, only a word that looks like an id or a key is looked up as one.
 _NAME = r"\b[0-9a-f]{8,16}\b|\b[^\W_]{1,40}(?:[._/-][^\W_]{1,40}){1,8}"
 _MOST_NAMES = 8
-_ID = r"(?i)(?=.*\d)[0-9a-f]{4,}"
 
 # For each keyword, the row ids that hold it.
 _Postings = dict[str, set[int]]
@@ -84,9 +85,13 @@ class Answer(NamedTuple):
     nearness: Nearness | None = None
 
     @property
+    def is_by_meaning(self) -> bool:
+        return self.nearness is not None and not self.matched
+
+    @property
     def details(self) -> dict[str, str]:
         """What its item is to say of how it was found."""
-        return {"found": BY_MEANING} if self.nearness and not self.matched else {}
+        return {"found": BY_MEANING} if self.is_by_meaning else {}
 
 
 def answers(
@@ -146,6 +151,8 @@ def answers(
         )
 
     best = nlargest(limit, scores, key=lambda hit: (scores[hit], hit[1] & TIME_MASK))
+    if is_typed:
+        best += nlargest(2 * _MOST_BY_MEANING, near, key=scores.__getitem__)
     return {hit: answer(hit) for hit in best}
 
 
@@ -158,8 +165,8 @@ def related_to(visible: Visible, parsed: Parsed, limit: int, meaning: "Meaning |
     # A phrase or an exact word was typed so as to find nothing else.
     if is_literal == [True]:
         return {}
-    # Nor can meaning honour those, or an exclusion, and an id has none.
-    if any(is_literal) or parsed.excluded or re.fullmatch(_ID, parsed.text):
+    # Nor can meaning honour those, or an exclusion.
+    if any(is_literal) or parsed.excluded:
         meaning = None
     # Repeats and weak matches drop out.
     found = answers(visible, " ".join(term.text for term in parsed.terms), 2 * limit, meaning, is_typed=True)
@@ -171,6 +178,16 @@ def related_to(visible: Visible, parsed: Parsed, limit: int, meaning: "Meaning |
             fair[hit] = answer._replace(matched=())
             places -= 1
     return fair
+
+
+def with_meaning_in_sight(rows: list[Hit], found: dict[Hit, Answer]) -> list[Hit]:
+    """The related rows, with the first that is here for its meaning among the first three, and so on."""
+    places: dict[Hit, float] = {hit: place for place, hit in enumerate(rows, start=1)}
+    by_meaning = [hit for hit in rows if found[hit].is_by_meaning]
+    for number, hit in enumerate(by_meaning, start=1):
+        # Each that was moved up before it has pushed the others down a row.
+        places[hit] = min(places[hit], number * (_ROWS_FOR_EACH_BY_MEANING - 1) + 0.5)
+    return sorted(rows, key=places.__getitem__)
 
 
 def _add_closeness(scores: dict[Hit, float], weights: dict[str, float]) -> None:

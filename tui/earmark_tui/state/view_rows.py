@@ -63,9 +63,8 @@ def count_matches(memory: Memory, view: View, query: Query) -> int:
 
 def _items(memory: Memory, query: Query) -> Page:
     results = memory.search.find(query)
-    related = results.items[results.exact :]
-    related = [item for place, item in enumerate(related) if place < _MOST_RELATED or item.is_by_meaning]
-    rows = [Row(item) for item in (*results.items[: results.exact], *related)]
+    related = min(results.related, _MOST_RELATED)
+    rows = [Row(item) for item in results.items[: results.exact + related]]
     if query.kinds == ("saved",):
         rows = [row._replace(ordered_by=clock.parse(row.item.details["saved_at"])) for row in rows]
     has_all = query.related and (query.by_meaning or not memory.search.has_meaning)
@@ -74,7 +73,7 @@ def _items(memory: Memory, query: Query) -> Page:
         rows,
         results.complete,
         results.marks,
-        related=len(related),
+        related=related,
         lacks_related=lacks_related,
         by_meaning=query.by_meaning,
     )
