@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from itertools import cycle, islice
 
 from benchmarks.harness import processes, prose
-from benchmarks.harness.bench import Bench, Unavailable, p95
+from benchmarks.harness.bench import Bench, p95
 from benchmarks.harness.history import History
 from benchmarks.harness.home import EARMARK, Home
 from benchmarks.harness.pi import PAUSE_SECONDS, need_pi
@@ -67,14 +67,13 @@ def _start(home: Home) -> list[float]:
 
 
 def _beside_release(bench: Bench, size: int) -> Iterator[Row]:
-    if bench.release is None:
-        raise Unavailable("give an earlier release's command with --release")
+    release = bench.needed_release()
     history = bench.history(size)
     # Two releases may share neither an index nor a database.
     own_folders = [f"XDG_{name}_HOME={history.path}/release/{name.lower()}" for name in ("CACHE", "DATA")]
     commands = [
         ["env", f"HOME={history.path}", EARMARK],
-        ["env", f"HOME={history.path}", *own_folders, str(bench.release)],
+        ["env", f"HOME={history.path}", *own_folders, str(release)],
     ]
     history.run(*commands[1], "index")
 

@@ -22,6 +22,7 @@ from benchmarks.harness.rounds import warm_medians
 from benchmarks.harness.spoken import parse_every_line
 from benchmarks.harness.table import Row
 from earmark.history.agents import all_readers
+from earmark.history.model import Reading
 from earmark.item import Item, derived_id
 from earmark.kinds import ACTION_KINDS
 from earmark.memory import Memory
@@ -53,6 +54,14 @@ class _Thing(NamedTuple):
     only_looks: bool = False
 
 
+def _things_in(reading: Reading, project: Path, session: str) -> Iterator[_Thing]:
+    for said in reading.messages:
+        yield _Thing(project, session, derived_id(said.time, said.entry), said.part or "", said.text)
+    for done in reading.actions:
+        digest = derived_id(done.time, done.entry)
+        yield _Thing(project, session, digest, done.kind, done.subject, done.excerpt, done.only_looks)
+
+
 class _Histories:
     def __init__(self, history: RealHistory, stack: ExitStack) -> None:
         self._memories = {
@@ -67,21 +76,7 @@ class _Histories:
                 reading = reader.read(found.key, "")
                 conversation = reading.conversation
                 if conversation and (project := Path(conversation.cwd or "")) in self._memories:
-                    thing = partial(_Thing, project, conversation.session)
-                    for said in reading.messages:
-                        self.things.append(
-                            thing(derived_id(said.time, said.entry), said.part or "", said.text)
-                        )
-                    for done in reading.actions:
-                        self.things.append(
-                            thing(
-                                derived_id(done.time, done.entry),
-                                done.kind,
-                                done.subject,
-                                done.excerpt,
-                                done.only_looks,
-                            )
-                        )
+                    self.things += _things_in(reading, project, conversation.session)
         self._holders = Counter(
             (thing.project, word) for thing in self.things for word in _words(f"{thing.text} {thing.excerpt}")
         )
@@ -174,10 +169,7 @@ def _by_a_users_words(histories: _Histories) -> Iterator[Row]:
 def _is(item: Item, target: _Thing) -> bool:
     """Any run of a command stands for the others."""
     if target.sort == "command":
-        return (
-            item.kind == "command"
-            and item.text[: item.details.get("error_at")].strip() == target.text.strip()
-        )
+        return item.kind == "command" and item.command_line == target.text.strip()
     return derived_id(item.time, item.details.get("entry")) == target.digest
 
 

@@ -14,13 +14,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.harness.bench import Bench
-from benchmarks.harness.real import git, sessions_by_checkpoint
+from benchmarks.harness.real import TUNED_ON, git, sessions_by_checkpoint
 from benchmarks.harness.table import Row
 from earmark.memory import Memory
 from earmark.search.query import Query
 
-# The rules were tuned on these alone.
-_TUNED_ON = ("context-evaluator", "git-sync")
 _SAMPLE = 300
 _MOST_FILES = 60
 _LONG_LINE = 20
@@ -49,7 +47,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     older: dict[str, list[_Outcome]] = defaultdict(list)
     for clone, project in history.projects.items():
         if checkpoints := sessions_by_checkpoint(clone):
-            group = "tuned on" if project.name in _TUNED_ON else "held out"
+            group = "tuned on" if project.name in TUNED_ON else "held out"
             with Memory(project, paths=history.paths) as memory:
                 of_agents, of_old = _lines(memory, checkpoints, random.Random(bench.seed))
                 recorded[group] += _ask(memory, of_agents)

@@ -7,15 +7,13 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness.bench import Bench, Unavailable
-from benchmarks.harness.real import sessions_in
+from benchmarks.harness.bench import Bench
+from benchmarks.harness.real import TUNED_ON, sessions_in
 from benchmarks.harness.spoken import Text, parse_lines, records_in, texts_in
 from benchmarks.harness.table import Row
 from earmark.text.secrets import redact
 from support.secrets import PASSWORD_FORMS, UNSEEN_PASSWORD_FORMS, passwords
 
-# The rules were tuned on these projects' histories. The others are held out.
-_TUNED_ON = ("git-sync", "context-evaluator")
 _REDACT_ALL = (
     "import json, sys; from earmark.text.secrets import redact; "
     "json.dump([redact(text) for text in json.load(sys.stdin)], sys.stdout)"
@@ -23,12 +21,10 @@ _REDACT_ALL = (
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    if not bench.clones:
-        raise Unavailable("give the clones of the published histories with --histories")
     groups: dict[str, list[Text]] = {"tuned on": [], "held out": []}
     parsing = 0.0
-    for clone in bench.clones:
-        group = "tuned on" if any(name in str(clone) for name in _TUNED_ON) else "held out"
+    for clone in bench.needed_clones():
+        group = "tuned on" if any(name in str(clone) for name in TUNED_ON) else "held out"
         for session in sessions_in(clone):
             parsing += bench.milliseconds(partial(parse_lines, session.content.splitlines()))
             groups[group] += [text for record in records_in(session.content) for text in texts_in(record)]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
 
-from benchmarks.harness.bench import Bench, Unavailable
+from benchmarks.harness.bench import Bench
 from benchmarks.harness.home import EARMARK, Home
 from benchmarks.harness.table import Row
 from benchmarks.harness.terminal import Program
@@ -19,9 +19,7 @@ _sessions = count()
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    if bench.release is None:
-        raise Unavailable("give an earlier release's command with --release")
-    commands = (EARMARK, str(bench.release))
+    commands = (EARMARK, str(bench.needed_release()))
     # A home each, since two releases may not share an index.
     homes = [_home_of(command, bench) for command in commands]
     runs: dict[str, Callable[[str, Home], None]] = {

@@ -3,7 +3,6 @@
 import math
 import resource
 import shutil
-import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterable
@@ -13,6 +12,7 @@ from benchmarks.harness.history import History
 from benchmarks.harness.home import Home
 from benchmarks.harness.peers import Peers, Unavailable
 from benchmarks.harness.real import RealHistory
+from benchmarks.harness.rounds import warm_medians
 
 __all__ = ["Bench", "Unavailable", "p95"]
 
@@ -58,9 +58,17 @@ class Bench:
 
     def real_history(self) -> RealHistory:
         """It is kept for later runs, so store nothing in it."""
+        return RealHistory(self.cache / "real", self.needed_clones())
+
+    def needed_clones(self) -> list[Path]:
         if not self.clones:
             raise Unavailable("give the clones of the published histories with --histories")
-        return RealHistory(self.cache / "real", self.clones)
+        return self.clones
+
+    def needed_release(self) -> Path:
+        if self.release is None:
+            raise Unavailable("give an earlier release's command with --release")
+        return self.release
 
     def history_copy(self, size: int) -> Home:
         """Works in that history's project, but keeps what it stores, and its copy of the index, to itself."""
@@ -81,8 +89,7 @@ class Bench:
 
     def medians(self, *works: Callable[[], object], rounds: int = 9) -> list[float]:
         """In milliseconds. The works take turns, after one round of warming up, so that noise hits all alike."""
-        times = [[self.milliseconds(work) for work in works] for _ in range(rounds + 1)]
-        return [statistics.median(column) for column in zip(*times[1:], strict=True)]
+        return warm_medians([[self.milliseconds(work) for work in works] for _ in range(rounds + 1)])
 
 
 def p95(values: Iterable[float]) -> float:

@@ -14,6 +14,8 @@ from typing import NamedTuple
 from benchmarks.harness.home import Home
 
 _BRANCH = "entire/checkpoints/v1"
+# Rules were tuned on these projects' histories. The others are held out.
+TUNED_ON = ("context-evaluator", "git-sync")
 _PI_FIXTURES = "packages/coding-agent/test/fixtures"
 _PI_SESSIONS = ("before-compaction.jsonl", "large-session.jsonl")
 # Entire's name for each agent that earmark reads.
@@ -107,6 +109,7 @@ def _moved_to(project: Path, content: bytes) -> bytes:
 
 
 def _name_of(clone: Path) -> str:
+    """The project's, from a clone at `NAME`, `NAME.git`, `NAME/.git` or `OWNER+NAME/repo`."""
     name = clone.parent.name if clone.name in ("repo", ".git") else clone.name
     return re.sub(r".*\+|\.git$", "", name)
 

@@ -1,4 +1,4 @@
-"""Measurements that take turns, where `Bench.medians` cannot time the work itself."""
+"""Measurements that take turns."""
 
 import statistics
 from collections.abc import Sequence
