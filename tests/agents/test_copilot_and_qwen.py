@@ -89,7 +89,7 @@ def test_their_prompts_failures_and_edits_are_found(project, memory, agent):
         assert {item.agent for item in memory.search.find(Query(query)).items} == {agent}
 
 
-def test_no_layout_hides_an_expiry():
+def test_an_agents_expiry_is_known_without_loading_its_reader():
     assert [agent.name for agent in all_agents() if has_expiry(agent.name) != bool(agent.expiry)] == []
 
 

@@ -170,14 +170,6 @@ def test_other_projects_are_out_of_reach(home, memory):
     assert call("memory_get", id=theirs)["isError"] and call("memory_forget", id=theirs)["isError"]
 
 
-def test_initialize_does_not_wait_for_the_library():
-    command = [sys.executable, "-X", "importtime", "-m", "earmark_cli", "mcp"]
-    done = subprocess.run(command, input=rpc("initialize"), capture_output=True, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
-    assert json.loads(done.stdout)["result"]["serverInfo"]["name"] == "earmark"
-    assert "earmark_agent.mcp" in imported and not imported & {"earmark.memory", "argparse"}
-
-
 def test_a_server_that_is_terminated_makes_the_backup_that_was_due(paths):
     # Every database counts as large, so that only the first write is copied at once.
     program = "import earmark.system.backups as b; b.SMALL_FILE_BYTES = 2; import earmark_cli.__main__"

@@ -223,7 +223,9 @@ def test_a_model_is_told_nothing_before_a_yes(project, twice, memory):
     assert texts(project) == [LESSON]
 
     assert memory.for_model().search("wrap bun", None, 10) == []
-    assert "wrap" not in run("context").stdout.replace("wrap bun test", "")
+    assert "wrap" not in run("context", "Why does wrap bun test fail?").stdout
+    run("inbox", "accept", waiting(project)[0]["id"])
+    assert LESSON in run("context", "Why does wrap bun test fail?").stdout
 
 
 def test_accepting_a_stale_record_confirms_it(project, memory):

@@ -11,7 +11,7 @@ from earmark.history.model import Action
 from support.doors import ask, command, hook, must
 from support.secrets import github_token
 from support.sessions import START, PiSession
-from support.transcripts import ClaudeSession, CodexThread, GeminiChat, OpenCodeDatabase
+from support.transcripts import ClaudeSession, CodexThread, GeminiChat, OpenCodeDatabase, spawned_by
 from support.world import files_holding, git_init
 
 GOAL = "Migrate the orders table to Postgres"
@@ -236,9 +236,7 @@ def test_a_conversation_that_opens_with_a_plan_has_that_as_its_goal(memory, proj
 def test_a_subagent_that_copied_its_parent_has_only_its_own_task(memory, project):
     parent = CodexThread(project)
     parent.exchange(GOAL, "I will have it reviewed.")
-    child = CodexThread(
-        project, time=LATER, source={"subagent": {"thread_spawn": {"parent_thread_id": parent.id}}}
-    )
+    child = CodexThread(project, time=LATER, source=spawned_by(parent))
     child.exchange(GOAL, "I will have it reviewed.")
     child.exchange("Review the loader", "It is fine.")
 

@@ -26,7 +26,7 @@ def told_last(pi):
     return last if last.startswith("<memory>") else ""
 
 
-def test_monday_and_tuesday(pi, memory):
+def test_the_next_days_session_is_told_each_thing_once_and_when_it_matters(pi, memory):
     memory.plans.create("Take payments", ["Verify signatures", "Handle refunds"])
     pi.model.will_call("write", path="billing/verify.py", content="pass")
     pi.model.will_call("memory_remember", text=LESSON, kind="lesson")

@@ -6,7 +6,6 @@ import stat
 import pytest
 
 from earmark import clock
-from earmark.system import backups as module
 from earmark.system.backup_folders import BEFORE_MERGE
 from earmark.system.backups import Backups
 from earmark.system.project import find_project
@@ -43,7 +42,7 @@ def test_each_day_keeps_its_last_state_for_seven_days(backups, keep_on_day):
 
 
 def test_a_file_made_anew_never_displaces_the_copies_of_the_lost_one(backups, keep_on_day, monkeypatch):
-    monkeypatch.setattr(module, "MAX_BYTES", 10)
+    monkeypatch.setattr("earmark.system.backups.MAX_BYTES", 10)
     keep_on_day(0, b"years of notes")
     for day in range(4):
         keep_on_day(day, b"new %d" % day, "second")
@@ -51,7 +50,7 @@ def test_a_file_made_anew_never_displaces_the_copies_of_the_lost_one(backups, ke
 
 
 def test_a_large_database_is_copied_at_the_end_instead_of_at_every_write(laptop, monkeypatch):
-    monkeypatch.setattr(module, "SMALL_FILE_BYTES", 2)
+    monkeypatch.setattr("earmark.system.backups.SMALL_FILE_BYTES", 2)
     laptop.add("fact", "Pears first.")
     with laptop.memory() as memory:
         memory.records.remember("Then come the quinces.")
@@ -98,8 +97,8 @@ def test_copies_follow_git_init_a_rename_and_a_fresh_clone(backups, paths, proje
 
 
 def test_a_lagging_copy_is_made_while_the_process_is_idle(laptop, monkeypatch):
-    monkeypatch.setattr(module, "SMALL_FILE_BYTES", 2)
-    monkeypatch.setattr(module, "LARGE_FILE_LAG", 500)
+    monkeypatch.setattr("earmark.system.backups.SMALL_FILE_BYTES", 2)
+    monkeypatch.setattr("earmark.system.backups.LARGE_FILE_LAG", 500)
     with laptop.memory() as memory:
         memory.records.remember("Pears first.")
         memory.records.remember("Then come the quinces.")

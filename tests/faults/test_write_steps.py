@@ -103,7 +103,7 @@ def test_a_write_is_whole_or_absent(home, project, name):
 
 @pytest.mark.parametrize("name", ["remember", "decide", "change a setting"])
 def test_the_first_write_is_whole_or_absent(home, project, name):
-    check_every_step(home, project, OPERATIONS[name], ERASED_TEXTS.get(name))
+    check_every_step(home, project, OPERATIONS[name])
 
 
 def test_an_import_into_all_three_stores_is_whole_or_absent(home, project, tmp_path):

@@ -1,6 +1,7 @@
 """Commands and edits, in each agent's notation."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -61,8 +62,9 @@ def codex(project):
     return thread.path
 
 
-def pi(project, **options):
-    session = conversation(project, "build it", "Trying.", **options)
+def pi(project, *, is_omp=False):
+    folder = Path.home() / ".omp/agent/sessions" if is_omp else None
+    session = conversation(project, "build it", "Trying.", folder=folder)
 
     def call(name, arguments, output, **result):
         session.assistant([{"type": "toolCall", "id": "reused", "name": name, "arguments": arguments}])
@@ -73,7 +75,7 @@ def pi(project, **options):
     call("bash", {"command": "rm -r out"}, "Command aborted", isError=True)
     call("edit", {"path": "b.py", "edits": [{"oldText": "x", "newText": "y"}]}, "Not found", isError=True)
     call("write", {"path": "xd://mcp__earmark_memory_search", "content": "{}"}, "Found")
-    if options:
+    if is_omp:
         call(
             "edit", {"input": "[a.py#0127]\nPUT 2.=2:\n+new"}, "", details={"diff": " 1|keep\n-2|old\n+2|new"}
         )
@@ -84,7 +86,7 @@ def pi(project, **options):
 
 
 def omp(project):
-    return pi(project, folder=project.home() / ".omp/agent/sessions")
+    return pi(project, is_omp=True)
 
 
 def gemini(project):

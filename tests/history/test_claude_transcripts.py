@@ -130,7 +130,7 @@ def test_a_subagent_inside_the_sessions_file_abandons_nothing(project):
     assert spoken(read_one("claude")) == ["user: question", "assistant: delegated"]
 
 
-def test_samples(home, samples):
+def test_the_sample_transcripts_are_read(home, samples):
     (home / ".claude").mkdir()
     (home / ".claude/projects").symlink_to(samples / "transcripts/claude-code")
     readings = {reading.conversation.session: reading for reading in read_all("claude")}

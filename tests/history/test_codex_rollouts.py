@@ -10,7 +10,16 @@ from hypothesis import strategies as st
 
 from earmark import clock
 from support.sessions import START
-from support.transcripts import CodexThread, Follower, followed, read_all, read_one, reader_of, spoken
+from support.transcripts import (
+    CodexThread,
+    Follower,
+    followed,
+    read_all,
+    read_one,
+    reader_of,
+    spawned_by,
+    spoken,
+)
 
 LATER = START + clock.HOUR
 FORMS = [("item",), ("event",), ("model",), ("model", "item"), ("event", "model"), ("model", "event", "item")]
@@ -112,8 +121,7 @@ def test_copies_in_forks_and_subagents_get_their_first_time_back(project):
     parent = CodexThread(project)
     parent.exchange("question", "answer")
     fork = CodexThread(project, time=LATER, forked_from_id=parent.id)
-    source = {"subagent": {"thread_spawn": {"parent_thread_id": fork.id}}}
-    child = CodexThread(project, time=LATER + clock.HOUR, source=source)
+    child = CodexThread(project, time=LATER + clock.HOUR, source=spawned_by(fork))
     for copier in (fork, child):
         copier.line("session_meta", id=parent.id, cwd="/elsewhere")
         copier.exchange("question", "answer")
@@ -194,7 +202,7 @@ def test_the_first_layout_had_no_envelopes(project):
     assert reading.messages[0].time == START
 
 
-def test_samples(home, samples):
+def test_the_sample_transcripts_are_read(home, samples):
     (home / ".codex").mkdir()
     (home / ".codex/sessions").symlink_to(samples / "transcripts/codex")
     child, root, record_types, rich, tools = read_all("codex")

@@ -105,7 +105,7 @@ def test_a_chat_that_a_hook_names_outside_geminis_folders_is_no_subagents(home, 
     assert (spoken(reading), reading.conversation.session) == (["user: hello"], chat.id)
 
 
-def test_samples(home, samples):
+def test_the_sample_transcripts_are_read(home, samples):
     (home / ".gemini/tmp/app").mkdir(parents=True)
     (home / ".gemini/tmp/app/chats").symlink_to(samples / "transcripts/gemini")
     large, snapshot, small, log = read_all("gemini")

@@ -148,7 +148,7 @@ def test_json_files_are_read_unless_the_database_has_their_session(database, pro
     assert spoken(read_one("opencode")) == ["user: migrated"]
 
 
-def test_samples(home, samples):
+def test_the_sample_transcripts_are_read(home, samples):
     folder = home / ".local/share/opencode"
     folder.mkdir(parents=True)
     (folder / "storage").symlink_to(samples / "transcripts/opencode/storage")

@@ -7,11 +7,10 @@ import pytest
 from earmark import clock
 from support.doors import ask, run
 from support.instructions import install, problems
+from support.mistakes import ERROR
 from support.sessions import START
-from support.transcripts import ClaudeSession, CodexThread
+from support.transcripts import ClaudeSession, CodexThread, spawned_by
 from support.world import git, git_init, write
-
-UNKNOWN = "error: unrecognized subcommand 'bun'\n\nUsage: wrap <COMMAND>"
 
 
 @pytest.fixture(autouse=True)
@@ -101,9 +100,9 @@ def test_a_prefix_for_every_command_is_the_line_behind_a_failure(project):
     )
     ran(
         project,
-        ("wrap bun test", UNKNOWN, 2),
-        ("cd api && wrap bun run lint 2>&1 | tail -5", UNKNOWN, 0),
-        ("wrap bun test", UNKNOWN, 2),
+        ("wrap bun test", ERROR, 2),
+        ("cd api && wrap bun run lint 2>&1 | tail -5", ERROR, 0),
+        ("wrap bun test", ERROR, 2),
         ("wrap test bun test", "passed", 0),
     )
     (file,) = ask("instructions")
@@ -163,8 +162,7 @@ def test_a_conversation_and_its_subagent_count_as_one(project):
     thread = CodexThread(project)
     thread.user("go on")
     thread.run(*FAILS)
-    spawn = {"subagent": {"thread_spawn": {"parent_thread_id": thread.id}}}
-    subagent = CodexThread(project, source=spawn, time=START + clock.HOUR)
+    subagent = CodexThread(project, source=spawned_by(thread), time=START + clock.HOUR)
     subagent.user("See whether the tests pass")
     subagent.run(*FAILS)
     assert problems("failing") == []

@@ -49,7 +49,7 @@ def test_the_command_line_does_all_that_the_tools_do(file):
     assert ask("notes")["decisions"] == 1
 
 
-def test_todos(tidy):
+def test_todos_are_added_ticked_reopened_and_cleared(tidy):
     added = ask("todo", "add", "buy", "oars")
     assert ask("todo", "done", added["id"][:8])["status"] == "done"
     assert "oars" not in run("todo", "list", "--open").stdout and "[done] buy oars" in run("todo").stdout

@@ -158,7 +158,7 @@ def test_status_log_and_help(tidy, mode):
     assert read_as_original(tidy.read_text()).sessions[1].lists["Notes"][0] == "- tide  tables"
 
 
-def test_completion(tidy):
+def test_subcommands_languages_and_settings_are_completed(tidy):
     with StandIn() as pi:
         assert pi.complete("/punched s") == ["status", "sessions"]
         assert pi.complete("/punched lang e") == ["lang en", "lang es"]

@@ -182,7 +182,7 @@ def test_python_starts_only_for_a_session_and_unasked(pi, home):
 
 
 def test_the_start_reads_no_transcript(pi, project, paths):
-    """However many there are, then, it takes no longer."""
+    """So a long history cannot slow it."""
     conversation(project, "An old question", "An old answer", time=clock.now() - clock.WEEK)
     pi.print("Hello")
     assert files_holding("An old answer", paths.cache) == []

@@ -15,7 +15,7 @@ STEPS = 16
 SEEDS = range(60 if THOROUGH else 4)
 
 
-class Machine(Story):
+class AnyOrder(Story):
     def __init__(self, home, seed):
         super().__init__(home, seed)
         # Where a project stood before it was moved.
@@ -105,16 +105,16 @@ class Machine(Story):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_record_is_lost_doubled_or_shown_to_another_project(home, project, seed):
-    machine = Machine(home, seed)
-    machine.start(machine.new_place())
+    story = AnyOrder(home, seed)
+    story.start(story.new_place())
     for _ in range(STEPS):
-        machine.step()
+        story.step()
 
-    for folder in machine.projects:
-        machine.repair(folder)
+    for folder in story.projects:
+        story.repair(folder)
         # The All scope does not search other projects' folders for notes.
         for notes in folder.rglob("pi.md"):
             items(notes.parent)
-    assert texts(project, "all") == sorted(text for own in machine.projects.values() for text in own)
-    for folder in machine.projects:
-        machine.purge(folder)
+    assert texts(project, "all") == sorted(text for own in story.projects.values() for text in own)
+    for folder in story.projects:
+        story.purge(folder)

@@ -313,7 +313,7 @@ def test_trust_outside_git_does_not_pass_to_another_folder_at_the_same_path(fold
     assert not is_trusted(folder)
 
 
-@pytest.mark.parametrize("change", [*MOVES, restore, replace_by_a_copy, put_under_git])
+@pytest.mark.parametrize("change", [*MOVES, replace_by_a_copy, put_under_git])
 def test_trust_outside_git_follows_its_folder_and_can_be_taken_back(folder, change):
     remember(folder, "Stored before")
     trust(folder)

@@ -43,7 +43,7 @@ SLOW_STANDARD |= {
     "concurrent",
     "hashlib",
 }
-UPKEEP = r"doctor|exchange|transfer|keepwise|install|connect\.(?!claude)\w+|demo"
+UPKEEP = r"doctor|transfer|keepwise|install|connect\.(?!claude)\w+|demo"
 
 
 class Allowance(NamedTuple):

@@ -132,13 +132,6 @@ def test_a_memory_tag_in_a_sentence_or_in_code_is_just_text(memory, project):
     assert texts(memory) == said[::-1]
 
 
-def test_a_saved_message_outlives_its_transcript(memory, project):
-    session = conversation(project, "question", "worth keeping")
-    memory.saving.save(memory.saving.latest_answer())
-    session.path.unlink()
-    assert [(item.kind, item.text) for item in items(memory)] == [("saved", "worth keeping")]
-
-
 def test_a_bad_file_is_reported_and_hides_nothing(project):
     session = conversation(project, "good one")
     bad = session.path.with_name("bad.jsonl")

@@ -9,7 +9,7 @@ from earmark.errors import NotFound, Refused
 from earmark.search.query import Query
 from support.doors import ask, run
 from support.sessions import START, conversation
-from support.transcripts import ClaudeSession, CodexThread, GeminiChat, OpenCodeDatabase
+from support.transcripts import ClaudeSession, CodexThread, GeminiChat, OpenCodeDatabase, spawned_by
 
 LATER = START + clock.DAY
 
@@ -144,8 +144,7 @@ def test_subagents_fold_under_their_parent_in_every_agent(work, memory, project)
     subagent.edit(project / "notes.txt", "a", "b")
     thread = CodexThread(project)
     thread.exchange("Tune the codex cache", "Done.")
-    spawn = {"subagent": {"thread_spawn": {"parent_thread_id": thread.id}}}
-    CodexThread(project, source=spawn, time=LATER).exchange("Measure it", "Slow.")
+    CodexThread(project, source=spawned_by(thread), time=LATER).exchange("Measure it", "Slow.")
     chat = GeminiChat(project)
     chat.exchange("Tune the gemini cache", "Done.")
     GeminiChat(project, file=f"{chat.id}/subagent.jsonl", kind="subagent").exchange("Weigh it", "Heavy.")

@@ -286,7 +286,7 @@ def test_an_id_wins(memory, project):
     assert found(memory, target.id) == ["the target", f"see {target.id}"]
 
 
-def test_filters(memory, project, home):
+def test_each_filter_narrows_the_list(memory, project, home):
     conversation(project, "old question", "old answer")
     conversation(home / "other", "new question", time=clock.now() - clock.HOUR)
     assert found(memory, "role:you", scope="all") == ["new question", "old question"]

@@ -12,7 +12,7 @@ from support.doors import ask, run
 from support.secrets import github_token
 from support.sessions import START
 from support.terminal import Terminal
-from support.transcripts import ClaudeSession, CodexThread
+from support.transcripts import ClaudeSession, CodexThread, spawned_by
 from support.world import EARMARK, git, git_init
 
 FEED = "def feed(walrus):\n    bucket = fetch_herring(walrus.weight)\n\n    return bucket\n"
@@ -144,12 +144,11 @@ def test_a_subagents_edit_gives_the_persons_request(project):
     assert edit["details"]["request"]["text"] == REQUEST
 
 
-def test_so_does_that_of_a_subagents_subagent_whose_id_names_no_parent(project):
+def test_a_nested_subagent_whose_id_names_no_parent_gives_the_persons_request(project):
     thread = CodexThread(project)
     thread.user(REQUEST)
     for task in ("See to the animals, the walrus first", "Write the function that the walrus needs"):
-        spawn = {"subagent": {"thread_spawn": {"parent_thread_id": thread.id}}}
-        thread = CodexThread(project, source=spawn, time=thread.time + clock.MINUTE)
+        thread = CodexThread(project, source=spawned_by(thread), time=thread.time + clock.MINUTE)
         thread.user(task)
     thread.run(f"cat > zoo.py <<'EOF'\n{FEED}EOF")
     (project / "zoo.py").write_text(FEED)

@@ -181,6 +181,11 @@ class CodexThread(_Log):
         self.result(self.call("exec_command", cmd=command), output, f"exited with code {exit_code}")
 
 
+def spawned_by(thread):
+    """The `source` of a CodexThread that is this one's subagent."""
+    return {"subagent": {"thread_spawn": {"parent_thread_id": thread.id}}}
+
+
 class GeminiChat(_Log):
     def __init__(self, cwd, *, root=None, project="app", file=None, time=START, **header):
         self.id, self.said = str(uuid.uuid4()), {}

@@ -90,7 +90,7 @@ SECRETS = [
     ("secret variable", "VAULT_SECRET_ID={}", "-".join(noise(length, HEX) for length in (8, 4, 4, 4, 12))),
     ("secret variable", "APPROLE_SECRET_ID={}", noise(32)),
     ("password", "İİİ \ud83d password: {}", "plum-42"),
-    ("password", 'password = "{}" # quoted', 'plum\\"s 42'.replace(" ", "'")),
+    ("password", 'password = "{}" # quoted', "plum\\\"s'42"),
     ("password", "CREATE USER app IDENTIFIED BY '{}';", "swordfish"),
     ("password", "ENV DB_PASSWORD {}", "swordfish"),
     ("password", "POSTGRES_PASSWORD: {}", "swordfish"),

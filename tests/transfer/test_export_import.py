@@ -291,7 +291,7 @@ def test_notes_never_go_through_a_link_out_of_the_project(laptop, desktop, tmp_p
     assert os.listdir(tmp_path / "outside") == []
 
 
-def test_the_commands(laptop, desktop, tmp_path):
+def test_export_and_import_work_from_the_command_line(laptop, desktop, tmp_path):
     fill(laptop).add("saved", "# A heading\n```\nan unclosed fence")
     (tmp_path / "all.jsonl").write_text(laptop.run("export").stdout)
 

@@ -204,9 +204,9 @@ def test_no_tool_is_offered_while_the_workspace_is_off(memory, tool):
 
 
 def test_a_place_in_a_list_is_not_taken_for_the_start_of_an_id(tool, memory):
-    task = memory.backend.table.add("fact", "Pears first.", id="2abcdef012345678")
+    fact = memory.backend.table.add("fact", "Pears first.", id="2abcdef012345678")
     assert "place in a list" in tool("forget", id=2, fails=True).text
-    tool("forget", id=task.id[:2])
+    tool("forget", id=fact.id[:2])
 
 
 def test_slips_with_a_plain_meaning_are_forgiven_and_others_named(tool, memory):

@@ -95,7 +95,7 @@ def test_a_purge_leaves_no_version_of_the_text_in_any_file(memory, project, home
     memory.links.link(bystander, item, note="Numbats agree")
     assert found(memory, "quokkas") == [item.id]
     item = memory.records.edit(item, "Wombats guard the queue")
-    # Another session, whose open connection keeps the write-ahead log alive.
+    # Another session has the database and the index open meanwhile.
     with Memory(project) as other:
         assert found(other, "wombats") == [item.id]
         if forgotten_first:

@@ -97,7 +97,7 @@ def test_a_record_of_an_unmerged_branch_outdates_only_there(tree, project):
         ("Use mocks in tests", "Do not use mocks in tests"),
     ],
 )
-def test_these_conflict(one, other):
+def test_statements_that_exclude_each_other_conflict(one, other):
     statements = Statements([("one", one), ("other", other)])
 
     assert (statements.conflicting(one), statements.conflicting(other)) == (["other"], ["one"])
@@ -125,7 +125,7 @@ def test_these_conflict(one, other):
         tuple(f"Deploy to {region}" for region in ("Paris", "Tokyo", "Ohio", "Sydney")),
     ],
 )
-def test_these_do_not(texts):
+def test_statements_that_can_all_hold_do_not_conflict(texts):
     statements = Statements((text, text) for text in texts)
 
     assert [statements.conflicting(text) for text in texts] == [[]] * len(texts)
