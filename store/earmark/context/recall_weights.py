@@ -15,14 +15,14 @@ BY_WORDS = {
 }
 
 WITH_MEANING = {
-    "always": -2.35,
+    "always": -2.36,
     "pool": -0.02,
     "special words": 0.20,
     "holders": -0.98,
     "subject": 0.33,
     "name": 0.45,
-    "coverage": 2.51,
-    "cosine": 16.41,
-    "crowd": -11.15,
-    "generality": -7.38,
+    "coverage": 2.53,
+    "cosine": 16.37,
+    "crowd": -11.14,
+    "generality": -7.35,
 }
