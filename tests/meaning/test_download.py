@@ -118,3 +118,9 @@ def test_a_hub_that_gives_nothing_is_a_clear_error(fault, hub):
 
     assert f"config.json of {DEFAULT_MODEL} could not be fetched" in error and "--model FOLDER" in error
     assert must("meaning") == "Search by meaning is off. `earmark meaning on` turns it on.\n"
+
+
+def test_a_folder_that_cannot_be_made_is_not_blamed_on_the_model(hub, paths):
+    paths.default_model.parent.mkdir(parents=True)
+    paths.default_model.write_text("in the way")
+    assert f"{paths.default_model} cannot be made" in hub.turn_on(status=2).stderr

@@ -18,9 +18,12 @@ def download(folder: Path, on_start: Callable[[], None] | None) -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
 
+    try:
+        make_private_folder(folder)
+    except OSError as error:
+        raise StoreError(f"{folder} cannot be made ({error.strerror}). Mend that, {_OTHER_WAY}") from None
     if on_start:
         on_start()
-    make_private_folder(folder)
     for name in _wrong_files(folder):
         try:
             # Unless forced, the client may keep a wrong file, and tries a dead hub for half a minute.
