@@ -54,6 +54,17 @@ def test_only_a_related_prompt_brings_a_record(memory):
         assert recalled(memory, prompt) == []
 
 
+def test_a_follow_up_of_one_everyday_word_brings_only_the_record_with_that_key(memory):
+    for text in ("Fix flaky tests in their own commit", "Try the cache first", "Deploys are on Tuesdays"):
+        memory.records.remember(text)
+    memory.records.remember("Two spaces, no tabs", key="style")
+
+    for prompt in ("fix it", "try again", "no, the other one"):
+        assert recalled(memory, prompt) == []
+    assert recalled(memory, "style") == ["Two spaces, no tabs"]
+    assert recalled(memory, "deploy it") == ["Deploys are on Tuesdays"]
+
+
 @pytest.mark.parametrize("others", [0, 500])
 def test_a_special_word_or_a_phrase_recalls_in_a_store_of_any_size_and_a_plain_word_does_not(memory, others):
     related = {

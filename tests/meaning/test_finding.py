@@ -120,12 +120,38 @@ def test_an_id_still_comes_first(model):
 
 
 @pytest.mark.parametrize(
-    "question", ["Der voucher wird nicht mit der Bestellung verrechnet", "Почему voucher применяется дважды?"]
+    "question",
+    [
+        "Der voucher wird nicht mit der Bestellung verrechnet",
+        "Почему voucher применяется дважды?",
+        "Mach das voucher bitte schneller",
+        "Waarom wordt voucher tweemaal toegepast?",
+    ],
 )
 def test_a_question_in_another_language_goes_by_words(question, model):
     must("remember", "A voucher lasts a year")
     assert answers(question) == ["A voucher lasts a year"]
     assert COUPON_LESSON in answers(VOUCHER_PROMPT)
+
+
+def test_a_list_of_english_terms_goes_by_meaning(model):
+    assert answers("voucher couch idempotency checkout webhook") == [COUPON_LESSON]
+
+
+def test_a_record_in_another_language_is_recalled_by_words_alone(project):
+    must("remember", foreign := "Der coupon wird nicht mit der Bestellung verrechnet")
+    turn_on()
+    assert foreign not in must("context", VOUCHER_PROMPT)
+    assert foreign in must("context", "coupon Bestellung")
+
+
+@pytest.mark.parametrize(
+    "form", ["{paste}{request}", "{paste}{request}. Any ideas?\n", "{request}:\n{paste}"]
+)
+def test_the_request_is_read_before_or_after_a_long_paste(form, model):
+    paste = "2031-04-05 12:00:01 worker has nothing to report\n" * 30
+    told = must("context", form.format(paste=paste, request=VOUCHER_PROMPT))
+    assert COUPON_LESSON in told and LORRY_FACT not in told
 
 
 def test_messages_that_words_reach_are_reordered_and_only_they_get_a_vector(project):

@@ -12,7 +12,7 @@ from math import log
 from earmark.context.recall_weights import BY_WORDS, WITH_MEANING
 from earmark.item import BY_MEANING, Item
 from earmark.search.query import Scored
-from earmark.search.sentence import is_common, is_plain, shortened
+from earmark.search.sentence import is_common, is_plain, keywords, language_of, shortened
 from earmark.search.wordlists import STOP_WORDS
 from earmark.text.words import words
 
@@ -20,7 +20,7 @@ MOST_RECALLED = 5
 _MOST_WITH_MEANING = 3
 FINISHED = ("done", "closed", "cancelled")
 
-# Words that prove this much need no support from meaning, which reads only the start of a text.
+# Words that prove this much need no support from meaning, which reads only a part of a long text.
 _SURE_BY_WORDS = 2.0
 # In a smaller store a chance match is rarer, but no more often right.
 _LEAST_POOL = 40
@@ -36,11 +36,9 @@ _MOST_BEHIND = 2.0
 
 def relevant(prompt: str, answers: list[Scored]) -> list[tuple[Item, str]]:
     """Each with its reason, the likeliest first. One that is much weaker than the best is left out."""
-    asked = telling_words(shortened(prompt))
-    unfinished = [answer for answer in answers if answer.item.status not in FINISHED]
-    weighed = [(_evidence(asked, answer), answer) for answer in unfinished if not answer.is_named]
-    weighed = sorted((pair for pair in weighed if pair[0] > 0), key=lambda pair: -pair[0])
+    unfinished = [_by_words_if_foreign(answer) for answer in answers if answer.item.status not in FINISHED]
     passed = [answer for answer in unfinished if answer.is_named]
+    weighed = _with_enough_evidence(prompt, [answer for answer in unfinished if not answer.is_named])
     for evidence, answer in weighed:
         if answer.nearness:
             if len(passed) < _MOST_WITH_MEANING and evidence >= weighed[0][0] - _MOST_BEHIND:
@@ -48,6 +46,28 @@ def relevant(prompt: str, answers: list[Scored]) -> list[tuple[Item, str]]:
         elif not (passed and _is_outshone(answer, passed[0])):
             passed.append(answer)
     return [(answer.item, _reason(answer)) for answer in passed[:MOST_RECALLED]]
+
+
+def _by_words_if_foreign(answer: Scored) -> Scored:
+    """To the model, a record in another language is near any prompt that it cannot read either."""
+    if answer.nearness and language_of(answer.item.text[:_READ_CHARACTERS]) == "other":
+        return answer._replace(nearness=None)
+    return answer
+
+
+def _with_enough_evidence(prompt: str, answers: list[Scored]) -> list[tuple[float, Scored]]:
+    """Each after its evidence, the most first."""
+    if not answers or _is_follow_up(prompt):
+        return []
+    asked = telling_words(shortened(prompt))
+    weighed = [(_evidence(asked, answer), answer) for answer in answers]
+    return sorted((pair for pair in weighed if pair[0] > 0), key=lambda pair: -pair[0])
+
+
+def _is_follow_up(prompt: str) -> bool:
+    """One everyday word, as in "fix it", is about the last turn, though any record with it covers it all."""
+    wanted = keywords(prompt)
+    return len(wanted) == 1 and is_common(wanted[0].word)
 
 
 def _reason(answer: Scored) -> str:

@@ -4,7 +4,7 @@ import re
 import time
 from functools import lru_cache
 from itertools import groupby
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from earmark import clock
 from earmark.search.particles import forms_with_particles
@@ -33,6 +33,7 @@ _DATE = rf"(?i)\b(?:{_DAY} (?:of )?)?({_MONTHS.replace(' ', '|')})\b(?: {_DAY}\b
 # People tell of a day for a few days after it.
 _DAYS_AFTER = 3
 _FEW_TERMS = 4
+_ENDING_CHARACTERS, _ENDING_KEYWORDS = 200, 3
 # Without its signs, such a name is another thing altogether.
 _SIGNED_NAME = r"(?ai)(?<![\w.])(?:[a-z]+(?:\+\+|#(?!\w))|\.net\b)"
 # Korean writes a particle straight after a name in Latin letters.
@@ -53,6 +54,15 @@ def shortened(sentence: str) -> str:
         return sentence
     half = MAX_CHARACTERS // 2
     return f"{sentence[: half - 1]} {sentence[-half:]}"
+
+
+def ending(text: str) -> str:
+    """Its last sentence or line, which after a paste is the request. "Any ideas?" takes the one before along."""
+    end = text.rstrip()[-_ENDING_CHARACTERS:]
+    for gap in reversed(list(re.finditer(r"[.?!]\s|\n", end))):
+        if len(keywords(last := end[gap.end() :])) >= _ENDING_KEYWORDS:
+            return last
+    return end
 
 
 def keywords(sentence: str) -> list[Keyword]:
@@ -144,12 +154,21 @@ def is_plain(word: str) -> bool:
     return is_common(word) or is_ordinary(word)
 
 
-def is_english(sentence: str) -> bool:
-    """A guess, which takes a few technical terms alone for English."""
-    worded = [word for word in words(shortened(sentence)) if word.isalpha()]
+def language_of(text: str) -> Literal["English", "other", "unknown"]:
+    """A guess by its everyday words. A few technical terms alone pass for English, and more are unknown."""
+    worded = [word for word in words(shortened(text)) if word.isalpha()]
     foreign = [word for word in worded if word in OTHER_GRAMMAR or not word.isascii()]
-    plain = [word for word in worded if len(word) > 1 and (word in ENGLISH_GRAMMAR or is_plain(word))]
-    return len(foreign) <= len(plain) and (bool(plain) or 0 < len(worded) <= _FEW_TERMS)
+    english = [word for word in worded if len(word) > 1 and _is_everyday_english(word)]
+    if len(foreign) > len(english) or not worded:
+        return "other"
+    if english or len(worded) <= _FEW_TERMS:
+        return "English"
+    return "unknown"
+
+
+def _is_everyday_english(word: str) -> bool:
+    """Small talk does not count, since its list holds all languages."""
+    return word in ENGLISH_GRAMMAR or (word not in SMALL_TALK and is_plain(word))
 
 
 def _is_among(listed: frozenset[str], word: str) -> bool:

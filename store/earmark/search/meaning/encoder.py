@@ -48,6 +48,11 @@ class Encoder:
         first = islice(pieces, min(limit, self._most_tokens) - 2)
         return [self._ids[piece] for piece in ("[CLS]", *first, "[SEP]")]
 
+    def share_of_whole_words(self, text: str) -> float:
+        """How many of its longer words are a single token. Short ones often are by chance."""
+        longer = [word for word in _words(text[:READ_CHARACTERS]) if len(word) > 3]
+        return sum(word in self._ids for word in longer) / max(len(longer), 1)
+
     def _pieces(self, word: str) -> list[str]:
         """The longest known start, then the longest known continuations."""
         pieces: list[str] = []

@@ -13,7 +13,7 @@ from earmark.search.index import Hit, Index
 from earmark.search.meaning.choice import Choice, naming_faults, read_choice, stamps_in
 from earmark.search.order import TIME_MASK, Use, use_of
 from earmark.search.query import Nearness
-from earmark.search.sentence import is_english
+from earmark.search.sentence import language_of
 from earmark.search.visible import Subset, Visible
 from earmark.system.files import stamp
 from earmark.system.paths import Paths
@@ -58,7 +58,7 @@ class Meaning:
         messages = nlargest(
             _MESSAGES_REORDERED, (hit for hit in scores if hit[0] in indexes), key=scores.__getitem__
         )
-        if not (records or len(messages) > 1) or not is_english(question) or not (vectors := self._loaded()):
+        if not (records or len(messages) > 1) or not (vectors := self._able_to_read(question)):
             return {}
         asked = vectors.of_question(question, self._pause)
         if len(messages) > 1:
@@ -67,6 +67,15 @@ class Meaning:
             return {}
         seconds = _SECONDS_WHEN_ASKED if visible.query.explores else _SECONDS_AT_A_PROMPT
         return self._rescore_records(vectors, scores, records[0], asked, limit, seconds)
+
+    def _able_to_read(self, question: str) -> "Vectors | None":
+        """The model takes any two texts in another language than English for alike."""
+        language = language_of(question)
+        if language == "other" or not (vectors := self._loaded()):
+            return None
+        if language == "unknown" and not vectors.knows_words_of(question):
+            return None
+        return vectors
 
     def _rescore_records(
         self,
@@ -103,7 +112,7 @@ class Meaning:
             stored = vectors.stored(index, rowids).compared(asked, rowids)
             cosines |= {(index, rowid): compared.cosine for rowid, compared in stored.items()}
             for rowid, item in index.items(rowids - stored.keys()).items():
-                cosines[index, rowid] = float(vectors.add(index, rowid, item, self._pause) @ asked)
+                cosines[index, rowid] = float((asked @ vectors.add(index, rowid, item, self._pause)).max())
         return cosines
 
     def add_missing(

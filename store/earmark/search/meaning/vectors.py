@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from earmark.item import Item
 from earmark.search.index import Index
 from earmark.search.meaning.encoder import READ_CHARACTERS, Encoder, Floats
+from earmark.search.sentence import ending
 from earmark.system import database
 
 _TEXT_TOKENS = 128
@@ -19,6 +20,7 @@ _QUESTION_TOKENS = 64
 # A component is stored as one byte: itself times this, for a model of 384. Few are larger than 127 / 400.
 _SCALE = 400
 _NEAREST_USUAL = 10
+_WHOLE_WORDS_OF_ENGLISH = 1 / 3
 _WRITE_WAIT_MILLISECONDS = 100
 
 Pause = Callable[[], None]
@@ -39,7 +41,7 @@ class Stored(NamedTuple):
 
     def compared(self, question: Floats, wanted: Collection[int], nearest: int = 0) -> dict[int, Compared]:
         """By row id, the nearest first: those of the wanted that are here, and so many of the nearest."""
-        cosines = _cosines(self.vectors, question)
+        cosines = np.max([_cosines(self.vectors, part) for part in question], axis=0)
         order = np.argsort(-cosines, kind="stable")
         is_chosen = np.isin(self.rowids[order], list(wanted))
         is_chosen[:nearest] = True
@@ -65,14 +67,22 @@ class Vectors:
         self._model_id = model_id
         self._usual = _unpacked(bytes.fromhex(usual), encoder.size)
 
+    def knows_words_of(self, question: str) -> bool:
+        """Tells a list of English terms from a sentence in a language for which we have no word list."""
+        return self._encoder.share_of_whole_words(question) >= _WHOLE_WORDS_OF_ENGLISH
+
     def of_question(self, question: str, pause: Pause) -> Floats:
-        """With one layer in memory at a time, which spares each hook 35 MB for a few milliseconds."""
+        """A row for its start, and one for its end if it is long. A text is as near as to the nearer of them."""
 
         def between_layers() -> None:
             pause()
+            # One layer in memory at a time spares each hook 35 MB, and costs a few milliseconds.
             self._encoder.release_memory()
 
-        return self._encoder.vector(question, _QUESTION_TOKENS, between_layers)
+        parts = [question]
+        if len(self._encoder.tokens(question, _QUESTION_TOKENS + 1)) > _QUESTION_TOKENS:
+            parts.append(ending(question))
+        return np.array([self._encoder.vector(part, _QUESTION_TOKENS, between_layers) for part in parts])
 
     def add(self, index: Index, rowid: int, item: Item, pause: Pause) -> Floats:
         """Gives the vector even if another process holds the index, in which case it is not stored."""
