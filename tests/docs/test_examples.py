@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from earmark import clock
+from support.meaning import write_model
 from support.terminal import Terminal
 from support.transcripts import ClaudeSession
 from support.world import EARMARK, REPOSITORY, git, git_init
@@ -50,7 +51,9 @@ def world(project, home, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_work(page, world, project):
-    for line in examples(page):
+    # No example may need the network.
+    offline = f"meaning on --model {write_model(project.parent / 'model')}"
+    for line in (example.replace("meaning on", offline) for example in examples(page)):
         with closing(Terminal(["sh", "-c", line], cwd=project)) as terminal:
             if OPENS_THE_PICKER.fullmatch(line):
                 terminal.wait_for("F1 help")
