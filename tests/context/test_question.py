@@ -93,6 +93,11 @@ def test_a_question_that_matches_nothing_finds_nothing(memory, project, question
     assert ask(memory, question) == []
 
 
+def test_a_word_of_grammar_is_no_form_of_another_word(memory):
+    memory.backend.table.add("fact", "Lunch is on us")
+    assert ask(memory, "use one") == []
+
+
 def test_the_answer_is_found_however_often_the_question_was_asked(memory, project):
     question = "why is the upload test flaky?"
     conversation(project, question, "the temp dir is shared")

@@ -24,6 +24,7 @@ from earmark.search.sentence import Keyword, is_common, is_plain, keywords, name
 from earmark.search.syntax import Parsed
 from earmark.search.typed import exact_hits
 from earmark.search.visible import Subset, Visible
+from earmark.search.wordlists import STOP_WORDS
 from earmark.text.clean import encodable
 
 if TYPE_CHECKING:
@@ -211,7 +212,10 @@ def _size(subset: Subset) -> int:
 def _postings(subset: Subset, wanted: list[Keyword]) -> _Postings:
     index, selection, skip = subset
     index.vocabulary.refresh()
-    matches = {each.word: (index.vocabulary.inflected(each.match), each.literals) for each in wanted}
+    # The stemmer takes `on` for a form of `one`, and `us` for one of `use`.
+    matches = {
+        each.word: (index.vocabulary.inflected(each.match, STOP_WORDS), each.literals) for each in wanted
+    }
     if isinstance(index, HistoryIndex):
         return {
             word: set(index.all(selection._replace(match=match, literals=literals))) - skip

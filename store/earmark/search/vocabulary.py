@@ -115,22 +115,26 @@ class Vocabulary:
     def __contains__(self, word: str) -> bool:
         return bool(self._connection.execute("SELECT 1 FROM vocabulary WHERE word = ?", (word,)).fetchone())
 
-    def inflected(self, expression: str) -> str:
+    def inflected(self, expression: str, without: frozenset[str]) -> str:
         """Widens each lone word of an FTS5 expression to all that share its English stem."""
-        return re.sub(r'"([^" ]+)"(?!\*)', lambda found: any_of(self._inflections(found[1])), expression)
+
+        def widened(found: re.Match[str]) -> str:
+            return any_of(phrase([form]) for form in {found[1], *self._inflections(found[1]) - without})
+
+        return re.sub(r'"([^" ]+)"(?!\*)', widened, expression)
 
     @_remembered
-    def _inflections(self, word: str) -> list[str]:
+    def _inflections(self, word: str) -> set[str]:
         rows = self._connection.execute(
             "SELECT word FROM vocabulary WHERE rowid IN (SELECT rowid FROM word_stems WHERE word_stems MATCH ?)",
             (phrase([word]),),
         )
-        forms = {word, *(found for (found,) in rows)}
+        forms = {found for (found,) in rows}
         if word.isascii():
             # With a Korean particle.
             statement = "SELECT word FROM vocabulary WHERE word >= ?1 || '가' AND word < ?1 || '힤'"
             forms.update(found for (found,) in self._connection.execute(statement, (word,)))
-        return [phrase([form]) for form in forms]
+        return forms
 
     @_remembered
     def with_same_stem(self, word: str) -> list[str]:

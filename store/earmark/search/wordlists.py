@@ -69,7 +69,7 @@ COMMON_WORDS = frozenset(
     quick random read ready real reason receive recent recommend refactor remember remove rename replace reply
     repo request require rest result return review rewrite run said say second section see seem send sentence
     separate service set setting several share ship short show side simple simplify single size small sort
-    source split start state statement stay step still stop store story string stuff style suggest summarize
+    source split src start state statement stay step still stop store story string stuff style suggest summarize
     summary support switch syntax system table take talk task team tell term test text thing think three tidy
     time tiny title today together tomorrow tonight took top true try turn two type understand undo unused
     update usage use useful user usual value variable version view want way week went whole word work world
