@@ -96,8 +96,9 @@ def _through_bridge(home: Home, records: list[str], prompts: list[str], way: str
             statement = "SELECT text FROM records WHERE records MATCH ? ORDER BY rank LIMIT 20"
             bare.execute(statement, (_any_word(prompt),)).fetchall()
 
+        # Each prompt once, since a repeat finds work cached.
         # Wall time even with --cpu: a process that is still running reports no CPU time.
-        times = [(_wall(partial(call, "prompt", text=p)), _wall(partial(query, p))) for p in prompts * 3]
+        times = [(_wall(partial(call, "prompt", text=p)), _wall(partial(query, p))) for p in prompts]
     ours, baseline = zip(*times, strict=True)
     name, floor = f"Through pi's bridge {way}, {_RECORDS:,} records", statistics.median(baseline)
     allowed = max(3, _FLOOR_MILLISECONDS / floor) if way == "by words" else None

@@ -19,6 +19,7 @@ from earmark.search.query import Query, Scored
 _BRIEFING_SHARE = 0.6
 _MOST_PINNED = 500
 _READABLE = Query("", "project", PROJECT_KINDS, explores=False)
+_RECALLABLE = _READABLE._replace(kinds=RECALLED_KINDS)
 # Stands in for the id of the one line that is no record.
 _LANGUAGE = "language"
 # Between the briefing and the recall.
@@ -94,14 +95,18 @@ class Context:
         if intent.resume != "no":
             entries += self._resuming(intent, min(room, limit or room), weigh)
         if intent.subject:
-            passed = relevant(intent.subject, self.candidates(intent.subject))
-            entries += [make_entry(item, reason) for item, reason in passed]
+            entries += self._bearing_on(intent.subject)
         return self.fitted_news(entries, seen, spent=spent, limit=limit, weigh=weigh)
+
+    def _bearing_on(self, subject: str) -> list[Entry]:
+        reasons = {item.id: reason for item, reason in relevant(subject, self.candidates(subject))}
+        checked = {item.id: item for item in self._backend.with_ids(list(reasons), _RECALLABLE)}
+        return [make_entry(checked[id_], reason) for id_, reason in reasons.items() if id_ in checked]
 
     def candidates(self, subject: str) -> list[Scored]:
         """The records among which recall chooses."""
         return self._backend.ask(
-            _READABLE._replace(text=subject, kinds=RECALLED_KINDS, limit=3 * MOST_RECALLED)
+            _RECALLABLE._replace(text=subject, limit=3 * MOST_RECALLED, with_doubts=False)
         )
 
     def fitted_news(

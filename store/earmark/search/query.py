@@ -32,6 +32,8 @@ class Query(NamedTuple):
     file: str | None = None
     # False goes by words alone, even where meaning is on.
     by_meaning: bool = True
+    # False spares looking for changed files and conflicts, for a caller that drops most of what it gets.
+    with_doubts: bool = True
 
 
 class Results(NamedTuple):

@@ -146,7 +146,9 @@ class Loader:
     def _load(self, index: Index, rowids: list[int], query: Query) -> dict[int, Item]:
         if isinstance(index, RecordIndex):
             stored = index.items(rowids)
-            records = dict(zip(stored, self._checked(list(stored.values())), strict=True))
+            # A global record may be overridden, which decides whether a model gets it at all.
+            wanted = {rowid: item for rowid, item in stored.items() if query.with_doubts or item.is_global}
+            records = stored | dict(zip(wanted, self._checked(list(wanted.values())), strict=True))
             if query.for_model:
                 return {rowid: item for rowid, item in records.items() if "overridden_by" not in item.details}
             return records
