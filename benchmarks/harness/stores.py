@@ -13,6 +13,7 @@ from benchmarks.harness.peers import Unavailable
 from benchmarks.harness.prose import paragraphs
 from earmark.errors import EarmarkError
 from earmark.memory import Memory
+from earmark.search.meaning import import_numpy
 
 CROWD = 500
 
@@ -45,6 +46,7 @@ def turn_on_meaning(home: Home, cache: Path) -> None:
 @contextmanager
 def encoding_once() -> Iterator[None]:
     """Many stores hold the same texts. Not for anything that is timed."""
+    import_numpy()
     from earmark.search.meaning.encoder import Encoder
 
     encode: Callable[..., Any] = Encoder.vector

@@ -186,3 +186,11 @@ def test_a_door_that_stays_open_follows_the_switch_and_the_files(lesson, memory)
     assert finds()
     must("meaning", "off")
     assert not finds()
+
+
+def test_a_program_that_earmark_starts_keeps_its_own_number_of_threads(model):
+    script = (
+        "import os; from earmark.memory import Memory; from earmark.search.query import Query; "
+        "print(len(Memory('.').search.ask(Query('voucher'))), os.environ.get('OPENBLAS_NUM_THREADS'))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1 None\n"

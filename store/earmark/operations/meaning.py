@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from earmark.backend import Backend
 from earmark.errors import Refused, StoreError
+from earmark.search.meaning import import_numpy
 from earmark.search.meaning.choice import (
     DEFAULT_HASHES,
     DEFAULT_MODEL,
@@ -61,6 +62,7 @@ class MeaningSwitch:
         """Without a folder: the default model, fetched unless it is here. A failure changes nothing."""
         folder = self._paths.expand(str(folder)) if folder else self._paths.default_model
         with naming_faults(folder, _WHAT_IS_NEEDED):
+            import_numpy()
             from earmark.search.meaning.encoder import Encoder
             from earmark.search.meaning.vectors import usual_prompts
 

@@ -8,10 +8,21 @@
 | `vectors` | making, storing and comparing vectors. They lie in the index, and go with their documents |
 | `encoder` | the model itself |
 
-Only the last two import numpy, and they load when the first vector is needed.
+Only the last two need numpy. They load when the first vector is needed, after `import_numpy`.
 """
 
 import os
 
-# Starting more threads takes numpy longer than they save on one short text.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+_THREADS = "OPENBLAS_NUM_THREADS"
+
+
+def import_numpy() -> None:
+    """With one thread, since starting more takes longer than they save on one short text."""
+    is_chosen = _THREADS in os.environ
+    os.environ.setdefault(_THREADS, "1")
+    try:
+        import numpy  # noqa: F401
+    finally:
+        # An agent or editor that earmark starts must not inherit it.
+        if not is_chosen:
+            del os.environ[_THREADS]

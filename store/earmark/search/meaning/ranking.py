@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from earmark.errors import Cancelled, StoreError
 from earmark.search.index import Hit, Index
+from earmark.search.meaning import import_numpy
 from earmark.search.meaning.choice import Choice, naming_faults, read_choice, stamps_in
 from earmark.search.order import TIME_MASK, Use, use_of
 from earmark.search.query import Nearness
@@ -195,6 +196,7 @@ def load(choice: Choice, paths: Paths, *, thoroughly: bool = False) -> "Vectors"
     with naming_faults(
         choice.folder, f"Search goes by words alone until you run `{command}` or turn it off."
     ):
+        import_numpy()
         from earmark.search.meaning.encoder import Encoder
         from earmark.search.meaning.vectors import Vectors
 
