@@ -27,7 +27,7 @@ from earmark.item import Item, derived_id
 from earmark.kinds import ACTION_KINDS
 from earmark.memory import Memory
 from earmark.search.query import Query
-from earmark.search.sentence import is_common, is_ordinary
+from earmark.search.sentence import is_plain
 from earmark.search.wordlists import STOP_WORDS
 
 # Model-labelled: a model was shown a seeded sample of prompts, answers, commands and errors, and wrote for each
@@ -188,7 +188,7 @@ def _topics(histories: _Histories, chance: random.Random) -> list[tuple[Path, st
         for project, word in sorted(typed)
         if len(sessions[project, word]) >= _TOPIC_CONVERSATIONS
         and word.isalpha()
-        and not (word in STOP_WORDS or is_common(word) or is_ordinary(word))
+        and not (word in STOP_WORDS or is_plain(word))
     ]
     return chance.sample(topics, min(_TOPICS, len(topics)))
 

@@ -72,7 +72,7 @@ def note_undelivered(agent: str, fields: Mapping[str, Any]) -> None:
 def catch_up(agent: str, fields: Mapping[str, Any]) -> None:
     """After the answer, when nobody waits: the vectors that search by meaning lacks."""
     event = _parse(agent, fields)
-    if os.path.lexists(Paths.of_user().meaning_choice) and event.name == hooks_of(agent).events.prompt:
+    if Paths.of_user().has_meaning and event.name == hooks_of(agent).events.prompt:
         with Memory(event.cwd) as memory:
             memory.search.add_vectors("project")
 

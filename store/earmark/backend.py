@@ -127,7 +127,7 @@ class Backend(Stores):
         return self._index().with_ids(ids, self._allowed(query)) if ids else []
 
     def drop_vector(self, forgotten: Item) -> None:
-        if os.path.lexists(self.paths.meaning_choice):
+        if self.paths.has_meaning:
             self._index().drop_vectors([forgotten.id])
 
     def checking_once(self) -> AbstractContextManager[None]:

@@ -389,11 +389,10 @@ class ModelMemory(_Operations):
         return Records(self.backend).toggle(self.lookup.todo(id_or_place))
 
     def forget(self, id_or_prefix: str, reason: str) -> Item:
-        from earmark.operations.owed import store_to_change
+        from earmark.operations.removal import Removal
 
         item = self.lookup.item(id_or_prefix, *policy.CHANGEABLE_KINDS)
-        store_to_change(self.backend, item).forget(item, reason)
-        self.backend.drop_vector(item)
+        Removal(self.backend).forget(item, reason)
         return item
 
     def remarks(self, kind: str | None) -> list[str]:

@@ -1,6 +1,5 @@
 """Turning search by meaning on and off."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -47,7 +46,7 @@ class MeaningSwitch:
 
     def state(self) -> MeaningState:
         """It reads the model's files whole."""
-        if not os.path.lexists(self._paths.meaning_choice):
+        if not self._paths.has_meaning:
             return MeaningState(on=False)
         state = MeaningState(on=True)
         try:

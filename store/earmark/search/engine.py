@@ -1,7 +1,6 @@
 """`Search`: the one way into the index. It leads a query through the parts that the package describes."""
 
 import contextlib
-import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -73,7 +72,7 @@ class Search:
             is_complete, rows = len(rows) <= query.limit, rows[: query.limit]
             related: dict[Hit, dict[str, object]] = {}
             if query.related and parsed.terms and len(rows) < query.limit:
-                related = self._related(search, parsed, rows)
+                related = self._related(search, parsed, rows, self._meaning_for(query))
             runs, items = runs_of_rows(search, [*rows, *related]), []
             for hit, item in self._shown([*rows, *related], visible.query).items():
                 added = related.get(hit, {})
@@ -83,12 +82,14 @@ class Search:
         marks = tuple(dict.fromkeys(filter(None, search.marks)))
         return Results(items, is_complete, marks, sum("related" in item.details for item in items))
 
-    def _related(self, search: TypedSearch, parsed: Parsed, rows: list[Hit]) -> dict[Hit, dict[str, object]]:
+    def _related(
+        self, search: TypedSearch, parsed: Parsed, rows: list[Hit], meaning: "Meaning | None"
+    ) -> dict[Hit, dict[str, object]]:
         """What follows these exact rows, each with what its item's details are to say of that."""
         from earmark.search.question import related_to, with_meaning_in_sight
 
         query = search.visible.query
-        found = related_to(search.visible, parsed, query.limit + len(rows), self._meaning_for(query))
+        found = related_to(search.visible, parsed, query.limit + len(rows), meaning)
         hits = folded(search, list(dict.fromkeys([*rows, *found])))[len(rows) :]
         hits = with_meaning_in_sight(hits, found)[: query.limit - len(rows)]
         if hits:
@@ -136,7 +137,7 @@ class Search:
     @property
     def has_meaning(self) -> bool:
         """Whether search by meaning is turned on."""
-        return os.path.lexists(self._stores.paths.meaning_choice)
+        return self._stores.paths.has_meaning
 
     def _meaning_for(self, query: Query) -> "Meaning | None":
         if not self.has_meaning:
@@ -210,9 +211,7 @@ class Search:
             self._version(),
         )
         if last and last[0] == basis and last[1].query.text != query.text:
-            visible = last[1]._replace(
-                query=last[1].query._replace(text=query.text, by_meaning=query.by_meaning)
-            )
+            visible = last[1]._replace(query=last[1].query._replace(text=query.text))
         else:
             visible = self._visible(query, parsed)
         self._typing[query.scope] = basis, visible

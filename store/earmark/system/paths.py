@@ -56,6 +56,10 @@ class Paths(NamedTuple):
         return self.data / "meaning/choice.json"
 
     @property
+    def has_meaning(self) -> bool:
+        return os.path.lexists(self.meaning_choice)
+
+    @property
     def default_model(self) -> Path:
         return self.data / "meaning/all-MiniLM-L6-v2"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from earmark.errors import Cancelled, StoreError
-from earmark.search.index import Hit, Index
+from earmark.search.index import Hit
 from earmark.search.meaning import import_numpy
 from earmark.search.meaning.choice import Choice, naming_faults, read_choice, stamps_in
 from earmark.search.order import TIME_MASK, Use, use_of
@@ -88,8 +88,7 @@ class Meaning:
         seconds: float,
     ) -> dict[Hit, Nearness]:
         index = subset.owner
-        if missing := self.missing(subset):
-            self._add(vectors, index, missing, seconds)
+        self.add_missing(subset, seconds)
         stored = index.remembered(
             "vectors", (vectors, subset[1:]), lambda: vectors.stored(index, _embedded(subset))
         )
@@ -119,9 +118,17 @@ class Meaning:
     def add_missing(
         self, subset: Subset, seconds: float | None, on_progress: Callable[[int, int], None] | None = None
     ) -> None:
-        """Gives a vector to the records that have none."""
-        if (missing := self.missing(subset)) and (vectors := self._loaded()):
-            self._add(vectors, subset.owner, missing, seconds, on_progress)
+        """Gives a vector to the records that have none, the newest first."""
+        if not (missing := self.missing(subset)) or not (vectors := self._loaded()):
+            return
+        index, started = subset.owner, time.monotonic()
+        for done, rowid in enumerate(sorted(missing, key=TIME_MASK.__and__, reverse=True), start=1):
+            for _, document in index.documents([rowid]):
+                vectors.add(index, rowid, document.item, self._pause)
+            if on_progress:
+                on_progress(done, len(missing))
+            if seconds is not None and time.monotonic() - started > seconds:
+                break
 
     def missing(self, subset: Subset) -> set[int]:
         self._notice_changes()
@@ -132,24 +139,6 @@ class Meaning:
             return _embedded(subset) - {rowid for (rowid,) in rows}
 
         return index.remembered("without vector", (model, subset[1:]), without_vector)
-
-    def _add(
-        self,
-        vectors: "Vectors",
-        index: Index,
-        rowids: set[int],
-        seconds: float | None,
-        on_progress: Callable[[int, int], None] | None = None,
-    ) -> None:
-        """The newest first."""
-        started = time.monotonic()
-        for done, rowid in enumerate(sorted(rowids, key=TIME_MASK.__and__, reverse=True), start=1):
-            for _, document in index.documents([rowid]):
-                vectors.add(index, rowid, document.item, self._pause)
-            if on_progress:
-                on_progress(done, len(rowids))
-            if seconds is not None and time.monotonic() - started > seconds:
-                break
 
     def _pause(self) -> None:
         if self._is_called_off():
